@@ -1,0 +1,85 @@
+// Package stored reads and writes the versioned JSON files that users keep.
+package stored
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"unicode/utf16"
+)
+
+// Decode reads data into v if its "format" member is format and its "version"
+// is from 1 to version. It takes the encodings that editors and shells save.
+func Decode(data []byte, format string, version int, v any) error {
+	data = toUTF8(data)
+	var head struct {
+		Format  string
+		Version int
+	}
+	err := json.Unmarshal(data, &head)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + bytes.Count(data[:min(int(syntax.Offset), len(data))], []byte("\n"))
+		return fmt.Errorf("line %d is not valid JSON: %w; restore the file or write it again", line, err)
+	}
+	switch {
+	case err != nil || head.Format != format || head.Version < 1:
+		return fmt.Errorf(`this is not a %s: it needs "format": %[1]q and a "version"`, format)
+	case head.Version > version:
+		return fmt.Errorf("this %s has version %d, and this release reads up to %d; upgrade the library", format, head.Version, version)
+	}
+	if err := json.Unmarshal(data, v); err != nil {
+		return fmt.Errorf("this %s is damaged: %w; restore the file or write it again", format, err)
+	}
+	return nil
+}
+
+func toUTF8(data []byte) []byte {
+	var order binary.ByteOrder
+	switch {
+	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
+		order = binary.LittleEndian
+	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
+		order = binary.BigEndian
+	default:
+		return bytes.TrimPrefix(data, []byte("\uFEFF"))
+	}
+	units := make([]uint16, len(data)/2-1)
+	for i := range units {
+		units[i] = order.Uint16(data[2+2*i:])
+	}
+	return []byte(string(utf16.Decode(units)))
+}
+
+// Compact returns raw as encoding/json writes it by default, which is the one
+// form that survives being stored, with or without indentation.
+func Compact(raw json.RawMessage) json.RawMessage {
+	if len(raw) == 0 {
+		return nil
+	}
+	out, err := json.Marshal(raw)
+	if err != nil {
+		return raw
+	}
+	return out
+}
+
+// WriteFile replaces the file at path in one step, so that a crash leaves
+// either the old content or the new.
+func WriteFile(path string, data []byte) error {
+	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"*")
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(f.Name()))
+	}
+	return nil
+}

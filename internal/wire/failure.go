@@ -1,0 +1,148 @@
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"math"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/reasoning/reasoning/llm"
+)
+
+var remedies = map[error]string{
+	llm.ErrAuth:             "check the API key, and that it may use this model",
+	llm.ErrQuota:            "add credit or raise the limit with the provider; retrying will not help",
+	llm.ErrRateLimit:        "make fewer calls at once, or pace them in Retry.BeforeAttempt",
+	llm.ErrContextOverflow:  "shorten the input or history, lower MaxTokens, or use a larger context",
+	llm.ErrUnknownModel:     "check the model's name against the server's list",
+	llm.ErrUnreachable:      "check Config.BaseURL, and that the server is running",
+	llm.ErrUnavailable:      "try again later, or look at the server's log",
+	llm.ErrBadRequest:       "change what the server objects to",
+	llm.ErrUnsupported:      "use another model, or leave that part out",
+	llm.ErrToolsUnsupported: "use a model with tool calls, or turn them on in the server",
+	llm.ErrReplyTooLarge:    "set MaxTokens, or raise Config.MaxReplyBytes",
+}
+
+// What servers say, matched against the whole body in lower case. The word
+// "quota" alone proves nothing: Gemini uses it for per-minute limits.
+var (
+	saysQuota = regexp.MustCompile(`insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)|` +
+		`"quotaid"\s*:\s*"[^"]*perday|credit balance is too low|specified (api|workspace api) usage limits|spend limit`)
+	saysOverflow = regexp.MustCompile(`context_length_exceeded|maximum context length|exceeds the context (window|length)|` +
+		`exceed_context_size_error|exceeds the available context size|prompt is too long|` +
+		`input token count.*exceeds the maximum|longer than the context length`)
+	saysAuth        = regexp.MustCompile(`invalid_api_key|api[ _]key[ _](not valid|invalid)|authentication_error`)
+	saysRateLimit   = regexp.MustCompile(`rate_limit|slow_down|resource_exhausted`)
+	saysBadRequest  = regexp.MustCompile(`invalid_request_error|invalid_prompt`)
+	saysNoTools     = regexp.MustCompile(`not support tools|enable-auto-tool-choice|requires --jinja|no endpoints found that support tool`)
+	saysUnsupported = regexp.MustCompile(`does not support (thinking|image|vision|multimodal|chat)|required for image input|` +
+		`image input is not supported|image_url is only supported|support image input`)
+	saysNoModel = regexp.MustCompile(`model_not_found|deploymentnotfound|not a valid model|model not exist|` +
+		`model\b[^\n]{0,120}(not found|does not exist)|unknown model|invalid model|"message"\s*:\s*"model: `)
+	retryDelay = regexp.MustCompile(`"retrydelay"\s*:\s*"([\d.]+)s"`)
+)
+
+// Failure types a server's error. An error that came with status 200, or inside
+// a stream, has status 0 and may carry its status as its code.
+func Failure(status int, header http.Header, body []byte) *llm.Error {
+	e := &llm.Error{Status: status}
+	describe(e, body, 0)
+	if code, err := strconv.Atoi(e.Code); err == nil && status == 0 && code >= 400 && code < 600 {
+		status = code
+	}
+	text := strings.ToLower(string(body))
+	switch {
+	case status == 402 || saysQuota.MatchString(text):
+		e.Kind = llm.ErrQuota
+	case status == 429 || status == 0 && saysRateLimit.MatchString(text):
+		e.Kind, e.Retryable = llm.ErrRateLimit, true
+	case status == 413 || saysOverflow.MatchString(text):
+		e.Kind = llm.ErrContextOverflow
+	case status == 401 || status == 403 || saysAuth.MatchString(text):
+		e.Kind = llm.ErrAuth
+	case saysNoTools.MatchString(text):
+		e.Kind = llm.ErrToolsUnsupported
+	case saysUnsupported.MatchString(text):
+		e.Kind = llm.ErrUnsupported
+	case status < 500 && saysNoModel.MatchString(text):
+		e.Kind = llm.ErrUnknownModel
+	case status == 404 || status == 405:
+		e.Kind, e.Remedy = llm.ErrBadRequest, "check the path of Config.BaseURL, and the model's name"
+	case status >= 300 && status < 400:
+		e.Kind, e.Remedy = llm.ErrBadRequest, "set Config.BaseURL to the new address"
+		e.Message = "redirected to " + header.Get("Location")
+	case status == 408 || status == 409 || status >= 500 || status == 0 && !saysBadRequest.MatchString(text):
+		e.Kind, e.Retryable = llm.ErrUnavailable, true
+	default:
+		e.Kind = llm.ErrBadRequest
+	}
+	if should, err := strconv.ParseBool(header.Get("X-Should-Retry")); err == nil {
+		e.Retryable = should
+	}
+	e.RetryAfter = retryAfter(header, text)
+	return e
+}
+
+// describe finds the message and code in the shapes that servers use: an object
+// or a string under "error", a flat object, a list of those, or no JSON at all.
+func describe(e *llm.Error, body []byte, depth int) {
+	body = bytes.TrimSpace(body)
+	var (
+		list   []json.RawMessage
+		object struct {
+			Error, Code          json.RawMessage
+			Message, Type, Param any
+			Detail               any
+		}
+	)
+	switch {
+	case depth > 3:
+	case json.Unmarshal(body, &e.Message) == nil:
+		return
+	case json.Unmarshal(body, &list) == nil && len(list) > 0:
+		describe(e, list[0], depth+1)
+		return
+	case json.Unmarshal(body, &object) == nil:
+		str := func(v any) string { s, _ := v.(string); return s }
+		if Present(object.Code) {
+			e.Code = strings.Trim(string(object.Code), `"`)
+		}
+		e.Code, e.Param = cmp.Or(e.Code, str(object.Type)), str(object.Param)
+		e.Message = cmp.Or(str(object.Message), str(object.Detail))
+		if Present(object.Error) && (e.Message == "" || object.Error[0] == '{') {
+			if e.Code == "error" {
+				e.Code = ""
+			}
+			describe(e, object.Error, depth+1)
+		}
+	}
+	e.Message = cmp.Or(e.Message, string(body))
+}
+
+// Present reports whether a JSON member is there and is not null or "".
+func Present(raw json.RawMessage) bool {
+	return len(raw) > 0 && string(raw) != "null" && string(raw) != `""`
+}
+
+func retryAfter(header http.Header, body string) time.Duration {
+	duration := func(s string, unit time.Duration) time.Duration {
+		n, err := strconv.ParseFloat(strings.TrimSpace(s), 64)
+		if err != nil || math.IsNaN(n) {
+			return 0
+		}
+		return time.Duration(max(0, min(n*float64(unit), float64(365*24*time.Hour))))
+	}
+	wait := cmp.Or(duration(header.Get("Retry-After-Ms"), time.Millisecond), duration(header.Get("Retry-After"), time.Second))
+	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil && wait == 0 {
+		wait = max(0, time.Until(date))
+	}
+	if m := retryDelay.FindStringSubmatch(body); m != nil && wait == 0 {
+		wait = duration(m[1], time.Second)
+	}
+	return wait
+}

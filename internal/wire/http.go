@@ -1,0 +1,160 @@
+package wire
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// A Doer sends HTTP requests.
+type Doer interface {
+	Do(*http.Request) (*http.Response, error)
+}
+
+// defaultClient follows no redirect, which could take a key to another host.
+var defaultClient = &http.Client{
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+// A Sender makes single attempts within limits. Zero fields take defaults.
+type Sender struct {
+	Client   Doer
+	Header   http.Header
+	Timeout  time.Duration
+	MaxBytes int64
+	// Remedies replaces the general advice for some kinds of error.
+	Remedies map[error]string
+}
+
+// Send sends req and gives a successful reply's body to read. Its error is the
+// context's, or an *llm.Error that holds no secret of the request.
+func (s *Sender) Send(req *http.Request, read func(io.Reader) error) error {
+	ctx := req.Context()
+	timeout := cmp.Or(s.Timeout, 10*time.Minute)
+	if timeout > 0 {
+		limited, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		req = req.WithContext(limited)
+	}
+	for name, values := range s.Header {
+		req.Header[http.CanonicalHeaderKey(name)] = values
+	}
+	err := s.send(req, read)
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case req.Context().Err() != nil:
+		err = &llm.Error{Kind: llm.ErrUnavailable, Message: "no complete reply within " + timeout.String(),
+			Remedy: "raise Config.Timeout if the model is slow", Retryable: true, Err: context.DeadlineExceeded}
+	}
+	e, ok := errors.AsType[*llm.Error](err)
+	if !ok {
+		e = Broken("the reply broke off: " + err.Error())
+		e.Err = err
+	}
+	e.Remedy = cmp.Or(e.Remedy, s.Remedies[e.Kind], remedies[e.Kind])
+	e.Message = plain.Line(s.redact(e.Message, req), 500)
+	e.Code, e.Param = s.redact(e.Code, req), s.redact(e.Param, req)
+	if e.Err != nil && s.redact(e.Err.Error(), req) != e.Err.Error() {
+		e.Err = nil
+	}
+	return e
+}
+
+func (s *Sender) send(req *http.Request, read func(io.Reader) error) error {
+	resp, err := cmp.Or(s.Client, Doer(defaultClient)).Do(req)
+	if err != nil {
+		if wrapper, ok := errors.AsType[*url.Error](err); ok {
+			err = wrapper.Err // its URL may hold a key
+		}
+		_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
+		return &llm.Error{Kind: llm.ErrUnreachable, Message: req.URL.Host + ": " + err.Error(), Retryable: !badCertificate, Err: err}
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode >= 300 {
+		body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10)) // the status says enough if this fails
+		return Failure(resp.StatusCode, resp.Header, body)
+	}
+	limit := cmp.Or(s.MaxBytes, 64<<20)
+	if limit < 0 {
+		return read(resp.Body)
+	}
+	body := &io.LimitedReader{R: resp.Body, N: limit + 1}
+	if err = read(body); body.N == 0 {
+		return &llm.Error{Kind: llm.ErrReplyTooLarge, Message: fmt.Sprintf("over %d bytes", limit)}
+	}
+	return err
+}
+
+// Broken returns the error for a reply that is incomplete or unreadable.
+func Broken(problem string) *llm.Error {
+	return &llm.Error{Kind: llm.ErrUnavailable, Message: problem, Retryable: true}
+}
+
+// Unreadable returns the error for a body that is not in the protocol at all.
+func Unreadable(body []byte) *llm.Error {
+	e := Broken("unreadable reply: " + string(body[:min(len(body), 64<<10)]))
+	e.Remedy = "check that Config.BaseURL is the address of the API"
+	return e
+}
+
+// keyLike matches the keys that servers quote in part, with stars in them.
+var (
+	keyLike    = regexp.MustCompile(`\b(sk-[\w*.-]{8,}|AIza[\w-]{20,})`)
+	secretName = regexp.MustCompile(`(?i)auth|key|token|secret|cookie|sig|pass|code`)
+)
+
+func (s *Sender) redact(text string, req *http.Request) string {
+	var secrets []string
+	for _, fields := range []map[string][]string{req.Header, req.URL.Query()} {
+		for name, values := range fields {
+			if secretName.MatchString(name) {
+				secrets = append(secrets, values...)
+			}
+		}
+	}
+	if password, ok := req.URL.User.Password(); ok {
+		secrets = append(secrets, password)
+	}
+	for _, secret := range secrets {
+		secret = secret[strings.LastIndexByte(secret, ' ')+1:] // without "Bearer"
+		if len(secret) >= 4 {                                  // a shorter one is a placeholder, and part of many words
+			text = strings.NewReplacer(secret, "[key]", url.QueryEscape(secret), "[key]").Replace(text)
+		}
+	}
+	return keyLike.ReplaceAllString(text, "[key]")
+}
+
+// ParseURL reads a base URL as people write it. Without a scheme, it takes HTTP
+// for an address with a port or on this machine, and HTTPS for others.
+func ParseURL(raw string) (*url.URL, error) {
+	raw = strings.TrimSpace(raw)
+	guess := !strings.Contains(raw, "://")
+	if guess {
+		raw = "https://" + raw
+	}
+	u, err := url.Parse(raw)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		// The text is not quoted, because a key in the wrong field ends up here.
+		return nil, BadRequest("Config.BaseURL is not an HTTP address", "write it like http://localhost:11434")
+	}
+	if guess && (u.Port() != "" && u.Port() != "443" || u.Hostname() == "localhost" || net.ParseIP(u.Hostname()) != nil) {
+		u.Scheme = "http"
+	}
+	u.Path = strings.TrimRight(u.Path, "/")
+	return u, nil
+}

@@ -1,0 +1,125 @@
+// Package wire holds what the HTTP adapters share: checking a request, sending
+// it within limits, typing its errors and assembling the reply.
+package wire
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"hash/fnv"
+	"math"
+	"regexp"
+	"strings"
+
+	"github.com/reasoning/reasoning/llm"
+)
+
+var toolName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+
+// Check refuses a request that no server would take.
+func Check(req llm.Request) error {
+	switch {
+	case req.Model == "":
+		return &llm.Error{Kind: llm.ErrUnknownModel, Message: "no model is named", Remedy: "set Config.Model or Request.Model"}
+	case len(req.Messages) == 0:
+		return BadRequest("it has no messages", "set Request.Messages")
+	case len(req.Schema) > 0 && !json.Valid(req.Schema):
+		return BadRequest("Request.Schema is not valid JSON", "pass a JSON Schema")
+	case req.MaxTokens < 0:
+		return BadRequest("Request.MaxTokens is negative", "use 0 for no limit")
+	}
+	for _, p := range []*float64{req.Temperature, req.TopP} {
+		if p != nil && (*p < 0 || math.IsNaN(*p) || math.IsInf(*p, 0)) {
+			return BadRequest(fmt.Sprint("Temperature or TopP is ", *p), "use a number from 0 up, or nil")
+		}
+	}
+	for _, t := range req.Tools {
+		if !toolName.MatchString(t.Name) {
+			return BadRequest(fmt.Sprintf("bad tool name %q", t.Name), "use up to 64 letters, digits, _ and -")
+		}
+		if len(t.Parameters) > 0 && !json.Valid(t.Parameters) {
+			return BadRequest("the parameters of tool "+t.Name+" are not valid JSON", "pass a JSON Schema")
+		}
+	}
+	for i, m := range req.Messages {
+		if m.Role == "" {
+			return BadRequest(fmt.Sprintf("message %d has no role", i), "set Message.Role")
+		}
+		for _, im := range m.Images {
+			if len(im.Data) == 0 && im.URL == "" {
+				return BadRequest(fmt.Sprintf("message %d has an empty image", i), "set Image.Data or Image.URL")
+			}
+		}
+	}
+	return nil
+}
+
+// BadRequest returns the error for a request that was refused before it was sent.
+func BadRequest(problem, remedy string) error {
+	return &llm.Error{Kind: llm.ErrBadRequest, Message: problem, Remedy: remedy}
+}
+
+// Parameters returns a tool's schema; servers need one even if it is empty.
+func Parameters(t llm.ToolSpec) json.RawMessage {
+	if len(t.Parameters) == 0 {
+		return json.RawMessage(`{"type":"object","properties":{}}`)
+	}
+	return t.Parameters
+}
+
+// Arguments returns a call's arguments; servers refuse empty ones.
+func Arguments(c llm.ToolCall) string { return cmp.Or(strings.TrimSpace(c.Arguments), "{}") }
+
+// Finish completes a response from its text, its tool calls and the server's
+// finish reason.
+func Finish(req llm.Request, resp llm.Response, text *Text, reason string) llm.Response {
+	msg, hitStop := text.Close()
+	msg.ToolCalls, msg.Provider = resp.Message.ToolCalls, resp.Message.Provider
+	seen := map[string]bool{}
+	for i := range msg.ToolCalls {
+		call := &msg.ToolCalls[i]
+		if call.ID == "" || seen[call.ID] {
+			// Derived, not random, so that a repeated run sends the same requests.
+			h := fnv.New64a()
+			fmt.Fprint(h, req.Label, "|", len(req.Messages), "|", i)
+			call.ID = fmt.Sprintf("call_%016x", h.Sum64())
+		}
+		seen[call.ID] = true
+		call.Arguments = Arguments(*call)
+	}
+	resp.Message = msg
+
+	switch strings.ToLower(reason) {
+	case "length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded",
+		"pause_turn", "schema_enforcement_failed", "abort":
+		resp.Finish = llm.FinishLength
+	case "content_filter", "refusal", "safety", "recitation", "prohibited_content":
+		resp.Finish = llm.FinishFiltered
+	default:
+		// The calls decide: some servers say "stop" after them, or "tool_calls" without.
+		resp.Finish = llm.FinishStop
+		if len(msg.ToolCalls) > 0 {
+			resp.Finish = llm.FinishToolCalls
+		}
+	}
+	if hitStop && resp.Finish == llm.FinishLength && len(msg.ToolCalls) == 0 {
+		resp.Finish = llm.FinishStop // what was cut off came after the stop string
+	}
+	if got, least := resp.Usage.InputTokens, leastTokens(req); got > 0 && least > 500 && got < least {
+		resp.Warnings = append(resp.Warnings, fmt.Sprintf(
+			"the server read %d tokens of a prompt of at least %d, so it may have cut it: raise its context size", got, least))
+	}
+	return resp
+}
+
+// leastTokens is a floor on the size of a prompt that any tokenizer exceeds.
+func leastTokens(req llm.Request) int {
+	words, bytes := 0, 0
+	for _, m := range req.Messages {
+		for word := range strings.FieldsSeq(m.Content) {
+			words++
+			bytes += len(word)
+		}
+	}
+	return max(words*9/10, bytes/10)
+}

@@ -1,0 +1,177 @@
+package llmtest
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/reasoning/reasoning/internal/stored"
+	"github.com/reasoning/reasoning/llm"
+)
+
+const (
+	fileFormat  = "llmtest-recording"
+	fileVersion = 1
+)
+
+type file struct {
+	Format  string  `json:"format"`
+	Version int     `json:"version"`
+	Model   string  `json:"model,omitempty"`
+	Calls   []*call `json:"calls"`
+}
+
+type call struct {
+	Label string `json:"label"`
+	Hash  string `json:"hash"`
+	// The request is there for people to read; only the hash is compared. Of a
+	// long conversation it has the end, so that a file grows linearly.
+	EarlierMessages int          `json:"earlier_messages,omitempty"`
+	Request         llm.Request  `json:"request"`
+	Response        llm.Response `json:"response"`
+	Error           *failure     `json:"error,omitempty"`
+}
+
+const messagesKept = 4
+
+func newCall(k key, req llm.Request, resp llm.Response, err error) *call {
+	c := &call{Label: k.label, Hash: k.hash, EarlierMessages: max(0, len(req.Messages)-messagesKept), Request: req, Response: resp}
+	c.Request.Label, c.Request.OnDelta, c.Request.Messages = "", nil, nil
+	for _, m := range req.Messages[c.EarlierMessages:] {
+		m.Provider, m.Images = nil, slices.Clone(m.Images)
+		for i, im := range m.Images {
+			m.Images[i] = llm.Image{MediaType: cmp.Or(im.MediaType, "image")} // a URL may be signed
+		}
+		c.Request.Messages = append(c.Request.Messages, m.Clone())
+	}
+	c.Response.Message = resp.Message.Clone()
+	c.compact()
+	if err != nil {
+		c.Error = newFailure(err)
+	}
+	return c
+}
+
+// compact undoes the file's indentation of opaque payloads, which are hashed
+// when they are sent back.
+func (c *call) compact() {
+	m := &c.Response.Message
+	m.Provider = stored.Compact(m.Provider)
+	for i := range m.ToolCalls {
+		m.ToolCalls[i].Provider = stored.Compact(m.ToolCalls[i].Provider)
+	}
+}
+
+type failure struct {
+	Kind       string        `json:"kind,omitempty"`
+	Status     int           `json:"status,omitempty"`
+	Code       string        `json:"code,omitempty"`
+	Message    string        `json:"message,omitempty"`
+	Param      string        `json:"param,omitempty"`
+	Remedy     string        `json:"remedy,omitempty"`
+	Retryable  bool          `json:"retryable,omitempty"`
+	RetryAfter time.Duration `json:"retry_after_ns,omitempty"`
+}
+
+var kinds = map[string]error{
+	"auth": llm.ErrAuth, "quota": llm.ErrQuota, "rate_limit": llm.ErrRateLimit,
+	"context_overflow": llm.ErrContextOverflow, "unknown_model": llm.ErrUnknownModel,
+	"unreachable": llm.ErrUnreachable, "unavailable": llm.ErrUnavailable, "bad_request": llm.ErrBadRequest,
+	"unsupported": llm.ErrUnsupported, "tools_unsupported": llm.ErrToolsUnsupported, "reply_too_large": llm.ErrReplyTooLarge,
+}
+
+func newFailure(err error) *failure {
+	f := &failure{Message: "the recorded call failed"} // another client's error may hold a key
+	if e, ok := errors.AsType[*llm.Error](err); ok {
+		f = &failure{"", e.Status, e.Code, e.Message, e.Param, e.Remedy, e.Retryable, e.RetryAfter}
+	}
+	for _, name := range slices.Sorted(maps.Keys(kinds)) {
+		if errors.Is(err, kinds[name]) {
+			f.Kind = name
+		}
+	}
+	return f
+}
+
+func (f *failure) restore() error {
+	return &llm.Error{Kind: kinds[f.Kind], Status: f.Status, Code: f.Code, Message: f.Message, Param: f.Param,
+		Remedy: f.Remedy, Retryable: f.Retryable, RetryAfter: f.RetryAfter}
+}
+
+// Open reads a recording from a file that [Recording.Save] wrote.
+func Open(path string) (*Recording, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("llmtest: %w", err)
+	}
+	r := &Recording{}
+	if err := r.UnmarshalJSON(data); err != nil {
+		return nil, fmt.Errorf("llmtest: %s: %w", path, err)
+	}
+	return r, nil
+}
+
+// Save writes r to path as indented JSON, sorted by label. It makes the folder
+// if need be, and replaces an existing file in one step.
+func (r *Recording) Save(path string) error {
+	data, err := r.MarshalJSON()
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o750)
+	}
+	if err == nil {
+		err = stored.WriteFile(path, data)
+	}
+	if err != nil {
+		return fmt.Errorf("llmtest: saving the recording: %w", err)
+	}
+	return nil
+}
+
+// MarshalJSON returns the content of a recording file.
+func (r *Recording) MarshalJSON() ([]byte, error) {
+	var b bytes.Buffer
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	err := enc.Encode(file{fileFormat, fileVersion, r.ModelName(), r.sorted()})
+	return b.Bytes(), err
+}
+
+// UnmarshalJSON adds the calls of a recording file, such as an embedded one.
+func (r *Recording) UnmarshalJSON(data []byte) error {
+	var f file
+	if err := stored.Decode(data, fileFormat, fileVersion, &f); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.model = cmp.Or(r.model, f.Model)
+	for i, c := range f.Calls {
+		if c == nil || c.Hash == "" {
+			return fmt.Errorf("call %d has no hash; record the file again", i+1)
+		}
+		c.compact()
+		r.add(c)
+	}
+	return nil
+}
+
+func (r *Recording) sorted() []*call {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	calls := []*call{}
+	for _, same := range r.calls {
+		calls = append(calls, same...)
+	}
+	slices.SortStableFunc(calls, func(a, b *call) int {
+		return cmp.Or(cmp.Compare(a.Label, b.Label), cmp.Compare(a.Hash, b.Hash))
+	})
+	return calls
+}

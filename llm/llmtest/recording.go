@@ -1,0 +1,173 @@
+package llmtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// A Recording holds calls to a real model, and is an [llm.LLM] that replays
+// them. A call is found by its label and the hash of its request, so order does
+// not matter and a changed prompt is noticed. A request that was recorded
+// several times gets those replies in turn, and then the last one again.
+//
+// The zero value is empty. It is safe for concurrent use.
+type Recording struct {
+	hasher llm.Hasher
+
+	mu     sync.Mutex
+	model  string
+	calls  map[key][]*call
+	played map[key]int
+}
+
+type key struct{ label, hash string }
+
+// Recorded returns an LLM that replays the file at path, and fails the test on
+// a call that is not in it. If the environment variable LLMTEST_RECORD is set,
+// it calls the model that live returns instead, and writes the file anew when
+// the test has passed.
+func Recorded(t testing.TB, path string, live func() llm.LLM) llm.LLM {
+	t.Helper()
+	if os.Getenv("LLMTEST_RECORD") != "" {
+		rec := &Recording{}
+		t.Cleanup(func() {
+			if t.Failed() {
+				return
+			}
+			if err := rec.Save(path); err != nil {
+				t.Error(err)
+			}
+		})
+		return rec.Record(live())
+	}
+	rec, err := Open(path)
+	if err != nil {
+		t.Fatalf("%v; to record it, run the test with LLMTEST_RECORD=1", err)
+	}
+	return named{rec.ModelName(), func(ctx context.Context, req llm.Request) (llm.Response, error) {
+		resp, err := rec.Generate(ctx, req)
+		if errors.Is(err, ErrUnscripted) {
+			t.Errorf("%v, by running the test with LLMTEST_RECORD=1", err)
+		}
+		return resp, err
+	}}
+}
+
+type named struct {
+	model string
+	llm.Func
+}
+
+func (n named) ModelName() string { return n.model }
+
+// ModelName returns the name of the model that was recorded, if it gave one.
+func (r *Recording) ModelName() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.model
+}
+
+// Generate replays a call. One that was not recorded fails with [ErrUnscripted].
+func (r *Recording) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
+	k := key{req.Label, r.hasher.Hash(req)}
+	c, _ := r.find(k)
+	if c == nil {
+		return llm.Response{}, r.missing(req)
+	}
+	return c.replay(ctx, req)
+}
+
+// Record returns an LLM that calls live and adds the call to r. A call that r
+// already holds a reply to is replayed instead, so a long job that saves its
+// recording can be resumed.
+//
+// Prompts and replies are kept as they are. Headers and keys are never seen, and
+// the text of an error is kept only if it is an [llm.Error].
+func (r *Recording) Record(live llm.LLM) llm.LLM {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.model == "" {
+		r.model = llm.ModelName(live)
+	}
+	return named{llm.ModelName(live), func(ctx context.Context, req llm.Request) (llm.Response, error) {
+		k := key{req.Label, r.hasher.Hash(req)}
+		old, fresh := r.find(k)
+		if fresh && old.Error == nil {
+			return old.replay(ctx, req)
+		}
+		resp, err := live.Generate(ctx, req)
+		if err == nil || ctx.Err() == nil {
+			c := newCall(k, req, resp, err)
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			if fresh {
+				r.calls[k][slices.Index(r.calls[k], old)] = c
+			} else {
+				r.add(c)
+			}
+			// Return what a replay would, so that the next request is the same too.
+			resp.Message = c.Response.Message.Clone()
+		}
+		return resp, err
+	}}
+}
+
+func (r *Recording) add(c *call) {
+	if r.calls == nil {
+		r.calls = map[key][]*call{}
+	}
+	k := key{c.Label, c.Hash}
+	r.calls[k] = append(r.calls[k], c)
+}
+
+// find returns the next call with key k, and whether it has not been played.
+func (r *Recording) find(k key) (c *call, fresh bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.played == nil {
+		r.played = map[key]int{}
+	}
+	calls, n := r.calls[k], r.played[k]
+	r.played[k]++
+	if len(calls) == 0 {
+		return nil, false
+	}
+	return calls[min(n, len(calls)-1)], n < len(calls)
+}
+
+func (r *Recording) missing(req llm.Request) error {
+	for _, c := range r.sorted() {
+		if c.Label == req.Label && len(c.Request.Messages) > 0 && len(req.Messages) > 0 {
+			was, is := c.Request.Messages[len(c.Request.Messages)-1].Content, req.Messages[len(req.Messages)-1].Content
+			change := "its settings or earlier messages differ"
+			if was != is {
+				change = fmt.Sprintf("it ends with %q instead of %q", plain.Line(is, 200), plain.Line(was, 200))
+			}
+			return fmt.Errorf("%w %q: the request is not the recorded one: %s; record it again", ErrUnscripted, req.Label, change)
+		}
+	}
+	return fmt.Errorf("%w %q: the recording has no call with this label; record it again", ErrUnscripted, req.Label)
+}
+
+func (c *call) replay(ctx context.Context, req llm.Request) (llm.Response, error) {
+	if err := ctx.Err(); err != nil {
+		return llm.Response{}, err
+	}
+	resp := c.Response
+	resp.Message, resp.Warnings = resp.Message.Clone(), slices.Clone(resp.Warnings)
+	if c.Error != nil {
+		return resp, c.Error.restore()
+	}
+	if err := stream(ctx, req, resp.Message); err != nil {
+		return llm.Response{}, err
+	}
+	return resp, nil
+}

@@ -1,0 +1,150 @@
+// Package ollama is an [llm.LLM] for Ollama's native API.
+//
+// Left to itself, Ollama drops the oldest messages of a prompt that outgrows
+// the context, and answers as if nothing had happened. This client turns that
+// off, so the call fails with [llm.ErrContextOverflow] instead, and it lets you
+// set the size of the context.
+package ollama
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/reasoning/reasoning/internal/wire"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// Config describes a server. A mistake in it is reported by the first call.
+type Config struct {
+	// BaseURL defaults to http://localhost:11434. It takes any value of
+	// OLLAMA_HOST, such as "gpu-box" or "0.0.0.0:8080".
+	BaseURL string
+	// Model is used for requests that name none.
+	Model string
+
+	// ContextSize is the context in tokens. Default: the model's own setting, or
+	// else the server's, which is 4096 on most machines.
+	ContextSize int
+	// Options are Ollama's other model options, such as "top_k". A request's
+	// own fields come first. "repeat_penalty" defaults to 1, off, because
+	// reasoning has to repeat its numbers. A nil value leaves an option out.
+	Options map[string]any
+	// KeepAlive is how long the model stays loaded after a call. Default: the
+	// server's; negative: for ever.
+	KeepAlive time.Duration
+
+	// HTTPClient defaults to one that follows no redirects.
+	HTTPClient *http.Client
+	// Header is added to every request, for example a proxy's Authorization.
+	Header http.Header
+	// Retry says how failed calls are repeated. Default: three attempts.
+	Retry llm.Retry
+	// Timeout limits one attempt, and includes the wait in Ollama's queue.
+	// Default 10 minutes; negative: none.
+	Timeout time.Duration
+	// MaxReplyBytes limits a reply on the wire. Default 64 MiB; negative: none.
+	MaxReplyBytes int64
+}
+
+// A Client calls one server. It is safe for concurrent use.
+type Client struct {
+	cfg    *Config
+	url    *url.URL
+	sender *wire.Sender
+	err    error // what is wrong with the configuration
+}
+
+// New returns a client for the server that cfg describes.
+func New(cfg Config) *Client {
+	c := &Client{cfg: &cfg, sender: &wire.Sender{
+		Header: cfg.Header.Clone(), Timeout: cfg.Timeout, MaxBytes: cfg.MaxReplyBytes,
+		Remedies: map[error]string{
+			llm.ErrUnreachable:     "start Ollama with 'ollama serve', or check Config.BaseURL",
+			llm.ErrUnknownModel:    "get it with 'ollama pull', or pick one from 'ollama list'",
+			llm.ErrContextOverflow: "raise Config.ContextSize, or shorten the input or history",
+		},
+	}}
+	if cfg.HTTPClient != nil {
+		c.sender.Client = cfg.HTTPClient
+	}
+	c.url, c.err = chatURL(cfg.BaseURL)
+	if cfg.ContextSize < 0 {
+		c.err = wire.BadRequest("Config.ContextSize is negative", "use 0 for the default")
+	}
+	return c
+}
+
+// chatURL reads an address as Ollama reads OLLAMA_HOST: with no scheme, it is
+// HTTP on port 11434.
+func chatURL(base string) (*url.URL, error) {
+	base = cmp.Or(strings.Trim(base, " \t\r\n\"'"), "localhost")
+	bare := !strings.Contains(base, "://")
+	if bare {
+		base = "http://" + base
+	}
+	u, err := wire.ParseURL(base)
+	if err != nil {
+		return nil, err
+	}
+	host, port := u.Hostname(), u.Port()
+	if bare {
+		port = cmp.Or(port, "11434")
+	}
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "localhost"
+	}
+	u.Host = strings.TrimSuffix(net.JoinHostPort(host, port), ":")
+	for _, suffix := range []string{"/v1", "/api/chat", "/api"} {
+		u.Path = strings.TrimSuffix(u.Path, suffix)
+	}
+	u.Path += "/api/chat"
+	return u, nil
+}
+
+// ModelName returns Config.Model.
+func (c *Client) ModelName() string { return c.cfg.Model }
+
+// Generate implements [llm.LLM].
+func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
+	req.Model = cmp.Or(req.Model, c.cfg.Model)
+	if err := cmp.Or(c.err, wire.Check(req)); err != nil {
+		return llm.Response{}, err
+	}
+	retrying := llm.WithRetry(llm.Func(c.chat), c.cfg.Retry)
+	resp, err := retrying.Generate(ctx, req)
+	if req.Effort != "" && errors.Is(err, llm.ErrUnsupported) && strings.Contains(err.Error(), "thinking") {
+		req.Effort = ""
+		resp, err = retrying.Generate(ctx, req)
+		resp.Warnings = append(resp.Warnings, "the model does not think, so the effort was left out")
+	}
+	return resp, err
+}
+
+func (c *Client) chat(ctx context.Context, req llm.Request) (llm.Response, error) {
+	chat, err := c.encode(req)
+	if err != nil {
+		return llm.Response{}, err
+	}
+	body, err := json.Marshal(chat)
+	if err != nil {
+		return llm.Response{}, wire.BadRequest(err.Error(), "check Config.Options")
+	}
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url.String(), bytes.NewReader(body))
+	if err != nil {
+		return llm.Response{}, err
+	}
+	post.Header.Set("Content-Type", "application/json")
+	r := &reply{text: wire.NewText(req)}
+	if err := c.sender.Send(post, r.read); err != nil {
+		return llm.Response{Usage: r.resp.Usage}, err
+	}
+	return wire.Finish(req, r.resp, r.text, r.reason), nil
+}

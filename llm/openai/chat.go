@@ -1,0 +1,143 @@
+package openai
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"strings"
+
+	goopenai "github.com/sashabaranov/go-openai"
+
+	"github.com/reasoning/reasoning/internal/wire"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// chat makes one attempt on the chat completions endpoint.
+func (c *Client) chat(ctx context.Context, req llm.Request, q quirks) (llm.Response, error) {
+	body := goopenai.ChatCompletionRequest{Model: req.Model}
+	if req.OnDelta != nil && !q.has(noStreamOptions) {
+		body.StreamOptions = &goopenai.StreamOptions{IncludeUsage: true}
+	}
+	for _, s := range req.Stop {
+		// OpenAI takes four and Anthropic no blank ones. All are applied locally too.
+		if len(body.Stop) < 4 && strings.TrimSpace(s) != "" && !q.has(noStop) {
+			body.Stop = append(body.Stop, s)
+		}
+	}
+	switch {
+	case len(req.Schema) == 0 || q.has(noJSONMode):
+	case q.has(noSchema):
+		body.ResponseFormat = &goopenai.ChatCompletionResponseFormat{Type: goopenai.ChatCompletionResponseFormatTypeJSONObject}
+	default:
+		body.ResponseFormat = &goopenai.ChatCompletionResponseFormat{
+			Type:       goopenai.ChatCompletionResponseFormatTypeJSONSchema,
+			JSONSchema: &goopenai.ChatCompletionResponseFormatJSONSchema{Name: "reply", Schema: req.Schema, Strict: strict(req.Schema, q)},
+		}
+	}
+
+	// go-openai refuses these fields by the model's name alone, whatever the
+	// server. As patches they get past it, and the server decides.
+	patch := sampling(req, q)
+	patch["messages"] = c.chatMessages(req, q)
+	if req.MaxTokens > 0 {
+		patch[q.tokenField()] = req.MaxTokens
+	}
+	if req.Seed != nil && !q.has(noSeed) {
+		patch["seed"] = *req.Seed
+	}
+	if req.Effort != "" && !q.has(noEffort) {
+		patch["reasoning_effort"] = req.Effort
+	}
+	if len(req.Tools) > 0 {
+		tools := make([]goopenai.Tool, len(req.Tools))
+		for i, t := range req.Tools {
+			tools[i] = goopenai.Tool{Type: goopenai.ToolTypeFunction, Function: &goopenai.FunctionDefinition{
+				Name: t.Name, Description: t.Description, Parameters: wire.Parameters(t),
+			}}
+		}
+		patch["tools"] = tools
+	}
+
+	reply := &chatReply{text: wire.NewText(req)}
+	err := c.exchange(ctx, exchange{patch, reply.read}, func(ctx context.Context) error {
+		_, err := c.api.CreateChatCompletion(ctx, body)
+		return err
+	})
+	if err != nil {
+		return llm.Response{Usage: reply.resp.Usage}, err
+	}
+	reply.resp.Message.Provider = c.seal(reply.payload)
+	for _, call := range reply.calls {
+		if call.name != "" {
+			reply.resp.Message.ToolCalls = append(reply.resp.Message.ToolCalls, llm.ToolCall{
+				ID: call.id, Name: call.name, Arguments: call.arguments.String(),
+				Provider: c.seal(payload{ExtraContent: call.extra}),
+			})
+		}
+	}
+	return wire.Finish(req, reply.resp, reply.text, reply.reason), nil
+}
+
+// A chatMessage always has its content, and carries what servers want back.
+type chatMessage struct {
+	Role             llm.Role          `json:"role"`
+	Content          any               `json:"content"`
+	ToolCalls        []chatCall        `json:"tool_calls,omitempty"`
+	ToolCallID       string            `json:"tool_call_id,omitempty"`
+	ReasoningContent *string           `json:"reasoning_content,omitempty"`
+	Reasoning        string            `json:"reasoning,omitempty"`
+	ReasoningDetails []json.RawMessage `json:"reasoning_details,omitempty"`
+	ExtraContent     json.RawMessage   `json:"extra_content,omitempty"`
+}
+
+type chatCall struct {
+	goopenai.ToolCall
+	ExtraContent json.RawMessage `json:"extra_content,omitempty"`
+}
+
+// unsigned is what Gemini accepts for a call that another model made.
+const unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
+
+func (c *Client) chatMessages(req llm.Request, q quirks) []chatMessage {
+	var out []chatMessage
+	for _, m := range withSchemaPrompt(req, q) {
+		p := c.open(m.Provider)
+		msg := chatMessage{Role: m.Role, Content: m.Content, ToolCallID: m.ToolCallID,
+			ReasoningDetails: p.Details, ExtraContent: p.ExtraContent}
+		if len(m.Images) > 0 {
+			msg.Content = chatParts(m)
+		}
+		if m.Role == llm.RoleAssistant && (len(req.Tools) > 0 || len(m.ToolCalls) > 0) {
+			if p.ThinkingField == "reasoning_content" || q.has(needsThinkingBack) {
+				msg.ReasoningContent = &m.Thinking
+			} else if p.ThinkingField == "reasoning" && p.Details == nil {
+				msg.Reasoning = m.Thinking
+			}
+		}
+		for i, call := range m.ToolCalls {
+			extra := c.open(call.Provider).ExtraContent
+			if extra == nil && i == 0 && q.has(needsSignature) { // of parallel calls, only the first is signed
+				extra = json.RawMessage(unsigned)
+			}
+			msg.ToolCalls = append(msg.ToolCalls, chatCall{goopenai.ToolCall{
+				ID: cmp.Or(call.ID, call.Name), Type: goopenai.ToolTypeFunction,
+				Function: goopenai.FunctionCall{Name: call.Name, Arguments: wire.Arguments(call)},
+			}, extra})
+		}
+		out = append(out, msg)
+	}
+	return out
+}
+
+func chatParts(m llm.Message) []goopenai.ChatMessagePart {
+	var parts []goopenai.ChatMessagePart
+	if m.Content != "" {
+		parts = append(parts, goopenai.ChatMessagePart{Type: goopenai.ChatMessagePartTypeText, Text: m.Content})
+	}
+	for _, im := range m.Images {
+		parts = append(parts, goopenai.ChatMessagePart{
+			Type: goopenai.ChatMessagePartTypeImageURL, ImageURL: &goopenai.ChatMessageImageURL{URL: imageURL(im)},
+		})
+	}
+	return parts
+}

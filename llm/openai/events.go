@@ -1,0 +1,90 @@
+package openai
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/reasoning/reasoning/internal/wire"
+)
+
+// readEvents calls handle with each JSON document of a reply: the data of each
+// server-sent event, or the whole body if that is plain JSON. The body decides,
+// because servers ignore "stream" and mislabel content types. It reports
+// whether the reply was such a single document.
+func readEvents(body io.Reader, handle func(data []byte) error) (single bool, err error) {
+	r := bufio.NewReader(body)
+	first, err := skipSpace(r)
+	if errors.Is(err, io.EOF) {
+		return false, wire.Broken("the reply is empty")
+	} else if err != nil {
+		return false, err
+	}
+	if first == '{' || first == '[' || first == '<' {
+		data, err := io.ReadAll(r)
+		if err != nil {
+			return true, err
+		}
+		return true, handle(data)
+	}
+
+	var data []byte
+	flush := func() error {
+		event := bytes.TrimSpace(data)
+		data = data[:0]
+		if len(event) == 0 {
+			return nil
+		}
+		return handle(event)
+	}
+	for {
+		line, readErr := r.ReadBytes('\n')
+		if readErr != nil && !errors.Is(readErr, io.EOF) {
+			return false, readErr
+		}
+		line = bytes.TrimSpace(line)
+		value, isData := bytes.CutPrefix(line, []byte("data:"))
+		if !isData {
+			value, isData = bytes.CutPrefix(line, []byte("error:")) // llama.cpp
+			value = append(append([]byte(`{"error":`), value...), '}')
+		}
+		if isData && string(bytes.TrimSpace(value)) == "[DONE]" {
+			return false, flush()
+		}
+		// An event ends at a blank line, which some servers leave out.
+		whole := isData && len(data) == 0 && json.Valid(value)
+		if isData {
+			data = append(append(data, value...), '\n')
+		}
+		if len(line) == 0 || whole || readErr != nil {
+			if err := flush(); err != nil || readErr != nil {
+				return false, err
+			}
+		}
+	}
+}
+
+func skipSpace(r *bufio.Reader) (rune, error) {
+	for {
+		c, _, err := r.ReadRune()
+		if err != nil {
+			return 0, err
+		}
+		if c != ' ' && c != '\n' && c != '\r' && c != '\t' && c != '\uFEFF' {
+			return c, r.UnreadRune()
+		}
+	}
+}
+
+// decode reads one document of a reply into v, unless it is an error.
+func decode(data []byte, v any) error {
+	if data[0] == '[' && bytes.Contains(data, []byte(`"error"`)) {
+		return wire.Failure(0, nil, data)
+	}
+	if json.Unmarshal(data, v) != nil {
+		return wire.Unreadable(data)
+	}
+	return nil
+}

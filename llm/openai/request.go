@@ -1,0 +1,106 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/reasoning/reasoning/llm"
+)
+
+// This file has the parts of a request that both endpoints share.
+
+// A payload is what a server needs to see again. It is kept in Provider.
+type payload struct {
+	From string `json:"from"` // the server that made it; no other gets it
+	// ThinkingField is the name under which the thinking arrived.
+	ThinkingField string            `json:"thinking_field,omitempty"`
+	Details       []json.RawMessage `json:"reasoning_details,omitempty"` // OpenRouter
+	ExtraContent  json.RawMessage   `json:"extra_content,omitempty"`     // Gemini
+	Items         []json.RawMessage `json:"items,omitempty"`             // the Responses API
+}
+
+func (c *Client) seal(p payload) json.RawMessage {
+	if p.ThinkingField == "" && p.Details == nil && p.ExtraContent == nil && p.Items == nil {
+		return nil
+	}
+	p.From = c.base.Host
+	raw, _ := json.Marshal(p) // its raw parts came out of valid JSON
+	return raw
+}
+
+func (c *Client) open(raw json.RawMessage) payload {
+	var p payload
+	if len(raw) == 0 || json.Unmarshal(raw, &p) != nil || p.From != c.base.Host {
+		return payload{}
+	}
+	return p
+}
+
+// sampling returns the fields that are set and that the model takes.
+func sampling(req llm.Request, q quirks) map[string]any {
+	patch := map[string]any{}
+	if req.Temperature != nil && !q.has(noTemperature) {
+		patch["temperature"] = *req.Temperature
+	}
+	if req.TopP != nil && !q.has(noTopP) {
+		patch["top_p"] = *req.TopP
+	}
+	if req.OnDelta != nil {
+		patch["stream"] = true
+	}
+	return patch
+}
+
+// withSchemaPrompt returns the messages, and the schema in words if the server
+// will not enforce it.
+func withSchemaPrompt(req llm.Request, q quirks) []llm.Message {
+	if len(req.Schema) == 0 || !q.has(noSchema|ignoresSchema) {
+		return req.Messages
+	}
+	prompt := "Reply with only JSON that fits this JSON Schema: " + string(req.Schema)
+	if req.Messages[0].Role != llm.RoleSystem {
+		return append([]llm.Message{llm.System(prompt)}, req.Messages...)
+	}
+	msgs := slices.Clone(req.Messages)
+	msgs[0].Content += "\n\n" + prompt
+	return msgs
+}
+
+// strict reports whether to ask for strict decoding, which OpenAI allows only
+// if every object is closed and requires all its properties.
+func strict(schema json.RawMessage, q quirks) bool {
+	var root map[string]any
+	return !q.has(laxSchema) && json.Unmarshal(schema, &root) == nil && root["type"] == "object" && closed(root)
+}
+
+func closed(node any) bool {
+	switch node := node.(type) {
+	case []any:
+		return !slices.ContainsFunc(node, func(v any) bool { return !closed(v) })
+	case map[string]any:
+		if properties, ok := node["properties"].(map[string]any); ok || node["type"] == "object" {
+			required, _ := node["required"].([]any)
+			if node["additionalProperties"] != false || len(required) != len(properties) {
+				return false
+			}
+		}
+		for _, v := range node {
+			if !closed(v) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func imageURL(im llm.Image) string {
+	if len(im.Data) == 0 {
+		return im.URL
+	}
+	mediaType, _, _ := strings.Cut(cmp.Or(im.MediaType, http.DetectContentType(im.Data)), ";")
+	return "data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(im.Data)
+}
