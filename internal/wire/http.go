@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -137,24 +136,4 @@ func (s *Sender) redact(text string, req *http.Request) string {
 		}
 	}
 	return keyLike.ReplaceAllString(text, "[key]")
-}
-
-// ParseURL reads a base URL as people write it. Without a scheme, it takes HTTP
-// for an address with a port or on this machine, and HTTPS for others.
-func ParseURL(raw string) (*url.URL, error) {
-	raw = strings.TrimSpace(raw)
-	guess := !strings.Contains(raw, "://")
-	if guess {
-		raw = "https://" + raw
-	}
-	u, err := url.Parse(raw)
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		// The text is not quoted, because a key in the wrong field ends up here.
-		return nil, BadRequest("Config.BaseURL is not an HTTP address", "write it like http://localhost:11434")
-	}
-	if guess && (u.Port() != "" && u.Port() != "443" || u.Hostname() == "localhost" || net.ParseIP(u.Hostname()) != nil) {
-		u.Scheme = "http"
-	}
-	u.Path = strings.TrimRight(u.Path, "/")
-	return u, nil
 }

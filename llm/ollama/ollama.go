@@ -12,7 +12,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -75,38 +74,11 @@ func New(cfg Config) *Client {
 	if cfg.HTTPClient != nil {
 		c.sender.Client = cfg.HTTPClient
 	}
-	c.url, c.err = chatURL(cfg.BaseURL)
+	c.url, c.err = wire.OllamaURL(cfg.BaseURL)
 	if cfg.ContextSize < 0 {
 		c.err = wire.BadRequest("Config.ContextSize is negative", "use 0 for the default")
 	}
 	return c
-}
-
-// chatURL reads an address as Ollama reads OLLAMA_HOST: with no scheme, it is
-// HTTP on port 11434.
-func chatURL(base string) (*url.URL, error) {
-	base = cmp.Or(strings.Trim(base, " \t\r\n\"'"), "localhost")
-	bare := !strings.Contains(base, "://")
-	if bare {
-		base = "http://" + base
-	}
-	u, err := wire.ParseURL(base)
-	if err != nil {
-		return nil, err
-	}
-	host, port := u.Hostname(), u.Port()
-	if bare {
-		port = cmp.Or(port, "11434")
-	}
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = "localhost"
-	}
-	u.Host = strings.TrimSuffix(net.JoinHostPort(host, port), ":")
-	for _, suffix := range []string{"/v1", "/api/chat", "/api"} {
-		u.Path = strings.TrimSuffix(u.Path, suffix)
-	}
-	u.Path += "/api/chat"
-	return u, nil
 }
 
 // ModelName returns Config.Model.
@@ -137,7 +109,7 @@ func (c *Client) chat(ctx context.Context, req llm.Request) (llm.Response, error
 	if err != nil {
 		return llm.Response{}, wire.BadRequest(err.Error(), "check Config.Options")
 	}
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url.String(), bytes.NewReader(body))
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url.JoinPath("api", "chat").String(), bytes.NewReader(body))
 	if err != nil {
 		return llm.Response{}, err
 	}

@@ -1,0 +1,141 @@
+// Package answer finds the answer in a model's reply, and decides whether two
+// answers are the same.
+//
+// Everything here takes time linear in its input. Where two readings are
+// possible it reports no answer, or a difference: merging two answers that
+// differ is worse than splitting one.
+package answer
+
+import (
+	"strings"
+
+	"github.com/reasoning/reasoning/internal/think"
+)
+
+// A Kind is a family of answers.
+type Kind int
+
+// The kinds of answer.
+const (
+	Any Kind = iota
+	Number
+	YesNo
+	Choice
+	Custom
+)
+
+// A Spec says what counts as an answer.
+type Spec struct {
+	Kind    Kind
+	Options []Option                    // for Choice
+	Parse   func(string) (string, bool) // for Custom
+	Same    func(a, b string) bool      // for Custom; may be nil
+}
+
+// A Reading is a reply taken apart.
+type Reading struct {
+	// Answer is the short value, or "" if there is none.
+	Answer string
+	// Marked reports that the reply announced its answer, in so many words.
+	Marked bool
+	// Announced reports that Final does nothing but that: it is no step of the working.
+	Announced bool
+	// Working is what leads up to the answer, and Final is the part for a person.
+	// If the two cannot be told apart, Final is the whole reply.
+	Working, Final string
+	// Declined is set if the reply says that it has no answer.
+	Declined Decline
+}
+
+// A verdict is what came of reading one candidate.
+type verdict int
+
+const (
+	skip     verdict = iota // not an answer: look elsewhere
+	found                   // an answer
+	conflict                // several answers at once: the reply has none
+)
+
+// maxCandidates bounds the markers and sentences that are tried, from the end.
+const maxCandidates = 24
+
+// Read finds the answer in reply.
+func Read(reply string, spec *Spec) Reading {
+	_, text := think.Split(reply)
+	text = strings.TrimSpace(text)
+	doc := newDocument(text)
+	whole := Reading{Final: doc.text}
+
+	if value, working, ok := doc.jsonAnswer(); ok {
+		r, _ := readValue(value, spec)
+		r.Marked, r.Announced, r.Working, r.Final = r.Answer != "", true, working, value
+		return r
+	}
+	markers := doc.markers
+	for i := len(markers) - 1; i >= max(0, len(markers)-maxCandidates); i-- {
+		m := markers[i]
+		value := doc.value(m)
+		if m.kind == phrase && (commentsOnAnswer(value) || wordy(value) && doc.delimitedBefore(i)) {
+			continue
+		}
+		r, v := readValue(value, spec)
+		if v == skip && (m.kind == phrase || spec.Kind != Choice && spec.Kind != YesNo || isPlaceholder(clean(value))) {
+			continue // but an announced answer that is none of the options stays none
+		}
+		r.Marked = r.Declined == "" && v == found
+		r.Working, r.Final, r.Announced = doc.split(i)
+		return r
+	}
+	r, v := readProse(doc, spec)
+	if v != found {
+		whole.Declined = declines(doc.text, spec.Kind != Any)
+		return whole
+	}
+	return r
+}
+
+// readValue reads text that was announced as the answer.
+func readValue(value string, spec *Spec) (Reading, verdict) {
+	bare := clean(value)
+	if bare == "" || isPlaceholder(bare) {
+		return Reading{}, skip
+	}
+	if spec.Kind == Choice {
+		if option := byText(bare, spec.Options); option != "" { // "unknown" may be an option
+			return Reading{Answer: option}, found
+		}
+	}
+	if isUnknown(bare) {
+		return Reading{Declined: DontKnow}, conflict
+	}
+	var r Reading
+	v := skip
+	switch spec.Kind {
+	case Any:
+		if v = found; len(bare) <= maxShort || !strings.ContainsAny(bare, " \n") || isStructured(bare) {
+			r.Answer = shorten(bare)
+		}
+	case Number:
+		r.Answer, v = numberIn(bare, "", true)
+	case YesNo:
+		r.Answer, v = yesNoIn(bare)
+	case Choice:
+		r.Answer, v = choiceIn(bare, spec.Options)
+	case Custom:
+		for _, candidate := range []string{bare, strings.TrimSpace(value), shorten(bare)} {
+			if answer, ok := spec.Parse(candidate); ok && answer != "" {
+				return Reading{Answer: answer}, found
+			}
+		}
+	}
+	return r, v
+}
+
+// maxShort is the longest prose, in bytes, that still counts as a short value.
+const maxShort = 400
+
+// Check returns value in the spec's own form, if it is an answer by itself.
+func Check(value string, spec *Spec) (string, bool) {
+	r, v := readValue(value, spec)
+	return r.Answer, v == found && r.Answer != ""
+}

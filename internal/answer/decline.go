@@ -1,0 +1,74 @@
+package answer
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A Decline is a way of not answering.
+type Decline string
+
+// The ways of not answering.
+const (
+	DontKnow Decline = "dont_know"
+	Asks     Decline = "question"
+)
+
+var unknowns = []string{
+	"unknown", "n/a", "not sure", "unsure", "unclear", "no idea", "no answer", "not known", "undetermined", "idk",
+	"不知道", "未知", "不确定",
+}
+
+// isUnknown reports whether a value stands for "I don't know".
+func isUnknown(value string) bool {
+	return len(value) < 20 && slices.Contains(unknowns, lowerASCII(value)) || len(value) < maxShort && saysUnknown(value[:sentenceEnd(value)])
+}
+
+var admissions = []string{
+	"i don't know", "i do not know", "i dont know", "i have no idea", "i'm not sure", "i am not sure", "i cannot answer", "i can't answer",
+	"i cannot determine", "i can't determine", "i cannot tell", "i can't tell", "i cannot solve", "i can't solve", "i'm unable to", "i am unable to",
+	"i don't have enough", "i do not have enough", "i don't have access", "i do not have access", "i can't help", "i cannot help",
+	"cannot be determined", "can't be determined", "not enough information", "insufficient information", "impossible to determine",
+	"not possible to determine", "我不知道", "无法确定", "无法回答",
+}
+
+// saysUnknown reports whether a sentence admits to having no answer, and does
+// not go on to guess one or merely quote the words.
+func saysUnknown(s string) bool {
+	if len(s) > maxShort {
+		return false
+	}
+	s = strings.ReplaceAll(lowerASCII(s), "’", "'")
+	for _, words := range admissions {
+		if before, after, ok := strings.Cut(s, words); ok {
+			return !strings.Contains(after, " but ") && !strings.ContainsAny(before, "\"“") && !strings.HasSuffix(before, "'")
+		}
+	}
+	return false
+}
+
+var clarifies = regexp.MustCompile(`\b(could|can|would) you (please )?(clarify|specify|provide|tell me|give me|share|rephrase|be more)|` +
+	`\b(do|did) you mean|\bare you (referring|asking)|^(which|what)\b.*\b((do|did|are|would) you|is your)\b`)
+
+// declines reports whether a whole reply declines to answer. If an answer in
+// some format was needed and none was found, less evidence will do.
+func declines(text string, needed bool) Decline {
+	if len(text) > 2*maxShort && !needed || text == "" {
+		return ""
+	}
+	first := strings.TrimSpace(text[:sentenceEnd(text)])
+	last := first
+	for s := range Sentences(text) {
+		last = s
+	}
+	asks := strings.HasSuffix(text, "?") || strings.HasSuffix(text, "？")
+	short := len(first)+len(last) >= len(text)-1 // one or two sentences
+	switch {
+	case asks && (needed || short && clarifies.MatchString(lowerASCII(last))):
+		return Asks
+	case isUnknown(clean(first)) && (needed || !strings.ContainsAny(text[len(first):], "0123456789=")), saysUnknown(last) && (needed || short):
+		return DontKnow
+	}
+	return ""
+}

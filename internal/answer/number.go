@@ -1,0 +1,190 @@
+package answer
+
+import (
+	"slices"
+	"strings"
+)
+
+// This file picks the number that a phrase gives as its answer.
+
+// numberIn returns the number in s, without currency, separators or unit.
+// Earlier is the working before s, and announced is whether s follows a marker.
+func numberIn(s, earlier string, announced bool) (string, verdict) {
+	s = normalize(s)
+	if head, tail, ok := strings.Cut(s, ","); ok && head != "" && digits(strings.TrimPrefix(head, "-")) == len(strings.TrimPrefix(head, "-")) {
+		if n := digits(tail); n > 0 && (n != 3 || head == "0") && !strings.ContainsAny(tail[n:], ",.") {
+			s = head + "." + tail // a decimal comma
+		}
+	}
+	if q, ok := parseQuantity(s); ok && (announced || q.unit == "" || !isLetter(s[0])) {
+		return q.String(), found
+	}
+	if len(s) > 4*maxShort {
+		s = s[len(s)-4*maxShort:]
+	}
+	if head, _, ok := strings.Cut(s, " ("); ok && strings.HasSuffix(s, ")") && !strings.Contains(s, ") ") && announced {
+		if q, ok := parseQuantity(head); ok { // "42 (6 × 7)" is no product
+			return q.String(), found
+		}
+	}
+	tail := strings.TrimSpace(s[strings.LastIndexAny(s, "=≈")+1:])
+	tail = strings.TrimPrefix(tail, "\x89\x88") // the rest of ≈
+	if v, ok := evaluate(tail); ok && !v.symbolic && !isCode(tail) {
+		if !v.exact {
+			return tail, found
+		}
+		return v.String(), found
+	}
+	if announced && (isRange(s) || isCode(s) || isMaths(tail)) {
+		return "", conflict
+	}
+	if announced {
+		// "42, because …": the number comes first and stands alone.
+		if n, ok := scanNumeral(s, 0); ok && n.plain && !strings.ContainsAny(trimBlank(s[n.end:] + " ?")[:1], "+-*/=x") && (tail == s || strings.ContainsAny(s[n.end:len(s)-len(tail)], "(,")) {
+			return n.String(), found
+		}
+	}
+	n, ok := pick(s, earlier)
+	switch {
+	case !ok:
+		return "", skip
+	case isRange(s[max(0, n.start-12):min(len(s), n.end+12)]) && strings.Contains(s, " or "), negated(s[max(0, n.start-5):n.start]):
+		return "", conflict
+	}
+	return n.String(), found
+}
+
+// String writes the numeral for a program to read.
+func (n numeral) String() string {
+	s := n.value
+	if d, ok := parseDecimal(s); ok {
+		s = d.String()
+	}
+	if n.percent {
+		s += "%"
+	}
+	return s
+}
+
+// isRange reports whether s opens with two numbers that are both offered.
+func isRange(s string) bool {
+	nums := scanNumbers(s)
+	for i := 1; i < min(len(nums), 3); i++ {
+		switch between := strings.TrimSpace(s[nums[i-1].end:nums[i].start]); between {
+		case "or", ", or":
+			return true
+		case "to", "and", ",", "-":
+			return i == 1 && (nums[0].start == 0 || strings.HasSuffix(s[:nums[0].start], "between ")) && !strings.Contains(s, "=")
+		}
+	}
+	return false
+}
+
+// isMaths reports whether s is a formula or a tuple, and not words.
+func isMaths(s string) bool {
+	run := 0
+	for i := range len(s) {
+		if run++; !isLetter(s[i]) {
+			run = 0
+		}
+		if s[i] == '\\' {
+			run = -20
+		}
+		if run > 2 || s[i] >= 0x80 {
+			return false
+		}
+	}
+	return strings.ContainsAny(s, `\^+,*`) || len(s) > 1 && isDigit(s[0]) && isLetter(s[len(s)-1]) && !strings.Contains(s, " ")
+}
+
+// scanNumbers returns the numbers in s, but not digits that are part of a name.
+func scanNumbers(s string) []numeral {
+	var nums []numeral
+	for i := 0; i < len(s); i++ {
+		c := s[i]
+		if !isDigit(c) && strings.IndexByte("-$.\\\xe2\xc2", c) < 0 {
+			continue
+		}
+		if i > 0 && (c == '-' || c == '.') && (isAlnum(s[i-1]) || s[i-1] == ')' || s[i-1] == '%' || c == '-' && i > 1 && s[i-1] == ' ' && isDigit(s[i-2])) {
+			continue // a hyphen, a subtraction or a full stop
+		}
+		if c == '-' && i+1 < len(s) && s[i+1] == ' ' {
+			continue // a bullet or a dash
+		}
+		n, ok := scanNumeral(s, i)
+		if !ok {
+			continue
+		}
+		if !isDigit(c) || i == 0 || !isLetter(s[i-1]) && s[i-1] != '^' && s[i-1] != '_' && s[i-1] != '#' && !strings.HasSuffix(s[:i], "^{") {
+			nums = append(nums, n)
+		}
+		i = n.end - 1
+	}
+	return nums
+}
+
+// pick chooses the answer among the numbers of a closing sentence: the result
+// of its own calculation, or the one that the working arrived at, or the last
+// that is not a circumstance such as "in 7 days".
+func pick(s, earlier string) (numeral, bool) {
+	nums := scanNumbers(s)
+	nums = slices.DeleteFunc(nums, func(n numeral) bool { // "Step 2:", "3. "
+		return strings.HasSuffix(lowerASCII(s[max(0, n.start-5):n.start]), "step ") || n.start == 0 && strings.HasPrefix(s[n.end:], ". ")
+	})
+	if len(nums) == 0 {
+		return numeral{}, false
+	}
+	if eq := strings.LastIndexByte(s, '='); eq >= 0 {
+		if i := slices.IndexFunc(nums, func(n numeral) bool { return n.start > eq }); i >= 0 {
+			nums, earlier = nums[i:], ""
+		}
+	}
+	if len(nums) == 1 {
+		return nums[0], true
+	}
+	main := slices.DeleteFunc(slices.Clone(nums), func(n numeral) bool { return isCircumstance(s, n) })
+	for _, list := range [][]numeral{main, nums} {
+		for _, n := range slices.Backward(list) {
+			if lastResult(earlier, n.value) {
+				return n, true
+			}
+		}
+	}
+	if len(main) == 0 {
+		return nums[len(nums)-1], true
+	}
+	return main[len(main)-1], true
+}
+
+func isCircumstance(s string, n numeral) bool {
+	before := s[max(0, n.start-80):n.start]
+	if strings.LastIndexByte(before, '(') > strings.LastIndexByte(before, ')') || strings.HasPrefix(s[n.end:], "-") {
+		return true
+	}
+	if _, ordinal := cutAny(s[n.end:], "st", "nd", "rd", "th"); ordinal {
+		return true
+	}
+	words := strings.Fields(lowerASCII(before))
+	return len(words) > 0 && slices.Contains([]string{"in", "for", "after", "per", "over", "the", "all", "every", "within", "on", "his", "her", "their", "these", "those", "than", "from"}, words[len(words)-1])
+}
+
+// lastResult reports whether value is the result of the last calculation in text.
+func lastResult(text, value string) bool {
+	i := strings.LastIndexByte(text, '=')
+	if i < 0 {
+		return false
+	}
+	line, _, _ := strings.Cut(text[i+1:min(len(text), i+60)], "\n")
+	n, ok := scanNumeral(normalize(line), 0)
+	return ok && sameNumber(n.value, value, 0)
+}
+
+// isCode reports whether s is digits joined by hyphens, or by several slashes or
+// dots, or is in hexadecimal: a range, score, date or id, and not arithmetic.
+func isCode(s string) bool {
+	s = strings.TrimPrefix(s, "-")
+	if strings.HasPrefix(s, "0x") || strings.HasPrefix(s, "0b") {
+		return true
+	}
+	return strings.Trim(s, "0123456789-/.:") == "" && (strings.Contains(strings.ReplaceAll(s, "/-", ""), "-") || strings.Count(s, "/") > 1 || strings.Contains(s, ":"))
+}

@@ -1,0 +1,261 @@
+package answer
+
+import (
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// A numeral is a number as it stands in a text.
+type numeral struct {
+	start, end int
+	value      string // a plain decimal, or a fraction of two
+	currency   string
+	percent    bool
+	plain      bool // no letter or operator touches it
+}
+
+var currencies = [][2]string{
+	{"US$", "dollar"}, {"$", "dollar"}, {"€", "euro"}, {"£", "pound"}, {"¥", "yen"}, {"₹", "rupee"}, {"USD ", "dollar"}, {"EUR ", "euro"},
+}
+
+// scanNumeral reads a number with its sign, currency, fraction, scale and
+// percent sign from offset at of s, which is normalized.
+func scanNumeral(s string, at int) (num numeral, ok bool) {
+	num.start = at
+	rest, negative := strings.CutPrefix(s[at:], "-")
+	if at == 0 {
+		rest = trimBlank(strings.TrimPrefix(rest, "+"))
+	}
+	for _, c := range currencies {
+		if after, ok := strings.CutPrefix(rest, c[0]); ok {
+			num.currency, rest = c[1], trimBlank(after)
+			if !negative {
+				rest, negative = strings.CutPrefix(rest, "-")
+			}
+			break
+		}
+	}
+	value, rest := scanMagnitude(rest)
+	if value == "" {
+		return num, false
+	}
+	if d, ok := parseDecimal(value); ok {
+		word := trimBlank(rest)
+		for name, exp := range scales {
+			if len(word) >= len(name) && strings.EqualFold(word[:len(name)], name) && (len(word) == len(name) || !isLetter(word[len(name)])) {
+				d.exp += exp
+				value, rest = d.String(), word[len(name):]
+			}
+		}
+	}
+	if after, ok := cutAny(trimBlank(rest), "%", "percent", "per cent"); ok && (after == "" || !isLetter(after[0])) {
+		num.percent, rest = true, after
+	}
+	if num.value, num.end = value, len(s)-len(rest); negative {
+		num.value = "-" + value
+	}
+	num.plain = rest == "" || strings.IndexByte(" .,;)", rest[0]) >= 0 || rest[0] >= 0x80
+	return num, true
+}
+
+// scanMagnitude reads a decimal, a fraction or a mixed number.
+func scanMagnitude(s string) (value, rest string) {
+	if top, bottom, rest := scanFraction(s); top != "" {
+		return top + "/" + bottom, rest
+	}
+	value, n := scanDecimal(s)
+	if rest = s[n:]; n == 0 || digits(value) != len(value) || n > 18 {
+		return value, rest
+	}
+	if top, bottom, after := scanFraction(trimBlank(rest)); top != "" && len(top)+len(bottom) < 18 {
+		if part, ok := new(big.Rat).SetString(top + "/" + bottom); ok && part.Cmp(big.NewRat(1, 1)) < 0 {
+			whole, _ := parseDecimal(value)
+			return part.Add(part, whole.rat()).RatString(), after
+		}
+	}
+	return value, rest
+}
+
+func scanFraction(s string) (top, bottom, rest string) {
+	if after, ok := strings.CutPrefix(s, `\frac{`); ok {
+		top, n := scanDecimal(after)
+		if after, ok = strings.CutPrefix(after[n:], "}{"); ok && top != "" {
+			bottom, n := scanDecimal(after)
+			if after, ok = strings.CutPrefix(after[n:], "}"); ok && bottom != "" {
+				return top, bottom, after
+			}
+		}
+	} else if n := digits(s); n > 0 && strings.HasPrefix(s[n:], "/") {
+		if bottom, m := scanDecimal(s[n+1:]); m > 0 && !strings.HasPrefix(s[n+1+m:], "/") {
+			return s[:n], bottom, s[n+1+m:]
+		}
+	}
+	return "", "", s
+}
+
+// A quantity is a number with what it counts.
+type quantity struct {
+	numeral
+	unit string
+}
+
+var (
+	// Words after a number that change it, so that it is not just that number.
+	modifiers = strings.Fields("or and to not no squared cubed factorial dozen dozens half halves third thirds quarter quarters fourth fourths " +
+		"fifths tenths hundredths hundreds thousands millions billions plus minus over pi sqrt sin cos tan log ln negative below bc bce " +
+		"is are was were if but least most k bn lakh crore")
+	fillers = strings.Fields("in total left remaining altogether each all the a of exactly")
+	units   = func() map[string]string {
+		m := map[string]string{}
+		for group := range strings.SplitSeq("m meter metre;cm centimeter centimetre;mm millimeter millimetre;km kilometer kilometre;"+
+			"g gram;kg kilogram kilo;l L liter litre;ml mL milliliter;s sec second;min minute;h hr hour;ft foot feet;inch inches;"+
+			"mi mile;lb pound;oz ounce;° degree deg;dollar usd buck 美元;euro eur;yen yuan 元;person people;square sq", ";") {
+			names := strings.Fields(group)
+			for _, name := range names {
+				m[name] = names[0]
+			}
+		}
+		m["mph"] = "mi per h"
+		return m
+	}()
+)
+
+// parseQuantity reads s, which is normalized, if it is one number and a unit.
+func parseQuantity(s string) (q quantity, ok bool) {
+	if s == "" {
+		return q, false
+	}
+	if q.numeral, ok = scanNumeral(s, 0); !ok {
+		lower, negative := cutAny(lowerASCII(s[:min(len(s), 100)]), "minus ", "negative ")
+		value, n := scanWords(lower)
+		if n == 0 {
+			return q, false
+		}
+		sign := map[bool]string{true: "-"}[negative]
+		s = sign + strconv.Itoa(value) + s[min(len(s), 100)-len(lower)+n:]
+		if q.numeral, ok = scanNumeral(s, 0); !ok || strings.ContainsFunc(s[q.end:], unicode.IsUpper) { // "One Direction"
+			return q, false
+		}
+	}
+	q.unit, ok = parseUnit(s[q.end:])
+	for _, money := range []string{"dollar", "euro", "yen", "cent", "rupee"} {
+		if rest, is := strings.CutPrefix(q.unit+" ", money+" "); is && (q.currency == "" || q.currency == money) {
+			q.currency, q.unit = money, strings.TrimSpace(rest)
+		}
+	}
+	return q, ok
+}
+
+var unitSigns = strings.NewReplacer("^{2}", " square", "^2", " square", "^{3}", " cubic", "^3", " cubic", "/", " per ", "°", " ° ", "€", " euro", "$", " dollar", ".", "")
+
+func parseUnit(s string) (string, bool) {
+	if s == "" {
+		return "", true
+	}
+	if len(s) > 80 || s[0] == '^' {
+		return "", false
+	}
+	words := strings.Fields(unitSigns.Replace(s))
+	var out []string
+	for i, word := range words {
+		lower := strings.ToLower(word)
+		if len(word) > 2 { // shorter ones keep their case: mW is not MW
+			word = lower
+			if _, known := units[word]; !known && !strings.HasSuffix(word, "ss") {
+				word = strings.TrimSuffix(word, "s")
+			}
+		}
+		short, known := units[word]
+		attached := i == 0 && isLetter(s[0])
+		switch {
+		case slices.Contains(modifiers, lower) && word != "K", len(words) > 5,
+			strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) && r != '°' }),
+			attached && (len(word) == 1 && word != "g" || !known && !slices.Contains([]string{"am", "pm"}, lower)),
+			len(words) == 1 && len(word) == 1 && !known && word[0] >= 'a': // a variable, as in "2 x"
+			return "", false
+		case known:
+			out = append(out, short)
+		case slices.Contains([]string{"am", "pm"}, lower):
+			out = append(out, lower)
+		case word == "square" || word == "cubic" || !slices.Contains(fillers, word):
+			out = append(out, word)
+		}
+	}
+	if n := len(out); n == 2 && (out[1] == "square" || out[1] == "cubic") {
+		out[0], out[1] = out[1], out[0]
+	}
+	return strings.Join(out, " "), true
+}
+
+// directions say which way an amount goes, and go with any currency.
+var directions = []string{"profit", "loss", "gain", "increase", "decrease", "more", "less"}
+
+// sameUnit reports whether two quantities can count the same thing. One without
+// a unit agrees with any.
+func (q quantity) sameUnit(r quantity) bool {
+	differ := func(a, b string) bool { return a != "" && b != "" && a != b }
+	counts := func(q quantity) string {
+		switch {
+		case q.percent:
+			return "%"
+		case q.currency != "":
+			return q.currency
+		case slices.Contains(directions, q.unit):
+			return ""
+		}
+		return q.unit
+	}
+	return !differ(q.unit, r.unit) && !differ(counts(q), counts(r))
+}
+
+// same reports whether two quantities are one. 50% is both 0.5 and a bare 50.
+func (q quantity) same(r quantity) bool {
+	if !q.sameUnit(r) {
+		return false
+	}
+	if sameNumber(q.value, r.value, 0) {
+		return true
+	}
+	if r.percent {
+		q, r = r, q
+	}
+	return q.percent && !r.percent && sameNumber(q.value, r.value, -2)
+}
+
+// sameNumber reports whether a × 10^shift equals b.
+func sameNumber(a, b string, shift int64) bool {
+	x, xOK := parseDecimal(a)
+	y, yOK := parseDecimal(b)
+	if xOK && yOK {
+		if x.digits != "" {
+			x.exp += shift
+		}
+		return x == y
+	}
+	p, q := ratOf(a), ratOf(b)
+	if p == nil || q == nil {
+		return a == b && shift == 0
+	}
+	return p.Mul(p, decimal{digits: "1", exp: shift}.rat()).Cmp(q) == 0
+}
+
+// ratOf returns the value of a numeral, or nil if it is too large or undefined.
+func ratOf(value string) *big.Rat {
+	top, bottom, isFraction := strings.Cut(value, "/")
+	x, ok := parseDecimal(top)
+	if !ok || !x.small() {
+		return nil
+	}
+	r := x.rat()
+	if isFraction {
+		y, ok := parseDecimal(bottom)
+		if !ok || !y.small() || y.digits == "" {
+			return nil
+		}
+		r.Quo(r, y.rat())
+	}
+	return r
+}

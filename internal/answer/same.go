@@ -1,0 +1,229 @@
+package answer
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Same reports whether a and b are the same answer. An empty one equals none.
+func Same(a, b string, spec *Spec) bool {
+	if a == b && spec.Kind != Custom {
+		return strings.TrimSpace(a) != ""
+	}
+	if spec.Kind == Any {
+		return sameValue(a, b, 0)
+	}
+	x, xOK := Check(a, spec)
+	y, yOK := Check(b, spec)
+	switch {
+	case !xOK || !yOK:
+		return !xOK && !yOK && sameValue(a, b, 0)
+	case spec.Kind == Number:
+		return sameValue(x, y, 0) && !UnitsDiffer(a, b)
+	case spec.Same != nil:
+		return spec.Same(x, y)
+	}
+	return x == y
+}
+
+// UnitsDiffer reports whether a and b are both quantities, of different things.
+func UnitsDiffer(a, b string) bool {
+	p, pOK := parseQuantity(normalize(a))
+	q, qOK := parseQuantity(normalize(b))
+	return pOK && qOK && !p.sameUnit(q)
+}
+
+const (
+	maxNesting = 6
+	maxSet     = 32 // larger sets are compared as sorted text
+)
+
+func sameValue(rawA, rawB string, depth int) bool {
+	if rawA == rawB {
+		return strings.TrimSpace(rawA) != ""
+	}
+	if x, y := decodeJSON(rawA), decodeJSON(rawB); x != nil && y != nil {
+		return sameJSON(x, y)
+	}
+	a, b := normalize(rawA), normalize(rawB)
+	if a == "" || b == "" || a == b {
+		return a != "" && a == b
+	}
+	x, xOK := parseMoment(a)
+	y, yOK := parseMoment(b)
+	if xOK && yOK {
+		return x == y
+	}
+	p, pOK := parseQuantity(a)
+	q, qOK := parseQuantity(b)
+	if pOK && qOK {
+		return p.same(q) && !zerosMatter(a, b) && !zerosMatter(b, a)
+	}
+	if foldA := fold(a); foldA != "" && foldA == fold(b) || truth(a) != "" && truth(a) == truth(b) || sameLetter(a, b) {
+		return true
+	}
+	if depth >= maxNesting || xOK && !pOK || yOK && !qOK {
+		return false
+	}
+	if same, decided := sameList(a, b, depth+1); decided {
+		return same
+	}
+	if strings.Contains(a, "=") || strings.Contains(b, "=") {
+		return sameEquation(a, b, depth+1)
+	}
+	if pOK {
+		a = p.String()
+	}
+	if qOK {
+		b = q.String()
+	}
+	return sameExpression(a, b)
+}
+
+// zerosMatter reports whether a's leading zeros are part of a bit string or a
+// code, such as 0101 or 02134, and b lacks them.
+func zerosMatter(a, b string) bool {
+	return len(a) > 2 && a[0] == '0' && digits(a) == len(a) && len(a) != len(b) && (len(a) > 3 || strings.Trim(a, "01") == "")
+}
+
+// sameLetter reports whether both name one option by its letter.
+func sameLetter(a, b string) bool {
+	read := func(s string) (byte, string) {
+		letter, rest := leadingLetter(s, false)
+		text := strings.TrimLeft(rest, ".:) ")
+		if second, _ := leadingLetter(strings.TrimLeft(text, ", "), false); rest != "" &&
+			(rest[0] == ' ' && s[0] != '(' || strings.IndexByte(".:) ", rest[0]) < 0 || second != 0 || s[0] >= 'a' && text != "" || strings.HasPrefix(text, "and ") || strings.HasPrefix(text, "or ")) {
+			return 0, ""
+		}
+		return letter, text
+	}
+	x, xText := read(a)
+	y, yText := read(b)
+	return x != 0 && x == y && (xText == "" || yText == "" || fold(xText) == fold(yText))
+}
+
+func sameExpression(a, b string) bool {
+	// Two sums with one value are still two answers to "make 24 from these".
+	unworked := func(s string) bool {
+		return strings.Trim(s, "0123456789+-*/() ") == "" && strings.ContainsAny(strings.TrimLeft(s, "-( "), "+-*")
+	}
+	if strings.Count(a+b, ":") == 1 { // a ratio against a number; two might be scores
+		a, b = strings.Replace(a, ":", "/", 1), strings.Replace(b, ":", "/", 1)
+	}
+	if isCode(a) || isCode(b) || unworked(a) && unworked(b) {
+		return false
+	}
+	x, ok := evaluate(a)
+	if !ok {
+		return false
+	}
+	y, ok := evaluate(b)
+	// Without an operator, letters and digits are a name: 2ab is not 2ba.
+	named := func(v value, s string) bool { return v.symbolic && !strings.ContainsAny(s, `+-*/^\(`) }
+	return ok && x.equal(y) && (!named(x, a) || !named(y, b) || strings.ReplaceAll(a, " ", "") == strings.ReplaceAll(b, " ", ""))
+}
+
+// sameEquation compares side by side, and takes "x = 3" for "3".
+func sameEquation(a, b string, depth int) bool {
+	if !strings.Contains(a, "=") {
+		a, b = b, a
+	}
+	left, right, _ := strings.Cut(a, "=")
+	otherLeft, otherRight, both := strings.Cut(b, "=")
+	if left = strings.TrimSpace(left); both {
+		return sameValue(left, otherLeft, depth) && sameValue(right, otherRight, depth)
+	}
+	variable := len(left) == 1 && isLetter(left[0]) || len(left) > 1 && left[0] == '\\' && !strings.ContainsAny(left, " {")
+	return variable && sameValue(right, b, depth)
+}
+
+// sameList compares tuples, intervals and bare lists in order, and sets in any.
+func sameList(a, b string, depth int) (same, decided bool) {
+	xs, xBrackets := splitList(a)
+	ys, yBrackets := splitList(b)
+	switch set := xBrackets == "{}" || yBrackets == "{}"; {
+	case len(xs) == 1 && len(ys) == 1 && !set:
+		return false, false
+	case len(xs) != len(ys) || xBrackets != "" && yBrackets != "" && xBrackets != yBrackets:
+		return false, true
+	case set && len(xs) > maxSet:
+		slices.Sort(xs)
+		slices.Sort(ys)
+		return slices.Equal(xs, ys), true
+	case set:
+		for _, x := range xs {
+			i := slices.IndexFunc(ys, func(y string) bool { return sameValue(x, y, depth+2) })
+			if i < 0 {
+				return false, true
+			}
+			ys = slices.Delete(ys, i, i+1)
+		}
+		return true, true
+	}
+	return slices.EqualFunc(xs, ys, func(x, y string) bool { return sameValue(x, y, depth) }), true
+}
+
+// splitList splits s at its outermost commas.
+func splitList(s string) (items []string, brackets string) {
+	if _, ok := parseQuantity(s); ok {
+		return []string{s}, ""
+	}
+	body, level := s, 0
+	for i := range len(s) {
+		if level += nesting(s[i]); level == 0 {
+			if i == len(s)-1 && i > 0 {
+				body, brackets = s[1:i], s[:1]+s[i:]
+			}
+			break
+		}
+	}
+	start := 0
+	level = 0
+	for i := range len(body) {
+		if level += nesting(body[i]); level == 0 && body[i] == ',' {
+			items, start = append(items, strings.TrimSpace(body[start:i])), i+1
+		}
+	}
+	return append(items, strings.TrimPrefix(strings.TrimSpace(body[start:]), "and ")), brackets
+}
+
+func nesting(c byte) int {
+	switch c {
+	case '(', '[', '{':
+		return 1
+	case ')', ']', '}':
+		return -1
+	}
+	return 0
+}
+
+// decodeJSON returns the object or array that s is, or nil.
+func decodeJSON(s string) any {
+	if s = clean(s); s == "" || s[0] != '{' && s[0] != '[' || !json.Valid([]byte(s)) {
+		return nil
+	}
+	dec := json.NewDecoder(strings.NewReader(s))
+	dec.UseNumber()
+	var v any
+	if dec.Decode(&v) != nil {
+		return nil
+	}
+	return v
+}
+
+func sameJSON(a, b any) bool {
+	switch a := a.(type) {
+	case map[string]any:
+		b, ok := b.(map[string]any)
+		return ok && maps.EqualFunc(a, b, sameJSON)
+	case []any:
+		b, ok := b.([]any)
+		return ok && slices.EqualFunc(a, b, sameJSON)
+	case json.Number:
+		b, ok := b.(json.Number)
+		return ok && sameNumber(lowerASCII(string(a)), lowerASCII(string(b)), 0)
+	}
+	return a == b
+}

@@ -1,0 +1,37 @@
+package jsontext
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestFind(t *testing.T) {
+	for reply, want := range map[string]string{
+		`<think>{"n":1}?</think>{"n":2}`:           `{"n":2}`,
+		"Sure [1]:\n```json\n{\"n\": 2}\n``` [3]":  `{"n":2}`,
+		`Like {"n":1}, so {"n":{"m":"}"}}`:         `{"n":{"m":"}"}}`,
+		"{n: None, 'it': 'a \"b\"\nc', x: [1,2,]}": `{"n":null,"it":"a \"b\"\u000ac","x":[1,2]}`,
+		`see {"m": "\(x\)", "n": -1.5e3}`:          `{"m":"\\(x\\)","n":-1.5e3}`,
+		`Take {x} and ["a"]`:                       `["a"]`,
+		`{"n": 1 2}`:                               "",
+		`{"parts": [{"n":1}, {"n":`:                "",
+		"no JSON":                                  "",
+	} {
+		got, ok := Find(reply)
+		assert.Equal(t, want, string(got), reply)
+		assert.Equal(t, want != "", ok)
+	}
+}
+
+func FuzzFind(f *testing.F) {
+	f.Add(`x {a: 'b\', "c": [1,]}`)
+	f.Add(strings.Repeat("[{", 20000))
+	f.Fuzz(func(t *testing.T, reply string) {
+		raw, ok := Find(reply)
+		require.Equal(t, ok, json.Valid(raw))
+	})
+}

@@ -1,0 +1,99 @@
+// Package schema derives JSON Schemas from Go types, and checks values against
+// them. It remembers the schemas that it has seen, because tools are checked on
+// every run.
+package schema
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// A Schema is ready to validate. It must not be modified.
+type Schema struct {
+	JSON     json.RawMessage
+	resolved *jsonschema.Resolved
+}
+
+var (
+	byType sync.Map // reflect.Type to *Schema
+
+	mu     sync.Mutex
+	byText = map[string]*Schema{}
+)
+
+// For returns the schema of T, with properties in the order of its fields.
+func For[T any]() (*Schema, error) {
+	t := reflect.TypeFor[T]()
+	if s, ok := byType.Load(t); ok {
+		return s.(*Schema), nil
+	}
+	elem := t
+	for elem.Kind() == reflect.Pointer {
+		elem = elem.Elem()
+	}
+	derived, err := jsonschema.ForType(elem, nil)
+	if err != nil {
+		return nil, err
+	}
+	if derived.Type == "object" && derived.Properties == nil && elem.Kind() == reflect.Struct {
+		derived.Properties = map[string]*jsonschema.Schema{} // servers want the member
+	}
+	raw, err := json.Marshal(derived)
+	if err != nil {
+		return nil, err
+	}
+	s, err := Parse(raw)
+	if err == nil {
+		byType.Store(t, s)
+	}
+	return s, err
+}
+
+// Parse reads a schema. An empty one takes any object.
+func Parse(raw json.RawMessage) (*Schema, error) {
+	if len(raw) == 0 {
+		raw = json.RawMessage(`{"type":"object"}`)
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	if s := byText[string(raw)]; s != nil {
+		return s, nil
+	}
+	var parsed jsonschema.Schema
+	if err := json.Unmarshal(raw, &parsed); err != nil {
+		return nil, fmt.Errorf("its JSON Schema cannot be read: %w", err)
+	}
+	resolved, err := parsed.Resolve(nil)
+	if err != nil {
+		return nil, fmt.Errorf("its JSON Schema is not valid: %w", err)
+	}
+	if len(byText) >= 1000 {
+		clear(byText)
+	}
+	s := &Schema{json.RawMessage(string(raw)), resolved}
+	byText[string(raw)] = s
+	return s, nil
+}
+
+// IsObject reports whether s describes a JSON object.
+func (s *Schema) IsObject() bool { return s.resolved.Schema().Type == "object" }
+
+var noise = regexp.MustCompile(`validating root: |validating /properties/|<invalid reflect.Value>`)
+
+// Validate checks data. Its error is worded for the model that wrote the data.
+func (s *Schema) Validate(data []byte) error {
+	var v any
+	if err := json.Unmarshal(data, &v); err != nil {
+		return fmt.Errorf("not valid JSON: %w", err)
+	}
+	if err := s.resolved.Validate(v); err != nil {
+		return errors.New(noise.ReplaceAllString(err.Error(), ""))
+	}
+	return nil
+}

@@ -1,0 +1,56 @@
+// Package similar compares texts by the words that they share.
+package similar
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Words returns the distinct words of text, in lower case and without a plural
+// s, sorted. Each Chinese or Japanese character counts as a word.
+func Words(text string) []string {
+	var words []string
+	for field := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsMark(r) }) {
+		if strings.ContainsFunc(field, func(r rune) bool { return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) }) {
+			words = append(words, strings.Split(field, "")...)
+		} else if len(field) > 3 {
+			words = append(words, strings.TrimSuffix(field, "s"))
+		} else {
+			words = append(words, field)
+		}
+	}
+	slices.Sort(words)
+	return slices.Compact(words)
+}
+
+// Rank returns the indexes of texts, the most like query first. It is the cosine
+// of their words, each weighted by how few of the texts have it.
+func Rank(query string, texts []string) []int {
+	docs, in := make([][]string, len(texts)), map[string]int{}
+	for i, text := range texts {
+		docs[i] = Words(text)
+		for _, w := range docs[i] {
+			in[w]++
+		}
+	}
+	wanted := Words(query)
+	order, scores := make([]int, len(texts)), make([]float64, len(texts))
+	for i, doc := range docs {
+		var shared, length float64
+		for _, w := range doc {
+			weight := math.Pow(math.Log(1+float64(len(texts))/float64(in[w])), 2)
+			if _, ok := slices.BinarySearch(wanted, w); ok {
+				shared += weight
+			}
+			length += weight
+		}
+		if order[i] = i; length > 0 {
+			scores[i] = shared / math.Sqrt(length)
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
+	return order
+}
