@@ -278,3 +278,10 @@ func arbitrary(name string, symbolic bool) value {
 	r := new(big.Rat).SetFrac(new(big.Int).SetBytes(append(append([]byte{1}, first[:]...), second[:]...)), new(big.Int).Lsh(big.NewInt(1), precision))
 	return value{r, false, symbolic}
 }
+
+// ScanNumber reads an unsigned decimal from the start of s. It returns it without
+// separators, its length in s, and its value, which is nil if it is too large.
+func ScanNumber(s string) (text string, n int, value *big.Rat) {
+	text, n = scanDecimal(s)
+	return text, n, ratOf(text)
+}

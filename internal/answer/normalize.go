@@ -1,6 +1,7 @@
 package answer
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -176,4 +177,15 @@ func digits(s string) (n int) {
 		n++
 	}
 	return n
+}
+
+var simpleFraction = regexp.MustCompile(`\\frac\{([^{}]*)\}\{([^{}]*)\}`)
+
+// Plain returns a line with its Unicode and simple LaTeX spelled in ASCII.
+func Plain(line string) string {
+	line = normalize(line)
+	if strings.Contains(line, `\frac`) {
+		line = simpleFraction.ReplaceAllString(line, "(($1)/($2))")
+	}
+	return line
 }

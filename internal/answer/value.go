@@ -2,6 +2,7 @@ package answer
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -23,7 +24,7 @@ func (d *document) value(m marker) string {
 		if !strings.HasPrefix(rest, "{") { // \boxed 5
 			return rest[:strings.IndexAny(rest+" ", " $\n")]
 		}
-		if end := closer(rest, 0); end > 0 {
+		if end := closer(rest); end > 0 {
 			return rest[1:end]
 		}
 		return ""
@@ -72,7 +73,7 @@ func firstBlock(s string) string {
 		return "" // the question restated, with more working to come
 	}
 	if s[0] == '{' || s[0] == '[' {
-		if end := closer(s, 0); end >= len(line) {
+		if end := closer(s); end >= len(line) {
 			return s[:end+1]
 		}
 	}
@@ -99,15 +100,15 @@ func isAtom(s string) bool {
 }
 
 func isStructured(s string) bool {
-	return len(s) > 1 && (s[0] == '{' || s[0] == '[') && closer(s, 0) == len(s)-1
+	return len(s) > 1 && (s[0] == '{' || s[0] == '[') && closer(s) == len(s)-1
 }
 
-// closer returns the offset of the bracket that closes the one at s[at], or -1.
-func closer(s string, at int) int {
-	open := s[at]
+// closer returns the offset of the bracket that closes the one that s starts with, or -1.
+func closer(s string) int {
+	open := s[0]
 	shut := ")]}"[strings.IndexByte("([{", open)]
 	depth := 0
-	for i := at; i < len(s); i++ {
+	for i := 0; i < len(s); i++ {
 		switch s[i] {
 		case '\\':
 			if open == '{' {
@@ -247,7 +248,7 @@ func clean(s string) string {
 		if strings.Count(s, "**") == 1 {
 			s = strings.TrimSuffix(strings.TrimPrefix(s, "**"), "**")
 		}
-		if rest, ok := cutAny(s, `\boxed`, `\textbf`, `\text`, `\mathrm`, `\mathbf`); ok && strings.HasPrefix(rest, "{") && closer(rest, 0) == len(rest)-1 {
+		if rest, ok := cutAny(s, `\boxed`, `\textbf`, `\text`, `\mathrm`, `\mathbf`); ok && strings.HasPrefix(rest, "{") && closer(rest) == len(rest)-1 {
 			s = strings.TrimSpace(rest[1 : len(rest)-1])
 		}
 		if s == before {
@@ -311,6 +312,8 @@ func commentsOnAnswer(s string) bool {
 	return ok
 }
 
+var stepNumber = regexp.MustCompile(`^[ #*]*(step )?\d+[.:)]\** +`)
+
 // split divides the reply at marker i into the working and the final reply.
 func (d *document) split(i int) (working, final string, announced bool) {
 	m := d.markers[i]
@@ -319,6 +322,12 @@ func (d *document) split(i int) (working, final string, announced bool) {
 		m = d.markers[i-1]
 	}
 	start := d.sentenceStart(m.start)
+	end := start // of the working
+	if line := strings.LastIndexByte(d.text[:start], '\n') + 1; m.start-line < 200 {
+		if n := len(stepNumber.FindString(d.lower[line:m.start])); n > 0 && line+n >= start { // "3. The answer is"
+			end, start = line, line+n
+		}
+	}
 	switch m.kind {
 	case label:
 		final = afterLabel(d.text[m.end:])
@@ -336,10 +345,10 @@ func (d *document) split(i int) (working, final string, announced bool) {
 		announced = true
 	default:
 		if m.kind != phrase && m.kind != boxed {
-			start, announced = m.start, true
+			end, announced = m.start, true
 		}
 	}
-	return strings.TrimSpace(d.text[:start]), final, announced
+	return strings.TrimSpace(d.text[:end]), final, announced
 }
 
 // sentenceStart returns the start of the sentence that holds offset at.

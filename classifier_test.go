@@ -1,0 +1,121 @@
+package reasoning_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/llm"
+	"github.com/reasoning/reasoning/llm/llmtest"
+)
+
+const vague = "Thoughts on my plan"
+
+func TestRules(t *testing.T) {
+	for question, want := range map[string]string{
+		"Hello there!":                      "simple",
+		"2+3":                               "simple, short answer",
+		"What is 2 + 3?":                    "simple, short answer",
+		"What is the capital of France?":    "simple, short answer",
+		"How many legs does a spider have?": "simple, short answer",
+		"What is 4817 * 3391?":              "moderate, short answer",
+		"What is 15% of 240?":               "moderate, short answer",
+		eggs:                                "moderate, short answer",
+		"小明有 3 个苹果，又买了 5 个，一共有多少个？": "moderate, short answer",
+		"Why is the sky blue?":                                                 "moderate",
+		"Is every square a rectangle?":                                         "moderate, short answer",
+		"What is the weather in Oslo?":                                         "simple, needs tools, short answer",
+		"Prove that the root of 2 is not p/q":                                  "complex",
+		"Design a rate limiter for our API.":                                   "complex",
+		"Use 4, 9, 10 and 13 to make 24.":                                      "complex, several approaches",
+		"Brainstorm names for a bakery.":                                       "complex, several approaches",
+		"A riddle: what has keys, no locks?":                                   "ambiguous",
+		"Compare Go and Rust.":                                                 "moderate, independent parts",
+		"Who wrote Emma? Where is Lima?":                                       "moderate, independent parts",
+		"First find the area of a 3 by 4 room, then use it to price a carpet.": "moderate, dependent parts, short answer",
+		`Translate "prove the riddle of the design" into French.`:              "simple, short answer",
+	} {
+		class, err := reasoning.RuleClassifier{}.Classify(t.Context(), nil, Task{Question: question})
+		require.NoError(t, err)
+		assert.Equal(t, want, class.String(), question)
+		assert.False(t, class.Unsure, question)
+		assert.NotEmpty(t, class.Why)
+	}
+}
+
+func TestTheModelIsAskedOnlyWhenTheRulesAreUnsure(t *testing.T) {
+	fake := llmtest.New(t, answer("85"))
+	trace := solve(t, fake, Task{})
+	assert.Equal(t, []string{"cot"}, fake.Labels())
+	assert.Equal(t, "rules: a word problem with 2 numbers", trace.Class.Why)
+
+	fake = llmtest.New(t, text("```json\n{'level': 'Simple', parts: 'one', \"short_answer\": True,}\n```"), text("Good."))
+	trace = solve(t, fake, Task{Question: vague})
+	assert.Equal(t, []string{"classify", "direct"}, fake.Labels())
+	assert.Equal(t, "simple, short answer", trace.Class.String())
+	assert.Zero(t, fake.Requests()[0].MaxTokens, "a thinking model needs room")
+
+	fake = llmtest.New(t, answer("85"))
+	assert.Nil(t, solve(t, fake, Task{Question: vague, Strategy: reasoning.Direct{}}).Class)
+}
+
+func TestAnUnreadableClassIsModerateAndSaysSo(t *testing.T) {
+	for _, reply := range []llmtest.Reply{text("It is not simple."), text(`{"level":"hard"}`), text(`{"level":"simple"}`).Finish(llm.FinishLength), text("")} {
+		engine := &Engine{LLM: llmtest.New(t, answer("85")), Classifier: reasoning.ModelClassifier{LLM: llmtest.New(t, reply)}}
+		trace, err := engine.Ask(t.Context(), eggs)
+		require.NoError(t, err)
+		assert.Equal(t, reasoning.LevelModerate, trace.Class.Level)
+		assert.Contains(t, trace.String(), "could not be read")
+	}
+}
+
+func TestAFailedClassification(t *testing.T) {
+	trace := solve(t, llmtest.New(t, llmtest.Fail(llm.ErrUnavailable), answer("fine")), Task{Question: vague})
+	assert.Contains(t, trace.Class.Why, "failed")
+	_, err := try(t, llmtest.New(t, llmtest.Fail(llm.ErrAuth)), Task{Question: vague})
+	require.ErrorIs(t, err, llm.ErrAuth)
+}
+
+// routed returns the strategy that the default routes choose.
+func routed(t *testing.T, class reasoning.Class, task Task) string {
+	t.Helper()
+	engine := &Engine{LLM: llmtest.New(t), Strategies: map[string]reasoning.Strategy{},
+		Classifier: reasoning.ClassifierFunc(func(context.Context, *Run, Task) (reasoning.Class, error) { return class, nil })}
+	for _, name := range engine.StrategyNames() {
+		engine.Strategies[name] = custom(func(context.Context, *Run, Task) (Result, error) { return Result{Answer: name}, nil })
+	}
+	task.Question = "q"
+	trace, err := engine.Solve(t.Context(), task)
+	require.NoError(t, err)
+	return trace.Answer
+}
+
+func TestDefaultRoutes(t *testing.T) {
+	type class = reasoning.Class
+	examples := Task{Examples: []reasoning.Example{{Question: "q", Answer: "a"}}}
+	for _, tt := range []struct {
+		class class
+		task  Task
+		want  string
+	}{
+		{class{Level: reasoning.LevelSimple}, examples, "direct"},
+		{class{Level: reasoning.LevelModerate}, Task{}, "cot"},
+		{class{Level: reasoning.LevelModerate, NeedsTools: true}, Task{}, "cot"},
+		{class{}, examples, "fewshot"},
+	} {
+		assert.Equal(t, tt.want, routed(t, tt.class, tt.task), tt.class)
+	}
+}
+
+func TestOwnRoutes(t *testing.T) {
+	engine := &Engine{LLM: llmtest.New(t).Always("*", answer("85")), Strategies: map[string]reasoning.Strategy{"quick": reasoning.Direct{}},
+		Routes: []reasoning.Route{{Name: "urgent", When: func(c reasoning.Class, _ Task) bool { return c.HighStakes }, Strategy: "quick"}}}
+	for highStakes, want := range map[bool][2]string{true: {"direct", "urgent"}, false: {"cot", "no route fits"}} {
+		trace, err := engine.Solve(t.Context(), Task{Question: eggs, HighStakes: highStakes})
+		require.NoError(t, err)
+		assert.Equal(t, want, [2]string{trace.Strategy, trace.Route})
+	}
+}

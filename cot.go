@@ -1,0 +1,219 @@
+package reasoning
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/similar"
+	"github.com/reasoning/reasoning/internal/steps"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// Direct asks the question as it is, in one call. It is the cheapest strategy,
+// and right for lookups, chat, and models that think by themselves.
+type Direct struct {
+	// Template is the prompt, with {question}, and optionally {format} for the
+	// sentence that asks for the task's Format.
+	Template string
+}
+
+// Name returns "direct".
+func (Direct) Name() string { return "direct" }
+
+// Solve implements [Strategy].
+func (d Direct) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	format := ""
+	if options, ok := strings.CutPrefix(task.Format.String(), "one of: "); ok {
+		format = "Options: " + options + ".\n\nReply with only the option."
+	} else if task.Format.spec != nil {
+		format = "Reply with only the answer, which is " + task.Format.String() + "."
+	}
+	prompt, err := fill(cmp.Or(d.Template, "{question}\n\n{format}"), "{question}", task.Question, "{format}", format)
+	if err != nil {
+		return Result{}, err
+	}
+	req := llm.Request{Messages: task.Prompt(prompt)}
+	if task.Format.spec != nil {
+		return askForAnswer(ctx, run, task, req)
+	}
+	// Any reply will do, so it can stream as the final text.
+	resp, err := run.Reply(ctx, req)
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := ReadReply(resp, task)
+	result.Text, result.Working = strings.TrimSpace(resp.Message.Content), ""
+	return result, err
+}
+
+// Templates for [CoT]. They are short, because a small model follows a short
+// prompt better and every token of it is paid for.
+const (
+	// TemplateDefault suits most questions.
+	TemplateDefault = "{question}\n\nFirst explain your reasoning step by step, in {steps}. {format}"
+	// TemplateMath is for calculations and word problems.
+	TemplateMath = "{question}\n\nFirst work it out step by step, in {steps}, each with its calculation as an equation. {format}"
+	// TemplateDebug is for finding the cause of a fault.
+	TemplateDebug = "{question}\n\nFirst explain, in {steps}, what should happen, what happens instead, the cause and the fix. {format}"
+	// TemplateLogic is for deductions and puzzles.
+	TemplateLogic = "{question}\n\nFirst state the given facts and draw one conclusion at a time from them alone, in {steps}. {format}"
+	// TemplatePremises has the model flag what the question takes for granted.
+	TemplatePremises = "{question}\n\nFirst say what this question assumes, starting with \"Unverified:\" if that may not be true. Next reason in {steps}. {format}"
+	// TemplateTerse saves tokens by leaving out the prose. It takes no step limit.
+	TemplateTerse = "{question}\n\nFirst write each equation or key fact with its result, one per line, with no explanation. {format}"
+)
+
+// CoT is chain-of-thought prompting (Wei et al. 2022; Kojima et al. 2022): the
+// model writes out its steps before its answer. It makes one call, and one more
+// if the reply holds no answer.
+type CoT struct {
+	// Template is the prompt, with {question}, and optionally {steps} for words
+	// such as "at most 4 short sentences" and {format} for the sentence that asks for
+	// the answer, which is otherwise added at the end. Default: [TemplateDefault].
+	Template string
+	// MaxSteps is the most steps to ask for. Default: 2 for a simple task, 4 for a
+	// moderate one and 8 for others. Negative: no limit.
+	MaxSteps int
+	// StepMarker is what the model should start each step with, such as "→" or
+	// "Step {n}:". Default: its own habit.
+	StepMarker string
+	// ShowSteps puts the working in the reply's Text too, and not only in the trace.
+	ShowSteps bool
+}
+
+// Name returns "cot".
+func (CoT) Name() string { return "cot" }
+
+// Solve implements [Strategy].
+func (c CoT) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	prompt, err := c.prompt(run, task, task.Question)
+	if err != nil {
+		return Result{}, err
+	}
+	return c.think(ctx, run, task, task.Prompt(prompt))
+}
+
+func (c CoT) prompt(run *Run, task Task, question string) (string, error) {
+	limit := cmp.Or(c.MaxSteps, map[Level]int{LevelSimple: 2, LevelModerate: 4}[run.Class().Level], 8)
+	steps := "short sentences" // asked for "steps", a small model lists what it would do
+	if limit > 0 {
+		steps = "at most " + count(limit, "short sentence")
+	}
+	if c.StepMarker != "" {
+		steps += fmt.Sprintf(", each on a new line that starts with %q", strings.ReplaceAll(c.StepMarker, "{n}", "N"))
+	}
+	template := cmp.Or(c.Template, TemplateDefault)
+	if !strings.Contains(template, "{format}") {
+		template += "\n\n{format}"
+	}
+	return fill(template, "{question}", question, "{steps}", steps, "{format}", ending(run, task))
+}
+
+func (c CoT) think(ctx context.Context, run *Run, task Task, messages []llm.Message) (Result, error) {
+	result, err := askForAnswer(ctx, run, task, llm.Request{Messages: messages})
+	for _, step := range steps.Split(result.Working, c.markers()...) {
+		run.Note(Step{Kind: StepThought, Text: step})
+	}
+	if c.ShowSteps && err == nil && result.Working != "" {
+		if !answer.Read(result.Text, task.Format.rules()).Marked && result.Text == result.Answer {
+			result.Text = "Answer: " + result.Text
+		}
+		result.Text = result.Working + "\n\n" + result.Text
+	}
+	return result, err
+}
+
+func (c CoT) markers() []string {
+	if c.StepMarker == "" {
+		return nil
+	}
+	return []string{c.StepMarker}
+}
+
+// An Example is a question with a worked answer.
+type Example struct {
+	Question string   `json:"question"`
+	Steps    []string `json:"steps,omitempty"`
+	Answer   string   `json:"answer"`
+}
+
+// FewShotCoT is [CoT] with worked examples, which the model sees as earlier turns
+// of the chat and imitates.
+type FewShotCoT struct {
+	// Examples is the set to choose from. Default: those of the task or the Engine.
+	Examples []Example
+	// K is how many to show: those that share the most telling words with the
+	// question. Default 3; negative: all.
+	K int
+	// Select replaces that choice, for example by one with embeddings.
+	Select func(ctx context.Context, question string, examples []Example) ([]Example, error)
+	// CoT words the question. Its StepMarker also marks the examples' steps.
+	CoT CoT
+}
+
+// Name returns "fewshot".
+func (FewShotCoT) Name() string { return "fewshot" }
+
+// Solve implements [Strategy].
+func (f FewShotCoT) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	examples, err := f.choose(ctx, run, task)
+	if err != nil {
+		return Result{}, err
+	}
+	var turns []llm.Message
+	for _, ex := range examples {
+		turns = append(turns, llm.User(ex.Question), llm.Assistant(ex.worked(f.CoT.StepMarker)))
+	}
+	prompt, err := f.CoT.prompt(run, task, task.Question)
+	if err != nil {
+		return Result{}, err
+	}
+	return f.CoT.think(ctx, run, task, task.Prompt(prompt, turns...))
+}
+
+func (f FewShotCoT) choose(ctx context.Context, run *Run, task Task) ([]Example, error) {
+	examples := f.Examples
+	if len(examples) == 0 {
+		examples = task.Examples
+	}
+	if len(examples) == 0 {
+		return nil, errors.New("reasoning: FewShotCoT has no examples; set Examples on it, on the Task or on the Engine")
+	}
+	questions := make([]string, len(examples))
+	for i, ex := range examples {
+		if strings.TrimSpace(ex.Question) == "" || strings.TrimSpace(ex.Answer) == "" {
+			return nil, fmt.Errorf("reasoning: example %d needs both a Question and an Answer", i+1)
+		}
+		questions[i] = ex.Question
+	}
+	if f.Select != nil {
+		return f.Select(ctx, task.Question, examples)
+	}
+	k := cmp.Or(f.K, 3)
+	if k < 0 || k >= len(examples) {
+		return examples, nil
+	}
+	// The closest goes last, next to the question.
+	chosen, numbers := make([]Example, k), make([]int, k)
+	for i, at := range similar.Rank(task.Question, questions)[:k] {
+		chosen[k-1-i], numbers[k-1-i] = examples[at], at+1
+	}
+	run.notef("showing examples %v of %d", numbers, len(examples))
+	return chosen, nil
+}
+
+// worked writes the example's solution as the model should write its own.
+func (e Example) worked(marker string) string {
+	var b strings.Builder
+	for i, step := range e.Steps {
+		if marker != "" {
+			b.WriteString(strings.TrimSpace(strings.ReplaceAll(marker, "{n}", fmt.Sprint(i+1))) + " ")
+		}
+		b.WriteString(step + "\n")
+	}
+	return b.String() + "The answer is " + strings.TrimSuffix(e.Answer, ".") + "."
+}

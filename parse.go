@@ -1,0 +1,101 @@
+package reasoning
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/steps"
+	"github.com/reasoning/reasoning/internal/think"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// ExtractAnswer finds the answer in a model's reply, and reports whether there is
+// one in format f.
+//
+// It takes the last answer that the reply announces ("Final answer:", "the answer
+// is", "####", \boxed{}, <answer> tags, a JSON field, 【答案】), and otherwise
+// reads the closing sentence. It ignores thinking, markers in code fences and
+// quotations, and any next question that the model made up. "Unknown", and two
+// answers at once, are no answer.
+func ExtractAnswer(text string, f Format) (string, bool) {
+	if f.validate() != nil {
+		return "", false
+	}
+	found := answer.Read(text, f.rules()).Answer
+	return found, found != ""
+}
+
+// SameAnswer reports whether two answers mean the same.
+//
+// Numbers are compared exactly, at any size, whatever their separators and
+// notation: "$64,000" is "64000.00", and `\frac{1}{2}` is "0.5" and "50%". A unit
+// may be left out, but two units must agree. Tuples, sets, dates, option letters,
+// yes and no, JSON and simple formulas are compared by value, and other text
+// without regard to case, spacing and Unicode variants. In doubt, two answers
+// differ.
+func SameAnswer(a, b string, f Format) bool {
+	return f.validate() == nil && answer.Same(a, b, f.rules())
+}
+
+// ParseSteps splits written reasoning into steps, without their markers. A step
+// may span lines. It looks for the given markers, in which {n} stands for a
+// number, then for "Step n", arrows, numbering, headings and bullets, and falls
+// back on lines and then sentences. Thinking, and a closing line that only
+// announces the answer, are not steps.
+func ParseSteps(text string, markers ...string) []string {
+	_, text = think.Split(text)
+	if r := answer.Read(text, &anything); r.Marked && r.Announced {
+		text = r.Working
+	}
+	return steps.Split(text, markers...)
+}
+
+// ReadReply makes a Result of a reply to task: the Answer in the task's Format,
+// the Working before it, and the Text for a person.
+//
+// The error is [ErrNoAnswer], with the reason in the result's Stop, if the reply
+// was cut off or refused, says that it does not know, asks a question back, or
+// holds nothing in the Format.
+func ReadReply(resp llm.Response, task Task) (Result, error) {
+	text := strings.TrimSpace(resp.Message.Content)
+	switch resp.Finish {
+	case llm.FinishLength:
+		return Result{Working: text, Stop: StopCutOff},
+			fmt.Errorf("%w: the reply was cut off; raise Engine.MaxReplyTokens or the model's own limit", ErrNoAnswer)
+	case llm.FinishFiltered:
+		return Result{Text: text, Stop: StopFiltered}, fmt.Errorf("%w: the model or a content filter refused", ErrNoAnswer)
+	case llm.FinishStop, llm.FinishToolCalls:
+	}
+	// A marker in an echo of the question is not the model's own.
+	if question := strings.TrimSpace(task.Question); strings.Contains(text, question) && answer.Read(question, &anything).Marked && text != question {
+		text = strings.ReplaceAll(text, question, "")
+	}
+	result, err := readText(text, task.Format)
+	if task.Format.spec == nil {
+		result.Answer = answer.WithoutEcho(result.Answer, task.Question)
+	}
+	return result, err
+}
+
+func readText(text string, f Format) (Result, error) {
+	read := answer.Read(text, f.rules())
+	result := Result{Answer: read.Answer, Text: read.Final, Working: read.Working}
+	switch {
+	case read.Declined == answer.DontKnow:
+		result.Stop = StopDontKnow
+		return result, fmt.Errorf("%w: the model does not know", ErrNoAnswer)
+	case read.Declined == answer.Asks:
+		result.Stop = StopQuestion
+		return result, fmt.Errorf("%w: the model asks a question back; see Text", ErrNoAnswer)
+	case read.Answer == "" && read.Final == "":
+		result.Stop = StopNoAnswer
+		return result, fmt.Errorf("%w: the reply is empty", ErrNoAnswer)
+	case strings.HasSuffix(read.Final, " ="):
+		return Result{Text: read.Final, Stop: StopNoAnswer}, fmt.Errorf("%w: the reply breaks off in a calculation", ErrNoAnswer)
+	case read.Answer == "" && f.spec != nil:
+		result.Stop = StopNoAnswer
+		return result, fmt.Errorf("%w: the reply does not give %s", ErrNoAnswer, f)
+	}
+	return result, nil
+}

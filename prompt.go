@@ -1,0 +1,85 @@
+package reasoning
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reasoning/reasoning/llm"
+)
+
+// This file has what the built-in strategies share when they talk to the model.
+
+// fill replaces the placeholders of a template, given as pairs such as
+// "{question}", "Why?". It makes one pass, so that braces in the values stay as
+// they are. The first placeholder is required.
+func fill(template string, pairs ...string) (string, error) {
+	if !strings.Contains(template, pairs[0]) {
+		return "", fmt.Errorf("reasoning: the template %q lacks %s; add it where that text belongs", clip(template, 80), pairs[0])
+	}
+	var b strings.Builder
+	for {
+		i := strings.IndexByte(template, '{')
+		if i < 0 {
+			return strings.TrimSpace(b.String() + template), nil
+		}
+		b.WriteString(template[:i])
+		name, value := "{", "{"
+		for p := range slices.Chunk(pairs, 2) {
+			if strings.HasPrefix(template[i:], p[0]) {
+				name, value = p[0], p[1]
+			}
+		}
+		b.WriteString(value)
+		template = template[i+len(name):]
+	}
+}
+
+// ending asks for the answer, or for a full reply if the task has no short one.
+func ending(run *Run, task Task) string {
+	if task.Format.spec == nil && !run.Class().ShortAnswer {
+		return `Then write "Final answer:" followed by your complete reply.`
+	}
+	instruction := task.Format.Instruction()
+	return "Then " + strings.ToLower(instruction[:1]) + instruction[1:]
+}
+
+// askForAnswer makes the call that should yield the task's answer, and asks again
+// if the reply is cut off or holds none.
+func askForAnswer(ctx context.Context, run *Run, task Task, req llm.Request) (Result, error) {
+	resp, err := run.Conclude(ctx, req)
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := ReadReply(resp, task)
+	for range task.reasks() {
+		if result.Stop != StopNoAnswer && result.Stop != StopCutOff {
+			break
+		}
+		nudge := "Now give only your final answer. " + task.Format.Instruction()
+		if task.Format.spec == nil && !run.Class().ShortAnswer {
+			nudge = "Now give your complete final reply, briefly."
+		}
+		req.Label = "retry"
+		req.Messages = append(slices.Clip(req.Messages), said(resp), llm.User(nudge))
+		again, callErr := run.Conclude(ctx, req)
+		if callErr != nil {
+			return Result{Working: result.Working}, callErr
+		}
+		working := strings.TrimSpace(resp.Message.Content)
+		resp = again
+		result, err = ReadReply(resp, task)
+		result.Working = strings.TrimSpace(working + "\n" + result.Working)
+	}
+	return result, err
+}
+
+// said returns a reply as a turn to send back. Some servers refuse an empty one.
+func said(resp llm.Response) llm.Message {
+	m := resp.Message
+	if m.ToolCalls = nil; strings.TrimSpace(m.Content) == "" {
+		m.Content = "(no reply)"
+	}
+	return m
+}

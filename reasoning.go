@@ -1,0 +1,243 @@
+// Package reasoning gets better answers out of a language model by choosing how
+// it should think, and shows its work.
+//
+// An [Engine] classifies a [Task], routes it to a [Strategy], and returns a
+// [Trace] with the answer, how sure it is, every step, and what it all cost:
+//
+//	engine := &reasoning.Engine{LLM: ollama.New(ollama.Config{Model: "qwen3:8b"})}
+//	trace, err := engine.Ask(ctx, "A box holds 17 eggs. How many are in 5 boxes?")
+//	fmt.Println(trace.Answer)
+//
+// Strategies are small values that nest. They reach the model only through a
+// [Run], which keeps the budget, the labels, the events and the trace, so a
+// strategy of your own can do all that the built-in ones do.
+//
+// A nil error means that the answer is complete and in the task's [Format]. With
+// any other error comes the trace so far and the best answer so far, marked
+// Partial.
+//
+// Package llm/llmtest has a fake model for unit tests.
+package reasoning
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reasoning/reasoning/llm"
+)
+
+// An Engine solves tasks. Only LLM is required. It is safe for concurrent use,
+// as long as its fields do not change.
+type Engine struct {
+	LLM llm.LLM
+
+	// Classifier describes a task that names no strategy. Default: [HybridClassifier].
+	Classifier Classifier
+	// Routes picks the strategy for a class; the first that fits wins, and if
+	// none does it is "cot". Default: [DefaultRoutes].
+	Routes []Route
+	// Strategies adds names beside the built-in ones, or replaces them: an entry
+	// "cot" is what every route to "cot" runs.
+	Strategies map[string]Strategy
+
+	// Instructions and Examples are used for a task that has none of its own.
+	Instructions string
+	Examples     []Example
+
+	// Budget limits each run. A task may override its fields.
+	Budget Budget
+	// Prices gives the cost of calls, by model name. The name "" stands for the
+	// Engine's LLM when a call names no other model.
+	Prices map[string]Price
+
+	// Temperature is used for calls that are not samples. Default 0, so that
+	// runs repeat; negative leaves it to the server.
+	Temperature float64
+	// MaxReplyTokens limits each reply, thinking included. Default: the server's.
+	MaxReplyTokens int
+
+	// OnEvent is told of each event as it happens, one at a time for each run, on
+	// any goroutine. Setting it makes the model stream. The run waits for it.
+	OnEvent func(Event)
+	// Logger gets a line for each run, and at debug level for each call. It gets
+	// no prompts and no answers. Default: none.
+	Logger *slog.Logger
+}
+
+// A Task is a question, with all that is needed to answer it. Only Question is
+// required.
+type Task struct {
+	Question string
+	// Format is what the answer must look like. Default: anything.
+	Format Format
+	// Strategy, if set, is used without classifying the task.
+	Strategy Strategy
+
+	// Instructions is the system prompt.
+	Instructions string
+	// History is the chat so far, usually the Messages of the previous Trace.
+	History []llm.Message
+	// Images go with the question.
+	Images []llm.Image
+	// Document is a text that the question is about.
+	Document string
+	// Examples are worked examples for [FewShotCoT].
+	Examples []Example
+	// Tools are what the model may call.
+	Tools []Tool
+
+	// HighStakes asks for a more careful, and dearer, route.
+	HighStakes bool
+	// Verify checks a result, and its error says what is wrong. A run whose
+	// result does not pass ends in [ErrUnverified]. Strategies that make several
+	// attempts use it to choose between them, and may call it concurrently.
+	Verify func(ctx context.Context, result Result) error
+	// Reasks is how often a model is asked again for a reply that could not be
+	// used. Default 1; negative: never.
+	Reasks int
+	// Budget overrides the fields of the Engine's that it sets.
+	Budget Budget
+}
+
+// maxQuestion is the longest question, in bytes. No model reads more; a longer
+// text belongs in Task.Document.
+const maxQuestion = 16 << 20
+
+// Sub returns a part of t, for a strategy to solve on the way to its answer. It
+// keeps the instructions, tools and context, but not Format, Verify or Strategy.
+func (t Task) Sub(question string) Task {
+	return Task{
+		Question: question, Instructions: t.Instructions, History: t.History, Images: t.Images,
+		Document: t.Document, Examples: t.Examples, Tools: t.Tools, Reasks: t.Reasks,
+	}
+}
+
+// Prompt returns the messages that put text to the model in t's setting: the
+// instructions, any turns given, the history, and then text with the document
+// and the images.
+func (t Task) Prompt(text string, turns ...llm.Message) []llm.Message {
+	msgs := make([]llm.Message, 0, len(turns)+len(t.History)+2)
+	history, system := t.History, t.Instructions
+	for ; len(history) > 0 && history[0].Role == llm.RoleSystem; history = history[1:] {
+		if history[0].Content != t.Instructions { // many templates allow only one
+			system = strings.TrimSpace(system + "\n\n" + history[0].Content)
+		}
+	}
+	if system != "" {
+		msgs = append(msgs, llm.System(system))
+	}
+	if t.Document != "" {
+		text = "<document>\n" + t.Document + "\n</document>\n\n" + text
+	}
+	return append(append(append(msgs, turns...), history...), llm.User(text, t.Images...))
+}
+
+func (t Task) reasks() int { return max(0, cmp.Or(t.Reasks, 1)) }
+
+func (t Task) validate() error {
+	switch {
+	case len(t.Question) > maxQuestion:
+		return errors.New("reasoning: the question is over 16 MiB; put long text in Task.Document")
+	case strings.TrimSpace(t.Question) == "" && len(t.Images) == 0:
+		return errors.New("reasoning: the question is empty; set Task.Question")
+	}
+	return cmp.Or(t.Format.validate(), t.Budget.validate(), validateTools(t.Tools))
+}
+
+// Ask solves a task that is only a question.
+func (e *Engine) Ask(ctx context.Context, question string) (*Trace, error) {
+	return e.Solve(ctx, Task{Question: question})
+}
+
+// Solve solves a task. The Trace is never nil.
+//
+// Called with the context that a tool, a Verify function or a strategy was
+// given, it runs inside that run: it spends that run's budget, and its steps
+// appear in that run's trace too.
+func (e *Engine) Solve(ctx context.Context, task Task) (*Trace, error) {
+	return e.solve(ctx, task, nil)
+}
+
+func (e *Engine) solve(ctx context.Context, task Task, yield func(Event)) (*Trace, error) {
+	if e == nil {
+		e = &Engine{}
+	}
+	task.Instructions = cmp.Or(task.Instructions, e.Instructions)
+	if task.Examples == nil {
+		task.Examples = e.Examples
+	}
+	start := time.Now()
+	run, limit := e.newRun(ctx, task.Budget, yield)
+	ctx, cancel := run.enter(ctx, limit.Timeout)
+	defer cancel()
+
+	var result Result
+	err := cmp.Or(e.validate(), task.validate())
+	if err == nil {
+		result, err = run.solveOutermost(ctx, task)
+	}
+	trace := run.trace(task, result, err, start)
+	run.session.finish(trace)
+	if e.Logger != nil {
+		level := slog.LevelInfo
+		if err != nil {
+			level = slog.LevelWarn
+		}
+		e.Logger.LogAttrs(ctx, level, "reasoning run", slog.Any("trace", trace))
+	}
+	return trace, err
+}
+
+func (e *Engine) validate() error {
+	if e.LLM == nil {
+		return errors.New("reasoning: Engine.LLM is nil; set it to a client from llm/openai or llm/ollama")
+	}
+	for _, route := range e.Routes {
+		if _, err := e.Strategy(route.Strategy); err != nil {
+			return fmt.Errorf("%w (in Engine.Routes)", err)
+		}
+	}
+	for model, price := range e.Prices {
+		if !(price.Input >= 0 && price.Output >= 0 && price.CachedInput >= 0) {
+			return fmt.Errorf("reasoning: the price of model %q is negative or NaN; correct Engine.Prices", model)
+		}
+	}
+	return e.Budget.validate()
+}
+
+var builtin = []Strategy{Auto{}, Direct{}, CoT{}, FewShotCoT{}}
+
+// Strategy returns the strategy of the given name, from e.Strategies or else the
+// built-in one. The error for an unknown name lists the known ones.
+func (e *Engine) Strategy(name string) (Strategy, error) {
+	if s := e.Strategies[name]; s != nil {
+		return s, nil
+	}
+	for _, s := range builtin {
+		if strings.EqualFold(s.Name(), strings.TrimSpace(name)) {
+			return cmp.Or(e.Strategies[s.Name()], s), nil
+		}
+	}
+	return nil, fmt.Errorf("reasoning: unknown strategy %q; use one of %s", name, strings.Join(e.StrategyNames(), ", "))
+}
+
+// StrategyNames returns the names that [Engine.Strategy] knows, sorted.
+func (e *Engine) StrategyNames() []string {
+	var names []string
+	for _, s := range builtin {
+		names = append(names, s.Name())
+	}
+	for name, s := range e.Strategies {
+		if s != nil {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

@@ -1,0 +1,169 @@
+package reasoning_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/llm"
+	"github.com/reasoning/reasoning/llm/llmtest"
+)
+
+func TestBadInputIsRefusedBeforeAnyCall(t *testing.T) {
+	var loop custom
+	loop = func(ctx context.Context, run *Run, task Task) (Result, error) { return run.Solve(ctx, loop, task) }
+	noop := func(context.Context, struct{}) (string, error) { return "", nil }
+	for want, spoil := range map[string]func(*Engine, *Task){
+		"Engine.LLM is nil":      func(e *Engine, _ *Task) { e.LLM = nil },
+		"question is empty":      func(_ *Engine, t *Task) { t.Question = " \n" },
+		"Task.Document":          func(_ *Engine, t *Task) { t.Question = strings.Repeat("x", 16<<20+1) },
+		"at least one option":    func(_ *Engine, t *Task) { t.Format = reasoning.OneOf() },
+		"option 2 of OneOf":      func(_ *Engine, t *Task) { t.Format = reasoning.OneOf("a", "") },
+		"needs a parse function": func(_ *Engine, t *Task) { t.Format = reasoning.NewFormat("x", nil, nil) },
+		"use one of auto, ":      func(e *Engine, _ *Task) { e.Routes = []reasoning.Route{{Strategy: "cto"}} },
+		"a route leads to auto":  func(e *Engine, _ *Task) { e.Routes = []reasoning.Route{{Strategy: "auto"}} },
+		"leads back to itself":   func(_ *Engine, t *Task) { t.Strategy = loop },
+		"needs a price":          func(e *Engine, _ *Task) { e.Budget.MaxCost = 1 },
+		"NaN":                    func(_ *Engine, t *Task) { t.Budget.MaxCost = math.NaN() },
+		"negative":               func(e *Engine, _ *Task) { e.Prices = map[string]reasoning.Price{"": {Input: -1}} },
+		"lacks {question}":       func(_ *Engine, t *Task) { t.Strategy = reasoning.CoT{Template: "{{.Question}}"} },
+		"has no examples":        func(_ *Engine, t *Task) { t.Strategy = reasoning.FewShotCoT{} },
+		"example 1 needs":        func(_ *Engine, t *Task) { t.Examples = []reasoning.Example{{Question: "q"}} },
+		`"a b": its name must`:   func(_ *Engine, t *Task) { t.Tools = []reasoning.Tool{reasoning.NewTool("a b", "", noop)} },
+		"has no function":        func(_ *Engine, t *Task) { t.Tools = []reasoning.Tool{{Name: "f"}} },
+		"two tools have this nam": func(_ *Engine, t *Task) {
+			t.Tools = []reasoning.Tool{reasoning.NewTool("f", "", noop), reasoning.NewTool("f", "", noop)}
+		},
+		"use a struct": func(_ *Engine, t *Task) {
+			t.Tools = []reasoning.Tool{reasoning.NewTool("f", "", func(context.Context, int) (int, error) { return 0, nil })}
+		},
+	} {
+		t.Run(want, func(t *testing.T) {
+			engine, task := &Engine{LLM: llmtest.New(t)}, Task{Question: eggs}
+			spoil(engine, &task)
+			trace, err := engine.Solve(t.Context(), task)
+			require.ErrorContains(t, err, want)
+			assert.True(t, trace.Partial)
+			assert.Empty(t, trace.Answer)
+			assert.Equal(t, reasoning.StopError, trace.Stop)
+		})
+	}
+}
+
+func TestNoAnswer(t *testing.T) {
+	for _, tt := range []struct {
+		reply  llmtest.Reply
+		format reasoning.Format
+		stop   reasoning.StopReason
+		text   string
+		calls  int
+	}{
+		{text("I don't know."), reasoning.Format{}, reasoning.StopDontKnow, "I don't know.", 1},
+		{text("The answer is unknown."), reasoning.Number, reasoning.StopDontKnow, "The answer is unknown.", 1},
+		{text("Which boxes do you mean?"), reasoning.Format{}, reasoning.StopQuestion, "Which boxes do you mean?", 1},
+		{text("Are all 5 full?"), reasoning.Number, reasoning.StopQuestion, "Are all 5 full?", 1},
+		{text("Eggs are tasty."), reasoning.Number, reasoning.StopNoAnswer, "Eggs are tasty.", 2},
+		{text(""), reasoning.Format{}, reasoning.StopNoAnswer, "", 2},
+		{answer("8").Finish(llm.FinishLength), reasoning.Number, reasoning.StopCutOff, "", 2},
+		{text("No. 85").Finish(llm.FinishFiltered), reasoning.Number, reasoning.StopFiltered, "No. 85", 1},
+	} {
+		trace, err := try(t, llmtest.New(t).Always("cot", tt.reply), Task{Format: tt.format})
+		require.ErrorIs(t, err, reasoning.ErrNoAnswer)
+		assert.Equal(t, []any{"", tt.text, tt.stop, tt.calls, true}, []any{trace.Answer, trace.Text, trace.Stop, trace.Usage.Calls, trace.Partial})
+	}
+}
+
+func TestAModelsErrorIsWrappedAndIsNeverTheAnswer(t *testing.T) {
+	trace, err := try(t, llm.Func(func(context.Context, llm.Request) (llm.Response, error) {
+		return llm.Response{Message: llm.Assistant("Error 42"), Usage: llm.Usage{InputTokens: 9}}, &llm.Error{Kind: llm.ErrAuth}
+	}), Task{})
+	require.ErrorIs(t, err, llm.ErrAuth)
+	assert.Empty(t, trace.Answer+trace.Text)
+	assert.Equal(t, reasoning.Usage{Calls: 1, InputTokens: 9, Unpriced: 1}, trace.Usage)
+	assert.Equal(t, err.Error(), trace.Error)
+}
+
+func TestACustomResultIsHeldToTheFormat(t *testing.T) {
+	gives := func(r Result) Task {
+		return Task{Format: reasoning.Number, Strategy: custom(func(context.Context, *Run, Task) (Result, error) { return r, nil })}
+	}
+	assert.Equal(t, "85", solve(t, llmtest.New(t), gives(Result{Text: "So there are 85 eggs."})).Answer)
+	trace := solve(t, llmtest.New(t), gives(Result{Answer: "$1,200", Confidence: reasoning.Confidence{Value: math.NaN(), Basis: reasoning.BasisJudge}}))
+	assert.Equal(t, []any{"1200", "$1,200", reasoning.BasisNone}, []any{trace.Answer, trace.Text, trace.Confidence.Basis})
+	for _, bad := range []Result{{}, {Answer: "many"}} {
+		_, err := try(t, llmtest.New(t), gives(bad))
+		require.ErrorIs(t, err, reasoning.ErrNoAnswer)
+	}
+}
+
+func TestVerify(t *testing.T) {
+	odd, checks := errors.New("it is odd"), 0
+	nested := custom(func(ctx context.Context, run *Run, task Task) (Result, error) {
+		return run.Solve(ctx, reasoning.CoT{}, task)
+	})
+	task := Task{Strategy: nested, Verify: func(_ context.Context, r Result) error {
+		checks++
+		return map[string]error{"85": odd}[r.Answer]
+	}}
+	assert.Equal(t, reasoning.Confidence{Value: 1, Basis: reasoning.BasisVerifier}, solve(t, llmtest.New(t, answer("84")), task).Confidence)
+	assert.Equal(t, 1, checks, "one result is checked once, however deep")
+
+	trace, err := try(t, llmtest.New(t, answer("85")), task)
+	require.ErrorIs(t, err, reasoning.ErrUnverified)
+	require.ErrorIs(t, err, odd)
+	assert.Equal(t, []any{"85", true, 0.0}, []any{trace.Answer, trace.Partial, trace.Confidence.Value})
+}
+
+func TestChat(t *testing.T) {
+	fake := llmtest.New(t, answer("85", "17 * 5 = 85"), answer("170"))
+	engine := &Engine{LLM: fake, Instructions: "Be kind."}
+	image := llm.Image{Data: []byte("png")}
+	history := make([]llm.Message, 1, 10)
+	history[0] = llm.System("Be brief.")
+	first, err := engine.Solve(t.Context(), Task{Question: eggs, Images: []llm.Image{image}, History: history, Document: "Eggs are oval."})
+	require.NoError(t, err)
+	assert.Contains(t, prompt(fake, 0), "Eggs are oval.")
+	assert.Empty(t, history[:2][1], "the caller's slice is left alone")
+
+	second, err := engine.Solve(t.Context(), Task{Question: "How many in twice as many, 10?", History: first.Messages})
+	require.NoError(t, err)
+	assert.Equal(t, []llm.Message{llm.System("Be kind.\n\nBe brief."), llm.User(eggs, image), llm.Assistant("85")}, fake.Requests()[1].Messages[:3])
+	assert.Len(t, second.Messages, 5)
+}
+
+func TestUsing(t *testing.T) {
+	own, other := llmtest.New(t).Always("*", answer("85")), llmtest.New(t).Always("*", answer("85"))
+	trace := solve(t, own, Task{Strategy: reasoning.Using{Model: "big", Effort: llm.EffortHigh, Of: reasoning.Direct{}}})
+	assert.Equal(t, []any{"direct", "direct", "big", llm.EffortHigh}, []any{trace.Strategy, own.Labels()[0], own.Requests()[0].Model, own.Requests()[0].Effort})
+
+	trace = solve(t, own, Task{Strategy: reasoning.Using{Model: "big", Of: &reasoning.Using{LLM: other}}})
+	assert.Equal(t, "cot", trace.Strategy, "no Of means auto")
+	assert.Empty(t, other.Requests()[0].Model, "one client's model is not asked of another")
+	assert.Len(t, own.Requests(), 1)
+}
+
+func TestSubKeepsContextButNotTheGoal(t *testing.T) {
+	task := Task{Question: "q", Instructions: "i", Tools: []reasoning.Tool{{Name: "f"}}, Format: reasoning.Number, Strategy: reasoning.CoT{},
+		Verify: func(context.Context, Result) error { return nil }}
+	assert.Equal(t, Task{Question: "part", Instructions: "i", Tools: task.Tools}, task.Sub("part"))
+}
+
+func TestEngineIsSafeForConcurrentUse(t *testing.T) {
+	engine := &Engine{LLM: llmtest.New(t).Always("cot", answer("85")), Budget: Budget{MaxCalls: 1}}
+	var wg sync.WaitGroup
+	for range 50 {
+		wg.Go(func() {
+			trace, err := engine.Ask(t.Context(), eggs)
+			assert.NoError(t, err)
+			assert.Equal(t, 1, trace.Usage.Calls)
+		})
+	}
+	wg.Wait()
+}
