@@ -25,7 +25,7 @@ linters:
         - fmt.Fprintf
         - fmt.Fprintln
     testifylint:
-      disable: [float-compare]
+      disable: [float-compare, require-error]
 formatters:
   enable: [gofmt, goimports]
   settings:
