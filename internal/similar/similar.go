@@ -14,11 +14,12 @@ import (
 func Words(text string) []string {
 	var words []string
 	for field := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsMark(r) }) {
-		if strings.ContainsFunc(field, func(r rune) bool { return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) }) {
+		switch {
+		case strings.ContainsFunc(field, func(r rune) bool { return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) }):
 			words = append(words, strings.Split(field, "")...)
-		} else if len(field) > 3 {
+		case len(field) > 3:
 			words = append(words, strings.TrimSuffix(field, "s"))
-		} else {
+		default:
 			words = append(words, field)
 		}
 	}

@@ -12,9 +12,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/reasoning/reasoning/internal/wire"
@@ -59,6 +61,8 @@ type Client struct {
 	url    *url.URL
 	sender *wire.Sender
 	err    error // what is wrong with the configuration
+
+	sighted sync.Map // the models that are known to take images
 }
 
 // New returns a client for the server that cfg describes.
@@ -105,18 +109,25 @@ func (c *Client) chat(ctx context.Context, req llm.Request) (llm.Response, error
 	if err != nil {
 		return llm.Response{}, err
 	}
-	body, err := json.Marshal(chat)
-	if err != nil {
-		return llm.Response{}, wire.BadRequest(err.Error(), "check Config.Options")
-	}
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url.JoinPath("api", "chat").String(), bytes.NewReader(body))
-	if err != nil {
+	if err := c.checkVision(ctx, req); err != nil {
 		return llm.Response{}, err
 	}
-	post.Header.Set("Content-Type", "application/json")
 	r := &reply{text: wire.NewText(req)}
-	if err := c.sender.Send(post, r.read); err != nil {
+	if err := c.post(ctx, "chat", chat, r.read); err != nil {
 		return llm.Response{Usage: r.resp.Usage}, err
 	}
 	return wire.Finish(req, r.resp, r.text, r.reason), nil
+}
+
+func (c *Client) post(ctx context.Context, route string, body any, read func(io.Reader) error) error {
+	data, err := json.Marshal(body)
+	if err != nil {
+		return wire.BadRequest(err.Error(), "check Config.Options")
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url.JoinPath("api", route).String(), bytes.NewReader(data))
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	return c.sender.Send(req, read)
 }

@@ -75,7 +75,7 @@ func TestRequestBody(t *testing.T) {
 			_, got, err := call(t, tt.cfg, tt.req, reply{Body: done})
 			require.NoError(t, err)
 			for field, want := range tt.want {
-				assert.Equal(t, want, got[0].Field(field), field)
+				assert.Equal(t, want, got[len(got)-1].Field(field), field)
 			}
 		})
 	}
@@ -159,6 +159,15 @@ func TestAnImageByURLIsRefusedAndNotDropped(t *testing.T) {
 	_, got, err := call(t, ollama.Config{}, llm.Request{Messages: []llm.Message{llm.User("", llm.Image{URL: "https://example.com/a.png"})}}, reply{Body: done})
 	require.ErrorIs(t, err, llm.ErrUnsupported)
 	assert.Empty(t, got)
+}
+
+func TestImagesGoOnlyToAModelThatCanSee(t *testing.T) {
+	req := llm.Request{Messages: []llm.Message{llm.User("", llm.Image{Data: []byte("a")})}}
+	for capabilities, want := range map[string]error{`["completion"]`: llm.ErrUnsupported, `["completion","vision"]`: nil, "null": nil} {
+		_, got, err := call(t, ollama.Config{}, req, reply{Body: `{"capabilities":` + capabilities + `}`}, reply{Body: done})
+		require.ErrorIs(t, err, want)
+		assert.Equal(t, "/api/show", got[0].URL.Path)
+	}
 }
 
 func TestEffortIsDroppedForAModelThatCannotThink(t *testing.T) {

@@ -73,13 +73,11 @@ func (c *Client) quirksOf(req llm.Request) quirks {
 	}
 	// go-openai knows OpenAI's reasoning models by name. That is a good hint, but
 	// not for a local model such as "o1-local:7b".
-	probe := goopenai.ChatCompletionRequest{Model: req.Model, MaxTokens: 1}
 	validator := goopenai.NewReasoningValidator()
-	if !strings.Contains(req.Model, ":") && validator.Validate(probe) != nil {
-		q |= completionTokens
+	if !strings.Contains(req.Model, ":") && validator.Validate(goopenai.ChatCompletionRequest{Model: req.Model, LogProbs: true}) != nil {
+		q |= completionTokens // the models that refuse log probabilities refuse max_tokens too
 	}
-	probe.MaxTokens, probe.ReasoningEffort, probe.Tools = 0, string(req.Effort), make([]goopenai.Tool, 1)
-	if validator.Validate(probe) != nil {
+	if validator.Validate(goopenai.ChatCompletionRequest{Model: req.Model, ReasoningEffort: string(req.Effort), Tools: make([]goopenai.Tool, 1)}) != nil {
 		q |= toolsNeedResponses
 	}
 	switch c.cfg.MaxTokensField {
