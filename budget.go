@@ -41,6 +41,11 @@ func (b Budget) or(d Budget) Budget {
 		cmp.Or(b.Timeout, d.Timeout), cmp.Or(b.MaxParallel, d.MaxParallel)}
 }
 
+// half halves each limit of what [Run.Remaining] returned.
+func (b Budget) half() Budget {
+	return Budget{b.MaxCalls / 2, b.MaxTokens / 2, b.MaxCost / 2, b.Timeout / 2, 0}
+}
+
 func (b Budget) validate() error {
 	if math.IsNaN(b.MaxCost) {
 		return errors.New("reasoning: Budget.MaxCost is NaN; use 0 for no cap")

@@ -192,6 +192,8 @@ func DefaultRoutes() []Route { return slices.Clone(defaultRoutes) }
 
 var defaultRoutes = []Route{
 	{"simple", func(c Class, _ Task) bool { return c.Level == LevelSimple }, "direct"},
+	{"ambiguous", func(c Class, _ Task) bool { return c.Level == LevelAmbiguous }, "consistency"},
+	{"a short answer that is hard or matters", func(c Class, _ Task) bool { return c.ShortAnswer && (c.Level == LevelComplex || c.HighStakes) }, "consistency"},
 	{"examples", func(_ Class, t Task) bool { return len(t.Examples) > 0 }, "fewshot"},
 	{"moderate", nil, "cot"},
 }
@@ -219,6 +221,9 @@ func (r *Run) route(ctx context.Context, task *Task) (Strategy, error) {
 	}
 	if i := slices.IndexFunc(routes, func(route Route) bool { return route.When == nil || route.When(class, *task) }); i >= 0 {
 		chosen = routes[i]
+	}
+	if e.Routes == nil && !class.NeedsTools {
+		task.Tools = nil // or a vote would refuse tools that it is not going to use
 	}
 	step.close(nil, func(s *Step) {
 		if s.Text = fmt.Sprintf("%v → %s", class, chosen.Strategy); class.Why != "" {

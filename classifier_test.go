@@ -105,6 +105,10 @@ func TestDefaultRoutes(t *testing.T) {
 		{class{Level: reasoning.LevelModerate}, Task{}, "cot"},
 		{class{Level: reasoning.LevelModerate, NeedsTools: true}, Task{}, "cot"},
 		{class{}, examples, "fewshot"},
+		{class{Level: reasoning.LevelAmbiguous, Explore: true}, Task{}, "consistency"},
+		{class{Level: reasoning.LevelComplex, Explore: true}, Task{Format: reasoning.OneOf("consistency", "tot")}, "consistency"},
+		{class{ShortAnswer: true}, Task{HighStakes: true}, "consistency"},
+		{class{Level: reasoning.LevelSimple, ShortAnswer: true}, Task{HighStakes: true}, "direct"},
 	} {
 		assert.Equal(t, tt.want, routed(t, tt.class, tt.task), tt.class)
 	}

@@ -1,8 +1,15 @@
 package reasoning
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"strings"
+
+	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/arith"
+	"github.com/reasoning/reasoning/internal/chain"
+	"github.com/reasoning/reasoning/internal/steps"
 )
 
 // Confidence says how sure an answer is, and on what evidence. Values of
@@ -11,6 +18,10 @@ type Confidence struct {
 	// Value is from 0 to 1. With [BasisNone] it is 0 and means nothing.
 	Value float64 `json:"value"`
 	Basis Basis   `json:"basis"`
+	// Calibrated reports that a [Calibration] has made Value the chance of being
+	// right. Raw is what it was before.
+	Calibrated bool    `json:"calibrated,omitempty"`
+	Raw        float64 `json:"raw,omitempty"`
 }
 
 // A Basis is a kind of evidence.
@@ -39,5 +50,63 @@ func (c Confidence) String() string {
 	if c = c.checked(); c.Basis == BasisNone {
 		return "unknown"
 	}
+	if c.Calibrated {
+		return fmt.Sprintf("%.2f from %s, calibrated", c.Value, c.Basis)
+	}
 	return fmt.Sprintf("%.2f from %s", c.Value, c.Basis)
+}
+
+func (c Confidence) raw() float64 {
+	if c.Calibrated {
+		return c.Raw
+	}
+	return c.Value
+}
+
+// meets returns an [ErrUnsure] unless c is evidence of at least least.
+func (c Confidence) meets(least float64) error {
+	switch c = c.checked(); {
+	case least <= 0:
+		return nil
+	case c.Basis == BasisNone || c.Basis == BasisStructure && !c.Calibrated:
+		return fmt.Errorf("%w: one reply is too little evidence for MinConfidence; use SelfConsistency, Task.Verify or a Calibration", ErrUnsure)
+	case c.Value < least:
+		return fmt.Errorf("%w: the confidence is %v, and MinConfidence is %g", ErrUnsure, c, least)
+	}
+	return nil
+}
+
+// ChainConfidence judges one chain of thought by its structure, and names the
+// flaws that it finds: no steps, no clear conclusion, hedging, circular or stray
+// steps, wrong arithmetic, and numbers that are dropped or made up. This is weak
+// evidence, since a tidy chain can be wrong; docs/confidence.md says how weak.
+func ChainConfidence(question, reply string) (c Confidence, flaws []string) {
+	read := answer.Read(reply, &anything)
+	working := read.Working
+	if !read.Announced {
+		working = strings.TrimSpace(working + "\n" + read.Final)
+	}
+	return structure(question, steps.Split(working), Result{Answer: read.Answer, Text: read.Final})
+}
+
+func structure(question string, steps []string, r Result) (Confidence, []string) {
+	score, flaws := chain.Score(chain.Chain{Question: clip(question, maxInput), Steps: steps, Final: r.Text, Answer: r.Answer})
+	return Confidence{Value: score, Basis: BasisStructure}, flaws
+}
+
+// CheckArithmetic returns an error that names the wrong calculations in text, such
+// as "12 + 30 + 7 = 94", or nil. It passes over code, algebra, and whatever could be
+// rounding, a change of unit or a running total.
+func CheckArithmetic(text string) error {
+	var wrong []string
+	for _, eq := range arith.Equations(text) {
+		if eq.Wrong {
+			actual := strings.TrimSuffix(strings.TrimRight(eq.Actual.FloatString(6), "0"), ".")
+			wrong = append(wrong, fmt.Sprintf("%s is wrong: it is %s", eq.Text, actual))
+		}
+	}
+	if wrong == nil {
+		return nil
+	}
+	return errors.New(strings.Join(wrong, "; "))
 }

@@ -27,9 +27,12 @@ func (Direct) Name() string { return "direct" }
 // Solve implements [Strategy].
 func (d Direct) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
 	format := ""
-	if options, ok := strings.CutPrefix(task.Format.String(), "one of: "); ok {
+	switch options, isChoice := strings.CutPrefix(task.Format.String(), "one of: "); {
+	case isChoice:
 		format = "Options: " + options + ".\n\nReply with only the option."
-	} else if task.Format.spec != nil {
+	case task.Format.typed != nil:
+		format = task.Format.Instruction()
+	case task.Format.spec != nil:
 		format = "Reply with only the answer, which is " + task.Format.String() + "."
 	}
 	prompt, err := fill(cmp.Or(d.Template, "{question}\n\n{format}"), "{question}", task.Question, "{format}", format)
@@ -69,7 +72,7 @@ const (
 
 // CoT is chain-of-thought prompting (Wei et al. 2022; Kojima et al. 2022): the
 // model writes out its steps before its answer. It makes one call, and one more
-// if the reply holds no answer.
+// if the reply holds no answer. Its confidence is that of [ChainConfidence].
 type CoT struct {
 	// Template is the prompt, with {question}, and optionally {steps} for words
 	// such as "at most 4 short sentences" and {format} for the sentence that asks for
@@ -83,6 +86,11 @@ type CoT struct {
 	StepMarker string
 	// ShowSteps puts the working in the reply's Text too, and not only in the trace.
 	ShowSteps bool
+	// Clarify asks once for a clearer explanation, on half of the remaining budget,
+	// if the chain's structure scores below ClarifyBelow (default 0.7). The better
+	// of the two is kept.
+	Clarify      bool
+	ClarifyBelow float64
 }
 
 // Name returns "cot".
@@ -114,9 +122,9 @@ func (c CoT) prompt(run *Run, task Task, question string) (string, error) {
 }
 
 func (c CoT) think(ctx context.Context, run *Run, task Task, messages []llm.Message) (Result, error) {
-	result, err := askForAnswer(ctx, run, task, llm.Request{Messages: messages})
-	for _, step := range steps.Split(result.Working, c.markers()...) {
-		run.Note(Step{Kind: StepThought, Text: step})
+	result, flaws, err := c.chain(ctx, run, task, messages)
+	if err == nil && c.Clarify && result.Confidence.Value < cmp.Or(c.ClarifyBelow, 0.7) {
+		result, err = c.clarify(ctx, run, task, messages, result, flaws), ended(ctx)
 	}
 	if c.ShowSteps && err == nil && result.Working != "" {
 		if !answer.Read(result.Text, task.Format.rules()).Marked && result.Text == result.Answer {
@@ -125,6 +133,47 @@ func (c CoT) think(ctx context.Context, run *Run, task Task, messages []llm.Mess
 		result.Text = result.Working + "\n\n" + result.Text
 	}
 	return result, err
+}
+
+// chain gets one chain of thought, notes its steps, and judges their structure.
+func (c CoT) chain(ctx context.Context, run *Run, task Task, messages []llm.Message) (result Result, flaws []string, err error) {
+	result, err = askForAnswer(ctx, run, task, llm.Request{Messages: messages})
+	thoughts := steps.Split(result.Working, c.markers()...)
+	for _, step := range thoughts {
+		run.Note(Step{Kind: StepThought, Text: step})
+	}
+	if err == nil {
+		if result.Confidence, flaws = structure(task.Question, thoughts, result); flaws != nil {
+			run.Note(Step{Name: "flaws", Text: strings.Join(flaws, "; ")})
+		}
+	}
+	return result, flaws, err
+}
+
+// clarify returns the better of first and a second explanation.
+func (c CoT) clarify(ctx context.Context, run *Run, task Task, messages []llm.Message, first Result, flaws []string) Result {
+	left, ok := run.Remaining(ctx)
+	nudge := "Explain that again more clearly, one step at a time, checking each. "
+	if flaws != nil {
+		nudge += "In your explanation " + strings.Join(flaws, "; ") + ". "
+	}
+	messages = append(messages, llm.Assistant(first.written()), llm.User(nudge+ending(run, task)))
+	again := task
+	again.Budget, again.Reasks, again.Verify = left.half(), -1, nil
+	need := estimate(llm.Request{Messages: messages}, llm.Response{Message: llm.Assistant(first.written())})
+	if !ok || left.MaxCalls == 1 || left.MaxTokens >= 0 && again.Budget.MaxTokens < need.InputTokens+need.OutputTokens {
+		run.notef("too little budget is left to ask for a clearer explanation")
+		return first
+	}
+	second, err := run.Solve(ctx, stage{"clarify", func(ctx context.Context, run *Run, task Task) (Result, error) {
+		result, _, err := c.chain(ctx, run, task, messages)
+		return result, err
+	}}, again)
+	if err != nil || second.Confidence.Value <= first.Confidence.Value {
+		run.notef("the first explanation stands")
+		return first
+	}
+	return second
 }
 
 func (c CoT) markers() []string {
@@ -151,6 +200,9 @@ type FewShotCoT struct {
 	K int
 	// Select replaces that choice, for example by one with embeddings.
 	Select func(ctx context.Context, question string, examples []Example) ([]Example, error)
+	// SkipCheck turns off [CheckArithmetic], with which the examples are otherwise
+	// vetted before the model can copy a mistake from them.
+	SkipCheck bool
 	// CoT words the question. Its StepMarker also marks the examples' steps.
 	CoT CoT
 }
@@ -188,7 +240,12 @@ func (f FewShotCoT) choose(ctx context.Context, run *Run, task Task) ([]Example,
 		if strings.TrimSpace(ex.Question) == "" || strings.TrimSpace(ex.Answer) == "" {
 			return nil, fmt.Errorf("reasoning: example %d needs both a Question and an Answer", i+1)
 		}
-		questions[i] = ex.Question
+		if questions[i] = ex.Question; f.SkipCheck {
+			continue
+		}
+		if err := CheckArithmetic(strings.Join(ex.Steps, "\n")); err != nil {
+			return nil, fmt.Errorf("reasoning: in example %d, %w; correct it, or set FewShotCoT.SkipCheck", i+1, err)
+		}
 	}
 	if f.Select != nil {
 		return f.Select(ctx, task.Question, examples)

@@ -94,6 +94,40 @@ func TestAMarkerInAnEchoedQuestionIsNotTheAnswer(t *testing.T) {
 	assert.Equal(t, "85", trace.Answer)
 }
 
+func TestAWrongExampleIsReportedBeforeTheModelSeesIt(t *testing.T) {
+	task := Task{Examples: []reasoning.Example{{Question: "Sum?", Steps: []string{"12 + 30 + 7 = 94"}, Answer: "94"}}}
+	_, err := try(t, llmtest.New(t), task)
+	assert.ErrorContains(t, err, "in example 1, 12 + 30 + 7 = 94 is wrong: it is 49")
+	task.Strategy = reasoning.FewShotCoT{SkipCheck: true}
+	solve(t, llmtest.New(t, answer("85")), task)
+}
+
+func TestClarify(t *testing.T) {
+	clean, muddled := answer("85", "There are 5 boxes.", "17 * 5 = 85"), answer("80", "Maybe 17 * 5 = 80")
+	for _, tt := range []struct {
+		name    string
+		replies []llmtest.Reply
+		budget  Budget
+		want    string
+	}{
+		{"a clear chain is left alone", []llmtest.Reply{clean}, Budget{}, "85"},
+		{"a muddled one is asked about", []llmtest.Reply{muddled, clean}, Budget{}, "85"},
+		{"only once", []llmtest.Reply{muddled, answer("81", "Maybe 17 * 5 = 81")}, Budget{}, "80"},
+		{"a failure loses nothing", []llmtest.Reply{muddled, llmtest.Fail(llm.ErrUnavailable)}, Budget{}, "80"},
+		{"half of one call is none", []llmtest.Reply{muddled}, Budget{MaxCalls: 3}, "80"},
+		{"half the tokens are too few", []llmtest.Reply{muddled}, Budget{MaxTokens: 200}, "80"},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			fake := llmtest.New(t, tt.replies...)
+			assert.Equal(t, tt.want, solve(t, fake, Task{Strategy: reasoning.CoT{Clarify: true}, Budget: tt.budget}).Answer)
+			assert.Zero(t, fake.Unused())
+			if len(tt.replies) > 1 {
+				assert.Contains(t, prompt(fake, 1), "17 * 5 = 80 is wrong")
+			}
+		})
+	}
+}
+
 func TestFewShot(t *testing.T) {
 	examples := []reasoning.Example{
 		{Question: "A train goes 60 km in 2 hours. How fast is it?", Answer: "30"},

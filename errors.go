@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/reasoning/reasoning/llm"
 )
 
 // The ways in which a run ends without a complete answer. Test for them with
@@ -69,4 +71,19 @@ func ended(ctx context.Context) error {
 		return cause
 	}
 	return fmt.Errorf("%w: %w", ctx.Err(), context.Cause(ctx))
+}
+
+// outOfRun reports whether err means that the run itself cannot go on, as opposed
+// to one attempt, which may have had a smaller budget, having failed.
+func outOfRun(ctx context.Context, run *Run, err error) bool {
+	if err == nil {
+		return false
+	}
+	_, ok := run.Remaining(ctx)
+	return ctx.Err() != nil || errors.Is(err, ErrPaused) || errors.Is(err, ErrBudget) && !ok
+}
+
+// fatal reports whether further attempts on the same model would end in err too.
+func fatal(ctx context.Context, run *Run, err error) bool {
+	return outOfRun(ctx, run, err) || errors.Is(err, llm.ErrAuth) || errors.Is(err, llm.ErrQuota) || errors.Is(err, llm.ErrUnknownModel)
 }

@@ -22,8 +22,8 @@ func ExtractAnswer(text string, f Format) (string, bool) {
 	if f.validate() != nil {
 		return "", false
 	}
-	found := answer.Read(text, f.rules()).Answer
-	return found, found != ""
+	result, _ := readText(text, f) // an error comes with no answer
+	return result.Answer, result.Answer != ""
 }
 
 // SameAnswer reports whether two answers mean the same.
@@ -35,6 +35,9 @@ func ExtractAnswer(text string, f Format) (string, bool) {
 // without regard to case, spacing and Unicode variants. In doubt, two answers
 // differ.
 func SameAnswer(a, b string, f Format) bool {
+	if f.typed != nil {
+		f = Format{}
+	}
 	return f.validate() == nil && answer.Same(a, b, f.rules())
 }
 
@@ -79,6 +82,9 @@ func ReadReply(resp llm.Response, task Task) (Result, error) {
 }
 
 func readText(text string, f Format) (Result, error) {
+	if f.typed != nil {
+		return f.typed.read(text)
+	}
 	read := answer.Read(text, f.rules())
 	result := Result{Answer: read.Answer, Text: read.Final, Working: read.Working}
 	switch {

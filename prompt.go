@@ -2,10 +2,13 @@ package reasoning
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/jsontext"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -42,12 +45,16 @@ func ending(run *Run, task Task) string {
 		return `Then write "Final answer:" followed by your complete reply.`
 	}
 	instruction := task.Format.Instruction()
+	if task.Format.typed != nil {
+		return instruction
+	}
 	return "Then " + strings.ToLower(instruction[:1]) + instruction[1:]
 }
 
 // askForAnswer makes the call that should yield the task's answer, and asks again
 // if the reply is cut off or holds none.
 func askForAnswer(ctx context.Context, run *Run, task Task, req llm.Request) (Result, error) {
+	req.Schema = task.Format.Schema()
 	resp, err := run.Conclude(ctx, req)
 	if err != nil {
 		return Result{}, err
@@ -60,6 +67,9 @@ func askForAnswer(ctx context.Context, run *Run, task Task, req llm.Request) (Re
 		nudge := "Now give only your final answer. " + task.Format.Instruction()
 		if task.Format.spec == nil && !run.Class().ShortAnswer {
 			nudge = "Now give your complete final reply, briefly."
+		}
+		if problem, ok := errors.AsType[schemaError](err); ok {
+			nudge = "That does not fit: " + problem.Error() + ". Send the corrected JSON."
 		}
 		req.Label = "retry"
 		req.Messages = append(slices.Clip(req.Messages), said(resp), llm.User(nudge))
@@ -82,4 +92,45 @@ func said(resp llm.Response) llm.Message {
 		m.Content = "(no reply)"
 	}
 	return m
+}
+
+type generateFunc func(context.Context, llm.Request) (llm.Response, error)
+
+// askUntil makes a call until read takes its reply, and tells the model each time
+// what read objects to. It reports whether read took one. The error is a call's.
+func askUntil(ctx context.Context, generate generateFunc, task Task, req llm.Request, read func(reply string) error) (bool, error) {
+	for tries := 0; ; tries++ {
+		resp, err := generate(ctx, req)
+		if err != nil {
+			return false, err
+		}
+		problem := errors.New("the reply was cut off, so keep it shorter")
+		if resp.Finish != llm.FinishLength {
+			problem = read(resp.Message.Content)
+		}
+		if problem == nil || tries >= task.reasks() {
+			return problem == nil, nil
+		}
+		req.Messages = append(slices.Clip(req.Messages), said(resp), llm.User("That will not do: "+problem.Error()+". Try again."))
+	}
+}
+
+// askForJSON is askUntil for a reply that must decode into v and then pass check.
+func askForJSON[T any](ctx context.Context, generate generateFunc, task Task, req llm.Request, v *T, check func() error) (bool, error) {
+	return askUntil(ctx, generate, task, req, func(reply string) error {
+		*v = *new(T)
+		if raw, ok := jsontext.Find(reply); !ok || json.Unmarshal(raw, v) != nil {
+			return errors.New("it is not the JSON that was asked for")
+		}
+		return check()
+	})
+}
+
+// numbered lists texts as "Noun 1: …", each cut to limit bytes.
+func numbered(noun string, texts []string, limit int) string {
+	var b strings.Builder
+	for i, text := range texts {
+		fmt.Fprintf(&b, "%s %d: %s\n", noun, i+1, clip(text, limit))
+	}
+	return strings.TrimSpace(b.String())
 }

@@ -55,6 +55,8 @@ type Engine struct {
 	// Prices gives the cost of calls, by model name. The name "" stands for the
 	// Engine's LLM when a call names no other model.
 	Prices map[string]Price
+	// Calibration is applied to the confidence of each run. Default: none.
+	Calibration *Calibration
 
 	// Temperature is used for calls that are not samples. Default 0, so that
 	// runs repeat; negative leaves it to the server.
@@ -91,6 +93,9 @@ type Task struct {
 	Examples []Example
 	// Tools are what the model may call.
 	Tools []Tool
+	// RepeatSideEffects lets strategies that make competing attempts, such as a vote,
+	// use tools that are not ReadOnly, which may then run once for each attempt.
+	RepeatSideEffects bool
 
 	// HighStakes asks for a more careful, and dearer, route.
 	HighStakes bool
@@ -98,6 +103,10 @@ type Task struct {
 	// result does not pass ends in [ErrUnverified]. Strategies that make several
 	// attempts use it to choose between them, and may call it concurrently.
 	Verify func(ctx context.Context, result Result) error
+	// MinConfidence, from 0 to 1, makes a run with less end in [ErrUnsure], so that
+	// you can hand the task to a person. The structure of one chain counts only if
+	// it is calibrated.
+	MinConfidence float64
 	// Reasks is how often a model is asked again for a reply that could not be
 	// used. Default 1; negative: never.
 	Reasks int
@@ -114,7 +123,7 @@ const maxQuestion = 16 << 20
 func (t Task) Sub(question string) Task {
 	return Task{
 		Question: question, Instructions: t.Instructions, History: t.History, Images: t.Images,
-		Document: t.Document, Examples: t.Examples, Tools: t.Tools, Reasks: t.Reasks,
+		Document: t.Document, Examples: t.Examples, Tools: t.Tools, RepeatSideEffects: t.RepeatSideEffects, Reasks: t.Reasks,
 	}
 }
 
@@ -138,6 +147,18 @@ func (t Task) Prompt(text string, turns ...llm.Message) []llm.Message {
 	return append(append(append(msgs, turns...), history...), llm.User(text, t.Images...))
 }
 
+// Repeatable returns an error if solving t twice could repeat a side effect. A
+// strategy that makes competing attempts calls it first.
+func (t Task) Repeatable() error {
+	for _, tool := range t.Tools {
+		if !tool.ReadOnly && !t.RepeatSideEffects {
+			return fmt.Errorf("reasoning: this strategy makes several attempts, and could run tool %q in each; "+
+				"mark the tool ReadOnly, or set Task.RepeatSideEffects", tool.Name)
+		}
+	}
+	return nil
+}
+
 func (t Task) reasks() int { return max(0, cmp.Or(t.Reasks, 1)) }
 
 func (t Task) validate() error {
@@ -146,6 +167,8 @@ func (t Task) validate() error {
 		return errors.New("reasoning: the question is over 16 MiB; put long text in Task.Document")
 	case strings.TrimSpace(t.Question) == "" && len(t.Images) == 0:
 		return errors.New("reasoning: the question is empty; set Task.Question")
+	case !(t.MinConfidence >= 0 && t.MinConfidence <= 1):
+		return fmt.Errorf("reasoning: Task.MinConfidence is %g; use a value from 0 to 1", t.MinConfidence)
 	}
 	return cmp.Or(t.Format.validate(), t.Budget.validate(), validateTools(t.Tools))
 }
@@ -211,7 +234,7 @@ func (e *Engine) validate() error {
 	return e.Budget.validate()
 }
 
-var builtin = []Strategy{Auto{}, Direct{}, CoT{}, FewShotCoT{}}
+var builtin = []Strategy{Auto{}, Direct{}, CoT{}, FewShotCoT{}, SelfConsistency{}, Cascade{}}
 
 // Strategy returns the strategy of the given name, from e.Strategies or else the
 // built-in one. The error for an unknown name lists the known ones.

@@ -73,6 +73,13 @@ func (r *Run) With(s Settings) *Run {
 // task was routed, and otherwise that of [RuleClassifier], which is free.
 func (r *Run) Class() Class { return r.class() }
 
+// Usage returns what has been spent under r so far.
+func (r *Run) Usage() Usage {
+	r.session.tree.Lock()
+	defer r.session.tree.Unlock()
+	return r.node.Usage
+}
+
 // Each calls f for each i from 0 to n-1, all at once, each with the Run of a
 // branch, and waits for them all. A failure does not stop the others. It returns
 // their errors joined in order, and a panic in f is raised again in the caller.

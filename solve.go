@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -96,7 +95,7 @@ func (r *Run) start(ctx context.Context, s Strategy, task Task) (Result, error) 
 	}
 	result.Confidence = result.Confidence.checked()
 	run.close(err, func(step *Step) {
-		step.Answer, step.Stop = result.Answer, result.Stop
+		step.Answer, step.Stop, step.Tally = result.Answer, result.Stop, result.Tally
 		if result.Confidence.Basis != BasisNone {
 			step.Confidence = result.Confidence
 		}
@@ -117,9 +116,8 @@ func conform(result Result, f Format) (Result, error) {
 	if f.spec == nil {
 		return result, nil
 	}
-	given := result.Answer
 	var ok bool
-	if result.Answer, ok = answer.Check(given, f.spec); !ok {
+	if result.Answer, ok = f.check(result.Answer); !ok {
 		result.Stop = StopNoAnswer
 		return result, fmt.Errorf("%w: the strategy's answer is not %s", ErrNoAnswer, f)
 	}
@@ -165,6 +163,11 @@ func (r *Run) Verify(ctx context.Context, task Task, result Result) (Result, err
 // an answer, it spends the one that was kept back on getting one.
 func (r *Run) solveOutermost(ctx context.Context, task Task) (Result, error) {
 	result, err := r.solve(ctx, nil, task)
+	if result.Confidence = r.session.engine.Calibration.Apply(result.Confidence); err == nil {
+		if err = result.Confidence.meets(task.MinConfidence); err != nil {
+			result.Stop = StopUnsure
+		}
+	}
 	if !errors.Is(err, ErrBudget) || result.Answer != "" || result.Text != "" && result.Stop == StopBudget || !r.canConclude(ctx) {
 		return result, err
 	}
@@ -172,7 +175,7 @@ func (r *Run) solveOutermost(ctx context.Context, task Task) (Result, error) {
 	if notes := r.workSoFar(); notes != "" {
 		prompt += "\n\nNotes so far:\n" + notes
 	}
-	resp, callErr := r.Conclude(ctx, llm.Request{Label: "final", Messages: task.Prompt(prompt + "\n\nAnswer now. " + task.Format.Instruction())})
+	resp, callErr := r.Conclude(ctx, llm.Request{Label: "final", Schema: task.Format.Schema(), Messages: task.Prompt(prompt + "\n\nAnswer now. " + task.Format.Instruction())})
 	if callErr != nil {
 		return result, fmt.Errorf("%w; the last call failed too: %w", err, callErr)
 	}

@@ -2,6 +2,7 @@ package reasoning
 
 import (
 	"context"
+	"strings"
 
 	"github.com/reasoning/reasoning/llm"
 )
@@ -28,10 +29,35 @@ type Result struct {
 	Working string
 	// Confidence is how sure the strategy is, if it has evidence.
 	Confidence Confidence
+	// Tally is the vote that the result came from, if any.
+	Tally
 	// Stop says why the strategy ended. Default: what follows from its error.
 	Stop StopReason
 
 	verdict *verdict // what Task.Verify said of it
+}
+
+// written returns the working and the reply together, for a judge to read.
+func (r Result) written() string {
+	if strings.Contains(r.Text, r.Working) {
+		return r.Text
+	}
+	if r.Text == r.Answer {
+		return r.Working + "\nAnswer: " + r.Text
+	}
+	return r.Working + "\n" + r.Text
+}
+
+// A stage is a part of a strategy that gets a step, or a budget, of its own.
+type stage struct {
+	name  string
+	solve func(context.Context, *Run, Task) (Result, error)
+}
+
+func (s stage) Name() string { return s.name }
+
+func (s stage) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	return s.solve(ctx, run, task)
 }
 
 // Auto is the strategy "auto": it classifies the task and follows the Engine's

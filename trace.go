@@ -26,6 +26,8 @@ type Trace struct {
 	// Partial marks the best so far of a run that ended in an error.
 	Partial    bool       `json:"partial,omitempty"`
 	Confidence Confidence `json:"confidence"`
+	// Tally is the vote that the answer came from, if any.
+	Tally
 	// Stop says why the run ended, and Error is the text of its error.
 	Stop  StopReason `json:"stop"`
 	Error string     `json:"error,omitempty"`
@@ -58,8 +60,9 @@ type Step struct {
 	Text       string     `json:"text,omitempty"`
 	Answer     string     `json:"answer,omitempty"`
 	Confidence Confidence `json:"confidence,omitzero"`
-	Stop       StopReason `json:"stop,omitempty"`
-	Error      string     `json:"error,omitempty"`
+	Tally
+	Stop  StopReason `json:"stop,omitempty"`
+	Error string     `json:"error,omitempty"`
 	// Unfinished marks a step that was still going on when the trace was made.
 	Unfinished bool `json:"unfinished,omitempty"`
 
@@ -116,7 +119,7 @@ func (u Usage) plus(v Usage) Usage {
 func (r *Run) trace(task Task, result Result, err error, start time.Time) *Trace {
 	s := r.session
 	t := &Trace{
-		Question: task.Question, Answer: result.Answer, Text: result.Text, Confidence: result.Confidence.checked(),
+		Question: task.Question, Answer: result.Answer, Text: result.Text, Confidence: result.Confidence.checked(), Tally: result.Tally,
 		Stop: cmp.Or(result.Stop, stopFor(err)), Strategy: s.strategy, Class: s.class, Route: s.route,
 		Messages: slices.Clip(task.History), Start: wallClock(start), Duration: time.Since(start),
 	}

@@ -32,7 +32,7 @@ func (d *document) lastSentences() []sentence {
 	return out[:min(len(out), maxCandidates)]
 }
 
-var connectives = []string{"therefore", "thus", "hence", "so", "in conclusion", "conclusion", "finally", "result", "in total", "因此", "所以", "综上所述", "综上", "结论", "故"}
+var connectives = []string{"therefore", "thus", "hence", "so", "in conclusion", "conclusion", "result", "in total", "因此", "所以", "综上所述", "综上", "结论", "故"}
 
 // concludes returns what follows the "Therefore" that s starts with, if any.
 func concludes(s string) (string, bool) {
@@ -96,7 +96,9 @@ func readProse(d *document, spec *Spec) (Reading, verdict) {
 			answer = r.Answer
 		}
 		switch {
-		case v == found && (concluded || spec.Kind != Any):
+		case v == found && spec.Kind == Any && !isAtom(answer) && strings.HasPrefix(s.text, "So ") && len(sentences) > 1:
+			return Reading{}, skip // any essay can end like that
+		case v == found && (concluded && isAtom(answer) || spec.Kind != Any):
 			return Reading{Answer: answer, Working: strings.TrimSpace(d.text[:s.start]), Final: strings.TrimSpace(d.text[s.start:])}, found
 		case v == found:
 			return Reading{Answer: answer, Final: d.text}, found

@@ -190,8 +190,8 @@ func parseUnit(s string) (string, bool) {
 	return strings.Join(out, " "), true
 }
 
-// directions say which way an amount goes, and go with any currency.
-var directions = []string{"profit", "loss", "gain", "increase", "decrease", "more", "less"}
+// directions say which way an amount goes, and go with any currency. Up and down alternate.
+var directions = []string{"profit", "loss", "gain", "lost", "increase", "decrease", "more", "less", "higher", "lower", "extra", "fewer"}
 
 // sameUnit reports whether two quantities can count the same thing. One without
 // a unit agrees with any.
@@ -258,4 +258,18 @@ func ratOf(value string) *big.Rat {
 		r.Quo(r, y.rat())
 	}
 	return r
+}
+
+// Contradict reports whether two replies that give the same number mean opposite
+// directions by it, or different currencies or measures.
+func Contradict(a, b string) bool {
+	p, pOK := parseQuantity(normalize(Read(a, &Spec{}).Answer))
+	q, qOK := parseQuantity(normalize(Read(b, &Spec{}).Answer))
+	if !pOK || !qOK {
+		return false
+	}
+	i, j := slices.Index(directions, p.unit), slices.Index(directions, q.unit)
+	return i >= 0 && j >= 0 && i%2 != j%2 ||
+		p.currency != q.currency && p.currency != "" && q.currency != "" ||
+		p.unit != q.unit && units[p.unit] != "" && units[q.unit] != ""
 }

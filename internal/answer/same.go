@@ -21,15 +21,15 @@ func Same(a, b string, spec *Spec) bool {
 	case !xOK || !yOK:
 		return !xOK && !yOK && sameValue(a, b, 0)
 	case spec.Kind == Number:
-		return sameValue(x, y, 0) && !UnitsDiffer(a, b)
+		return sameValue(x, y, 0) && !unitsDiffer(a, b)
 	case spec.Same != nil:
 		return spec.Same(x, y)
 	}
 	return x == y
 }
 
-// UnitsDiffer reports whether a and b are both quantities, of different things.
-func UnitsDiffer(a, b string) bool {
+// unitsDiffer reports whether a and b are both quantities, of different things.
+func unitsDiffer(a, b string) bool {
 	p, pOK := parseQuantity(normalize(a))
 	q, qOK := parseQuantity(normalize(b))
 	return pOK && qOK && !p.sameUnit(q)

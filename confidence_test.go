@@ -1,0 +1,140 @@
+package reasoning_test
+
+import (
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/llm/llmtest"
+)
+
+func TestCheckArithmetic(t *testing.T) {
+	for _, wrong := range []string{
+		"12 + 30 + 7 = 94", "3*7=24", "So he has $1,200 - $300 = $800 left.", "3 apples + 4 apples = 8 apples", "7 trays x 12 rolls/tray = 82 rolls",
+		`$6 \times 7 = 43$`, `\frac{10}{4} = 3.5`, "- 2 + 2 = 5", "1. (2 + 3) × 4 = 14", "20% * 50 = 12", "2^5 = 10", "a = 2 + 2 = 4 + 1 = 6", "10 / 3 = 3.5",
+	} {
+		assert.ErrorContains(t, reasoning.CheckArithmetic(wrong), "is wrong", wrong)
+	}
+	for _, fine := range []string{
+		"12 + 30 + 7 = 49", "10 / 3 = 3.33", "10 / 3 = 3 full boxes", "10 / 3 = 4 buses", "3 + 4 = 7 * 2 = 14", "20% * 50 = 10", "30 / 120 = 25%", "100% - 20% = 80%",
+		"50 - 20% = 40", "2x + 3 = 7", "x + 2 * 3 = 10", "4 + 4 = 2x", "2 hours + 30 minutes = 150 minutes", "3 * 25 cents = $0.75", "1/2 of 10 + 3 = 8", "3:30 + 1 = 4:30",
+		"12 / 3/4 = 16", "1 1/2 + 1 = 2 1/2", "17 / 5 = 3 remainder 2", "5 + 9 = 2 (mod 12)", "2 + 2 != 5", "if 1 + 1 == 3", "```\n1 + 1 = 3\n```", "1 dozen = 12", "9^9^9^9 = 1",
+		"-3 + 5 = 2", "2(3 + 4) = 14", "1 / 0 = 5",
+	} {
+		assert.NoError(t, reasoning.CheckArithmetic(fine), fine)
+	}
+}
+
+func FuzzChainConfidence(f *testing.F) {
+	for _, piece := range hostile {
+		f.Add(eggs, strings.Repeat(piece, 50)+"1+1=3 because a")
+	}
+	f.Fuzz(func(t *testing.T, question, reply string) {
+		c, _ := reasoning.ChainConfidence(question, reply)
+		require.True(t, c.Value >= 0 && c.Value <= 1)
+		if err := reasoning.CheckArithmetic(reply); err != nil {
+			require.ErrorContains(t, err, " = ")
+		}
+	})
+}
+
+func TestFlawsLowerAChainsConfidence(t *testing.T) {
+	clean, flaws := reasoning.ChainConfidence(eggs, "1. There are 5 boxes of 17.\n2. 17 * 5 = 85\nThe answer is 85.")
+	assert.Empty(t, flaws)
+	assert.Greater(t, clean.Value, 0.7)
+	for want, reply := range map[string]string{
+		"no steps":              "The answer is 85.",
+		"17 * 5 = 80 is wrong":  "1. There are 5 boxes of 17.\n2. 17 * 5 = 80\nThe answer is 80.",
+		"hedges":                "1. There are maybe 5 boxes of 17.\n2. 17 * 5 = 85\nThe answer is 85.",
+		"no clear conclusion":   "There are 5 boxes of 17.\nWe could take 17 * 5 = 85.\nEggs are sold in boxes.",
+		"circle":                "Step 1: A because B.\nStep 2: B because A.\nStep 3: C because A.\nThe answer is A.",
+		"nothing to do":         "1. Penguins swim fast.\n2. 17 * 5 = 85\nThe answer is 85.",
+		"result is never used":  "1. 17 + 5 = 22\n2. 17 * 5 = 85\nThe answer is 85.",
+		"question is never use": "1. A box has 17.\n2. 17 * 2 = 34\nThe answer is 34.",
+		"from nowhere":          "1. 17 * 5 = 85\n2. 85 + 13 = 98\nThe answer is 98.",
+		"not the result":        "1. There are 5 boxes of 17.\n2. 17 * 5 = 85, so 85\nThe answer is 58.",
+	} {
+		c, flaws := reasoning.ChainConfidence(eggs, reply)
+		assert.Contains(t, strings.Join(flaws, "; "), want)
+		assert.Less(t, c.Value, clean.Value, want)
+	}
+}
+
+func TestOneChainMeetsMinConfidenceOnlyIfCalibrated(t *testing.T) {
+	engine := &Engine{LLM: llmtest.New(t).Always("*", answer("85", "There are 5 boxes.", "17 * 5 = 85"))}
+	for _, s := range []reasoning.Strategy{reasoning.Direct{}, reasoning.CoT{}, reasoning.SelfConsistency{MaxSamples: 1}} {
+		trace, err := engine.Solve(t.Context(), Task{Question: eggs, Strategy: s, MinConfidence: 0.01})
+		require.ErrorIs(t, err, reasoning.ErrUnsure)
+		assert.Equal(t, []any{"85", true, reasoning.StopUnsure}, []any{trace.Answer, trace.Partial, trace.Stop})
+	}
+	var outcomes []reasoning.Outcome
+	for i := range 99 {
+		outcomes = append(outcomes, reasoning.Outcome{Confidence: reasoning.Confidence{Value: 0.7, Basis: reasoning.BasisStructure}, Right: i >= 10})
+	}
+	var err error
+	engine.Calibration, err = reasoning.FitCalibration(outcomes)
+	require.NoError(t, err)
+	trace, err := engine.Solve(t.Context(), Task{Question: eggs, MinConfidence: 0.85})
+	require.NoError(t, err)
+	assert.Equal(t, "0.90 from structure, calibrated", trace.Confidence.String())
+}
+
+func TestCalibrationRecoversTheTrueChance(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	truth := func(share float64) float64 { return 0.8 * share * share }
+	votes := func(v float64) reasoning.Confidence {
+		return reasoning.Confidence{Value: v, Basis: reasoning.BasisVotes}
+	}
+	outcomes := make([]reasoning.Outcome, 20000)
+	for i := range outcomes {
+		share := float64(1+rng.IntN(10)) / 10
+		outcomes[i] = reasoning.Outcome{Confidence: votes(share), Right: rng.Float64() < truth(share)}
+	}
+	fitted, err := reasoning.FitCalibration(outcomes)
+	require.NoError(t, err)
+	path := filepath.Join(t.TempDir(), "calibration.json")
+	require.NoError(t, fitted.Save(path))
+	loaded, err := reasoning.LoadCalibration(path)
+	require.NoError(t, err)
+	require.Equal(t, fitted, loaded)
+
+	for share := 0.0; share <= 1; share += 0.05 {
+		got := loaded.Apply(votes(share))
+		assert.InDelta(t, truth(share), got.Value, 0.04)
+		assert.Equal(t, got, loaded.Apply(got), "applied twice is applied once")
+	}
+	judge := reasoning.Confidence{Value: 0.9, Basis: reasoning.BasisJudge}
+	assert.Equal(t, judge, loaded.Apply(judge), "a curve for votes says nothing about judges")
+
+	_, err = reasoning.FitCalibration(outcomes[:19])
+	require.ErrorContains(t, err, "needs 20")
+}
+
+func TestStoredCalibrations(t *testing.T) {
+	c, err := reasoning.LoadCalibration("testdata/calibration-v1.json")
+	require.NoError(t, err)
+	assert.InDelta(t, 0.6, c.Apply(reasoning.Confidence{Value: 0.75, Basis: reasoning.BasisVotes}).Value, 1e-9)
+
+	good, err := os.ReadFile("testdata/calibration-v1.json")
+	require.NoError(t, err)
+	for want, edit := range map[string][2]string{"upgrade": {`"version": 1`, `"version": 2`}, "rising curve": {"0.4", "40"}, "no curves": {"curves", "x"}} {
+		assert.ErrorContains(t, c.UnmarshalJSON([]byte(strings.Replace(string(good), edit[0], edit[1], 1))), want)
+	}
+}
+
+func TestAJudgesScore(t *testing.T) {
+	for reply, want := range map[string]string{
+		"Score: 8/10": "0.80", "80%": "0.80", "0.8.": "0.80", "Step 2 gives 17.\n**Score:** 8": "0.80", `{"check": "score: 3", "score": 8}`: "0.80",
+		"I give it 8 out of 10.": "0.80", `{"score": 1}`: "0.10", "1.0": "1.00", "Score: 0": "0.00", "Verdict: impossible": "0.00",
+		"Looks fine to me, all 5 boxes.": "unknown", "Score: 85": "unknown", "Score: 11/10": "unknown", "Score: 3-5": "unknown", "The answer is 5.": "unknown", "": "unknown",
+	} {
+		trace := solve(t, llmtest.New(t, answer("85")), Task{Strategy: reasoning.Judged{LLM: llmtest.New(t, text(reply))}})
+		assert.Equal(t, want, strings.TrimSuffix(trace.Confidence.String(), " from judge"), reply)
+	}
+}

@@ -1,0 +1,60 @@
+// Package verdicts reads what judges and critics say. What it cannot read is
+// unknown, and never a middling score or a pass.
+package verdicts
+
+import (
+	"encoding/json"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/reasoning/reasoning/internal/jsontext"
+	"github.com/reasoning/reasoning/internal/think"
+)
+
+const number = `(-?\d*\.?\d+) ?(%|percent|(?:/|out of) ?(\d+))?`
+
+var (
+	labelled = regexp.MustCompile(`\b(?:score|rating|value|confidence|probability)\b[*"']*(?: ?\([^)]*\))?(?: is| of|:|=)?[*"' \n]*` + number + `( ?[-+*=] ?\d| to \d)?`)
+	alone    = regexp.MustCompile(`^[*\s]*` + number + `[*.\s]*$`)
+	scaled   = regexp.MustCompile(`(\d*\.?\d+) ?((?:/|out of) ?(10|100))\b[*.\s]*$`)
+	words    = map[string]float64{"sure": 1, "likely": 0.7, "unlikely": 0.2, "impossible": 0}
+)
+
+// Score reads a score such as "Score: 8/10", "80%", "0.8." or {"score": 8}, as a
+// value from 0 to 1. A bare whole number is out of ten, 1 included.
+func Score(reply string) (float64, bool) {
+	_, text := think.Split(reply)
+	if raw, ok := jsontext.Find(text); ok && raw[0] == '{' {
+		var v struct{ Score json.RawMessage }
+		if json.Unmarshal(raw, &v) == nil && v.Score != nil {
+			text = strings.Trim(string(v.Score), `"`)
+		}
+	}
+	text = strings.ToLower(text[max(0, len(text)-2000):])
+	m := alone.FindStringSubmatch(text)
+	if all := labelled.FindAllStringSubmatch(text, -1); m == nil && all != nil {
+		if m = all[len(all)-1]; m[4] != "" {
+			return 0, false // a calculation or a range
+		}
+	}
+	if m == nil {
+		m = scaled.FindStringSubmatch(text)
+	}
+	if m == nil {
+		v, ok := words[strings.Trim(text[strings.LastIndexAny(strings.TrimSpace(text), "\n:")+1:], "*. \n")]
+		return v, ok
+	}
+	v, _ := strconv.ParseFloat(m[1], 64) // the pattern lets only numbers through
+	scale, _ := strconv.ParseFloat(m[3], 64)
+	switch {
+	case m[2] == "%" || m[2] == "percent":
+		scale = 100
+	case m[3] != "":
+	case v <= 1 && strings.Contains(m[1], "."):
+		scale = 1
+	default:
+		scale = 10
+	}
+	return v / scale, scale > 0 && v >= 0 && v <= scale
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"encoding/xml"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// folder writes a small corpus whose figures are known.
+func folder(t *testing.T) string {
+	t.Helper()
+	// Every sample agrees, and on every other question they are all wrong.
+	votes := func(model string, wrongEvery int) string {
+		var b strings.Builder
+		for i := range 24 {
+			answer := map[bool]string{true: `"B",`, false: `"A",`}[i%wrongEvery == 1]
+			fmt.Fprintf(&b, `{"id":"question %d of 24","model":%q,"gold":"A","answers":[%s"B"]}`+"\n", i, model, strings.Repeat(answer, 4000))
+		}
+		return b.String()
+	}
+	dir := t.TempDir()
+	for name, content := range map[string]string{
+		"replies/mine": "\uFEFF" + `{"format":"number","text":"So 4.","gold":"4","right":true}` + "\r\n\r\n" + `{"text":"Answer: 5","gold":"4","right":false}`,
+		"votes/aime":   votes("m", 2), "votes/gpqa": votes("m", 2), "votes/math": votes("m", 2), "votes/exam": votes("small", 2) + votes("big", 1),
+		"chains": `{"author":"person","question":"1+1?","text":"1 + 1 = 3","right":true}`,
+	} {
+		path := filepath.Join(dir, name+".jsonl")
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o750))
+		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+	}
+	return dir
+}
+
+func TestFigures(t *testing.T) {
+	var out strings.Builder
+	o := options{dir: folder(t), trials: 8, cheap: "small", dear: "big", only: "replies,votes,theory,chains,calibration,cascade"}
+	o.plot = filepath.Join(o.dir, "plot.svg")
+	require.NoError(t, run(&out, o))
+	for _, want := range []string{
+		"| mine | 100.0% (1 of 1) | 0.0% (0 of 1) |", "| Fixed 40 | 50.00% | +0.00 | +0.00 | 40.00 | 0k | 1.00 |",
+		"| Adaptive-Consistency 0.95 | 50.00% | +0.00 | +0.00 | 4.00 | 0k | 4.00 |", "| StopEarly 0.001 | 50.00% | +0.00 | +0.00 | 3.00 | 0k | 1.00 |",
+		" 0.987 (", "people's solutions | 100.0% (1 of 1)", "| Cascade, 3 samples | 50.0% | 0% |", `| "big" alone | 100.0% | 100% |`,
+	} {
+		assert.Contains(t, out.String(), want)
+	}
+	svg, err := os.ReadFile(o.plot)
+	require.NoError(t, err)
+	require.NoError(t, xml.Unmarshal(svg, new(struct{})))
+	assert.NotContains(t, string(svg), "NaN")
+}
+
+func TestABadRowIsNamed(t *testing.T) {
+	dir := folder(t)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "chains.jsonl"), []byte("\n{\"text\":\"x\"}"), 0o600))
+	require.ErrorContains(t, run(&strings.Builder{}, options{dir: dir, only: "chains"}), "chains.jsonl, line 2")
+}
