@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/reasoning/reasoning/internal/isotonic"
 	"github.com/reasoning/reasoning/internal/stored"
@@ -98,23 +97,7 @@ func (c *Calibration) UnmarshalJSON(data []byte) error {
 }
 
 // Save writes c to a JSON file, which it replaces in one step.
-func (c *Calibration) Save(path string) error {
-	data, err := json.MarshalIndent(c, "", "  ")
-	if err != nil {
-		return err
-	}
-	return stored.WriteFile(path, append(data, '\n'))
-}
+func (c *Calibration) Save(path string) error { return stored.Save(path, c) }
 
 // LoadCalibration reads a file that [Calibration.Save] wrote.
-func LoadCalibration(path string) (*Calibration, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("reasoning: %w", err)
-	}
-	c := &Calibration{}
-	if err := c.UnmarshalJSON(data); err != nil {
-		return nil, fmt.Errorf("%w (in %s)", err, path)
-	}
-	return c, nil
-}
+func LoadCalibration(path string) (*Calibration, error) { return stored.Load[Calibration](path) }

@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"hash/fnv"
 	"log/slog"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/reasoning/reasoning/internal/stored"
 	"github.com/reasoning/reasoning/internal/think"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -51,19 +54,27 @@ func (r *Run) generate(ctx context.Context, req llm.Request, final, verbatim boo
 	if req.Label == "" && segment == "call" && r.node.Label != "" {
 		segment = ""
 	}
+	r.prepare(&req, r.label(segment))
+	hash := r.session.job.hasher.Hash(req)
+	flush := r.session.relay(&req, verbatim)
+	if s, ok := r.recallCall(req.Label, hash); ok {
+		msg := llm.Message{Role: llm.RoleAssistant, Content: s.Text, Thinking: s.Thinking, ToolCalls: s.ToolCalls, Provider: s.Provider}
+		resp := tidy(llm.Response{Message: msg, Finish: s.Finish, Model: s.Model, Usage: llm.Usage{Reported: true}}, req)
+		flush(resp.Message)
+		return resp, ended(ctx)
+	}
 	release, err := r.admit(ctx, final, priced, name)
 	if err != nil {
 		return llm.Response{}, err
 	}
+	release = sync.OnceFunc(release)
 	defer release()
 
-	step := Step{Model: name}
+	step := Step{Model: name, Hash: hash}
 	if n := len(req.Messages); n > 0 {
 		step.Input = clip(req.Messages[n-1].Content, maxInput)
 	}
 	call := r.open(StepCall, segment, step)
-	call.prepare(&req)
-	flush := r.session.relay(&req, verbatim)
 	// The model gets no Run in its context: an Engine behind it, as behind a
 	// gateway, must not wait for the slot that this call holds.
 	resp, err := model.Generate(context.WithValue(ctx, runKey{}, nil), req)
@@ -78,25 +89,29 @@ func (r *Run) generate(ctx context.Context, req llm.Request, final, verbatim boo
 		price, priced = r.price(resp.Model, false)
 	}
 	usage := call.charge(req, resp, err, price, priced)
+	release()
 	call.close(err, func(s *Step) {
 		s.Model, s.Finish, s.Warnings = cmp.Or(name, resp.Model), resp.Finish, resp.Warnings
-		s.Text, s.Thinking, s.ToolCalls = resp.Message.Content, resp.Message.Thinking, resp.Message.ToolCalls
+		s.Text, s.Thinking, s.ToolCalls, s.Provider = resp.Message.Content, resp.Message.Thinking, resp.Message.ToolCalls, resp.Message.Provider
 	})
 	if logger := r.session.engine.Logger; logger != nil {
 		logger.LogAttrs(ctx, slog.LevelDebug, "reasoning call", slog.String("label", req.Label), slog.String("model", name),
 			slog.String("finish", string(resp.Finish)), slog.Bool("failed", err != nil),
 			slog.Duration("duration", time.Since(call.node.began)), slog.Any("usage", usage))
 	}
-	return resp, err
+	if err != nil {
+		return resp, err
+	}
+	return resp, r.checkpoint(ctx)
 }
 
 // maxInput is how much of a call's last message its step keeps, in bytes.
 const maxInput = 8 << 10
 
-// prepare gives req the label of r's step and r's settings.
-func (r *Run) prepare(req *llm.Request) {
+// prepare gives req its label and r's settings.
+func (r *Run) prepare(req *llm.Request, label string) {
 	s := r.settings
-	req.Label = r.node.Label
+	req.Label = label
 	req.Effort, req.Temperature = cmp.Or(req.Effort, s.Effort), cmp.Or(req.Temperature, s.Temperature)
 	req.MaxTokens = cmp.Or(req.MaxTokens, max(0, r.session.engine.MaxReplyTokens))
 	if req.Seed == nil && s.Seed != nil {
@@ -116,10 +131,16 @@ func callError(ctx context.Context, label string, err error) error {
 	return fmt.Errorf("reasoning: call %s: %w", label, err)
 }
 
-// tidy makes the reply of any LLM look like that of the built-in adapters.
+// tidy makes the reply of any LLM look like that of the built-in adapters, and as
+// it will when it is read back from a stored trace.
 func tidy(resp llm.Response, req llm.Request) llm.Response {
 	m := &resp.Message
-	m.Role = llm.RoleAssistant
+	m.Role, m.Provider, m.ToolCalls = llm.RoleAssistant, stored.Compact(m.Provider), slices.Clone(m.ToolCalls)
+	m.Content, m.Thinking = strings.ToValidUTF8(m.Content, "\uFFFD"), strings.ToValidUTF8(m.Thinking, "\uFFFD")
+	for i := range m.ToolCalls {
+		c := &m.ToolCalls[i]
+		c.Arguments, c.Provider = strings.ToValidUTF8(c.Arguments, "\uFFFD"), stored.Compact(c.Provider)
+	}
 	if strings.Contains(m.Content, "think") && !json.Valid([]byte(m.Content)) {
 		thinking, content := think.Split(m.Content)
 		m.Thinking, m.Content = cmp.Or(m.Thinking, thinking), content

@@ -191,9 +191,14 @@ type Route struct {
 func DefaultRoutes() []Route { return slices.Clone(defaultRoutes) }
 
 var defaultRoutes = []Route{
+	{"tools", func(c Class, t Task) bool { return c.NeedsTools && len(t.Tools) > 0 }, "react"},
 	{"simple", func(c Class, _ Task) bool { return c.Level == LevelSimple }, "direct"},
 	{"ambiguous", func(c Class, _ Task) bool { return c.Level == LevelAmbiguous }, "consistency"},
 	{"a short answer that is hard or matters", func(c Class, _ Task) bool { return c.ShortAnswer && (c.Level == LevelComplex || c.HighStakes) }, "consistency"},
+	{"several approaches, or high stakes", func(c Class, _ Task) bool { return c.Explore || c.HighStakes }, "tot"},
+	{"dependent parts", func(c Class, _ Task) bool { return c.Dependent }, "leasttomost"},
+	{"independent parts", func(c Class, _ Task) bool { return c.Independent }, "decompose"},
+	{"complex", func(c Class, _ Task) bool { return c.Level == LevelComplex }, "reflection"},
 	{"examples", func(_ Class, t Task) bool { return len(t.Examples) > 0 }, "fewshot"},
 	{"moderate", nil, "cot"},
 }
@@ -231,7 +236,9 @@ func (r *Run) route(ctx context.Context, task *Task) (Strategy, error) {
 		}
 	})
 	if r.class = func() Class { return class }; r.outermost {
+		r.session.tree.Lock()
 		r.session.class, r.session.route = &class, cmp.Or(chosen.Name, chosen.Strategy)
+		r.session.tree.Unlock()
 	}
 	return e.Strategy(chosen.Strategy)
 }

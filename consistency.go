@@ -128,7 +128,7 @@ func (s SelfConsistency) draw(ctx context.Context, run *Run, p *poll, n int) err
 	task.Reasks = cmp.Or(task.Reasks, -1) // another sample is worth more than a mended one
 	wave := make([]sample, n)
 	_ = run.Each(ctx, "sample", n, func(ctx context.Context, run *Run, i int) error { // the errors are in wave
-		settings := Settings{Temperature: new(0.7), Seed: &s.Seed}
+		settings := Settings{Temperature: sampling.Temperature, Seed: &s.Seed}
 		if len(s.Temperatures) > 0 {
 			settings.Temperature = &s.Temperatures[(len(p.samples)+i)%len(s.Temperatures)]
 		}

@@ -162,12 +162,12 @@ func TestAVoteThatFallsShort(t *testing.T) {
 
 func TestCompetingAttemptsRefuseSideEffects(t *testing.T) {
 	refund := reasoning.NewTool("refund", "", func(context.Context, struct{}) (string, error) { return "", nil })
-	for _, s := range []reasoning.Strategy{reasoning.SelfConsistency{}, reasoning.Cascade{Stages: []reasoning.Strategy{reasoning.CoT{}, reasoning.CoT{}}}} {
+	for _, s := range []reasoning.Strategy{reasoning.SelfConsistency{}, ToT{}, reasoning.Reflection{}, reasoning.Cascade{Stages: []reasoning.Strategy{reasoning.CoT{}, reasoning.CoT{}}}} {
 		task := Task{Strategy: s, Tools: []reasoning.Tool{refund}}
 		_, err := try(t, llmtest.New(t), task)
 		require.ErrorContains(t, err, `could run tool "refund"`)
 		task.RepeatSideEffects = true
-		solve(t, llmtest.New(t).Always("*", answer("85")), task)
+		solve(t, scripted(t, 0), task)
 	}
 }
 

@@ -39,11 +39,13 @@ const (
 	StopCutOff     StopReason = "cut_off"    // the reply reached its token limit
 	StopFiltered   StopReason = "filtered"   // the model or a filter refused
 	StopBudget     StopReason = "budget"     // see [ErrBudget]
+	StopLimit      StopReason = "limit"      // a strategy's own, such as ReAct.MaxSteps; also [ErrBudget]
 	StopUnverified StopReason = "unverified" // see [ErrUnverified]
 	StopUnsure     StopReason = "unsure"     // see [ErrUnsure]
 	StopStuck      StopReason = "stuck"      // see [ErrStuck]
 	StopPaused     StopReason = "paused"     // see [ErrPaused]
 	StopCancelled  StopReason = "cancelled"  // the caller's context ended
+	StopRunning    StopReason = "running"    // the trace is a checkpoint
 	StopError      StopReason = "error"      // anything else, such as a failed call
 )
 
@@ -80,10 +82,11 @@ func outOfRun(ctx context.Context, run *Run, err error) bool {
 		return false
 	}
 	_, ok := run.Remaining(ctx)
-	return ctx.Err() != nil || errors.Is(err, ErrPaused) || errors.Is(err, ErrBudget) && !ok
+	return ctx.Err() != nil || errors.Is(err, ErrPaused) || errors.Is(err, errCheckpoint) || errors.Is(err, ErrBudget) && !ok
 }
 
 // fatal reports whether further attempts on the same model would end in err too.
 func fatal(ctx context.Context, run *Run, err error) bool {
-	return outOfRun(ctx, run, err) || errors.Is(err, llm.ErrAuth) || errors.Is(err, llm.ErrQuota) || errors.Is(err, llm.ErrUnknownModel)
+	_, badTemplate := errors.AsType[templateError](err)
+	return badTemplate || outOfRun(ctx, run, err) || errors.Is(err, llm.ErrAuth) || errors.Is(err, llm.ErrQuota) || errors.Is(err, llm.ErrUnknownModel)
 }

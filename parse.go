@@ -81,6 +81,8 @@ func ReadReply(resp llm.Response, task Task) (Result, error) {
 	return result, err
 }
 
+var errAsksBack = fmt.Errorf("%w: the model asks a question back; see Text", ErrNoAnswer)
+
 func readText(text string, f Format) (Result, error) {
 	if f.typed != nil {
 		return f.typed.read(text)
@@ -93,7 +95,7 @@ func readText(text string, f Format) (Result, error) {
 		return result, fmt.Errorf("%w: the model does not know", ErrNoAnswer)
 	case read.Declined == answer.Asks:
 		result.Stop = StopQuestion
-		return result, fmt.Errorf("%w: the model asks a question back; see Text", ErrNoAnswer)
+		return result, errAsksBack
 	case read.Answer == "" && read.Final == "":
 		result.Stop = StopNoAnswer
 		return result, fmt.Errorf("%w: the reply is empty", ErrNoAnswer)

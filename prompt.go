@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/jsontext"
+	"github.com/reasoning/reasoning/internal/steps"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -19,7 +20,7 @@ import (
 // they are. The first placeholder is required.
 func fill(template string, pairs ...string) (string, error) {
 	if !strings.Contains(template, pairs[0]) {
-		return "", fmt.Errorf("reasoning: the template %q lacks %s; add it where that text belongs", clip(template, 80), pairs[0])
+		return "", templateError{fmt.Errorf("reasoning: the template %q lacks %s; add it where that text belongs", clip(template, 80), pairs[0])}
 	}
 	var b strings.Builder
 	for {
@@ -38,6 +39,11 @@ func fill(template string, pairs ...string) (string, error) {
 		template = template[i+len(name):]
 	}
 }
+
+// sampling is the setting for calls that should differ from each other.
+var sampling = Settings{Temperature: new(0.7), Seed: new(int64(0))}
+
+type templateError struct{ error }
 
 // ending asks for the answer, or for a full reply if the task has no short one.
 func ending(run *Run, task Task) string {
@@ -133,4 +139,34 @@ func numbered(noun string, texts []string, limit int) string {
 		fmt.Fprintf(&b, "%s %d: %s\n", noun, i+1, clip(text, limit))
 	}
 	return strings.TrimSpace(b.String())
+}
+
+// listSchema describes an object with one member, a list of strings.
+func listSchema(member string, least, most int) json.RawMessage {
+	return fmt.Appendf(nil, `{"type":"object","properties":{%q:{"type":"array","items":{"type":"string"},"minItems":%d,"maxItems":%d}},`+
+		`"required":[%[1]q],"additionalProperties":false}`, member, least, most)
+}
+
+// readList reads a list of strings: JSON, by itself or as an object's one list, or
+// else items as [ParseSteps] finds them.
+func readList(reply string) []string {
+	var list []string
+	raw, isJSON := jsontext.Find(reply)
+	var object map[string]json.RawMessage
+	if json.Unmarshal(raw, &object) == nil {
+		for _, member := range object {
+			if member[0] == '[' && (raw[0] == '{' || string(member) > string(raw)) {
+				raw = member
+			}
+		}
+	}
+	if json.Unmarshal(raw, &list) != nil {
+		if list = nil; !isJSON || object == nil {
+			list = steps.Split(reply)
+		}
+	}
+	for i := range list {
+		list[i] = strings.TrimSpace(list[i])
+	}
+	return slices.DeleteFunc(list, func(s string) bool { return strings.Trim(s, ".…") == "" })
 }

@@ -64,6 +64,14 @@ type Engine struct {
 	// MaxReplyTokens limits each reply, thinking included. Default: the server's.
 	MaxReplyTokens int
 
+	// Approve decides on each call to a tool that NeedsApproval, unless the task's
+	// Decisions do. Its error pauses the run. Default: pause.
+	Approve func(ctx context.Context, request ToolRequest) (Decision, error)
+	// Checkpoint is given the trace so far, to store for Task.Resume: after each call
+	// to the model or a tool, and before each side effect, one call at a time for each
+	// run. If it fails, the run ends, and the side effect does not begin.
+	Checkpoint func(ctx context.Context, trace *Trace) error
+
 	// OnEvent is told of each event as it happens, one at a time for each run, on
 	// any goroutine. Setting it makes the model stream. The run waits for it.
 	OnEvent func(Event)
@@ -89,6 +97,9 @@ type Task struct {
 	Images []llm.Image
 	// Document is a text that the question is about.
 	Document string
+	// Notes is what is known so far. It is shown just before the question, and is
+	// how one strategy hands its findings to another.
+	Notes string
 	// Examples are worked examples for [FewShotCoT].
 	Examples []Example
 	// Tools are what the model may call.
@@ -112,6 +123,15 @@ type Task struct {
 	Reasks int
 	// Budget overrides the fields of the Engine's that it sets.
 	Budget Budget
+
+	// Resume is the trace or the last checkpoint of an earlier run of this same task.
+	// The calls in it are not made again, and do not count against the budget.
+	Resume *Trace
+	// Decisions answers the requests in Resume.Pending, by their IDs.
+	Decisions map[string]Decision
+	// ID makes the IDs of tool calls depend on it, and not on chance, so that they are
+	// the same even if the task is started afresh. It must be this task's alone.
+	ID string
 }
 
 // maxQuestion is the longest question, in bytes. No model reads more; a longer
@@ -123,13 +143,13 @@ const maxQuestion = 16 << 20
 func (t Task) Sub(question string) Task {
 	return Task{
 		Question: question, Instructions: t.Instructions, History: t.History, Images: t.Images,
-		Document: t.Document, Examples: t.Examples, Tools: t.Tools, RepeatSideEffects: t.RepeatSideEffects, Reasks: t.Reasks,
+		Document: t.Document, Notes: t.Notes, Examples: t.Examples, Tools: t.Tools, RepeatSideEffects: t.RepeatSideEffects, Reasks: t.Reasks,
 	}
 }
 
 // Prompt returns the messages that put text to the model in t's setting: the
-// instructions, any turns given, the history, and then text with the document
-// and the images.
+// instructions, any turns given, the history, and then text with the document,
+// the notes and the images.
 func (t Task) Prompt(text string, turns ...llm.Message) []llm.Message {
 	msgs := make([]llm.Message, 0, len(turns)+len(t.History)+2)
 	history, system := t.History, t.Instructions
@@ -140,6 +160,9 @@ func (t Task) Prompt(text string, turns ...llm.Message) []llm.Message {
 	}
 	if system != "" {
 		msgs = append(msgs, llm.System(system))
+	}
+	if t.Notes != "" {
+		text = t.Notes + "\n\n" + text
 	}
 	if t.Document != "" {
 		text = "<document>\n" + t.Document + "\n</document>\n\n" + text
@@ -167,6 +190,8 @@ func (t Task) validate() error {
 		return errors.New("reasoning: the question is over 16 MiB; put long text in Task.Document")
 	case strings.TrimSpace(t.Question) == "" && len(t.Images) == 0:
 		return errors.New("reasoning: the question is empty; set Task.Question")
+	case t.Resume != nil && t.Resume.Question != strings.ToValidUTF8(t.Question, "\uFFFD") && t.Resume.Question != t.Question:
+		return errors.New("reasoning: Task.Resume is the trace of another question; resume with the same task")
 	case !(t.MinConfidence >= 0 && t.MinConfidence <= 1):
 		return fmt.Errorf("reasoning: Task.MinConfidence is %g; use a value from 0 to 1", t.MinConfidence)
 	}
@@ -196,16 +221,21 @@ func (e *Engine) solve(ctx context.Context, task Task, yield func(Event)) (*Trac
 		task.Examples = e.Examples
 	}
 	start := time.Now()
-	run, limit := e.newRun(ctx, task.Budget, yield)
+	run, limit := e.newRun(ctx, task, yield)
 	ctx, cancel := run.enter(ctx, limit.Timeout)
 	defer cancel()
+
+	if e.Checkpoint != nil && run.node.parent == nil {
+		run.checkpointTo(e.Checkpoint, task, start)
+	}
 
 	var result Result
 	err := cmp.Or(e.validate(), task.validate())
 	if err == nil {
 		result, err = run.solveOutermost(ctx, task)
 	}
-	trace := run.trace(task, result, err, start)
+	trace := run.snapshot(task, result, err, start)
+	run.session.end(trace)
 	run.session.finish(trace)
 	if e.Logger != nil {
 		level := slog.LevelInfo
@@ -234,7 +264,7 @@ func (e *Engine) validate() error {
 	return e.Budget.validate()
 }
 
-var builtin = []Strategy{Auto{}, Direct{}, CoT{}, FewShotCoT{}, SelfConsistency{}, Cascade{}}
+var builtin = []Strategy{Auto{}, Direct{}, CoT{}, FewShotCoT{}, SelfConsistency{}, Cascade{}, TreeOfThought{}, Reflection{}, LeastToMost{}, Decompose{}, ReAct{}}
 
 // Strategy returns the strategy of the given name, from e.Strategies or else the
 // built-in one. The error for an unknown name lists the known ones.

@@ -26,9 +26,10 @@ var (
 		`what (percent\w*|fraction|time|day|year|number)|which|calculate|compute|solve|find (the|x)|yes or no|true or false)\b|(^|[.?!] )(is|are|was|were|does|do|did|has|have|will|who|when) [^.?!]*\?|多少|wie ?viel`)
 	saysLong = regexp.MustCompile(`\b(explain|describe|write|why|summari[sz]e|discuss|prove|design|list|translate|tell me|give me|draft|outline|suggest|create)\b`)
 
-	aNumber  = regexp.MustCompile(`\d+(?:[.,]\d+)*|\b(?:two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|half|twice|dozen)\b`)
-	anOption = regexp.MustCompile(`(?m)(^|\s)\(?[a-e]\) \S`)
-	aQuote   = regexp.MustCompile("(?s)```.*?```|\"[^\"\n]{12,}\"")
+	aNumber         = regexp.MustCompile(`\d+(?:[.,]\d+)*|\b(?:two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|half|twice|dozen)\b`)
+	anotherQuestion = regexp.MustCompile(`,? and (what|which|who|when|where|how|why) `)
+	anOption        = regexp.MustCompile(`(?m)(^|\s)\(?[a-e]\) \S`)
+	aQuote          = regexp.MustCompile("(?s)```.*?```|\"[^\"\n]{12,}\"")
 )
 
 func classifyByRules(task Task) Class {
@@ -38,7 +39,7 @@ func classifyByRules(task Task) Class {
 	var (
 		words     = len(strings.Fields(whole))
 		numbers   = len(aNumber.FindAllStringIndex(q, 20))
-		questions = strings.Count(q, "?") + strings.Count(q, "？")
+		questions = strings.Count(q, "?") + strings.Count(q, "？") + len(anotherQuestion.FindAllStringIndex(q, 2))
 		oneLine   = words <= 16 && questions <= 1 && !strings.Contains(q, ". ") && !strings.Contains(q, "\n")
 	)
 	c := Class{Level: LevelModerate, HighStakes: task.HighStakes}

@@ -40,6 +40,7 @@ type Run struct {
 	question string
 	class    func() Class // of that question
 	depth    int
+	callID   string        // of the tool call that it is under
 	turn     chan struct{} // held while a tool with side effects runs
 	// outermost is set for the Run of the strategy that the Engine started.
 	outermost bool
@@ -151,16 +152,21 @@ func (r *Run) unique(name string) string {
 	return name
 }
 
-// open starts a step under r and returns its Run. An empty segment keeps r's label.
+// label returns the label of a step under r. An empty segment keeps r's own.
+func (r *Run) label(segment string) string {
+	if segment == "" {
+		return r.node.Label
+	}
+	return label.Join(r.node.Label, segment)
+}
+
+// open starts a step under r and returns its Run.
 func (r *Run) open(kind StepKind, segment string, step Step) *Run {
 	child := *r
 	child.outermost = false
 	child.node = &node{Step: step, began: time.Now()}
 	n := child.node
-	n.Kind, n.Label, n.Start = kind, r.node.Label, wallClock(n.began)
-	if segment != "" {
-		n.Label = label.Join(n.Label, segment)
-	}
+	n.Kind, n.Label, n.Start = kind, r.label(segment), wallClock(n.began)
 	step = n.Step
 	r.session.attach(r.node, n)
 	r.session.emitStep(EventStart, step)

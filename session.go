@@ -15,8 +15,9 @@ type session struct {
 	tree   *sync.Mutex
 	root   *node
 	ledger *ledger
+	job    *job
 
-	// Set by the outermost Run, on the goroutine that called Solve.
+	// Set by the outermost Run, under the lock of the tree.
 	strategy, route string
 	class           *Class
 
@@ -38,15 +39,17 @@ type node struct {
 }
 
 // newRun returns the Run above the outermost strategy, and its limits.
-func (e *Engine) newRun(ctx context.Context, budget Budget, yield func(Event)) (*Run, Budget) {
+func (e *Engine) newRun(ctx context.Context, task Task, yield func(Event)) (*Run, Budget) {
 	s := &session{engine: e, yield: yield, listening: yield != nil || e.OnEvent != nil}
-	limit := budget.or(e.Budget)
+	limit := task.Budget.or(e.Budget)
 	run := &Run{session: s, outermost: true}
-	if outer, _ := ctx.Value(runKey{}).(*Run); outer != nil && !outer.session.over() {
+	if outer := RunFrom(ctx); outer != nil && !outer.session.over() {
 		s.tree, run.depth, run.turn = outer.session.tree, outer.depth+1, outer.turn
+		s.job = outer.session.job
 		s.root, s.ledger = outer.open(StepBranch, outer.unique("engine"), Step{}).node, newLedger(outer.ledger, limit)
 	} else {
 		limit, run.turn = limit.or(defaultBudget), make(chan struct{}, 1)
+		s.job = newJob(task)
 		s.tree, s.root, s.ledger = new(sync.Mutex), &node{began: time.Now()}, newLedger(nil, limit)
 	}
 	s.ledger.keepsOne = limit.MaxCalls > 1
@@ -55,6 +58,13 @@ func (e *Engine) newRun(ctx context.Context, budget Budget, yield func(Event)) (
 		run.settings.Temperature = new(e.Temperature)
 	}
 	return run, limit
+}
+
+// end closes the root, which is a step of the outer run if there is one.
+func (s *session) end(t *Trace) {
+	s.tree.Lock()
+	defer s.tree.Unlock()
+	s.root.Duration, s.root.Answer, s.root.Error, s.root.done = t.Duration, t.Answer, t.Error, true
 }
 
 // over reports whether the run has returned. A context can outlive it.
@@ -84,7 +94,7 @@ func (s *session) attach(parent, child *node) {
 // steps copies the tree under n. The caller holds the lock.
 func (n *node) steps() []Step {
 	if len(n.kids) == 0 {
-		return n.Steps
+		return copySteps(n.Steps)
 	}
 	steps := make([]Step, len(n.kids))
 	for i, kid := range n.kids {

@@ -38,7 +38,7 @@ func (r *Run) solve(ctx context.Context, s Strategy, task Task) (Result, error) 
 	if s == nil {
 		s = task.Strategy
 	}
-	task.Strategy, task.Budget = nil, Budget{}
+	task.Strategy, task.Budget, task.Resume = nil, Budget{}, nil
 	run := *r
 	if run.class == nil || run.question != task.Question {
 		run.question, run.class = task.Question, sync.OnceValue(func() Class { return classifyByRules(task) })
@@ -72,7 +72,9 @@ func (r *Run) start(ctx context.Context, s Strategy, task Task) (Result, error) 
 	name := cmp.Or(s.Name(), "strategy")
 	run := r.open(StepStrategy, r.unique(name), Step{Name: name})
 	if run.outermost = r.outermost; run.outermost {
+		r.session.tree.Lock()
 		r.session.strategy = name
+		r.session.tree.Unlock()
 	}
 	ctx = run.carry(ctx)
 	result, err := s.Solve(ctx, run, task)
@@ -168,7 +170,7 @@ func (r *Run) solveOutermost(ctx context.Context, task Task) (Result, error) {
 			result.Stop = StopUnsure
 		}
 	}
-	if !errors.Is(err, ErrBudget) || result.Answer != "" || result.Text != "" && result.Stop == StopBudget || !r.canConclude(ctx) {
+	if !errors.Is(err, ErrBudget) || result.Answer != "" || result.Text != "" && result.Stop == StopBudget || result.Stop == StopLimit || !r.canConclude(ctx) {
 		return result, err
 	}
 	prompt := task.Question

@@ -1,13 +1,11 @@
 package reasoning
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/reasoning/reasoning/internal/schema"
@@ -29,6 +27,9 @@ type Tool struct {
 	// ReadOnly promises that the tool changes nothing. Only such tools run in
 	// parallel, and in attempts that compete, such as the samples of a vote.
 	ReadOnly bool
+	// NeedsApproval sends each call to Engine.Approve first. Without that hook, the
+	// run pauses.
+	NeedsApproval bool
 	// Timeout limits one call. Default 1 minute; negative: none. A tool that
 	// ignores its context is abandoned, and the run goes on.
 	Timeout time.Duration
@@ -97,105 +98,4 @@ func validateTools(tools []Tool) error {
 		}
 	}
 	return nil
-}
-
-// CallTool runs a call to one of the task's tools, as a step of r, and returns the
-// message that answers it.
-//
-// A mistake in the call, and a tool's error, panic or timeout, are told to the
-// model in that message, which then starts with "Error:". The error is only for
-// what must end the strategy, such as the end of the context.
-func (r *Run) CallTool(ctx context.Context, task Task, call llm.ToolCall) (llm.Message, error) {
-	if err := ended(ctx); err != nil {
-		return llm.Message{}, err
-	}
-	step := r.open(StepTool, r.unique("tool"), Step{Name: call.Name, Input: call.Arguments})
-	var text string
-	tool, args, err := resolve(task.Tools, call)
-	if err == nil {
-		text, err = step.runTool(ctx, tool, args)
-	}
-	if err != nil {
-		text = "Error: " + err.Error()
-	}
-	if limit := cmp.Or(tool.MaxResultBytes, 16<<10); limit > 0 {
-		text = clip(text, limit)
-	}
-	step.close(err, func(s *Step) {
-		if err == nil {
-			s.Text = text
-		}
-	})
-	return llm.Message{Role: llm.RoleTool, ToolCallID: call.ID, Content: text}, ended(ctx)
-}
-
-// resolve finds a call's tool and checks its arguments. Its error is for the model.
-func resolve(tools []Tool, call llm.ToolCall) (Tool, json.RawMessage, error) {
-	var names []string
-	for _, tool := range tools {
-		if tool.Name != call.Name {
-			names = append(names, tool.Name)
-			continue
-		}
-		args := json.RawMessage(cmp.Or(strings.TrimSpace(call.Arguments), "{}"))
-		s, err := schema.Parse(tool.Parameters)
-		if err == nil {
-			err = s.Validate(args)
-		}
-		if err != nil {
-			return tool, nil, fmt.Errorf("%s did not run, because of its arguments: %w", tool.Name, err)
-		}
-		return tool, args, nil
-	}
-	return Tool{}, nil, fmt.Errorf("there is no tool named %q. The tools are: %s", call.Name, strings.Join(names, ", "))
-}
-
-func (r *Run) runTool(ctx context.Context, tool Tool, args json.RawMessage) (string, error) {
-	if !tool.ReadOnly {
-		release, err := r.takeTurn(ctx)
-		if err != nil {
-			return "", err
-		}
-		defer release()
-	}
-	timeout := cmp.Or(tool.Timeout, time.Minute)
-	if timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, timeout)
-		defer cancel()
-	}
-	type outcome struct {
-		text string
-		err  error
-	}
-	done := make(chan outcome, 1)
-	go func() {
-		out := outcome{err: errExited}
-		defer func() {
-			if p := recover(); p != nil {
-				out.err = fmt.Errorf("%s panicked: %v", tool.Name, p)
-			}
-			done <- out
-		}()
-		out.text, out.err = tool.Func(r.carry(ctx), args)
-	}()
-	select {
-	case out := <-done:
-		return out.text, out.err
-	case <-ctx.Done():
-		return "", fmt.Errorf("%s did not finish in time", tool.Name)
-	}
-}
-
-// takeTurn waits until no other tool with side effects runs. Tools that this one
-// reaches through an Engine of its own then take turns among themselves.
-func (r *Run) takeTurn(ctx context.Context) (release func(), err error) {
-	turn := r.turn
-	select {
-	case turn <- struct{}{}:
-		r.turn = make(chan struct{}, 1)
-		return func() { <-turn }, nil
-	case <-ctx.Done():
-		return nil, ended(ctx)
-	}
 }

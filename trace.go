@@ -38,10 +38,18 @@ type Trace struct {
 	Class    *Class `json:"class,omitempty"`
 	Route    string `json:"route,omitempty"`
 
+	// ID identifies a run that called tools, across resumes.
+	ID string `json:"id,omitempty"`
+	// Pending lists the tool calls that a paused run waits on. InDoubt lists the side
+	// effects that began and have no known result, which someone should check.
+	Pending []ToolRequest `json:"pending,omitempty"`
+	InDoubt []ToolRequest `json:"in_doubt,omitempty"`
+
 	Steps []Step `json:"steps,omitempty"`
 	// Messages is the chat with this turn added, for the next Task.History.
 	Messages []llm.Message `json:"messages,omitempty"`
 
+	// Usage includes that of the runs that this one resumes.
 	Usage    Usage         `json:"usage"`
 	Start    time.Time     `json:"start"`
 	Duration time.Duration `json:"duration_ns"`
@@ -63,15 +71,21 @@ type Step struct {
 	Tally
 	Stop  StopReason `json:"stop,omitempty"`
 	Error string     `json:"error,omitempty"`
+	Fate  Fate       `json:"fate,omitempty"`
 	// Unfinished marks a step that was still going on when the trace was made.
 	Unfinished bool `json:"unfinished,omitempty"`
+	// Replayed marks a call whose result came from the trace that was resumed.
+	Replayed bool `json:"replayed,omitempty"`
+	// Hash identifies the request of a call, and is the ID of a tool call.
+	Hash string `json:"hash,omitempty"`
 
 	// These describe a call.
-	Model     string         `json:"model,omitempty"`
-	Thinking  string         `json:"thinking,omitempty"`
-	ToolCalls []llm.ToolCall `json:"tool_calls,omitempty"`
-	Finish    llm.Finish     `json:"finish,omitempty"`
-	Warnings  []string       `json:"warnings,omitempty"`
+	Model     string          `json:"model,omitempty"`
+	Thinking  string          `json:"thinking,omitempty"`
+	ToolCalls []llm.ToolCall  `json:"tool_calls,omitempty"`
+	Provider  json.RawMessage `json:"provider,omitempty"`
+	Finish    llm.Finish      `json:"finish,omitempty"`
+	Warnings  []string        `json:"warnings,omitempty"`
 
 	// Usage includes that of the steps under this one.
 	Usage    Usage         `json:"usage,omitzero"`
@@ -92,7 +106,26 @@ const (
 	StepTool     StepKind = "tool"    // a call to a tool
 	StepVerify   StepKind = "verify"  // a call to Task.Verify
 	StepThought  StepKind = "thought" // one step of a model's reasoning
+	StepTree     StepKind = "tree"    // a search, with its thoughts under it
+	StepTodo     StepKind = "todo"    // a Supervisor's list, with its items under it
+	StepEarlier  StepKind = "earlier" // calls from before a resume that were not used again
 	StepNote     StepKind = "note"    // a decision of the strategy's
+)
+
+// A Fate is what became of a step.
+type Fate string
+
+// The fates. A thought without one was kept and not chosen, and a tool call without
+// one ran as usual.
+const (
+	FateChosen  Fate = "chosen"   // a thought on the path to the answer
+	FatePruned  Fate = "pruned"   // a thought that scored too low
+	FateMerged  Fate = "merged"   // a thought that repeats another
+	FateFailed  Fate = "failed"   // a thought or a to-do that led to no good result
+	FateDone    Fate = "done"     // a to-do
+	FatePending Fate = "pending"  // a tool call that waits for approval, or a to-do for its turn
+	FateDenied  Fate = "denied"   // a tool call
+	FateInDoubt Fate = "in_doubt" // a side effect that began, and has no known result
 )
 
 // Usage counts every call, failed and cancelled ones too.
@@ -115,13 +148,12 @@ func (u Usage) plus(v Usage) Usage {
 		u.ThinkingTokens + v.ThinkingTokens, u.Cost + v.Cost, u.Unreported + v.Unreported, u.Unpriced + v.Unpriced}
 }
 
-// trace ends the run and returns its trace.
-func (r *Run) trace(task Task, result Result, err error, start time.Time) *Trace {
+// snapshot returns the trace as it stands.
+func (r *Run) snapshot(task Task, result Result, err error, start time.Time) *Trace {
 	s := r.session
 	t := &Trace{
 		Question: task.Question, Answer: result.Answer, Text: result.Text, Confidence: result.Confidence.checked(), Tally: result.Tally,
-		Stop: cmp.Or(result.Stop, stopFor(err)), Strategy: s.strategy, Class: s.class, Route: s.route,
-		Messages: slices.Clip(task.History), Start: wallClock(start), Duration: time.Since(start),
+		Stop: cmp.Or(result.Stop, stopFor(err)), Messages: slices.Clip(task.History), Start: wallClock(start), Duration: time.Since(start),
 	}
 	if err != nil {
 		t.Partial, t.Error = true, err.Error()
@@ -133,9 +165,19 @@ func (r *Run) trace(task Task, result Result, err error, start time.Time) *Trace
 	}
 	s.tree.Lock()
 	defer s.tree.Unlock()
-	s.root.Duration, s.root.Answer, s.root.Error, s.root.done = t.Duration, t.Answer, t.Error, true
-	t.Steps = s.root.steps()
+	t.Strategy, t.Class, t.Route, t.ID, t.Steps = s.strategy, s.class, s.route, s.job.id, s.root.steps()
+	if s.root.parent == nil {
+		t.Steps = append(t.Steps, s.job.leftovers()...)
+	}
 	t.Usage = sumUsage(t.Steps)
+	walk(t.Steps, func(step Step) bool {
+		if step.Kind == StepTool && step.Fate == FatePending && t.Stop == StopPaused {
+			t.Pending = append(t.Pending, step.request())
+		} else if step.Fate == FateInDoubt {
+			t.InDoubt = append(t.InDoubt, step.request())
+		}
+		return true
+	})
 	return t
 }
 
@@ -193,6 +235,12 @@ func (t *Trace) UnmarshalJSON(data []byte) error {
 	*t = Trace(fields)
 	return nil
 }
+
+// Save writes t to a JSON file, which it replaces in one step.
+func (t *Trace) Save(path string) error { return stored.Save(path, t) }
+
+// LoadTrace reads a file that [Trace.Save] wrote.
+func LoadTrace(path string) (*Trace, error) { return stored.Load[Trace](path) }
 
 // LogValue implements [slog.LogValuer].
 func (t Trace) LogValue() slog.Value {

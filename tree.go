@@ -76,6 +76,12 @@ func (s Step) line(parent string) string {
 	if rounded(s.Duration) > 0 && (s.Kind == StepCall || s.Kind == StepTool || s.Usage.Calls > 1) {
 		facts = append(facts, rounded(s.Duration).String())
 	}
+	if s.Fate != "" {
+		facts = append(facts, string(s.Fate))
+	}
+	if s.Replayed {
+		facts = append(facts, "replayed")
+	}
 	if s.Unfinished {
 		facts = append(facts, "unfinished")
 	}

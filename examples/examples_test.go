@@ -15,10 +15,17 @@ import (
 
 // What each example prints when it replays its recording.
 var want = map[string]string{
-	"quickstart": "Answer: 25\n",
-	"streaming":  "300",
-	"custom":     "Answer: 63\n",
-	"testing":    "→ shipping",
+	"quickstart":  "Answer: 25\n",
+	"streaming":   "300",
+	"custom":      "Answer: 63\n",
+	"consistency": "votes: 8 ×3",
+	"cascade":     "Answer: 275\n",
+	"typed":       `12 × "chairs" to "Lisbon"`,
+	"tot":         "Answer: 18\n",
+	"reflection":  "1.00 from verifier",
+	"leasttomost": "Answer: 26\n",
+	"decompose":   "Shakespeare",
+	"testing":     "→ shipping",
 }
 
 func TestExamples(t *testing.T) {

@@ -28,7 +28,7 @@ func (s StepBack) Solve(ctx context.Context, run *reasoning.Run, task reasoning.
 		return reasoning.Result{}, err
 	}
 	if resp.Finish == llm.FinishStop { // half a rule is worse than none
-		task.Question = resp.Message.Content + "\n\n" + task.Question
+		task.Notes = resp.Message.Content
 	}
 	return run.Solve(ctx, s.Then, task)
 }

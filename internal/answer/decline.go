@@ -72,3 +72,15 @@ func declines(text string, needed bool) Decline {
 	}
 	return ""
 }
+
+// AsksBack reports whether a reply is little more than a question to the user, and
+// not an answer that ends in an offer of more help.
+func AsksBack(text string) bool {
+	if len(text) > maxShort || !strings.HasSuffix(text, "?") && !strings.HasSuffix(text, "？") {
+		return false
+	}
+	all := slices.Collect(Sentences(text))
+	last := lowerASCII(all[len(all)-1])
+	return !isPleasantry(last) && !strings.Contains(last, "help") && !strings.Contains(last, "assist") && !strings.Contains(last, "anything else") &&
+		(len(all) == 1 || len(all) == 2 && !strings.ContainsAny(all[0], "0123456789"))
+}

@@ -67,14 +67,38 @@ func Compact(raw json.RawMessage) json.RawMessage {
 	return out
 }
 
-// WriteFile replaces the file at path in one step, so that a crash leaves
-// either the old content or the new.
-func WriteFile(path string, data []byte) error {
+// Load reads the file at path into a new T.
+func Load[T any, P interface {
+	*T
+	json.Unmarshaler
+}](path string) (*T, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	v := new(T)
+	if err := P(v).UnmarshalJSON(data); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return v, nil
+}
+
+// Save writes v as indented JSON, for its owner's eyes only. It makes the folder if
+// need be, and replaces the file in one step, so that a crash leaves either the old
+// content or the new.
+func Save(path string, v any) error {
+	var data bytes.Buffer
+	enc := json.NewEncoder(&data)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	if err := errors.Join(enc.Encode(v), os.MkdirAll(filepath.Dir(path), 0o750)); err != nil {
+		return err
+	}
 	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"*")
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(data)
+	_, err = f.Write(data.Bytes())
 	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
 		err = os.Rename(f.Name(), path)
 	}

@@ -58,3 +58,40 @@ func Score(reply string) (float64, bool) {
 	}
 	return v / scale, scale > 0 && v >= 0 && v <= scale
 }
+
+var (
+	verdictLabel = regexp.MustCompile(`\bverdict\b[*"']*(?: is|:)[*"' \n]*([^\n.,;"]+)`)
+	saysFail     = regexp.MustCompile(`\b(incorrect|unsound|invalid|wrong|fail(s|ed)?|flawed|false|revise|not? (\w+ )?(correct|right|sound|valid|done|pass|good|ok)|\w+n't (\w+ )?(correct|right|sound|pass))\b|^no\W*$`)
+	saysPass     = regexp.MustCompile(`^\W*((the )?(draft|answer|solution|it|this) is )?(correct|sound|pass(es|ed)?|true|yes|ok|approved|lgtm)\W*$`)
+)
+
+// Verdict reads whether a critic found a draft sound, and its critique. It takes
+// JSON, a line "Verdict: …", or a reply that opens or closes with the verdict.
+func Verdict(reply string) (sound bool, critique string, ok bool) {
+	_, critique = think.Split(reply)
+	text := strings.ToLower(strings.TrimSpace(critique))
+	var v struct {
+		Critique       string
+		Verdict, Sound json.RawMessage
+	}
+	var candidates []string
+	if raw, found := jsontext.Find(critique); found && json.Unmarshal(raw, &v) == nil && len(v.Verdict)+len(v.Sound) > 0 {
+		candidates, critique = []string{strings.ToLower(string(v.Verdict) + string(v.Sound))}, v.Critique
+	} else if all := verdictLabel.FindAllStringSubmatch(text, -1); all != nil {
+		candidates = all[len(all)-1][1:]
+	} else {
+		trimmed := strings.TrimRight(text, ".!* \n")
+		candidates = []string{trimmed[strings.LastIndexAny(trimmed, ".\n")+1:], text[:strings.IndexAny(text+".", ".\n:")]}
+	}
+	for _, c := range candidates {
+		if saysFail.MatchString(c) && !strings.Contains(c, "nothing") {
+			return false, critique, true
+		}
+	}
+	for _, c := range candidates {
+		if saysPass.MatchString(c) {
+			return true, critique, true
+		}
+	}
+	return false, critique, false
+}

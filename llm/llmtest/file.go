@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -106,40 +104,17 @@ func (f *failure) restore() error {
 }
 
 // Open reads a recording from a file that [Recording.Save] wrote.
-func Open(path string) (*Recording, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("llmtest: %w", err)
-	}
-	r := &Recording{}
-	if err := r.UnmarshalJSON(data); err != nil {
-		return nil, fmt.Errorf("llmtest: %s: %w", path, err)
-	}
-	return r, nil
-}
+func Open(path string) (*Recording, error) { return stored.Load[Recording](path) }
 
 // Save writes r to path as indented JSON, sorted by label. It makes the folder
 // if need be, and replaces an existing file in one step.
-func (r *Recording) Save(path string) error {
-	data, err := r.MarshalJSON()
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o750)
-	}
-	if err == nil {
-		err = stored.WriteFile(path, data)
-	}
-	if err != nil {
-		return fmt.Errorf("llmtest: saving the recording: %w", err)
-	}
-	return nil
-}
+func (r *Recording) Save(path string) error { return stored.Save(path, r) }
 
 // MarshalJSON returns the content of a recording file.
 func (r *Recording) MarshalJSON() ([]byte, error) {
 	var b bytes.Buffer
 	enc := json.NewEncoder(&b)
 	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
 	err := enc.Encode(file{fileFormat, fileVersion, r.ModelName(), r.sorted()})
 	return b.Bytes(), err
 }

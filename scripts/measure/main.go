@@ -14,10 +14,11 @@ import (
 )
 
 type options struct {
-	dir, only, plot string
-	cheap, dear     string
-	trials          int
-	credited        bool
+	dir, only, plot   string
+	cheap, dear       string
+	recording         string
+	trials, questions int
+	credited          bool
 }
 
 var sections = []struct {
@@ -25,7 +26,8 @@ var sections = []struct {
 	run  func(io.Writer, options) error
 }{
 	{"replies", measureReplies}, {"votes", measureVotes}, {"theory", measureTheory},
-	{"chains", measureChains}, {"calibration", measureCalibration}, {"cascade", measureCascade},
+	{"chains", measureChains}, {"calibration", measureCalibration}, {"cascade", measureCascade}, {"search", measureSearch},
+	{"reflection", measureReflection}, // the last needs a live model, and runs only on request
 }
 
 func main() {
@@ -36,6 +38,8 @@ func main() {
 	flag.BoolVar(&o.credited, "credited", false, "list the replies that are credited against their publisher's verdict")
 	flag.StringVar(&o.cheap, "cheap", "gpt-35-turbo", "the cascade's first `model`")
 	flag.StringVar(&o.dear, "dear", "gpt-4", "the cascade's second `model`")
+	flag.IntVar(&o.questions, "questions", 40, "how many questions the reflection section asks")
+	flag.StringVar(&o.recording, "recording", "reflection.out", "the `file` in which the reflection section keeps its calls")
 	flag.Parse()
 	if o.dir = flag.Arg(0); flag.NArg() != 1 || o.trials < 1 {
 		fmt.Fprintln(os.Stderr, "usage: measure [flags] FOLDER")
@@ -53,7 +57,7 @@ func run(w io.Writer, o options) error {
 	for _, s := range sections {
 		names = append(names, s.name)
 	}
-	wanted := names
+	wanted := names[:len(names)-1]
 	if o.only != "" {
 		wanted = strings.Split(o.only, ",")
 	}

@@ -34,18 +34,20 @@ func folder(t *testing.T) string {
 		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o750))
 		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 	}
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "tasks"), 0o750))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "tasks", "game24.csv"), []byte("Rank,Puzzles\n901,3 3 8 8\n902,1 1 1 1\n"), 0o600))
 	return dir
 }
 
 func TestFigures(t *testing.T) {
 	var out strings.Builder
-	o := options{dir: folder(t), trials: 8, cheap: "small", dear: "big", only: "replies,votes,theory,chains,calibration,cascade"}
+	o := options{dir: folder(t), trials: 8, cheap: "small", dear: "big"}
 	o.plot = filepath.Join(o.dir, "plot.svg")
 	require.NoError(t, run(&out, o))
 	for _, want := range []string{
 		"| mine | 100.0% (1 of 1) | 0.0% (0 of 1) |", "| Fixed 40 | 50.00% | +0.00 | +0.00 | 40.00 | 0k | 1.00 |",
 		"| Adaptive-Consistency 0.95 | 50.00% | +0.00 | +0.00 | 4.00 | 0k | 4.00 |", "| StopEarly 0.001 | 50.00% | +0.00 | +0.00 | 3.00 | 0k | 1.00 |",
-		" 0.987 (", "people's solutions | 100.0% (1 of 1)", "| Cascade, 3 samples | 50.0% | 0% |", `| "big" alone | 100.0% | 100% |`,
+		" 0.987 (", "| Depth | 50.0% |", "people's solutions | 100.0% (1 of 1)", "| Cascade, 3 samples | 50.0% | 0% |", `| "big" alone | 100.0% | 100% |`,
 	} {
 		assert.Contains(t, out.String(), want)
 	}

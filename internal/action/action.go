@@ -1,0 +1,205 @@
+// Package action reads the tool calls that models write as text: the Thought,
+// Action and Observation protocol, and calls in JSON.
+package action
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"strings"
+
+	"github.com/reasoning/reasoning/internal/jsontext"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// A Reply is one turn of the text protocol. At most one of Call and Final is set.
+// With neither, the model only thought, or Problem says what is wrong.
+type Reply struct {
+	Thought string
+	Call    *llm.ToolCall
+	Final   string
+	// Marked reports that Final came under a label, and is not just a plain reply.
+	Marked  bool
+	Problem string
+}
+
+var label = regexp.MustCompile(`(?i)^[\s>#*_\-\d.)]*(thought|action[ _]input|action|observation|result|final[ _]answer|answer)(?: \d+)?[*_]*\s*[:：][*_]*[ \t]*`)
+
+type section struct{ label, text string }
+
+// sections splits a reply at its labels, outside code fences.
+func sections(text string) []section {
+	if body, ok := strings.CutPrefix(text, "```"); ok && strings.Index(body, "```") == len(body)-3 {
+		if _, inner, _ := strings.Cut(body[:len(body)-3], "\n"); strings.HasPrefix(inner, "Thought") || strings.HasPrefix(inner, "Action") {
+			text = inner
+		}
+	}
+	var out []section
+	name, start, at, fenced := "", 0, 0, false
+	for line := range strings.Lines(text) {
+		if m := label.FindStringSubmatch(line[:min(len(line), 60)]); m != nil && !fenced && !strings.HasPrefix(line, ">") {
+			out = append(out, section{name, strings.TrimSpace(text[start:at])})
+			name, start = strings.ReplaceAll(strings.ToLower(m[1]), "_", " "), at+len(m[0])
+		}
+		if i := strings.Index(line, " Action: "); i >= 0 && name == "thought" && !fenced && at+i >= start && strings.HasSuffix(line[:i], ".") {
+			out, name, start = append(out, section{name, strings.TrimSpace(text[start : at+i])}), "action", at+i+len(" Action: ")
+		}
+		fenced, at = fenced != (strings.Count(line, "```")%2 == 1), at+len(line)
+	}
+	return append(out, section{name, strings.TrimSpace(text[start:])})
+}
+
+// Parse reads a reply. The first action or final answer counts, and whatever the
+// model made up after it is dropped.
+func Parse(text string, tools []llm.ToolSpec) Reply {
+	text = strings.TrimSpace(text)
+	if r, ok := asJSON(text, tools); ok {
+		return r
+	}
+	var r Reply
+	all := sections(text)
+	protocol := false
+	for i, s := range all {
+		switch s.label {
+		case "", "thought":
+			r.Thought, protocol = strings.TrimSpace(r.Thought+"\n"+s.text), protocol || s.label != ""
+		case "action":
+			input := ""
+			if i+1 < len(all) && all[i+1].label == "action input" {
+				input = all[i+1].text
+			}
+			if protocol = true; r.act(s.text, input, tools) {
+				return r
+			}
+		case "observation":
+			r.Problem = "it has an Observation but no Action; only a tool can observe"
+			return r
+		case "final answer", "answer":
+			if s.label == "answer" && !protocol {
+				continue // a plain reply, which is read as a whole
+			}
+			r.Final, r.Marked = s.text, true
+			for _, rest := range all[i+1:] { // an answer may have such labels in it
+				if rest.label == "result" || rest.label == "answer" {
+					r.Final += "\n" + strings.ToUpper(rest.label[:1]) + rest.label[1:] + ": " + rest.text
+				}
+			}
+			return r
+		}
+	}
+	if !protocol {
+		if name, rest := cutName(text); find(name, tools) != nil && len(rest) > 1 && (rest[0] == '(' && strings.HasSuffix(rest, ")") || rest[0] == '[' && strings.HasSuffix(rest, "]")) {
+			r = Reply{}
+			r.act(text, "", tools)
+			return r
+		}
+		return Reply{Final: text}
+	}
+	return r
+}
+
+// cutName splits off the name that s starts with.
+func cutName(s string) (name, rest string) {
+	s = strings.TrimLeft(s, "*`\"' ")
+	end := strings.IndexFunc(s, func(r rune) bool {
+		return r > 127 || !(r|0x20 >= 'a' && r|0x20 <= 'z' || r >= '0' && r <= '9' || r == '_' || r == '-')
+	})
+	if end < 0 {
+		return s, ""
+	}
+	return s[:end], strings.TrimSpace(strings.TrimLeft(s[end:], "*`\"'"))
+}
+
+func find(name string, tools []llm.ToolSpec) *llm.ToolSpec {
+	var loose *llm.ToolSpec
+	for i, t := range tools {
+		if t.Name == name {
+			return &tools[i]
+		}
+		if strings.EqualFold(t.Name, name) {
+			loose = &tools[i]
+		}
+	}
+	return loose
+}
+
+// act reads an action and its input into r, and reports whether there was one.
+func (r *Reply) act(text, input string, tools []llm.ToolSpec) bool {
+	if call, ok := asJSON(text, nil); ok && call.Call != nil {
+		r.Call = call.Call
+		return true
+	}
+	name, rest := cutName(text)
+	tool := find(name, tools)
+	if input != "" && (rest == "" || rest == "()" || strings.IndexByte("([{", rest[0]) < 0) {
+		rest = input
+	} else if rest != "" {
+		rest = strings.TrimSpace(strings.TrimPrefix(rest, ":"))
+	}
+	switch lower := strings.ToLower(name); {
+	case tool != nil:
+	case lower == "" || lower == "none" || lower == "n" || lower == "no":
+		return false
+	case lower == "finish" || lower == "final" || lower == "final_answer":
+		rest = strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(rest, "Answer"), "answer"), ":"))
+		if rest = cmp.Or(input, rest); strings.HasPrefix(rest, "[") || strings.HasPrefix(rest, "(") {
+			rest = rest[1:max(1, strings.LastIndexAny(rest, "])"))]
+		}
+		r.Final, r.Marked = rest, true
+		return rest != ""
+	default:
+		tool = &llm.ToolSpec{Name: name} // the caller tells the model which tools there are
+	}
+	args, problem := arguments(rest, rest == input, tool.Parameters)
+	if r.Problem = problem; problem == "" {
+		r.Call = &llm.ToolCall{Name: tool.Name, Arguments: args}
+	}
+	return true
+}
+
+// asJSON reads a reply that is a call in JSON: by itself, in a fence, or in the
+// tags that chat templates use. If tools is not nil it must name one of them.
+func asJSON(text string, tools []llm.ToolSpec) (Reply, bool) {
+	var r Reply
+	for _, tag := range []string{"<tool_call>", "[TOOL_CALLS]", "<|python_tag|>"} {
+		if before, after, ok := strings.Cut(text, tag); ok && strings.Count(before, "`")%2 == 0 {
+			r.Thought, text = strings.TrimSpace(before), strings.TrimSpace(after)
+		}
+	}
+	if lead, _, ok := strings.Cut(text, "\n"); ok && len(lead) < 80 && strings.HasPrefix(text[len(lead):], "\n{") && strings.HasSuffix(text, "}") && !strings.ContainsAny(lead, "{[`:") {
+		r.Thought, text = lead, text[len(lead)+1:] // "Checking." and then the call
+	}
+	text = strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(text, "```"), "json"))
+	if text == "" || text[0] != '{' && text[0] != '[' {
+		return r, false
+	}
+	type function struct {
+		Name, Tool, Action                 string
+		Arguments, Parameters, Args, Input json.RawMessage
+		ActionInput                        json.RawMessage `json:"action_input"`
+		Function                           *function
+	}
+	raw, _ := jsontext.Scan(text)
+	list := make([]function, 1)
+	if json.Unmarshal(raw, &list[0]) != nil && (json.Unmarshal(raw, &list) != nil || len(list) == 0) {
+		return r, false
+	}
+	f := cmp.Or(list[0].Function, &list[0])
+	name := cmp.Or(f.Name, f.Tool, f.Action)
+	args := cmp.Or(string(f.Arguments), string(f.Parameters), string(f.Args), string(f.Input), string(f.ActionInput))
+	tool := find(name, tools)
+	if name == "" || tools != nil && tool == nil {
+		return r, false
+	}
+	var quoted string
+	if json.Unmarshal([]byte(args), &quoted) == nil && (quoted == "" || quoted[0] == '{') {
+		args = quoted
+	}
+	if r.Call = (&llm.ToolCall{Name: name, Arguments: cmp.Or(args, "{}")}); tool != nil {
+		r.Call.Name = tool.Name
+		if mended, problem := arguments(args, true, tool.Parameters); problem == "" {
+			r.Call.Arguments = mended
+		}
+	}
+	return r, true
+}

@@ -1,0 +1,95 @@
+package reasoning
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reasoning/reasoning/llm"
+)
+
+// This file has what the strategies that work in parts share.
+
+// A part is a subquestion and what came of it.
+type part struct {
+	question string
+	Result
+	err error
+}
+
+// part returns the task of answering question on the way to t, given some findings.
+func (t Task) part(question string, known []part) Task {
+	return t.Sub(question).withNotes("Background: " + t.Question).withNotes(findings(known)).withNotes("For now, answer only this:")
+}
+
+func (t Task) withNotes(notes string) Task {
+	t.Notes = strings.TrimSpace(t.Notes + "\n\n" + notes)
+	return t
+}
+
+// findings lists the parts with their answers.
+func findings(parts []part) string {
+	var b strings.Builder
+	for _, p := range parts {
+		found := cmp.Or(p.Answer, p.Text)
+		if p.err != nil {
+			found = "(not found out)"
+		} else if len(p.Text) > len(p.Answer)+40 { // it says more than "The answer is …"
+			found = p.Text
+		}
+		fmt.Fprintf(&b, "- %s → %s\n", p.question, clip(found, maxInput))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "Found so far:\n" + strings.TrimSpace(b.String())
+}
+
+// synthesize answers the task from its parts. A part that the model could not
+// answer is only a gap, but one that failed makes the whole incomplete.
+func synthesize(ctx context.Context, run *Run, task Task, parts []part) (Result, error) {
+	var failure error
+	for i, p := range parts {
+		if p.Stop == StopQuestion && len(parts) == 1 {
+			return Result{Text: p.Text, Stop: p.Stop}, p.err
+		}
+		if p.err != nil && !errors.Is(p.err, ErrNoAnswer) {
+			failure = cmp.Or(failure, fmt.Errorf("reasoning: part %d of %d failed: %w", i+1, len(parts), p.err))
+		}
+	}
+	if failure != nil && !slices.ContainsFunc(parts, func(p part) bool { return p.err == nil }) {
+		return Result{}, failure
+	}
+	result, err := conclude(ctx, run, nil, task.withNotes(findings(parts)))
+	result.Working = strings.TrimSpace(findings(parts) + "\n" + result.Working)
+	return result, cmp.Or(err, failure)
+}
+
+// conclude answers a task whose Notes hold the work, with s or else with one call,
+// labelled "conclude", which may be the one that the budget keeps back.
+func conclude(ctx context.Context, run *Run, s Strategy, task Task) (Result, error) {
+	if s != nil {
+		return run.Solve(ctx, named("conclude", s), task)
+	}
+	prompt := task.Question + "\n\nUse what was worked out above, in a sentence or two. " + ending(run, task)
+	if task.Format.spec == nil && !run.Class().ShortAnswer {
+		prompt = task.Question + "\n\nUse what was worked out above to give your complete reply."
+	}
+	return askForAnswer(ctx, run, task, llm.Request{Label: "conclude", Messages: task.Prompt(prompt)})
+}
+
+// worker returns the strategy for a task that may need its tools.
+func worker(task Task, otherwise Strategy) Strategy {
+	if len(task.Tools) > 0 {
+		return ReAct{}
+	}
+	return otherwise
+}
+
+// named runs s under a label that says what it is for.
+func named(name string, s Strategy) Strategy {
+	return stage{name, func(ctx context.Context, run *Run, task Task) (Result, error) { return run.Solve(ctx, s, task) }}
+}

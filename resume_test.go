@@ -1,0 +1,218 @@
+package reasoning_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/llm"
+	"github.com/reasoning/reasoning/llm/llmtest"
+)
+
+// stored returns a trace as it comes back from a file.
+func stored(t *testing.T, trace *reasoning.Trace) *reasoning.Trace {
+	t.Helper()
+	data, err := json.MarshalIndent(trace, "", " ")
+	require.NoError(t, err)
+	back := &reasoning.Trace{}
+	require.NoError(t, json.Unmarshal(data, back))
+	return back
+}
+
+// refund needs approval, and tells done of each item and call ID.
+func refund(done func(item, id string)) Tool {
+	tool := reasoning.NewTool("refund", "", func(ctx context.Context, in item) (string, error) {
+		done(in.Item, reasoning.CallID(ctx))
+		return "refunded \xff", nil
+	})
+	tool.NeedsApproval = true
+	return tool
+}
+
+func TestPauseAndResume(t *testing.T) {
+	for decision, want := range map[reasoning.Decision]string{reasoning.DecisionAllow: "refunded", reasoning.DecisionDeny: "not approved"} {
+		var asked, refunds []string
+		task := tooled(nil, stock(&asked), refund(func(item, id string) { refunds = append(refunds, item, id) }))
+		signed := llmtest.Func(func(context.Context, llm.Request) (llm.Response, error) {
+			return llm.Response{Message: llm.Message{Provider: []byte(`{ "sig": "<a>" }`), ToolCalls: []llm.ToolCall{{ID: "1", Name: "stock", Arguments: `{"item":"nut"}`}}}}, nil
+		})
+		paused, err := try(t, llmtest.New(t, signed, llmtest.Call("refund", item{"nut"})), task)
+		require.ErrorIs(t, err, reasoning.ErrPaused)
+		require.Len(t, paused.Pending, 1)
+		assert.JSONEq(t, `{"item":"nut"}`, paused.Pending[0].Arguments)
+
+		task.Resume, task.Decisions = stored(t, paused), map[string]reasoning.Decision{"another call": reasoning.DecisionAllow}
+		again, err := try(t, llmtest.New(t), task)
+		require.ErrorIs(t, err, reasoning.ErrPaused)
+		assert.Equal(t, paused.Pending, again.Pending)
+
+		task.Resume, task.Decisions[paused.Pending[0].ID] = stored(t, again), decision
+		fake := llmtest.New(t, llmtest.Call("refund", `{ "item": "nut" }`), text("Done."))
+		trace := solve(t, fake, task)
+		assert.Contains(t, prompt(fake, 0), want)
+		assert.Equal(t, []any{[]string{"nut"}, 4, 0}, []any{asked, trace.Usage.Calls, len(trace.Pending)})
+		if decision == reasoning.DecisionAllow {
+			assert.Equal(t, []string{"nut", paused.Pending[0].ID}, refunds, "once, though the model asked twice")
+		} else {
+			assert.Empty(t, refunds)
+		}
+	}
+}
+
+func TestAnApprovalIsForThoseArgumentsAndThatRunAlone(t *testing.T) {
+	task := tooled(nil, refund(func(string, string) { t.Error("it ran") }))
+	first, _ := try(t, llmtest.New(t, llmtest.Call("refund", item{"nut"})), task)
+	task.Decisions = map[string]reasoning.Decision{first.Pending[0].ID: reasoning.DecisionAllow}
+	_, err := try(t, llmtest.New(t, llmtest.Call("refund", item{"nut"})), task)
+	require.ErrorIs(t, err, reasoning.ErrPaused)
+
+	task.Resume, task.Instructions = first, "A new prompt, so the model is asked again."
+	_, err = try(t, llmtest.New(t, llmtest.Call("refund", item{"car"})), task)
+	require.ErrorIs(t, err, reasoning.ErrPaused)
+
+	task.Question = "Another"
+	_, err = try(t, llmtest.New(t), task)
+	require.ErrorContains(t, err, "another question")
+}
+
+func TestApprovalHook(t *testing.T) {
+	down := errors.New("the desk is closed")
+	for decision, want := range map[reasoning.Decision]error{reasoning.DecisionAllow: nil, reasoning.DecisionPause: reasoning.ErrPaused, "yes": reasoning.ErrPaused, "": down} {
+		ran := false
+		engine := &Engine{LLM: llmtest.New(t, nut, llmtest.Call("refund", item{"nut"}), text("Done.")),
+			Approve: func(_ context.Context, r reasoning.ToolRequest) (reasoning.Decision, error) {
+				assert.Equal(t, "refund", r.Name)
+				return decision, map[reasoning.Decision]error{"": down}[decision]
+			}}
+		_, err := engine.Solve(t.Context(), tooled(nil, stock(nil), refund(func(string, string) { ran = true })))
+		require.ErrorIs(t, err, want)
+		assert.Equal(t, want == nil, ran)
+	}
+}
+
+func TestEveryStrategyResumesWithoutPayingTwice(t *testing.T) {
+	for _, p := range paths {
+		whole := solve(t, scripted(t, 0), Task{Strategy: p.strategy})
+		task, paid := Task{Strategy: p.strategy, Budget: Budget{MaxCalls: 1}}, map[string]int{}
+		for range whole.Usage.Calls {
+			fake := scripted(t, 0).(*llmtest.Fake)
+			trace, _ := try(t, fake, task)
+			for _, label := range fake.Labels() {
+				paid[label]++
+			}
+			task.Resume = stored(t, trace)
+		}
+		assert.Equal(t, []any{whole.Answer, false, whole.Usage}, []any{task.Resume.Answer, task.Resume.Partial, task.Resume.Usage}, p.strategy.Name())
+		assert.Len(t, paid, whole.Usage.Calls)
+	}
+}
+
+func TestASideEffectIsNotRepeatedOnAnotherPath(t *testing.T) {
+	var asked []string
+	task := tooled(nil, stock(&asked))
+	task.Resume, _ = try(t, llmtest.New(t, nut, llmtest.Fail(llm.ErrQuota)), task)
+	task.Instructions = "A new prompt."
+	trace := solve(t, llmtest.New(t, llmtest.Call("stock", item{"bolt"}), nut, text("4")), task)
+	assert.Equal(t, []string{"nut", "bolt"}, asked)
+	assert.Equal(t, 5, trace.Usage.Calls, "what was not used again was still paid for")
+}
+
+func TestASideEffectThatTimedOutIsInDoubt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		runs := 0
+		pay := reasoning.NewTool("pay", "", func(ctx context.Context, _ struct{}) (string, error) {
+			runs++
+			<-ctx.Done()
+			return "", ctx.Err()
+		})
+		pay.Timeout = time.Second
+		fake := llmtest.New(t, llmtest.Call("pay", nil), llmtest.Call("pay", nil), text("Please check."))
+		trace := solve(t, fake, tooled(nil, pay))
+		assert.Equal(t, []int{1, 1}, []int{runs, len(trace.InDoubt)})
+		assert.Contains(t, prompt(fake, 2), "not known whether")
+	})
+}
+
+func TestNoSideEffectBeginsWithoutItsCheckpoint(t *testing.T) {
+	var asked []string
+	full := errors.New("disk full")
+	engine := &Engine{LLM: llmtest.New(t, nut), Checkpoint: func(_ context.Context, trace *reasoning.Trace) error {
+		assert.Equal(t, []any{reasoning.StopRunning, true}, []any{trace.Stop, trace.Partial})
+		return map[int]error{1: full}[len(trace.InDoubt)]
+	}}
+	trace, err := engine.Solve(t.Context(), tooled(nil, stock(&asked)))
+	require.ErrorIs(t, err, full)
+	assert.Empty(t, asked)
+	assert.Empty(t, trace.InDoubt)
+}
+
+// The test runs itself as a child that is killed at one point of a run, and then as
+// one that resumes. Each child writes what it pays for and does to a journal.
+func TestAKilledProcessResumes(t *testing.T) {
+	if dir := os.Getenv("RESUME_DIR"); dir != "" {
+		child(t, dir, os.Getenv("RESUME_DIE"))
+		return
+	}
+	for die, want := range map[string]string{
+		"call#2": "react, ship a, call#2 begun, call#2, ship b, call#3, done with 0 in doubt",
+		"ship b": "react, ship a, call#2, ship b begun, call#3, done with 1 in doubt",
+		"call#3": "react, ship a, call#2, ship b, call#3 begun, call#3, done with 0 in doubt",
+	} {
+		dir := t.TempDir()
+		for _, at := range []string{die, ""} {
+			cmd := exec.Command(os.Args[0], "-test.run=^TestAKilledProcessResumes$")
+			cmd.Env = append(os.Environ(), "RESUME_DIR="+dir, "RESUME_DIE="+at)
+			out, err := cmd.CombinedOutput()
+			require.Equal(t, at != "", err != nil, "%s", out)
+		}
+		journal, err := os.ReadFile(filepath.Join(dir, "journal"))
+		require.NoError(t, err)
+		assert.Equal(t, want, strings.TrimSuffix(string(journal), ", "))
+	}
+}
+
+func child(t *testing.T, dir, die string) {
+	journal, err := os.OpenFile(filepath.Join(dir, "journal"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	require.NoError(t, err)
+	did := func(what string) {
+		if what == die {
+			fmt.Fprint(journal, what, " begun, ")
+			self, _ := os.FindProcess(os.Getpid())
+			assert.NoError(t, self.Kill())
+			time.Sleep(time.Hour)
+		}
+		fmt.Fprint(journal, what, ", ")
+	}
+	fake := llmtest.New(t).On("call#2", llmtest.Call("ship", item{"b"})).On("call#3", text("Shipped.")).On("react", llmtest.Call("ship", item{"a"}))
+	path := filepath.Join(dir, "trace.json")
+	engine := &Engine{
+		LLM: llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) {
+			did(strings.TrimPrefix(req.Label, "react/"))
+			return fake.Generate(ctx, req)
+		}),
+		Checkpoint: func(_ context.Context, trace *reasoning.Trace) error { return trace.Save(path) },
+	}
+	task := tooled(nil, reasoning.NewTool("ship", "", func(_ context.Context, in item) (string, error) {
+		did("ship " + in.Item)
+		return "ok", nil
+	}))
+	if die == "" {
+		task.Resume, err = reasoning.LoadTrace(path)
+		require.NoError(t, err)
+	}
+	trace, err := engine.Solve(t.Context(), task)
+	require.NoError(t, err)
+	did(fmt.Sprintf("done with %d in doubt", len(trace.InDoubt)))
+}
