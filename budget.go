@@ -115,7 +115,7 @@ func (r *Run) spent(final bool) error {
 	for l := r.ledger; l != nil; l = l.parent {
 		switch b := l.limit; {
 		case b.MaxCalls > 0 && l.callsLeft(final && l == r.session.ledger) <= 0:
-			return fmt.Errorf("%w: the limit of %d calls was reached; raise Budget.MaxCalls", ErrBudget, b.MaxCalls)
+			return fmt.Errorf("%w: the limit of %d calls, the last of which is kept for a final answer, was reached; raise Budget.MaxCalls", ErrBudget, b.MaxCalls)
 		case b.MaxTokens > 0 && l.tokens >= b.MaxTokens:
 			return fmt.Errorf("%w: the limit of %d tokens was reached; raise Budget.MaxTokens", ErrBudget, b.MaxTokens)
 		case b.MaxCost > 0 && l.cost >= b.MaxCost:

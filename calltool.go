@@ -71,14 +71,14 @@ func (r *Run) CallTool(ctx context.Context, task Task, call llm.ToolCall) (llm.M
 		}
 		return llm.Message{Role: llm.RoleTool, ToolCallID: call.ID, Content: s.Text}
 	}
-	if step, ok := r.recallTool(r.label(segment), call, failure == nil && !tool.ReadOnly); ok {
+	if step, ok := r.recallTool(r.label(segment), call, tool); ok {
 		return reply(step), nil
 	}
 
 	step := r.open(StepTool, segment, Step{Name: call.Name, Input: call.Arguments})
 	var out outcome
 	if out.failure = failure; failure == nil {
-		out = step.callTool(ctx, tool, call, args)
+		out = step.callTool(ctx, tool, call, args, task.RepeatSideEffects)
 	}
 	limit := cmp.Or(tool.MaxResultBytes, 16<<10)
 	done := Step{Text: out.text}
@@ -129,7 +129,7 @@ func resolve(tools []Tool, call llm.ToolCall) (Tool, json.RawMessage, error) {
 }
 
 // callTool takes a valid call through approval and runs it. Here r is its step.
-func (r *Run) callTool(ctx context.Context, tool Tool, call llm.ToolCall, args json.RawMessage) outcome {
+func (r *Run) callTool(ctx context.Context, tool Tool, call llm.ToolCall, args json.RawMessage, repeat bool) outcome {
 	s, j := r.session, r.session.job
 	s.tree.Lock()
 	if j.id == "" {
@@ -141,42 +141,55 @@ func (r *Run) callTool(ctx context.Context, tool Tool, call llm.ToolCall, args j
 	request := r.node.request()
 	s.tree.Unlock()
 
+	settled := func() (out outcome, ok bool) {
+		s.tree.Lock()
+		defer s.tree.Unlock()
+		if len(j.settled) > 0 && !tool.ReadOnly {
+			out, ok = j.settled[effectKey(call)]
+		}
+		return out, ok && (out.failure != nil || !repeat)
+	}
+	if out, ok := settled(); ok {
+		return out
+	}
 	if tool.NeedsApproval {
 		if out, allowed := r.approve(ctx, request); !allowed {
+			if out.fate == FateDenied { // so that nobody is asked twice
+				s.tree.Lock()
+				defer s.tree.Unlock()
+				j.settle(effectKey(call), out)
+			}
 			return out
 		}
 	}
-	if tool.ReadOnly {
-		out, returned := r.runTool(ctx, tool, args)
-		if outOfRun(ctx, r, out.failure) || !returned && ctx.Err() != nil {
-			out.stop = cmp.Or(ended(ctx), out.failure) // no result: a resumed run tries again
+	if !tool.ReadOnly {
+		release, err := r.takeTurn(ctx)
+		if err != nil {
+			return outcome{stop: err}
 		}
-		return out
-	}
-
-	release, err := r.takeTurn(ctx)
-	if err != nil {
-		return outcome{stop: err}
-	}
-	defer release()
-	s.tree.Lock()
-	doubted := len(j.doubts) > 0 && j.doubts[[2]string{call.Name, canonical(call.Arguments)}]
-	if !doubted {
+		defer release()
+		if out, ok := settled(); ok { // by another branch, while this one waited
+			return out
+		}
+		s.tree.Lock()
 		r.node.Fate = FateInDoubt // until there is a result
-	}
-	s.tree.Unlock()
-	if doubted {
-		return outcome{failure: inDoubt(tool.Name)}
-	}
-	if err := cmp.Or(r.checkpoint(ctx), ended(ctx)); err != nil {
-		return outcome{stop: err}
+		s.tree.Unlock()
+		if err := cmp.Or(r.checkpoint(ctx), ended(ctx)); err != nil {
+			return outcome{stop: err}
+		}
 	}
 	out, returned := r.runTool(ctx, tool, args)
-	if !returned || errors.Is(out.failure, context.Canceled) || errors.Is(out.failure, context.DeadlineExceeded) {
+	interrupted := !returned || errors.Is(out.failure, context.Canceled) || errors.Is(out.failure, context.DeadlineExceeded)
+	if (tool.ReadOnly || !interrupted && ctx.Err() == nil) && outOfRun(ctx, r, out.failure) {
+		out.stop = cmp.Or(ended(ctx), out.failure) // no result: a resumed run calls it again
+	}
+	s.tree.Lock()
+	defer s.tree.Unlock()
+	if interrupted && !tool.ReadOnly {
 		out.fate, out.failure = FateInDoubt, fmt.Errorf("%w: %w", out.failure, inDoubt(tool.Name))
-		s.tree.Lock()
-		defer s.tree.Unlock()
-		j.doubt(call)
+		j.settle(effectKey(call), outcome{failure: inDoubt(tool.Name)})
+	} else if tool.NeedsApproval && out.failure == nil {
+		j.settle(effectKey(call), out)
 	}
 	return out
 }
@@ -184,7 +197,7 @@ func (r *Run) callTool(ctx context.Context, tool Tool, call llm.ToolCall, args j
 func (s *Step) request() ToolRequest { return ToolRequest{s.Hash, s.Label, s.Name, s.Input} }
 
 func (r *Run) approve(ctx context.Context, request ToolRequest) (out outcome, allowed bool) {
-	decision, decided := r.session.job.decisions[request.ID]
+	decision, decided := r.session.decisions[request.ID]
 	if hook := r.session.engine.Approve; !decided && hook != nil {
 		var err error
 		if decision, err = hook(r.carry(ctx), request); err != nil {

@@ -47,7 +47,9 @@ func (c Cascade) Solve(ctx context.Context, run *Run, task Task) (Result, error)
 			best = result
 		}
 		if last || outOfRun(ctx, run, err) {
-			best.Stop = result.Stop
+			if best.Stop = result.Stop; best.Stop == StopQuestion || best.Stop == StopDontKnow {
+				best.Text = result.Text
+			}
 			return best, err
 		}
 		run.notef("stage %d is unsure, so stage %d takes over", i+1, i+2)

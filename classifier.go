@@ -192,6 +192,7 @@ func DefaultRoutes() []Route { return slices.Clone(defaultRoutes) }
 
 var defaultRoutes = []Route{
 	{"tools", func(c Class, t Task) bool { return c.NeedsTools && len(t.Tools) > 0 }, "react"},
+	{"a long document", func(_ Class, t Task) bool { return len(t.Document) > longDocument }, "recursive"},
 	{"simple", func(c Class, _ Task) bool { return c.Level == LevelSimple }, "direct"},
 	{"ambiguous", func(c Class, _ Task) bool { return c.Level == LevelAmbiguous }, "consistency"},
 	{"a short answer that is hard or matters", func(c Class, _ Task) bool { return c.ShortAnswer && (c.Level == LevelComplex || c.HighStakes) }, "consistency"},

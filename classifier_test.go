@@ -2,6 +2,7 @@ package reasoning_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -106,6 +107,8 @@ func TestDefaultRoutes(t *testing.T) {
 		{class{Level: reasoning.LevelModerate}, Task{}, "cot"},
 		{class{Level: reasoning.LevelModerate, NeedsTools: true}, Task{}, "cot"},
 		{class{}, examples, "fewshot"},
+		{class{Level: reasoning.LevelSimple}, Task{Document: strings.Repeat("x", 40_000)}, "recursive"},
+		{class{Level: reasoning.LevelSimple}, Task{Document: "short"}, "direct"},
 		{class{Level: reasoning.LevelSimple, NeedsTools: true}, Task{Tools: []reasoning.Tool{stock(nil)}}, "react"},
 		{class{Explore: true, Dependent: true}, Task{}, "tot"},
 		{class{Dependent: true}, Task{HighStakes: true}, "tot"},

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -17,7 +18,7 @@ import (
 // one is the last. If the replies are free text that cannot be counted, a model
 // picks the most consistent of five (Chen et al. 2023).
 type SelfConsistency struct {
-	// Of is the strategy to sample. Default: [CoT].
+	// Of is the strategy to sample. Default: [CoT], or [ReAct] if the task has tools.
 	Of Strategy
 	// MaxSamples is the most samples to draw. Default 40, of which the default Stop
 	// rule uses about 6.
@@ -94,7 +95,11 @@ func (s SelfConsistency) Solve(ctx context.Context, run *Run, task Task) (Result
 	case len(answered) > 0 && s.Aggregate != nil:
 		result, err = s.Aggregate(ctx, run, task, answered)
 	case p.free():
-		return s.pick(ctx, run, task, answered, len(p.samples))
+		result, err = s.pick(ctx, run, task, answered, len(p.samples))
+		if agreeing := int(math.Round(result.Confidence.Value * float64(len(p.samples)))); err == nil && s.Quorum > max(1, agreeing) {
+			err = fmt.Errorf("%w: fewer replies agree than the quorum of %d", ErrUnsure, s.Quorum)
+		}
+		return result, err
 	case len(tally.Votes) == 0:
 		result, err = p.nothing()
 	case tally.Votes[0].Count < s.Quorum:
@@ -132,7 +137,7 @@ func (s SelfConsistency) draw(ctx context.Context, run *Run, p *poll, n int) err
 		if len(s.Temperatures) > 0 {
 			settings.Temperature = &s.Temperatures[(len(p.samples)+i)%len(s.Temperatures)]
 		}
-		wave[i].Result, wave[i].err = run.With(settings).Solve(ctx, cmp.Or(s.Of, Strategy(CoT{})), task)
+		wave[i].Result, wave[i].err = run.With(settings).Solve(ctx, cmp.Or(s.Of, worker(task, CoT{})), task)
 		wave[i].tokens = run.Usage().OutputTokens
 		return wave[i].err
 	})

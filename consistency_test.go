@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -167,7 +168,9 @@ func TestCompetingAttemptsRefuseSideEffects(t *testing.T) {
 		_, err := try(t, llmtest.New(t), task)
 		require.ErrorContains(t, err, `could run tool "refund"`)
 		task.RepeatSideEffects = true
-		solve(t, scripted(t, 0), task)
+		fake := scripted(t, 0).(*llmtest.Fake)
+		solve(t, fake, task)
+		assert.Equal(t, s.Name() != "cascade", slices.ContainsFunc(fake.Requests(), func(r llm.Request) bool { return r.Tools != nil }), "by default the tools are offered")
 	}
 }
 
@@ -180,6 +183,9 @@ func TestAModelPicksAmongFreeReplies(t *testing.T) {
 	trace := solve(t, fake, task)
 	assert.Equal(t, "A calm cat purrs. So does a hurt one.", trace.Text)
 	assert.Equal(t, reasoning.Confidence{Value: 0.6, Basis: reasoning.BasisJudge}, trace.Confidence)
+
+	_, err := try(t, llmtest.New(t, essays...).Always("pick", text("Hm.")), Task{Question: task.Question, Strategy: reasoning.SelfConsistency{Quorum: 3}})
+	require.ErrorIs(t, err, reasoning.ErrUnsure)
 
 	trace = solve(t, llmtest.New(t, essays...).Always("pick", text("Hm.")), task)
 	assert.Contains(t, trace.Text, "Cats purr when")

@@ -16,7 +16,7 @@ type Event struct {
 	Label string
 	// Text is the next piece, for EventDraft, EventThinking and EventText.
 	Text string
-	// Step is set for EventStart and EventStep. It comes without the steps under it.
+	// Step is set for EventStart and EventStep. Only a note brings the steps under it.
 	Step *Step
 	// Trace is set for EventDone.
 	Trace *Trace

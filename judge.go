@@ -13,7 +13,7 @@ import (
 // of [BasisJudge]. If the score cannot be read, the confidence is unknown. Models
 // flatter their own work, so prefer another model as the judge, and calibrate.
 type Judged struct {
-	// Of is the strategy to run. Default: [CoT].
+	// Of is the strategy to run. Default: [CoT], or [ReAct] if the task has tools.
 	Of Strategy
 	// LLM and Model choose the judge. Default: the model in use.
 	LLM   llm.LLM
@@ -38,7 +38,7 @@ var scoreSchema = json.RawMessage(`{"type":"object","properties":{"check":{"type
 
 // Solve implements [Strategy].
 func (j Judged) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
-	result, err := run.Solve(ctx, cmp.Or(j.Of, Strategy(CoT{})), task)
+	result, err := run.Solve(ctx, cmp.Or(j.Of, worker(task, CoT{})), task)
 	if err != nil || task.Verify != nil { // a real check beats an opinion
 		return result, err
 	}

@@ -21,7 +21,8 @@ type LeastToMost struct {
 	Of Strategy
 	// MaxParts is the most subquestions. Default 4.
 	MaxParts int
-	// SingleCall asks for the subquestions and their answers in one reply.
+	// SingleCall asks for the subquestions and their answers in one reply, unless
+	// the task has tools.
 	SingleCall bool
 	// Examples show the model both how to break a question down and how to answer.
 	Examples []Breakdown
@@ -64,7 +65,7 @@ func (l LeastToMost) Solve(ctx context.Context, run *Run, task Task) (Result, er
 			return Result{}, fmt.Errorf("reasoning: in example %d, %w; correct it", i+1, err)
 		}
 	}
-	if l.SingleCall {
+	if l.SingleCall && len(task.Tools) == 0 {
 		return l.inOneCall(ctx, run, task)
 	}
 	questions, err := l.breakDown(ctx, run, task)
@@ -113,7 +114,7 @@ func (l LeastToMost) breakDown(ctx context.Context, run *Run, task Task) ([]stri
 	var questions []string
 	ok, err := askUntil(ctx, run.Generate, task, req, func(reply string) error {
 		switch questions = slices.Compact(readList(reply)); {
-		case len(questions) == 0 || len(questions) == 1 && !strings.ContainsAny(reply, "[?？"):
+		case len(questions) == 0 || !strings.ContainsAny(strings.TrimSpace(reply), "[?？\n"):
 			return errors.New("it lists no questions")
 		case len(questions) > l.MaxParts:
 			return fmt.Errorf("it has more than %d questions", l.MaxParts)

@@ -49,6 +49,9 @@ func SameAnswer(a, b string, f Format) bool {
 func ParseSteps(text string, markers ...string) []string {
 	_, text = think.Split(text)
 	if r := answer.Read(text, &anything); r.Marked && r.Announced {
+		if _, after, _ := strings.Cut(strings.TrimSpace(text), "\n"); r.Working == "" && strings.Contains(r.Final, "\n") {
+			r.Working = after // the answer came first
+		}
 		text = r.Working
 	}
 	return steps.Split(text, markers...)

@@ -47,7 +47,7 @@ func TestExtractAnswer(t *testing.T) {
 		anything: {
 			"The answer is St. Louis. It lies on a river.": "St. Louis", "Answer: J. K. Rowling": "J. K. Rowling", "The answer is $140 loss.": "$140 loss",
 			`\boxed{\frac{1}{\sqrt{2}}}`: `\frac{1}{\sqrt{2}}`, `\boxed{\{1, 2\}}`: `\{1, 2\}`, `{"answer": {"a": [1]}}`: `{"a": [1]}`,
-			`<think>{"n":1}?</think>{"n":2}`: `{"n":2}`, "Final answer:\n```go\nx := 1\n```": "x := 1", "The answer is 5!": "5!",
+			`<think>{"n":1}?</think>{"n":2}`: `{"n":2}`, "Final answer:\n```go\nx := 1\n```": "x := 1", "The answer is 5!": "5", `\boxed{5!}`: "5!", "Answer: __init__": "__init__",
 			"A <think> tag opens thoughts": "A <think> tag opens thoughts", "No, because it is 5 m too long for that.": "No",
 			"3 + 4 = 7. So she has 7 apples left.": "7 apples left", "Paris is the capital.": "Paris is the capital", "The answer is (B).": "(B)",
 		},
@@ -56,6 +56,12 @@ func TestExtractAnswer(t *testing.T) {
 			"The answer is 1.5 million.": "1500000", "The answer is forty-two.": "42", "Die Antwort ist 1.234,5": "1234.5", "Answer: 1,5": "1.5", "答案是４２": "42",
 			`\boxed{2^{10}}`: "1024", `\boxed{2\sqrt{2}}`: `2\sqrt{2}`, "The answer is 42 (6 × 7).": "42", "He walks 35 miles in 7 days.": "35",
 			"It costs 3 + 4 = $7. That is 7 dollars for 2 people.": "7", "The change is −5.": "-5", "Answer: x = 3": "3", `<think>{"n":1}?</think>{"n":2}`: "2",
+			"The answer is 7, because 7 + 3 = 10.": "7", "**Final Answer:**\n\n- 72 clips": "72", "Answer: - 72": "-72", "The answer is negative 5.": "-5",
+			"Final answer:\n1. Total cost is $45": "45", "Answer: $1.2M": "1200000", "Answer: 3 out of 4": "3/4", "The answer is 10!": "10",
+			"So it takes 6 hours to fill 2 tanks.": "6", "The total is 120 [1].": "120", "x = 7\n\nCheck: 2(7) + 3 = 17": "7",
+			"The answer is 12. Wait, no, that's wrong. It should be 15.": "15", "Answer:\nFirst, 16 - 3 = 13.\nShe makes 13 * 2 = $26.": "26",
+			"Answer: 2 dozen": "", "Answer: 2 hours 30 minutes": "", "Answer: 3:45 PM": "", "Answer: greater than 10": "", `\boxed{x = 3 \text{ or } x = -3}`: "",
+			"Final answer: " + strings.Repeat("10 20 30 ", 200) + "end": "",
 			"The answer is 4 or 5.": "", "The answer is 3-5.": "", "The answer is not 5.": "", "Answer: (1, 2)": "", "Answer: 2x": "", "It is in room B12.": "",
 		},
 		reasoning.YesNo: {
@@ -66,6 +72,7 @@ func TestExtractAnswer(t *testing.T) {
 			"A": "A", "a": "A", "The answer is A.": "A", "The answer is A because B fails.": "A", "Answer: (c)": "C", "**B**": "B", "B. It is wet.": "B",
 			"I pick option D.": "D", `\boxed{\text{C}}`: "C", "【答案】: B": "B", "故选Ｃ。": "C", "It is not among them, but the closest is (D).": "",
 			"A cat sat.": "", "The answer is a mystery to me.": "", "Answer: A or B": "", "Answer: (A, B)": "", "【答案】A、C": "", "Answer: AC": "", "Answer: E": "",
+			"Option B is correct. Option D is incorrect.": "B", "The correct option is (C).\n(A) is too small.\n(D) is negative.": "C", "Option A is incorrect.": "",
 			"A) wet\nB) dry": "", "Option B is not right.": "",
 		},
 		ratings: {"Very Good!": "very good", "The film is very good.": "very good", "Answer: C": "bad", "unknown": "unknown", "It is not good.": "", "Good or bad.": ""},
@@ -103,7 +110,7 @@ func TestSameAnswer(t *testing.T) {
 	numbers := [][]string{
 		{"$64,000", "64000", "64000.00", "64 000", `64{,}000`, `\$64,\!000`, "6.4e4", `6.4 \times 10^4`, "６４０００", "64 thousand", "6.4万", "64.000,00"},
 		{"1.5", "3/2", `\frac32`, "1 1/2", "1½", `1\frac{1}{2}`}, {"15", "fifteen", "+15", "15."}, {"-5", "−5", "minus five", "-$5"}, {"5", "٥"},
-		{"1/2", "0.5", ".5", "50%", `\dfrac{1}{2}`, "2^{-1}"}, {"12", `\sqrt{144}`}, {"1/3"}, {"0.333"}, {"0", "-0", "0.0"},
+		{"1/2", "0.5", ".5", "50%", `\dfrac{1}{2}`, "2^{-1}"}, {"12", `\sqrt{144}`}, {"1/3"}, {"0.333"}, {"0.5%", "0.005"}, {"0", "-0", "0.0"},
 		{"$140 profit", "140 dollars profit"}, {"$140 loss"}, {"7 km", "7 kilometres", `7\text{ km}`, "7km"}, {"7 m", "7 meters"}, {"$7"}, {"€7", "7 euros"}, {"7%", "7 percent"},
 		{"9007199254740993"}, {"9007199254740992", "2^53"}, {huge, huge + ".0"}, {huge + "8"}, {"1e999999999", "10e999999998"}, {"1e999999998"},
 		{`2\sqrt{2}`, "√8", "2*sqrt(2)", "2^{3/2}"}, {"2.8284271247461903"}, {`\frac{\pi}{2}`, "π/2"}, {`10^{20}+\sqrt{2}`}, {`10^{20}+\sqrt{3}`},
@@ -118,7 +125,7 @@ func TestSameAnswer(t *testing.T) {
 			{`{"a": 1, "b": [true]}`, `{"b":[true],"a":1.0}`}, {`{"a": "1", "b": [true]}`}, {`{"s":"X"}`}, {`{"s":"x"}`},
 			{"The Eiffel Tower", "eiffel  tower", "**Eiffel Tower**"}, {"Zoë", "Zoe\u0308", "ZOË"}, {"Zoe"}, {"listen"}, {"silent"}, {"C++"}, {"C#"}, {"C"},
 			{"x^2 + 2x + 1", "(x+1)^2", "1+2x+x²"}, {"x^2 + 1"}, {"5x"}, {"x = 31", "x=31.0"}, {"y = 31"}, {"x > 31"}, {"x < 31"},
-			{"555-1234"}, {"556-1235"}, {"-679"}, {"(1+2)*8"}, {"4*6"}, {"0101"}, {"101"}, {"0x10"}, {"0x20"}, {"5 or more"}, {"not 5"}, {"6 mW"}, {"6 MW"},
+			{"555-1234"}, {"556-1235"}, {"-679"}, {"(1+2)*8"}, {"4*6"}, {"0101"}, {"101"}, {"0x10"}, {"0x20"}, {"5 or more"}, {"5 May"}, {"not 5"}, {"6 mW"}, {"6 MW"},
 		}, numbers...),
 		letters:         {{"A", "(a)", "A."}, {"B", "Option B"}, {"A or B"}},
 		cities:          {{"A", "Paris", "A) Paris"}, {"B", "lyon"}},
@@ -158,7 +165,7 @@ func TestParseSteps(t *testing.T) {
 		"→ add\n→ halve", "-> add\n-> halve", "→ add → halve", "Step 1: add\nStep 2: halve\nThe answer is 4.", "Step 1: add Step 2: halve",
 		"### Step 1: add\n### Step 2: halve\n\\boxed{4}", "**Step 1:** add\n\n**Step 2: halve**", "Let me see.\n1. add\n2. halve\nFinal answer: 4",
 		"1) add\r\n2) halve\r\n3) The answer is 4.", "Step 1: add\nStep 2: halve\nStep 3: The answer is 4", "1. add\n2. halve\n3. The answer is 4.", "(1) add\n(2) halve", "1. add 2. halve", "  1. add\n  2. halve", "a. add\nb. halve", "i. add\nii. halve", "① add\n② halve",
-		"- add\n- halve", "• add\n• halve", "## add\n## halve", "第一步：add\n第二步：halve", "add\nhalve", "<think>1. x\n2. y</think>- add\n- halve",
+		"- add\n- halve", "• add\n• halve", "## add\n## halve", "第一步：add\n第二步：halve", "add\nhalve", "Answer: 4\n\nStep 1: add\nStep 2: halve", "<think>1. x\n2. y</think>- add\n- halve",
 	} {
 		assert.Equal(t, []string{"add", "halve"}, reasoning.ParseSteps(text), text)
 	}

@@ -53,15 +53,18 @@ func findings(parts []part) string {
 func synthesize(ctx context.Context, run *Run, task Task, parts []part) (Result, error) {
 	var failure error
 	for i, p := range parts {
-		if p.Stop == StopQuestion && len(parts) == 1 {
+		if p.Stop == StopQuestion {
 			return Result{Text: p.Text, Stop: p.Stop}, p.err
 		}
 		if p.err != nil && !errors.Is(p.err, ErrNoAnswer) {
 			failure = cmp.Or(failure, fmt.Errorf("reasoning: part %d of %d failed: %w", i+1, len(parts), p.err))
 		}
 	}
-	if failure != nil && !slices.ContainsFunc(parts, func(p part) bool { return p.err == nil }) {
-		return Result{}, failure
+	if len(parts) > 0 && !slices.ContainsFunc(parts, func(p part) bool { return p.err == nil }) { // an answer would be a guess
+		if failure != nil {
+			return Result{}, failure
+		}
+		return Result{Text: parts[0].Text, Stop: parts[0].Stop}, parts[0].err
 	}
 	result, err := conclude(ctx, run, nil, task.withNotes(findings(parts)))
 	result.Working = strings.TrimSpace(findings(parts) + "\n" + result.Working)

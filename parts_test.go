@@ -52,7 +52,7 @@ func TestABadPlanIsAskedForAgainAndThenGivenUp(t *testing.T) {
 		{reasoning.Decompose{MaxSubtasks: 2}, `[{"question":"a"},{"question":"b"},{"question":"c"}]`, "more than 2"},
 		{reasoning.Decompose{}, `Sure!`, "not the JSON"},
 		{reasoning.LeastToMost{}, `{"questions": []}`, "no questions"},
-		{reasoning.LeastToMost{}, `It is 85.`, "no questions"},
+		{reasoning.LeastToMost{}, `Sorry. I cannot do that.`, "no questions"},
 		{reasoning.LeastToMost{MaxParts: 1}, `["a?", "b?"]`, "more than 1"},
 	} {
 		fake := llmtest.New(t, text(tt.plan), text(tt.plan), answer("85"))
@@ -83,6 +83,16 @@ func TestAFailedSubtaskDoesNotLoseItsSiblings(t *testing.T) {
 		require.ErrorIs(t, err, want)
 		assert.Equal(t, "85", trace.Answer)
 		assert.Contains(t, prompt(fake, 3), "- Both? → (not found out)\n- Quick? → (not found out)\n- Slow? → second")
+	}
+}
+
+func TestPartsWithoutAnswersMakeNoAnswer(t *testing.T) {
+	for stop, replies := range map[reasoning.StopReason][2]string{
+		reasoning.StopDontKnow: {"I don't know.", "I don't know."}, reasoning.StopQuestion: {"17", "Which boxes do you mean?"},
+	} {
+		trace, err := try(t, llmtest.New(t, text(`["a?", "b?"]`), text(replies[0]), text(replies[1])), Task{Strategy: reasoning.LeastToMost{}})
+		require.ErrorIs(t, err, reasoning.ErrNoAnswer)
+		assert.Equal(t, []any{stop, replies[1]}, []any{trace.Stop, trace.Text})
 	}
 }
 

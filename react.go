@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,13 +22,16 @@ import (
 // [ErrNoAnswer]; on the fourth identical call with the same result, with [ErrStuck];
 // or at its step limit, with [ErrBudget]. In the last two cases one more call,
 // without tools, makes a partial answer of what was found.
+//
+// A Task.Document of over 32 KiB is read as [Recursive] reads it.
 type ReAct struct {
 	// MaxSteps is the most rounds. Default 15.
 	MaxSteps int
 	// Protocol is how tools are called. Default: natively, and in text if the model
 	// turns out to have no tool calls.
 	Protocol Protocol
-	// Polling allows the same call with the same result any number of times.
+	// Polling allows the same call with the same result any number of times. Without
+	// it, a side effect that has just succeeded is not run again with the same arguments.
 	Polling bool
 	// MaxContextBytes is the size of the conversation above which old tool results
 	// shrink. They also do when the model's context overflows. Default 128 KiB.
@@ -43,7 +47,8 @@ type ReAct struct {
 	// assessment gives the confidence.
 	Assess bool
 
-	// TextTemplate explains the text protocol, and takes {tools}. CritiqueTemplate
+	// TextTemplate explains the text protocol in place of the built-in example, and
+	// takes {tools}. CritiqueTemplate
 	// takes {action}, {question} and {history}, and must ask for a verdict of correct
 	// or incorrect. AssessTemplate takes {history} and {question}, and must ask for
 	// JSON with "worked", "failed", "score" and "next".
@@ -69,7 +74,8 @@ type loop struct {
 	task Task
 	transcript
 	repeats    map[[3]string]int // by name, arguments and result
-	approved   map[[2]string]string
+	lastEffect [2]string
+	lastResult string
 	setbacks   int
 	confidence Confidence
 }
@@ -78,6 +84,10 @@ type loop struct {
 func (r ReAct) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
 	if r.MaxSteps < 0 || r.Protocol != "" && r.Protocol != ProtocolNative && r.Protocol != ProtocolText {
 		return Result{}, errors.New("reasoning: ReAct needs a MaxSteps that is not negative, and ProtocolNative or ProtocolText if any")
+	}
+	if len(task.Document) > longDocument {
+		run.notef("the document is too long for the prompt, so it is read through tools")
+		return Recursive{Loop: r}.Solve(ctx, run, task)
 	}
 	l := &loop{ReAct: r, run: run, task: task, repeats: map[[3]string]int{}}
 	if err := l.begin(r, task, r.Protocol == ProtocolText); err != nil {
@@ -146,6 +156,11 @@ func (l *loop) read(resp llm.Response) (llm.Message, Result, error) {
 	}
 	if len(turn.ToolCalls) > 0 {
 		return turn, Result{}, nil
+	}
+	if l.task.Format.typed != nil && json.Valid([]byte(turn.Content)) { // a value may have a "name" that is a tool's
+		if result, err := ReadReply(resp, l.task); err == nil {
+			return llm.Message{}, result, nil
+		}
 	}
 	reply := action.Parse(turn.Content, l.specs)
 	offered := reply.Call != nil && slices.ContainsFunc(l.specs, func(s llm.ToolSpec) bool { return s.Name == reply.Call.Name })
@@ -246,22 +261,24 @@ func (l *loop) callAll(ctx context.Context, calls []llm.ToolCall, results []llm.
 	return nil
 }
 
-// callOnce does not put a call up for approval twice: small models repeat a call
-// that has just succeeded, and nobody wants two refunds.
+// callOnce does not repeat the latest side effect: small models make a call again
+// when it has just succeeded, and nobody wants the same mail twice.
 func (l *loop) callOnce(ctx context.Context, call llm.ToolCall) (llm.Message, error) {
-	if tool := l.tool(call.Name); tool == nil || !tool.NeedsApproval || l.Polling {
+	if tool := l.tool(call.Name); tool == nil || tool.ReadOnly {
 		return l.run.CallTool(ctx, l.task, call)
 	}
-	key := [2]string{call.Name, canonical(call.Arguments)}
-	if result, done := l.approved[key]; done {
-		l.run.notef("%s was called with these arguments before, and is not run again", call.Name)
-		return llm.Message{Role: llm.RoleTool, ToolCallID: call.ID, Content: result}, nil
+	key := effectKey(call)
+	if key == l.lastEffect && !l.Polling {
+		l.run.notef("%s has just run with these arguments, and is not run again", call.Name)
+		return llm.Message{Role: llm.RoleTool, ToolCallID: call.ID, Content: l.lastResult}, nil
 	}
 	result, err := l.run.CallTool(ctx, l.task, call)
-	if l.approved == nil {
-		l.approved = map[[2]string]string{}
+	if !strings.HasPrefix(result.Content, "Error: ") {
+		if l.lastEffect, l.lastResult = key, result.Content; l.repeats[[3]string{key[0], key[1], result.Content}] == 0 {
+			// Something new was done, so looking again is no repetition.
+			maps.DeleteFunc(l.repeats, func(k [3]string, _ int) bool { return l.tool(k[0]) != nil && l.tool(k[0]).ReadOnly })
+		}
 	}
-	l.approved[key] = result.Content
 	return result, err
 }
 
@@ -295,6 +312,8 @@ func formatHint(task Task) string {
 	}
 	return task.Format.Instruction()
 }
+
+func effectKey(call llm.ToolCall) [2]string { return [2]string{call.Name, canonical(call.Arguments)} }
 
 // canonical returns arguments in a form that ignores spacing and order.
 func canonical(arguments string) string {

@@ -139,6 +139,16 @@ func TestHowALoopEnds(t *testing.T) {
 	}
 }
 
+func TestLookingAgainAfterAChangeIsNoRepetition(t *testing.T) {
+	look := reasoning.NewTool("look", "", func(context.Context, struct{}) (string, error) { return "fine", nil })
+	look.ReadOnly = true
+	var replies []llmtest.Reply
+	for i := range 5 {
+		replies = append(replies, llmtest.Call("look", nil), llmtest.Call("stock", item{fmt.Sprint(i)}))
+	}
+	solve(t, llmtest.New(t, append(replies, answer("4"))...), tooled(nil, look, stock(nil)))
+}
+
 func TestAToolThatMisbehaves(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		never := make(chan struct{})
@@ -185,7 +195,7 @@ func TestAModelWithoutToolCallsGetsTheTextProtocol(t *testing.T) {
 	fake := llmtest.New(t, llmtest.Fail(&llm.Error{Kind: llm.ErrToolsUnsupported}), text("Action: stock[nut]"), answer("4"))
 	assert.Contains(t, solve(t, fake, tooled(nil, stock(nil))).String(), "the text protocol takes over")
 	assert.Empty(t, fake.Requests()[1].Tools)
-	assert.Contains(t, fake.Requests()[1].Messages[0].Content, `- stock {"item": string}: Counts an item.`)
+	assert.Contains(t, prompt(fake, 1), `- stock {"item": string}: Counts an item.`)
 }
 
 func TestTextBeforeACallIsNotTheFinalText(t *testing.T) {

@@ -231,6 +231,9 @@ func (e *Engine) solve(ctx context.Context, task Task, yield func(Event)) (*Trac
 
 	var result Result
 	err := cmp.Or(e.validate(), task.validate())
+	if task.Resume != nil && run.node.parent != nil {
+		err = errors.New("reasoning: Task.Resume is set inside another run; resume the outermost run, which resumes this one")
+	}
 	if err == nil {
 		result, err = run.solveOutermost(ctx, task)
 	}
@@ -264,7 +267,7 @@ func (e *Engine) validate() error {
 	return e.Budget.validate()
 }
 
-var builtin = []Strategy{Auto{}, Direct{}, CoT{}, FewShotCoT{}, SelfConsistency{}, Cascade{}, TreeOfThought{}, Reflection{}, LeastToMost{}, Decompose{}, ReAct{}}
+var builtin = []Strategy{Auto{}, Direct{}, CoT{}, FewShotCoT{}, SelfConsistency{}, Cascade{}, TreeOfThought{}, Reflection{}, LeastToMost{}, Decompose{}, ReAct{}, Supervisor{}, Recursive{}}
 
 // Strategy returns the strategy of the given name, from e.Strategies or else the
 // built-in one. The error for an unknown name lists the known ones.

@@ -25,7 +25,7 @@ import (
 // changed short answer counts only if a fresh attempt, which has seen neither the
 // draft nor the critique, comes to it too.
 type Reflection struct {
-	// Of writes the draft and its revisions. Default: [CoT].
+	// Of writes the draft and its revisions. Default: [CoT], or [ReAct] if the task has tools.
 	Of Strategy
 	// MaxRounds is the most revisions. Default 2.
 	MaxRounds int
@@ -112,7 +112,9 @@ func (r Reflection) Solve(ctx context.Context, run *Run, task Task) (Result, err
 			run.notef("the revision changes nothing")
 			break
 		}
-		if next, err = r.review(ctx, run, task, next); err == nil && next.beats(best) {
+		if next, err = r.review(ctx, run, task, next); err != nil && best.proven && ctx.Err() == nil {
+			best = next // not known to be wrong, at least
+		} else if err == nil && next.beats(best) {
 			var ok bool
 			if ok, err = r.confirm(ctx, run, unchecked, best, next); ok {
 				best = next
@@ -175,7 +177,7 @@ func (r Reflection) critique(ctx context.Context, run *Run, task Task, d draft) 
 		}
 		if d.Confidence = (Confidence{}); task.Verify != nil {
 			d.Confidence = Confidence{Value: 1, Basis: BasisVerifier}
-		} else if score, ok := verdicts.Score(reply); ok {
+		} else if score, ok := verdicts.Score(reply); ok && (sound || score <= 0.6) { // a high score for a rejected draft means nothing
 			d.Confidence = Confidence{Value: score, Basis: BasisJudge}
 		}
 		return nil

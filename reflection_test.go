@@ -43,6 +43,18 @@ func TestReflection(t *testing.T) {
 	}
 }
 
+func TestARejectedDraftIsNotConfident(t *testing.T) {
+	_, err := try(t, llmtest.New(t, answer("85"), verdict("incorrect", 9), answer("85")), Task{Strategy: reasoning.Reflection{}, MinConfidence: 0.8})
+	require.ErrorIs(t, err, reasoning.ErrUnsure)
+}
+
+func TestAFailedCriticDoesNotBringBackAWrongDraft(t *testing.T) {
+	trace, err := try(t, llmtest.New(t, answer("80"), answer("85"), llmtest.Fail(llm.ErrUnavailable)),
+		Task{Strategy: reasoning.Reflection{Criteria: []string{"brief"}}, Verify: is("85")})
+	require.ErrorIs(t, err, llm.ErrUnavailable)
+	assert.Equal(t, "85", trace.Answer)
+}
+
 func TestWhatCountsAsAPass(t *testing.T) {
 	for reply, passes := range map[string]bool{
 		"CORRECT": true, "Nothing is wrong.\nVerdict: correct": true, `{"sound": true}`: true, "All steps hold. The answer is correct.": true,

@@ -20,18 +20,17 @@ import (
 // but saving are guarded by the lock of the tree.
 type job struct {
 	id         string
-	decisions  map[string]Decision
 	hasher     llm.Hasher
 	past       []Step           // the calls of earlier runs
 	byLabel    map[string][]int // those in past that are not used yet
 	used       []bool
-	doubts     map[[2]string]bool // the side effects with no known result
+	settled    map[[2]string]outcome // the side effects that must not run again: approved, denied or in doubt
 	checkpoint func(context.Context) error
 	saving     sync.Mutex
 }
 
 func newJob(task Task) *job {
-	j := &job{id: task.ID, decisions: task.Decisions}
+	j := &job{id: task.ID}
 	if task.Resume == nil {
 		return j
 	}
@@ -98,17 +97,29 @@ func (r *Run) recallCall(label, hash string) (Step, bool) {
 
 // recallTool returns the stored outcome of a tool call, as a step of r. A side
 // effect is also found under another label, in case this run has taken another path.
-func (r *Run) recallTool(label string, call llm.ToolCall, sideEffect bool) (Step, bool) {
+func (r *Run) recallTool(label string, call llm.ToolCall, tool Tool) (Step, bool) {
 	return r.recall(label, func(j *job) (Step, bool) {
-		args := canonical(call.Arguments)
-		fits := func(s *Step) bool { return s.Kind == StepTool && s.Name == call.Name && canonical(s.Input) == args }
+		key := effectKey(call)
+		fits := func(s *Step) bool { return s.Kind == StepTool && s.Name == call.Name && canonical(s.Input) == key[1] }
 		step, ok := j.take(j.byLabel[label], fits)
+		sideEffect := tool.Func != nil && !tool.ReadOnly
 		for i := 0; !ok && sideEffect && i < len(j.past); i++ {
 			step, ok = j.take([]int{i}, fits)
 		}
-		if step.Fate == FateInDoubt {
-			step.Unfinished, step.Error = false, inDoubt(call.Name).Error()
-			j.doubt(call)
+		for _, i := range j.byLabel[label] { // the same step, which the model has put in other words
+			if s := j.past[i]; !ok && sideEffect && !j.used[i] && s.Name == call.Name && (s.Error == "" || s.Fate == FateInDoubt) {
+				return Step{Kind: StepTool, Name: call.Name, Input: call.Arguments, Error: fmt.Sprintf(
+					"%s did not run, because this step has already called it with %s. Its result: %s", s.Name, s.Input, cmp.Or(s.Text, "unknown"))}, true
+			}
+		}
+		switch {
+		case step.Fate == FateInDoubt:
+			step.Unfinished, step.Error = false, cmp.Or(step.Error, inDoubt(call.Name).Error())
+			j.settle(key, outcome{failure: inDoubt(call.Name)})
+		case step.Fate == FateDenied:
+			j.settle(key, outcome{failure: errors.New(step.Error), fate: FateDenied})
+		case ok && tool.NeedsApproval && step.Error == "":
+			j.settle(key, outcome{text: step.Text})
 		}
 		return step, ok
 	})
@@ -137,11 +148,11 @@ func (r *Run) recall(label string, find func(*job) (Step, bool)) (Step, bool) {
 	return step, ok
 }
 
-func (j *job) doubt(call llm.ToolCall) {
-	if j.doubts == nil {
-		j.doubts = map[[2]string]bool{}
+func (j *job) settle(key [2]string, out outcome) {
+	if j.settled == nil {
+		j.settled = map[[2]string]outcome{}
 	}
-	j.doubts[[2]string{call.Name, canonical(call.Arguments)}] = true
+	j.settled[key] = out
 }
 
 func inDoubt(tool string) error {

@@ -125,8 +125,40 @@ func TestASideEffectIsNotRepeatedOnAnotherPath(t *testing.T) {
 	task.Resume, _ = try(t, llmtest.New(t, nut, llmtest.Fail(llm.ErrQuota)), task)
 	task.Instructions = "A new prompt."
 	trace := solve(t, llmtest.New(t, llmtest.Call("stock", item{"bolt"}), nut, text("4")), task)
-	assert.Equal(t, []string{"nut", "bolt"}, asked)
+	assert.Equal(t, []string{"nut"}, asked, "neither in other words at the same step, nor at another step")
+	assert.Contains(t, stepsOf(trace, reasoning.StepTool)[0].Error, `already called it with {"item":"nut"}`)
 	assert.Equal(t, 5, trace.Usage.Calls, "what was not used again was still paid for")
+}
+
+func TestASideEffectHappensOnceThoughTheModelAsksAgain(t *testing.T) {
+	var asked []string
+	_, err := try(t, llmtest.New(t).On("conclude", text("4")).Always("react", nut.Call("stock", item{"nut"})), tooled(nil, stock(&asked)))
+	require.ErrorIs(t, err, reasoning.ErrStuck)
+	assert.Len(t, asked, 1)
+
+	refunds := 0
+	engine := &Engine{Approve: func(context.Context, reasoning.ToolRequest) (reasoning.Decision, error) {
+		return reasoning.DecisionAllow, nil
+	},
+		LLM: llmtest.New(t).On("plan", text(`[{"question":"a"},{"question":"b"}]`)).On("conclude", answer("4")).
+			Always("call#2", answer("4")).Always("react", llmtest.Call("refund", item{"nut"}))}
+	_, err = engine.Solve(t.Context(), tooled(reasoning.Decompose{}, refund(func(string, string) { refunds++ })))
+	require.NoError(t, err)
+	assert.Equal(t, 1, refunds, "an approved call, in any part")
+}
+
+func TestAnEngineInAToolPausesTheOuterRun(t *testing.T) {
+	refunds := 0
+	inner := &Engine{LLM: llmtest.New(t, llmtest.Call("refund", item{"nut"}), text("Done."))}
+	task := tooled(nil, reasoning.NewTool("agent", "", func(ctx context.Context, _ struct{}) (string, error) {
+		trace, err := inner.Solve(ctx, tooled(nil, refund(func(string, string) { refunds++ })))
+		return trace.Text, err
+	}))
+	paused, err := try(t, llmtest.New(t, llmtest.Call("agent", nil)), task)
+	require.ErrorIs(t, err, reasoning.ErrPaused)
+	task.Resume, task.Decisions = stored(t, paused), map[string]reasoning.Decision{paused.Pending[0].ID: reasoning.DecisionAllow}
+	assert.Equal(t, 4, solve(t, llmtest.New(t, text("Done.")), task).Usage.Calls)
+	assert.Equal(t, 1, refunds)
 }
 
 func TestASideEffectThatTimedOutIsInDoubt(t *testing.T) {

@@ -76,6 +76,8 @@ func classifyByRules(task Task) Class {
 		c.Why = "a question with a short answer"
 	case words <= 40 && saysLong.MatchString(q):
 		c.Why = fmt.Sprintf("a short request that says %q", saysLong.FindString(q))
+	case len(task.Document) > longDocument:
+		c.Why = "a long document"
 	case len(task.Tools) > 0:
 		c.Why = "tools are offered"
 	default:

@@ -12,10 +12,11 @@ type session struct {
 	engine *Engine
 	// tree guards all nodes and ledgers. An Engine called from inside another
 	// run shares it with that run.
-	tree   *sync.Mutex
-	root   *node
-	ledger *ledger
-	job    *job
+	tree      *sync.Mutex
+	root      *node
+	ledger    *ledger
+	job       *job
+	decisions map[string]Decision
 
 	// Set by the outermost Run, under the lock of the tree.
 	strategy, route string
@@ -40,12 +41,12 @@ type node struct {
 
 // newRun returns the Run above the outermost strategy, and its limits.
 func (e *Engine) newRun(ctx context.Context, task Task, yield func(Event)) (*Run, Budget) {
-	s := &session{engine: e, yield: yield, listening: yield != nil || e.OnEvent != nil}
+	s := &session{engine: e, decisions: task.Decisions, yield: yield, listening: yield != nil || e.OnEvent != nil}
 	limit := task.Budget.or(e.Budget)
 	run := &Run{session: s, outermost: true}
 	if outer := RunFrom(ctx); outer != nil && !outer.session.over() {
 		s.tree, run.depth, run.turn = outer.session.tree, outer.depth+1, outer.turn
-		s.job = outer.session.job
+		s.job, s.decisions = outer.session.job, outer.session.decisions
 		s.root, s.ledger = outer.open(StepBranch, outer.unique("engine"), Step{}).node, newLedger(outer.ledger, limit)
 	} else {
 		limit, run.turn = limit.or(defaultBudget), make(chan struct{}, 1)

@@ -107,7 +107,7 @@ func (s *search) propose(ctx context.Context, run *Run, from *thought, n int) ([
 		if options = readList(reply); n == 1 && len(options) > 1 && !strings.Contains(reply, "[") {
 			options = []string{strings.TrimSpace(reply)} // one thought of several sentences
 		}
-		if len(options) == 0 {
+		if options = slices.DeleteFunc(options, func(o string) bool { return answer.Read(o, &anything).Declined != "" }); len(options) == 0 {
 			return errors.New("it has no options")
 		}
 		return nil

@@ -22,13 +22,15 @@ type Tool struct {
 	// before Func runs. Empty: any object.
 	Parameters json.RawMessage
 	// Func runs the tool. Its result, or the text of its error, goes to the model.
+	// The exception is an [ErrPaused] or [ErrBudget] from an Engine that it called: then
+	// the run ends too, and calls the tool again when it is resumed.
 	Func func(ctx context.Context, args json.RawMessage) (string, error)
 
 	// ReadOnly promises that the tool changes nothing. Only such tools run in
 	// parallel, and in attempts that compete, such as the samples of a vote.
 	ReadOnly bool
 	// NeedsApproval sends each call to Engine.Approve first. Without that hook, the
-	// run pauses.
+	// run pauses. A call that has succeeded is not made again in the same run.
 	NeedsApproval bool
 	// Timeout limits one call. Default 1 minute; negative: none. A tool that
 	// ignores its context is abandoned, and the run goes on.

@@ -49,7 +49,8 @@ type TreeOfThought struct {
 	// JudgeLLM and JudgeModel choose the judge. Default: the model in use.
 	JudgeLLM   llm.LLM
 	JudgeModel string
-	// Of writes up the best path, which it gets in Task.Notes. Default: one call.
+	// Of writes up the best path, which it gets in Task.Notes. Default: one call,
+	// or [ReAct] if the task has tools.
 	Of Strategy
 
 	// Propose, if set, replaces the model as the source of next thoughts. A thought
@@ -59,7 +60,7 @@ type TreeOfThought struct {
 	// a score from 0 to 1, or NaN. Both functions are called concurrently.
 	Evaluate func(ctx context.Context, task Task, path []string) (float64, error)
 	// State names where a path has got to. Paths of equal length and state are merged,
-	// and judged once. Default: the last thought, whatever its case and spacing.
+	// and judged once. Default: its thoughts, whatever their order, case and spacing.
 	State func(path []string) string
 
 	// ProposeTemplate takes {question}, {path} and {n}, and must ask for a list.
@@ -85,6 +86,7 @@ func (TreeOfThought) Name() string { return "tot" }
 type thought struct {
 	text   string
 	path   []string
+	bag    []string // the path, flattened and sorted
 	parent *thought
 	kids   []*thought
 	score  Confidence
@@ -224,9 +226,13 @@ func (s *search) add(parent *thought, text string) (*thought, bool) {
 	}
 	kid := &thought{text: text, parent: parent, path: append(slices.Clip(parent.path), text)}
 	parent.kids = append(parent.kids, kid)
-	state := flat(text)
+	var state string
 	if s.State != nil {
 		state = s.State(kid.path)
+	} else {
+		kid.bag = append(slices.Clone(parent.bag), flat(text))
+		slices.Sort(kid.bag)
+		state = strings.Join(kid.bag, "\n")
 	}
 	key := fmt.Sprint(len(kid.path), " ", state)
 	if s.seen[key] || s.Propose == nil && slices.ContainsFunc(parent.path, func(p string) bool { return flat(p) == flat(text) }) {
@@ -261,9 +267,16 @@ func (s *search) writeUp(ctx context.Context, t *thought) (Result, error) {
 	if task.Verify = nil; len(t.path) > 0 {
 		task = task.withNotes("Reasoning so far:\n" + numbered("Step", t.path, maxInput))
 	}
-	result, err := conclude(ctx, s.run, s.Of, task)
+	own, err := readText(t.text, task.Format)
+	announced := err == nil && announces(t.text)
+	result := own
+	if !announced || s.Propose == nil || s.Of != nil { // your own function's answer needs no model
+		result, err = conclude(ctx, s.run, cmp.Or(s.Of, worker(task, nil)), task)
+	}
 	result.Working = strings.TrimSpace(strings.Join(t.path, "\n") + "\n" + result.Working)
-	result.Confidence = t.score
+	if result.Confidence = t.score; announced && !SameAnswer(own.Answer, result.Answer, task.Format) {
+		result.Confidence = Confidence{} // the score was for another answer
+	}
 	return s.settle(ctx, t, result, err)
 }
 

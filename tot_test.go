@@ -74,7 +74,7 @@ func maze(t *testing.T, mode reasoning.Search, moves map[string]string, scores m
 	var mu sync.Mutex
 	var expanded []string
 	judged := map[string]bool{}
-	return ToT{Search: mode, Beam: 2,
+	return ToT{Search: mode, Beam: 2, State: func(path []string) string { return path[len(path)-1] },
 		Propose: func(_ context.Context, _ Task, path []string) ([]string, error) {
 			mu.Lock()
 			defer mu.Unlock()
@@ -142,6 +142,19 @@ func TestAWriteUpThatFailsVerifyGivesWayToTheNext(t *testing.T) {
 func TestAPathWithNothingToAddIsFinished(t *testing.T) {
 	fake := llmtest.New(t).Always("propose", options("17 * 5 = 85")).On("judge", text("9")).On("conclude", answer("85"))
 	assert.Equal(t, "17 * 5 = 85:chosen(17 * 5 = 85:merged)", tree(solve(t, fake, Task{Strategy: ToT{}})))
+}
+
+func TestOnlyPathsOfTheSameThoughtsAreMerged(t *testing.T) {
+	search, _ := maze(t, "", map[string]string{"root": "a,b", "a": "b,square it", "b": "a,square it"}, nil)
+	search.State, search.Depth, search.Evaluate = nil, 2, func(context.Context, Task, []string) (float64, error) { return 1, nil }
+	assert.Equal(t, "a:chosen(b:chosen square it) b(a:merged square it)", tree(solve(t, llmtest.New(t, answer("85")), Task{Strategy: search})))
+}
+
+func TestAScoreIsForTheAnswerThatWasScored(t *testing.T) {
+	search, _ := maze(t, "", map[string]string{"root": "Answer: 24"}, map[string]float64{"Answer: 24": 1})
+	assert.Equal(t, "24", solve(t, llmtest.New(t), Task{Strategy: search}).Answer)
+	trace := solve(t, llmtest.New(t, options("Answer: 24"), text("10"), answer("9")), Task{Strategy: ToT{}})
+	assert.Equal(t, reasoning.BasisNone, trace.Confidence.Basis)
 }
 
 func TestSampledThoughtsAndVotes(t *testing.T) {

@@ -21,18 +21,21 @@ type transcript struct {
 	opened int           // the length of the opening
 }
 
-const textTemplate = `You have these tools:
-{tools}
-
-To use one, write a Thought line and an Action line, and then wait for the Observation. When you know the answer, write a Final Answer line.`
+const textProtocol = `To use one of the listed tools, write a Thought line and an Action line, and wait for the Observation. ` +
+	`When you know the answer, write a Final Answer line.`
 
 // textExample shows the protocol in chat turns, which small models follow far better
-// than a description.
+// than a description. It lists its tools as the real question will, or they would
+// learn from it to make tools up.
 var textExample = []llm.Message{
-	llm.User("Example, with a tool that you do not have: how tall is the Blue Tower?"),
-	llm.Assistant(`Thought: I need to look up its height.` + "\n" + `Action: height {"building": "Blue Tower"}`),
-	llm.User("Observation: 120 m"),
+	llm.User(toolQuestion(`- map {"place": string}: Shows where a place is.`+"\n"+`- wiki {"page": string}: Looks up facts.`, "How tall is the Blue Tower?")),
+	llm.Assistant("Thought: The wiki tool looks up facts.\n" + `Action: wiki {"page": "Blue Tower"}`),
+	llm.User("Observation: The Blue Tower rises 120 m."),
 	llm.Assistant("Final Answer: It is 120 m tall."),
+}
+
+func toolQuestion(tools, question string) string {
+	return "Tools:\n" + tools + "\n\nQuestion: " + question
 }
 
 // begin writes the opening for a protocol, and keeps the turns so far.
@@ -42,20 +45,22 @@ func (t *transcript) begin(r ReAct, task Task, inText bool) error {
 		t.specs[i] = tool.Spec()
 	}
 	var example []llm.Message
-	if inText {
-		protocol, err := fill(cmp.Or(r.TextTemplate, textTemplate), "{tools}", action.Describe(t.specs))
+	question := task.Question
+	switch {
+	case inText && r.TextTemplate != "":
+		protocol, err := fill(r.TextTemplate, "{tools}", action.Describe(t.specs))
 		if err != nil {
 			return err
 		}
-		if task.Instructions += "\n\n" + protocol; r.TextTemplate == "" {
-			example = textExample
-		}
+		task.Instructions += "\n\n" + protocol
+	case inText:
+		task.Instructions += "\n\n" + textProtocol
+		example, question = textExample, toolQuestion(action.Describe(t.specs), question)
 	}
 	if r.Think {
 		task.Instructions += "\n\nBefore each action, think briefly between <think> and </think>."
 	}
 	task.Instructions = strings.TrimSpace(task.Instructions)
-	question := task.Question
 	if task.Format.spec != nil {
 		question += "\n\nThe final answer must be " + task.Format.String() + "."
 	}
@@ -69,7 +74,7 @@ func (t *transcript) add(turn llm.Message, replies ...llm.Message) {
 	n := len(t.turns)
 	t.turns = append(append(t.turns, turn), replies...)
 	for _, m := range t.turns[n:] {
-		t.size += len(m.Content)
+		t.size += len(m.Content) + len(describeCalls(m.ToolCalls))
 	}
 	t.render(t.turns[n:])
 }

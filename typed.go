@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/jsontext"
@@ -83,9 +84,11 @@ type schemaError struct{ error }
 // read takes the reply that was asked for, or else the value by itself.
 func (f *typedFormat) read(text string) (Result, error) {
 	raw, ok := jsontext.Find(text)
-	if read := answer.Read(text, &anything); !ok && read.Declined != "" {
+	read := answer.Read(text, &anything)
+	if read.Declined != "" && !json.Valid([]byte(text)) {
 		return readText(text, Format{})
-	} else if !ok && read.Marked {
+	}
+	if read.Marked && (!ok || raw[0] == '[' && !strings.Contains(read.Answer, "[")) {
 		raw = json.RawMessage(read.Answer)
 	}
 	var reply struct {
@@ -170,7 +173,7 @@ func voteOnValue(path string, values []json.RawMessage, weights []float64, quest
 	b := ballot{same: func(x, y Result) bool {
 		var s, t string
 		if json.Unmarshal([]byte(x.Answer), &s) == nil && json.Unmarshal([]byte(y.Answer), &t) == nil {
-			return x.Answer == y.Answer || SameAnswer(s, t, Format{})
+			return strings.EqualFold(strings.TrimSpace(s), strings.TrimSpace(t)) // "3.10" is not "3.1" here
 		}
 		return x.Answer == y.Answer
 	}}

@@ -48,6 +48,8 @@ func TestSolveAs(t *testing.T) {
 
 	n, _, err := solveAs[int64](t, llmtest.New(t, answer("9007199254740993")), reasoning.Direct{})
 	assert.Equal(t, []any{int64(9007199254740993), nil}, []any{n, err})
+	n, _, err = solveAs[int64](t, llmtest.New(t, text("Step [1] gives 7.\nThe answer is 7")), nil)
+	assert.Equal(t, []any{int64(7), nil}, []any{n, err})
 	s, _, err := solveAs[string](t, llmtest.New(t, answer("a <b>.")), nil)
 	assert.Equal(t, []any{"a <b>.", nil}, []any{s, err})
 	list, _, err := solveAs[[]int](t, llmtest.New(t, text("[1, 2]")), nil)

@@ -25,6 +25,10 @@ var want = map[string]string{
 	"reflection":  "1.00 from verifier",
 	"leasttomost": "Answer: 26\n",
 	"decompose":   "Shakespeare",
+	"react":       "16334447",
+	"supervisor":  "8760",
+	"recursive":   "Answer: 200\n",
+	"supportbot":  "Refunds made: 1",
 	"testing":     "→ shipping",
 }
 

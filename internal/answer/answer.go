@@ -74,6 +74,9 @@ func Read(reply string, spec *Spec) Reading {
 	markers := doc.markers
 	for i := len(markers) - 1; i >= max(0, len(markers)-maxCandidates); i-- {
 		m := markers[i]
+		if doc.retracted(m) {
+			break
+		}
 		value := doc.value(m)
 		if m.kind == phrase && (commentsOnAnswer(value) || wordy(value) && doc.delimitedBefore(i)) {
 			continue

@@ -120,7 +120,7 @@ func choiceIn(s string, options []Option) (string, verdict) {
 		if next := string(letter + 1); strings.HasPrefix(rest, ".") && strings.Contains(rest, " "+next+". ") && byLetter(letter+1, options) != "" {
 			return "", conflict // it lists the options
 		}
-		if name != "" && !negated(rest[:min(len(rest), 10)]) {
+		if name != "" && !negated(rest[:min(len(rest), 14)]) {
 			return name, found
 		}
 	}

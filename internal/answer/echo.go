@@ -13,7 +13,7 @@ func WithoutEcho(answer, question string) string {
 	if len(answer) > maxShort || len(question) > 4*maxShort || strings.Count(answer, " ") < 2 || negated(answer) {
 		return answer
 	}
-	asked := similar.Words(question + " the a an of")
+	asked := similar.Words(question + " the a an of result value answer")
 	echoes := func(s string) bool {
 		words := similar.Words(s)
 		return len(words) > 1 && !slices.ContainsFunc(words, func(w string) bool { return !slices.Contains(asked, w) }) &&

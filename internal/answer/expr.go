@@ -46,6 +46,28 @@ func Evaluate(expr string) (*big.Rat, bool) {
 	return v.Rat, ok && v.exact
 }
 
+var spoken = strings.NewReplacer("**", "^", " plus ", "+", " minus ", "-", " times ", "*", " divided by ", "/", "% of ", "%*", "$", "")
+
+// Calculate returns the value of an expression without variables: exactly, with a
+// decimal beside a fraction, or to 15 digits if it is irrational.
+func Calculate(expr string) (string, bool) {
+	v, ok := evaluate(strings.TrimRight(normalize(spoken.Replace(expr)), " ="))
+	if !ok || v.symbolic {
+		return "", false
+	}
+	about := new(big.Float).SetRat(v.Rat).Text('g', 15)
+	switch exact := v.String(); {
+	case !v.exact && magnitude(v.Rat) < -precision/2:
+		return "about 0", true
+	case !v.exact:
+		return "about " + about, true
+	case strings.Contains(exact, "/"):
+		return exact + ", about " + about, true
+	default:
+		return exact, true
+	}
+}
+
 // evaluate computes a normalized expression, in plain or LaTeX notation.
 func evaluate(s string) (value, bool) {
 	if len(s) > maxExpr || !strings.ContainsAny(s, `0123456789\+^`) && s != "pi" {
@@ -246,12 +268,12 @@ func (p *parser) atom() value {
 		defer func() { p.depth-- }()
 		return p.root(p.atom(), n)
 	case p.accept(`\pi`, "pi"):
-		return arbitrary("π", false)
+		return value{pi, false, false}
 	case isLetter(c):
 		// One or two letters are variables; more are a word, and "f(" is a function.
 		if len(p.s) < 2 || p.s[1] != '(' && (len(p.s) < 3 || !isLetter(p.s[1]) || !isLetter(p.s[2])) {
 			p.s = p.s[1:]
-			return arbitrary(string(c), true)
+			return arbitrary(string(c))
 		}
 	}
 	return p.fail()
@@ -270,13 +292,14 @@ func (p *parser) argument() value {
 	return p.atom()
 }
 
-// arbitrary returns a fixed number between 1 and 2 for a name. It serves for π
-// too, since no rational expression can equal π, only another with π in it.
-func arbitrary(name string, symbolic bool) value {
+var pi = ratOf("3.14159265358979323846264338327950288419716939937510582097494459230781640628620899862803482534211706798")
+
+// arbitrary returns a fixed number between 1 and 2 for a variable.
+func arbitrary(name string) value {
 	first := sha256.Sum256([]byte(name))
 	second := sha256.Sum256(first[:])
 	r := new(big.Rat).SetFrac(new(big.Int).SetBytes(append(append([]byte{1}, first[:]...), second[:]...)), new(big.Int).Lsh(big.NewInt(1), precision))
-	return value{r, false, symbolic}
+	return value{r, false, true}
 }
 
 // ScanNumber reads an unsigned decimal from the start of s. It returns it without

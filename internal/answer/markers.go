@@ -157,6 +157,13 @@ func (d *document) findMarkers() {
 	for _, word := range []string{"故选", "结论：", "结论:", "答："} {
 		each(d.text, word, func(at int) { add(phrase, at, at+len(word)) })
 	}
+	for _, words := range []string{"correct option is", "correct choice is", "best choice is", "best option is"} {
+		each(d.lower, words, func(at int) {
+			if at == 0 || !isLetter(d.lower[at-1]) {
+				add(phrase, at, at+len(words))
+			}
+		})
+	}
 	each(d.lower, "antwort", func(at int) {
 		if after, ok := cutAny(d.lower[at+len("antwort"):], ":", " lautet", " ist"); ok {
 			add(phrase, at, len(d.text)-len(after))
@@ -268,6 +275,14 @@ func (d *document) cut(at int) {
 	d.text = strings.TrimRight(d.text[:at], " \t\r\n")
 	d.lower = d.lower[:len(d.text)]
 	d.markers = slices.DeleteFunc(d.markers, func(m marker) bool { return m.end > len(d.text) })
+}
+
+// retracted reports whether the reply takes back what it announced at m.
+func (d *document) retracted(m marker) bool {
+	after := d.lower[m.end:min(len(d.lower), m.end+200)]
+	return slices.ContainsFunc([]string{"wait, no", "that's wrong", "that is wrong", "i made a mistake", "correction:"}, func(words string) bool {
+		return strings.Contains(after, words)
+	})
 }
 
 // delimitedBefore reports whether a tag or a box comes before marker i.

@@ -1,6 +1,7 @@
 package answer
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -20,38 +21,72 @@ func numberIn(s, earlier string, announced bool) (string, verdict) {
 		return q.String(), found
 	}
 	if len(s) > 4*maxShort {
-		s = s[len(s)-4*maxShort:]
+		if announced {
+			return "", conflict
+		}
+		s = strings.TrimSpace(s[len(s)-4*maxShort:])
 	}
-	if head, _, ok := strings.Cut(s, " ("); ok && strings.HasSuffix(s, ")") && !strings.Contains(s, ") ") && announced {
-		if q, ok := parseQuantity(head); ok { // "42 (6 × 7)" is no product
-			return q.String(), found
+	if announced {
+		if answer, v := openingNumber(s); v != skip {
+			return answer, v
 		}
 	}
 	tail := strings.TrimSpace(s[strings.LastIndexAny(s, "=≈")+1:])
 	tail = strings.TrimPrefix(tail, "\x89\x88") // the rest of ≈
-	if v, ok := evaluate(tail); ok && !v.symbolic && !isCode(tail) {
+	if v, ok := evaluate(tail); ok && !v.symbolic && !isCode(tail) && !strings.Contains(s, " or ") {
 		if !v.exact {
 			return tail, found
 		}
 		return v.String(), found
 	}
-	if announced && (isRange(s) || isCode(s) || isMaths(tail)) {
+	if announced && (isRange(s) || isCode(s) || isMaths(tail) || strings.Contains(s, " or ") && strings.Count(s, "=") > 1) {
 		return "", conflict
 	}
-	if announced {
-		// "42, because …": the number comes first and stands alone.
-		if n, ok := scanNumeral(s, 0); ok && n.plain && !strings.ContainsAny(trimBlank(s[n.end:] + " ?")[:1], "+-*/=x") && (tail == s || strings.ContainsAny(s[n.end:len(s)-len(tail)], "(,")) {
-			return n.String(), found
-		}
+	if n, ok := scanNumeral(s, 0); ok && announced && n.plain && tail == s {
+		return n.String(), found // "42 were left after 3 days"
 	}
 	n, ok := pick(s, earlier)
 	switch {
 	case !ok:
 		return "", skip
-	case isRange(s[max(0, n.start-12):min(len(s), n.end+12)]) && strings.Contains(s, " or "), negated(s[max(0, n.start-5):n.start]):
+	case isRange(s[max(0, n.start-12):min(len(s), n.end+12)]) && strings.Contains(s, " or "), negated(s[max(0, n.start-5):n.start]),
+		n.start > 1 && s[n.start-1] == ':' && isDigit(s[n.start-2]), announced && isBound.MatchString(s[max(0, n.start-20):n.start]):
 		return "", conflict
+	case strings.HasSuffix(s[:n.start], "negative ") && n.value[0] != '-':
+		n.value = "-" + n.value
 	}
 	return n.String(), found
+}
+
+var (
+	isBound  = regexp.MustCompile(`((greater|more|less|fewer) than|at (least|most)|[<>]=?) ?$`)
+	compound = regexp.MustCompile(`^ ?((hours?|minutes?|feet|foot|ft|h|lbs?|pounds?|years?|dollars?),? (and )?\d|dozens?\b|thirds|halves|quarters of|squared|cubed|:\d)`)
+	outOf    = regexp.MustCompile(`^(\d+) out of (\d+)$`)
+)
+
+// openingNumber reads an announced answer that starts with its number and goes on
+// to explain it, as "7, because 7 + 3 = 10" and "42 (6 × 7)" do.
+func openingNumber(s string) (string, verdict) {
+	n, ok := scanNumeral(s, 0)
+	if !ok {
+		return "", skip
+	}
+	if m := outOf.FindStringSubmatch(s); m != nil {
+		return m[1] + "/" + m[2], found
+	}
+	if compound.MatchString(s[n.end:]) && !strings.Contains(s, "=") && !strings.HasPrefix(s[n.end:], ":00") {
+		return "", conflict // "2 hours 30 minutes" is not 2
+	}
+	for _, link := range []string{" (", ", ", " because ", " since ", " as ", "; "} {
+		head, rest, ok := strings.Cut(s, link)
+		if !ok || link == " (" && (!strings.HasSuffix(s, ")") || strings.Contains(s, ") ")) || link == ", " && (rest == "" || !isLetter(rest[0]) || strings.HasPrefix(rest, "or ")) {
+			continue
+		}
+		if q, ok := parseQuantity(head); ok {
+			return q.String(), found
+		}
+	}
+	return "", skip
 }
 
 // String writes the numeral for a program to read.
@@ -158,13 +193,16 @@ func pick(s, earlier string) (numeral, bool) {
 
 func isCircumstance(s string, n numeral) bool {
 	before := s[max(0, n.start-80):n.start]
-	if strings.LastIndexByte(before, '(') > strings.LastIndexByte(before, ')') || strings.HasPrefix(s[n.end:], "-") {
+	if strings.LastIndexByte(before, '(') > strings.LastIndexByte(before, ')') || strings.HasSuffix(before, "[") || strings.HasPrefix(s[n.end:], "-") {
 		return true
 	}
 	if _, ordinal := cutAny(s[n.end:], "st", "nd", "rd", "th"); ordinal {
 		return true
 	}
 	words := strings.Fields(lowerASCII(before))
+	if n := len(words); n > 1 && slices.Contains([]string{"to", "after", "by", "before"}, words[n-2]) { // "to fill 2 tanks"
+		return true
+	}
 	return len(words) > 0 && slices.Contains([]string{"in", "for", "after", "per", "over", "the", "all", "every", "within", "on", "his", "her", "their", "these", "those", "than", "from"}, words[len(words)-1])
 }
 

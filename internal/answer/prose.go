@@ -75,7 +75,7 @@ func readProse(d *document, spec *Spec) (Reading, verdict) {
 			return Reading{Answer: answer, Final: d.text}, found
 		}
 	}
-	for i, s := range sentences[:min(len(sentences), 3)] {
+	for i, s := range sentences[:min(len(sentences), 4)] {
 		body, concluded := concludes(s.text)
 		var answer string
 		v := skip
@@ -93,7 +93,9 @@ func readProse(d *document, spec *Spec) (Reading, verdict) {
 		default:
 			var r Reading
 			r, v = readValue(body, spec)
-			answer = r.Answer
+			if answer = r.Answer; spec.Kind == Choice && negated(body) && !concluded {
+				v = skip // it rules an option out, and the choice may come before
+			}
 		}
 		switch {
 		case v == found && spec.Kind == Any && !isAtom(answer) && strings.HasPrefix(s.text, "So ") && len(sentences) > 1:
@@ -148,12 +150,13 @@ func anyIn(s, earlier string, concluded, alone bool) string {
 
 func negated(s string) bool {
 	s = " " + lowerASCII(s) + " "
-	return slices.ContainsFunc([]string{" not ", "n't ", " never ", " neither ", " cannot ", "不是", "不正确", "错误"},
+	return slices.ContainsFunc([]string{" not ", "n't ", " never ", " neither ", " cannot ", " incorrect", " wrong", "不是", "不正确", "错误"},
 		func(word string) bool { return strings.Contains(s, word) })
 }
 
 func isPleasantry(s string) bool {
-	_, ok := cutAny(lowerASCII(s[:min(len(s), 30)]), "i hope", "hope this", "hope that", "let me know", "feel free", "please let me", "would you like", "do you want", "is there anything")
+	_, ok := cutAny(lowerASCII(s[:min(len(s), 30)]), "i hope", "hope this", "hope that", "let me know", "feel free", "please let me", "would you like", "do you want", "is there anything",
+		"note:", "check:", "**note", "**check", "verification:", "source:")
 	return ok
 }
 

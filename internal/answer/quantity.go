@@ -50,6 +50,10 @@ func scanNumeral(s string, at int) (num numeral, ok bool) {
 				value, rest = d.String(), word[len(name):]
 			}
 		}
+		if i := strings.IndexByte("kKMB", (rest + " ")[0]); i >= 0 && num.currency != "" && !isLetter((rest + " ")[1]) { // $1.2M
+			d.exp += []int64{3, 3, 6, 9}[i]
+			value, rest = d.String(), rest[1:]
+		}
 	}
 	if after, ok := cutAny(trimBlank(rest), "%", "percent", "per cent"); ok && (after == "" || !isLetter(after[0])) {
 		num.percent, rest = true, after
@@ -106,7 +110,7 @@ var (
 	// Words after a number that change it, so that it is not just that number.
 	modifiers = strings.Fields("or and to not no squared cubed factorial dozen dozens half halves third thirds quarter quarters fourth fourths " +
 		"fifths tenths hundredths hundreds thousands millions billions plus minus over pi sqrt sin cos tan log ln negative below bc bce " +
-		"is are was were if but least most k bn lakh crore")
+		"is are was were if but least most k bn lakh crore january february march april may june july august september october november december")
 	fillers = strings.Fields("in total left remaining altogether each all the a of exactly")
 	units   = func() map[string]string {
 		m := map[string]string{}
@@ -211,12 +215,16 @@ func (q quantity) sameUnit(r quantity) bool {
 	return !differ(q.unit, r.unit) && !differ(counts(q), counts(r))
 }
 
-// same reports whether two quantities are one. 50% is both 0.5 and a bare 50.
+// same reports whether two quantities are one. 50% is both 0.5 and a bare 50, but
+// a bare 0.5 is not 0.5%.
 func (q quantity) same(r quantity) bool {
 	if !q.sameUnit(r) {
 		return false
 	}
 	if sameNumber(q.value, r.value, 0) {
+		if v := ratOf(q.value); q.percent != r.percent && v != nil && v.Sign() != 0 {
+			return v.Abs(v).Cmp(big.NewRat(1, 1)) >= 0
+		}
 		return true
 	}
 	if r.percent {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // This file finds where the value after a marker ends, and strips its wrapping.
@@ -31,14 +32,41 @@ func (d *document) value(m marker) string {
 	case field:
 		return fieldValue(strings.TrimSpace(rest))
 	case label:
-		return firstBlock(afterLabel(rest))
+		return announced(rest)
 	case phrase:
 	}
-	block := firstBlock(afterLabel(rest))
+	block := announced(rest)
 	if isStructured(block) || strings.HasPrefix(block, "```") {
 		return block
 	}
-	return block[:sentenceEnd(block)]
+	return withoutCheer(block[:sentenceEnd(block)])
+}
+
+var listMarker = regexp.MustCompile(`^([-*•]|1[.)]) +`)
+
+// announced returns the value that follows a label. On a line of its own it may be a
+// list of one, and if it is working that runs on, it is no value.
+func announced(rest string) string {
+	body := afterLabel(rest)
+	block := firstBlock(body)
+	if !strings.Contains(rest[:max(0, len(strings.TrimRightFunc(rest, unicode.IsSpace))-len(body))], "\n") {
+		return withoutCheer(block)
+	}
+	if !isAtom(clean(block)) && strings.Contains(block, "=") && strings.Contains(body[min(len(body), len(block)):], "=") {
+		return ""
+	}
+	if !strings.Contains(block, "\n") {
+		block = block[len(listMarker.FindString(block)):]
+	}
+	return withoutCheer(block)
+}
+
+// withoutCheer drops the mark of "The answer is 10!", which is no factorial.
+func withoutCheer(s string) string {
+	if bare := strings.TrimSuffix(s, "!"); strings.Trim(bare, "0123456789$,.*") == "" {
+		return bare
+	}
+	return s
 }
 
 // afterLabel drops the colon and the closing emphasis of a label.
@@ -218,7 +246,7 @@ func unfence(s string) string {
 }
 
 var wrappers = [][2]string{
-	{"**", "**"}, {"__", "__"}, {"*", "*"}, {"`", "`"}, {"$$", "$$"}, {"$", "$"}, {`\(`, `\)`}, {`\[`, `\]`},
+	{"**", "**"}, {"*", "*"}, {"`", "`"}, {"$$", "$$"}, {"$", "$"}, {`\(`, `\)`}, {`\[`, `\]`},
 	{`"`, `"`}, {"'", "'"}, {"“", "”"}, {"「", "」"}, {"<answer>", "</answer>"},
 }
 
@@ -315,7 +343,7 @@ func commentsOnAnswer(s string) bool {
 var stepNumber = regexp.MustCompile(`^[ #*]*(step )?\d+[.:)]\** +`)
 
 // split divides the reply at marker i into the working and the final reply.
-func (d *document) split(i int) (working, final string, announced bool) {
+func (d *document) split(i int) (working, final string, bare bool) {
 	m := d.markers[i]
 	// A box or a tag may be the value of the label before it.
 	for ; i > 0 && m.start-d.markers[i-1].end < 80 && !strings.ContainsAny(clean(d.text[min(m.start, d.markers[i-1].end):m.start]), ".0123456789"); i-- {
@@ -342,13 +370,13 @@ func (d *document) split(i int) (working, final string, announced bool) {
 	lead, _ := concludes(d.text[start:m.start])
 	switch strings.Trim(lowerASCII(lead), "#*_ \n\\[($") {
 	case "", "the", "my", "our", "【":
-		announced = true
+		bare = true
 	default:
 		if m.kind != phrase && m.kind != boxed {
-			end, announced = m.start, true
+			end, bare = m.start, true
 		}
 	}
-	return strings.TrimSpace(d.text[:end]), final, announced
+	return strings.TrimSpace(d.text[:end]), final, bare
 }
 
 // sentenceStart returns the start of the sentence that holds offset at.

@@ -153,6 +153,12 @@ func leftSide(tokens []token) ([]token, bool) {
 // runs on into algebra, a time or a remainder.
 func rightSide(tokens []token) []token {
 	side, n := expression(tokens)
+	denies := func(t token) bool {
+		return t.text == "wrong" || t.text == "incorrect" || t.text == "false" || t.text == "not"
+	}
+	if slices.ContainsFunc(tokens[:min(len(tokens), n+3)], denies) {
+		return nil // it is quoted to be denied
+	}
 	if len(side) == 0 || n == len(tokens) {
 		return side
 	}
@@ -163,7 +169,7 @@ func rightSide(tokens []token) []token {
 		(next.text == ":" || next.text == ",") && n+1 < len(tokens) && tokens[n+1].tight,
 		next.text == "?" || next.text == "(" && next.tight,
 		slices.ContainsFunc(tokens[n:min(len(tokens), n+6)], func(t token) bool {
-			return t.text == "mod" || t.text == "wrong" || t.text == "incorrect" || t.text == "false"
+			return t.text == "mod"
 		}):
 		return nil
 	}

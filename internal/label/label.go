@@ -75,10 +75,10 @@ func glob(pattern, s string) bool {
 	return ok && strings.HasSuffix(s, parts[len(parts)-1])
 }
 
-// A Fork is a branch in a label: "a/b[2]/c" has Group "a/b", Index 2 and Tail "c".
+// A Fork is a branch in a label: "a/b[2]/c" has Group "a/b" and Index 2.
 type Fork struct {
-	Group, Tail string
-	Index       int
+	Group string
+	Index int
 }
 
 // Forks returns the branches in label, but for those that pattern names by number.
@@ -87,7 +87,7 @@ func Forks(label, pattern string) []Fork {
 	segments, pinned := strings.Split(label, "/"), strings.Split(pattern, "/")
 	for i, segment := range segments {
 		if name, index, ok := branch(segment); ok && !slices.Contains(pinned, segment) {
-			forks = append(forks, Fork{Join(strings.Join(segments[:i], "/"), name), strings.Join(segments[i+1:], "/"), index})
+			forks = append(forks, Fork{Join(strings.Join(segments[:i], "/"), name), index})
 		}
 	}
 	return forks

@@ -113,7 +113,7 @@ func TestBranchesGetTheSameRepliesInAnyOrder(t *testing.T) {
 
 func TestAScriptThatWouldDependOnLuckFails(t *testing.T) {
 	for want, labels := range map[string][]string{
-		"no fixed order":     {"s[0]/draft", "s[0]/check"},
+		"no fixed order":     {"s[0]/draft", "s[0]/check", "s[1]/draft"},
 		"branch of a branch": {"part[0]/s[0]"},
 	} {
 		fake := llmtest.New(nil, texts("a b c d")...)

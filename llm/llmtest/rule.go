@@ -19,10 +19,9 @@ type rule struct {
 
 // A fanOut is a set of parallel branches that draw on one list.
 type fanOut struct {
-	first string // the first label seen, and what follows its branch number
-	tail  string
-	base  int // the position of branch 0's reply
-	seen  map[int]bool
+	base    int            // the position of branch 0's reply
+	first   map[int]string // the first label of each branch
+	several bool           // branch 0 has made more than one call
 }
 
 func (r *rule) take(name string) (reply Reply, ok bool, err error) {
@@ -58,17 +57,23 @@ func (r *rule) position(name string) (int, error) {
 	}
 	fork := forks[0]
 	fan := r.fanOuts[fork.Group]
-	if fan == nil || fan.seen[fork.Index] && fan.tail == fork.Tail { // new, or the task is run again
-		fan = &fanOut{first: name, tail: fork.Tail, base: r.next, seen: map[int]bool{}}
+	if fan == nil || fan.first[fork.Index] == name { // new, or the task is run again
+		fan = &fanOut{base: r.next, first: map[int]string{}}
 		if r.fanOuts == nil {
 			r.fanOuts = map[string]*fanOut{}
 		}
 		r.fanOuts[fork.Group] = fan
 	}
-	if fan.tail != fork.Tail && fan.base < len(r.replies) {
-		return 0, fmt.Errorf("%w %q: it would share a list of replies with %q, and branches run in no fixed order; "+
-			"script it with an On or Always of its own, ahead of that list", ErrUnscripted, name, fan.first)
+	_, again := fan.first[fork.Index]
+	switch {
+	case fan.base >= len(r.replies): // used up before these branches began
+	case again && fork.Index == 0 && len(fan.first) == 1: // a lone branch is in order
+		fan.several = true
+		return r.next, nil
+	case again || fan.several:
+		return 0, fmt.Errorf("%w %q: its branches make several calls on one list of replies, and run in no fixed order; "+
+			"give each call or each branch an On or Always of its own", ErrUnscripted, name)
 	}
-	fan.seen[fork.Index] = true
+	fan.first[fork.Index] = name
 	return fan.base + fork.Index, nil
 }

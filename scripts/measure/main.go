@@ -26,7 +26,7 @@ var sections = []struct {
 	run  func(io.Writer, options) error
 }{
 	{"replies", measureReplies}, {"votes", measureVotes}, {"theory", measureTheory},
-	{"chains", measureChains}, {"calibration", measureCalibration}, {"cascade", measureCascade}, {"search", measureSearch},
+	{"chains", measureChains}, {"calibration", measureCalibration}, {"cascade", measureCascade}, {"search", measureSearch}, {"react", measureActions},
 	{"reflection", measureReflection}, // the last needs a live model, and runs only on request
 }
 
@@ -35,7 +35,7 @@ func main() {
 	flag.StringVar(&o.only, "only", "", "print only these sections, separated by commas")
 	flag.IntVar(&o.trials, "trials", 20000, "replays of each set of votes, for each rule")
 	flag.StringVar(&o.plot, "plot", "", "write the plot of the stopping rules to this SVG `file`")
-	flag.BoolVar(&o.credited, "credited", false, "list the replies that are credited against their publisher's verdict")
+	flag.BoolVar(&o.credited, "credited", false, "list the replies that are credited against their publisher's verdict, and the actions that are misread")
 	flag.StringVar(&o.cheap, "cheap", "gpt-35-turbo", "the cascade's first `model`")
 	flag.StringVar(&o.dear, "dear", "gpt-4", "the cascade's second `model`")
 	flag.IntVar(&o.questions, "questions", 40, "how many questions the reflection section asks")

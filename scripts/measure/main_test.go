@@ -28,6 +28,7 @@ func folder(t *testing.T) string {
 	for name, content := range map[string]string{
 		"replies/mine": "\uFEFF" + `{"format":"number","text":"So 4.","gold":"4","right":true}` + "\r\n\r\n" + `{"text":"Answer: 5","gold":"4","right":false}`,
 		"votes/aime":   votes("m", 2), "votes/gpqa": votes("m", 2), "votes/math": votes("m", 2), "votes/exam": votes("small", 2) + votes("big", 1),
+		"react":  `{"text":"Action 1: Search[a b]","tool":"Search","input":"a b"}`,
 		"chains": `{"author":"person","question":"1+1?","text":"1 + 1 = 3","right":true}`,
 	} {
 		path := filepath.Join(dir, name+".jsonl")
@@ -47,7 +48,7 @@ func TestFigures(t *testing.T) {
 	for _, want := range []string{
 		"| mine | 100.0% (1 of 1) | 0.0% (0 of 1) |", "| Fixed 40 | 50.00% | +0.00 | +0.00 | 40.00 | 0k | 1.00 |",
 		"| Adaptive-Consistency 0.95 | 50.00% | +0.00 | +0.00 | 4.00 | 0k | 4.00 |", "| StopEarly 0.001 | 50.00% | +0.00 | +0.00 | 3.00 | 0k | 1.00 |",
-		" 0.987 (", "| Depth | 50.0% |", "people's solutions | 100.0% (1 of 1)", "| Cascade, 3 samples | 50.0% | 0% |", `| "big" alone | 100.0% | 100% |`,
+		" 0.987 (", "input: 100.0% (1 of 1)", "| Depth | 50.0% |", "people's solutions | 100.0% (1 of 1)", "| Cascade, 3 samples | 50.0% | 0% |", `| "big" alone | 100.0% | 100% |`,
 	} {
 		assert.Contains(t, out.String(), want)
 	}
