@@ -21,6 +21,8 @@ linters:
       exclude-functions:
         - (io.Closer).Close
         - (*os.File).Close
+        - (net.Listener).Close
+        - (*github.com/reasoning/reasoning/tools/mcp.Server).Close
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln

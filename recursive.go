@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/document"
@@ -98,7 +99,7 @@ func (r Recursive) Solve(ctx context.Context, run *Run, task Task) (Result, erro
 		tools[i].ReadOnly, tools[i].Timeout, tools[i].MaxResultBytes = true, -1, result // the run's own limits hold
 	}
 	inner := task.withNotes(notes)
-	inner.Document, inner.Tools = "", append(tools, task.Tools...)
+	inner.Document, inner.Tools = "", slices.Concat(tools, task.Tools)
 	if err := validateTools(inner.Tools); err != nil {
 		return Result{}, fmt.Errorf("%w (Recursive has tools named search_doc, peek_doc and ask_doc)", err)
 	}

@@ -93,7 +93,9 @@ func TestSearch(t *testing.T) {
 var local = FetchConfig{Allow: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}, MaxBytes: 10_000}
 
 func TestFetch(t *testing.T) {
-	as := func(kind, body string) reply { return reply{Header: map[string]string{"Content-Type": kind}, Body: body} }
+	as := func(kind, body string) reply {
+		return reply{Header: map[string]string{"Content-Type": kind}, Body: body}
+	}
 	var bomb strings.Builder
 	z := gzip.NewWriter(&bomb)
 	fmt.Fprint(z, strings.Repeat("a", 1<<20))

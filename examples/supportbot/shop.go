@@ -34,8 +34,8 @@ type (
 )
 
 func (s *shop) tools() []reasoning.Tool {
-	search := reasoning.NewTool("handbook", "Looks up the shop's rules.", s.search)
-	billing := reasoning.NewTool("billing", "Shows the amount of an invoice.", s.billing)
+	search := reasoning.NewTool("handbook", "Looks up the rules on returns and shipping.", s.search)
+	billing := reasoning.NewTool("billing", "Looks up how much an invoice is.", s.billing)
 	refund := reasoning.NewTool("refund", "Refunds an invoice.", s.refund)
 	search.ReadOnly, billing.ReadOnly, refund.NeedsApproval = true, true, true
 	return []reasoning.Tool{search, billing, refund}

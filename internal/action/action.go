@@ -98,15 +98,12 @@ func Parse(text string, tools []llm.ToolSpec) Reply {
 	return r
 }
 
+var leadingName = regexp.MustCompile(`^[\w-]*`)
+
 // cutName splits off the name that s starts with.
 func cutName(s string) (name, rest string) {
 	s = strings.TrimLeft(s, "*`\"' ")
-	end := strings.IndexFunc(s, func(r rune) bool {
-		return r > 127 || !(r|0x20 >= 'a' && r|0x20 <= 'z' || r >= '0' && r <= '9' || r == '_' || r == '-')
-	})
-	if end < 0 {
-		return s, ""
-	}
+	end := len(leadingName.FindString(s))
 	return s[:end], strings.TrimSpace(strings.TrimLeft(s[end:], "*`\"'"))
 }
 

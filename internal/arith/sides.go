@@ -138,7 +138,7 @@ func leftSide(tokens []token) ([]token, bool) {
 		if start > 0 {
 			p := tokens[start-1]
 			bullet := start == 1 && !tokens[1].tight && (p.text == "-" || p.text == "*")
-			if p.kind == operator && !bullet || p.kind == number || slices.Contains(connectors, p.text) || strings.Contains(")}%{_|!", p.text) ||
+			if p.kind == operator && !bullet || p.kind == number || slices.Contains(connectors, p.text) || strings.ContainsAny(p.text, ")}%{_|!") ||
 				p.kind == word && (tokens[start].tight && len(p.text) < 2 || len(p.text) == 1 && p.text != "a" || p.text[0] == '\\' || tokens[start].text == "-" || tokens[start].text == "(" && tokens[start].tight) ||
 				(p.text == ":" || p.text == "," || p.text == ".") && tokens[start].tight && start > 1 && tokens[start-2].kind == number {
 				return nil, false

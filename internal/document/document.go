@@ -71,10 +71,10 @@ func (d *Document) Search(pattern string, limit int) (string, error) {
 	if unquoted := strings.Trim(pattern, `"`); matches == 0 && unquoted != "" && (unquoted != pattern || regexp.QuoteMeta(pattern) != pattern) {
 		matches, lines, shown = d.matches(unquoted, limit)
 	}
-	switch {
-	case matches == 0:
+	switch matches {
+	case 0:
 		return "No matches. Try one shorter word.", nil
-	case matches == lines:
+	case lines:
 		return fmt.Sprintf("Matches: %d. The first:\n%s", matches, shown), nil
 	}
 	return fmt.Sprintf("Matches: %d, on %d lines. The first:\n%s", matches, lines, shown), nil

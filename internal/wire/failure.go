@@ -44,7 +44,9 @@ var (
 		`image input is not supported|image_url is only supported|support image input`)
 	saysNoModel = regexp.MustCompile(`model_not_found|deploymentnotfound|not a valid model|model not exist|` +
 		`model\b[^\n]{0,120}(not found|does not exist)|unknown model|invalid model|"message"\s*:\s*"model: `)
-	retryDelay = regexp.MustCompile(`"retrydelay"\s*:\s*"([\d.]+)s"`)
+	// Ollama spells a model's name out in full, which its user never does.
+	modelPrefix = regexp.MustCompile(`^\S+/library/`)
+	retryDelay  = regexp.MustCompile(`"retrydelay"\s*:\s*"([\d.]+)s"`)
 )
 
 // Failure types a server's error. An error that came with status 200, or inside
@@ -55,6 +57,7 @@ func Failure(status int, header http.Header, body []byte) *llm.Error {
 	if code, err := strconv.Atoi(e.Code); err == nil && status == 0 && code >= 400 && code < 600 {
 		status = code
 	}
+	e.Message = modelPrefix.ReplaceAllString(e.Message, "")
 	text := strings.ToLower(string(body))
 	switch {
 	case status == 402 || saysQuota.MatchString(text):

@@ -131,7 +131,7 @@ func TestErrors(t *testing.T) {
 		requests int
 	}{
 		{reply{Status: 404, Body: `{"error":"model 'm' not found"}`}, llm.ErrUnknownModel, "ollama pull", 1},
-		{reply{Status: 400, Body: `{"error":"m does not support tools"}`}, llm.ErrToolsUnsupported, "tools", 1},
+		{reply{Status: 400, Body: `{"error":"example.com/library/m does not support tools"}`}, llm.ErrToolsUnsupported, ": m does not", 1},
 		{reply{Status: 400, Body: `{"error":"the input length exceeds the context length"}`}, llm.ErrContextOverflow, "ContextSize", 1},
 		{reply{Status: 500, Body: `{"error":"this model is missing data required for image input"}`}, llm.ErrUnsupported, "image", 1},
 		{reply{Status: 503, Body: `{"error":"server busy"}`}, llm.ErrUnavailable, "busy", 3},

@@ -38,11 +38,11 @@ func TestACountInTenMegabytes(t *testing.T) {
 
 func TestCode(t *testing.T) {
 	for code, want := range map[string]string{
-		`findall(r"(\d+)!", doc)`:    `^\["1", "22"\]$`,
-		`ask("q", lines)`:            `^\["seen", ""\]$`,
-		`x = ask("q", doc); x + "!"`: `^seen!$`,
-		`x = 1`:                      `printed nothing`,
-		"while True:\n  pass":        `^Error: .*too many steps`,
+		`findall(r"(\d+)!", doc)`:            `^\["1", "22"\]$`,
+		`ask("q", lines)`:                    `^\["seen", ""\]$`,
+		`x = ask("q", doc); x + "!"`:         `^seen!$`,
+		`x = 1`:                              `printed nothing`,
+		"while True:\n  pass":                `^Error: .*too many steps`,
 		"for i in range(99999):\n  print(i)": `^Error: .*print less`,
 		`"a" * 9999`:                         `^Error: .*too long`,
 		`load("os", "open")`:                 `^Error: `,
