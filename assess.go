@@ -31,7 +31,7 @@ Done so far:
 {history}
 
 Assess the last result in a few words. Score from 0 to 10 how sure you are that the task is on track. ` +
-		`Reply in JSON: {"worked": "…", "failed": "…", "score": number, "next": "continue" or "retry" or "change"}`
+		`Reply in JSON with "worked" (a sentence), "failed" (a sentence), "score" and "next" (continue, retry or change).`
 )
 
 var assessSchema = json.RawMessage(`{"type":"object","properties":{"worked":{"type":"string"},"failed":{"type":"string"},` +

@@ -64,6 +64,9 @@ func (r *Run) CallTool(ctx context.Context, task Task, call llm.ToolCall) (llm.M
 		return llm.Message{}, err
 	}
 	tool, args, failure := resolve(task.Tools, call)
+	if r.competing && failure == nil && !tool.ReadOnly {
+		return llm.Message{}, errRepeats(tool)
+	}
 	segment := r.unique("tool")
 	reply := func(s Step) llm.Message {
 		if s.Error != "" {
@@ -210,7 +213,7 @@ func (r *Run) approve(ctx context.Context, request ToolRequest) (out outcome, al
 	case DecisionDeny:
 		return outcome{failure: fmt.Errorf("%s did not run: it was not approved. Do not try again; tell the user", request.Name), fate: FateDenied}, false
 	}
-	return outcome{stop: fmt.Errorf("%w: %s needs approval; see Trace.Pending", ErrPaused, request.Name), fate: FatePending}, false
+	return outcome{stop: fmt.Errorf("%w: %s needs approval; resume with Task.Decisions[%q], as in Trace.Pending", ErrPaused, request.Name, request.ID), fate: FatePending}, false
 }
 
 // runTool calls the tool's function, and reports whether that returned in time.

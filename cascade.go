@@ -30,7 +30,7 @@ func (c Cascade) Solve(ctx context.Context, run *Run, task Task) (Result, error)
 	if len(c.Stages) == 0 || c.Samples < 0 || c.Samples == 1 {
 		return Result{}, errors.New("reasoning: a Cascade needs Stages, cheapest first, and at least 2 Samples")
 	}
-	if err := task.Repeatable(); err != nil && len(c.Stages) > 1 {
+	if err := run.Compete(task); err != nil {
 		return Result{}, err
 	}
 	var best Result // of the latest stage that had an answer

@@ -67,7 +67,7 @@ func (s SelfConsistency) Solve(ctx context.Context, run *Run, task Task) (Result
 	if limit < 1 || limit > 10_000 || s.Quorum > limit {
 		return Result{}, fmt.Errorf("reasoning: SelfConsistency has MaxSamples %d and Quorum %d; use 1 to 10000 samples, and no more for the quorum", limit, s.Quorum)
 	}
-	if err := task.Repeatable(); err != nil {
+	if err := run.Compete(task); err != nil {
 		return Result{}, err
 	}
 	p := &poll{task: task, short: run.Class().ShortAnswer, weighted: s.PreferShort}

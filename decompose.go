@@ -59,7 +59,7 @@ func (d Decompose) Solve(ctx context.Context, run *Run, task Task) (Result, erro
 	}
 	var plan []subtask
 	problem := errors.New("it was cut off")
-	ok, err := askUntil(ctx, run.Generate, task, llm.Request{Label: "plan", Messages: task.Prompt(prompt), Schema: planSchema}, func(reply string) error {
+	ok, err := askUntil(ctx, run.Generate, task, llm.Request{Label: "plan", Messages: task.overview().Prompt(prompt), Schema: planSchema}, func(reply string) error {
 		plan, problem = readPlan(reply, limit)
 		return problem
 	})

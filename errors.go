@@ -75,6 +75,14 @@ func ended(ctx context.Context) error {
 	return fmt.Errorf("%w: %w", ctx.Err(), context.Cause(ctx))
 }
 
+// A misuseError is a mistake in the program, which no further attempt can get past.
+type misuseError struct{ error }
+
+// A haltError ends the run, which can be resumed, wherever it arises.
+type haltError struct{ error }
+
+func (e haltError) Unwrap() error { return e.error }
+
 // outOfRun reports whether err means that the run itself cannot go on, as opposed
 // to one attempt, which may have had a smaller budget, having failed.
 func outOfRun(ctx context.Context, run *Run, err error) bool {
@@ -82,11 +90,12 @@ func outOfRun(ctx context.Context, run *Run, err error) bool {
 		return false
 	}
 	_, ok := run.Remaining(ctx)
-	return ctx.Err() != nil || errors.Is(err, ErrPaused) || errors.Is(err, errCheckpoint) || errors.Is(err, ErrBudget) && !ok
+	_, halts := errors.AsType[haltError](err)
+	return ctx.Err() != nil || errors.Is(err, ErrPaused) || halts || errors.Is(err, ErrBudget) && !ok
 }
 
 // fatal reports whether further attempts on the same model would end in err too.
 func fatal(ctx context.Context, run *Run, err error) bool {
-	_, badTemplate := errors.AsType[templateError](err)
-	return badTemplate || outOfRun(ctx, run, err) || errors.Is(err, llm.ErrAuth) || errors.Is(err, llm.ErrQuota) || errors.Is(err, llm.ErrUnknownModel)
+	_, misuse := errors.AsType[misuseError](err)
+	return misuse || outOfRun(ctx, run, err) || errors.Is(err, llm.ErrAuth) || errors.Is(err, llm.ErrQuota) || errors.Is(err, llm.ErrUnknownModel)
 }

@@ -31,7 +31,7 @@ const judgeTemplate = `Question: {question}
 Proposed solution:
 {reply}
 
-Check it in one or two sentences. Then score from 0 to 10 how likely its answer is right. Reply in JSON: {"check": "…", "score": number}`
+Check it in one or two sentences. Then score from 0 to 10 how likely its answer is right. Reply in JSON with "check" and "score".`
 
 var scoreSchema = json.RawMessage(`{"type":"object","properties":{"check":{"type":"string"},"score":{"type":"integer","enum":[0,1,2,3,4,5,6,7,8,9,10]}},` +
 	`"required":["check","score"],"additionalProperties":false}`)

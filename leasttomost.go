@@ -107,7 +107,7 @@ func (l LeastToMost) breakDown(ctx context.Context, run *Run, task Task) ([]stri
 		shown, _ := ask(b.Question)                                      // the template was fine above
 		turns = append(turns, llm.User(shown), llm.Assistant(string(reply)))
 	}
-	req := llm.Request{Label: "plan", Messages: task.Prompt(prompt, turns...)}
+	req := llm.Request{Label: "plan", Messages: task.overview().Prompt(prompt, turns...)}
 	if l.Template == "" {
 		req.Schema = listSchema("questions", 1, l.MaxParts)
 	}

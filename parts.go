@@ -25,6 +25,15 @@ func (t Task) part(question string, known []part) Task {
 	return t.Sub(question).withNotes("Background: " + t.Question).withNotes(findings(known)).withNotes("For now, answer only this:")
 }
 
+// overview returns t for a call that plans or sums up, which a long document is
+// kept out of.
+func (t Task) overview() Task {
+	if len(t.Document) > longDocument {
+		t.Document = clip(t.Document, 1000)
+	}
+	return t
+}
+
 func (t Task) withNotes(notes string) Task {
 	t.Notes = strings.TrimSpace(t.Notes + "\n\n" + notes)
 	return t
@@ -66,7 +75,7 @@ func synthesize(ctx context.Context, run *Run, task Task, parts []part) (Result,
 		}
 		return Result{Text: parts[0].Text, Stop: parts[0].Stop}, parts[0].err
 	}
-	result, err := conclude(ctx, run, nil, task.withNotes(findings(parts)))
+	result, err := conclude(ctx, run, nil, task.overview().withNotes(findings(parts)))
 	result.Working = strings.TrimSpace(findings(parts) + "\n" + result.Working)
 	return result, cmp.Or(err, failure)
 }
@@ -77,16 +86,27 @@ func conclude(ctx context.Context, run *Run, s Strategy, task Task) (Result, err
 	if s != nil {
 		return run.Solve(ctx, named("conclude", s), task)
 	}
-	prompt := task.Question + "\n\nUse what was worked out above, in a sentence or two. " + ending(run, task)
-	if task.Format.spec == nil && !run.Class().ShortAnswer {
-		prompt = task.Question + "\n\nUse what was worked out above to give your complete reply."
+	if task.Format.spec != nil || run.Class().ShortAnswer {
+		prompt := task.Question + "\n\nUse what was worked out above, in a sentence or two. " + ending(run, task)
+		return askForAnswer(ctx, run, task, llm.Request{Label: "conclude", Messages: task.Prompt(prompt)})
 	}
-	return askForAnswer(ctx, run, task, llm.Request{Label: "conclude", Messages: task.Prompt(prompt)})
+	// All of this reply is for the user, and no one value in it is the answer.
+	resp, err := run.Conclude(ctx, llm.Request{Label: "conclude", Messages: task.Prompt(task.Question + "\n\nUse what was worked out above to give your complete reply.")})
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := ReadReply(resp, task)
+	if err == nil && result.Working != "" {
+		text := strings.TrimSpace(resp.Message.Content)
+		result = Result{Answer: text, Text: text}
+	}
+	return result, err
 }
 
-// worker returns the strategy for a task that may need its tools.
+// worker returns the strategy for a task that may need its tools, or has a document
+// that only tools can read.
 func worker(task Task, otherwise Strategy) Strategy {
-	if len(task.Tools) > 0 {
+	if len(task.Tools) > 0 || len(task.Document) > longDocument {
 		return ReAct{}
 	}
 	return otherwise

@@ -86,6 +86,12 @@ func TestAFailedSubtaskDoesNotLoseItsSiblings(t *testing.T) {
 	}
 }
 
+func TestAFreeConclusionIsKeptWhole(t *testing.T) {
+	const reply = "Lima is the capital. For the product, the answer is 8760."
+	trace := solve(t, llmtest.New(t).On("plan", text(diamond)).On("conclude", text(reply)).Always("part", answer("x")), Task{Question: "What is 365 * 24, and where is Lima?"})
+	assert.Equal(t, []string{"decompose", reply, reply}, []string{trace.Strategy, trace.Answer, trace.Text})
+}
+
 func TestPartsWithoutAnswersMakeNoAnswer(t *testing.T) {
 	for stop, replies := range map[reasoning.StopReason][2]string{
 		reasoning.StopDontKnow: {"I don't know.", "I don't know."}, reasoning.StopQuestion: {"17", "Which boxes do you mean?"},

@@ -13,7 +13,7 @@ import (
 // they are. The first placeholder is required.
 func fill(template string, pairs ...string) (string, error) {
 	if !strings.Contains(template, pairs[0]) {
-		return "", templateError{fmt.Errorf("reasoning: the template %q lacks %s; add it where that text belongs", clip(template, 80), pairs[0])}
+		return "", misuseError{fmt.Errorf("reasoning: the template %q lacks %s; add it where that text belongs", clip(template, 80), pairs[0])}
 	}
 	var b strings.Builder
 	for {
@@ -35,8 +35,6 @@ func fill(template string, pairs ...string) (string, error) {
 
 // sampling is the setting for calls that should differ from each other.
 var sampling = Settings{Temperature: new(0.7), Seed: new(int64(0))}
-
-type templateError struct{ error }
 
 // ending asks for the answer, or for a full reply if the task has no short one.
 func ending(run *Run, task Task) string {

@@ -170,16 +170,19 @@ func (t Task) Prompt(text string, turns ...llm.Message) []llm.Message {
 	return append(append(append(msgs, turns...), history...), llm.User(text, t.Images...))
 }
 
-// Repeatable returns an error if solving t twice could repeat a side effect. A
-// strategy that makes competing attempts calls it first.
-func (t Task) Repeatable() error {
+// repeatable returns an error if solving t twice could repeat a side effect.
+func (t Task) repeatable() error {
 	for _, tool := range t.Tools {
 		if !tool.ReadOnly && !t.RepeatSideEffects {
-			return fmt.Errorf("reasoning: this strategy makes several attempts, and could run tool %q in each; "+
-				"mark the tool ReadOnly, or set Task.RepeatSideEffects", tool.Name)
+			return errRepeats(tool)
 		}
 	}
 	return nil
+}
+
+func errRepeats(tool Tool) error {
+	return misuseError{fmt.Errorf("reasoning: this strategy makes several attempts, and could run tool %q in each; "+
+		"mark the tool ReadOnly, or set Task.RepeatSideEffects", tool.Name)}
 }
 
 func (t Task) reasks() int { return max(0, cmp.Or(t.Reasks, 1)) }

@@ -89,7 +89,7 @@ func (r Recursive) Solve(ctx context.Context, run *Run, task Task) (Result, erro
 				return "", err
 			}
 			answers, err := ask(ctx, in.Question, pieces)
-			return digest(answers), err
+			return digest(answers, result), err
 		}),
 	}
 	if r.Interpreter != nil {
@@ -118,23 +118,33 @@ func (r Recursive) ask(ctx context.Context, task Task, question string, texts []
 		}
 	}
 	answers := make([]string, len(texts))
-	err := RunFrom(ctx).Each(ctx, "slice", len(texts), func(ctx context.Context, run *Run, i int) error {
+	errs := make([]error, len(texts))
+	_ = RunFrom(ctx).Each(ctx, "slice", len(texts), func(ctx context.Context, run *Run, i int) error {
 		sub := Task{Question: question + "\nAnswer briefly from the document alone. If it does not say, reply: I don't know.", Instructions: task.Instructions, Document: texts[i]}
 		result, err := run.Solve(ctx, cmp.Or(r.Of, Strategy(Direct{})), sub)
 		if result.Stop == StopDontKnow {
 			return nil
 		}
-		answers[i] = result.Text
-		return err // a slice that was not read must not pass for one that says nothing
+		answers[i], errs[i] = result.Text, err
+		return err
 	})
-	return answers, err
+	// A slice that was not read must not pass for one that says nothing. A resumed run
+	// pays only for those that are missing.
+	if err := cmp.Or(errs...); err != nil && !errors.Is(err, ErrNoAnswer) {
+		return nil, haltError{err}
+	}
+	return answers, cmp.Or(errs...)
 }
 
-// digest lists what the slices had to say.
-func digest(answers []string) string {
+// digest lists what the slices had to say, each within its share of limit bytes.
+func digest(answers []string, limit int) string {
 	var b strings.Builder
 	silent := 0
+	share := (limit-60)/max(1, len(slices.DeleteFunc(slices.Clone(answers), func(a string) bool { return a == "" }))) - len("Slice 99: …\n")
 	for i, a := range answers {
+		if len(a) > max(share, 8) {
+			a = strings.ToValidUTF8(a[:max(share, 8)], "") + "…"
+		}
 		if a == "" {
 			silent++
 		} else {

@@ -57,6 +57,7 @@ func TestAFactAndACountInTenMegabytes(t *testing.T) {
 		{"200", 1, []llmtest.Reply{llmtest.Call("search_doc", args{"text": `entry \d+000: a fault`}), reads(`Matches: (\d+)`)}},
 		{"7391", 1, []llmtest.Reply{llmtest.Call("peek_doc", args{"line": 123_450}), reads(`to (\d+)`)}},
 		{"7391", 2, []llmtest.Reply{llmtest.Call("ask_doc", args{"question": "Code?", "first": 122_500, "last": 124_000}), reads(`Slice 7: (\d+)\n10 of 11`)}},
+		{"No", 1, []llmtest.Reply{llmtest.Call("search_doc", args{"text": "73.1"}), reads(`(No) matches`)}},
 		{"32", 1, []llmtest.Reply{llmtest.Call("ask_doc", args{"question": "Code?", "first": 1, "last": 1e6}), reads(`the limit is (\d+)`)}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -98,6 +99,16 @@ func TestALongDocumentBesideToolsStaysOutOfThePrompt(t *testing.T) {
 	solve(t, fake, task)
 	assert.Len(t, fake.Requests()[0].Tools, 4)
 	assertSmallPrompts(t, fake)
+}
+
+func TestNoSliceIsLost(t *testing.T) {
+	ask, task := llmtest.Call("ask_doc", `{"question":"q","first":1,"last":42000}`), Task{Document: strings.Repeat("text\n", 42_000)}
+	fake := llmtest.New(t, ask, answer("4")).Always("slice", text(strings.Repeat("long ", 20)))
+	solve(t, fake, task)
+	assert.Equal(t, 30, strings.Count(prompt(fake, 31), "Slice "))
+
+	_, err := try(t, llmtest.New(t, ask).Always("slice[1]", llmtest.Fail(llm.ErrUnavailable)).Always("slice", text("x")), task)
+	require.ErrorIs(t, err, llm.ErrUnavailable)
 }
 
 func TestSlicesThatWerePaidForAreNotReadAgain(t *testing.T) {

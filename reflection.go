@@ -75,11 +75,11 @@ type draft struct {
 }
 
 // beats reports whether d is known to be better than other. In doubt it is not,
-// except that of two which are proven wrong, the later has learned more.
+// except that of two which fail Verify, the later has learned more.
 func (d draft) beats(other draft) bool {
 	switch {
 	case d.proven || other.proven:
-		return other.proven && (d.failure == nil || other.failure != nil)
+		return other.proven && (!d.proven || other.failure != nil)
 	case d.sound != other.sound:
 		return d.sound
 	}
@@ -91,7 +91,7 @@ func (r Reflection) Solve(ctx context.Context, run *Run, task Task) (Result, err
 	if r.MaxRounds < 0 {
 		return Result{}, errors.New("reasoning: Reflection.MaxRounds is negative; use 0 for the default")
 	}
-	if err := task.Repeatable(); err != nil {
+	if err := run.Compete(task); err != nil {
 		return Result{}, err
 	}
 	r.Of = cmp.Or(r.Of, worker(task, CoT{}))

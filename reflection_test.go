@@ -32,6 +32,7 @@ func TestReflection(t *testing.T) {
 		{name: "unless the critic is trusted", strategy: trusting, replies: script{answer("85"), bad, answer("80"), good}, want: "80"},
 		{name: "criteria are an aid", strategy: reasoning.Reflection{Criteria: []string{"odd"}}, replies: script{answer("80"), bad, answer("85"), good}, want: "85"},
 		{name: "so is wrong arithmetic, which needs no critic", replies: script{answer("80", "17 * 5 = 80"), answer("85"), good}, want: "85"},
+		{name: "one slip does not replace another", replies: script{answer("85", "17 - 5 = 11"), answer("80", "17 * 5 = 80"), answer("81", "17 * 5 = 81")}, want: "85"},
 		{name: "nothing changes", replies: script{answer("85"), bad, answer("85.0", "in other words")}, want: "85"},
 		{name: "the best is not the last", strategy: trusting, replies: script{answer("1"), bad, answer("85"), verdict("incorrect", 6), answer("3"), bad}, want: "85"},
 		{name: "an unreadable verdict is asked for again", replies: script{answer("85"), text("Hm."), text("Well.")}, want: "85"},

@@ -171,13 +171,11 @@ func (r *Run) checkpointTo(hook func(context.Context, *Trace) error, task Task, 
 		ctx, cancel := context.WithTimeout(context.WithValue(context.WithoutCancel(ctx), runKey{}, nil), time.Minute)
 		defer cancel()
 		if err := hook(ctx, trace); err != nil {
-			return fmt.Errorf("%w: %w", errCheckpoint, err)
+			return haltError{fmt.Errorf("reasoning: Engine.Checkpoint failed: %w", err)}
 		}
 		return nil
 	}
 }
-
-var errCheckpoint = errors.New("reasoning: Engine.Checkpoint failed")
 
 func (r *Run) checkpoint(ctx context.Context) error {
 	if r.session.job.checkpoint == nil || r.session.over() {

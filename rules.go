@@ -47,7 +47,7 @@ func classifyByRules(task Task) Class {
 	c.ShortAnswer = task.Format.spec != nil || len(anOption.FindAllStringIndex(q, 2)) == 2 ||
 		saysShort.MatchString(q) && !saysLong.MatchString(q) && questions <= 1
 	c.Dependent = saysDependent.MatchString(q)
-	c.Independent = !c.Dependent && !c.ShortAnswer && (questions > 1 && numbers < 2 || saysIndependent.MatchString(q))
+	c.Independent = !c.Dependent && !c.ShortAnswer && (questions > 1 && (numbers < 2 || anotherQuestion.MatchString(q)) || saysIndependent.MatchString(q))
 	c.Explore = saysExplore.MatchString(q)
 
 	switch {

@@ -33,15 +33,16 @@ import (
 // A Run is safe for concurrent use, but calls from goroutines of your own are
 // numbered as they come: use [Run.Each]. It is valid until Solve returns.
 type Run struct {
-	session  *session
-	node     *node // where its steps go
-	ledger   *ledger
-	settings Settings
-	question string
-	class    func() Class // of that question
-	depth    int
-	callID   string        // of the tool call that it is under
-	turn     chan struct{} // held while a tool with side effects runs
+	session   *session
+	node      *node // where its steps go
+	ledger    *ledger
+	settings  Settings
+	question  string
+	class     func() Class // of that question
+	depth     int
+	callID    string        // of the tool call that it is under
+	turn      chan struct{} // held while a tool with side effects runs
+	competing bool          // see Compete
 	// outermost is set for the Run of the strategy that the Engine started.
 	outermost bool
 }
@@ -73,6 +74,15 @@ func (r *Run) With(s Settings) *Run {
 // Class describes the task that r is solving: the Classifier's verdict if the
 // task was routed, and otherwise that of [RuleClassifier], which is free.
 func (r *Run) Class() Class { return r.class() }
+
+// Compete declares that r's strategy makes competing or repeated attempts at task,
+// and is the first thing that such a strategy does. Unless the task allows repeated
+// side effects, it returns an error if one of its tools is not ReadOnly, and any such
+// tool that a nested strategy brings along is refused too.
+func (r *Run) Compete(task Task) error {
+	r.competing = r.competing || !task.RepeatSideEffects
+	return task.repeatable()
+}
 
 // Usage returns what has been spent under r so far.
 func (r *Run) Usage() Usage {

@@ -23,6 +23,9 @@ func (r *Run) Solve(ctx context.Context, s Strategy, task Task) (Result, error) 
 	if err := task.validate(); err != nil {
 		return Result{Stop: StopError}, err
 	}
+	if err := task.repeatable(); err != nil && r.competing {
+		return Result{Stop: StopError}, err
+	}
 	nested := *r
 	nested.outermost = false
 	if task.Budget != (Budget{}) {

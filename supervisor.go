@@ -17,8 +17,9 @@ import (
 // trace, and a worker may be a Supervisor itself.
 //
 // Its to-do list is a step of kind [StepTodo], noted again whenever it changes. If
-// a worker fails the others go on, and the answer comes with its error unless a
-// later round made up for it.
+// a worker fails the others go on, and the answer comes with its error unless that
+// worker or that task succeeds in a later round. If the first plan is of no use, the
+// supervisor answers by itself; if a later one is, the answer comes with [ErrUnsure].
 type Supervisor struct {
 	Workers []Worker
 	// Only, if set, restricts it to the workers of these names.
@@ -76,6 +77,8 @@ type assignment struct {
 	Task   string `json:"task"`
 }
 
+var errNoPlan = fmt.Errorf("%w: the supervisor's last plan could not be read, so work may be left", ErrUnsure)
+
 type levelsKey struct{} // how many more supervisors may be nested
 
 // Solve implements [Strategy].
@@ -98,13 +101,17 @@ func (s Supervisor) Solve(ctx context.Context, run *Run, task Task) (Result, err
 	}
 
 	var (
-		todo  []assignment
-		parts []part
-		limit error
+		todo    []assignment
+		roundOf []int
+		parts   []part
+		limit   error
 	)
 	for round, rounds := 1, cmp.Or(s.MaxRounds, 20); round == 1 || rounds > 1; round++ {
 		fresh, err := s.assign(ctx, run, brief.withNotes(findings(parts)), team, todo, parts)
-		if err != nil {
+		if errors.Is(err, errNoPlan) {
+			run.notef("the plan is of no use")
+			limit = err
+		} else if err != nil {
 			return Result{Working: findings(parts)}, err
 		}
 		if len(fresh) == 0 {
@@ -114,7 +121,7 @@ func (s Supervisor) Solve(ctx context.Context, run *Run, task Task) (Result, err
 			limit = fmt.Errorf("%w: work was left after %d rounds; raise Supervisor.MaxRounds", ErrBudget, rounds)
 			break
 		}
-		todo = append(todo, fresh...)
+		todo, roundOf = append(todo, fresh...), append(roundOf, slices.Repeat([]int{round}, len(fresh))...)
 		noteTodo(run, todo, parts)
 		parts, err = s.delegate(ctx, run, brief, team, fresh, parts)
 		if noteTodo(run, todo, parts); err != nil {
@@ -123,11 +130,13 @@ func (s Supervisor) Solve(ctx context.Context, run *Run, task Task) (Result, err
 	}
 	if len(parts) == 0 {
 		run.notef("nothing was handed out, so the supervisor answers by itself")
-		return run.Solve(ctx, CoT{}, task)
+		return run.Solve(ctx, worker(task, CoT{}), task)
 	}
-	result, err := synthesize(ctx, run, task, withoutMended(todo, parts))
+	result, err := synthesize(ctx, run, task, withoutMended(todo, roundOf, parts))
 	if err == nil && limit != nil {
-		result.Stop, err = StopLimit, limit
+		if result.Stop, err = stopFor(limit), limit; result.Stop == StopBudget {
+			result.Stop = StopLimit
+		}
 	}
 	return result, err
 }
@@ -166,7 +175,7 @@ func (s Supervisor) brief(ctx context.Context, run *Run, task Task) (Task, error
 	if err != nil {
 		return task, err
 	}
-	resp, err := run.Generate(ctx, llm.Request{Label: "goal", Messages: task.Prompt(prompt)})
+	resp, err := run.Generate(ctx, llm.Request{Label: "goal", Messages: task.overview().Prompt(prompt)})
 	if goal := strings.TrimSpace(resp.Message.Content); goal != "" && resp.Finish == llm.FinishStop {
 		task.Question = goal
 		run.Note(Step{Name: "goal", Text: goal})
@@ -189,7 +198,7 @@ func (s Supervisor) assign(ctx context.Context, run *Run, task Task, team []Work
 		prompt += "\n" + `If what was found is enough, reply {"todo": []}`
 	}
 	enum, _ := json.Marshal(names) // strings always encode
-	req := llm.Request{Label: "plan", Messages: task.Prompt(prompt), Schema: fmt.Appendf(nil,
+	req := llm.Request{Label: "plan", Messages: task.overview().Prompt(prompt), Schema: fmt.Appendf(nil,
 		`{"type":"object","properties":{"todo":{"type":"array","maxItems":%d,"items":{"type":"object","properties":{"worker":{"type":"string","enum":%s},"task":{"type":"string"}},`+
 			`"required":["worker","task"],"additionalProperties":false}}},"required":["todo"],"additionalProperties":false}`, maxAssignments, enum)}
 	var plan struct{ Todo []assignment }
@@ -205,10 +214,7 @@ func (s Supervisor) assign(ctx context.Context, run *Run, task Task, team []Work
 		return nil
 	})
 	if !ok {
-		if err == nil {
-			run.notef("the plan is of no use")
-		}
-		return nil, err
+		return nil, cmp.Or(err, errNoPlan)
 	}
 	var fresh []assignment
 	for _, a := range plan.Todo {
@@ -222,7 +228,7 @@ func (s Supervisor) assign(ctx context.Context, run *Run, task Task, team []Work
 
 func (s Supervisor) repeatable(task Task, team []Worker, a assignment) bool {
 	_, sub := hire(task, team, a, nil)
-	return sub.Repeatable() == nil
+	return sub.repeatable() == nil
 }
 
 // hire returns the strategy and the task for an assignment.
@@ -239,7 +245,9 @@ func hire(task Task, team []Worker, a assignment, known []part) (Strategy, Task)
 func (s Supervisor) delegate(ctx context.Context, run *Run, task Task, team []Worker, round []assignment, parts []part) ([]part, error) {
 	work := func(ctx context.Context, run *Run, a assignment, known []part) (p part) {
 		strategy, sub := hire(task, team, a, known)
-		p.question = a.Task
+		if p.question = a.Task; slices.ContainsFunc(round, func(b assignment) bool { return b.Task == a.Task && b != a }) {
+			p.question = a.Worker + ": " + a.Task
+		}
 		p.Result, p.err = run.Solve(ctx, strategy, sub)
 		return p
 	}
@@ -263,10 +271,14 @@ func (s Supervisor) delegate(ctx context.Context, run *Run, task Task, team []Wo
 	return append(parts, results...), err
 }
 
-// withoutMended drops the failures of tasks that succeeded later.
-func withoutMended(todo []assignment, parts []part) (kept []part) {
+// withoutMended drops the failures that a later round made up for.
+func withoutMended(todo []assignment, roundOf []int, parts []part) (kept []part) {
 	for i, p := range parts {
-		if p.err == nil || !slices.ContainsFunc(parts[i+1:], func(q part) bool { return q.err == nil && q.question == todo[i].Task }) {
+		mended := false
+		for j, later := range parts {
+			mended = mended || roundOf[j] > roundOf[i] && later.err == nil && (todo[j].Task == todo[i].Task || todo[j].Worker == todo[i].Worker)
+		}
+		if p.err == nil || !mended {
 			kept = append(kept, p)
 		}
 	}

@@ -97,6 +97,27 @@ func TestAFailedWorker(t *testing.T) {
 	}
 }
 
+func TestWhatASupervisorMustNotPassOver(t *testing.T) {
+	fake := llmtest.New(t).On("plan", todo("ann:Report", "bo:Report"), todo()).On("ann", llmtest.Fail(llm.ErrUnavailable)).On("bo", answer("4")).On("conclude", answer("85"))
+	_, err := try(t, fake, Task{Strategy: Supervisor{Workers: pair}})
+	require.ErrorIs(t, err, llm.ErrUnavailable)
+	assert.Contains(t, prompt(fake, 4), "bo: Report → 4")
+
+	trace, err := try(t, llmtest.New(t).On("plan", todo("ann:a"), text("Hm."), text("Hm.")).Always("*", answer("85")), Task{Strategy: Supervisor{Workers: pair}})
+	require.ErrorIs(t, err, reasoning.ErrUnsure)
+	assert.Equal(t, "85", trace.Answer)
+
+	team := Supervisor{Workers: []Worker{{Name: "ann", Tools: []Tool{stock(nil)}}}, MaxRounds: 1}
+	_, err = try(t, llmtest.New(t).Always("plan", todo("ann:a")), Task{Strategy: reasoning.SelfConsistency{Of: team}})
+	require.ErrorContains(t, err, `could run tool "stock"`)
+}
+
+func TestOnlyWorkersReadALongDocument(t *testing.T) {
+	fake := llmtest.New(t).On("plan", todo("ann:a"), todo()).Always("*", answer("85"))
+	solve(t, fake, Task{Document: strings.Repeat("text\n", 20_000), Strategy: Supervisor{Workers: pair, ExtractGoal: true}})
+	assertSmallPrompts(t, fake)
+}
+
 func TestSupervisorsOfSupervisors(t *testing.T) {
 	var s reasoning.Strategy = reasoning.CoT{}
 	for depth := 1; depth <= 4; depth++ {

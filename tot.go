@@ -92,7 +92,7 @@ func (t TreeOfThought) Solve(ctx context.Context, run *Run, task Task) (Result, 
 	if t.Search == SearchDepth {
 		t.Beam = 1
 	}
-	if err := task.Repeatable(); err != nil {
+	if err := run.Compete(task); err != nil {
 		return Result{}, err
 	}
 	s := &search{TreeOfThought: t, run: run, task: task, root: &thought{}, seen: map[string]bool{}}

@@ -26,10 +26,11 @@ const textProtocol = `To use one of the listed tools, write a Thought line and a
 
 // textExample shows the protocol in chat turns, which small models follow far better
 // than a description. It lists its tools as the real question will, or they would
-// learn from it to make tools up.
+// learn from it to make tools up; and its thought starts from the need, or they would
+// take the first tool.
 var textExample = []llm.Message{
 	llm.User(toolQuestion(`- map {"place": string}: Shows where a place is.`+"\n"+`- wiki {"page": string}: Looks up facts.`, "How tall is the Blue Tower?")),
-	llm.Assistant("Thought: The wiki tool looks up facts.\n" + `Action: wiki {"page": "Blue Tower"}`),
+	llm.Assistant("Thought: I need the height of the Blue Tower, so I use wiki.\n" + `Action: wiki {"page": "Blue Tower"}`),
 	llm.User("Observation: The Blue Tower rises 120 m."),
 	llm.Assistant("Final Answer: It is 120 m tall."),
 }

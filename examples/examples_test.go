@@ -26,9 +26,9 @@ var want = map[string]string{
 	"leasttomost": "Answer: 26\n",
 	"decompose":   "Shakespeare",
 	"react":       "16334447",
-	"supervisor":  "8760",
+	"supervisor":  "geographer = Lima",
 	"recursive":   "Answer: 200\n",
-	"supportbot":  "Refunds made: 1",
+	"supportbot":  "$120",
 	"testing":     "→ shipping",
 }
 

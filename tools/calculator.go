@@ -14,7 +14,7 @@ import (
 )
 
 // Calculator returns the tool "calculator". It works with exact fractions, so 0.1 +
-// 0.2 is 0.3, and it knows + - * / ^ ! %, brackets, sqrt and pi. It parses arithmetic
+// 0.2 is 0.3, and it knows + - * / ^ !, percentages, brackets, sqrt and pi. It parses arithmetic
 // and nothing else, and refuses an expression of over 1000 bytes or a number of over
 // about 2400 digits.
 func Calculator() reasoning.Tool {
@@ -24,7 +24,7 @@ func Calculator() reasoning.Tool {
 		if result, ok := answer.Calculate(in.Expression); ok {
 			return result, nil
 		}
-		return "", errors.New("that cannot be computed; use only numbers of a sensible size, + - * / ^ ! %, brackets, sqrt and pi, and do not divide by zero")
+		return "", errors.New("that cannot be computed; use only numbers of a sensible size, + - * / ^ !, percentages, brackets, sqrt and pi, and do not divide by zero")
 	}))
 }
 

@@ -27,9 +27,9 @@ type FetchConfig struct {
 	// Allow lists the private networks that may be reached, such as 10.1.0.0/16.
 	// Default: none.
 	Allow []netip.Prefix
-	// MaxBytes limits a page after decompression. Default 2 MiB.
+	// MaxBytes limits a page after decompression. Default 2 MiB; negative: none.
 	MaxBytes int64
-	// Timeout limits one fetch, redirects included. Default 20 seconds.
+	// Timeout limits one fetch, redirects included. Default 20 seconds; negative: none.
 	Timeout time.Duration
 	// UserAgent defaults to one that names this library.
 	UserAgent string
@@ -42,12 +42,11 @@ type FetchConfig struct {
 // whatever a name resolves to. For the same reason it uses no proxy.
 func Fetch(cfg FetchConfig) reasoning.Tool {
 	dialer := &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error { return cfg.guard(address) }}
-	client := &http.Client{Transport: &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: 256 << 10}}
+	client := &http.Client{Timeout: max(0, cmp.Or(cfg.Timeout, 20*time.Second)),
+		Transport: &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: 256 << 10}}
 	return readOnly(reasoning.NewTool("fetch", "Gets the text of a web page.", func(ctx context.Context, in struct {
 		URL string `json:"url"`
 	}) (string, error) {
-		ctx, cancel := context.WithTimeout(ctx, cmp.Or(cfg.Timeout, 20*time.Second))
-		defer cancel()
 		text, err := cfg.fetch(ctx, client, strings.TrimSpace(in.URL))
 		if err != nil {
 			return "", fmt.Errorf("the page could not be fetched: %w", err)
@@ -68,7 +67,7 @@ func (cfg FetchConfig) fetch(ctx context.Context, client *http.Client, address s
 	if resp.StatusCode != http.StatusOK {
 		return "", statusError{code: resp.StatusCode}
 	}
-	limit := cmp.Or(cfg.MaxBytes, 2<<20)
+	limit := int64(min(uint64(cmp.Or(cfg.MaxBytes, 2<<20)), 1<<62)) // a negative one wraps round
 	body, err := io.ReadAll(io.LimitReader(resp.Body, limit+1))
 	if err != nil {
 		return "", err

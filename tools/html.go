@@ -9,29 +9,42 @@ import (
 )
 
 var (
-	unseen  = strings.Fields("script style noscript template svg iframe")
-	inlines = strings.Fields("a abbr b bdi cite code em font i kbd mark q s small span strong sub sup time u var wbr")
+	unseen  = strings.Fields("script style noscript template svg iframe del")
+	inlines = strings.Fields("a abbr b bdi cite code em font i ins kbd mark q s small span strong sub sup time u var wbr")
+	// Only these are sure to have an end tag, without which the rest would be lost.
+	hideable = strings.Fields("div span section aside nav form table ul a button")
 )
 
-// htmlText returns the text that a reader of the page would see, a line for each
-// block. It reads tokens and builds no tree, so deep nesting costs nothing.
+func hides(t html.Token) bool {
+	return slices.Contains(unseen, t.Data) || slices.Contains(hideable, t.Data) && slices.ContainsFunc(t.Attr, func(a html.Attribute) bool {
+		return a.Key == "hidden" || a.Key == "style" && strings.Contains(strings.ReplaceAll(a.Val, " ", ""), "display:none")
+	})
+}
+
+// indent stands for a space in preformatted text, while other space is squeezed.
+const indent = "\x00"
+
+// htmlText returns the text of a page, a line for each block, without what its own
+// tags hide. It reads tokens and builds no tree, so deep nesting costs nothing.
 func htmlText(r io.Reader) string {
 	var raw strings.Builder
-	hidden, pre := "", false
+	hidden, depth, pre := "", 0, false
 	for z := html.NewTokenizer(r); z.Next() != html.ErrorToken; {
 		switch t := z.Token(); {
-		case hidden != "":
-			if t.Type == html.EndTagToken && t.Data == hidden {
-				hidden = ""
+		case depth > 0:
+			if t.Data == hidden {
+				depth += map[html.TokenType]int{html.StartTagToken: 1, html.EndTagToken: -1}[t.Type]
 			}
 		case t.Type == html.TextToken && pre:
-			raw.WriteString(t.Data)
+			raw.WriteString(strings.NewReplacer(" ", indent, "\t", indent+indent).Replace(t.Data))
 		case t.Type == html.TextToken:
 			raw.WriteString(strings.ReplaceAll(t.Data, "\n", " "))
-		case t.Type == html.StartTagToken && slices.Contains(unseen, t.Data):
-			hidden = t.Data
+		case t.Type == html.StartTagToken && hides(t):
+			hidden, depth = t.Data, 1
 		case t.Data == "td" || t.Data == "th":
-			raw.WriteString(" ")
+			if t.Type == html.StartTagToken {
+				raw.WriteString(" | ")
+			}
 		case t.Type == html.StartTagToken && t.Data == "sup":
 			raw.WriteString("^") // or 10<sup>3</sup> would read as 103
 		case t.Type != html.CommentToken && !slices.Contains(inlines, t.Data):
@@ -45,5 +58,5 @@ func htmlText(r io.Reader) string {
 			lines = append(lines, strings.Join(words, " "))
 		}
 	}
-	return strings.Join(lines, "\n")
+	return strings.ReplaceAll(strings.Join(lines, "\n"), indent, " ")
 }

@@ -45,7 +45,7 @@ func TestCalculator(t *testing.T) {
 	} {
 		assert.Equal(t, want, use(t, Calculator(), expr), expr)
 	}
-	for _, expr := range []string{"", "1/0", "9^9^9", "99999!", "x + 1", "sqrt(-1)", "10 % 3", "1e999999", `__import__("os")`, strings.Repeat("(", 500) + "1", "1 2"} {
+	for _, expr := range []string{"", "1/0", "9^9^9", "99999!", "x + 1", "sqrt(-1)", "10 % 3", "100 % (3+4)", "10% -3", "1e999999", `__import__("os")`, strings.Repeat("(", 500) + "1", "1 2"} {
 		assert.Contains(t, use(t, Calculator(), expr), "Error: ", expr)
 	}
 }
@@ -101,22 +101,23 @@ func TestFetch(t *testing.T) {
 	fmt.Fprint(z, strings.Repeat("a", 1<<20))
 	require.NoError(t, z.Close())
 	for want, r := range map[string]reply{
-		"^T\nOne two & 10\\^3\na b$": as("text/html", "<title>T</title><style>p{}</style><script>x<y</script><p>One\n<b>t</b>wo &amp; 10<sup>3</sup><!-- c --><tr><td>a<td>b"),
-		"^café$":                     as("text/plain; charset=iso-8859-1", "caf\xe9"),
-		"a café$":                    as("text/html", strings.Repeat("a", 2000)+" café"),
-		`^{"a":1}$`:                  as("application/json", `{"a":1}`),
-		"Error: .*not text":          as("image/png", "x"),
-		"Error: .*JavaScript":        as("text/html", "<script>app()</script>"),
-		"Error: .*404":               {Status: 404, Body: "Not here"},
-		"Error: .*over 10000":        {Header: map[string]string{"Content-Encoding": "gzip"}, Body: bomb.String()},
-		"Error: .*redirects":         {Status: 302, Header: map[string]string{"Location": "/"}},
+		"^T\nOne two & 10\\^3\n\\| a \\| b$": as("text/html", "<title>T</title><style>p{}</style><script>x<y</script><p>One\n<b>t</b>wo &amp; 10<sup>3</sup><!-- c --><tr><td>a<td>b"),
+		"^if x:\n  y\n\\$8$":                 as("text/html", "<div hidden><div>a</div>b</div><pre>if x:\n  y</pre><del>$10</del>$8"),
+		"^café$":                             as("text/plain; charset=iso-8859-1", "caf\xe9"),
+		"a café$":                            as("text/html", strings.Repeat("a", 2000)+" café"),
+		`^{"a":1}$`:                          as("application/json", `{"a":1}`),
+		"Error: .*not text":                  as("image/png", "x"),
+		"Error: .*JavaScript":                as("text/html", "<script>app()</script>"),
+		"Error: .*404":                       {Status: 404, Body: "Not here"},
+		"Error: .*over 10000":                {Header: map[string]string{"Content-Encoding": "gzip"}, Body: bomb.String()},
+		"Error: .*redirects":                 {Status: 302, Header: map[string]string{"Location": "/"}},
 	} {
 		assert.Regexp(t, want, use(t, Fetch(local), wiretest.Start(t, r).URL))
 	}
 	assert.Contains(t, use(t, Fetch(local), "file:///notes.txt"), "must start with http")
 	slow := local
 	slow.Timeout = time.Millisecond
-	assert.Regexp(t, "deadline|timeout", use(t, Fetch(slow), wiretest.Start(t, reply{Stall: true}).URL))
+	assert.Regexp(t, "(?i)deadline|timeout", use(t, Fetch(slow), wiretest.Start(t, reply{Stall: true}).URL))
 }
 
 func TestFetchRefusesLoopbackAlsoAfterARedirect(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"strings"
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/examples/internal/demo"
@@ -54,11 +55,15 @@ func outcome(trace *reasoning.Trace, err error) (reply string, ticket []byte, _ 
 
 func main() {
 	ctx, b := context.Background(), bot{&reasoning.Engine{LLM: demo.Model("supportbot")}, newShop()}
-	for _, question := range []string{"How long does shipping take?", "How much is invoice INV-377?", "Please refund invoice INV-204."} {
+	for _, question := range []string{"How long does shipping take?", "What is the amount of invoice INV-377?", "Please refund invoice INV-204."} {
 		fmt.Println(">", question)
 		reply, ticket, err := b.ask(ctx, question)
-		for ; ticket != nil && err == nil; reply, ticket, err = b.decide(ctx, ticket, reasoning.DecisionAllow) {
-			fmt.Println(demo.Safe(reply), "… approved.")
+		decision := reasoning.DecisionDeny // this stands in for the colleague
+		if strings.Contains(question, "refund") {
+			decision = reasoning.DecisionAllow
+		}
+		for ; ticket != nil && err == nil; reply, ticket, err = b.decide(ctx, ticket, decision) {
+			fmt.Println(demo.Safe(reply), "Decision:", decision)
 		}
 		if err != nil {
 			log.Fatal(err)

@@ -35,7 +35,7 @@ type (
 
 func (s *shop) tools() []reasoning.Tool {
 	search := reasoning.NewTool("handbook", "Looks up the rules on returns and shipping.", s.search)
-	billing := reasoning.NewTool("billing", "Looks up how much an invoice is.", s.billing)
+	billing := reasoning.NewTool("billing", "Shows the amount of an invoice.", s.billing)
 	refund := reasoning.NewTool("refund", "Refunds an invoice.", s.refund)
 	search.ReadOnly, billing.ReadOnly, refund.NeedsApproval = true, true, true
 	return []reasoning.Tool{search, billing, refund}
@@ -67,5 +67,5 @@ func (s *shop) refund(ctx context.Context, in invoice) (string, error) {
 		return "", fmt.Errorf("%s has been refunded before", in.Invoice)
 	}
 	s.refunds[in.Invoice] = key
-	return fmt.Sprintf("Refunded $%d for %s.", s.invoices[in.Invoice], in.Invoice), nil
+	return fmt.Sprintf("Done: $%d was refunded for %s.", s.invoices[in.Invoice], in.Invoice), nil
 }

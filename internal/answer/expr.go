@@ -3,6 +3,7 @@ package answer
 import (
 	"crypto/sha256"
 	"math/big"
+	"regexp"
 	"strings"
 )
 
@@ -46,20 +47,23 @@ func Evaluate(expr string) (*big.Rat, bool) {
 	return v.Rat, ok && v.exact
 }
 
+// modulo matches a % that is not plainly a percentage.
+var modulo = regexp.MustCompile(`\D%|% *([(\d]|[-+]\S)`)
+
 var spoken = strings.NewReplacer("**", "^", " plus ", "+", " minus ", "-", " times ", "*", " divided by ", "/", "% of ", "%*", "$", "")
 
 // Calculate returns the value of an expression without variables: exactly, with a
-// decimal beside a fraction, or to 15 digits if it is irrational.
+// decimal beside a fraction, or to 15 digits if it is irrational or a very long fraction.
 func Calculate(expr string) (string, bool) {
 	v, ok := evaluate(strings.TrimRight(normalize(spoken.Replace(expr)), " ="))
-	if !ok || v.symbolic {
+	if !ok || v.symbolic || modulo.MatchString(expr) {
 		return "", false
 	}
 	about := new(big.Float).SetRat(v.Rat).Text('g', 15)
 	switch exact := v.String(); {
 	case !v.exact && magnitude(v.Rat) < -precision/2:
 		return "about 0", true
-	case !v.exact:
+	case !v.exact || len(exact) > 100 && !v.IsInt():
 		return "about " + about, true
 	case strings.Contains(exact, "/"):
 		return exact + ", about " + about, true

@@ -61,23 +61,27 @@ func (d *Document) Peek(from, limit int) (string, error) {
 }
 
 // Search counts the matches of a text, whatever its case, and shows the first lines
-// with one. A pattern that is not in the document as it stands is tried as a regular
-// expression.
+// with one. A pattern that is not in the document as it stands, and looks like a regular
+// expression, is tried as one.
 func (d *Document) Search(pattern string, limit int) (string, error) {
 	if strings.TrimSpace(pattern) == "" {
 		return "", errors.New("give a text to search for")
 	}
 	matches, lines, shown := d.matches(regexp.QuoteMeta(pattern), limit)
-	if unquoted := strings.Trim(pattern, `"`); matches == 0 && unquoted != "" && (unquoted != pattern || regexp.QuoteMeta(pattern) != pattern) {
-		matches, lines, shown = d.matches(unquoted, limit)
+	how := ""
+	if phrase := strings.Trim(pattern, `"`); matches == 0 && strings.ContainsAny(phrase, `\|[*+^`) {
+		matches, lines, shown = d.matches(phrase, limit)
+		how = "As a regular expression. "
+	} else if matches == 0 && phrase != pattern {
+		matches, lines, shown = d.matches(regexp.QuoteMeta(phrase), limit)
 	}
 	switch matches {
 	case 0:
 		return "No matches. Try one shorter word.", nil
 	case lines:
-		return fmt.Sprintf("Matches: %d. The first:\n%s", matches, shown), nil
+		return how + fmt.Sprintf("Matches: %d. The first:\n%s", matches, shown), nil
 	}
-	return fmt.Sprintf("Matches: %d, on %d lines. The first:\n%s", matches, lines, shown), nil
+	return how + fmt.Sprintf("Matches: %d, on %d lines. The first:\n%s", matches, lines, shown), nil
 }
 
 func (d *Document) matches(pattern string, limit int) (matches, lines int, shown string) {

@@ -1,6 +1,7 @@
 package llmtest
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/reasoning/reasoning/internal/label"
@@ -14,6 +15,7 @@ type rule struct {
 
 	next    int // the first position after all that were handed out
 	used    int
+	taker   string // the branch that took a lone reply
 	fanOuts map[string]*fanOut
 }
 
@@ -56,6 +58,14 @@ func (r *rule) position(name string) (int, error) {
 			"use Always, or name the outer branch, as in On(%q, …)", ErrUnscripted, name, forks[1].Group)
 	}
 	fork := forks[0]
+	if len(r.replies) == 1 && r.pattern != "*" && !label.Match(r.pattern, fmt.Sprintf("%s[%d]", fork.Group, fork.Index)) {
+		// One reply for something inside a branch, such as a worker, is for whichever has it.
+		if r.used > 0 && label.Parallel(name, r.taker) != 0 {
+			return 0, fmt.Errorf("%w %q: it and %q both match the one reply for %q, in no fixed order; name the branch", ErrUnscripted, name, r.taker, r.pattern)
+		}
+		r.taker = cmp.Or(r.taker, name)
+		return r.next, nil
+	}
 	fan := r.fanOuts[fork.Group]
 	if fan == nil || fan.first[fork.Index] == name { // new, or the task is run again
 		fan = &fanOut{base: r.next, first: map[int]string{}}

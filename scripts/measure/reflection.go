@@ -24,6 +24,10 @@ func (p problem) check() error {
 	return nil
 }
 
+// tunedOn is how many questions at the start of the file were looked at while the
+// strategy was written, and so are not measured on.
+const tunedOn = 40
+
 // measureReflection counts the answers that unaided self-critique changes, on a
 // live Ollama. Its calls are recorded, so that a run can be stopped and resumed.
 func measureReflection(w io.Writer, o options) error {
@@ -31,7 +35,7 @@ func measureReflection(w io.Writer, o options) error {
 	if err != nil {
 		return err
 	}
-	problems = problems[:min(len(problems), max(0, o.questions))]
+	problems = problems[min(len(problems), tunedOn):min(len(problems), tunedOn+max(0, o.questions))]
 	rec, err := llmtest.Open(o.recording)
 	if errors.Is(err, fs.ErrNotExist) {
 		rec, err = &llmtest.Recording{}, nil

@@ -52,7 +52,7 @@ func TestAServersToolsInALoop(t *testing.T) {
 	require.NoError(t, err)
 	defer shop.Close()
 	const count = "shop_stock_count"
-	fake := llmtest.New(t, llmtest.Call(count, `{"item":"nut"}`).Call(count, `{"item":"car"}`).Call(count, `{"item":4}`).Call("shop_crash", nil).Call(count, `{"item":"nut"}`),
+	fake := llmtest.New(t, llmtest.Call(count, `{"item":"nut"}`).Call(count, `{"item":"car"}`).Call(count, `{"item":4}`).Call("shop_crash", nil).Call(count, `{"item":"bolt"}`),
 		llmtest.Answer("4"))
 	_, err = (&reasoning.Engine{LLM: fake}).Solve(t.Context(), reasoning.Task{Question: "How many nuts?", Tools: shop.Tools})
 	require.NoError(t, err)

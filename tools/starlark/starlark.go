@@ -86,6 +86,7 @@ func (in Interpreter) run(ctx context.Context, code string, globals starlark.Str
 		out.WriteString(text + "\n")
 	}}
 	thread.SetMaxExecutionSteps(cmp.Or(in.MaxSteps, 20_000_000))
+	globals["range"] = boundedRange(cmp.Or(in.MaxSteps, 20_000_000))
 	defer context.AfterFunc(ctx, func() { thread.Cancel("the run has ended") })()
 	timer := time.AfterFunc(timeout, func() { thread.Cancel("it took too long") })
 	defer timer.Stop()
@@ -118,6 +119,17 @@ func (in Interpreter) run(ctx context.Context, code string, globals starlark.Str
 		return "", fmt.Errorf("%w\n%s", err, out.String())
 	}
 	return cmp.Or(strings.TrimSpace(out.String()), "(it printed nothing)"), nil
+}
+
+// boundedRange keeps built-ins such as max, which take no steps, from running for ever.
+func boundedRange(limit uint64) *starlark.Builtin {
+	return starlark.NewBuiltin("range", func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+		r, err := starlark.Call(thread, starlark.Universe["range"], args, kwargs)
+		if err == nil && uint64(starlark.Len(r)) > limit {
+			return nil, fmt.Errorf("a range may have %d numbers", limit)
+		}
+		return r, err
+	})
 }
 
 // callAsk takes one text and returns one answer, or a list and returns a list.
@@ -175,7 +187,7 @@ func findAll(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwarg
 }
 
 func sum(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-	var list *starlark.List // not a range, which could be endless and take no steps
+	var list *starlark.List
 	if err := starlark.UnpackArgs(b.Name(), args, kwargs, "list", &list); err != nil {
 		return nil, err
 	}

@@ -48,6 +48,7 @@ func TestCode(t *testing.T) {
 		`load("os", "open")`:                 `^Error: `,
 		`open("notes.txt")`:                  `^Error: .*undefined: open`,
 		"def f():\n  f()\nf()":               `^Error: .*recursive`,
+		`max(range(2000000000))`:             `^Error: .*a range may`,
 		`import re`:                          `^Error: `,
 		`ask("q", [doc] * 99)`:               `^Error: .*the limit is 32`,
 		`ask("q", "a" * 99999)`:              `^Error: .*smaller`,
