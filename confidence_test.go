@@ -123,7 +123,7 @@ func TestStoredCalibrations(t *testing.T) {
 
 	good, err := os.ReadFile("testdata/calibration-v1.json")
 	require.NoError(t, err)
-	for want, edit := range map[string][2]string{"upgrade": {`"version": 1`, `"version": 2`}, "rising curve": {"0.4", "40"}, "no curves": {"curves", "x"}} {
+	for want, edit := range map[string][2]string{"upgrade": {`"version": 1`, `"version": 2`}, "rising curve": {"0.4", "40"}, "no curves": {"curves", "x"}, "lacks its score": {"0.5", "null"}} {
 		assert.ErrorContains(t, c.UnmarshalJSON([]byte(strings.Replace(string(good), edit[0], edit[1], 1))), want)
 	}
 }

@@ -3,6 +3,8 @@ package isotonic
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"math"
 	"slices"
 )
@@ -13,6 +15,22 @@ type Point struct {
 	Score    float64 `json:"score"`
 	Accuracy float64 `json:"accuracy"`
 	Count    int     `json:"count"`
+}
+
+// UnmarshalJSON refuses a point that lacks a value, which would be read as zero.
+func (p *Point) UnmarshalJSON(data []byte) error {
+	var in struct {
+		Score, Accuracy *float64
+		Count           int
+	}
+	if err := json.Unmarshal(data, &in); err != nil {
+		return err
+	}
+	if in.Score == nil || in.Accuracy == nil {
+		return errors.New("a point lacks its score or its accuracy")
+	}
+	*p = Point{*in.Score, *in.Accuracy, in.Count}
+	return nil
 }
 
 // Fit takes outcomes as points of one, and pools adjacent violators. It first pools

@@ -36,7 +36,7 @@ func folder(t *testing.T) string {
 		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 	}
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "tasks"), 0o750))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "tasks", "game24.csv"), []byte("Rank,Puzzles\n901,3 3 8 8\n902,1 1 1 1\n"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "tasks", "game24.csv"), []byte("\uFEFFPuzzles\r\n\r\nRank;Puzzle\r\n901;\"3 3 8 8\"\r\n902, 1 1 1 1,4.4\r\n"), 0o600))
 	return dir
 }
 

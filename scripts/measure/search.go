@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/csv"
 	"fmt"
 	"hash/fnv"
 	"io"
@@ -19,7 +18,11 @@ import (
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
 
-var fourNumbers = regexp.MustCompile(`^\d{1,4}( \d{1,4}){3}$`)
+// A row starts with a rank and a puzzle, however they are separated and quoted.
+var (
+	row          = regexp.MustCompile(`^\W*(\d+)(?:\.0+)?"?\s*[,;\t|]\s*"?(\d{1,4}(?: \d{1,4}){3})\s*($|[",;\t|])`)
+	looksLikeOne = regexp.MustCompile(`^\W*\d|\d \d+ \d+ \d`)
+)
 
 // puzzles returns ranks 901 to 1000, the ones that Yao et al. report on.
 func puzzles(dir string) ([]string, error) {
@@ -28,16 +31,20 @@ func puzzles(dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := csv.NewReader(strings.NewReader(strings.TrimPrefix(string(data), "\uFEFF")))
-	r.FieldsPerRecord = -1
-	rows, err := r.ReadAll()
 	var out []string
-	for _, row := range rows {
-		if rank, _ := strconv.Atoi(row[0]); rank > 900 && rank <= 1000 && len(row) > 1 && fourNumbers.MatchString(row[1]) {
-			out = append(out, row[1])
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n") {
+		m := row.FindStringSubmatch(line)
+		if m == nil && looksLikeOne.MatchString(line) {
+			return nil, fmt.Errorf("%s, line %d: %.40q does not start with a rank and a puzzle, as in 901,4 5 6 10", path, i+1, line)
+		}
+		if m == nil {
+			continue // a title, the header or a blank
+		}
+		if rank, _ := strconv.Atoi(m[1]); rank > 900 && rank <= 1000 {
+			out = append(out, m[2])
 		}
 	}
-	if len(out) == 0 && err == nil {
+	if len(out) == 0 {
 		err = fmt.Errorf("%s has no ranks from 901 to 1000; it needs rows such as 901,4 5 6 10", path)
 	}
 	return out, err
