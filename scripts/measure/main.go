@@ -38,7 +38,7 @@ func main() {
 	flag.BoolVar(&o.credited, "credited", false, "list the replies that are credited against their publisher's verdict, and the actions that are misread")
 	flag.StringVar(&o.cheap, "cheap", "gpt-35-turbo", "the cascade's first `model`")
 	flag.StringVar(&o.dear, "dear", "gpt-4", "the cascade's second `model`")
-	flag.IntVar(&o.questions, "questions", 40, "how many questions the reflection section asks")
+	flag.IntVar(&o.questions, "questions", 30, "how many questions the reflection section asks")
 	flag.StringVar(&o.recording, "recording", "reflection.out", "the `file` in which the reflection section keeps its calls")
 	flag.Parse()
 	if o.dir = flag.Arg(0); flag.NArg() != 1 || o.trials < 1 {
