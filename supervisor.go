@@ -25,7 +25,7 @@ type Supervisor struct {
 	// Only, if set, restricts it to the workers of these names.
 	Only []string
 	// ExtractGoal first has the model state what the user wants, which helps in a
-	// long chat. Workers are told that goal instead of the question.
+	// long chat. The planner and the workers see that goal beside the question.
 	ExtractGoal bool
 	// InTurn runs a round's assignments one after another, each with the earlier
 	// results in view. Default: all at once.
@@ -177,7 +177,7 @@ func (s Supervisor) brief(ctx context.Context, run *Run, task Task) (Task, error
 	}
 	resp, err := run.Generate(ctx, llm.Request{Label: "goal", Messages: task.overview().Prompt(prompt)})
 	if goal := strings.TrimSpace(resp.Message.Content); goal != "" && resp.Finish == llm.FinishStop {
-		task.Question = goal
+		task = task.withNotes("Goal: " + goal) // beside the question, since a small model may get it wrong
 		run.Note(Step{Name: "goal", Text: goal})
 	}
 	return task, err

@@ -53,7 +53,7 @@ func TestSupervisor(t *testing.T) {
 		"[store (done): Count nuts prices (pending): Price nuts]", "[store (done): Count nuts prices (done): Price nuts]"}, lists)
 	req := own.Requests()[0]
 	assert.Equal(t, []any{"supervisor/task[1]/prices/direct", "big", llm.System("Be kind.\n\nIn euros.")}, []any{req.Label, req.Model, req.Messages[0]})
-	assert.Regexp(t, `(?s)worth of the nuts.*Count nuts → 4`, prompt(own, 0))
+	assert.Regexp(t, `(?s)worth of the nuts.*And their worth.*Count nuts → 4`, prompt(own, 0))
 }
 
 func TestWorkersRunAtOnceOrInTurn(t *testing.T) {
