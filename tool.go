@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"time"
 
+	"github.com/reasoning/reasoning/internal/action"
 	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -78,15 +78,13 @@ func (t Tool) Spec() llm.ToolSpec {
 	return llm.ToolSpec{Name: t.Name, Description: t.Description, Parameters: t.Parameters}
 }
 
-var toolName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
-
 func validateTools(tools []Tool) error {
 	seen := make(map[string]bool, len(tools))
 	for _, t := range tools {
 		err := t.err
 		switch {
 		case err != nil:
-		case !toolName.MatchString(t.Name):
+		case !action.ValidName(t.Name):
 			err = errors.New("its name must be 1 to 64 letters, digits, _ or -")
 		case seen[t.Name]:
 			err = errors.New("two tools have this name; rename one")

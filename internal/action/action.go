@@ -100,6 +100,12 @@ func Parse(text string, tools []llm.ToolSpec) Reply {
 
 var leadingName = regexp.MustCompile(`^[\w-]*`)
 
+// ValidName reports whether every provider takes name for a tool: 1 to 64 letters,
+// digits, underscores and hyphens.
+func ValidName(name string) bool {
+	return name != "" && len(name) <= 64 && leadingName.FindString(name) == name
+}
+
 // cutName splits off the name that s starts with.
 func cutName(s string) (name, rest string) {
 	s = strings.TrimLeft(s, "*`\"' ")

@@ -8,13 +8,11 @@ import (
 	"fmt"
 	"hash/fnv"
 	"math"
-	"regexp"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/action"
 	"github.com/reasoning/reasoning/llm"
 )
-
-var toolName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
 // Check refuses a request that no server would take.
 func Check(req llm.Request) error {
@@ -34,7 +32,7 @@ func Check(req llm.Request) error {
 		}
 	}
 	for _, t := range req.Tools {
-		if !toolName.MatchString(t.Name) {
+		if !action.ValidName(t.Name) {
 			return BadRequest(fmt.Sprintf("bad tool name %q", t.Name), "use up to 64 letters, digits, _ and -")
 		}
 		if len(t.Parameters) > 0 && !json.Valid(t.Parameters) {
