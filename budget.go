@@ -210,7 +210,7 @@ func (r *Run) charge(req llm.Request, resp llm.Response, err error, price Price,
 		l.cost += price.of(u)
 	}
 	for n := r.node; n != nil; n = n.parent {
-		n.Usage = n.Usage.plus(usage)
+		n.Usage = n.Usage.Add(usage)
 	}
 	return usage
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reasoning/reasoning/internal/stop"
 	"github.com/reasoning/reasoning/internal/stored"
 	"github.com/reasoning/reasoning/internal/think"
 	"github.com/reasoning/reasoning/llm"
@@ -77,7 +78,7 @@ func (r *Run) generate(ctx context.Context, req llm.Request, final, verbatim boo
 	call := r.open(StepCall, segment, step)
 	// The model gets no Run in its context: an Engine behind it, as behind a
 	// gateway, must not wait for the slot that this call holds.
-	resp, err := model.Generate(context.WithValue(ctx, runKey{}, nil), req)
+	resp, err := r.session.engine.Observer.call(context.WithValue(ctx, runKey{}, nil), model, name, req)
 	if err != nil {
 		err = callError(ctx, req.Label, err)
 		resp = llm.Response{Usage: resp.Usage}
@@ -145,12 +146,9 @@ func tidy(resp llm.Response, req llm.Request) llm.Response {
 		thinking, content := think.Split(m.Content)
 		m.Thinking, m.Content = cmp.Or(m.Thinking, thinking), content
 	}
-	for _, stop := range req.Stop {
-		if before, _, hit := strings.Cut(m.Content, stop); hit && stop != "" {
-			if m.Content = before; resp.Finish == llm.FinishLength {
-				resp.Finish = llm.FinishStop
-			}
-		}
+	var stopped bool
+	if m.Content, stopped = stop.Cut(m.Content, req.Stop); stopped && resp.Finish == llm.FinishLength {
+		resp.Finish = llm.FinishStop
 	}
 	if resp.Finish = cmp.Or(resp.Finish, llm.FinishStop); len(m.ToolCalls) > 0 && resp.Finish == llm.FinishStop {
 		resp.Finish = llm.FinishToolCalls

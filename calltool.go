@@ -79,9 +79,10 @@ func (r *Run) CallTool(ctx context.Context, task Task, call llm.ToolCall) (llm.M
 	}
 
 	step := r.open(StepTool, segment, Step{Name: call.Name, Input: call.Arguments})
+	inner, observed := step.observe(ctx)
 	var out outcome
 	if out.failure = failure; failure == nil {
-		out = step.callTool(ctx, tool, call, args, task.RepeatSideEffects)
+		out = step.callTool(inner, tool, call, args, task.RepeatSideEffects)
 	}
 	limit := cmp.Or(tool.MaxResultBytes, 16<<10)
 	done := Step{Text: out.text}
@@ -97,6 +98,7 @@ func (r *Run) CallTool(ctx context.Context, task Task, call llm.ToolCall) (llm.M
 		s.Text, s.Error, s.Fate = done.Text, done.Error, out.fate
 		s.Unfinished = out.stop != nil && out.fate == ""
 	})
+	observed(cmp.Or(out.stop, out.failure))
 	return reply(done), cmp.Or(out.stop, r.checkpoint(ctx), ended(ctx))
 }
 

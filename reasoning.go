@@ -46,9 +46,10 @@ type Engine struct {
 	// "cot" is what every route to "cot" runs.
 	Strategies map[string]Strategy
 
-	// Instructions and Examples are used for a task that has none of its own.
+	// Instructions, Examples and Tools are used for a task that has none of its own.
 	Instructions string
 	Examples     []Example
+	Tools        []Tool
 
 	// Budget limits each run. A task may override its fields.
 	Budget Budget
@@ -75,6 +76,8 @@ type Engine struct {
 	// OnEvent is told of each event as it happens, one at a time for each run, on
 	// any goroutine. Setting it makes the model stream. The run waits for it.
 	OnEvent func(Event)
+	// Observer stands around runs, strategies, calls and tools, for tracing.
+	Observer Observer
 	// Logger gets a line for each run, and at debug level for each call. It gets
 	// no prompts and no answers. Default: none.
 	Logger *slog.Logger
@@ -215,13 +218,21 @@ func (e *Engine) Solve(ctx context.Context, task Task) (*Trace, error) {
 	return e.solve(ctx, task, nil)
 }
 
-func (e *Engine) solve(ctx context.Context, task Task, yield func(Event)) (*Trace, error) {
+func (e *Engine) solve(ctx context.Context, task Task, yield func(Event)) (trace *Trace, err error) {
 	if e == nil {
 		e = &Engine{}
 	}
 	task.Instructions = cmp.Or(task.Instructions, e.Instructions)
 	if task.Examples == nil {
 		task.Examples = e.Examples
+	}
+	if task.Tools == nil {
+		task.Tools = e.Tools
+	}
+	if e.Observer.Run != nil {
+		var end func(*Trace, error)
+		ctx, end = e.Observer.Run(ctx, task)
+		defer func() { end(cmp.Or(trace, &Trace{Stop: StopError}), err) }() // nil after a panic
 	}
 	start := time.Now()
 	run, limit := e.newRun(ctx, task, yield)
@@ -233,14 +244,14 @@ func (e *Engine) solve(ctx context.Context, task Task, yield func(Event)) (*Trac
 	}
 
 	var result Result
-	err := cmp.Or(e.validate(), task.validate())
+	err = cmp.Or(e.validate(), task.validate())
 	if task.Resume != nil && run.node.parent != nil {
 		err = errors.New("reasoning: Task.Resume is set inside another run; resume the outermost run, which resumes this one")
 	}
 	if err == nil {
 		result, err = run.solveOutermost(ctx, task)
 	}
-	trace := run.snapshot(task, result, err, start)
+	trace = run.snapshot(task, result, err, start)
 	run.session.end(trace)
 	run.session.finish(trace)
 	if e.Logger != nil {

@@ -137,7 +137,7 @@ func (r *Run) recall(label string, find func(*job) (Step, bool)) (Step, bool) {
 		step.Label = label
 		r.node.kids = append(r.node.kids, &node{Step: step, parent: r.node, done: true})
 		for n := r.node; n != nil; n = n.parent {
-			n.Usage = n.Usage.plus(step.Usage)
+			n.Usage = n.Usage.Add(step.Usage)
 		}
 	}
 	s.tree.Unlock()

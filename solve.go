@@ -79,7 +79,7 @@ func (r *Run) start(ctx context.Context, s Strategy, task Task) (Result, error) 
 		r.session.strategy = name
 		r.session.tree.Unlock()
 	}
-	ctx = run.carry(ctx)
+	ctx, observed := run.observe(run.carry(ctx))
 	result, err := s.Solve(ctx, run, task)
 	if err == nil {
 		result, err = conform(result, task.Format)
@@ -105,6 +105,7 @@ func (r *Run) start(ctx context.Context, s Strategy, task Task) (Result, error) 
 			step.Confidence = result.Confidence
 		}
 	})
+	observed(err)
 	return result, err
 }
 

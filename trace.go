@@ -143,7 +143,8 @@ type Usage struct {
 	Unpriced   int `json:"unpriced,omitempty"`
 }
 
-func (u Usage) plus(v Usage) Usage {
+// Add returns the sum of u and v.
+func (u Usage) Add(v Usage) Usage {
 	return Usage{u.Calls + v.Calls, u.InputTokens + v.InputTokens, u.OutputTokens + v.OutputTokens, u.CachedTokens + v.CachedTokens,
 		u.ThinkingTokens + v.ThinkingTokens, u.Cost + v.Cost, u.Unreported + v.Unreported, u.Unpriced + v.Unpriced}
 }
@@ -188,7 +189,7 @@ func sumUsage(steps []Step) (sum Usage) {
 		if s := &steps[i]; s.Kind != StepCall {
 			s.Usage = sumUsage(s.Steps)
 		}
-		sum = sum.plus(steps[i].Usage)
+		sum = sum.Add(steps[i].Usage)
 	}
 	return sum
 }

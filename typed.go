@@ -14,6 +14,7 @@ import (
 	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/jsontext"
 	"github.com/reasoning/reasoning/internal/schema"
+	"github.com/reasoning/reasoning/internal/stored"
 )
 
 // SolveAs solves a task whose answer is a T, which takes the place of its Format.
@@ -37,7 +38,7 @@ func SolveAs[T any](ctx context.Context, e *Engine, task Task) (T, *Trace, error
 	return value, trace, err
 }
 
-// A typedFormat is the part of a Format that comes from a Go type.
+// A typedFormat is the part of a Format that comes from a Go type or a JSON Schema.
 type typedFormat struct {
 	schema json.RawMessage // of the whole reply
 	// check validates an answer, and returns it as Go would write it.
@@ -45,18 +46,34 @@ type typedFormat struct {
 	err   error
 }
 
+func newTypedFormat(s *schema.Schema, check func(json.RawMessage) (string, error)) Format {
+	return Format{spec: &answer.Spec{Kind: answer.Custom}, description: "JSON that fits the schema " + string(s.JSON), typed: &typedFormat{schema: s.Wrap(), check: check}}
+}
+
+func brokenFormat(err error) Format {
+	return Format{spec: &answer.Spec{Kind: answer.Custom}, typed: &typedFormat{err: err}}
+}
+
+func formatOfSchema(raw json.RawMessage) Format {
+	s, err := schema.Parse(stored.Compact(raw))
+	if err != nil {
+		return brokenFormat(fmt.Errorf("reasoning: the request's format: %w", err))
+	}
+	return newTypedFormat(s, func(value json.RawMessage) (string, error) {
+		var out bytes.Buffer
+		if err := cmp.Or(s.Validate(value), json.Compact(&out, value)); err != nil {
+			return "", err
+		}
+		return out.String(), nil
+	})
+}
+
 func formatOf[T any]() Format {
-	typed := &typedFormat{}
-	f := Format{spec: &answer.Spec{Kind: answer.Custom}, typed: typed}
 	s, err := schema.For[T]()
 	if err != nil {
-		typed.err = fmt.Errorf("reasoning: SolveAs cannot describe %T: %w; use a type of plain fields, slices and maps", *new(T), err)
-		return f
+		return brokenFormat(fmt.Errorf("reasoning: SolveAs cannot describe %T: %w; use a type of plain fields, slices and maps", *new(T), err))
 	}
-	f.description = "JSON that fits the schema " + string(s.JSON)
-	typed.schema = json.RawMessage(`{"type":"object","properties":{"reasoning":{"type":"string"},"answer":` + string(s.JSON) +
-		`},"required":["reasoning","answer"],"additionalProperties":false}`)
-	typed.check = func(raw json.RawMessage) (string, error) {
+	return newTypedFormat(s, func(raw json.RawMessage) (string, error) {
 		var value T
 		if err := cmp.Or(s.Validate(raw), json.Unmarshal(raw, &value)); err != nil {
 			return "", err
@@ -74,8 +91,7 @@ func formatOf[T any]() Format {
 		enc.SetEscapeHTML(false)
 		err := enc.Encode(&value)
 		return string(bytes.TrimSpace(out.Bytes())), err
-	}
-	return f
+	})
 }
 
 // A schemaError says what is wrong with a reply, in words for the model.

@@ -51,6 +51,8 @@ type cacheEntry struct {
 
 func (c *cache) ModelName() string { return ModelName(c.next) }
 
+func (c *cache) Models(ctx context.Context) ([]string, error) { return Models(ctx, c.next) }
+
 func (c *cache) Generate(ctx context.Context, req Request) (Response, error) {
 	if req.Label == "" && req.Seed == nil && req.Temperature != nil && *req.Temperature > 0 {
 		return c.next.Generate(ctx, req)

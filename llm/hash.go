@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"encoding/json"
 	"math"
 	"slices"
 	"sync"
@@ -34,6 +35,14 @@ func (h *Hasher) Hash(req Request) string {
 	b := fields(sum[:]).add('m', req.Model).add('s', string(req.Schema)).add('e', string(req.Effort))
 	for _, t := range req.Tools {
 		b = append(b, 'T').add('n', t.Name).add('d', t.Description).add('p', string(t.Parameters))
+		if t.Strict {
+			b = append(b, '!')
+		}
+	}
+	b = b.add('c', req.ToolChoice)
+	if len(req.Options) > 0 {
+		options, _ := json.Marshal(req.Options) // what cannot be written cannot be sent either
+		b = b.add('o', string(options))
 	}
 	for _, s := range req.Stop {
 		b = b.add('x', s)

@@ -9,6 +9,7 @@ package llm
 import (
 	"context"
 	"encoding/json"
+	"errors"
 )
 
 // An LLM generates one reply to a conversation.
@@ -40,6 +41,20 @@ func ModelName(l LLM) string {
 	return ""
 }
 
+// Models returns the names of the models that l can use. An LLM says so with a method
+//
+//	Models(context.Context) ([]string, error)
+//
+// which middleware should pass on. Without one, the error is [errors.ErrUnsupported].
+func Models(ctx context.Context, l LLM) ([]string, error) {
+	if lister, ok := l.(interface {
+		Models(context.Context) ([]string, error)
+	}); ok {
+		return lister.Models(ctx)
+	}
+	return nil, errors.ErrUnsupported
+}
+
 // A Request asks for one reply. Only Messages is required; a field left at its
 // zero value is not sent.
 type Request struct {
@@ -50,6 +65,9 @@ type Request struct {
 	Model    string     `json:"model,omitempty"`
 	Messages []Message  `json:"messages"`
 	Tools    []ToolSpec `json:"tools,omitempty"`
+	// ToolChoice is "required", "none", or the name of the tool to call. Default: the
+	// model decides.
+	ToolChoice string `json:"tool_choice,omitempty"`
 	// Schema is a JSON Schema that constrains the reply. It is raw so that the
 	// order of its properties survives: a model should reason before it answers.
 	// Some servers ignore it, so check the reply all the same.
@@ -64,6 +82,9 @@ type Request struct {
 	Stop []string `json:"stop,omitempty"`
 	// Effort says how long a thinking model should think.
 	Effort Effort `json:"effort,omitempty"`
+	// Options are settings that have no field here, by the server's own names, such
+	// as "top_k". The fields come first.
+	Options map[string]any `json:"options,omitempty"`
 	// OnDelta, if not nil, asks for a stream. It is called in order, one call at
 	// a time, and never after Generate returns. The full Response is returned
 	// all the same.
@@ -77,6 +98,7 @@ type Effort string
 // The efforts that most thinking models know.
 const (
 	EffortNone   Effort = "none"
+	EffortOn     Effort = "on" // think, for as long as the model would
 	EffortLow    Effort = "low"
 	EffortMedium Effort = "medium"
 	EffortHigh   Effort = "high"

@@ -74,6 +74,8 @@ type ToolSpec struct {
 	Description string `json:"description,omitempty"`
 	// Parameters is the JSON Schema of an object. Empty: no parameters.
 	Parameters json.RawMessage `json:"parameters,omitempty"`
+	// Strict asks the server to hold the arguments to Parameters.
+	Strict bool `json:"strict,omitempty"`
 }
 
 // A ToolCall is a model's request to run a tool.

@@ -43,6 +43,8 @@ type retrier struct {
 
 func (r *retrier) ModelName() string { return ModelName(r.next) }
 
+func (r *retrier) Models(ctx context.Context) ([]string, error) { return Models(ctx, r.next) }
+
 func (r *retrier) Generate(ctx context.Context, req Request) (Response, error) {
 	streamed := false
 	if onDelta := req.OnDelta; onDelta != nil {

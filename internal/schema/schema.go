@@ -25,6 +25,7 @@ var (
 
 	mu     sync.Mutex
 	byText = map[string]*Schema{}
+	kept   int // bytes in byText
 )
 
 // For returns the schema of T, with properties in the order of its fields.
@@ -70,11 +71,15 @@ func Parse(raw json.RawMessage) (*Schema, error) {
 		return nil, fmt.Errorf("its JSON Schema cannot be read: %w", err)
 	}
 	resolved, err := parsed.Resolve(nil)
+	if err == nil {
+		err = checkRefs(raw)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("its JSON Schema is not valid: %w", err)
 	}
-	if len(byText) >= 1000 {
+	if kept += len(raw); len(byText) >= 1000 || kept > 4<<20 {
 		clear(byText)
+		kept = len(raw)
 	}
 	s := &Schema{json.RawMessage(string(raw)), resolved}
 	byText[string(raw)] = s

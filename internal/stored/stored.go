@@ -15,7 +15,7 @@ import (
 // Decode reads data into v if its "format" member is format and its "version"
 // is from 1 to version. It takes the encodings that editors and shells save.
 func Decode(data []byte, format string, version int, v any) error {
-	data = toUTF8(data)
+	data = UTF8(data)
 	var head struct {
 		Format  string
 		Version int
@@ -37,19 +37,24 @@ func Decode(data []byte, format string, version int, v any) error {
 	return nil
 }
 
-func toUTF8(data []byte) []byte {
+// UTF8 returns text without its byte order mark, and converts it if it is in UTF-16.
+func UTF8(data []byte) []byte {
 	var order binary.ByteOrder
 	switch {
 	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		order = binary.LittleEndian
+		order, data = binary.LittleEndian, data[2:]
 	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
+		order, data = binary.BigEndian, data[2:]
+	case len(data) > 3 && data[0] != 0 && data[1] == 0 && data[3] == 0:
+		order = binary.LittleEndian
+	case len(data) > 3 && data[0] == 0 && data[1] != 0 && data[2] == 0:
 		order = binary.BigEndian
 	default:
 		return bytes.TrimPrefix(data, []byte("\uFEFF"))
 	}
-	units := make([]uint16, len(data)/2-1)
+	units := make([]uint16, len(data)/2)
 	for i := range units {
-		units[i] = order.Uint16(data[2+2*i:])
+		units[i] = order.Uint16(data[2*i:])
 	}
 	return []byte(string(utf16.Decode(units)))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -25,6 +26,19 @@ type Doer interface {
 // defaultClient follows no redirect, which could take a key to another host.
 var defaultClient = &http.Client{
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	Transport:     pooled(),
+}
+
+// pooled returns the default transport with room for a vote's connections to stay
+// open, where it would keep two.
+func pooled() http.RoundTripper {
+	t, ok := http.DefaultTransport.(*http.Transport)
+	if !ok {
+		return nil
+	}
+	t = t.Clone()
+	t.MaxIdleConnsPerHost = t.MaxIdleConns
+	return t
 }
 
 // A Sender makes single attempts within limits. Zero fields take defaults.
@@ -72,6 +86,15 @@ func (s *Sender) Send(req *http.Request, read func(io.Reader) error) error {
 		e.Err = nil
 	}
 	return e
+}
+
+// Get fetches JSON into v.
+func (s *Sender) Get(ctx context.Context, u *url.URL, v any) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
+	if err != nil {
+		return err
+	}
+	return s.Send(req, func(r io.Reader) error { return json.NewDecoder(r).Decode(v) })
 }
 
 func (s *Sender) send(req *http.Request, read func(io.Reader) error) error {

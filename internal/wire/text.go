@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/stop"
 	"github.com/reasoning/reasoning/internal/think"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -89,7 +90,7 @@ func (t *Text) advance() bool {
 		t.send(llm.Delta{Thinking: block})
 		return closed
 	case inContent:
-		content, hit := cutAtStop(t.pending, t.stops)
+		content, hit := stop.Cut(t.pending, t.stops)
 		if hit {
 			t.state = stopped
 		}
@@ -114,21 +115,11 @@ func (t *Text) Close() (msg llm.Message, hitStop bool) {
 	if !t.isJSON || !json.Valid([]byte(content)) {
 		inline, content = think.Split(content)
 	}
-	content, hitStop = cutAtStop(content, t.stops)
+	content, hitStop = stop.Cut(content, t.stops)
 	if rest, ok := strings.CutPrefix(content, t.sent.String()); ok {
 		t.send(llm.Delta{Content: rest})
 	}
 	return llm.Message{Role: llm.RoleAssistant, Content: content, Thinking: cmp.Or(t.thinking.String(), inline)}, hitStop
-}
-
-func cutAtStop(s string, stops []string) (string, bool) {
-	end := len(s)
-	for _, stop := range stops {
-		if i := strings.Index(s, stop); i >= 0 {
-			end = min(end, i)
-		}
-	}
-	return s[:end], end < len(s)
 }
 
 // holdBack splits off the longest end of s that is the beginning of a marker.

@@ -68,6 +68,16 @@ func Parameters(t llm.ToolSpec) json.RawMessage {
 // Arguments returns a call's arguments; servers refuse empty ones.
 func Arguments(c llm.ToolCall) string { return cmp.Or(strings.TrimSpace(c.Arguments), "{}") }
 
+// ArgumentObject returns a call's arguments as the object that Ollama insists
+// on. Broken ones are wrapped, so that the model still sees its mistake.
+func ArgumentObject(call llm.ToolCall) json.RawMessage {
+	args := []byte(Arguments(call))
+	if args[0] != '{' || !json.Valid(args) {
+		args, _ = json.Marshal(map[string]string{"arguments": call.Arguments}) // a string always encodes
+	}
+	return args
+}
+
 // Finish completes a response from its text, its tool calls and the server's
 // finish reason.
 func Finish(req llm.Request, resp llm.Response, text *Text, reason string) llm.Response {

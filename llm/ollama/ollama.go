@@ -101,7 +101,31 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 		resp, err = retrying.Generate(ctx, req)
 		resp.Warnings = append(resp.Warnings, "the model does not think, so the effort was left out")
 	}
+	if err == nil && req.ToolChoice != "" && req.ToolChoice != "none" && len(resp.Message.ToolCalls) == 0 {
+		resp.Warnings = append(resp.Warnings, "Ollama cannot make a model call a tool, and this one called none")
+	}
 	return resp, err
+}
+
+// Models lists the server's models, the latest first, without those that only embed.
+func (c *Client) Models(ctx context.Context) ([]string, error) {
+	if c.err != nil {
+		return nil, c.err
+	}
+	var list struct {
+		Models []struct {
+			Name, Model string
+			Details     struct{ Family string }
+		}
+	}
+	err := c.sender.Get(ctx, c.url.JoinPath("api", "tags"), &list)
+	var names []string
+	for _, m := range list.Models {
+		if name := cmp.Or(m.Name, m.Model); !strings.Contains(name, "embed") && !strings.HasSuffix(m.Details.Family, "bert") {
+			names = append(names, name)
+		}
+	}
+	return names, err
 }
 
 func (c *Client) chat(ctx context.Context, req llm.Request) (llm.Response, error) {

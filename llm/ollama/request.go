@@ -49,8 +49,8 @@ type tool struct {
 
 func (c *Client) encode(req llm.Request) (chatRequest, error) {
 	out := chatRequest{Model: req.Model, Format: req.Schema, Options: c.options(req), Stream: req.OnDelta != nil}
-	if req.Effort == llm.EffortNone {
-		out.Think = false
+	if req.Effort == llm.EffortNone || req.Effort == llm.EffortOn {
+		out.Think = req.Effort == llm.EffortOn
 	} else if req.Effort != "" {
 		out.Think = req.Effort
 	}
@@ -58,6 +58,10 @@ func (c *Client) encode(req llm.Request) (chatRequest, error) {
 		out.KeepAlive = c.cfg.KeepAlive.String()
 	}
 	for _, t := range req.Tools {
+		// Ollama has no tool choice. The nearest thing is to offer only what may be called.
+		if req.ToolChoice != "" && req.ToolChoice != "required" && req.ToolChoice != t.Name {
+			continue
+		}
 		t.Parameters = flatten(wire.Parameters(t))
 		out.Tools = append(out.Tools, tool{"function", t})
 	}
@@ -77,7 +81,7 @@ func (c *Client) encode(req llm.Request) (chatRequest, error) {
 		for _, call := range m.ToolCalls {
 			toolNames[call.ID] = call.Name
 			tc := toolCall{ID: call.ID}
-			tc.Function.Name, tc.Function.Arguments = call.Name, argumentObject(call)
+			tc.Function.Name, tc.Function.Arguments = call.Name, wire.ArgumentObject(call)
 			msg.ToolCalls = append(msg.ToolCalls, tc)
 		}
 		out.Messages = append(out.Messages, msg)
@@ -88,29 +92,22 @@ func (c *Client) encode(req llm.Request) (chatRequest, error) {
 func (c *Client) options(req llm.Request) map[string]any {
 	options := map[string]any{"repeat_penalty": 1}
 	maps.Copy(options, c.cfg.Options)
+	if c.cfg.ContextSize > 0 {
+		options["num_ctx"] = c.cfg.ContextSize
+	}
+	maps.Copy(options, req.Options)
 	maps.DeleteFunc(options, func(_ string, v any) bool { return v == nil })
 	set := func(name string, value any, isSet bool) {
 		if isSet {
 			options[name] = value
 		}
 	}
-	set("num_ctx", c.cfg.ContextSize, c.cfg.ContextSize > 0)
 	set("temperature", req.Temperature, req.Temperature != nil)
 	set("top_p", req.TopP, req.TopP != nil)
 	set("seed", req.Seed, req.Seed != nil)
 	set("num_predict", req.MaxTokens, req.MaxTokens > 0)
 	set("stop", req.Stop, len(req.Stop) > 0)
 	return options
-}
-
-// argumentObject returns a call's arguments as the object that Ollama insists
-// on. Broken ones are wrapped, so that the model still sees its mistake.
-func argumentObject(call llm.ToolCall) json.RawMessage {
-	args := []byte(wire.Arguments(call))
-	if args[0] != '{' || !json.Valid(args) {
-		args, _ = json.Marshal(map[string]string{"arguments": call.Arguments}) // a string always encodes
-	}
-	return args
 }
 
 func imageData(im llm.Image) ([]byte, error) {

@@ -37,7 +37,7 @@ func (c *Client) chat(ctx context.Context, req llm.Request, q quirks) (llm.Respo
 
 	// go-openai refuses these fields by the model's name alone, whatever the
 	// server. As patches they get past it, and the server decides.
-	patch := sampling(req, q)
+	patch := settings(req, q, false)
 	patch["messages"] = c.chatMessages(req, q)
 	if req.MaxTokens > 0 {
 		patch[q.tokenField()] = req.MaxTokens
@@ -45,14 +45,14 @@ func (c *Client) chat(ctx context.Context, req llm.Request, q quirks) (llm.Respo
 	if req.Seed != nil && !q.has(noSeed) {
 		patch["seed"] = *req.Seed
 	}
-	if req.Effort != "" && !q.has(noEffort) {
+	if req.Effort != "" && req.Effort != llm.EffortOn && !q.has(noEffort) {
 		patch["reasoning_effort"] = req.Effort
 	}
 	if len(req.Tools) > 0 {
 		tools := make([]goopenai.Tool, len(req.Tools))
 		for i, t := range req.Tools {
 			tools[i] = goopenai.Tool{Type: goopenai.ToolTypeFunction, Function: &goopenai.FunctionDefinition{
-				Name: t.Name, Description: t.Description, Parameters: wire.Parameters(t),
+				Name: t.Name, Description: t.Description, Parameters: wire.Parameters(t), Strict: t.Strict,
 			}}
 		}
 		patch["tools"] = tools

@@ -13,8 +13,12 @@ package openai
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"io"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -155,6 +159,23 @@ func (c *Client) at(domain string) bool {
 // ModelName returns Config.Model.
 func (c *Client) ModelName() string { return c.cfg.Model }
 
+// Models lists the server's models.
+func (c *Client) Models(ctx context.Context) ([]string, error) {
+	if c.err != nil {
+		return nil, c.err
+	}
+	var list struct{ Data []struct{ ID string } }
+	err := c.exchange(ctx, exchange{read: func(r io.Reader) error { return json.NewDecoder(r).Decode(&list) }}, func(ctx context.Context) error {
+		_, err := c.api.ListModels(ctx)
+		return err
+	})
+	var names []string
+	for _, m := range list.Data {
+		names = append(names, m.ID)
+	}
+	return names, err
+}
+
 // Generate implements [llm.LLM].
 func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
 	req.Model = cmp.Or(req.Model, c.cfg.Model)
@@ -168,13 +189,20 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 		}
 		return c.chat(ctx, req, q)
 	})
-	// Each adaptation sets a bit that was clear, so the loop ends.
+	var warnings []string
+	// Each adaptation sets a bit that was clear or drops an option, so the loop ends.
 	for {
 		resp, err := llm.WithRetry(once, c.cfg.Retry).Generate(ctx, req)
 		if err == nil {
 			c.remember(req, q)
-			resp.Warnings = append(resp.Warnings, q.warnings(req, c.useResponses(req, q))...)
+			resp.Warnings = slices.Concat(resp.Warnings, warnings, q.warnings(req, c.useResponses(req, q)))
 			return resp, nil
+		}
+		if name := refusedOption(req, err); name != "" {
+			req.Options = maps.Clone(req.Options)
+			delete(req.Options, name)
+			warnings = append(warnings, leftOut(name))
+			continue
 		}
 		more := q.adapt(req, err) &^ q
 		if more == 0 {

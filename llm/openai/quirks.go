@@ -2,7 +2,9 @@ package openai
 
 import (
 	"errors"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	goopenai "github.com/sashabaranov/go-openai"
@@ -99,20 +101,39 @@ func (q quirks) tokenField() string {
 var (
 	word          = regexp.MustCompile(`[a-z_]+`)
 	saysRange     = regexp.MustCompile(`too large|(above|below)[ _](max|min)|(less|greater) than|between|range|at (most|least)|must be (in|<|>)`)
+	saysUnknown   = regexp.MustCompile(`unknown|unrecognized|unsupported|not (supported|permitted|allowed)|extra`)
 	saysResponses = regexp.MustCompile(`v1/responses|responses api`)
 )
 
-// adapt returns the quirks that would explain a refusal of req.
-func (q quirks) adapt(req llm.Request, err error) quirks {
+// refusal returns the text of a server's objection to a request, and the words in it.
+func refusal(err error) (text string, names map[string]bool) {
 	e, ok := errors.AsType[*llm.Error](err)
 	if !ok || e.Status < 400 || !errors.Is(e, llm.ErrBadRequest) && !errors.Is(e, llm.ErrUnsupported) {
-		return 0
+		return "", nil
 	}
-	text := strings.ToLower(e.Param + " " + e.Message)
-	names := map[string]bool{}
+	text, names = strings.ToLower(e.Param+" "+e.Message), map[string]bool{}
 	for _, w := range word.FindAllString(text, -1) {
 		names[w] = true
 	}
+	return text, names
+}
+
+// refusedOption returns one of req's options that the server does not know, or "".
+func refusedOption(req llm.Request, err error) string {
+	text, names := refusal(err)
+	for _, name := range slices.Sorted(maps.Keys(req.Options)) {
+		if names[name] && saysUnknown.MatchString(text) {
+			return name
+		}
+	}
+	return ""
+}
+
+func leftOut(field string) string { return "the model does not take " + field + ", so it was left out" }
+
+// adapt returns the quirks that would explain a refusal of req.
+func (q quirks) adapt(req llm.Request, err error) quirks {
+	text, names := refusal(err)
 	// A value out of range is the caller's mistake, and must not be hidden.
 	field := !saysRange.MatchString(text)
 	schema := len(req.Schema) > 0 && (names["response_format"] || names["json_schema"] || names["json_object"] || names["schema"])
@@ -149,7 +170,7 @@ func (q quirks) warnings(req llm.Request, responses bool) []string {
 	var out []string
 	warn := func(when bool, field string) {
 		if when {
-			out = append(out, "the model does not take "+field+", so it was left out")
+			out = append(out, leftOut(field))
 		}
 	}
 	warn(req.Temperature != nil && q.has(noTemperature), "a temperature")

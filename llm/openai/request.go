@@ -40,9 +40,30 @@ func (c *Client) open(raw json.RawMessage) payload {
 	return p
 }
 
-// sampling returns the fields that are set and that the model takes.
-func sampling(req llm.Request, q quirks) map[string]any {
+// ownFields are those that Request.Options cannot replace.
+var ownFields = []string{"model", "messages", "input", "tools", "stream", "stream_options", "response_format", "stop", "max_tokens", "max_completion_tokens"}
+
+func toolChoice(choice string, responses bool) any {
+	switch {
+	case choice == "required" || choice == "none":
+		return choice
+	case responses:
+		return map[string]any{"type": "function", "name": choice}
+	}
+	return map[string]any{"type": "function", "function": map[string]any{"name": choice}}
+}
+
+// settings returns the fields that are set and that the model takes.
+func settings(req llm.Request, q quirks, responses bool) map[string]any {
 	patch := map[string]any{}
+	for name, value := range req.Options {
+		if !slices.Contains(ownFields, name) {
+			patch[name] = value
+		}
+	}
+	if req.ToolChoice != "" && len(req.Tools) > 0 {
+		patch["tool_choice"] = toolChoice(req.ToolChoice, responses)
+	}
 	if req.Temperature != nil && !q.has(noTemperature) {
 		patch["temperature"] = *req.Temperature
 	}

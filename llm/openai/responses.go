@@ -22,14 +22,14 @@ func (c *Client) respond(ctx context.Context, req llm.Request, q quirks) (llm.Re
 		Store:           new(false),
 		Include:         []goopenai.ResponseInclude{goopenai.ResponseIncludeReasoningEncryptedContent},
 	}
-	if req.Effort != "" && !q.has(noEffort) {
+	if req.Effort != "" && req.Effort != llm.EffortOn && !q.has(noEffort) {
 		body.Reasoning = &goopenai.ResponseReasoning{Effort: string(req.Effort)}
 	}
 	for _, t := range req.Tools {
 		tool := goopenai.NewResponseFunctionTool(goopenai.FunctionDefinition{
 			Name: t.Name, Description: t.Description, Parameters: wire.Parameters(t),
 		})
-		tool.Parameters["strict"] = false // the default here would make optional parameters required
+		tool.Parameters["strict"] = t.Strict // the default here would make optional parameters required
 		body.Tools = append(body.Tools, tool)
 	}
 	if len(req.Schema) > 0 && !q.has(noSchema) {
@@ -38,7 +38,7 @@ func (c *Client) respond(ctx context.Context, req llm.Request, q quirks) (llm.Re
 		}}
 	}
 	reply := &responseReply{text: wire.NewText(req)}
-	err := c.exchange(ctx, exchange{sampling(req, q), reply.read}, func(ctx context.Context) error {
+	err := c.exchange(ctx, exchange{settings(req, q, true), reply.read}, func(ctx context.Context) error {
 		_, err := c.api.CreateResponse(ctx, body)
 		return err
 	})

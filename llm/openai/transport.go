@@ -33,7 +33,9 @@ type exchangeKey struct{}
 
 // exchange runs call, a go-openai method, with x in its context.
 func (c *Client) exchange(ctx context.Context, x exchange, call func(context.Context) error) error {
-	maps.Copy(x.patch, c.cfg.Extra)
+	if x.patch != nil {
+		maps.Copy(x.patch, c.cfg.Extra)
+	}
 	err := call(context.WithValue(ctx, exchangeKey{}, x))
 	if errors.Is(err, goopenai.ErrChatCompletionInvalidModel) {
 		return &llm.Error{Kind: llm.ErrUnknownModel, Message: "it is not a chat model", Remedy: "name a current chat model", Err: err}
@@ -45,28 +47,10 @@ type transport struct{ c *Client }
 
 func (t transport) Do(req *http.Request) (*http.Response, error) {
 	x := req.Context().Value(exchangeKey{}).(exchange)
-	// Raw members keep the order of a schema's properties; map[string]any would sort them.
-	var fields map[string]json.RawMessage
-	if err := json.NewDecoder(req.Body).Decode(&fields); err != nil {
-		return nil, err
-	}
-	for name, value := range x.patch {
-		raw, err := json.Marshal(value)
-		if err != nil {
-			return nil, wire.BadRequest("field "+name+" cannot be written as JSON: "+err.Error(), "check Config.Extra")
+	if x.patch != nil {
+		if err := x.patchBody(req); err != nil {
+			return nil, err
 		}
-		if fields[name] = raw; value == nil {
-			delete(fields, name)
-		}
-	}
-	body, err := json.Marshal(fields)
-	if err != nil {
-		return nil, err
-	}
-	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
-	req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
-	if x.patch["stream"] == true {
-		req.Header.Set("Accept", "text/event-stream")
 	}
 	if t.c.base.RawQuery != "" {
 		query := req.URL.Query()
@@ -77,4 +61,31 @@ func (t transport) Do(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader("{}"))}, nil
+}
+
+func (x exchange) patchBody(req *http.Request) error {
+	// Raw members keep the order of a schema's properties; map[string]any would sort them.
+	var fields map[string]json.RawMessage
+	if err := json.NewDecoder(req.Body).Decode(&fields); err != nil {
+		return err
+	}
+	for name, value := range x.patch {
+		raw, err := json.Marshal(value)
+		if err != nil {
+			return wire.BadRequest("field "+name+" cannot be written as JSON: "+err.Error(), "check Config.Extra and Request.Options")
+		}
+		if fields[name] = raw; value == nil {
+			delete(fields, name)
+		}
+	}
+	body, err := json.Marshal(fields)
+	if err != nil {
+		return err
+	}
+	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+	req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	if x.patch["stream"] == true {
+		req.Header.Set("Accept", "text/event-stream")
+	}
+	return nil
 }

@@ -3,27 +3,18 @@
 package demo
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log"
-	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
-	"time"
 
+	"github.com/reasoning/reasoning/internal/connect"
 	"github.com/reasoning/reasoning/internal/plain"
-	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
-	"github.com/reasoning/reasoning/llm/ollama"
-	"github.com/reasoning/reasoning/llm/openai"
 )
 
 // Model returns a client for the server that the environment names. If it names
@@ -74,53 +65,19 @@ func record(live llm.LLM, path string) llm.LLM {
 	})
 }
 
-// fromEnvironment returns nil if the environment names no server. The OpenAI
-// variables come first, unless they only point at the same Ollama.
-func fromEnvironment() (model llm.LLM, err error) {
-	key, base, host := os.Getenv("OPENAI_API_KEY"), os.Getenv("OPENAI_BASE_URL"), os.Getenv("OLLAMA_HOST")
-	name := os.Getenv("REASONING_MODEL")
-	switch {
-	case host != "" && (key == "" && base == "" || base == strings.TrimSuffix(host, "/")+"/v1"):
-		if name = cmp.Or(name, os.Getenv("OLLAMA_MODEL")); name == "" {
-			name, err = onlyModel(wire.OllamaURL, host, "")
-		}
-		return ollama.New(ollama.Config{BaseURL: host, Model: name}), err
-	case key != "" || base != "":
-		if name = cmp.Or(name, os.Getenv("OPENAI_MODEL")); name == "" {
-			name, err = onlyModel(wire.ParseURL, base, key)
-		}
-		return openai.New(openai.Config{BaseURL: base, APIKey: key, Model: name}), err
+// fromEnvironment returns nil if the environment names no server.
+func fromEnvironment() (_ llm.LLM, err error) {
+	server, named := connect.Server{}.FromEnvironment()
+	if !named {
+		return nil, nil
 	}
-	return nil, nil
-}
-
-// onlyModel returns the server's model if it has just one. Of several, none is
-// picked for the user, who may be paying for it.
-func onlyModel(parse func(string) (*url.URL, error), base, key string) (string, error) {
-	u, err := parse(base)
-	if base == "" || err != nil {
-		return "", errors.New("set REASONING_MODEL to the name of the model to use")
+	if server.Model == "" {
+		server.Model, err = server.PickModel(context.Background())
 	}
-	u.Path = cmp.Or(u.Path, "/v1") + "/models"
-	req := &http.Request{Method: http.MethodGet, URL: u, Header: http.Header{}}
-	if key != "" {
-		req.Header.Set("Authorization", "Bearer "+key)
+	if errors.Is(err, connect.ErrWhichModel) {
+		err = fmt.Errorf("%w; set REASONING_MODEL", err)
 	}
-	var list struct{ Data []struct{ ID string } }
-	err = (&wire.Sender{Timeout: 10 * time.Second}).Send(req, func(r io.Reader) error { return json.NewDecoder(r).Decode(&list) })
-	switch {
-	case errors.Is(err, llm.ErrUnreachable) || errors.Is(err, llm.ErrAuth):
-		return "", err
-	case err != nil:
-		return "default", nil //nolint:nilerr // a server without a list usually has one model, under any name
-	case len(list.Data) == 1:
-		return list.Data[0].ID, nil
-	}
-	var names []string
-	for _, m := range list.Data {
-		names = append(names, m.ID)
-	}
-	return "", fmt.Errorf("the server has %d models; set REASONING_MODEL to one: %s", len(names), plain.Line(strings.Join(names, ", "), 400))
+	return server.Client(), err
 }
 
 // Safe escapes the characters with which a model's text could steer a terminal.

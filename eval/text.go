@@ -1,0 +1,91 @@
+package eval
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/reasoning/reasoning/internal/plain"
+)
+
+// String returns the report as tables for a terminal.
+func (r *Report) String() string {
+	var b strings.Builder
+	for _, table := range [][][]string{r.summaryTable(), r.differenceTable(), r.confidenceTable()} {
+		if len(table) < 2 {
+			continue
+		}
+		w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+		for _, row := range table {
+			for i := range row {
+				row[i] = plain.Line(row[i], 80)
+			}
+			fmt.Fprintln(w, strings.Join(row, "\t"))
+		}
+		fmt.Fprintln(w)
+		_ = w.Flush() // a strings.Builder does not fail
+	}
+	return b.String() + plain.Text(r.Recommendation.Why)
+}
+
+// The tables below have their header first. Spending is the mean for a question.
+
+func (r *Report) summaryTable() [][]string {
+	by, _ := r.expense()
+	table := [][]string{{"strategy", "accuracy", "95% interval", "right", "wrong", "no answer", "errors", "calls", "tokens in", "tokens out", "cost", "median", "p95"}}
+	for _, s := range r.Strategies {
+		in, out, cost := "–", "–", "–"
+		if s.Usage.Unreported < s.Usage.Calls {
+			in, out = fmt.Sprintf("%.0f", share(s.Usage.InputTokens, s.Questions)), fmt.Sprintf("%.0f", share(s.Usage.OutputTokens, s.Questions))
+		}
+		if by == "cost" {
+			cost = fmt.Sprintf("%.3g", s.Usage.Cost/float64(s.Questions))
+		}
+		table = append(table, []string{s.Strategy, percent(s.Accuracy), percent(s.Interval.Low) + " to " + percent(s.Interval.High),
+			fmt.Sprint(s.Right), fmt.Sprint(s.Wrong), fmt.Sprint(s.NoAnswer), fmt.Sprint(s.Errors),
+			fmt.Sprintf("%.1f", share(s.Usage.Calls, s.Questions)), in, out, cost, seconds(s.MedianLatency), seconds(s.P95Latency)})
+	}
+	return table
+}
+
+// differenceTable sets the others against the most accurate strategy.
+func (r *Report) differenceTable() [][]string {
+	table := [][]string{{"paired", "points", "95% interval", "questions", "measurable"}}
+	for _, d := range r.Differences {
+		if best := r.Recommendation.Best; d.A == best || d.B == best {
+			measurable := map[bool]string{true: "yes", false: "no"}[d.Interval.Low > 0]
+			table = append(table, []string{d.A + " − " + d.B, fmt.Sprintf("%+.0f", 100*d.Difference),
+				fmt.Sprintf("%+.0f to %+.0f", 100*d.Interval.Low, 100*d.Interval.High), fmt.Sprint(d.Questions), measurable})
+		}
+	}
+	return table
+}
+
+func (r *Report) confidenceTable() [][]string {
+	shown := []int{5, 7, 9, 10} // in tenths
+	table := [][]string{{"confidence", "calibration error", "at 0.5 or more", "0.7", "0.9", "1"}}
+	for _, s := range r.Strategies {
+		for _, rel := range s.Confidence {
+			row := []string{s.Strategy + ", from " + string(rel.Basis), fmt.Sprintf("%.2f", rel.CalibrationError)}
+			for _, i := range shown {
+				cell := "none kept"
+				if i < len(rel.Thresholds) {
+					cell = percent(rel.Thresholds[i].Coverage) + " kept, " + percent(rel.Thresholds[i].Accuracy) + " right"
+				}
+				row = append(row, cell)
+			}
+			table = append(table, row)
+		}
+	}
+	return table
+}
+
+func percent(p float64) string { return fmt.Sprintf("%.0f%%", 100*p) }
+
+func seconds(d time.Duration) string {
+	if d < time.Second {
+		return fmt.Sprintf("%dms", d.Milliseconds())
+	}
+	return fmt.Sprintf("%.1fs", d.Seconds())
+}

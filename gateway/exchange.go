@@ -1,0 +1,152 @@
+package gateway
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"math"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// An exchange is one request and its reply.
+type exchange struct {
+	h       *Handler
+	w       http.ResponseWriter
+	control *http.ResponseController
+	r       *http.Request
+	route   string
+	start   time.Time
+	ownKey  bool // the client's key is the one that goes upstream
+
+	status   int  // 0 until the header is sent
+	streams  bool // the reply is under way as a stream
+	model    string
+	resp     llm.Response
+	trace    *reasoning.Trace
+	warnings []string // about the request itself
+	failure  *failure
+}
+
+func (h *Handler) newExchange(w http.ResponseWriter, r *http.Request) *exchange {
+	x := &exchange{h: h, w: w, control: http.NewResponseController(w), r: r, start: time.Now()}
+	if r.ContentLength != 0 { // here, because the server also reads a body that is refused
+		_ = x.control.SetReadDeadline(x.start.Add(h.clientTimeout())) // not every writer has a connection
+	}
+	return x
+}
+
+func (x *exchange) openai() bool { return strings.HasPrefix(x.route, "/v1/") }
+
+// read decodes the body into each of vs, whatever its Content-Type says.
+func (x *exchange) read(vs ...any) error {
+	limit := cmp.Or(x.h.MaxBodyBytes, 16<<20)
+	var body []byte
+	var err error = &http.MaxBytesError{}
+	if x.r.ContentLength <= limit {
+		body, err = io.ReadAll(http.MaxBytesReader(x.w, x.r.Body, limit))
+	}
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return refuse(http.StatusRequestEntityTooLarge, "the request is over %d bytes; send less, or raise the gateway's limit", limit)
+	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+		return refuse(http.StatusRequestTimeout, "the request took over %v to arrive", x.h.clientTimeout())
+	} else if err != nil {
+		return badRequest("the request broke off: %v", err)
+	}
+	_ = x.control.SetReadDeadline(time.Time{}) // or it would cancel a long run
+	for _, v := range vs {
+		err := json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), v)
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return badRequest("%s cannot be a JSON %s", cmp.Or(wrong.Field, "the request"), wrong.Value)
+		} else if err != nil {
+			return badRequest("the request is not valid JSON: %v", err)
+		}
+	}
+	return nil
+}
+
+func (x *exchange) begin(status int, contentType string) {
+	header := x.w.Header()
+	header.Set("Content-Type", contentType)
+	header.Set("X-Content-Type-Options", "nosniff")
+	_ = x.control.SetWriteDeadline(time.Now().Add(x.h.clientTimeout())) // not every writer has a connection
+	x.status = status
+	x.w.WriteHeader(status)
+}
+
+// json sends a whole reply, on one line, since Ollama's client reads by lines.
+func (x *exchange) json(status int, v any) error {
+	data, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	x.begin(status, "application/json; charset=utf-8")
+	_, err = x.w.Write(append(data, '\n'))
+	return err
+}
+
+// chunk sends a piece of a stream, which it begins if need be. A nil piece ends it.
+func (x *exchange) chunk(v any) error {
+	contentType, before, after := "application/x-ndjson", "", "\n"
+	if x.openai() {
+		contentType, before, after = "text/event-stream", "data: ", "\n\n"
+	}
+	data, err := []byte("[DONE]"), error(nil)
+	if v != nil {
+		data, err = json.Marshal(v)
+	}
+	if err != nil {
+		return err
+	}
+	if !x.streams {
+		x.streams = true
+		x.w.Header().Set("Cache-Control", "no-cache")
+		x.w.Header().Set("X-Accel-Buffering", "no")
+		x.begin(http.StatusOK, contentType)
+	}
+	_ = x.control.SetWriteDeadline(time.Now().Add(x.h.clientTimeout()))
+	if _, err = io.WriteString(x.w, before+string(data)+after); err == nil {
+		err = x.control.Flush()
+	}
+	if errors.Is(err, http.ErrNotSupported) {
+		return nil
+	}
+	return err
+}
+
+// end tells the client of an error, if there is one, and writes the log.
+func (x *exchange) end(err error) {
+	defer x.log()
+	if err == nil {
+		return
+	}
+	f := x.failureOf(err)
+	x.failure = f
+	var body any = map[string]string{"error": f.message}
+	if x.openai() {
+		body = openaiError(f)
+	}
+	// A client that cannot be told is gone, so the errors of writing are dropped.
+	if x.streams {
+		_ = x.chunk(body)
+	} else if x.status == 0 {
+		if f.retryAfter > 0 {
+			x.w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(f.retryAfter.Seconds()))))
+		}
+		if x.model != "" && f.status != http.StatusServiceUnavailable { // a retry would pay for the whole run again
+			x.w.Header().Set("X-Should-Retry", "false")
+		}
+		if x.r.ContentLength != 0 && x.model == "" { // or the server would wait for the rest of the body first
+			x.w.Header().Set("Connection", "close")
+		}
+		_ = x.json(f.status, body)
+	}
+}

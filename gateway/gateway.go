@@ -1,0 +1,151 @@
+// Package gateway serves an Engine to clients of Ollama's and OpenAI's APIs. A client
+// changes its base URL, asks for a model such as "qwen3:8b+consistency", and gets the
+// reasoning as thinking and the final reply as content.
+//
+// A [Handler] keeps no state between requests, so replicas of it scale. [Client] does
+// the same inside a program, with no server.
+package gateway
+
+import (
+	"cmp"
+	"io"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/plain"
+)
+
+// A Handler serves both APIs. Only Engine is required. Its fields must not change once
+// it is in use.
+//
+// It spends the keys of the Engine's models, so by default it answers only this
+// machine, and no web page from elsewhere.
+type Handler struct {
+	// Engine answers each request as [reasoning.Engine.Respond] does, within its Budget
+	// and with its Tools. A client can change neither.
+	Engine *reasoning.Engine
+	// Models, if set, are the only ones that clients may use. Default: the server's.
+	Models []string
+
+	// APIKey, if set, must come with each request, as a bearer token.
+	APIKey string
+	// NoAuth serves other machines without a key, as behind a proxy that checks one.
+	NoAuth bool
+	// Hosts are names beside localhost by which it may be reached over loopback
+	// without a key. Origins are the web pages beside local ones that may call it, such
+	// as "https://chat.example.com".
+	Hosts, Origins []string
+
+	// MaxRequests is how many are served at once; more get a 429. Default 1024.
+	MaxRequests int
+	// MaxBodyBytes limits a request; a larger one gets a 413. Default 16 MiB.
+	MaxBodyBytes int64
+	// ClientTimeout limits the sending of a request, and the wait for a client to take
+	// each piece of a reply. Default 30 seconds.
+	ClientTimeout time.Duration
+	// KeepAlive is the silence after which a stream gets an empty chunk. Default 10 seconds.
+	KeepAlive time.Duration
+	// ShutdownTimeout is how long [Handler.Serve] lets requests finish. Default 30 seconds.
+	ShutdownTimeout time.Duration
+
+	// Logger gets a line for each request, with no prompt and no reply. Default: none.
+	Logger *slog.Logger
+
+	active atomic.Int64
+}
+
+// A route serves a path. Its error is sent in the form that the path's clients read.
+type route struct {
+	method string
+	serve  func(*exchange) error
+	open   bool // it tells nothing and costs nothing, so it needs no key and no slot
+}
+
+var routes = map[string]route{
+	"":                     {http.MethodGet, func(x *exchange) error { return x.text("Ollama is running") }, true},
+	"/healthz":             {http.MethodGet, func(x *exchange) error { return x.text("ok\n") }, true},
+	"/api/version":         {http.MethodGet, ollamaVersion, false},
+	"/api/ps":              {http.MethodGet, ollamaPs, false},
+	"/api/tags":            {http.MethodGet, ollamaTags, false},
+	"/api/show":            {http.MethodPost, ollamaShow, false},
+	"/api/pull":            {http.MethodPost, ollamaPull, false},
+	"/api/chat":            {http.MethodPost, ollamaChat, false},
+	"/api/generate":        {http.MethodPost, ollamaGenerate, false},
+	"/v1/models":           {http.MethodGet, openaiModels, false},
+	"/v1/models/":          {http.MethodGet, openaiModel, false},
+	"/v1/chat/completions": {http.MethodPost, openaiChat, false},
+}
+
+// ServeHTTP implements [http.Handler].
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	x := h.newExchange(w, r)
+	switch x.route = strings.TrimRight(r.URL.Path, "/"); {
+	case x.route == "/chat/completions" || x.route == "/models": // a base URL without its /v1
+		x.route = "/v1" + x.route
+	case strings.HasPrefix(x.route, "/v1/models/"):
+		x.route = "/v1/models/"
+	}
+	x.end(h.serve(x))
+}
+
+func (h *Handler) serve(x *exchange) error {
+	to, known := routes[x.route]
+	if err := h.guard(x, to.open); err != nil {
+		return err
+	}
+	switch method := x.r.Method; {
+	case method == http.MethodOptions:
+		x.begin(http.StatusNoContent, "text/plain")
+		return nil
+	case !known:
+		return refuse(http.StatusNotFound, "there is no such route; this gateway serves /api/chat, /api/generate, /v1/chat/completions and lists of models")
+	case method != to.method && (method != http.MethodHead || to.method != http.MethodGet):
+		x.w.Header().Set("Allow", to.method)
+		return refuse(http.StatusMethodNotAllowed, "use %s for this route", to.method)
+	case to.open:
+		return to.serve(x)
+	case h.Engine == nil || h.Engine.LLM == nil:
+		return refuse(http.StatusInternalServerError, "the gateway has no model; set Handler.Engine and its LLM")
+	}
+	defer h.active.Add(-1)
+	if limit := cmp.Or(h.MaxRequests, 1024); h.active.Add(1) > int64(limit) {
+		return &failure{status: http.StatusTooManyRequests, retryAfter: time.Second, message: "the gateway is serving as many requests as it may; try again shortly"}
+	}
+	return to.serve(x)
+}
+
+func (x *exchange) text(s string) error {
+	x.begin(http.StatusOK, "text/plain; charset=utf-8")
+	_, err := io.WriteString(x.w, s)
+	return err
+}
+
+func (x *exchange) log() {
+	if x.h.Logger == nil {
+		return
+	}
+	route := x.route
+	if _, known := routes[route]; !known {
+		route = "unknown"
+	}
+	attrs := []slog.Attr{slog.String("method", x.r.Method), slog.String("route", cmp.Or(route, "/")),
+		slog.Int("status", x.status), slog.Duration("duration", time.Since(x.start))}
+	if x.model != "" {
+		attrs = append(attrs, slog.String("model", plain.Line(x.model, 100)),
+			slog.Int("input_tokens", x.resp.Usage.InputTokens), slog.Int("output_tokens", x.resp.Usage.OutputTokens))
+	}
+	if x.trace != nil {
+		attrs = append(attrs, slog.Any("run", x.trace))
+	}
+	level := slog.LevelInfo
+	if x.failure != nil {
+		level, attrs = slog.LevelWarn, append(attrs, slog.String("error", x.failure.code()))
+	} else if routes[x.route].open {
+		level = slog.LevelDebug
+	}
+	x.h.Logger.LogAttrs(x.r.Context(), level, "gateway request", attrs...)
+}

@@ -1,0 +1,217 @@
+package reasoning
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reasoning/reasoning/internal/stop"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// Intercept returns a model that reasons when it is asked for by a name such as
+// "qwen3:8b+tot", and otherwise is e.LLM. Code that is written against [llm.LLM] gains
+// strategies by changing a name. [Engine.Respond] has the details.
+func Intercept(e *Engine) llm.LLM { return interceptor{e} }
+
+type interceptor struct{ engine *Engine }
+
+func (i interceptor) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
+	resp, _, err := i.engine.Respond(ctx, req)
+	return resp, err
+}
+
+func (i interceptor) ModelName() string { return llm.ModelName(i.engine.LLM) }
+
+func (i interceptor) Models(ctx context.Context) ([]string, error) {
+	return llm.Models(ctx, i.engine.LLM)
+}
+
+// SplitModel splits "qwen3:8b+tot", or "qwen3:8b--tot" for clients that refuse a plus,
+// into a model and a strategy. If the name does not end in a strategy that e knows, it
+// is all the model's. A ":latest" after the strategy, which some clients add, is dropped.
+func (e *Engine) SplitModel(name string) (model, strategy string) {
+	bare := strings.TrimSuffix(name, ":latest")
+	for _, separator := range []string{"+", "--"} {
+		if i := strings.LastIndex(bare, separator); i >= 0 {
+			if _, err := e.Strategy(bare[i+len(separator):]); err == nil {
+				return bare[:i], bare[i+len(separator):]
+			}
+		}
+	}
+	return name, ""
+}
+
+// Respond answers a chat request as a model would, with the strategy that its Model
+// names (see [Engine.SplitModel]). The last message is the question. The reasoning
+// comes as Thinking, only the final reply as Content, and Usage counts every call.
+//
+// Temperature applies to the calls that are not samples, Schema and Stop to the final
+// reply, and the other settings to every call. A partial reply is no error, but ends
+// in [llm.FinishLength] with a warning; a run with nothing to say is one.
+//
+// A request that names no strategy goes to e.LLM as it is, and the Trace is nil. So
+// does one with tools of its own, or whose last turn is not the user's, with a warning
+// that no strategy ran.
+func (e *Engine) Respond(ctx context.Context, req llm.Request) (llm.Response, *Trace, error) {
+	if e == nil || e.LLM == nil {
+		return llm.Response{}, nil, (&Engine{}).validate()
+	}
+	name := cmp.Or(req.Model, llm.ModelName(e.LLM))
+	model, strategy := e.SplitModel(name)
+	if strategy == "" {
+		resp, err := e.passOn(ctx, req, name)
+		return resp, nil, err
+	}
+	if model == "" { // "+tot" is for the client's own model, which may name a strategy too
+		model, _ = e.SplitModel(llm.ModelName(e.LLM))
+	}
+	if req.Model = model; model == llm.ModelName(e.LLM) {
+		req.Model = ""
+	}
+	task, why := taskOf(req)
+	if why != "" {
+		resp, err := e.Observer.call(ctx, e.LLM, model, req)
+		resp.Warnings = append(slices.Clip(resp.Warnings), "no strategy ran, because "+why)
+		return resp, nil, err
+	}
+	if err := task.validate(); err != nil {
+		return llm.Response{}, nil, &llm.Error{Kind: llm.ErrBadRequest, Message: strings.TrimPrefix(err.Error(), "reasoning: ")}
+	}
+	of, _ := e.Strategy(strategy) // SplitModel has found it
+	task.Strategy = Using{Model: req.Model, Effort: req.Effort, Of: of}
+	resp, trace, err := e.set(req).reply(ctx, req, task)
+	resp.Model = name
+	return resp, trace, err
+}
+
+// passOn makes sure that a misspelt strategy is reported as one, even by a server that
+// answers to any name.
+func (e *Engine) passOn(ctx context.Context, req llm.Request, name string) (llm.Response, error) {
+	unknown := func(cause error) error {
+		return &llm.Error{Kind: llm.ErrUnknownModel, Err: cause, Message: fmt.Sprintf("%q is no model of the server's, and ends in no strategy", clip(name, 200)),
+			Remedy: "the strategies are " + strings.Join(e.StrategyNames(), ", ")}
+	}
+	if strings.Contains(name, "+") {
+		if names, err := llm.Models(ctx, e.LLM); err == nil && !slices.Contains(names, name) && !slices.Contains(names, name+":latest") {
+			return llm.Response{}, unknown(nil)
+		}
+	}
+	resp, err := e.Observer.call(ctx, e.LLM, name, req)
+	if (errors.Is(err, llm.ErrUnknownModel) || errors.Is(err, llm.ErrBadRequest) && strings.Contains(err.Error(), "model name")) &&
+		(strings.Contains(name, "+") || strings.Contains(name, "--")) {
+		err = unknown(err)
+	}
+	return resp, err
+}
+
+// taskOf returns the task in a request, or why no strategy can take it.
+func taskOf(req llm.Request) (task Task, why string) {
+	last := len(req.Messages) - 1
+	for last >= 0 && req.Messages[last].Role == llm.RoleSystem {
+		last--
+	}
+	switch {
+	case len(req.Tools) > 0 && req.ToolChoice != "none":
+		return task, "the request brings its own tools"
+	case last < 0 || req.Messages[last].Role != llm.RoleUser:
+		return task, "the last turn is not the user's"
+	}
+	task = Task{Question: req.Messages[last].Content, Images: req.Messages[last].Images,
+		History: slices.Concat(req.Messages[:last], req.Messages[last+1:])}
+	for i, m := range task.History {
+		if len(m.ToolCalls) == 0 {
+			task.History[i].Thinking = "" // it is our account of a run, and no model's own
+		}
+	}
+	if len(req.Schema) > 0 {
+		task.Format = formatOfSchema(req.Schema)
+	}
+	return task, ""
+}
+
+// set returns a copy of e whose calls take the settings of req.
+func (e *Engine) set(req llm.Request) *Engine {
+	with := *e
+	with.LLM = inherit{e.LLM, req}
+	if req.Temperature != nil {
+		with.Temperature = *req.Temperature
+	}
+	if req.MaxTokens > 0 && (e.MaxReplyTokens <= 0 || req.MaxTokens < e.MaxReplyTokens) {
+		with.MaxReplyTokens = req.MaxTokens
+	}
+	return &with
+}
+
+// inherit gives a run's calls the settings of the request that the run answers.
+type inherit struct {
+	next  llm.LLM
+	outer llm.Request
+}
+
+func (m inherit) ModelName() string { return llm.ModelName(m.next) }
+
+func (m inherit) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
+	if m.outer.Label != "" { // so that a cache keeps the runs of an outer vote apart
+		req.Label = m.outer.Label + "/" + req.Label
+	}
+	if req.Seed != nil && m.outer.Seed != nil { // samples must still differ
+		req.Seed = new((*req.Seed ^ *m.outer.Seed) & (1<<31 - 1))
+	}
+	req.Seed, req.TopP = cmp.Or(req.Seed, m.outer.Seed), cmp.Or(req.TopP, m.outer.TopP)
+	if req.Options == nil {
+		req.Options = m.outer.Options
+	}
+	return m.next.Generate(ctx, req)
+}
+
+// reply solves a task, and tells of it as a model's response.
+func (e *Engine) reply(ctx context.Context, req llm.Request, task Task) (llm.Response, *Trace, error) {
+	n := &narrator{onDelta: req.OnDelta, holdText: len(req.Stop) > 0}
+	var listen func(Event)
+	if req.OnDelta != nil {
+		listen = n.listen
+	}
+	trace, err := e.solve(ctx, task, listen)
+	if listen == nil {
+		n.retell(trace)
+	}
+	text := trace.Text
+	if len(req.Schema) > 0 && trace.Answer != "" {
+		text = trace.Answer
+	}
+	content, stopped := stop.Cut(text, req.Stop)
+	u := trace.Usage
+	resp := llm.Response{Finish: llm.FinishStop, Warnings: warningsOf(trace), Usage: llm.Usage{InputTokens: u.InputTokens, OutputTokens: u.OutputTokens,
+		CachedTokens: u.CachedTokens, ThinkingTokens: u.ThinkingTokens, Reported: u.Unreported < u.Calls}}
+	if err != nil && (ctx.Err() != nil || text == "" && n.content.Len() == 0 && trace.Stop != StopFiltered) {
+		return llm.Response{Usage: resp.Usage}, trace, err
+	}
+	resp.Message = n.end(content)
+	switch {
+	case err == nil, stopped && trace.Stop == StopCutOff:
+	case trace.Stop == StopFiltered:
+		resp.Finish = llm.FinishFiltered
+	case len(req.Schema) == 0 && (trace.Stop == StopDontKnow || trace.Stop == StopQuestion): // in a chat, these are whole replies
+	default:
+		resp.Finish, resp.Warnings = llm.FinishLength, append(resp.Warnings, err.Error())
+	}
+	return resp, trace, nil
+}
+
+func warningsOf(trace *Trace) (warnings []string) {
+	for step := range trace.All() {
+		for _, w := range step.Warnings {
+			if !slices.Contains(warnings, w) {
+				warnings = append(warnings, w)
+			}
+		}
+	}
+	if u := trace.Usage; u.Unreported > 0 && u.Unreported < u.Calls {
+		warnings = append(warnings, fmt.Sprintf("the usage leaves out %s that reported none", count(u.Unreported, "call")))
+	}
+	return warnings
+}

@@ -1,0 +1,98 @@
+// Command compare measures the strategies on a real model, beside a peer library.
+// docs/figures.md has the method and the results.
+//
+//	compare -svamp FILE -out FOLDER [-tune] [-only NAMES] [SET...]
+//
+// The sets are words, dear, tools and mix. Every reply is kept in the folder as it
+// comes, so a second run asks the model only what is new.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/eval"
+	"github.com/reasoning/reasoning/internal/connect"
+)
+
+var (
+	svampFile = flag.String("svamp", "", "SVAMP as JSON Lines, in its authors' order")
+	out       = flag.String("out", "", "the folder for replies and traces")
+	tune      = flag.Bool("tune", false, "use the questions for tuning, and not those for reporting")
+	only      = flag.String("only", "", "run just these strategies")
+)
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx)
+	if stop(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context) error {
+	server, _ := connect.Server{}.FromEnvironment()
+	if *svampFile == "" || *out == "" || server.Model == "" {
+		return errors.New("compare needs -svamp, -out, and a model in REASONING_MODEL")
+	}
+	svamp, err := eval.Load(*svampFile, eval.ReadOptions{})
+	if err != nil {
+		return err
+	}
+	if len(svamp) < 1000 {
+		return fmt.Errorf("%s has %d questions, and SVAMP has 1000", *svampFile, len(svamp))
+	}
+	model, err := openReplies(filepath.Join(*out, "replies.jsonl"), server.Client())
+	if err != nil {
+		return err
+	}
+	defer model.file.Close()
+	for _, s := range sets(svamp, *tune) {
+		if *only != "" {
+			s.strategies = slices.DeleteFunc(s.strategies, func(name string) bool { return !slices.Contains(strings.Split(*only, ","), name) })
+		}
+		if len(s.strategies) > 0 && (flag.NArg() == 0 || slices.Contains(flag.Args(), s.name)) {
+			if err := s.measure(ctx, model); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s set) measure(ctx context.Context, model *replies) error {
+	var results []eval.Result
+	var saveErr error
+	read := map[string]readability{}
+	experiment := eval.Experiment{Engine: engine(model), Strategies: s.strategies, Parallel: atOnce, OnResult: func(r eval.Result, trace *reasoning.Trace) {
+		r.Duration, read[r.Strategy] = model.timeOf(trace), read[r.Strategy].with(trace.Steps)
+		results = append(results, r)
+		saveErr = errors.Join(saveErr, trace.Save(filepath.Join(*out, "traces", s.name, r.Strategy+"-"+r.ID+".json")))
+		log.Printf("%s %s %s: %s, %q for %q", s.name, r.Strategy, r.ID, r.Outcome, r.Answer, r.Expected)
+	}}
+	if _, err := experiment.Run(ctx, s.questions); err != nil || saveErr != nil {
+		return errors.Join(err, saveErr)
+	}
+	slices.SortStableFunc(results, func(a, b eval.Result) int {
+		return slices.Index(s.strategies, a.Strategy) - slices.Index(s.strategies, b.Strategy)
+	})
+	fmt.Printf("== %s: %d questions\n\n%v\n\n", s.name, len(s.questions), eval.Summarize(results))
+	for _, name := range s.strategies {
+		fmt.Printf("%s: %d of %d finished replies unreadable\n", name, read[name].unreadable, read[name].finished)
+	}
+	if s.name == "words" && !*tune {
+		return besidePeer(s.questions, results)
+	}
+	return nil
+}
