@@ -78,8 +78,9 @@ type CoT struct {
 	// such as "at most 4 short sentences" and {format} for the sentence that asks for
 	// the answer, which is otherwise added at the end. Default: [TemplateDefault].
 	Template string
-	// MaxSteps is the most steps to ask for. Default: 2 for a simple task, 4 for a
-	// moderate one and 8 for others. Negative: no limit.
+	// MaxSteps is the most steps to ask for. Default: 2 for a simple task, 8 for a
+	// complex one, and 4 for a moderate one, or fewer if it is a word problem with few
+	// numbers. Negative: no limit.
 	MaxSteps int
 	// StepMarker is what the model should start each step with, such as "→" or
 	// "Step {n}:". Default: its own habit.
@@ -106,7 +107,7 @@ func (c CoT) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
 }
 
 func (c CoT) prompt(run *Run, task Task, question string) (string, error) {
-	limit := cmp.Or(c.MaxSteps, map[Level]int{LevelSimple: 2, LevelModerate: 4}[run.Class().Level], 8)
+	limit := cmp.Or(c.MaxSteps, stepsFor(run.Class(), question))
 	steps := "short sentences" // asked for "steps", a small model lists what it would do
 	if limit > 0 {
 		steps = "at most " + count(limit, "short sentence")
@@ -119,6 +120,21 @@ func (c CoT) prompt(run *Run, task Task, question string) (string, error) {
 		template += "\n\n{format}"
 	}
 	return fill(template, "{question}", question, "{steps}", steps, "{format}", ending(run, task))
+}
+
+// stepsFor returns how many steps to allow. A model fills the room that it is given by
+// restating the question, and n numbers take n-1 operations to combine.
+func stepsFor(class Class, question string) int {
+	switch class.Level {
+	case LevelSimple:
+		return 2
+	case LevelModerate:
+		if n := len(aNumber.FindAllStringIndex(strings.ToLower(clip(question, 4000)), 5)); n >= 2 && class.ShortAnswer && !class.Dependent {
+			return max(2, n-1)
+		}
+		return 4
+	}
+	return 8
 }
 
 func (c CoT) think(ctx context.Context, run *Run, task Task, messages []llm.Message) (Result, error) {

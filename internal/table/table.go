@@ -2,17 +2,12 @@
 package table
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-
-	"github.com/reasoning/reasoning/internal/stored"
+	"github.com/reasoning/reasoning/internal/textfile"
 )
 
 // The limits of a file.
@@ -74,7 +69,10 @@ func Read(r io.Reader, known func(names []string) int) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := decode(data)
+	if len(data) > MaxBytes {
+		return nil, fmt.Errorf("it is over %d MiB; split it", MaxBytes>>20)
+	}
+	text, err := textfile.Decode(data)
 	if err != nil {
 		return nil, err
 	}
@@ -82,48 +80,4 @@ func Read(r io.Reader, known func(names []string) int) (*Table, error) {
 		return readJSON(text, known)
 	}
 	return readDelimited(text, known)
-}
-
-func decode(data []byte) (string, error) {
-	switch {
-	case len(data) > MaxBytes:
-		return "", fmt.Errorf("it is over %d MiB; split it", MaxBytes>>20)
-	case bytes.HasPrefix(data, []byte("PK\x03\x04")), bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
-		return "", errors.New("it is a workbook or an archive; save the sheet as CSV")
-	case bytes.HasPrefix(data, []byte("\x1f\x8b")):
-		return "", errors.New("it is compressed; unpack it with gunzip")
-	}
-	data = stored.UTF8(data)
-	if bytes.IndexByte(data, 0) >= 0 {
-		return "", errors.New("it is not text; save it as CSV in UTF-8")
-	}
-	if !utf8.Valid(data) {
-		var err error
-		if data, err = fromWindows(data); err != nil {
-			return "", err
-		}
-	}
-	text := strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\uFEFF", "", "\x1a", "").Replace(string(data))
-	if strings.TrimSpace(text) == "" {
-		return "", errors.New("it is empty")
-	}
-	return text, nil
-}
-
-// fromWindows reads the encoding of Excel's plain CSV in Western languages. Their
-// accented letters stand among plain ones, where other scripts have long runs.
-func fromWindows(data []byte) ([]byte, error) {
-	run, line := 0, 1
-	for _, b := range data {
-		if run++; b < utf8.RuneSelf {
-			run = 0
-		}
-		if b == '\n' {
-			line++
-		}
-		if run > 4 {
-			return nil, fmt.Errorf("it is not in UTF-8, and line %d is not Western European either; save it as CSV in UTF-8", line)
-		}
-	}
-	return charmap.Windows1252.NewDecoder().Bytes(data)
 }

@@ -2,9 +2,8 @@
 // can write Starlark, a dialect of Python, against the document.
 //
 // The code has no files, network, clock or imports, and its steps and output are
-// limited. Its memory is not: Starlark cannot cap that, and one line can ask for
-// gigabytes. If the document or the question may be hostile, run the program in a
-// process with a memory limit.
+// limited. One line can still ask for gigabytes, so if the document or the question may
+// be hostile, set MaxMemory.
 package starlark
 
 import (
@@ -15,6 +14,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.starlark.net/starlark"
@@ -35,10 +35,17 @@ type Interpreter struct {
 	// Timeout limits its time, apart from waiting for ask. It is checked between
 	// steps. Default 30 seconds.
 	Timeout time.Duration
+	// MaxMemory, if above zero, runs the code in a child process that may use so many
+	// bytes. The child is a copy of your program, with an empty environment, which this
+	// package takes over before main. On Linux the kernel holds it to the limit;
+	// elsewhere it is stopped just after passing it.
+	MaxMemory int64
 }
 
 const description = `Runs Starlark (Python without imports) and shows what it prints. It has doc, the text; lines, a list; ` +
 	`findall(regex, text); sum(list); and ask(question, texts), which has a reader answer for each text.`
+
+var errTooLong = errors.New("it took too long")
 
 type askFunc = func(ctx context.Context, question string, texts []string) ([]string, error)
 
@@ -46,11 +53,15 @@ type askFunc = func(ctx context.Context, question string, texts []string) ([]str
 func (in Interpreter) Tool(document string, ask func(ctx context.Context, question string, texts []string) ([]string, error)) reasoning.Tool {
 	var mu sync.Mutex
 	var globals starlark.StringDict
+	child := &job{Limits: in, Document: document}
 	tool := reasoning.NewTool("code", description, func(ctx context.Context, args struct {
 		Code string `json:"code"`
 	}) (string, error) {
 		mu.Lock()
 		defer mu.Unlock()
+		if in.MaxMemory > 0 {
+			return child.run(ctx, args.Code, ask)
+		}
 		if globals == nil {
 			globals = newGlobals(document)
 		}
@@ -88,7 +99,11 @@ func (in Interpreter) run(ctx context.Context, code string, globals starlark.Str
 	thread.SetMaxExecutionSteps(cmp.Or(in.MaxSteps, 20_000_000))
 	globals["range"] = boundedRange(cmp.Or(in.MaxSteps, 20_000_000))
 	defer context.AfterFunc(ctx, func() { thread.Cancel("the run has ended") })()
-	timer := time.AfterFunc(timeout, func() { thread.Cancel("it took too long") })
+	var late atomic.Bool
+	timer := time.AfterFunc(timeout, func() {
+		late.Store(true)
+		thread.Cancel(errTooLong.Error())
+	})
 	defer timer.Stop()
 	globals["ask"] = starlark.NewBuiltin("ask", func(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 		timer.Stop()
@@ -114,6 +129,9 @@ func (in Interpreter) run(ctx context.Context, code string, globals starlark.Str
 				err = errors.New("the value is too long to show whole")
 			}
 		}
+	}
+	if err != nil && late.Load() {
+		err = errTooLong
 	}
 	if err != nil {
 		return "", fmt.Errorf("%w\n%s", err, out.String())

@@ -1,0 +1,183 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/config"
+	"github.com/reasoning/reasoning/internal/connect"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// common has the flags that make an Engine.
+type common struct {
+	App
+	server     connect.Server
+	configPath string
+
+	tools, mcp     []string
+	instructions   string
+	budget         reasoning.Budget
+	maxReplyTokens int
+	code, yes      bool
+	debug          bool
+}
+
+func (c *common) addFlags(root *cobra.Command) {
+	f := root.PersistentFlags()
+	f.StringVar(&c.server.BaseURL, "base-url", "", "the model's server: with a path such as /v1 it speaks OpenAI's protocol, and without one Ollama's")
+	f.StringVar(&c.server.Protocol, "protocol", "", "openai or ollama, whatever the base URL looks like")
+	f.StringVarP(&c.server.Model, "model", "m", "", "the model, or model+strategy")
+	f.StringVarP(&c.configPath, "config", "c", "", "a YAML file of models, routes, prices, budgets, tools and agents (default $REASONING_CONFIG)")
+}
+
+// addRunFlags adds the flags of the commands that run strategies.
+func (c *common) addRunFlags(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.StringSliceVarP(&c.tools, "tools", "t", nil, "tools to offer: calculator, wikipedia, fetch, or those of the configuration file")
+	f.StringArrayVar(&c.mcp, "mcp", nil, "the `command` of an MCP server whose tools to offer; may be repeated")
+	f.BoolVarP(&c.yes, "yes", "y", false, "run tools that change things without asking")
+	f.BoolVar(&c.code, "code", false, "let the strategy recursive run code on a document, in a process of limited memory")
+	f.StringVar(&c.instructions, "instructions", "", "the system prompt")
+	f.IntVar(&c.budget.MaxCalls, "max-calls", 0, "the most model calls for one question (default 200)")
+	f.IntVar(&c.budget.MaxTokens, "max-tokens", 0, "the most tokens, in and out, for one question (default 2000000)")
+	f.Float64Var(&c.budget.MaxCost, "max-cost", 0, "the most cost for one question; needs prices")
+	f.DurationVar(&c.budget.Timeout, "timeout", 0, "the most time for one question (default 30m)")
+	f.IntVar(&c.budget.MaxParallel, "max-parallel", 0, "the most calls at once for one question (default 16)")
+	f.IntVar(&c.maxReplyTokens, "max-reply-tokens", 0, "the most tokens in one reply (default: the server's)")
+	f.BoolVar(&c.debug, "debug", false, "show each call's label, tokens and time, and what MCP servers log")
+}
+
+// A session is what one command works with.
+type session struct {
+	*config.Setup
+	*screen
+	file *config.File
+	// strategy is the one that the model's name gave, if any.
+	strategy string
+}
+
+// open builds the Engine. The caller closes the session.
+func (c *common) open(ctx context.Context, cmd *cobra.Command) (_ *session, err error) {
+	s := &session{screen: newScreen(cmd), file: &config.File{}}
+	if !slices.Contains([]string{"", connect.OpenAI, connect.Ollama}, c.server.Protocol) || math.IsNaN(c.budget.MaxCost) {
+		return nil, usagef("--protocol takes openai or ollama, and --max-cost a number")
+	}
+	if c.configPath = cmp.Or(c.configPath, os.Getenv("REASONING_CONFIG")); c.configPath != "" {
+		if s.file, err = config.Load(c.configPath); err != nil {
+			return nil, usageError(err)
+		}
+	}
+	add := config.Additions{Server: c.server, LLM: c.LLM, Strategies: c.Strategies, Tools: c.Tools, Use: trimmed(c.tools), Code: c.code}
+	if c.debug {
+		add.Stderr = s.screen
+	}
+	for _, line := range c.mcp {
+		if add.MCP = append(add.MCP, words(line)); words(line) == nil {
+			return nil, usagef("--mcp needs a command")
+		}
+	}
+	if s.Setup, err = s.file.Build(ctx, add); err != nil {
+		return nil, usageError(err)
+	}
+	e, b := s.Engine, c.budget
+	e.Budget = reasoning.Budget{MaxCalls: cmp.Or(b.MaxCalls, e.Budget.MaxCalls), MaxTokens: cmp.Or(b.MaxTokens, e.Budget.MaxTokens),
+		MaxCost: cmp.Or(b.MaxCost, e.Budget.MaxCost), Timeout: cmp.Or(b.Timeout, e.Budget.Timeout), MaxParallel: cmp.Or(b.MaxParallel, e.Budget.MaxParallel)}
+	e.Instructions, e.MaxReplyTokens = cmp.Or(c.instructions, e.Instructions), cmp.Or(c.maxReplyTokens, e.MaxReplyTokens)
+	if c.yes {
+		e.Approve = func(context.Context, reasoning.ToolRequest) (reasoning.Decision, error) {
+			return reasoning.DecisionAllow, nil
+		}
+	}
+	s.Models.Default, s.strategy = e.SplitModel(s.Models.Default)
+	return s, nil
+}
+
+// findModel settles on a model, by asking the server if none is named.
+func (s *session) findModel(ctx context.Context) (err error) {
+	m := s.Models
+	if strings.Contains(m.Default, "+") {
+		if names, _ := m.Models(ctx); !slices.Contains(names, m.Default) && !slices.Contains(names, m.Default+":latest") {
+			_, err := s.Engine.Strategy(m.Default[strings.LastIndexByte(m.Default, '+')+1:])
+			return usageError(err)
+		}
+	}
+	if m.Default != "" || m.Server == nil {
+		return nil
+	}
+	switch m.Default, err = m.Server.PickModel(ctx); {
+	case errors.Is(err, connect.ErrWhichModel):
+		return usagef("%w; choose with --model or REASONING_MODEL", err)
+	case errors.Is(err, llm.ErrUnreachable) && m.Server.BaseURL == "":
+		return fmt.Errorf("no model was found: start Ollama with 'ollama serve', or set OPENAI_API_KEY, or give --base-url")
+	case err == nil:
+		s.notef("using %s at %s", m.Default, m.Server.Host())
+	}
+	return err
+}
+
+// start opens a session that has a model, and runs f in it until Ctrl-C.
+func (c *common) start(cmd *cobra.Command, f func(context.Context, *session) error) error {
+	ctx, stop := interruptible(cmd.Context())
+	defer stop()
+	s, err := c.open(ctx, cmd)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	if err := s.findModel(ctx); err != nil {
+		return err
+	}
+	return f(ctx, s)
+}
+
+// strategies returns the names given, or else that of the model's name, or the defaults.
+func (s *session) strategies(given []string, defaults ...string) ([]string, error) {
+	names := trimmed(given)
+	switch {
+	case names != nil && s.strategy != "" && !slices.Contains(names, s.strategy):
+		return nil, usagef("the model's name asks for %s, and --strategy for %s; give one", s.strategy, strings.Join(names, ", "))
+	case names == nil && s.strategy != "":
+		names = []string{s.strategy}
+	case names == nil:
+		names = defaults
+	}
+	for _, name := range names {
+		if _, err := s.Engine.Strategy(name); err != nil {
+			return nil, usageError(err)
+		}
+	}
+	return names, nil
+}
+
+func trimmed(list []string) (out []string) {
+	for _, item := range list {
+		if item = strings.TrimSpace(item); item != "" && !slices.Contains(out, item) {
+			out = append(out, item)
+		}
+	}
+	return out
+}
+
+var (
+	word   = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\S)+`)
+	quoted = regexp.MustCompile(`"([^"]*)"|'([^']*)'`)
+)
+
+// words splits a command at spaces, except within quotation marks. No shell sees it.
+func words(line string) (out []string) {
+	for _, w := range word.FindAllString(line, -1) {
+		out = append(out, quoted.ReplaceAllString(w, "$1$2"))
+	}
+	return out
+}

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/reasoning/reasoning/internal/plain"
+)
+
+// A screen keeps results on standard output, and all else on standard error.
+type screen struct {
+	in       io.Reader
+	lines    *bufio.Reader // on in
+	out, err io.Writer
+	colour   bool
+	quiet    bool
+
+	mu      sync.Mutex
+	midLine io.Writer // the one whose last line has not been ended
+}
+
+func newScreen(cmd *cobra.Command) *screen {
+	s := &screen{in: cmd.InOrStdin(), out: cmd.OutOrStdout(), err: cmd.ErrOrStderr()}
+	s.lines, s.colour = bufio.NewReader(s.in), s.redraws() && os.Getenv("NO_COLOR") == ""
+	return s
+}
+
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// redraws reports whether a line of standard error can be written over.
+func (s *screen) redraws() bool { return isTerminal(s.err) && os.Getenv("TERM") != "dumb" }
+
+// write adds text, with whatever could steer a terminal escaped.
+func (s *screen) write(to io.Writer, text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if text = plain.Text(text); text == "" || to == s.err && s.quiet {
+		return
+	}
+	if s.midLine != nil && s.midLine != to && (s.midLine == s.err || isTerminal(s.out)) {
+		fmt.Fprintln(s.err)
+	}
+	if s.midLine = to; strings.HasSuffix(text, "\n") {
+		s.midLine = nil
+	}
+	if to == s.err && s.colour {
+		text = "\x1b[2m" + text + "\x1b[0m"
+	}
+	fmt.Fprint(to, text)
+}
+
+// Write passes on what another program logs.
+func (s *screen) Write(p []byte) (int, error) {
+	s.write(s.err, string(p))
+	return len(p), nil
+}
+
+// notef writes a line of progress.
+func (s *screen) notef(format string, args ...any) {
+	s.mu.Lock()
+	lead := map[bool]string{true: "\n"}[s.midLine == s.err]
+	s.mu.Unlock()
+	s.write(s.err, lead+fmt.Sprintf(format, args...)+"\n")
+}
+
+func (s *screen) json(v any) error {
+	enc := json.NewEncoder(s.out)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	return enc.Encode(v)
+}
+
+// await returns what read does, unless ctx ends first. Reading a terminal cannot be
+// cancelled, so it is then left behind.
+func await[T any](ctx context.Context, read func() (T, error)) (value T, err error) {
+	type result struct {
+		value T
+		err   error
+	}
+	done := make(chan result, 1)
+	go func() {
+		value, err := read()
+		done <- result{value, err}
+	}()
+	select {
+	case r := <-done:
+		return r.value, r.err
+	case <-ctx.Done():
+		return value, ctx.Err()
+	}
+}

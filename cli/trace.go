@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/view"
+)
+
+func traceCommand() *cobra.Command {
+	var format, out string
+	cmd := &cobra.Command{
+		Use:     "trace FILE",
+		Short:   "Show a stored trace as a tree, a Mermaid diagram or a web page",
+		Example: "  reason ask --strategy tot --save run.json \"…\"\n  reason trace run.json\n  reason trace run.json --out run.html",
+		Args:    cobra.ExactArgs(1),
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		data, err := readInput(cmd.Context(), cmd.InOrStdin(), args[0])
+		if err != nil {
+			return err
+		}
+		var trace reasoning.Trace
+		if err := trace.UnmarshalJSON(data); err != nil {
+			return usagef("%s: %w", inputName(args[0]), err)
+		}
+		if format == "" {
+			format = map[string]string{".html": "html", ".htm": "html", ".mmd": "mermaid"}[strings.ToLower(filepath.Ext(out))]
+		}
+		var text bytes.Buffer
+		switch format {
+		case "", "tree":
+			fmt.Fprintln(&text, trace)
+		case "mermaid":
+			text.WriteString(view.Mermaid(&trace))
+		case "html":
+			err = view.HTML(&text, &trace)
+		default:
+			return usagef("--format is %q; use tree, mermaid or html", format)
+		}
+		switch {
+		case err != nil:
+		case out == "":
+			_, err = text.WriteTo(cmd.OutOrStdout())
+		case sameFile(args[0], out):
+			err = usagef("--out names the trace itself; name another file")
+		default:
+			err = os.WriteFile(out, text.Bytes(), 0o600)
+		}
+		return err
+	}
+	cmd.Flags().StringVarP(&format, "format", "f", "", "tree, mermaid or html (default: tree, or by the ending of --out)")
+	cmd.Flags().StringVarP(&out, "out", "o", "", "the `file` to write (default: standard output)")
+	return cmd
+}
+
+func sameFile(a, b string) bool {
+	x, errX := os.Stat(a)
+	y, errY := os.Stat(b)
+	return errX == nil && errY == nil && os.SameFile(x, y)
+}

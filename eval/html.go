@@ -1,0 +1,37 @@
+package eval
+
+import (
+	_ "embed"
+	"html/template"
+	"io"
+
+	"github.com/reasoning/reasoning/internal/page"
+	"github.com/reasoning/reasoning/internal/plain"
+)
+
+//go:embed report.html
+var reportText string
+
+var reportPage = page.New(reportText, template.FuncMap{"line": plain.Line})
+
+// maxMisses is how many of the runs that were not right a page lists.
+const maxMisses = 200
+
+// WriteHTML writes the report as one page that needs no other file, with plots of
+// accuracy against cost, of calibration, and of accuracy against coverage.
+func (r *Report) WriteHTML(w io.Writer) error {
+	var misses []Result
+	missed := 0
+	for i := range r.Results {
+		if !r.Results[i].right() {
+			if missed++; missed <= maxMisses {
+				misses = append(misses, r.Results[i])
+			}
+		}
+	}
+	calibration, coverage := r.confidencePlots()
+	return reportPage.Execute(w, map[string]any{
+		"Report": r, "Summary": r.summaryTable(), "Differences": r.differenceTable(), "Confidence": r.confidenceTable(),
+		"Cost": r.costPlot(), "Calibration": calibration, "Coverage": coverage, "Misses": misses, "Missed": missed,
+	})
+}

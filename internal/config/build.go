@@ -1,0 +1,139 @@
+package config
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/builtin"
+	"github.com/reasoning/reasoning/internal/connect"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// Additions are what flags and the program add to a file. They come first.
+type Additions struct {
+	Server connect.Server
+	// LLM replaces the default server.
+	LLM        llm.LLM
+	Strategies map[string]reasoning.Strategy
+	// Tools can be named like the built-in ones.
+	Tools []reasoning.Tool
+	// Use names more tools to offer, and MCP has the commands of more servers.
+	Use []string
+	MCP [][]string
+	// Code lets the strategy "recursive" run code.
+	Code bool
+	// Stderr gets that of MCP servers.
+	Stderr io.Writer
+}
+
+// A Setup is an Engine and what it holds open.
+type Setup struct {
+	Engine *reasoning.Engine
+	Models *Models
+	// Fingerprint differs between setups that may answer differently.
+	Fingerprint string
+	tools       *toolbox
+}
+
+// Close stops the MCP servers.
+func (s *Setup) Close() { s.tools.close() }
+
+// Build checks what the file's entries say of each other, and makes its Engine.
+func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
+	models, err := f.models(add)
+	if err != nil {
+		return nil, err
+	}
+	e := &reasoning.Engine{LLM: models, Strategies: map[string]reasoning.Strategy{}, Budget: reasoning.Budget(f.Budget), Prices: map[string]reasoning.Price{},
+		Instructions: f.Instructions, Temperature: f.Temperature, MaxReplyTokens: f.MaxReplyTokens}
+	for _, example := range f.Examples {
+		e.Examples = append(e.Examples, reasoning.Example(example))
+	}
+	if add.Code {
+		e.Strategies["recursive"] = reasoning.Recursive{Interpreter: sandbox}
+	}
+	maps.Copy(e.Strategies, add.Strategies)
+	builtin.Complete(e)
+
+	box, err := f.toolbox(add)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(f.setPrices(e), f.setAgents(e, box), f.setRoutes(e), f.setCalibration(e), box.check(f.DefaultTools, "default_tools")); err != nil {
+		return nil, err
+	}
+	use := slices.Concat(f.DefaultTools, add.Use)
+	for i, command := range add.MCP {
+		name := "--mcp " + strconv.Itoa(i+1)
+		box.defined[name], use = Tool{Type: "mcp", Command: command}, append(use, name)
+	}
+	if err = box.check(use); err == nil {
+		e.Tools, err = box.get(ctx, use)
+	}
+	if err != nil {
+		box.close()
+		return nil, err
+	}
+	same := *f
+	same.Gateway = Gateway{}
+	fingerprint, _ := json.Marshal([]any{same, models.Server, add.Code}) // a NaN in it fails every run
+	return &Setup{e, models, string(fingerprint), box}, nil
+}
+
+func (f *File) setPrices(e *reasoning.Engine) error {
+	for _, name := range slices.Sorted(maps.Keys(f.Prices)) {
+		price := f.Prices[name]
+		if !(price.Input >= 0 && price.Output >= 0 && price.CachedInput >= 0) {
+			return f.errorAt(f.node("prices", name).Line, "the price of %s must not be negative", name)
+		}
+		e.Prices[name] = reasoning.Price(price)
+	}
+	for name, m := range f.Models {
+		if price, ok := f.Prices[m.Model]; ok && f.Prices[name] == (Price{}) {
+			e.Prices[name] = reasoning.Price(price)
+		}
+	}
+	return nil
+}
+
+func (f *File) setRoutes(e *reasoning.Engine) error {
+	classifiers := map[string]reasoning.Classifier{"hybrid": reasoning.HybridClassifier{}, "rules": reasoning.RuleClassifier{}, "model": reasoning.ModelClassifier{}}
+	if e.Classifier = classifiers[cmp.Or(f.Classifier, "hybrid")]; e.Classifier == nil {
+		return f.errorAt(f.node("classifier").Line, "the classifier must be one of %s", keys(classifiers))
+	}
+	levels := []reasoning.Level{"", reasoning.LevelSimple, reasoning.LevelModerate, reasoning.LevelComplex, reasoning.LevelAmbiguous}
+	for i, route := range f.Routes {
+		if !slices.Contains(levels, route.When.Level) {
+			return f.errorAt(f.node("routes", i, "when", "level").Line, "the level must be simple, moderate, complex or ambiguous")
+		}
+		e.Routes = append(e.Routes, reasoning.Route{Name: route.Name, When: route.When.fits, Strategy: route.Strategy})
+	}
+	return nil
+}
+
+func (w When) fits(c reasoning.Class, _ reasoning.Task) bool {
+	is := func(want *bool, got bool) bool { return want == nil || *want == got }
+	return (w.Level == "" || w.Level == c.Level) && is(w.NeedsTools, c.NeedsTools) && is(w.Dependent, c.Dependent) &&
+		is(w.Independent, c.Independent) && is(w.Explore, c.Explore) && is(w.ShortAnswer, c.ShortAnswer) && is(w.HighStakes, c.HighStakes)
+}
+
+func (f *File) setCalibration(e *reasoning.Engine) (err error) {
+	path := f.Calibration
+	if path == "" {
+		return nil
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(f.path), path)
+	}
+	if e.Calibration, err = reasoning.LoadCalibration(path); err != nil {
+		return f.errorAt(f.node("calibration").Line, "%w", err)
+	}
+	return nil
+}

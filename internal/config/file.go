@@ -1,0 +1,140 @@
+// Package config reads the YAML file of the reason command, and builds an Engine of it.
+// docs/config.md describes the file.
+package config
+
+import (
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/reasoning/reasoning"
+)
+
+// Version is that of the file's layout.
+const Version = 1
+
+// A File is a configuration. The zero File is an empty one.
+type File struct {
+	Version int              `yaml:"version"`
+	Model   string           `yaml:"model"`
+	Models  map[string]Model `yaml:"models"`
+	Prices  map[string]Price `yaml:"prices"`
+	Budget  Budget           `yaml:"budget"`
+
+	Instructions   string    `yaml:"instructions"`
+	Examples       []Example `yaml:"examples"`
+	Temperature    float64   `yaml:"temperature"`
+	MaxReplyTokens int       `yaml:"max_reply_tokens"`
+
+	Classifier  string  `yaml:"classifier"`
+	Routes      []Route `yaml:"routes"`
+	Calibration string  `yaml:"calibration"`
+
+	Tools        map[string]Tool  `yaml:"tools"`
+	DefaultTools []string         `yaml:"default_tools"`
+	Agents       map[string]Agent `yaml:"agents"`
+	Gateway      Gateway          `yaml:"gateway"`
+
+	path string
+	root *yaml.Node // for the lines of errors
+}
+
+// A Model is a model on a server, under a name of the user's.
+type Model struct {
+	BaseURL     string `yaml:"base_url"`
+	Protocol    string `yaml:"protocol"`
+	APIKeyEnv   string `yaml:"api_key_env"`
+	Model       string `yaml:"model"`
+	ContextSize int    `yaml:"context_size"`
+}
+
+// A Price is a [reasoning.Price].
+type Price struct {
+	Input       float64 `yaml:"input"`
+	Output      float64 `yaml:"output"`
+	CachedInput float64 `yaml:"cached_input"`
+}
+
+// A Budget is a [reasoning.Budget].
+type Budget struct {
+	MaxCalls    int           `yaml:"max_calls"`
+	MaxTokens   int           `yaml:"max_tokens"`
+	MaxCost     float64       `yaml:"max_cost"`
+	Timeout     time.Duration `yaml:"timeout"`
+	MaxParallel int           `yaml:"max_parallel"`
+}
+
+// An Example is a [reasoning.Example].
+type Example struct {
+	Question string   `yaml:"question"`
+	Steps    []string `yaml:"steps"`
+	Answer   string   `yaml:"answer"`
+}
+
+// A Route is a [reasoning.Route].
+type Route struct {
+	Name     string `yaml:"name,omitempty"`
+	When     When   `yaml:"when,omitempty,flow"`
+	Strategy string `yaml:"strategy"`
+}
+
+// When fits a class that has all that is set in it.
+type When struct {
+	Level       reasoning.Level `yaml:"level,omitempty"`
+	NeedsTools  *bool           `yaml:"needs_tools,omitempty"`
+	Dependent   *bool           `yaml:"dependent,omitempty"`
+	Independent *bool           `yaml:"independent,omitempty"`
+	Explore     *bool           `yaml:"explore,omitempty"`
+	ShortAnswer *bool           `yaml:"short_answer,omitempty"`
+	HighStakes  *bool           `yaml:"high_stakes,omitempty"`
+}
+
+// A Tool is a built-in tool with its settings, or an MCP server.
+type Tool struct {
+	Type      string `yaml:"type"`
+	BaseURL   string `yaml:"base_url"`
+	UserAgent string `yaml:"user_agent"`
+
+	Command       []string          `yaml:"command"`
+	Env           map[string]string `yaml:"env"`
+	Only          []string          `yaml:"only"`
+	Prefix        string            `yaml:"prefix"`
+	NeedsApproval *bool             `yaml:"needs_approval"`
+}
+
+// An Agent is a strategy with its settings, under a name of the user's.
+type Agent struct {
+	Strategy     string   `yaml:"strategy"`
+	Description  string   `yaml:"description"`
+	Instructions string   `yaml:"instructions"`
+	Model        string   `yaml:"model"`
+	Effort       string   `yaml:"effort"`
+	Tools        []string `yaml:"tools"`
+	Budget       Budget   `yaml:"budget"`
+
+	// These are for some strategies only; see settings.
+	Of        string   `yaml:"of"`
+	Workers   []string `yaml:"workers"`
+	Stages    []string `yaml:"stages"`
+	Template  string   `yaml:"template"`
+	Criteria  []string `yaml:"criteria"`
+	Samples   int      `yaml:"samples"`
+	MaxSteps  int      `yaml:"max_steps"`
+	MaxRounds int      `yaml:"max_rounds"`
+	Branches  int      `yaml:"branches"`
+	Depth     int      `yaml:"depth"`
+	Protocol  string   `yaml:"protocol"`
+	Code      bool     `yaml:"code"`
+}
+
+// Gateway has the settings of reason serve.
+type Gateway struct {
+	Addr         string   `yaml:"addr"`
+	APIKeyEnv    string   `yaml:"api_key_env"`
+	NoAuth       bool     `yaml:"no_auth"`
+	Models       []string `yaml:"models"`
+	Hosts        []string `yaml:"hosts"`
+	Origins      []string `yaml:"origins"`
+	MaxRequests  int      `yaml:"max_requests"`
+	MaxBodyBytes int64    `yaml:"max_body_bytes"`
+}

@@ -1,0 +1,69 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/reasoning/reasoning/eval"
+)
+
+// A Recommendation is what an evaluation changes in a file.
+type Recommendation struct {
+	Comment string
+	Fit     *eval.Fit
+	// Calibration is the name of its file, or empty.
+	Calibration string
+	Model       string
+	// The rest came from flags.
+	Tools          []string
+	Instructions   string
+	MaxReplyTokens int
+}
+
+// Recommend returns the text of f with the recommendation in it, and all else as it was.
+func (f *File) Recommend(r Recommendation) ([]byte, error) {
+	root := *cmp.Or(f.root, &yaml.Node{Kind: yaml.MappingNode})
+	root.Content, root.HeadComment, root.Style = slices.Clone(root.Content), r.Comment, 0
+	var routes []Route
+	for _, level := range slices.Sorted(maps.Keys(r.Fit.ByLevel)) {
+		routes = append(routes, Route{When: When{Level: level}, Strategy: r.Fit.ByLevel[level]})
+	}
+	for _, member := range []struct {
+		key   string
+		value any
+		isSet bool
+	}{
+		{"version", Version, true},
+		{"model", r.Model, r.Model != ""},
+		{"default_tools", slices.Concat(f.DefaultTools, r.Tools), len(f.DefaultTools)+len(r.Tools) > 0},
+		{"instructions", cmp.Or(r.Instructions, f.Instructions), r.Instructions+f.Instructions != ""},
+		{"max_reply_tokens", cmp.Or(r.MaxReplyTokens, f.MaxReplyTokens), r.MaxReplyTokens != 0 || f.MaxReplyTokens != 0},
+		{"classifier", "rules", true},
+		{"routes", append(routes, Route{Strategy: r.Fit.Strategy}), true},
+		{"calibration", r.Calibration, r.Calibration != ""},
+	} {
+		value := &yaml.Node{}
+		if err := value.Encode(member.value); err != nil {
+			return nil, err
+		}
+		at := 0
+		for at < len(root.Content) && root.Content[at].Value != member.key {
+			at += 2
+		}
+		if at == len(root.Content) {
+			root.Content = append(root.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: member.key}, nil)
+		}
+		if root.Content[at+1] = value; !member.isSet {
+			root.Content = slices.Delete(root.Content, at, at+2)
+		}
+	}
+	var out bytes.Buffer
+	enc := yaml.NewEncoder(&out)
+	enc.SetIndent(2)
+	err := cmp.Or(enc.Encode(&root), enc.Close())
+	return out.Bytes(), err
+}

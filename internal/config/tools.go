@@ -1,0 +1,146 @@
+package config
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/tools"
+	"github.com/reasoning/reasoning/tools/mcp"
+)
+
+// toolKeys has the keys that each type of tool takes.
+var toolKeys = map[string]string{
+	"calculator": "", "wikipedia": "base_url user_agent", "search": "base_url", "fetch": "user_agent",
+	"mcp": "command env only prefix needs_approval",
+}
+
+// A toolbox makes tools by name, each when it is first needed.
+type toolbox struct {
+	file    *File
+	add     Additions
+	defined map[string]Tool
+
+	mu      sync.Mutex
+	made    map[string][]reasoning.Tool
+	servers []*mcp.Server
+}
+
+func (f *File) toolbox(add Additions) (*toolbox, error) {
+	b := &toolbox{file: f, add: add, made: map[string][]reasoning.Tool{},
+		defined: map[string]Tool{"calculator": {Type: "calculator"}, "wikipedia": {Type: "wikipedia"}, "fetch": {Type: "fetch"}}}
+	for _, tool := range add.Tools {
+		b.defined[tool.Name], b.made[tool.Name] = Tool{}, []reasoning.Tool{tool}
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.Tools)) {
+		tool, node := f.Tools[name], f.node("tools", name)
+		if tool.Command != nil {
+			tool.Type = cmp.Or(tool.Type, "mcp")
+		}
+		tool.Type = cmp.Or(tool.Type, name)
+		switch _, known := toolKeys[tool.Type]; {
+		case !known:
+			return nil, f.errorAt(f.node("tools", name, "type").Line, "tool %s needs one of the types %s", name, keys(toolKeys))
+		case tool.Type == "mcp" && len(tool.Command) == 0:
+			return nil, f.errorAt(node.Line, "tool %s needs a command, such as [my-server, --stdio]", name)
+		case tool.Type == "search" && tool.BaseURL == "":
+			return nil, f.errorAt(node.Line, "tool %s needs the base_url of your SearXNG", name)
+		}
+		if err := f.only(node, "a tool of the type "+tool.Type, "type "+toolKeys[tool.Type]); err != nil {
+			return nil, err
+		}
+		b.defined[name] = tool
+		delete(b.made, name)
+	}
+	return b, nil
+}
+
+// check refuses unknown names. The path leads to their list, if that is in the file.
+func (b *toolbox) check(names []string, path ...any) error {
+	for i, name := range names {
+		if _, ok := b.defined[name]; !ok {
+			line := 0
+			if path != nil {
+				line = b.file.node(append(path, i)...).Line
+			}
+			return b.file.errorAt(line, "unknown tool %q; use one of %s, or define it under tools in a configuration file", name, keys(b.defined))
+		}
+	}
+	return nil
+}
+
+func (b *toolbox) get(ctx context.Context, names []string) (all []reasoning.Tool, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for i, name := range names {
+		if b.made[name] == nil {
+			if b.made[name], err = b.make(ctx, name); err != nil {
+				return nil, err
+			}
+		}
+		if !slices.Contains(names[:i], name) {
+			all = append(all, b.made[name]...)
+		}
+	}
+	return all, nil
+}
+
+func (b *toolbox) make(ctx context.Context, name string) ([]reasoning.Tool, error) {
+	var tool reasoning.Tool
+	switch t := b.defined[name]; t.Type {
+	case "calculator":
+		tool = tools.Calculator()
+	case "wikipedia":
+		tool = tools.Wikipedia(tools.WikipediaConfig{BaseURL: t.BaseURL, UserAgent: t.UserAgent})
+	case "search":
+		tool = tools.Search(tools.SearchConfig{BaseURL: t.BaseURL})
+	case "fetch":
+		tool = tools.Fetch(tools.FetchConfig{UserAgent: t.UserAgent})
+	default:
+		return b.start(ctx, name, t)
+	}
+	tool.Name = name
+	return []reasoning.Tool{tool}, nil
+}
+
+// inherited are the variables that an MCP server gets unasked, none of which holds a key.
+var inherited = strings.Fields("PATH HOME USER LOGNAME SHELL TERM LANG LC_ALL TZ TMPDIR TEMP TMP SYSTEMROOT USERPROFILE APPDATA LOCALAPPDATA PATHEXT")
+
+func (b *toolbox) start(ctx context.Context, name string, t Tool) ([]reasoning.Tool, error) {
+	cmd := exec.Command(t.Command[0], t.Command[1:]...)
+	cmd.Stderr, cmd.Env = b.add.Stderr, []string{}
+	for _, variable := range inherited {
+		if value, ok := os.LookupEnv(variable); ok {
+			cmd.Env = append(cmd.Env, variable+"="+value)
+		}
+	}
+	for variable, value := range t.Env {
+		cmd.Env = append(cmd.Env, variable+"="+os.ExpandEnv(value))
+	}
+	detach(cmd)
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	server, err := mcp.Start(ctx, cmd, mcp.Options{Prefix: t.Prefix, Only: t.Only, TrustHints: true, NeedsApproval: t.NeedsApproval == nil || *t.NeedsApproval})
+	if err != nil {
+		return nil, fmt.Errorf("tool %s: %w", name, err)
+	}
+	b.servers = append(b.servers, server)
+	return append([]reasoning.Tool{}, server.Tools...), nil
+}
+
+func (b *toolbox) close() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, server := range b.servers {
+		server.Close()
+	}
+	b.servers = nil
+}

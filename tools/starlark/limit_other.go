@@ -1,0 +1,5 @@
+//go:build !linux
+
+package starlark
+
+func limitMemory(uint64) error { return nil }
