@@ -51,7 +51,9 @@ func TestCoTPrompt(t *testing.T) {
 		question, want string
 	}{
 		{reasoning.CoT{}, "What is 2+3?", "at most 2 short sentences"},
-		{reasoning.CoT{}, eggs, "at most 4 short sentences"},
+		{reasoning.CoT{}, eggs, "at most 2 short sentences"},
+		{reasoning.CoT{}, "3 pens at 2 each and 4 pads at 5 each cost how much?", "at most 3 short sentences"},
+		{reasoning.CoT{}, "Is a whale heavier than a bus?", "at most 4 short sentences"},
 		{reasoning.CoT{}, "Prove that 7 is prime.", "at most 8 short sentences"},
 		{reasoning.CoT{MaxSteps: 1}, eggs, "at most 1 short sentence"},
 		{reasoning.CoT{MaxSteps: -1}, eggs, "in short sentences"},

@@ -12,6 +12,7 @@ import (
 
 	"github.com/reasoning/reasoning/internal/action"
 	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/jsontext"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -213,7 +214,7 @@ func (l *loop) act(ctx context.Context, turn llm.Message) error {
 	}
 	var stuck error
 	for i, call := range calls {
-		key := [3]string{call.Name, canonical(call.Arguments), results[i].Content}
+		key := [3]string{call.Name, jsontext.Canonical(call.Arguments), results[i].Content}
 		if l.tool(call.Name) == nil {
 			key[1] = "" // a name that does not exist is the same mistake, whatever goes with it
 		} else if l.Polling {
@@ -313,16 +314,6 @@ func formatHint(task Task) string {
 	return task.Format.Instruction()
 }
 
-func effectKey(call llm.ToolCall) [2]string { return [2]string{call.Name, canonical(call.Arguments)} }
-
-// canonical returns arguments in a form that ignores spacing and order.
-func canonical(arguments string) string {
-	var v any
-	dec := json.NewDecoder(strings.NewReader(cmp.Or(strings.TrimSpace(arguments), "{}")))
-	dec.UseNumber()
-	if dec.Decode(&v) != nil {
-		return arguments
-	}
-	out, _ := json.Marshal(v) // it was decoded from JSON
-	return string(out)
+func effectKey(call llm.ToolCall) [2]string {
+	return [2]string{call.Name, jsontext.Canonical(call.Arguments)}
 }

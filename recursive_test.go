@@ -72,7 +72,10 @@ func TestAFactAndACountInTenMegabytes(t *testing.T) {
 func assertSmallPrompts(t *testing.T, fake *llmtest.Fake) {
 	t.Helper()
 	for _, req := range fake.Requests() {
-		size := len(fmt.Sprintf("%s", req.Tools))
+		size := 0
+		for _, tool := range req.Tools {
+			size += len(tool.Name) + len(tool.Description) + len(tool.Parameters)
+		}
 		for _, m := range req.Messages {
 			size += len(m.Content) + len(fmt.Sprintf("%s", m.ToolCalls))
 		}

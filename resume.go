@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reasoning/reasoning/internal/jsontext"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -100,7 +101,9 @@ func (r *Run) recallCall(label, hash string) (Step, bool) {
 func (r *Run) recallTool(label string, call llm.ToolCall, tool Tool) (Step, bool) {
 	return r.recall(label, func(j *job) (Step, bool) {
 		key := effectKey(call)
-		fits := func(s *Step) bool { return s.Kind == StepTool && s.Name == call.Name && canonical(s.Input) == key[1] }
+		fits := func(s *Step) bool {
+			return s.Kind == StepTool && s.Name == call.Name && jsontext.Canonical(s.Input) == key[1]
+		}
 		step, ok := j.take(j.byLabel[label], fits)
 		sideEffect := tool.Func != nil && !tool.ReadOnly
 		for i := 0; !ok && sideEffect && i < len(j.past); i++ {

@@ -107,7 +107,8 @@ func VoteAccuracy(p float64, w, n int) float64 {
 // A ballot groups samples by their answers.
 type ballot struct {
 	same   func(a, b Result) bool
-	groups []*group // in order of appearance
+	groups []*group       // in order of appearance
+	late   map[string]int // those beyond maxGroups, by answer
 }
 
 type group struct {
@@ -116,18 +117,31 @@ type group struct {
 	weight    float64
 }
 
+// These keep the work for a sample from growing with their number. Beyond maxGroups
+// different answers, only those that are written alike are grouped.
+const maxSpellings, maxGroups = 8, 64
+
 // add puts r in the first group with every member of which it agrees. Sameness is
 // not transitive: "5" agrees with both "5 m" and "5 km".
 func (b *ballot) add(r Result, weight float64) {
-	i := slices.IndexFunc(b.groups, func(g *group) bool {
+	fits := func(g *group) bool {
 		return !slices.ContainsFunc(g.spellings, func(other Result) bool { return !b.same(r, other) })
-	})
+	}
+	i := slices.IndexFunc(b.groups[:min(len(b.groups), maxGroups)], fits)
+	if late, ok := b.late[r.Answer]; i < 0 && ok && fits(b.groups[late]) {
+		i = late
+	}
 	if i < 0 {
-		i, b.groups = len(b.groups), append(b.groups, &group{})
+		if i, b.groups = len(b.groups), append(b.groups, &group{}); i == maxGroups {
+			b.late = map[string]int{}
+		}
+		if i >= maxGroups {
+			b.late[r.Answer] = i
+		}
 	}
 	g := b.groups[i]
 	g.members, g.weight = append(g.members, r), g.weight+weight
-	if !slices.ContainsFunc(g.spellings, func(other Result) bool { return other.Answer == r.Answer && other.Text == r.Text }) {
+	if len(g.spellings) < maxSpellings && !slices.ContainsFunc(g.spellings, func(other Result) bool { return other.Answer == r.Answer && other.Text == r.Text }) {
 		g.spellings = append(g.spellings, r)
 	}
 }

@@ -87,6 +87,7 @@ func (c *common) open(ctx context.Context, cmd *cobra.Command) (_ *session, err 
 			return nil, usagef("--mcp needs a command")
 		}
 	}
+	s.quiet, _ = cmd.Flags().GetBool("quiet") // not every command has it
 	if s.Setup, err = s.file.Build(ctx, add); err != nil {
 		return nil, usageError(err)
 	}

@@ -10,12 +10,12 @@ import (
 )
 
 // display says how much of a run to show as it goes.
-type display struct{ thinking, tools, quiet bool }
+type display struct{ thinking, tools bool }
 
 func (d *display) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&d.thinking, "show-thinking", false, "show the model's thinking and drafts as it writes them")
 	cmd.Flags().BoolVar(&d.tools, "show-tools", false, "show each tool call's arguments and result in full")
-	cmd.Flags().BoolVarP(&d.quiet, "quiet", "q", false, "show no progress")
+	cmd.Flags().BoolP("quiet", "q", false, "show no progress")
 }
 
 // A watcher shows one run.
@@ -33,8 +33,8 @@ type watcher struct {
 func (w *watcher) run(ctx context.Context, task reasoning.Task) (trace *reasoning.Trace, err error) {
 	// OnEvent is called before a run goes on, so steps and questions come in their order.
 	engine := *w.Engine
-	w.missed, w.screen.quiet = map[string]bool{}, w.display.quiet
-	if !w.mute || !w.screen.quiet {
+	w.missed = map[string]bool{}
+	if !w.mute || !w.quiet {
 		engine.OnEvent = w.show
 	}
 	trace, err = engine.Solve(ctx, task)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -34,7 +35,7 @@ func (t *taskFlags) task(ctx context.Context, stdin io.Reader, args []string) (t
 		if t.document == "-" {
 			return task, usagef("standard input cannot be both the question and the document; give the question as an argument")
 		}
-		if task.Question, err = readText(ctx, stdin, "-"); err != nil {
+		if task.Question, err = readText(ctx, stdin, "-", true); err != nil {
 			return task, err
 		}
 	}
@@ -46,7 +47,7 @@ func (t *taskFlags) task(ctx context.Context, stdin io.Reader, args []string) (t
 
 func (t *taskFlags) fill(ctx context.Context, stdin io.Reader, task *reasoning.Task) (err error) {
 	if t.document != "" {
-		if task.Document, err = readText(ctx, stdin, t.document); err != nil {
+		if task.Document, err = readText(ctx, stdin, t.document, false); err != nil {
 			return err
 		}
 	}
@@ -98,12 +99,15 @@ func readInput(ctx context.Context, stdin io.Reader, path string) ([]byte, error
 	return data, usageError(err)
 }
 
-func readText(ctx context.Context, stdin io.Reader, path string) (string, error) {
+func readText(ctx context.Context, stdin io.Reader, path string, emptyIsFine bool) (string, error) {
 	data, err := readInput(ctx, stdin, path)
 	if err != nil {
 		return "", err
 	}
 	text, err := textfile.Decode(data)
+	if errors.Is(err, textfile.ErrEmpty) && emptyIsFine {
+		return "", nil
+	}
 	if err != nil {
 		return "", usagef("%s: %w", inputName(path), err)
 	}

@@ -29,7 +29,9 @@ var (
 func (o ReadOptions) known(names []string) (n int) {
 	for _, wanted := range [][]string{append([]string{table.Key(o.QuestionColumn)}, questionNames...), append([]string{table.Key(o.AnswerColumn)}, answerNames...)} {
 		// A number or a letter by itself is more likely data than a name.
-		wanted = slices.DeleteFunc(wanted, func(name string) bool { return strings.Trim(name, "0123456789") == "" || name == "a" && n == 0 })
+		wanted = slices.DeleteFunc(wanted, func(name string) bool {
+			return strings.Trim(name, "0123456789") == "" || name == "a" && (n == 0 || find(names, []string{"q"}) < 0)
+		})
 		if find(names, wanted) >= 0 {
 			n++
 		}
@@ -130,7 +132,7 @@ func twoColumns(t *table.Table) (question, answer int, err error) {
 		if wider >= 0 {
 			return 0, 1, fmt.Errorf("line %d has more than two cells; put a cell that holds %q in quotation marks", t.Rows[wider].Line, string(t.Separator))
 		}
-		if len(text) > 30 || strings.ContainsAny(text, "?？0123456789") {
+		if len(text) > 30 || strings.ContainsAny(text, "?？0123456789") || amount.MatchString(first.Cell(answer).Text) {
 			return question, answer, nil
 		}
 	}

@@ -48,12 +48,6 @@ func (q Question) task() reasoning.Task {
 	return reasoning.Task{Question: q.Text, Format: q.Format, Document: q.Document, Tools: q.Tools}
 }
 
-// Accepts reports whether answer is a right one, by [reasoning.SameAnswer].
-func (q Question) Accepts(answer string) bool {
-	same := func(right string) bool { return reasoning.SameAnswer(answer, right, q.Format) }
-	return answer != "" && (same(q.Answer) || slices.ContainsFunc(q.Also, same))
-}
-
 // An Experiment compares strategies. Engine and Strategies are required.
 type Experiment struct {
 	Engine *reasoning.Engine

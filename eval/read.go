@@ -70,6 +70,9 @@ func read(r io.Reader, opts ReadOptions) ([]Question, error) {
 		return nil, err
 	}
 	rows, err := cols.labelled(t)
+	if err == nil {
+		err = mendNumbers(rows, cols.answer)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +107,7 @@ func (c columns) labelled(t *table.Table) ([]table.Row, error) {
 		first := strings.ToLower(row.Cells[0].Text)
 		remark := t.Separator != 0 && len(row.Cells) == 1 && !strings.ContainsAny(first, "?？")
 		switch {
-		case t.Separator != 0 && i >= len(t.Rows)-3 && slices.Contains([]string{"total", "totals", "sum", "grandtotal"}, table.Key(first)):
+		case t.Separator != 0 && i >= len(t.Rows)-3 && slices.Contains([]string{"total", "totals", "sum", "grandtotal"}, table.Key(first)) && !strings.Contains(first, "?"):
 		case question != "" && answer != "":
 			rows = append(rows, row)
 		case remark && (strings.HasPrefix(first, "#") || t.Names == nil && rows == nil || footer.MatchString(first)):

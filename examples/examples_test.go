@@ -62,7 +62,7 @@ func TestExamples(t *testing.T) {
 		assert.Contains(t, out, "scripts/with-local-model")
 	})
 
-	list := wiretest.Reply{Body: `{"data":[{"id":"only"}]}`}
+	list := wiretest.Reply{Body: `{"data":[{"id":"only"}],"models":[{"name":"only"}]}`}
 	for env, replies := range map[string][]wiretest.Reply{
 		"OPENAI_BASE_URL": {list, {Body: `{"choices":[{"message":{"content":"Jane\u001b Austen"}}]}`}},
 		"OLLAMA_HOST":     {list, {Body: `{"message":{"content":"Jane\u001b Austen"},"done":true}`}},

@@ -3,13 +3,10 @@ package gateway
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"maps"
 	"net/http"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/reasoning/reasoning"
@@ -77,65 +74,6 @@ func (h *Handler) hold(req *llm.Request) error {
 	return nil
 }
 
-// A stream sends deltas, and empty ones when there have been none for a while. Until
-// the first, an error can still have a status of its own.
-type stream struct {
-	x       *exchange
-	chunkOf func(llm.Delta) any
-	cancel  func()
-
-	mu       sync.Mutex
-	timer    *time.Timer
-	streamed bool
-	stopped  bool
-}
-
-func (x *exchange) newStream(chunkOf func(llm.Delta) any, cancel func()) *stream {
-	s := &stream{x: x, chunkOf: chunkOf, cancel: cancel}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.timer = time.AfterFunc(x.h.keepAlive(), func() { s.send(llm.Delta{}) })
-	return s
-}
-
-func (h *Handler) keepAlive() time.Duration { return cmp.Or(max(0, h.KeepAlive), 10*time.Second) }
-
-func (s *stream) send(d llm.Delta) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.streamed = s.streamed || d != llm.Delta{}
-	if s.stopped {
-		return
-	}
-	chunk := s.chunkOf(d)
-	if chunk == nil {
-		return
-	}
-	if s.x.chunk(chunk) != nil {
-		s.stopped = true
-		s.cancel()
-		return
-	}
-	s.timer.Reset(s.x.h.keepAlive())
-}
-
-// catchUp sends the reply of a model that did not stream.
-func (s *stream) catchUp(m llm.Message) {
-	s.mu.Lock()
-	streamed := s.streamed
-	s.mu.Unlock()
-	if d := (llm.Delta{Content: m.Content, Thinking: m.Thinking}); !streamed && d != (llm.Delta{}) {
-		s.send(d)
-	}
-}
-
-func (s *stream) stop() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.stopped = true
-	s.timer.Stop()
-}
-
 // An account is the member "reasoning" of a reply.
 type account struct {
 	Strategy   string                `json:"strategy,omitempty"`
@@ -165,62 +103,3 @@ func (x *exchange) account(withTrace bool) *account {
 	}
 	return a
 }
-
-// A stringList is a JSON string or a list of them.
-type stringList []string
-
-func (l *stringList) UnmarshalJSON(data []byte) error {
-	var one string
-	if data[0] == '"' && json.Unmarshal(data, &one) == nil {
-		*l = stringList{one}
-		return nil
-	}
-	if json.Unmarshal(data, (*[]string)(l)) != nil {
-		return errors.New("stop must be a string or a list of strings")
-	}
-	return nil
-}
-
-// A tool is declared alike in both APIs.
-type tool struct {
-	Type     string
-	Function llm.ToolSpec
-}
-
-func specsOf(tools []tool) (specs []llm.ToolSpec, err error) {
-	for _, t := range tools {
-		if t.Type != "" && t.Type != "function" {
-			return nil, badRequest("only tools of the type function can be passed on")
-		}
-		if string(t.Function.Parameters) == "null" {
-			t.Function.Parameters = nil
-		}
-		specs = append(specs, t.Function)
-	}
-	return specs, nil
-}
-
-func roleOf(i int, name string) (llm.Role, error) {
-	switch role := llm.Role(name); role {
-	case llm.RoleSystem, llm.RoleUser, llm.RoleAssistant, llm.RoleTool:
-		return role, nil
-	case "developer":
-		return llm.RoleSystem, nil
-	}
-	return "", badRequest("message %d needs the role system, developer, user, assistant or tool", i)
-}
-
-// optionsOf returns the members that are set and have no field in a Request.
-func optionsOf(members map[string]json.RawMessage, taken []string) (options map[string]any) {
-	for name, value := range members {
-		if !listed(taken, name) && string(value) != "null" {
-			if options == nil {
-				options = map[string]any{}
-			}
-			options[name] = value
-		}
-	}
-	return options
-}
-
-var anyObject = json.RawMessage(`{"type":"object"}`)

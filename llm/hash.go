@@ -32,7 +32,7 @@ type link struct {
 // Hash returns 32 hexadecimal digits.
 func (h *Hasher) Hash(req Request) string {
 	sum := h.conversation(req.Messages)
-	b := fields(sum[:]).add('m', req.Model).add('s', string(req.Schema)).add('e', string(req.Effort))
+	b := append(make(fields, 0, 512), sum[:]...).add('m', req.Model).add('s', string(req.Schema)).add('e', string(req.Effort))
 	for _, t := range req.Tools {
 		b = append(b, 'T').add('n', t.Name).add('d', t.Description).add('p', string(t.Parameters))
 		if t.Strict {
@@ -96,7 +96,7 @@ func (h *Hasher) conversation(msgs []Message) (sum [sha256.Size]byte) {
 }
 
 func hashMessage(previous [sha256.Size]byte, m Message) [sha256.Size]byte {
-	b := fields(previous[:]).add('r', string(m.Role)).add('c', m.Content).add('t', m.Thinking).
+	b := append(make(fields, 0, 512), previous[:]...).add('r', string(m.Role)).add('c', m.Content).add('t', m.Thinking).
 		add('i', m.ToolCallID).add('p', string(m.Provider))
 	for _, im := range m.Images {
 		b = append(b, 'I').add('d', string(im.Data)).add('m', im.MediaType).add('u', im.URL)

@@ -82,6 +82,8 @@ func (f *File) yamlError(err error) error {
 	text := yamlPrefix.ReplaceAllString(err.Error(), "")
 	if strings.Contains(text, "cannot start any token") {
 		text += "; indent with spaces, and put a value that starts with a sign in quotation marks"
+	} else if strings.Contains(text, "did not find expected") || strings.Contains(text, "not allowed in this context") {
+		text += "; check the indentation there and just below, and put text that holds : or ? in quotation marks"
 	}
 	return fmt.Errorf("%s, %s", f.path, plain.Line(text, 400))
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -33,5 +34,25 @@ func FuzzFind(f *testing.F) {
 	f.Fuzz(func(t *testing.T, reply string) {
 		raw, ok := Find(reply)
 		require.Equal(t, ok, json.Valid(raw))
+	})
+}
+
+func FuzzCanonical(f *testing.F) {
+	f.Add(`{"b": [1, {"y": "\u0041", "x": "<\"}"}], "a": {}}`)
+	f.Add(`[[], "", 1.50, null]`)
+	f.Fuzz(func(t *testing.T, text string) {
+		got := Canonical(text)
+		var v any
+		dec := json.NewDecoder(strings.NewReader(text))
+		dec.UseNumber()
+		if !json.Valid([]byte(text)) || !utf8.ValidString(text) || strings.Count(text, "[")+strings.Count(text, "{") > 15 || dec.Decode(&v) != nil {
+			return
+		}
+		other, err := json.MarshalIndent(v, "", " ")
+		require.NoError(t, err)
+		if strings.Count(string(other), ":") == strings.Count(text, ":") { // or a name was repeated
+			assert.Equal(t, got, Canonical(string(other)))
+		}
+		assert.NotEqual(t, got, Canonical("["+text+"]"))
 	})
 }

@@ -18,6 +18,7 @@ import (
 type Schema struct {
 	JSON     json.RawMessage
 	resolved *jsonschema.Resolved
+	flat     *flat
 }
 
 var (
@@ -81,7 +82,7 @@ func Parse(raw json.RawMessage) (*Schema, error) {
 		clear(byText)
 		kept = len(raw)
 	}
-	s := &Schema{json.RawMessage(string(raw)), resolved}
+	s := &Schema{json.RawMessage(string(raw)), resolved, flatOf(raw)}
 	byText[string(raw)] = s
 	return s, nil
 }
@@ -93,6 +94,9 @@ var noise = regexp.MustCompile(`validating root: |validating /properties/|<inval
 
 // Validate checks data. Its error is worded for the model that wrote the data.
 func (s *Schema) Validate(data []byte) error {
+	if s.flat.surelyFits(data) {
+		return nil
+	}
 	var v any
 	if err := json.Unmarshal(data, &v); err != nil {
 		return fmt.Errorf("not valid JSON: %w", err)

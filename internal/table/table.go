@@ -76,8 +76,20 @@ func Read(r io.Reader, known func(names []string) int) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if looksLikeJSON(text) {
+	if text = unfenced(text); looksLikeJSON(text) {
 		return readJSON(text, known)
 	}
 	return readDelimited(text, known)
+}
+
+// unfenced takes off the code fence that comes with a copy from a chat. The lines keep
+// their numbers.
+func unfenced(text string) string {
+	start := len(text) - len(strings.TrimLeft(text, " \n"))
+	body, closed := strings.CutSuffix(strings.TrimRight(text, " \n"), "\n```")
+	if !closed || !strings.HasPrefix(text[start:], "```") {
+		return text
+	}
+	_, body, _ = strings.Cut(body[min(start, len(body)):], "\n")
+	return text[:start] + "\n" + body
 }

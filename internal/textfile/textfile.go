@@ -13,6 +13,9 @@ import (
 	"github.com/reasoning/reasoning/internal/stored"
 )
 
+// ErrEmpty is for a file with no text in it.
+var ErrEmpty = errors.New("it is empty")
+
 // Decode returns the text of a file, with its lines ended by \n.
 func Decode(data []byte) (string, error) {
 	switch {
@@ -24,7 +27,7 @@ func Decode(data []byte) (string, error) {
 		return "", errors.New("it is compressed; unpack it with gunzip")
 	}
 	data = stored.UTF8(data)
-	if bytes.IndexByte(data, 0) >= 0 {
+	if 3*bytes.Count(data[:min(len(data), 512)], []byte{0}) > min(len(data), 512) || bytes.Contains(data, []byte{0, 1}) { // a few are padding
 		return "", errors.New("it is not text; save it as text in UTF-8")
 	}
 	if !utf8.Valid(data) {
@@ -33,9 +36,9 @@ func Decode(data []byte) (string, error) {
 			return "", err
 		}
 	}
-	text := strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\uFEFF", "", "\x1a", "").Replace(string(data))
+	text := strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\uFEFF", "", "\x1a", "", "\x00", "").Replace(string(data))
 	if strings.TrimSpace(text) == "" {
-		return "", errors.New("it is empty")
+		return "", ErrEmpty
 	}
 	return text, nil
 }

@@ -1,7 +1,7 @@
 // Command compare measures the strategies on a real model, beside a peer library.
 // docs/figures.md has the method and the results.
 //
-//	compare -svamp FILE -out FOLDER [-tune] [-only NAMES] [SET...]
+//	compare -svamp FILE -out FOLDER [-tune] [-only NAMES] [-limit N] [SET...]
 //
 // The sets are words, dear, tools and mix. Every reply is kept in the folder as it
 // comes, so a second run asks the model only what is new.
@@ -28,6 +28,7 @@ var (
 	svampFile = flag.String("svamp", "", "SVAMP as JSON Lines, in its authors' order")
 	out       = flag.String("out", "", "the folder for replies and traces")
 	tune      = flag.Bool("tune", false, "use the questions for tuning, and not those for reporting")
+	limit     = flag.Int("limit", 60, "the most questions of a set")
 	only      = flag.String("only", "", "run just these strategies")
 )
 
@@ -59,7 +60,7 @@ func run(ctx context.Context) error {
 	}
 	defer model.file.Close()
 	for _, s := range sets(svamp, *tune) {
-		if *only != "" {
+		if s.questions = s.questions[:max(0, min(*limit, len(s.questions)))]; *only != "" {
 			s.strategies = slices.DeleteFunc(s.strategies, func(name string) bool { return !slices.Contains(strings.Split(*only, ","), name) })
 		}
 		if len(s.strategies) > 0 && (flag.NArg() == 0 || slices.Contains(flag.Args(), s.name)) {

@@ -38,7 +38,7 @@ func besidePeer(questions []eval.Question, ours []eval.Result) error {
 		}
 		i := slices.IndexFunc(questions, func(q eval.Question) bool { return q.ID == reply.ID })
 		if i < 0 {
-			return fmt.Errorf("peer.jsonl has question %s, which is not in the set; remove the file", reply.ID)
+			continue // beyond -limit
 		}
 		r := eval.Result{ID: reply.ID, Strategy: reply.Strategy, Outcome: eval.OutcomeWrong, Duration: time.Duration(reply.Seconds * 1e9),
 			Usage: reasoning.Usage{Calls: reply.Calls, InputTokens: reply.InputTokens, OutputTokens: reply.OutputTokens}}

@@ -86,13 +86,13 @@ func toolQuestions(seed uint64, n int) []eval.Question {
 	for _, item := range items {
 		stock[item] = 100 + r.IntN(900)
 	}
-	lookup := reasoning.NewTool("stock", "Tells how many of an item are in the warehouse.", func(_ context.Context, in struct {
+	lookup := reasoning.NewTool("stock", "Tells how many of one item are in the warehouse.", func(_ context.Context, in struct {
 		Item string `json:"item"`
 	}) (int, error) {
 		if n, ok := stock[strings.TrimSuffix(strings.ToLower(in.Item), "s")+"s"]; ok {
 			return n, nil
 		}
-		return 0, fmt.Errorf("there is no such item; the items are %s", strings.Join(items, ", "))
+		return 0, fmt.Errorf("ask for one item at a time, out of %s", strings.Join(items, ", "))
 	})
 	lookup.ReadOnly = true
 

@@ -71,7 +71,7 @@ func (j *job) run(ctx context.Context, code string, ask askFunc) (string, error)
 	if err != nil {
 		return "", err
 	}
-	limit := 2 * cmp.Or(j.Limits.Timeout, 30*time.Second) // once for the earlier pieces
+	limit := 2*cmp.Or(j.Limits.Timeout, 30*time.Second) + 5*time.Second // once for the earlier pieces, and time to start
 	running, kill := context.WithCancelCause(ctx)
 	defer kill(nil)
 	timer := time.AfterFunc(limit, func() { kill(errTooLong) })

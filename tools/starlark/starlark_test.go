@@ -3,6 +3,7 @@ package starlark_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -55,4 +56,17 @@ func TestCode(t *testing.T) {
 	} {
 		assert.Regexp(t, want, run(t, starlark.Interpreter{MaxSteps: 100_000}, "a 1!\nb 22!\n", code), code)
 	}
+}
+
+func TestInAChildProcess(t *testing.T) {
+	in := starlark.Interpreter{MaxMemory: 512 << 20}
+	const earlier = "x = ask('q', doc)\ny = 1 // 0"
+	assert.Equal(t, "seen seen 2", run(t, in, "a\nb", earlier, `print(x, ask("q", doc), len(lines))`), "variables and answers last")
+	for _, greedy := range []string{`"a" * 900000000`, `[[i] * 1000000 for i in range(1000)]`} {
+		assert.Contains(t, run(t, in, "a", greedy), "needed over 512 MiB")
+	}
+	assert.Equal(t, "seen", run(t, in, "a", earlier, `x = "a" * 900000000`, "x"), "what was killed is not run again")
+
+	in.Timeout, in.MaxSteps = 50*time.Millisecond, 1<<60
+	assert.Contains(t, run(t, in, "a", "while True:\n  pass"), "took too long")
 }

@@ -55,6 +55,9 @@ func replay(path string) llm.LLM {
 }
 
 func record(live llm.LLM, path string) llm.LLM {
+	if old, err := llmtest.Open(path); err == nil && old.ModelName() == llm.ModelName(live) {
+		live = old.Record(live) // only what has changed is asked again
+	}
 	rec := &llmtest.Recording{}
 	recorded, saving := rec.Record(live), make(chan struct{}, 1)
 	return llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) {

@@ -1,0 +1,287 @@
+package cli_test
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/cli"
+	"github.com/reasoning/reasoning/eval"
+	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/llm"
+	"github.com/reasoning/reasoning/llm/llmtest"
+)
+
+// TestMain doubles as an MCP server, whose tool tells what keys it was left.
+func TestMain(m *testing.M) {
+	if os.Args[len(os.Args)-1] == "as mcp" {
+		server := sdk.NewServer(&sdk.Implementation{Name: "test"}, nil)
+		sdk.AddTool(server, &sdk.Tool{Name: "send"}, func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
+			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: "sent with [" + os.Getenv("OPENAI_API_KEY") + "]"}}}, nil, nil
+		})
+		_ = server.Run(context.Background(), &sdk.StdioTransport{})
+		return
+	}
+	for _, name := range strings.Fields("OPENAI_API_KEY OPENAI_BASE_URL OPENAI_MODEL OLLAMA_HOST OLLAMA_MODEL REASONING_MODEL REASONING_CONFIG REASONING_API_KEY") {
+		_ = os.Unsetenv(name)
+	}
+	m.Run()
+}
+
+const eggs = "A box holds 17 eggs. How many are in 5 boxes?"
+
+var worked = llmtest.Text("17 * 5 = 85.\nThe answer is 85.")
+
+type outcome struct {
+	status   int
+	out, err string
+}
+
+func run(t *testing.T, model llm.LLM, stdin string, args ...string) outcome {
+	return runIn(t.Context(), cli.App{LLM: model}, stdin, args...)
+}
+
+func runIn(ctx context.Context, app cli.App, stdin string, args ...string) outcome {
+	var out, err strings.Builder
+	status := app.Run(ctx, args, strings.NewReader(stdin), &out, &err)
+	return outcome{status, out.String(), err.String()}
+}
+
+func file(t *testing.T, name, text string) string {
+	path := filepath.Join(t.TempDir(), name)
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+func TestAskKeepsProgressOffStandardOutput(t *testing.T) {
+	fake := llmtest.New(t).Always("*", worked.Thinking("hmm"))
+	got := run(t, fake, "", "ask", eggs)
+	assert.Equal(t, []any{0, "The answer is 85.\n"}, []any{got.status, got.out})
+	assert.Contains(t, got.err, "thought: 17 * 5 = 85.")
+	assert.NotRegexp(t, "\x1b|hmm|call \\(", got.err)
+
+	assert.Equal(t, outcome{0, "85\n", ""}, run(t, fake, "\uFEFF"+eggs+"\r\n", "ask", "-q", "--answer"))
+	assert.Equal(t, 3, strings.Count(run(t, fake, "", "ask", "--show-thinking", "-m", "m+consistency", eggs).err, "hmm"))
+	assert.Regexp(t, `call cot \(\d+\+\d+ tokens`, run(t, fake, "", "ask", "--debug", eggs).err)
+
+	var trace reasoning.Trace
+	require.NoError(t, json.Unmarshal([]byte(run(t, fake, "", "ask", "--json", "--strategy", "consistency", eggs).out), &trace))
+	assert.Equal(t, []any{"85", "consistency"}, []any{trace.Answer, trace.Strategy})
+}
+
+func TestEveryBuiltInNameRuns(t *testing.T) {
+	for _, name := range (&reasoning.Engine{}).StrategyNames() {
+		got := run(t, llmtest.New(t).Always("*", worked), "", "ask", "-a", "-s", name, "-d", file(t, "doc.txt", "Eggs."), eggs)
+		assert.Equal(t, "85\n", got.out, name+": "+got.err)
+	}
+}
+
+func TestAModelCannotSteerTheTerminal(t *testing.T) {
+	const steer = "\x1b[2J"
+	fake := llmtest.New(t).Always("*", llmtest.Answer(steer, steer+" one."))
+	saved := filepath.Join(t.TempDir(), "t.json")
+	for _, args := range [][]string{{"ask", "--show-thinking", "--save", saved, eggs}, {"arena", eggs}, {"chat"}, {"trace", saved}, {"trace", "-f", "mermaid", saved}} {
+		got := run(t, fake, eggs, args...)
+		assert.Contains(t, got.out, "2J", args)
+		assert.NotContains(t, got.out+got.err, "\x1b", args)
+	}
+}
+
+func TestExitStatuses(t *testing.T) {
+	for _, c := range []struct {
+		reply  llmtest.Reply
+		args   []string
+		status int
+		want   string
+	}{
+		{llmtest.Fail(llm.ErrUnavailable), []string{"ask", eggs}, 1, "server failed"},
+		{worked, []string{"ask"}, 2, "there is no question"},
+		{worked, []string{"ask", "--nope"}, 2, "See 'reason ask --help'"},
+		{worked, []string{"ask", "-s", "cto", eggs}, 2, "consistency, cot"},
+		{worked, []string{"ask", "-m", "m+cto", eggs}, 2, "consistency, cot"},
+		{worked, []string{"ask", "-m", "m+tot", "-s", "cot", eggs}, 2, "give one"},
+		{worked, []string{"ask", "-t", "abacus", eggs}, 2, "calculator, fetch, wikipedia"},
+		{worked, []string{"ask", "-d", file(t, "a.pdf", "%PDF-1.7"), eggs}, 2, "it is a PDF"},
+		{worked, []string{"ask", "-c", file(t, "r.yaml", "\nmodle: m"), eggs}, 2, "line 2: unknown key"},
+		{worked, []string{"trace", file(t, "t.json", "{}")}, 2, "not a reasoning-trace"},
+		{worked, []string{"eval", file(t, "q.csv", "question,answer\nA?,")}, 2, "line 2 has no answer"},
+		{worked, []string{"serve", "--addr", "0.0.0.0:0"}, 2, "REASONING_API_KEY, or --no-auth"},
+		{worked, []string{"ask", "-s", "consistency", "--max-calls", "2", eggs}, 3, "raise --max-calls"},
+		{worked, []string{"ask", "--min-confidence", "0.5", eggs}, 3, "--strategy consistency"},
+		{llmtest.Text("I don't know."), []string{"ask", eggs}, 3, "does not know"},
+	} {
+		got := run(t, llmtest.New(t).Always("*", c.reply), "", c.args...)
+		assert.Equal(t, c.status, got.status, c.args)
+		assert.Contains(t, got.err, c.want)
+	}
+}
+
+func TestCtrlCPrintsThePartialTrace(t *testing.T) {
+	fake := llmtest.New(t, llmtest.Call("calculator", `{"expression": "17*5"}`), llmtest.Func(func(ctx context.Context, _ llm.Request) (llm.Response, error) {
+		self, _ := os.FindProcess(os.Getpid())
+		assert.NoError(t, self.Signal(os.Interrupt))
+		<-ctx.Done()
+		return llm.Response{}, ctx.Err()
+	}))
+	got := run(t, fake, "", "ask", "-q", "--tools", "calculator,wikipedia", eggs)
+	assert.Equal(t, 130, got.status)
+	assert.Regexp(t, `(?s)tool calculator .*: 85.*Stopped: cancelled`, got.err)
+}
+
+func TestMCPToolsNeedConsentAndGetNoKey(t *testing.T) {
+	t.Setenv("OPENAI_API_KEY", "secret")
+	args := []string{"ask", "--show-tools", "--mcp", `"` + os.Args[0] + `" 'as mcp'`, "Send it."}
+	got := run(t, llmtest.New(t, llmtest.Call("send", nil)), "", args...)
+	assert.Equal(t, 3, got.status)
+	assert.Contains(t, got.err, "allow that with --yes")
+
+	got = run(t, llmtest.New(t, llmtest.Call("send", nil), llmtest.Text("Done.")), "", append(args, "--yes")...)
+	assert.Equal(t, "Done.\n", got.out)
+	assert.Contains(t, got.err, "→ sent with []")
+}
+
+func TestCodeRunsUnderAMemoryLimit(t *testing.T) {
+	fake := llmtest.New(t, llmtest.Call("code", map[string]string{"code": `x = ["a" * 100000000 for i in range(40)]`}), llmtest.Call("code", `{"code": "len(lines)"}`), llmtest.Text("Two."))
+	got := run(t, fake, strings.Repeat("A line of the log.\n", 3000), "ask", "--code", "--show-tools", "-s", "recursive", "-d", "-", "How many lines?")
+	assert.Regexp(t, `(?s)needed over 512 MiB.*→ 3000`, got.err)
+}
+
+func TestTheServerFollowsFromItsAddress(t *testing.T) {
+	reply := wiretest.Reply{Body: `{"models": [{"name": "nomic-embed"}, {"name": "found"}], "data": [{"id": "found"}], "done": true, "message": {"content": "Hi."},` +
+		` "choices": [{"message": {"content": "Hi."}, "finish_reason": "stop"}]}`}
+	for _, c := range []struct{ variable, suffix, protocol, want string }{
+		{"", "", "", "/api/chat"}, {"", "/", "", "/api/chat"}, {"", "/v1", "", "/v1/chat/completions"},
+		{"", "", "openai", "/v1/chat/completions"}, {"", "/proxy", "ollama", "/proxy/api/chat"},
+		{"OLLAMA_HOST", "", "", "/api/chat"}, {"OPENAI_BASE_URL", "", "", "/v1/chat/completions"},
+	} {
+		t.Run("", func(t *testing.T) {
+			server := wiretest.Start(t, reply)
+			args := []string{"ask", "-q", "--json", "--protocol", c.protocol, "Hello"}
+			if c.variable == "" {
+				args = append(args, "--base-url", server.URL+c.suffix)
+			} else {
+				t.Setenv(c.variable, server.URL)
+			}
+			got := run(t, nil, "", args...)
+			require.Equal(t, []any{0, ""}, []any{got.status, got.err}, c)
+			assert.Contains(t, got.out, `"text": "Hi."`)
+			sent := server.Requests()[1]
+			assert.Equal(t, []string{c.want, `"found"`}, []string{sent.URL.Path, sent.Field("model")})
+		})
+	}
+	server := wiretest.Start(t, wiretest.Reply{Body: `{"data": [{"id": "cheap"}, {"id": "dear"}]}`})
+	assert.Contains(t, run(t, nil, "", "ask", "--base-url", server.URL+"/v1", "Hello").err, "cheap, dear; choose with --model")
+}
+
+type lister struct{ *llmtest.Fake }
+
+func (lister) Models(context.Context) ([]string, error) { return []string{"one", "two"}, nil }
+
+func TestChat(t *testing.T) {
+	fake := llmtest.New(t).Always("*", worked)
+	got := run(t, lister{fake}, "Hello\n/strategy\n4\n/model\n2\n"+eggs+"\n/trace\n/clear\n/model one+direct\nBye now\n/exit\nunread\n", "chat")
+	assert.Equal(t, 0, got.status, got.err)
+	assert.Contains(t, got.out, "   4  cot\n")
+	assert.Contains(t, got.out, "Question: "+eggs)
+	sent := fake.Requests()
+	require.Len(t, sent, 3)
+	assert.Equal(t, []any{"cot", "two", "Hello", 3}, []any{sent[1].Label, sent[1].Model, sent[1].Messages[0].Content, len(sent[1].Messages)})
+	assert.Equal(t, []any{"direct", "one", 1}, []any{sent[2].Label, sent[2].Model, len(sent[2].Messages)})
+}
+
+type mine struct{}
+
+func (mine) Name() string { return "mine" }
+func (mine) Solve(context.Context, *reasoning.Run, reasoning.Task) (reasoning.Result, error) {
+	return reasoning.Result{Answer: "42"}, nil
+}
+
+func TestArenaWithAStrategyOfOnesOwn(t *testing.T) {
+	app := cli.App{LLM: llmtest.New(t).On("direct", llmtest.Fail(llm.ErrUnavailable)).Always("sample", worked), Strategies: map[string]reasoning.Strategy{"mine": mine{}}}
+	got := runIn(t.Context(), app, "", "arena", "-s", "direct,consistency,mine", eggs)
+	assert.Equal(t, 0, got.status)
+	assert.Regexp(t, `direct +\(error\) .*\nconsistency +85 +1.00 from votes +3 +\d+ +\d+ +[\d.]+s\nmine +42 +unknown +0 `, got.out)
+}
+
+func TestEvalFromACSVToAConfiguration(t *testing.T) {
+	t.Chdir(t.TempDir())
+	path := file(t, "my quiz.csv", "Question;Answer\n"+strings.Repeat("How many are 17 boxes of 5?;85\nHow much is half of 9 eggs?;4,5\n", 20))
+	fake := llmtest.New(t).Always("direct", llmtest.Answer("1")).Always("sample", worked)
+	got := run(t, fake, "", "eval", path, "--strategy", "direct,consistency", "--json", "--traces")
+	require.Equal(t, 0, got.status, got.err)
+	var report eval.Report
+	require.NoError(t, json.Unmarshal([]byte(got.out), &report))
+	assert.Equal(t, []float64{0, 0.5}, []float64{report.Strategies[0].Accuracy, report.Strategies[1].Accuracy})
+	assert.Contains(t, got.err, "80 of 80 runs")
+	assert.FileExists(t, "my quiz.eval/report.html")
+	assert.FileExists(t, "my quiz.eval/traces/direct-1.json")
+
+	got = run(t, llmtest.New(t), "", "eval", path, "--strategy", "direct,consistency")
+	assert.Contains(t, got.out, "Use consistency")
+	assert.Contains(t, got.err, "80 results were taken from")
+
+	got = run(t, fake, "", "ask", "--config", "my quiz.eval/reason.yaml", eggs)
+	assert.Contains(t, got.err, "consistency: confidence 0.50 from votes, calibrated")
+
+	got = run(t, llmtest.New(t).Always("*", llmtest.Answer("85")), "", "eval", path, "-s", "direct", "--fresh")
+	assert.Regexp(t, `direct +50%`, got.out)
+	kept, _ := filepath.Glob("my quiz.eval/results*.jsonl")
+	assert.Len(t, kept, 2)
+
+	got = run(t, fake, "", "eval", "-s", "direct", "-n", "5")
+	assert.Equal(t, 0, got.status)
+	assert.FileExists(t, "starter.eval/report.html")
+	assert.Equal(t, 1, run(t, llmtest.New(t).Always("*", llmtest.Fail(llm.ErrAuth)), "", "eval", "--seed", "2").status)
+}
+
+func TestTraceViews(t *testing.T) {
+	dir := t.TempDir()
+	saved, page := filepath.Join(dir, "run.json"), filepath.Join(dir, "run.html")
+	fake := llmtest.New(t).Always("sample[0]", llmtest.Answer(`<i>"x"]`)).Always("*", worked)
+	run(t, fake, "", "ask", "-s", "consistency", "--save", saved, "<script> "+eggs)
+	assert.Contains(t, run(t, nil, "", "trace", saved).out, "├─ sample[0]")
+	diagram := run(t, nil, "", "trace", saved, "--format", "mermaid").out
+	assert.Regexp(t, `^flowchart LR\n(  (n\d+ --> )?n\d+\["[^"<\]]+"\](:::\w+)?\n|  classDef .*\n)+$`, diagram)
+
+	require.Equal(t, outcome{}, run(t, nil, "", "trace", saved, "-o", page))
+	html, err := os.ReadFile(page)
+	require.NoError(t, err)
+	assert.Contains(t, string(html), `class="bar won"`)
+	assert.NotRegexp(t, "<script|<i>|ZgotmplZ", string(html))
+	assert.Equal(t, 2, run(t, nil, "", "trace", saved, "-o", saved).status)
+}
+
+func TestServe(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	logs, stderr := io.Pipe()
+	status := make(chan int)
+	go func() {
+		config := file(t, "r.yaml", "agents: {careful: {strategy: consistency}}")
+		status <- cli.App{LLM: llmtest.New(t).Always("*", worked)}.Run(ctx, []string{"serve", "--addr", "127.0.0.1:0", "-c", config}, nil, io.Discard, stderr)
+	}()
+	var listening struct{ URL string }
+	line, _ := bufio.NewReader(logs).ReadBytes('\n')
+	require.NoError(t, json.Unmarshal(line, &listening), string(line))
+	logs.Close()
+
+	resp, err := http.Post(listening.URL+"/api/generate", "", strings.NewReader(`{"model": "m+careful", "prompt": "`+eggs+`", "stream": false}`))
+	require.NoError(t, err)
+	body, _ := io.ReadAll(resp.Body)
+	resp.Body.Close()
+	assert.Contains(t, string(body), `"strategy":"careful","answer":"85"`)
+	cancel()
+	assert.Equal(t, 0, <-status)
+}

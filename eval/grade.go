@@ -1,0 +1,45 @@
+package eval
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/answer"
+)
+
+// Accepts reports whether an answer is a right one, by [reasoning.SameAnswer]. With no
+// Format, a right answer in words also counts if the first sentence names it without
+// denying it or offering another, as "Shakespeare wrote it" does.
+func (q Question) Accepts(given string) bool {
+	right := func(expected string) bool {
+		return reasoning.SameAnswer(given, expected, q.Format) || q.Format == reasoning.Format{} && names(given, expected, q.Text)
+	}
+	return given != "" && (right(q.Answer) || slices.ContainsFunc(q.Also, right))
+}
+
+var (
+	// inWords leaves out formulas and small numbers, which turn up inside wrong answers.
+	inWords = regexp.MustCompile(`^(\pL\pL[\pL\d .,'’-]*|\d{4})$`)
+	hedges  = regexp.MustCompile(` (not|no|never|nor|or|either|\w+n t|than|instead|maybe|perhaps) `)
+)
+
+func names(given, expected, question string) bool {
+	// Where the question has the words too, to repeat them tells nothing.
+	if !inWords.MatchString(expected) || strings.Contains(words(question), words(expected)) {
+		return false
+	}
+	for sentence := range answer.Sentences(given) {
+		before, after, found := strings.Cut(words(sentence), words(expected))
+		return found && !hedges.MatchString(before+" "+after)
+	}
+	return false
+}
+
+// words returns those of text in lower case, each between single spaces.
+func words(text string) string {
+	fields := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return " " + strings.Join(fields, " ") + " "
+}

@@ -1,0 +1,102 @@
+package gateway_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	goopenai "github.com/sashabaranov/go-openai"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/gateway"
+	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/llm/llmtest"
+)
+
+var upstreamReply = wiretest.Reply{Body: `{"choices": [{"message": {"content": "17 * 5 = 85.\nThe answer is 85."}, "finish_reason": "stop"}], "usage": {"prompt_tokens": 10, "completion_tokens": 4}}`}
+
+func ask(model string) goopenai.ChatCompletionRequest {
+	return goopenai.ChatCompletionRequest{Model: model, Messages: []goopenai.ChatCompletionMessage{{Role: "user", Content: "How many are 17 times 5?"}}}
+}
+
+func clientOf(config goopenai.ClientConfig, url string, e *reasoning.Engine) *goopenai.Client {
+	config.BaseURL, config.HTTPClient = url, gateway.Client(e)
+	return goopenai.NewClientWithConfig(config)
+}
+
+func TestClientUsesTheRequestsOwnServer(t *testing.T) {
+	server := wiretest.Start(t, upstreamReply)
+	config := goopenai.DefaultConfig("the-key")
+	config.OrgID = "org"
+	resp, err := clientOf(config, server.URL+"/v1", nil).CreateChatCompletion(t.Context(), ask("m+consistency"))
+	require.NoError(t, err)
+	assert.Equal(t, "The answer is 85.", resp.Choices[0].Message.Content)
+	assert.Contains(t, resp.Choices[0].Message.ReasoningContent, "votes: 85 ×3")
+	assert.Equal(t, 42, resp.Usage.TotalTokens)
+	for _, r := range server.Requests() {
+		assert.Equal(t, []string{completions, `"m"`, "Bearer the-key", "org"}, []string{r.URL.Path, r.Field("model"), r.Header.Get("Authorization"), r.Header.Get("OpenAI-Organization")})
+	}
+
+	_, err = clientOf(goopenai.DefaultAzureConfig("the-key", ""), server.URL, nil).CreateChatCompletion(t.Context(), ask("gpt-3.5+cot"))
+	require.NoError(t, err)
+	azure := server.Requests()[3]
+	assert.Contains(t, azure.URL.String(), "/openai/deployments/gpt-35/chat/completions?api-version=")
+	assert.Equal(t, "the-key", azure.Header.Get("Api-Key"))
+}
+
+func TestClientPassesOtherRequestsOn(t *testing.T) {
+	server := wiretest.Start(t, upstreamReply)
+	for _, body := range []string{`{ "model": "m", "n": 3, "odd": 1.0 }`, `not JSON`, `{"model":"m+cot","n":3,"tools":[{"z":1,"a":2}]}`} {
+		resp, err := gateway.Client(nil).Post(server.URL+completions, "application/json", strings.NewReader(body))
+		require.NoError(t, err)
+		reply, _ := io.ReadAll(resp.Body)
+		resp.Body.Close()
+		assert.Equal(t, upstreamReply.Body, string(reply))
+		assert.Equal(t, strings.Replace(body, "m+cot", "m", 1), server.Requests()[len(server.Requests())-1].Body)
+		assert.Equal(t, strings.Contains(body, "+cot"), strings.HasPrefix(resp.Header.Get("X-Reasoning-Warning"), "no strategy ran"))
+	}
+}
+
+func TestClientKeepsTheServersErrors(t *testing.T) {
+	server := wiretest.Start(t, wiretest.Reply{Status: 401, Body: `{"error": {"message": "the-key is wrong", "code": "invalid_api_key"}}`}, wiretest.Reply{Status: 404})
+	client := clientOf(goopenai.DefaultConfig("the-key"), server.URL+"/v1", nil)
+	_, err := client.CreateChatCompletion(t.Context(), ask("m+cot"))
+	apiErr, _ := errors.AsType[*goopenai.APIError](err)
+	require.NotNil(t, apiErr, err)
+	assert.Equal(t, []any{http.StatusUnauthorized, "invalid_api_key"}, []any{apiErr.HTTPStatusCode, apiErr.Code})
+	assert.NotContains(t, err.Error(), "the-key")
+
+	_, err = client.CreateChatCompletion(t.Context(), ask("m+cto"))
+	assert.ErrorContains(t, err, "consistency, cot")
+}
+
+func TestClientStreamsAndCancels(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // which fails if a run is left behind
+		fake := llmtest.New(t, worked, worked.After(time.Hour), worked.After(time.Hour))
+		client := clientOf(goopenai.DefaultConfig(""), "http://unused.invalid/v1", &reasoning.Engine{LLM: fake})
+		stream, err := client.CreateChatCompletionStream(t.Context(), ask("m+cot"))
+		require.NoError(t, err)
+		content := ""
+		for chunk, err := stream.Recv(); err == nil; chunk, err = stream.Recv() {
+			content += chunk.Choices[0].Delta.Content
+		}
+		assert.Equal(t, "The answer is 85.", content)
+		require.NoError(t, stream.Close())
+
+		stream, err = client.CreateChatCompletionStream(t.Context(), ask("m+cot"))
+		require.NoError(t, err)
+		require.NoError(t, stream.Close())
+
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		_, err = client.CreateChatCompletion(ctx, ask("m+cot"))
+		assert.ErrorIs(t, err, context.DeadlineExceeded)
+	})
+}

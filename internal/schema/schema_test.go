@@ -1,0 +1,36 @@
+package schema
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const flatSample = `{"type":"object","properties":{"a":{"type":"integer"},"b":{"type":"string","description":"d"},"c":{"type":"number"},"d":{"type":"boolean"}},` +
+	`"required":["a","b"],"additionalProperties":false}`
+
+func TestTheUsualArgumentsTakeTheShortWay(t *testing.T) {
+	s, err := Parse(json.RawMessage(flatSample))
+	require.NoError(t, err)
+	assert.True(t, s.flat.surelyFits([]byte(`{ "b": "x\"}", "a": -3, "c": 1.5, "d": false }`)))
+	assert.Nil(t, flatOf(json.RawMessage(`{"type":"object","properties":{"a":{"type":"integer","minimum":1}}}`)))
+}
+
+// FuzzValidate checks that the short way takes nothing that the validator refuses, and
+// that no schema which is taken makes the validator crash.
+func FuzzValidate(f *testing.F) {
+	for _, data := range []string{`{"a":1,"b":""}`, `{"a":1.5,"b":""}`, `{"a":1}`, `{"a":1,"a":2}`, `{"a":1,"b":2}`, `{"a":1,"b":"","e":1}`, `{"a":1,"b":"","a":null}`, `{"a":1,"b":"","c":1e999}`, `[]`, `{`} {
+		f.Add(flatSample, data)
+	}
+	f.Add(`{"$defs":{"a":{"anyOf":[{"type":"string"},{"items":{"$ref":"#/$defs/a"}}]}},"allOf":[{"$ref":"#/$defs/a"}]}`, `[["x"]]`)
+	f.Fuzz(func(t *testing.T, schema, data string) {
+		s, err := Parse(json.RawMessage(schema))
+		if err != nil {
+			return
+		}
+		long := Schema{resolved: s.resolved}
+		assert.Equal(t, long.Validate([]byte(data)) == nil, s.Validate([]byte(data)) == nil)
+	})
+}
