@@ -9,8 +9,8 @@ import (
 	"github.com/reasoning/reasoning/internal/stored"
 )
 
-// An Outcome is a run's confidence, and whether its answer proved right.
-type Outcome struct {
+// Graded is a run's confidence, and whether its answer proved right.
+type Graded struct {
 	Confidence Confidence `json:"confidence"`
 	Right      bool       `json:"right"`
 }
@@ -27,7 +27,7 @@ const minOutcomes = 20
 
 // FitCalibration fits a rising curve for each basis that has at least 20 outcomes.
 // A few hundred give a good one.
-func FitCalibration(outcomes []Outcome) (*Calibration, error) {
+func FitCalibration(outcomes []Graded) (*Calibration, error) {
 	byBasis := map[Basis][]isotonic.Point{}
 	for _, o := range outcomes {
 		if c := o.Confidence.checked(); c.Basis != BasisNone {

@@ -35,10 +35,10 @@ func (r *Run) Conclude(ctx context.Context, req llm.Request) (llm.Response, erro
 	return r.generate(ctx, req, r.outermost, false)
 }
 
-// Reply is [Run.Conclude] for a call whose content, trimmed, will be the result's
+// ConcludeVerbatim is [Run.Conclude] for a call whose content, trimmed, will be the result's
 // Text whatever it says. In the outermost strategy it streams as [EventText]
 // instead of as a draft.
-func (r *Run) Reply(ctx context.Context, req llm.Request) (llm.Response, error) {
+func (r *Run) ConcludeVerbatim(ctx context.Context, req llm.Request) (llm.Response, error) {
 	return r.generate(ctx, req, r.outermost, r.outermost)
 }
 

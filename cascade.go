@@ -37,7 +37,7 @@ func (c Cascade) Solve(ctx context.Context, run *Run, task Task) (Result, error)
 	for i, stage := range c.Stages {
 		last := i == len(c.Stages)-1
 		if !last && c.Sure == nil && task.Verify == nil && !votes(stage) {
-			stage = SelfConsistency{Of: cmp.Or(stage, Strategy(Auto{})), MaxSamples: cmp.Or(c.Samples, 3), Stop: AllSamples}
+			stage = SelfConsistency{Of: cmp.Or(stage, Strategy(Auto{})), MaxSamples: cmp.Or(c.Samples, 3), Waves: AllSamples}
 		}
 		result, err := run.Solve(ctx, stage, task)
 		switch {

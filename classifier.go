@@ -120,7 +120,7 @@ func (m ModelClassifier) Classify(ctx context.Context, run *Run, task Task) (Cla
 		return Class{}, err
 	}
 	// No small token limit here: a thinking model would spend it before it replied.
-	resp, err := run.With(Settings{LLM: m.LLM, Model: m.Model}).
+	resp, err := run.With(CallSettings{LLM: m.LLM, Model: m.Model}).
 		Generate(ctx, llm.Request{Messages: []llm.Message{llm.User(prompt)}, Schema: classifySchema})
 	if err != nil {
 		return Class{}, err

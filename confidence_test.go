@@ -73,9 +73,9 @@ func TestOneChainMeetsMinConfidenceOnlyIfCalibrated(t *testing.T) {
 		require.ErrorIs(t, err, reasoning.ErrUnsure)
 		assert.Equal(t, []any{"85", true, reasoning.StopUnsure}, []any{trace.Answer, trace.Partial, trace.Stop})
 	}
-	var outcomes []reasoning.Outcome
+	var outcomes []reasoning.Graded
 	for i := range 99 {
-		outcomes = append(outcomes, reasoning.Outcome{Confidence: reasoning.Confidence{Value: 0.7, Basis: reasoning.BasisStructure}, Right: i >= 10})
+		outcomes = append(outcomes, reasoning.Graded{Confidence: reasoning.Confidence{Value: 0.7, Basis: reasoning.BasisStructure}, Right: i >= 10})
 	}
 	var err error
 	engine.Calibration, err = reasoning.FitCalibration(outcomes)
@@ -91,10 +91,10 @@ func TestCalibrationRecoversTheTrueChance(t *testing.T) {
 	votes := func(v float64) reasoning.Confidence {
 		return reasoning.Confidence{Value: v, Basis: reasoning.BasisVotes}
 	}
-	outcomes := make([]reasoning.Outcome, 20000)
+	outcomes := make([]reasoning.Graded, 20000)
 	for i := range outcomes {
 		share := float64(1+rng.IntN(10)) / 10
-		outcomes[i] = reasoning.Outcome{Confidence: votes(share), Right: rng.Float64() < truth(share)}
+		outcomes[i] = reasoning.Graded{Confidence: votes(share), Right: rng.Float64() < truth(share)}
 	}
 	fitted, err := reasoning.FitCalibration(outcomes)
 	require.NoError(t, err)

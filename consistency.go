@@ -20,11 +20,11 @@ import (
 type SelfConsistency struct {
 	// Of is the strategy to sample. Default: [CoT], or [ReAct] if the task has tools.
 	Of Strategy
-	// MaxSamples is the most samples to draw. Default 40, of which the default Stop
-	// rule uses about 6.
+	// MaxSamples is the most samples to draw. Default 40, of which the default
+	// Waves use about 6.
 	MaxSamples int
-	// Stop sizes the waves. Default: StopEarly(0). [AllSamples] draws them all.
-	Stop StopRule
+	// Waves sizes the waves, and ends them. Default: UntilSettled(0). [AllSamples] draws them all.
+	Waves WaveRule
 	// Quorum is the fewest votes that the winner needs. Sampling goes on until it has
 	// them, and otherwise ends in [ErrUnsure]. Default 1.
 	Quorum int
@@ -111,13 +111,13 @@ func (s SelfConsistency) Solve(ctx context.Context, run *Run, task Task) (Result
 
 func (s SelfConsistency) nextWave(p *poll, limit int) int {
 	_, tally := p.count()
-	drawn, rule := len(p.samples), s.Stop
+	drawn, rule := len(p.samples), s.Waves
 	first, _ := tally.top()
 	if rule == nil {
-		rule = StopEarly(0)
+		rule = UntilSettled(0)
 	}
 	switch {
-	case p.free() && s.Stop == nil:
+	case p.free() && s.Waves == nil:
 		return freeSamples - drawn
 	case p.task.Verify != nil && first >= max(1, s.Quorum):
 		return 0
@@ -133,7 +133,7 @@ func (s SelfConsistency) draw(ctx context.Context, run *Run, p *poll, n int) err
 	task.Reasks = cmp.Or(task.Reasks, -1) // another sample is worth more than a mended one
 	wave := make([]sample, n)
 	_ = run.Each(ctx, "sample", n, func(ctx context.Context, run *Run, i int) error { // the errors are in wave
-		settings := Settings{Temperature: sampling.Temperature, Seed: &s.Seed}
+		settings := CallSettings{Temperature: sampling.Temperature, Seed: &s.Seed}
 		if len(s.Temperatures) > 0 {
 			settings.Temperature = &s.Temperatures[(len(p.samples)+i)%len(s.Temperatures)]
 		}

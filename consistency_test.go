@@ -61,7 +61,7 @@ func TestVotes(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			replies := samples(tt.script)
 			trace := solve(t, llmtest.New(t, replies...), Task{Format: tt.format,
-				Strategy: reasoning.SelfConsistency{MaxSamples: len(replies), Stop: reasoning.AllSamples}})
+				Strategy: reasoning.SelfConsistency{MaxSamples: len(replies), Waves: reasoning.AllSamples}})
 			assert.Equal(t, tt.want, trace.Tally, tt.script)
 			assert.Equal(t, reasoning.Confidence{Value: tt.confidence, Basis: reasoning.BasisVotes}, trace.Confidence)
 			assert.Equal(t, tt.want.Votes[0].Answer, trace.Answer)
@@ -82,7 +82,7 @@ func TestEarlyStopping(t *testing.T) {
 		{"a lead that cannot be caught", "41|42|42|42|42", reasoning.SelfConsistency{MaxSamples: 5}, 4, 2},
 		{"failures are replaced", "!|!|!|42|42|42|42|42|42", reasoning.SelfConsistency{}, 6, 2},
 		{"a quorum", "42|42|42|42|42", reasoning.SelfConsistency{Quorum: 5}, 5, 1},
-		{"cheaper", "42|42", reasoning.SelfConsistency{Stop: reasoning.StopEarly(0.01)}, 2, 1},
+		{"cheaper", "42|42", reasoning.SelfConsistency{Waves: reasoning.UntilSettled(0.01)}, 2, 1},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			trace := solve(t, llmtest.New(t, samples(tt.script)...), Task{Strategy: tt.vote})
@@ -94,7 +94,7 @@ func TestEarlyStopping(t *testing.T) {
 func TestTheStoppingRuleEndsWithinAnyCap(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
-		limit, rule := 1+rng.IntN(90), reasoning.StopEarly([]float64{0, 1e-9, 1}[rng.IntN(3)])
+		limit, rule := 1+rng.IntN(90), reasoning.UntilSettled([]float64{0, 1e-9, 1}[rng.IntN(3)])
 		tally := Tally{Votes: make([]Vote, 1+rng.IntN(4))}
 		require.Positive(t, rule(Tally{}, limit))
 		for n := rule(Tally{}, limit); n > 0; n = rule(tally, limit) {
@@ -108,7 +108,7 @@ func TestTheStoppingRuleEndsWithinAnyCap(t *testing.T) {
 
 func TestEachSampleHasItsOwnSeedEvenThroughACache(t *testing.T) {
 	fake := llmtest.New(t, answer("1"), answer("2"), answer("3"), answer("4"), answer("4"))
-	vote := reasoning.SelfConsistency{MaxSamples: 5, Stop: reasoning.AllSamples, Temperatures: []float64{0.5, 1}}
+	vote := reasoning.SelfConsistency{MaxSamples: 5, Waves: reasoning.AllSamples, Temperatures: []float64{0.5, 1}}
 	assert.Len(t, solve(t, llm.WithCache(fake, llm.Cache{}), Task{Strategy: vote}).Votes, 4)
 	seeds := map[int64]bool{}
 	for i, req := range fake.Requests() {
@@ -194,7 +194,7 @@ func TestAModelPicksAmongFreeReplies(t *testing.T) {
 
 func TestPreferShortAndAggregate(t *testing.T) {
 	replies := []llmtest.Reply{answer("1").Usage(llm.Usage{OutputTokens: 900}), answer("1").Usage(llm.Usage{OutputTokens: 800}), answer("2").Usage(llm.Usage{OutputTokens: 100})}
-	vote := reasoning.SelfConsistency{MaxSamples: 3, Stop: reasoning.AllSamples, PreferShort: true}
+	vote := reasoning.SelfConsistency{MaxSamples: 3, Waves: reasoning.AllSamples, PreferShort: true}
 	assert.Equal(t, "2", solve(t, llmtest.New(t, replies...), Task{Strategy: vote}).Answer)
 	vote.Aggregate = func(_ context.Context, _ *Run, _ Task, samples []Result) (Result, error) {
 		return Result{Answer: fmt.Sprint(len(samples))}, nil
@@ -237,7 +237,7 @@ func TestASimulatedVoteMatchesThePrediction(t *testing.T) {
 				}
 				return llm.Response{Message: llm.Assistant(fmt.Sprint(pick))}, nil
 			})
-			if solve(t, model, Task{Strategy: reasoning.SelfConsistency{Of: reasoning.Direct{}, MaxSamples: 5, Stop: reasoning.AllSamples}}).Answer == "0" {
+			if solve(t, model, Task{Strategy: reasoning.SelfConsistency{Of: reasoning.Direct{}, MaxSamples: 5, Waves: reasoning.AllSamples}}).Answer == "0" {
 				right++
 			}
 		}

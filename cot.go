@@ -44,7 +44,7 @@ func (d Direct) Solve(ctx context.Context, run *Run, task Task) (Result, error) 
 		return askForAnswer(ctx, run, task, req)
 	}
 	// Any reply will do, so it can stream as the final text.
-	resp, err := run.Reply(ctx, req)
+	resp, err := run.ConcludeVerbatim(ctx, req)
 	if err != nil {
 		return Result{}, err
 	}

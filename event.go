@@ -91,9 +91,17 @@ func (s *session) emit(ev Event) {
 	}
 }
 
-func (s *session) emitStep(kind EventKind, step Step) {
+// listened returns a copy of n's step for an event, or nil if nobody listens.
+func (s *session) listened(n *node) *Step {
+	if !s.listening {
+		return nil
+	}
+	return new(n.Step)
+}
+
+func (s *session) emitStep(kind EventKind, step *Step) {
 	if s.listening {
-		s.emit(Event{Kind: kind, Label: step.Label, Step: new(step)})
+		s.emit(Event{Kind: kind, Label: step.Label, Step: step})
 	}
 }
 

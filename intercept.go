@@ -51,7 +51,7 @@ func (e *Engine) SplitModel(name string) (model, strategy string) {
 //
 // Temperature applies to the calls that are not samples, Schema and Stop to the final
 // reply, and the other settings to every call. A partial reply is no error, but ends
-// in [llm.FinishLength] with a warning; a run with nothing to say is one.
+// in [llm.FinishLength] with a warning; a run with nothing to say fails.
 //
 // A request that names no strategy goes to e.LLM as it is, and the Trace is nil. So
 // does one with tools of its own, or whose last turn is not the user's, with a warning

@@ -157,7 +157,7 @@ func TestInterceptNeverFallsBackInSilence(t *testing.T) {
 
 func TestInterceptWithASchema(t *testing.T) {
 	req := chat("m+cot")
-	req.Schema = json.RawMessage(`{"$defs": {"n": {"type": "integer"}}, "type": "object", "properties": {"eggs": {"$ref": "#/$defs/n"}}, "required": ["eggs"]}`)
+	req.Schema = json.RawMessage(`{"$defs": {"n": {"type": "integer"}}, "type": "object", "properties": {"eggs": {"$ref": "#/$defs/n"}}}`)
 	fake := llmtest.New(t, llmtest.Text(`{"reasoning": "r", "answer": {"eggs": "many"}}`), llmtest.Text(`{"reasoning": "r", "answer": {"eggs": 85}}`))
 	resp, err := intercepted(t, fake, req)
 	require.NoError(t, err)

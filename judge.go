@@ -51,7 +51,7 @@ func (j Judged) Solve(ctx context.Context, run *Run, task Task) (Result, error) 
 	if j.Template == "" {
 		req.Schema = scoreSchema
 	}
-	resp, err := run.With(Settings{LLM: j.LLM, Model: j.Model}).Conclude(ctx, req)
+	resp, err := run.With(CallSettings{LLM: j.LLM, Model: j.Model}).Conclude(ctx, req)
 	if err != nil {
 		return result, err
 	}

@@ -34,7 +34,7 @@ func fill(template string, pairs ...string) (string, error) {
 }
 
 // sampling is the setting for calls that should differ from each other.
-var sampling = Settings{Temperature: new(0.7), Seed: new(int64(0))}
+var sampling = CallSettings{Temperature: new(0.7), Seed: new(int64(0))}
 
 // ending asks for the answer, or for a full reply if the task has no short one.
 func ending(run *Run, task Task) string {

@@ -204,17 +204,20 @@ func (l *loop) act(ctx context.Context, turn llm.Message) error {
 	if err != nil {
 		return err
 	}
-	results := make([]llm.Message, len(calls))
+	results, keys := make([]llm.Message, len(calls)), make([][2]string, len(calls))
+	for i, call := range calls {
+		keys[i] = effectKey(call)
+	}
 	if objection != "" {
 		for i, call := range calls {
 			results[i] = llm.Message{Role: llm.RoleTool, ToolCallID: call.ID, Content: "Error: this call was not run. " + objection}
 		}
-	} else if err := l.callAll(ctx, calls, results); err != nil {
+	} else if err := l.callAll(ctx, calls, keys, results); err != nil {
 		return err
 	}
 	var stuck error
 	for i, call := range calls {
-		key := [3]string{call.Name, jsontext.Canonical(call.Arguments), results[i].Content}
+		key := [3]string{call.Name, keys[i][1], results[i].Content}
 		if l.tool(call.Name) == nil {
 			key[1] = "" // a name that does not exist is the same mistake, whatever goes with it
 		} else if l.Polling {
@@ -237,7 +240,7 @@ func (l *loop) act(ctx context.Context, turn llm.Message) error {
 }
 
 // callAll runs calls in order, and each stretch of read-only ones at once.
-func (l *loop) callAll(ctx context.Context, calls []llm.ToolCall, results []llm.Message) error {
+func (l *loop) callAll(ctx context.Context, calls []llm.ToolCall, keys [][2]string, results []llm.Message) error {
 	readOnly := func(i int) bool {
 		return i < len(calls) && l.tool(calls[i].Name) != nil && l.tool(calls[i].Name).ReadOnly
 	}
@@ -248,7 +251,7 @@ func (l *loop) callAll(ctx context.Context, calls []llm.ToolCall, results []llm.
 		}
 		var err error
 		if n == 1 {
-			results[i], err = l.callOnce(ctx, calls[i])
+			results[i], err = l.callOnce(ctx, calls[i], keys[i])
 		} else {
 			err = l.run.Each(ctx, "tools", n, func(ctx context.Context, run *Run, j int) (err error) {
 				results[i+j], err = run.CallTool(ctx, l.task, calls[i+j])
@@ -264,11 +267,10 @@ func (l *loop) callAll(ctx context.Context, calls []llm.ToolCall, results []llm.
 
 // callOnce does not repeat the latest side effect: small models make a call again
 // when it has just succeeded, and nobody wants the same mail twice.
-func (l *loop) callOnce(ctx context.Context, call llm.ToolCall) (llm.Message, error) {
+func (l *loop) callOnce(ctx context.Context, call llm.ToolCall, key [2]string) (llm.Message, error) {
 	if tool := l.tool(call.Name); tool == nil || tool.ReadOnly {
 		return l.run.CallTool(ctx, l.task, call)
 	}
-	key := effectKey(call)
 	if key == l.lastEffect && !l.Polling {
 		l.run.notef("%s has just run with these arguments, and is not run again", call.Name)
 		return llm.Message{Role: llm.RoleTool, ToolCallID: call.ID, Content: l.lastResult}, nil

@@ -167,7 +167,7 @@ func (r Reflection) critique(ctx context.Context, run *Run, task Task, d draft) 
 	if r.CritiqueTemplate == "" {
 		req.Schema = critiqueSchema
 	}
-	ok, err := askUntil(ctx, run.With(Settings{LLM: r.CriticLLM, Model: r.CriticModel}).Generate, task, req, func(reply string) error {
+	ok, err := askUntil(ctx, run.With(CallSettings{LLM: r.CriticLLM, Model: r.CriticModel}).Generate, task, req, func(reply string) error {
 		sound, critique, ok := verdicts.Verdict(reply)
 		if !ok {
 			return errNoVerdict

@@ -145,8 +145,8 @@ func (r *Run) recall(label string, find func(*job) (Step, bool)) (Step, bool) {
 	}
 	s.tree.Unlock()
 	if step.Steps = nil; ok {
-		s.emitStep(EventStart, step)
-		s.emitStep(EventStep, step)
+		s.emitStep(EventStart, new(step))
+		s.emitStep(EventStep, new(step))
 	}
 	return step, ok
 }

@@ -36,7 +36,7 @@ type Run struct {
 	session   *session
 	node      *node // where its steps go
 	ledger    *ledger
-	settings  Settings
+	settings  CallSettings
 	question  string
 	class     func() Class // of that question
 	depth     int
@@ -47,8 +47,8 @@ type Run struct {
 	outermost bool
 }
 
-// Settings fill in what the requests of a [Run] leave unset.
-type Settings struct {
+// CallSettings fill in what the requests of a [Run] leave unset.
+type CallSettings struct {
 	// LLM replaces the client, and with it the model, unless Model is set too.
 	LLM         llm.LLM
 	Model       string
@@ -61,12 +61,12 @@ type Settings struct {
 
 // With returns a Run like r, with the same labels and budget, whose calls take
 // the settings that s sets.
-func (r *Run) With(s Settings) *Run {
+func (r *Run) With(s CallSettings) *Run {
 	with, old := *r, r.settings
 	if s.LLM != nil {
-		old = Settings{LLM: s.LLM, Temperature: old.Temperature, Seed: old.Seed}
+		old = CallSettings{LLM: s.LLM, Temperature: old.Temperature, Seed: old.Seed}
 	}
-	with.settings = Settings{old.LLM, cmp.Or(s.Model, old.Model), cmp.Or(s.Effort, old.Effort),
+	with.settings = CallSettings{old.LLM, cmp.Or(s.Model, old.Model), cmp.Or(s.Effort, old.Effort),
 		cmp.Or(s.Temperature, old.Temperature), cmp.Or(s.Seed, old.Seed)}
 	return &with
 }
@@ -147,8 +147,10 @@ func withStack(value any) any {
 func (r *Run) Note(step Step) {
 	step.Kind, step.Label, step.Usage = cmp.Or(step.Kind, StepNote), r.node.Label, Usage{}
 	step.Start = wallClock(time.Now())
-	r.session.attach(r.node, &node{Step: step, done: true})
-	r.session.emitStep(EventStep, step)
+	n := &node{Step: step, done: true}
+	noted := r.session.listened(n)
+	r.session.attach(r.node, n)
+	r.session.emitStep(EventStep, noted)
 }
 
 func (r *Run) notef(format string, args ...any) { r.Note(Step{Text: fmt.Sprintf(format, args...)}) }
@@ -172,15 +174,17 @@ func (r *Run) label(segment string) string {
 
 // open starts a step under r and returns its Run.
 func (r *Run) open(kind StepKind, segment string, step Step) *Run {
-	child := *r
-	child.outermost = false
-	child.node = &node{Step: step, began: time.Now()}
-	n := child.node
+	both := &struct { // in one allocation
+		Run
+		node node
+	}{Run: *r, node: node{Step: step, began: time.Now()}}
+	child, n := &both.Run, &both.node
+	child.outermost, child.node = false, n
 	n.Kind, n.Label, n.Start = kind, r.label(segment), wallClock(n.began)
-	step = n.Step
+	started := r.session.listened(n)
 	r.session.attach(r.node, n)
-	r.session.emitStep(EventStart, step)
-	return &child
+	r.session.emitStep(EventStart, started)
+	return child
 }
 
 // close ends r's step, after fill has added to it.
@@ -193,7 +197,7 @@ func (r *Run) close(err error, fill func(*Step)) {
 	if n.Duration, n.done = time.Since(n.began), true; err != nil {
 		n.Error = err.Error()
 	}
-	step := n.Step
+	step := r.session.listened(n)
 	r.session.tree.Unlock()
 	r.session.emitStep(EventStep, step)
 }

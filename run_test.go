@@ -20,7 +20,7 @@ import (
 var busy = custom(func(ctx context.Context, run *Run, task Task) (Result, error) {
 	err := errors.Join(call(ctx, run, ""), call(ctx, run, ""), call(ctx, run, "plan a/b"), call(ctx, run, "plan a/b"))
 	for range 2 {
-		err = errors.Join(err, run.With(reasoning.Settings{Seed: new(int64(1))}).Each(ctx, "part", 2, func(ctx context.Context, run *Run, _ int) error {
+		err = errors.Join(err, run.With(reasoning.CallSettings{Seed: new(int64(1))}).Each(ctx, "part", 2, func(ctx context.Context, run *Run, _ int) error {
 			_, err := run.Solve(ctx, reasoning.CoT{}, task)
 			return errors.Join(err, call(ctx, run, ""))
 		}))

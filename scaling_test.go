@@ -28,7 +28,7 @@ var workloads = []struct {
 		}
 	}},
 	{"samples", func(n int) (Task, func(llm.Request) llm.Message) {
-		return Task{Strategy: reasoning.SelfConsistency{MaxSamples: n, Stop: reasoning.AllSamples}}, func(req llm.Request) llm.Message {
+		return Task{Strategy: reasoning.SelfConsistency{MaxSamples: n, Waves: reasoning.AllSamples}}, func(req llm.Request) llm.Message {
 			return llm.Assistant(fmt.Sprintf("17 * 5 = 85.\nIn lot %d, the answer is %d.", *req.Seed, 85+*req.Seed%3))
 		}
 	}},
@@ -88,6 +88,6 @@ func TestAVoteAmongVeryManyAnswers(t *testing.T) {
 		_, _ = fmt.Sscanf(req.Label, "consistency/sample[%d]", &i)
 		return llm.Response{Message: llm.Assistant(fmt.Sprint("The answer is ", min(i, 97)))}, nil
 	})
-	trace := solve(t, model, Task{Format: number, Strategy: reasoning.SelfConsistency{MaxSamples: 100, Stop: reasoning.AllSamples}})
+	trace := solve(t, model, Task{Format: number, Strategy: reasoning.SelfConsistency{MaxSamples: 100, Waves: reasoning.AllSamples}})
 	assert.Equal(t, reasoning.Vote{Answer: "97", Count: 3}, trace.Votes[0])
 }

@@ -21,7 +21,7 @@ type Strategy interface {
 // fills in the other, and checks the answer against the task's Format.
 type Result struct {
 	// Answer is the short value that can be compared and voted on. A long free
-	// reply has none.
+	// reply has none here, and so gets no vote; in the Trace it stands in for one.
 	Answer string
 	// Text is the final reply for a person.
 	Text string
@@ -98,4 +98,6 @@ func (u Using) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
 	return run.With(u.settings()).Solve(ctx, u.Of, task)
 }
 
-func (u Using) settings() Settings { return Settings{LLM: u.LLM, Model: u.Model, Effort: u.Effort} }
+func (u Using) settings() CallSettings {
+	return CallSettings{LLM: u.LLM, Model: u.Model, Effort: u.Effort}
+}

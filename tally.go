@@ -67,18 +67,18 @@ func (t Tally) summary() string {
 	return strings.Join(parts, ", ")
 }
 
-// A StopRule is given the tally so far, which is empty at first, and the most
+// A WaveRule is given the tally so far, which is empty at first, and the most
 // samples that may be drawn. It returns how many to draw in the next wave, or 0.
-type StopRule func(t Tally, maxSamples int) int
+type WaveRule func(t Tally, maxSamples int) int
 
-// AllSamples is the [StopRule] that turns early stopping off: one wave of all.
+// AllSamples is the [WaveRule] that turns early stopping off: one wave of all.
 func AllSamples(t Tally, maxSamples int) int { return maxSamples - t.Samples() }
 
-// StopEarly returns the [StopRule] that draws more samples only while each is
+// UntilSettled returns the [WaveRule] that draws more samples only while each is
 // expected to add at least minGain to the chance of a right answer. The default,
 // for 0, is 0.001: it stops at 3–0, and goes on longer the closer the vote. A
 // larger value is cheaper. The rule is derived in docs/voting.md.
-func StopEarly(minGain float64) StopRule {
+func UntilSettled(minGain float64) WaveRule {
 	if !(minGain > 0) {
 		minGain = 0.001
 	}

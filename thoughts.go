@@ -129,7 +129,7 @@ func (s *search) judge(ctx context.Context, kids []*thought) error {
 		pending = append(pending, kid)
 	}
 	var err error
-	judge := s.run.With(Settings{LLM: s.JudgeLLM, Model: s.JudgeModel})
+	judge := s.run.With(CallSettings{LLM: s.JudgeLLM, Model: s.JudgeModel})
 	if s.Votes > 0 && s.Evaluate == nil {
 		err = s.vote(ctx, judge, pending)
 	} else {

@@ -21,6 +21,9 @@ type transcript struct {
 	opened int           // the length of the opening
 }
 
+// usualTurns is room for a few rounds, so that a short loop does not copy its turns.
+const usualTurns = 6
+
 const textProtocol = `To use one of the listed tools, write a Thought line and an Action line, and wait for the Observation. ` +
 	`When you know the answer, write a Final Answer line.`
 
@@ -65,7 +68,7 @@ func (t *transcript) begin(r ReAct, task Task, inText bool) error {
 	if task.Format.spec != nil {
 		question += "\n\nThe final answer must be " + task.Format.String() + "."
 	}
-	t.sent = task.Prompt(question, example...)
+	t.sent = slices.Grow(task.Prompt(question, example...), usualTurns)
 	t.opened = len(t.sent)
 	t.render(t.turns)
 	return nil
@@ -73,9 +76,12 @@ func (t *transcript) begin(r ReAct, task Task, inText bool) error {
 
 func (t *transcript) add(turn llm.Message, replies ...llm.Message) {
 	n := len(t.turns)
-	t.turns = append(append(t.turns, turn), replies...)
+	t.turns = append(append(slices.Grow(t.turns, max(0, usualTurns-n)), turn), replies...)
 	for _, m := range t.turns[n:] {
-		t.size += len(m.Content) + len(describeCalls(m.ToolCalls))
+		t.size += len(m.Content)
+		for _, call := range m.ToolCalls {
+			t.size += len(call.Name) + 1 + len(call.Arguments)
+		}
 	}
 	t.render(t.turns[n:])
 }

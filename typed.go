@@ -43,11 +43,13 @@ type typedFormat struct {
 	schema json.RawMessage // of the whole reply
 	// check validates an answer, and returns it as Go would write it.
 	check func(json.RawMessage) (string, error)
-	err   error
+	// hasAnswer is set if the value itself has a member "answer", like its wrapper.
+	hasAnswer bool
+	err       error
 }
 
 func newTypedFormat(s *schema.Schema, check func(json.RawMessage) (string, error)) Format {
-	return Format{spec: &answer.Spec{Kind: answer.Custom}, description: "JSON that fits the schema " + string(s.JSON), typed: &typedFormat{schema: s.Wrap(), check: check}}
+	return Format{spec: &answer.Spec{Kind: answer.Custom}, description: "JSON that fits the schema " + string(s.JSON), typed: &typedFormat{schema: s.Wrap(), check: check, hasAnswer: s.Declares("answer")}}
 }
 
 func brokenFormat(err error) Format {
@@ -113,7 +115,9 @@ func (f *typedFormat) read(text string) (Result, error) {
 	}
 	candidates := []json.RawMessage{raw}
 	if json.Unmarshal(raw, &reply) == nil && reply.Answer != nil {
-		candidates = []json.RawMessage{reply.Answer, raw}
+		if candidates = []json.RawMessage{reply.Answer}; f.hasAnswer {
+			candidates = append(candidates, raw)
+		}
 	}
 	var problem error
 	for _, candidate := range candidates {

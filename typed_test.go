@@ -82,7 +82,7 @@ func TestSolveAsTellsTheModelWhatIsWrong(t *testing.T) {
 }
 
 func TestSolveAsVotesFieldByField(t *testing.T) {
-	vote := reasoning.SelfConsistency{MaxSamples: 3, Stop: reasoning.AllSamples}
+	vote := reasoning.SelfConsistency{MaxSamples: 3, Waves: reasoning.AllSamples}
 	got, trace, err := solveAs[order](t, llmtest.New(t, answer(`{"item":"Egg","count":80,"ship":{"city":"Oslo"}}`),
 		answer(`{"item":"hen","count":85,"ship":{"city":"Oslo"}}`), answer(`{"item":"egg","count":85,"ship":{"city":"Rome"}}`)), vote)
 	require.NoError(t, err)

@@ -4,10 +4,12 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -181,6 +183,12 @@ func TestTheServerFollowsFromItsAddress(t *testing.T) {
 			assert.Equal(t, []string{c.want, `"found"`}, []string{sent.URL.Path, sent.Field("model")})
 		})
 	}
+	dir, local := t.TempDir(), wiretest.Start(t, reply)
+	run(t, nil, "", "eval", file(t, "q.csv", "question,answer\nGreet me?,Hi"), "-s", "direct", "-o", dir, "--base-url", local.URL+"/v1?key=secret", "--timeout", "90s")
+	recommended, _ := os.ReadFile(filepath.Join(dir, "reason.yaml"))
+	assert.NotContains(t, string(recommended), "secret")
+	assert.Contains(t, run(t, nil, "", "ask", "--json", "-c", filepath.Join(dir, "reason.yaml"), "Hello").out, `"text": "Hi."`, "it names the server")
+
 	server := wiretest.Start(t, wiretest.Reply{Body: `{"data": [{"id": "cheap"}, {"id": "dear"}]}`})
 	assert.Contains(t, run(t, nil, "", "ask", "--base-url", server.URL+"/v1", "Hello").err, "cheap, dear; choose with --model")
 }
@@ -284,4 +292,27 @@ func TestServe(t *testing.T) {
 	assert.Contains(t, string(body), `"strategy":"careful","answer":"85"`)
 	cancel()
 	assert.Equal(t, 0, <-status)
+}
+
+// BenchmarkEvalOfALargeFile reports the memory that the process has taken from the system,
+// so run it by itself.
+func BenchmarkEvalOfALargeFile(b *testing.B) {
+	path := filepath.Join(b.TempDir(), "questions.csv")
+	f, err := os.Create(path)
+	require.NoError(b, err)
+	fmt.Fprintln(f, "question,answer")
+	for i := range 100_000 {
+		fmt.Fprintf(f, "Shop %d gets some crates of jars on Monday and more on Tuesday. A few of the jars are broken. How many jars are whole?,85\n", i)
+	}
+	require.NoError(b, f.Close())
+	app := cli.App{LLM: llm.Func(func(context.Context, llm.Request) (llm.Response, error) {
+		return llm.Response{Message: llm.Assistant("The answer is 85.")}, nil
+	})}
+	for b.Loop() {
+		got := runIn(b.Context(), app, "", "eval", path, "--strategy", "direct,cot", "--out", b.TempDir())
+		require.Regexp(b, `cot +100% .* 100000 `, got.out, got.err)
+	}
+	var m runtime.MemStats
+	runtime.ReadMemStats(&m)
+	b.ReportMetric(float64(m.Sys)/1e6, "peak-MB")
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -64,6 +65,8 @@ func (e *evalFlags) run(cmd *cobra.Command, args []string) error {
 	if e.limit < 0 || e.limit > 1_000_000 || e.parallel < 1 {
 		return usagef("--limit takes 1 to 1000000, and --parallel 1 or more")
 	}
+	// The rows are most of the heap, and a model is slow enough for more collections to be free.
+	defer debug.SetGCPercent(debug.SetGCPercent(25))
 	questions, name, err := e.questions(cmd, args)
 	if err != nil {
 		return err
@@ -159,7 +162,13 @@ func (e *evalFlags) write(s *session, report *eval.Report, complete bool) error 
 		return nil //nolint:nilerr // the table says why nothing is recommended
 	}
 	r := config.Recommendation{Comment: "Written by reason eval, which replaces it on each run.\n" + report.Recommendation.Why,
-		Fit: fit, Model: s.Models.Default, Tools: trimmed(e.tools), Instructions: e.instructions, MaxReplyTokens: e.maxReplyTokens}
+		Fit: fit, Model: s.Models.Default, Tools: trimmed(e.tools), Instructions: e.instructions, MaxReplyTokens: e.maxReplyTokens, Budget: config.Budget(s.Engine.Budget)}
+	if s.Models.Server != nil && e.server.BaseURL+e.server.Protocol != "" {
+		r.Server = *s.Models.Server
+	}
+	if e.code || e.mcp != nil {
+		r.Comment += "\nGive --mcp and --code again where you use it."
+	}
 	if fit.Calibration != nil {
 		r.Calibration = "calibration.json"
 		err = fit.Calibration.Save(filepath.Join(e.out, r.Calibration))

@@ -3,7 +3,9 @@ package cli
 import (
 	"cmp"
 	"log/slog"
+	"net"
 	"os"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -42,7 +44,9 @@ func (c *common) serve() *cobra.Command {
 			return usagef("the variable that gateway.api_key_env names is not set; put the gateway's key in it")
 		}
 		h.Engine, h.NoAuth = s.Engine, h.NoAuth || g.NoAuth
-		h.Models, h.Hosts, h.Origins = append(g.Models, h.Models...), append(g.Hosts, h.Hosts...), append(g.Origins, h.Origins...)
+		if h.Hosts, h.Origins = append(g.Hosts, h.Hosts...), append(g.Origins, h.Origins...); h.Models == nil {
+			h.Models = g.Models
+		}
 		h.MaxRequests, h.MaxBodyBytes = cmp.Or(h.MaxRequests, g.MaxRequests), cmp.Or(h.MaxBodyBytes, g.MaxBodyBytes)
 		if h.MaxRequests < 0 || h.MaxBodyBytes < 0 {
 			return usagef("the limits on requests and their size cannot be negative")
@@ -61,7 +65,7 @@ func (c *common) serve() *cobra.Command {
 			upstream = s.Models.Server.Host()
 		}
 		// OLLAMA_HOST is set to the gateway for its clients, and may still be set here.
-		if own := listener.Addr().String(); strings.Replace(upstream, "localhost", "127.0.0.1", 1) == own {
+		if own := listener.Addr().(*net.TCPAddr); leadsTo(upstream, own) {
 			listener.Close()
 			return usagef("the model's server would be the gateway itself, at %s; give --base-url, or another --addr", own)
 		}
@@ -80,4 +84,10 @@ func (c *common) serve() *cobra.Command {
 	f.Int64Var(&h.MaxBodyBytes, "max-body-bytes", 0, "the largest request (default 16 MiB)")
 	c.addRunFlags(cmd)
 	return cmd
+}
+
+func leadsTo(address string, own *net.TCPAddr) bool {
+	host, port, _ := net.SplitHostPort(strings.Replace(address, "localhost", "127.0.0.1", 1))
+	ip := net.ParseIP(host)
+	return port == strconv.Itoa(own.Port) && (ip.Equal(own.IP) || own.IP.IsUnspecified() && (ip.IsLoopback() || ip.IsUnspecified()))
 }

@@ -34,7 +34,7 @@ import (
 type Order struct{}
 var (
 	ctx context.Context; t *testing.T; err error
-	engine *reasoning.Engine; task reasoning.Task; trace, stored *reasoning.Trace; outcomes []reasoning.Outcome
+	engine *reasoning.Engine; task reasoning.Task; trace, stored *reasoning.Trace; outcomes []reasoning.Graded
 	myLLM llm.LLM; myStrategy reasoning.Strategy; config openai.Config
 	question, gold, path, url, key string
 	limiter interface{ Wait(context.Context) error }

@@ -75,12 +75,17 @@ func lettered(i int, text string) string { return fmt.Sprintf("(%c) %s", 'A'+i, 
 func (c columns) optionsOf(row table.Row) []string {
 	cell := row.Cell(c.options)
 	options := cell.List
-	if options == nil && json.Unmarshal([]byte(cell.Text), &options) != nil && cell.Text != "" {
+	var columnar struct{ Text []string } // as in ARC
+	switch {
+	case options != nil || cell.Text == "" || json.Unmarshal([]byte(cell.Text), &options) == nil:
+	case json.Unmarshal([]byte(cell.Text), &columnar) == nil:
+		options = append([]string{}, columnar.Text...)
+	default:
 		options = strings.FieldsFunc(cell.Text, func(r rune) bool { return r == '|' || r == '\n' })
 	}
-	for _, column := range c.lettered {
-		if text := row.Cell(column).Text; text != "" {
-			options = append(options, text)
+	for i, column := range c.lettered {
+		if text := row.Cell(column).Text; text != "" { // a gap before it stays, so that the letters do
+			options = append(append(options, make([]string, max(0, i-len(options)))...), text)
 		}
 	}
 	return options
@@ -119,7 +124,9 @@ func (q Question) withOptions(texts []string, first int) (Question, error) {
 	}
 	options := make([]string, len(texts))
 	for i, text := range texts {
-		text = strings.TrimSpace(text)
+		if text = strings.TrimSpace(text); text == "" || text[0] == '{' {
+			return q, fmt.Errorf("option %c is empty, or not text; write it out", 'A'+i)
+		}
 		if m := listedOption.FindStringSubmatchIndex(text); m != nil && m[0] == 0 && int(text[m[2]]-'A') == i {
 			text = text[m[1]:]
 		}

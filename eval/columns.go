@@ -22,6 +22,7 @@ var (
 	contextNames = strings.Fields("context passage document body")
 	optionNames  = strings.Fields("choices options")
 
+	total  = regexp.MustCompile(`^(totals?|sum|grand total):?$`)
 	footer = regexp.MustCompile(`^(\(?\d+ (rows?|records?|questions?)|totals?\b|source\b|notes?\b|generated\b|exported\b|end of\b|page \d|-{3})`)
 )
 

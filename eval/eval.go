@@ -111,9 +111,19 @@ func (r *runner) run(ctx context.Context, questions []Question) (err error) {
 	}
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(cmp.Or(r.Parallel, 4))
+	var level reasoning.Level
 	for i := 0; i < len(r.results) && running.Err() == nil; i++ {
+		q := &questions[i/len(r.strategies)]
+		if i%len(r.strategies) == 0 {
+			level = ""
+		}
 		if r.results[i].Outcome == "" {
-			group.Go(func() error { return r.ask(running, i, questions[i/len(r.strategies)]) })
+			if level == "" {
+				class, _ := reasoning.RuleClassifier{}.Classify(ctx, nil, q.task()) // it never fails
+				level = class.Level
+			}
+			r.results[i].Level = level
+			group.Go(func() error { return r.ask(running, i, *q) })
 		}
 	}
 	return cmp.Or(group.Wait(), context.Cause(ctx))
@@ -134,8 +144,7 @@ func (r *runner) prepare(questions []Question) error {
 		}
 		r.strategies = append(r.strategies, s)
 	}
-	e := r.Engine
-	setup := digest(r.Setup, llm.ModelName(e.LLM), e.Instructions, e.Examples, specs(e.Tools), e.Budget, e.Temperature, e.MaxReplyTokens)
+	setup := digest(r.Setup, settings(r.Engine))
 	results, seen := make([]Result, 0, len(questions)*len(r.strategies)), make(map[string]bool, len(questions))
 	for i, q := range questions {
 		id := cmp.Or(q.ID, strconv.Itoa(i+1))
@@ -153,6 +162,18 @@ func (r *runner) prepare(questions []Question) error {
 	}
 	r.results = results
 	return nil
+}
+
+// settings returns what can be seen of the ways in which e shapes a result.
+func settings(e *reasoning.Engine) []any {
+	budget := e.Budget
+	budget.MaxParallel = 0
+	all := []any{llm.ModelName(e.LLM), e.Instructions, e.Examples, specs(e.Tools), budget, e.Temperature, e.MaxReplyTokens,
+		e.Prices, e.Calibration, fmt.Sprintf("%T", e.Classifier)}
+	for _, route := range e.Routes {
+		all = append(all, route.Name, route.Strategy)
+	}
+	return all
 }
 
 func digest(parts ...any) string {

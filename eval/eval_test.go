@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -63,7 +62,7 @@ func TestRun(t *testing.T) {
 		assert.Equal(t, []any{0.5, 50, 50, time.Second}, []any{direct.Accuracy, direct.Right, direct.Wrong, direct.P95Latency})
 		assert.Equal(t, []any{1.0, 300, reasoning.BasisVotes}, []any{vote.Accuracy, vote.Usage.Calls, vote.Confidence[0].Basis})
 		assert.InDelta(t, 300*60e-6, vote.Usage.Cost, 1e-9)
-		assert.Equal(t, eval.Recommendation{Strategy: "cot", Best: "cot", CheapestBy: "cost",
+		assert.Equal(t, eval.Recommendation{Strategy: "cot", Best: "cot",
 			Why: "Use cot: it is the most accurate, and each cheaper one is measurably worse."}, report.Recommendation)
 	})
 }
@@ -124,9 +123,14 @@ func TestAnInterruptedRunResumes(t *testing.T) {
 	assert.Equal(t, 2, asks(changed))
 	x.Setup = "another prompt"
 	assert.Equal(t, 20, asks(doubles(10)))
+	x.Engine.Budget.MaxParallel = 3
+	assert.Equal(t, 0, asks(doubles(10)))
+	(&eval.Fit{Strategy: "cot"}).Apply(x.Engine)
+	assert.Equal(t, 20, asks(doubles(10)))
 	all, err := eval.LoadResults(x.ResultsFile)
 	require.NoError(t, err)
-	assert.Len(t, all, 12+10+4+2+2+20)
+	assert.Len(t, all, 12+10+4+2+2+20+20)
+	assert.Len(t, eval.Summarize(all).Results, 20, "the last for each question and strategy")
 }
 
 func TestAFileOfAnotherKindIsLeftAlone(t *testing.T) {
@@ -195,39 +199,4 @@ func taller(text string) string {
 		a, _, _ = strings.Cut(rest, " ")
 	}
 	return "yes"
-}
-
-// BenchmarkLargeFile reports the memory that the process has taken from the system, so
-// run it by itself.
-func BenchmarkLargeFile(b *testing.B) {
-	path := filepath.Join(b.TempDir(), "questions.csv")
-	f, err := os.Create(path)
-	require.NoError(b, err)
-	fmt.Fprintln(f, "question,answer")
-	for i := range 100_000 {
-		fmt.Fprintf(f, "Double %d. %s,%d\n", i, strings.Repeat("Take all the time that you need. ", 5), 2*i)
-	}
-	require.NoError(b, f.Close())
-	for b.Loop() {
-		questions, err := eval.Load(path, eval.ReadOptions{})
-		require.NoError(b, err)
-		report, err := eval.Experiment{Engine: doubler(new(atomic.Int64), nil), Strategies: []string{"direct", "cot"},
-			ResultsFile: filepath.Join(b.TempDir(), "results.jsonl")}.Run(b.Context(), questions)
-		require.NoError(b, err)
-		require.Equal(b, 100_000, report.Summary("cot").Right)
-	}
-	var m runtime.MemStats
-	runtime.ReadMemStats(&m)
-	b.ReportMetric(float64(m.Sys)/1e6, "peak-MB")
-}
-
-func TestASentenceThatNamesTheAnswerIsRight(t *testing.T) {
-	q := eval.Question{Text: "Which river flows through Paris?", Answer: "Seine", Also: []string{"1066", "p - q", "Paris"}}
-	for given, want := range map[string]bool{
-		"the seine": true, "The Seine flows through it. The Loire does not.": true, "It was on 14 October 1066": true,
-		"It is not the Seine": false, "It isn't the Seine": false, "The Seine or the Loire": false, "The Loire. It is longer than the Seine.": false,
-		"Seiner": false, "p - q + 1": false, "10660": false, "The Loire flows through Paris": false, "": false,
-	} {
-		assert.Equal(t, want, q.Accepts(given), given)
-	}
 }

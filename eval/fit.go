@@ -53,10 +53,10 @@ func (r *Report) Fit() (*Fit, error) {
 			fit.ByLevel[level] = rec.Strategy
 		}
 	}
-	var outcomes []reasoning.Outcome
+	var outcomes []reasoning.Graded
 	for i := range results {
 		if r := &results[i]; r.hasConfidence() && r.Strategy == cmp.Or(fit.ByLevel[r.Level], fit.Strategy) {
-			outcomes = append(outcomes, reasoning.Outcome{Confidence: r.Confidence, Right: r.right()})
+			outcomes = append(outcomes, reasoning.Graded{Confidence: r.Confidence, Right: r.right()})
 		}
 	}
 	fit.Calibration, _ = reasoning.FitCalibration(outcomes) // it fails only for too few

@@ -107,7 +107,7 @@ func (c columns) labelled(t *table.Table) ([]table.Row, error) {
 		first := strings.ToLower(row.Cells[0].Text)
 		remark := t.Separator != 0 && len(row.Cells) == 1 && !strings.ContainsAny(first, "?？")
 		switch {
-		case t.Separator != 0 && i >= len(t.Rows)-3 && slices.Contains([]string{"total", "totals", "sum", "grandtotal"}, table.Key(first)) && !strings.Contains(first, "?"):
+		case t.Separator != 0 && i >= len(t.Rows)-3 && total.MatchString(first) && (question == "" || answer == "" || !strings.Contains(question, " ") || total.MatchString(strings.ToLower(question))):
 		case question != "" && answer != "":
 			rows = append(rows, row)
 		case remark && (strings.HasPrefix(first, "#") || t.Names == nil && rows == nil || footer.MatchString(first)):
@@ -131,7 +131,7 @@ func (c columns) questionOf(row table.Row, decimal string, firstOption int) (Que
 	} else if !cell.Number {
 		q.Answer = withPoint(q.Answer, decimal)
 	}
-	if options := c.optionsOf(row); len(options) > 0 {
+	if options := c.optionsOf(row); options != nil {
 		return q.withOptions(options, firstOption)
 	}
 	if q.Also == nil {

@@ -63,23 +63,25 @@ func TestQuotationMarksInATSVAreText(t *testing.T) {
 
 func TestWhatIsAmbiguousOrMissingIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"question;answer\nA?;7\nB?;1,234\n":                           "line 3: the answer 1,234 could have a decimal mark",
-		"A?\t7\nB?\t70.000\n":                                         "line 2: the answer 70.000 could have",
-		"question,answer\nA?,1\nB?,\n":                                `line 3 has no answer to "B?"`,
-		"question,answer\nA?,1\nB?,#DIV/0!\n":                         "line 3: the answer is the spreadsheet error",
-		"question,answer\nA?,1\nB?,NaN\n":                             "line 3 has no number",
-		"question,answer\nA?,4,5\n":                                   "line 2 has 3 cells",
-		"question,answer\n\"A?,1\nB?,2\n":                             "line 2 opens a quotation",
-		"question,answer,Answer\nA?,1,2\n":                            `two columns are named "answer"`,
-		"riddle,key\nA?,1\n":                                          "line 1 names no question and answer column: riddle, key",
-		"question,hint\nA?,1\n":                                       `no column "answer" among question, hint`,
-		"question,answer\n":                                           "no questions",
-		"":                                                            "empty",
-		"PK\x03\x04":                                                  "save it as CSV",
-		"question,answer\n\xcf\xf0\xe8\xe2\xe5\xf2?,1\n":              "line 2 is not Western European",
-		`{"q": "A?", "a": 1}` + "\n" + `{"q": "B?" "a": 2}`:           "line 2 is not valid JSON",
-		`{"train": [{"q": "A?", "a": 1}], "test": [{}]}`:              "several lists (test, train)",
-		`{"question": "A?", "choices": ["x", "y", "z"], "answer": 1}`: "from 0 or from 1",
+		"question;answer\nA?;7\nB?;1,234\n":                                 "line 3: the answer 1,234 could have a decimal mark",
+		"A?\t7\nB?\t70.000\n":                                               "line 2: the answer 70.000 could have",
+		"question,answer\nA?,1\nB?,\n":                                      `line 3 has no answer to "B?"`,
+		"question,answer\nA?,1\nB?,#DIV/0!\n":                               "line 3: the answer is the spreadsheet error",
+		"question,answer\nA?,1\nB?,NaN\n":                                   "line 3 has no number",
+		"question,answer\nA?,4,5\n":                                         "line 2 has 3 cells",
+		"question,answer\n\"A?,1\nB?,2\n":                                   "line 2 opens a quotation",
+		"question,answer,Answer\nA?,1,2\n":                                  `two columns are named "answer"`,
+		"riddle,key\nA?,1\n":                                                "line 1 names no question and answer column: riddle, key",
+		"question,hint\nA?,1\n":                                             `no column "answer" among question, hint`,
+		"question,A,B,C,answer\nPick?,red,,blue,C\n":                        "line 2: option B is empty",
+		`{"question": "A?", "choices": {"a": "x"}, "answer": "a"}`:          "it has 0 options",
+		"question,answer\n":                                                 "no questions",
+		"":                                                                  "empty",
+		"PK\x03\x04":                                                        "save it as CSV",
+		"question,answer\n\xcf\xf0\xe8\xe2\xe5\xf2?,1\n":                    "line 2 is not Western European",
+		`{"q": "A?", "a": 1}` + "\n" + `{"q": "B?" "a": 2}`:                 "line 2 is not valid JSON",
+		`{"train": [{"q": "A?", "a": 1}], "test": [{}]}`:                    "several lists (test, train)",
+		`{"question": "A?", "choices": ["x", "y", "z"], "answer": 1}`:       "from 0 or from 1",
 		`{"question": "A?", "choices": ["x", "y", "z"], "answer": "green"}`: "none of the options",
 	} {
 		_, err := eval.Read(strings.NewReader(text), eval.ReadOptions{})
@@ -96,12 +98,14 @@ func TestOptionsSettleIt(t *testing.T) {
 
 func TestFormatsFollowFromAnswers(t *testing.T) {
 	for text, want := range map[string][3]string{ // the format, an answer that is right, and one that is not
-		`{"question": "Is it?", "answer": false}`:                          {"yes or no", "no", "yes"},
-		`{"input": "When?\nOptions:\n(A) May\n(B) June", "target": "(B)"}`: {"one of: (A) May, (B) June", "B", "A"},
-		`{"question": "Hue?", "choices": ["red", "blue"], "answer": 0}`:    {"one of: (A) red, (B) blue", "red", "blue"},
-		"question,A,B,C,answer\nSum?,3,4,5,B":                              {"one of: (A) 3, (B) 4, (C) 5", "B", "C"},
-		`{"question": "Who?", "answers": ["Ada Lovelace", "Lovelace"]}`:    {"anything", "lovelace", "Byron"},
-		`{"problem": "Half?", "answer": "\\frac{1}{2}"}`:                   {"anything", "0.5", "2"},
+		`{"question": "Is it?", "answer": false}`:                                                           {"yes or no", "no", "yes"},
+		`{"input": "When?\nOptions:\n(A) May\n(B) June", "target": "(B)"}`:                                  {"one of: (A) May, (B) June", "B", "A"},
+		`{"question": "Hue?", "choices": ["red", "blue"], "answer": 0}`:                                     {"one of: (A) red, (B) blue", "red", "blue"},
+		`{"question": "Hue?", "choices": {"text": ["red", "blue"], "label": ["A", "B"]}, "answerKey": "B"}`: {"one of: (A) red, (B) blue", "blue", "red"},
+		"op,question,answer\nsum,What is 2+2?,4":                                                            {"a number", "4", "5"},
+		"question,A,B,C,answer\nSum?,3,4,5,B":                                                               {"one of: (A) 3, (B) 4, (C) 5", "B", "C"},
+		`{"question": "Who?", "answers": ["Ada Lovelace", "Lovelace"]}`:                                     {"anything", "lovelace", "Byron"},
+		`{"problem": "Half?", "answer": "\\frac{1}{2}"}`:                                                    {"anything", "0.5", "2"},
 	} {
 		q := read(t, text, eval.ReadOptions{})[0]
 		assert.Equal(t, want[0], q.Format.String(), text)

@@ -8,13 +8,11 @@ import (
 )
 
 // A Recommendation names the cheapest strategy that is not measurably worse than the
-// most accurate one.
+// most accurate one: in cost, or where that is unknown in tokens, or else in calls.
 type Recommendation struct {
 	// Strategy is empty if no strategy got anything right.
 	Strategy string `json:"strategy"`
 	Best     string `json:"best"`
-	// CheapestBy is "cost", or where that is unknown "tokens", or else "calls".
-	CheapestBy string `json:"cheapest_by"`
 	// TooFew reports that there are under 30 questions, or that another strategy may
 	// still be over 10 points better.
 	TooFew bool `json:"too_few"`
@@ -72,10 +70,10 @@ func (r *Report) recommend() Recommendation {
 		}
 	}
 	if best.Right == 0 {
-		return Recommendation{CheapestBy: by, TooFew: r.Questions < minQuestions, Why: "No strategy got anything right, so none is recommended."}
+		return Recommendation{TooFew: r.Questions < minQuestions, Why: "No strategy got anything right, so none is recommended."}
 	}
 	pick := ranked[slices.IndexFunc(ranked, func(s Summary) bool { return s.Right > 0 && r.lead(best.Strategy, s.Strategy).Low <= 0 })]
-	rec := Recommendation{Strategy: pick.Strategy, Best: best.Strategy, CheapestBy: by}
+	rec := Recommendation{Strategy: pick.Strategy, Best: best.Strategy}
 	switch {
 	case len(ranked) == 1:
 		rec.Why = fmt.Sprintf("Only %s was tried.", pick.Strategy)

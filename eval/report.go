@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"encoding/json"
 	"math"
 	"slices"
 	"time"
@@ -11,10 +12,6 @@ import (
 // A Report is what the results say. It prints as a table, and its JSON leaves out the
 // results themselves. All intervals are at 95%.
 type Report struct {
-	// Format and Version name the layout of the JSON.
-	Format  string `json:"format"`
-	Version int    `json:"version"`
-
 	Questions  int       `json:"questions"`
 	Strategies []Summary `json:"strategies"`
 	// Differences has each pair of strategies, the more accurate first.
@@ -66,7 +63,7 @@ type Difference struct {
 // Summarize makes a report of results, which it keeps. Of several for one question and
 // strategy, the last counts.
 func Summarize(results []Result) *Report {
-	report := &Report{Format: "reasoning-report", Version: 1, Strategies: []Summary{}, Differences: []Difference{}, Results: results}
+	report := &Report{Strategies: []Summary{}, Differences: []Difference{}, Results: results}
 	var names []string
 	rows := map[string]int{}
 	for i := range results {
@@ -86,6 +83,16 @@ func Summarize(results []Result) *Report {
 		columns[slices.Index(names, results[i].Strategy)][rows[results[i].ID]] = &results[i]
 	}
 	report.Questions = len(rows)
+	counts := func(i int) bool {
+		return columns[slices.Index(names, results[i].Strategy)][rows[results[i].ID]] == &results[i]
+	}
+	for i, copied := 0, false; i < len(results); i++ { // usually all do, and nothing is copied
+		if !counts(i) && !copied {
+			report.Results, copied = slices.Clone(results[:i]), true
+		} else if counts(i) && copied {
+			report.Results = append(report.Results, results[i])
+		}
+	}
 	for i, name := range names {
 		for j := range i {
 			if d := pair(names[j], name, columns[j], columns[i]); d.Questions > 0 {
@@ -96,6 +103,16 @@ func Summarize(results []Result) *Report {
 	}
 	report.Recommendation = report.recommend()
 	return report
+}
+
+// MarshalJSON adds the members "format" and "version".
+func (r Report) MarshalJSON() ([]byte, error) {
+	type fields Report // without the methods
+	return json.Marshal(struct {
+		Format  string `json:"format"`
+		Version int    `json:"version"`
+		fields
+	}{"reasoning-report", 1, fields(r)})
 }
 
 // Summary returns that of the named strategy, which is zero if there is none.

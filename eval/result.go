@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/reasoning/reasoning"
@@ -43,8 +44,7 @@ const (
 // fill completes r from a run. It returns the error behind an OutcomeError.
 func (r *Result) fill(ctx context.Context, grade func(context.Context, Question, *reasoning.Trace) (bool, error),
 	q Question, trace *reasoning.Trace, runErr error) (err error) {
-	class, _ := reasoning.RuleClassifier{}.Classify(ctx, nil, q.task()) // it never fails
-	r.Answer, r.Stop, r.Error, r.Level = trace.Answer, trace.Stop, trace.Error, class.Level
+	r.Answer, r.Stop, r.Error = strings.Clone(trace.Answer), trace.Stop, trace.Error // or it would keep the whole reply alive
 	r.Confidence, r.Usage, r.Duration = trace.Confidence, trace.Usage, trace.Duration
 
 	right := false

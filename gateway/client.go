@@ -25,8 +25,8 @@ import (
 func Client(e *reasoning.Engine) *http.Client { return &http.Client{Transport: &Transport{Engine: e}} }
 
 // A Transport answers the chat completions whose model names a strategy, as a [Handler]
-// would. Every other request goes on byte for byte. One that names a strategy and brings
-// its own tools loses only the suffix, and its reply has the header X-Reasoning-Warning.
+// would. Every other request goes on byte for byte. One that no strategy can take, as
+// when it brings its own tools, loses only the suffix, and its reply has the header X-Reasoning-Warning.
 type Transport struct {
 	// Engine has the budget, the tools and your own strategies, and may be nil. If it has
 	// no LLM, the strategy's calls go where the request was going, with its headers.
@@ -58,6 +58,7 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		Tools      []any
 		Functions  []any
 		ToolChoice any `json:"tool_choice"`
+		Messages   []struct{ Role string }
 	}
 	_, _ = json.Unmarshal(body, &members), json.Unmarshal(body, &head) // what is wrong with it is for the server to say
 	model, strategy := engine.SplitModel(head.Model)
@@ -75,12 +76,23 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	for _, separator := range []string{"+", "--"} {
 		r.URL.Path, r.URL.RawPath = strings.Replace(r.URL.Path, separator+strategy+"/chat/", "/chat/", 1), ""
 	}
+	why := ""
+	for _, m := range head.Messages {
+		if m.Role == "user" {
+			why = ""
+		} else if m.Role != "system" && m.Role != "developer" {
+			why = "the last turn is not the user's"
+		}
+	}
 	if len(head.Tools) > 0 && head.ToolChoice != "none" || len(head.Functions) > 0 {
+		why = "the request brings its own tools"
+	}
+	if why != "" {
 		members["model"], _ = json.Marshal(model) // these two cannot fail
 		body, _ = json.Marshal(members)
 		resp, err := t.base().RoundTrip(withBody(r, body))
 		if err == nil {
-			resp.Header.Set("X-Reasoning-Warning", "no strategy ran, because the request brings its own tools")
+			resp.Header.Set("X-Reasoning-Warning", "no strategy ran, because "+why)
 		}
 		return resp, err
 	}
@@ -156,6 +168,11 @@ func serveInProcess(h *Handler, r *http.Request, serve func(*exchange) error) *h
 		defer stop()
 		x := h.newExchange(w, r.WithContext(ctx))
 		x.route, x.ownKey = "/v1/chat/completions", true
+		defer func() { // the caller could not recover it here
+			if p := recover(); p != nil {
+				x.end(fmt.Errorf("gateway: the run panicked: %v", p))
+			}
+		}()
 		x.end(serve(x))
 	}()
 	resp := <-w.begun

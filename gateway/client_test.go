@@ -53,7 +53,7 @@ func TestClientUsesTheRequestsOwnServer(t *testing.T) {
 
 func TestClientPassesOtherRequestsOn(t *testing.T) {
 	server := wiretest.Start(t, upstreamReply)
-	for _, body := range []string{`{ "model": "m", "n": 3, "odd": 1.0 }`, `not JSON`, `{"model":"m+cot","n":3,"tools":[{"z":1,"a":2}]}`} {
+	for _, body := range []string{`{ "model": "m", "n": 3, "odd": 1.0 }`, `not JSON`, `{"messages":[{"role":"assistant"}],"model":"m+cot","n":3}`, `{"model":"m+cot","n":3,"tools":[{"z":1,"a":2}]}`} {
 		resp, err := gateway.Client(nil).Post(server.URL+completions, "application/json", strings.NewReader(body))
 		require.NoError(t, err)
 		reply, _ := io.ReadAll(resp.Body)

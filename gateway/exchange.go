@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"log/slog"
 	"math"
 	"net/http"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -149,4 +151,36 @@ func (x *exchange) end(err error) {
 		}
 		_ = x.json(f.status, body)
 	}
+}
+
+func (x *exchange) text(s string) error {
+	x.begin(http.StatusOK, "text/plain; charset=utf-8")
+	_, err := io.WriteString(x.w, s)
+	return err
+}
+
+func (x *exchange) log() {
+	if x.h.Logger == nil {
+		return
+	}
+	route := x.route
+	if _, known := routes[route]; !known {
+		route = "unknown"
+	}
+	attrs := []slog.Attr{slog.String("method", x.r.Method), slog.String("route", cmp.Or(route, "/")),
+		slog.Int("status", x.status), slog.Duration("duration", time.Since(x.start))}
+	if x.model != "" {
+		attrs = append(attrs, slog.String("model", plain.Line(x.model, 100)),
+			slog.Int("input_tokens", x.resp.Usage.InputTokens), slog.Int("output_tokens", x.resp.Usage.OutputTokens))
+	}
+	if x.trace != nil {
+		attrs = append(attrs, slog.Any("run", x.trace))
+	}
+	level := slog.LevelInfo
+	if x.failure != nil {
+		level, attrs = slog.LevelWarn, append(attrs, slog.String("error", x.failure.code()))
+	} else if routes[x.route].open {
+		level = slog.LevelDebug
+	}
+	x.h.Logger.LogAttrs(x.r.Context(), level, "gateway request", attrs...)
 }

@@ -206,6 +206,7 @@ func TestBadRequestsCostNothing(t *testing.T) {
 		`{"temperature": "hot", ` + question + `}`:                                                "cannot be a JSON string",
 		`{"temperature": -1, ` + question + `}`:                                                   "cannot be negative",
 		`{"n": 50, ` + question + `}`:                                                             "cannot honour n",
+		`{"service_tier": "priority", ` + question + `}`:                                          "could raise the cost",
 		`{"Best_Of": 50, ` + question + `}`:                                                       "could raise the cost",
 		`{"messages": [{"role": "king"}]}`:                                                        "message 0 needs the role",
 		`{"messages": [{"role": "user", "content": [{"type": "input_audio"}]}]}`:                  "neither text nor image_url",

@@ -90,7 +90,7 @@ func (threeWays) Solve(ctx context.Context, run *reasoning.Run, task reasoning.T
 			}
 			return 0.9, nil
 		}}
-	for _, s := range []reasoning.Strategy{search, reasoning.SelfConsistency{MaxSamples: 5, Stop: reasoning.AllSamples}, reasoning.ReAct{}} {
+	for _, s := range []reasoning.Strategy{search, reasoning.SelfConsistency{MaxSamples: 5, Waves: reasoning.AllSamples}, reasoning.ReAct{}} {
 		if s.Name() == "react" {
 			task.Tools = []reasoning.Tool{tools.Calculator()}
 		}

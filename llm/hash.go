@@ -85,6 +85,8 @@ func (h *Hasher) conversation(msgs []Message) (sum [sha256.Size]byte) {
 	}
 	if shared == 0 || shared < len(h.recent[best]) { // a fork: it replaces the oldest
 		chain, best = slices.Clone(chain), len(h.recent)-1
+	} else if len(chain) == cap(chain) { // it goes on, as a tool loop does
+		chain = slices.Grow(chain, 6)
 	}
 	for _, m := range msgs[shared:] {
 		sum = hashMessage(sum, m)

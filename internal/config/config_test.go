@@ -128,6 +128,9 @@ func TestEachModelGetsOnlyItsOwnKey(t *testing.T) {
 	assert.Equal(t, []string{"/v1/chat/completions", `"other"`, "Bearer own"}, call(config.Additions{}, "other"))
 	assert.Equal(t, []string{"/v1/chat/completions", `"b"`, ""}, call(config.Additions{}, "b"))
 	assert.Equal(t, []string{"/api/chat", `"c"`, ""}, call(config.Additions{}, "c"))
+	t.Setenv("OPENAI_BASE_URL", server.URL+"/env")
+	text += "\n  z: {model: zz}"
+	assert.Equal(t, []string{"/env/chat/completions", `"zz"`, "Bearer general"}, call(config.Additions{}, "z"))
 	assert.Contains(t, call(config.Additions{}, "d")[0], "UNSET_KEY, which is not set")
 	assert.Equal(t, []string{"/api/chat", `"real"`, ""}, call(config.Additions{Server: connect.Server{BaseURL: server.URL}}, ""))
 }

@@ -41,11 +41,11 @@ type File struct {
 
 // A Model is a model on a server, under a name of the user's.
 type Model struct {
-	BaseURL     string `yaml:"base_url"`
-	Protocol    string `yaml:"protocol"`
-	APIKeyEnv   string `yaml:"api_key_env"`
-	Model       string `yaml:"model"`
-	ContextSize int    `yaml:"context_size"`
+	BaseURL     string `yaml:"base_url,omitempty"`
+	Protocol    string `yaml:"protocol,omitempty"`
+	APIKeyEnv   string `yaml:"api_key_env,omitempty"`
+	Model       string `yaml:"model,omitempty"`
+	ContextSize int    `yaml:"context_size,omitempty"`
 }
 
 // A Price is a [reasoning.Price].
@@ -57,11 +57,11 @@ type Price struct {
 
 // A Budget is a [reasoning.Budget].
 type Budget struct {
-	MaxCalls    int           `yaml:"max_calls"`
-	MaxTokens   int           `yaml:"max_tokens"`
-	MaxCost     float64       `yaml:"max_cost"`
-	Timeout     time.Duration `yaml:"timeout"`
-	MaxParallel int           `yaml:"max_parallel"`
+	MaxCalls    int           `yaml:"max_calls,omitempty"`
+	MaxTokens   int           `yaml:"max_tokens,omitempty"`
+	MaxCost     float64       `yaml:"max_cost,omitempty"`
+	Timeout     time.Duration `yaml:"timeout,omitempty"`
+	MaxParallel int           `yaml:"max_parallel,omitempty"`
 }
 
 // An Example is a [reasoning.Example].

@@ -39,7 +39,8 @@ func (f *File) models(add Additions) (*Models, error) {
 	} else if home == "" && len(names) == 1 {
 		home = names[0]
 	}
-	fallback, _ := add.Server.FromEnvironment()
+	given, _ := add.Server.FromEnvironment()
+	fallback := given
 	for _, name := range names {
 		server, err := f.server(name)
 		if err != nil {
@@ -49,7 +50,7 @@ func (f *File) models(add Additions) (*Models, error) {
 		case name == m.Default && flags && add.Server.BaseURL == "":
 			server.Protocol = add.Server.Protocol
 		case name == m.Default && flags || server.BaseURL+server.Protocol+server.KeyVariable == "":
-			server.BaseURL, server.Protocol, server.KeyVariable = fallback.BaseURL, fallback.Protocol, fallback.KeyVariable
+			server.BaseURL, server.Protocol, server.KeyVariable = given.BaseURL, given.Protocol, given.KeyVariable
 		}
 		if m.named[name] = server.Client(); name == home && (name == m.Default || add.Server.BaseURL == "") {
 			fallback = server

@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"maps"
+	"os"
+	"regexp"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/reasoning/reasoning/eval"
+	"github.com/reasoning/reasoning/internal/connect"
 )
 
 // A Recommendation is what an evaluation changes in a file.
@@ -22,6 +25,9 @@ type Recommendation struct {
 	Tools          []string
 	Instructions   string
 	MaxReplyTokens int
+	Budget         Budget
+	// Server is where Model was, if flags said so.
+	Server connect.Server
 }
 
 // Recommend returns the text of f with the recommendation in it, and all else as it was.
@@ -32,6 +38,14 @@ func (f *File) Recommend(r Recommendation) ([]byte, error) {
 	for _, level := range slices.Sorted(maps.Keys(r.Fit.ByLevel)) {
 		routes = append(routes, Route{When: When{Level: level}, Strategy: r.Fit.ByLevel[level]})
 	}
+	models := map[string]Model{}
+	if maps.Copy(models, f.Models); r.Server != (connect.Server{}) && r.Model != "" {
+		entry := models[r.Model]
+		if entry.BaseURL, entry.Protocol, entry.APIKeyEnv = withoutSecrets(r.Server.BaseURL), r.Server.Protocol, ""; os.Getenv(r.Server.KeyVariable) != "" {
+			entry.APIKeyEnv = r.Server.KeyVariable
+		}
+		models[r.Model] = entry
+	}
 	for _, member := range []struct {
 		key   string
 		value any
@@ -39,6 +53,8 @@ func (f *File) Recommend(r Recommendation) ([]byte, error) {
 	}{
 		{"version", Version, true},
 		{"model", r.Model, r.Model != ""},
+		{"models", models, len(models) > 0},
+		{"budget", r.Budget, r.Budget != Budget{}},
 		{"default_tools", slices.Concat(f.DefaultTools, r.Tools), len(f.DefaultTools)+len(r.Tools) > 0},
 		{"instructions", cmp.Or(r.Instructions, f.Instructions), r.Instructions+f.Instructions != ""},
 		{"max_reply_tokens", cmp.Or(r.MaxReplyTokens, f.MaxReplyTokens), r.MaxReplyTokens != 0 || f.MaxReplyTokens != 0},
@@ -67,3 +83,8 @@ func (f *File) Recommend(r Recommendation) ([]byte, error) {
 	err := cmp.Or(enc.Encode(&root), enc.Close())
 	return out.Bytes(), err
 }
+
+var secrets = regexp.MustCompile(`[^/@]*@|\?.*`)
+
+// withoutSecrets drops the parts of an address that may hold a key.
+func withoutSecrets(address string) string { return secrets.ReplaceAllString(address, "") }

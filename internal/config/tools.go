@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/tools"
 	"github.com/reasoning/reasoning/tools/mcp"
@@ -29,16 +31,19 @@ type toolbox struct {
 	add     Additions
 	defined map[string]Tool
 
+	made   sync.Map // by name, a []reasoning.Tool
+	making singleflight.Group
+
 	mu      sync.Mutex
-	made    map[string][]reasoning.Tool
 	servers []*mcp.Server
 }
 
 func (f *File) toolbox(add Additions) (*toolbox, error) {
-	b := &toolbox{file: f, add: add, made: map[string][]reasoning.Tool{},
+	b := &toolbox{file: f, add: add,
 		defined: map[string]Tool{"calculator": {Type: "calculator"}, "wikipedia": {Type: "wikipedia"}, "fetch": {Type: "fetch"}}}
 	for _, tool := range add.Tools {
-		b.defined[tool.Name], b.made[tool.Name] = Tool{}, []reasoning.Tool{tool}
+		b.defined[tool.Name] = Tool{}
+		b.made.Store(tool.Name, []reasoning.Tool{tool})
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Tools)) {
 		tool, node := f.Tools[name], f.node("tools", name)
@@ -58,7 +63,7 @@ func (f *File) toolbox(add Additions) (*toolbox, error) {
 			return nil, err
 		}
 		b.defined[name] = tool
-		delete(b.made, name)
+		b.made.Delete(name)
 	}
 	return b, nil
 }
@@ -78,16 +83,27 @@ func (b *toolbox) check(names []string, path ...any) error {
 }
 
 func (b *toolbox) get(ctx context.Context, names []string) (all []reasoning.Tool, err error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	for i, name := range names {
-		if b.made[name] == nil {
-			if b.made[name], err = b.make(ctx, name); err != nil {
-				return nil, err
+		// Whoever asks first must not cancel the start of a server for the others.
+		made := b.making.DoChan(name, func() (any, error) {
+			if tools, ok := b.made.Load(name); ok {
+				return tools, nil
 			}
-		}
-		if !slices.Contains(names[:i], name) {
-			all = append(all, b.made[name]...)
+			tools, err := b.make(context.WithoutCancel(ctx), name)
+			if err == nil {
+				b.made.Store(name, tools)
+			}
+			return tools, err
+		})
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case r := <-made:
+			if r.Err != nil {
+				return nil, r.Err
+			} else if !slices.Contains(names[:i], name) {
+				all = append(all, r.Val.([]reasoning.Tool)...)
+			}
 		}
 	}
 	return all, nil
@@ -132,8 +148,10 @@ func (b *toolbox) start(ctx context.Context, name string, t Tool) ([]reasoning.T
 	if err != nil {
 		return nil, fmt.Errorf("tool %s: %w", name, err)
 	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	b.servers = append(b.servers, server)
-	return append([]reasoning.Tool{}, server.Tools...), nil
+	return server.Tools, nil
 }
 
 func (b *toolbox) close() {

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"net/url"
@@ -9,32 +8,47 @@ import (
 	"strings"
 )
 
-// maxAlternatives is how many schemas one value may be checked against.
-const maxAlternatives = 10_000
+const (
+	maxBytes = 256 << 10
+	maxDepth = 64
+	// maxAlternatives is how many schemas one value may be checked against.
+	maxAlternatives = 10_000
+)
 
 // checkRefs refuses a schema whose references go round without going into the value,
 // or fan out without measure. The validator would overflow the stack, or never end.
-func checkRefs(raw json.RawMessage) error {
+// The result is nil if there are no references.
+func checkRefs(raw json.RawMessage) (*refCheck, error) {
 	var root any
 	if err := json.Unmarshal(raw, &root); err != nil {
-		return err
+		return nil, err
 	}
-	c := refCheck{root: root, sizes: map[string]int{}}
-	c.walk(root)
-	return c.err
+	c := &refCheck{root: root, sizes: map[string]int{}}
+	if c.walk(root, 0); len(c.sizes) == 0 {
+		return nil, c.err
+	}
+	if c.hasInnerID {
+		return nil, errors.New(`it has both references and an inner "$id"; remove that`)
+	}
+	return c, c.err
 }
 
 type refCheck struct {
-	root  any
-	sizes map[string]int // by reference; 0 while it is being followed
-	err   error
+	root       any
+	sizes      map[string]int // by reference; 0 while it is being followed
+	hasInnerID bool
+	err        error
 }
 
-func (c *refCheck) walk(node any) {
+func (c *refCheck) walk(node any, depth int) {
+	if depth > maxDepth {
+		c.err = errors.New("it is nested over 64 deep; flatten it with references")
+		return
+	}
 	switch node := node.(type) {
 	case []any:
 		for _, item := range node {
-			c.walk(item)
+			c.walk(item, depth+1)
 		}
 	case map[string]any:
 		for _, name := range []string{"$dynamicRef", "$ref"} {
@@ -44,11 +58,9 @@ func (c *refCheck) walk(node any) {
 				c.size(node)
 			}
 		}
+		c.hasInnerID = c.hasInnerID || depth > 0 && isText(node["$id"])
 		for _, member := range node {
-			if object, ok := member.(map[string]any); ok && len(c.sizes) > 0 && isText(object["$id"]) {
-				c.err = errors.New(`it has both references and an inner "$id"; remove that`)
-			}
-			c.walk(member)
+			c.walk(member, depth+1)
 		}
 	}
 }
@@ -94,11 +106,13 @@ func (c *refCheck) size(node any) (n int) {
 	return n + 1
 }
 
+var unescaper = strings.NewReplacer("~1", "/", "~0", "~")
+
 func (c *refCheck) follow(ref string) any {
 	node := c.root
 	ref, _ = url.PathUnescape(ref) // the validator reports one that leads nowhere
 	for _, part := range strings.Split(ref, "/")[1:] {
-		part = strings.NewReplacer("~1", "/", "~0", "~").Replace(part)
+		part = unescaper.Replace(part)
 		switch parent := node.(type) {
 		case map[string]any:
 			if node = parent[part]; node == nil && (part == "$defs" || part == "definitions") {
@@ -111,22 +125,4 @@ func (c *refCheck) follow(ref string) any {
 		}
 	}
 	return node
-}
-
-// Wrap returns the schema of an object with the members "reasoning" and "answer", the
-// second of which s describes. Definitions are repeated at the top, where references
-// look for them.
-func (s *Schema) Wrap() json.RawMessage {
-	out := `{"type":"object","properties":{"reasoning":{"type":"string"},"answer":` +
-		string(bytes.ReplaceAll(s.JSON, []byte(`"$ref":"#"`), []byte(`"$ref":"#/properties/answer"`))) +
-		`},"required":["reasoning","answer"],"additionalProperties":false`
-	var members map[string]json.RawMessage
-	if bytes.Contains(s.JSON, []byte(`"$ref"`)) && json.Unmarshal(s.JSON, &members) == nil {
-		for _, name := range []string{"$defs", "definitions"} {
-			if members[name] != nil {
-				out += `,"` + name + `":` + string(members[name])
-			}
-		}
-	}
-	return json.RawMessage(out + "}")
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -18,6 +19,7 @@ import (
 type Schema struct {
 	JSON     json.RawMessage
 	resolved *jsonschema.Resolved
+	refs     *refCheck
 	flat     *flat
 }
 
@@ -63,28 +65,38 @@ func Parse(raw json.RawMessage) (*Schema, error) {
 		raw = json.RawMessage(`{"type":"object"}`)
 	}
 	mu.Lock()
-	defer mu.Unlock()
-	if s := byText[string(raw)]; s != nil {
+	s := byText[string(raw)]
+	mu.Unlock()
+	if s != nil {
 		return s, nil
 	}
-	var parsed jsonschema.Schema
-	if err := json.Unmarshal(raw, &parsed); err != nil {
-		return nil, fmt.Errorf("its JSON Schema cannot be read: %w", err)
-	}
-	resolved, err := parsed.Resolve(nil)
-	if err == nil {
-		err = checkRefs(raw)
-	}
+	s, err := parse(raw)
 	if err != nil {
-		return nil, fmt.Errorf("its JSON Schema is not valid: %w", err)
+		return nil, fmt.Errorf("its JSON Schema is not usable: %w", err)
 	}
+	mu.Lock()
+	defer mu.Unlock()
 	if kept += len(raw); len(byText) >= 1000 || kept > 4<<20 {
 		clear(byText)
 		kept = len(raw)
 	}
-	s := &Schema{json.RawMessage(string(raw)), resolved, flatOf(raw)}
 	byText[string(raw)] = s
 	return s, nil
+}
+
+func parse(raw json.RawMessage) (s *Schema, err error) {
+	if len(raw) > maxBytes {
+		return nil, errors.New("it is over 256 KiB; shorten it")
+	}
+	s = &Schema{JSON: slices.Clone(raw), flat: flatOf(raw)}
+	var parsed jsonschema.Schema
+	if s.refs, err = checkRefs(raw); err == nil {
+		err = json.Unmarshal(raw, &parsed)
+	}
+	if err == nil {
+		s.resolved, err = parsed.Resolve(nil)
+	}
+	return s, err
 }
 
 // IsObject reports whether s describes a JSON object.
@@ -100,6 +112,9 @@ func (s *Schema) Validate(data []byte) error {
 	var v any
 	if err := json.Unmarshal(data, &v); err != nil {
 		return fmt.Errorf("not valid JSON: %w", err)
+	}
+	if s.refs != nil && !s.refs.affordable(v, len(data)) {
+		return errors.New("it is nested too deep to check")
 	}
 	if err := s.resolved.Validate(v); err != nil {
 		return errors.New(noise.ReplaceAllString(err.Error(), ""))

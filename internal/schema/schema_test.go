@@ -2,6 +2,7 @@ package schema
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -30,7 +31,26 @@ func FuzzValidate(f *testing.F) {
 		if err != nil {
 			return
 		}
-		long := Schema{resolved: s.resolved}
+		long := Schema{resolved: s.resolved, refs: s.refs}
 		assert.Equal(t, long.Validate([]byte(data)) == nil, s.Validate([]byte(data)) == nil)
 	})
+}
+
+func TestWorkIsBounded(t *testing.T) {
+	s, err := Parse(json.RawMessage(`{"allOf":[` + strings.Repeat(`{"items":{"$ref":"#"}},`, 9) + `{}]}`))
+	require.NoError(t, err)
+	assert.NoError(t, s.Validate([]byte(`[[[]]]`)))
+	assert.ErrorContains(t, s.Validate([]byte(strings.Repeat("[", 30)+strings.Repeat("]", 30))), "too deep")
+
+	_, err = Parse(json.RawMessage(strings.Repeat(`{"not":`, 100) + "{}" + strings.Repeat("}", 100)))
+	assert.ErrorContains(t, err, "over 64 deep")
+}
+
+func TestReferencesSurviveWrapping(t *testing.T) {
+	s, err := Parse(json.RawMessage(`{"$defs":{"n":{"type":"integer"}},"properties":{"a":{"$ref":"#/$defs/n"},"b":{"$ref":"#/properties/a"},"c":{"$ref":"#"}}}`))
+	require.NoError(t, err)
+	wrapped, err := Parse(s.Wrap())
+	require.NoError(t, err)
+	assert.NoError(t, wrapped.Validate([]byte(`{"reasoning":"","answer":{"c":{"b":1}}}`)))
+	assert.Error(t, wrapped.Validate([]byte(`{"reasoning":"","answer":{"c":{"b":"x"}}}`)))
 }

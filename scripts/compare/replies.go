@@ -60,17 +60,19 @@ func openReplies(path string, live llm.LLM) (*replies, error) {
 
 func (r *replies) ModelName() string { return llm.ModelName(r.live) }
 
-func (r *replies) find(label, hash string) (reply, bool) {
+// find goes by the hash alone: samples differ by their seeds, and any other call that two
+// strategies share is at temperature 0.
+func (r *replies) find(hash string) (reply, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	key := r.ModelName() + " " + label + " " + hash
+	key := r.ModelName() + " " + hash
 	old, ok := r.kept[key]
 	old.Key = key
 	return old, ok
 }
 
 func (r *replies) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
-	got, ok := r.find(req.Label, r.hasher.Hash(req))
+	got, ok := r.find(r.hasher.Hash(req))
 	if ok {
 		return got.Response, nil
 	}
@@ -97,7 +99,7 @@ func (r *replies) Generate(ctx context.Context, req llm.Request) (llm.Response, 
 func (r *replies) timeOf(trace *reasoning.Trace) (sum time.Duration) {
 	for step := range trace.All() {
 		if step.Kind == reasoning.StepCall {
-			old, _ := r.find(step.Label, step.Hash)
+			old, _ := r.find(step.Hash)
 			sum += old.Took
 		}
 	}

@@ -34,15 +34,15 @@ func engine(model llm.LLM) *reasoning.Engine {
 
 // sets returns the questions to report on, or others to tune on.
 func sets(svamp []eval.Question, tuning bool) []set {
-	words, mixed, facts, seed := svamp[100:160], svamp[160:170], reportFacts, uint64(2)
+	words, facts, seed := svamp[100:160], reportFacts, uint64(2)
 	if tuning {
-		words, mixed, facts, seed = svamp[800:840], svamp[840:850], tuneFacts, 1
+		words, facts, seed = svamp[800:840], tuneFacts, 1
 	}
 	withTools := toolQuestions(seed, 20)
 	return []set{
 		{"words", words, []string{"direct", "cot", "fewshot", "consistency"}},
 		{"tools", withTools, []string{"direct", "cot", "react"}},
-		{"mix", slices.Concat(lookups(facts), mixed, withTools[:10]), []string{"auto", "direct", "cot", "react", "consistency"}},
+		{"mix", slices.Concat(lookups(facts), words[:10], withTools[:10]), []string{"auto", "direct", "cot", "react", "consistency"}},
 		{"dear", words[:15], []string{"cot", "consistency", "reflection", "leasttomost", "decompose", "cascade", "supervisor", "tot"}},
 	}
 }

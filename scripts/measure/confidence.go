@@ -71,16 +71,16 @@ func measureCalibration(w io.Writer, o options) error {
 	header(w, "Vote", "ECE of the raw share", "ECE calibrated", "Its worst split")
 	for _, r := range []rule{
 		{setting: "default", vote: reasoning.SelfConsistency{Of: reasoning.Direct{}}},
-		{setting: "40 fixed", vote: reasoning.SelfConsistency{Of: reasoning.Direct{}, MaxSamples: 40, Stop: reasoning.AllSamples}},
+		{setting: "40 fixed", vote: reasoning.SelfConsistency{Of: reasoning.Direct{}, MaxSamples: 40, Waves: reasoning.AllSamples}},
 	} {
 		const orders, splits = 10, 20
-		outcomes := inParallel(orders*len(set), func(i int) reasoning.Outcome {
+		outcomes := inParallel(orders*len(set), func(i int) reasoning.Graded {
 			trace, right := set[i/orders].replay(i%orders, r.vote)
-			return reasoning.Outcome{Confidence: trace.Confidence, Right: right}
+			return reasoning.Graded{Confidence: trace.Confidence, Right: right}
 		})
 		var raw, calibrated, worst float64
 		for split := range splits {
-			halves := map[bool][]reasoning.Outcome{}
+			halves := map[bool][]reasoning.Graded{}
 			for i, o := range outcomes {
 				held := sha256.Sum256(fmt.Append(nil, split, " ", set[i/orders].ID))[0]%2 == 1
 				halves[held] = append(halves[held], o)
@@ -98,7 +98,7 @@ func measureCalibration(w io.Writer, o options) error {
 }
 
 // ece is the expected calibration error, in ten bins of equal width.
-func ece(outcomes []reasoning.Outcome, c *reasoning.Calibration) (sum float64) {
+func ece(outcomes []reasoning.Graded, c *reasoning.Calibration) (sum float64) {
 	var gaps [10]float64
 	for _, o := range outcomes {
 		v := c.Apply(o.Confidence).Value

@@ -47,7 +47,7 @@ func TestFigures(t *testing.T) {
 	require.NoError(t, run(&out, o))
 	for _, want := range []string{
 		"| mine | 100.0% (1 of 1) | 0.0% (0 of 1) |", "| Fixed 40 | 50.00% | +0.00 | +0.00 | 40.00 | 0k | 1.00 |",
-		"| Adaptive-Consistency 0.95 | 50.00% | +0.00 | +0.00 | 4.00 | 0k | 4.00 |", "| StopEarly 0.001 | 50.00% | +0.00 | +0.00 | 3.00 | 0k | 1.00 |",
+		"| Adaptive-Consistency 0.95 | 50.00% | +0.00 | +0.00 | 4.00 | 0k | 4.00 |", "| UntilSettled 0.001 | 50.00% | +0.00 | +0.00 | 3.00 | 0k | 1.00 |",
 		" 0.987 (", "input: 100.0% (1 of 1)", "| Depth | 50.0% |", "people's solutions | 100.0% (1 of 1)", "| Cascade, 3 samples | 50.0% | 0% |", `| "big" alone | 100.0% | 100% |`,
 	} {
 		assert.Contains(t, out.String(), want)

@@ -27,7 +27,7 @@ func measureTheory(out io.Writer, o options) error {
 						q.Answers[i] = strconv.Itoa(1 + rng.IntN(row.w))
 					}
 				}
-				_, right := q.replay(0, reasoning.SelfConsistency{Of: reasoning.Direct{}, MaxSamples: n, Stop: reasoning.AllSamples})
+				_, right := q.replay(0, reasoning.SelfConsistency{Of: reasoning.Direct{}, MaxSamples: n, Waves: reasoning.AllSamples})
 				return right
 			})
 			fmt.Fprintf(out, " %.3f (%.3f) |", reasoning.VoteAccuracy(row.p, row.w, n), share(right))

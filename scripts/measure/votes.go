@@ -18,32 +18,32 @@ type rule struct {
 const (
 	fixed    = "Fixed"
 	adaptive = "Adaptive-Consistency"
-	early    = "StopEarly"
+	early    = "UntilSettled"
 )
 
 func rules() []rule {
 	var all []rule
 	for _, k := range []int{40, 20, 10, 5, 3, 1} { // the first is the baseline
-		all = append(all, rule{fixed, fmt.Sprint(k), reasoning.SelfConsistency{MaxSamples: k, Stop: reasoning.AllSamples}})
+		all = append(all, rule{fixed, fmt.Sprint(k), reasoning.SelfConsistency{MaxSamples: k, Waves: reasoning.AllSamples}})
 	}
 	for _, threshold := range []float64{0.99, 0.95, 0.9, 0.8} {
-		all = append(all, rule{adaptive, fmt.Sprint(threshold), reasoning.SelfConsistency{MaxSamples: 40, Stop: betaRule(threshold)}})
+		all = append(all, rule{adaptive, fmt.Sprint(threshold), reasoning.SelfConsistency{MaxSamples: 40, Waves: betaRule(threshold)}})
 	}
 	for _, gain := range []float64{0.0003, 0.001, 0.002, 0.005} {
-		all = append(all, rule{early, fmt.Sprint(gain), reasoning.SelfConsistency{MaxSamples: 40, Stop: reasoning.StopEarly(gain)}})
+		all = append(all, rule{early, fmt.Sprint(gain), reasoning.SelfConsistency{MaxSamples: 40, Waves: reasoning.UntilSettled(gain)}})
 	}
 	for _, limit := range []int{24, 16, 10, 5} {
-		all = append(all, rule{"StopEarly 0.001, cap", fmt.Sprint(limit), reasoning.SelfConsistency{MaxSamples: limit, Stop: reasoning.StopEarly(0)}})
+		all = append(all, rule{"UntilSettled 0.001, cap", fmt.Sprint(limit), reasoning.SelfConsistency{MaxSamples: limit, Waves: reasoning.UntilSettled(0)}})
 	}
 	return append(all,
-		rule{"PreferShort,", "StopEarly 0.001", reasoning.SelfConsistency{MaxSamples: 40, Stop: reasoning.StopEarly(0), PreferShort: true}},
-		rule{"PreferShort,", "Fixed 40", reasoning.SelfConsistency{MaxSamples: 40, Stop: reasoning.AllSamples, PreferShort: true}})
+		rule{"PreferShort,", "UntilSettled 0.001", reasoning.SelfConsistency{MaxSamples: 40, Waves: reasoning.UntilSettled(0), PreferShort: true}},
+		rule{"PreferShort,", "Fixed 40", reasoning.SelfConsistency{MaxSamples: 40, Waves: reasoning.AllSamples, PreferShort: true}})
 }
 
 // betaRule is Adaptive-Consistency (Aggarwal et al. 2023). It draws one sample at a
 // time, until Beta(a+1, b+1) puts threshold of its mass above one half, where a and
 // b are the two highest counts.
-func betaRule(threshold float64) reasoning.StopRule {
+func betaRule(threshold float64) reasoning.WaveRule {
 	return func(t reasoning.Tally, _ int) int {
 		var top [2]int
 		for i, v := range t.Votes[:min(2, len(t.Votes))] {
@@ -75,8 +75,8 @@ func (r rule) score(q question, orders int) (mean score) {
 	for order := range orders {
 		vote, waves := r.vote, map[int]bool{}
 		vote.Of = reasoning.Direct{}
-		vote.Stop = func(t reasoning.Tally, limit int) int {
-			n := r.vote.Stop(t, limit)
+		vote.Waves = func(t reasoning.Tally, limit int) int {
+			n := r.vote.Waves(t, limit)
 			if n > 0 && t.Samples() < limit {
 				waves[t.Samples()] = true
 			}

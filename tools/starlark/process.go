@@ -71,7 +71,7 @@ func (j *job) run(ctx context.Context, code string, ask askFunc) (string, error)
 	if err != nil {
 		return "", err
 	}
-	limit := 2*cmp.Or(j.Limits.Timeout, 30*time.Second) + 5*time.Second // once for the earlier pieces, and time to start
+	limit := time.Duration(len(j.Pieces)+1)*cmp.Or(j.Limits.Timeout, 30*time.Second) + 5*time.Second // with time to start
 	running, kill := context.WithCancelCause(ctx)
 	defer kill(nil)
 	timer := time.AfterFunc(limit, func() { kill(errTooLong) })
@@ -144,7 +144,9 @@ func serve(in io.Reader, out io.Writer) error {
 	var result message
 	for _, code := range j.Pieces {
 		text, err := j.Limits.run(context.Background(), code, globals, ask)
-		result = messageOf(text, nil, err)
+		if result = messageOf(text, nil, err); result.Late {
+			break // an earlier piece that is late this time has left the variables unknown
+		}
 	}
 	return enc.Encode(result)
 }
