@@ -23,7 +23,11 @@ func askForAnswer(ctx context.Context, run *Run, task Task, req llm.Request) (Re
 	if err != nil {
 		return Result{}, err
 	}
-	result, err := ReadReply(resp, task)
+	return readOrAskAgain(ctx, run, &task, &req, resp)
+}
+
+func readOrAskAgain(ctx context.Context, run *Run, task *Task, req *llm.Request, resp llm.Response) (Result, error) {
+	result, err := ReadReply(resp, *task)
 	for range task.reasks() {
 		if result.Stop != StopNoAnswer && result.Stop != StopCutOff {
 			break
@@ -37,13 +41,13 @@ func askForAnswer(ctx context.Context, run *Run, task Task, req llm.Request) (Re
 		}
 		req.Label = "retry"
 		req.Messages = append(slices.Clip(req.Messages), said(resp), llm.User(nudge))
-		again, callErr := run.Conclude(ctx, req)
+		again, callErr := run.Conclude(ctx, *req)
 		if callErr != nil {
 			return Result{Working: result.Working}, callErr
 		}
 		working := strings.TrimSpace(resp.Message.Content)
 		resp = again
-		result, err = ReadReply(resp, task)
+		result, err = ReadReply(resp, *task)
 		result.Working = strings.TrimSpace(working + "\n" + result.Working)
 	}
 	return result, err

@@ -58,9 +58,7 @@ func (r *Run) generate(ctx context.Context, req llm.Request, final, verbatim boo
 	r.prepare(&req, r.label(segment))
 	hash := r.session.job.hasher.Hash(req)
 	flush := r.session.relay(&req, verbatim)
-	if s, ok := r.recallCall(req.Label, hash); ok {
-		msg := llm.Message{Role: llm.RoleAssistant, Content: s.Text, Thinking: s.Thinking, ToolCalls: s.ToolCalls, Provider: s.Provider}
-		resp := tidy(llm.Response{Message: msg, Finish: s.Finish, Model: s.Model, Usage: llm.Usage{Reported: true}}, req)
+	if resp, ok := r.replay(&req, hash); ok {
 		flush(resp.Message)
 		return resp, ended(ctx)
 	}
@@ -95,15 +93,30 @@ func (r *Run) generate(ctx context.Context, req llm.Request, final, verbatim boo
 		s.Model, s.Finish, s.Warnings = cmp.Or(name, resp.Model), resp.Finish, resp.Warnings
 		s.Text, s.Thinking, s.ToolCalls, s.Provider = resp.Message.Content, resp.Message.Thinking, resp.Message.ToolCalls, resp.Message.Provider
 	})
-	if logger := r.session.engine.Logger; logger != nil {
-		logger.LogAttrs(ctx, slog.LevelDebug, "reasoning call", slog.String("label", req.Label), slog.String("model", name),
-			slog.String("finish", string(resp.Finish)), slog.Bool("failed", err != nil),
-			slog.Duration("duration", time.Since(call.node.began)), slog.Any("usage", usage))
-	}
+	call.log(ctx, name, resp.Finish, usage, err)
 	if err != nil {
 		return resp, err
 	}
 	return resp, r.checkpoint(ctx)
+}
+
+// replay returns the reply that the trace being resumed has to req.
+func (r *Run) replay(req *llm.Request, hash string) (llm.Response, bool) {
+	s, ok := r.recallCall(req.Label, hash)
+	if !ok {
+		return llm.Response{}, false
+	}
+	msg := llm.Message{Role: llm.RoleAssistant, Content: s.Text, Thinking: s.Thinking, ToolCalls: s.ToolCalls, Provider: s.Provider}
+	return tidy(llm.Response{Message: msg, Finish: s.Finish, Model: s.Model, Usage: llm.Usage{Reported: true}}, *req), true
+}
+
+// log tells of the call that r's step is.
+func (r *Run) log(ctx context.Context, model string, finish llm.Finish, usage Usage, err error) {
+	if logger := r.session.engine.Logger; logger != nil {
+		logger.LogAttrs(ctx, slog.LevelDebug, "reasoning call", slog.String("label", r.node.Label), slog.String("model", model),
+			slog.String("finish", string(finish)), slog.Bool("failed", err != nil),
+			slog.Duration("duration", time.Since(r.node.began)), slog.Any("usage", usage))
+	}
 }
 
 // maxInput is how much of a call's last message its step keeps, in bytes.

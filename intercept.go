@@ -63,7 +63,7 @@ func (e *Engine) Respond(ctx context.Context, req llm.Request) (llm.Response, *T
 	name := cmp.Or(req.Model, llm.ModelName(e.LLM))
 	model, strategy := e.SplitModel(name)
 	if strategy == "" {
-		resp, err := e.passOn(ctx, req, name)
+		resp, err := e.passOn(ctx, req, name, "")
 		return resp, nil, err
 	}
 	if model == "" { // "+tot" is for the client's own model, which may name a strategy too
@@ -74,8 +74,7 @@ func (e *Engine) Respond(ctx context.Context, req llm.Request) (llm.Response, *T
 	}
 	task, why := taskOf(req)
 	if why != "" {
-		resp, err := e.Observer.call(ctx, e.LLM, model, req)
-		resp.Warnings = append(slices.Clip(resp.Warnings), "no strategy ran, because "+why)
+		resp, err := e.passOn(ctx, req, model, why)
 		return resp, nil, err
 	}
 	if err := task.validate(); err != nil {
@@ -83,14 +82,12 @@ func (e *Engine) Respond(ctx context.Context, req llm.Request) (llm.Response, *T
 	}
 	of, _ := e.Strategy(strategy) // SplitModel has found it
 	task.Strategy = Using{Model: req.Model, Effort: req.Effort, Of: of}
-	resp, trace, err := e.set(req).reply(ctx, req, task)
-	resp.Model = name
-	return resp, trace, err
+	return e.set(req).reply(ctx, &req, &task, name)
 }
 
-// passOn makes sure that a misspelt strategy is reported as one, even by a server that
-// answers to any name.
-func (e *Engine) passOn(ctx context.Context, req llm.Request, name string) (llm.Response, error) {
+// passOn sends req to the model of the given name, and says why no strategy ran if one was
+// asked for. A misspelt strategy is reported as one, even by a server that answers to any name.
+func (e *Engine) passOn(ctx context.Context, req llm.Request, name, why string) (llm.Response, error) {
 	unknown := func(cause error) error {
 		return &llm.Error{Kind: llm.ErrUnknownModel, Err: cause, Message: fmt.Sprintf("%q is no model of the server's, and ends in no strategy", clip(name, 200)),
 			Remedy: "the strategies are " + strings.Join(e.StrategyNames(), ", ")}
@@ -104,6 +101,9 @@ func (e *Engine) passOn(ctx context.Context, req llm.Request, name string) (llm.
 	if (errors.Is(err, llm.ErrUnknownModel) || errors.Is(err, llm.ErrBadRequest) && strings.Contains(err.Error(), "model name")) &&
 		(strings.Contains(name, "+") || strings.Contains(name, "--")) {
 		err = unknown(err)
+	}
+	if why != "" {
+		resp.Warnings = append(slices.Clip(resp.Warnings), "no strategy ran, because "+why)
 	}
 	return resp, err
 }
@@ -136,7 +136,9 @@ func taskOf(req llm.Request) (task Task, why string) {
 // set returns a copy of e whose calls take the settings of req.
 func (e *Engine) set(req llm.Request) *Engine {
 	with := *e
-	with.LLM = inherit{e.LLM, req}
+	if req.Label != "" || req.Seed != nil || req.TopP != nil || req.Options != nil {
+		with.LLM = &inherit{e.LLM, req}
+	}
 	if req.Temperature != nil {
 		with.Temperature = *req.Temperature
 	}
@@ -152,9 +154,9 @@ type inherit struct {
 	outer llm.Request
 }
 
-func (m inherit) ModelName() string { return llm.ModelName(m.next) }
+func (m *inherit) ModelName() string { return llm.ModelName(m.next) }
 
-func (m inherit) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
+func (m *inherit) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
 	if m.outer.Label != "" { // so that a cache keeps the runs of an outer vote apart
 		req.Label = m.outer.Label + "/" + req.Label
 	}
@@ -169,13 +171,13 @@ func (m inherit) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 }
 
 // reply solves a task, and tells of it as a model's response.
-func (e *Engine) reply(ctx context.Context, req llm.Request, task Task) (llm.Response, *Trace, error) {
+func (e *Engine) reply(ctx context.Context, req *llm.Request, task *Task, name string) (llm.Response, *Trace, error) {
 	n := &narrator{onDelta: req.OnDelta, holdText: len(req.Stop) > 0}
 	var listen func(Event)
 	if req.OnDelta != nil {
 		listen = n.listen
 	}
-	trace, err := e.solve(ctx, task, listen)
+	trace, err := e.solve(ctx, *task, listen)
 	if listen == nil {
 		n.retell(trace)
 	}
@@ -185,7 +187,7 @@ func (e *Engine) reply(ctx context.Context, req llm.Request, task Task) (llm.Res
 	}
 	content, stopped := stop.Cut(text, req.Stop)
 	u := trace.Usage
-	resp := llm.Response{Finish: llm.FinishStop, Warnings: warningsOf(trace), Usage: llm.Usage{InputTokens: u.InputTokens, OutputTokens: u.OutputTokens,
+	resp := llm.Response{Model: name, Finish: llm.FinishStop, Warnings: warningsOf(trace), Usage: llm.Usage{InputTokens: u.InputTokens, OutputTokens: u.OutputTokens,
 		CachedTokens: u.CachedTokens, ThinkingTokens: u.ThinkingTokens, Reported: u.Unreported < u.Calls}}
 	if err != nil && (ctx.Err() != nil || text == "" && n.content.Len() == 0 && trace.Stop != StopFiltered) {
 		return llm.Response{Usage: resp.Usage}, trace, err

@@ -177,6 +177,11 @@ func (r *Run) solveOutermost(ctx context.Context, task Task) (Result, error) {
 	if !errors.Is(err, ErrBudget) || result.Answer != "" || result.Text != "" && result.Stop == StopBudget || result.Stop == StopLimit || !r.canConclude(ctx) {
 		return result, err
 	}
+	return r.force(ctx, task, result, err)
+}
+
+// force asks for an answer from the work so far. If there is none, result stands.
+func (r *Run) force(ctx context.Context, task Task, result Result, err error) (Result, error) {
 	prompt := task.Question
 	if notes := r.workSoFar(); notes != "" {
 		prompt += "\n\nNotes so far:\n" + notes

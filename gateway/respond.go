@@ -11,28 +11,22 @@ import (
 )
 
 // respond has the Engine answer req. If chunkOf is not nil, the reply streams meanwhile.
-func (x *exchange) respond(req llm.Request, chunkOf func(llm.Delta) any) error {
+func (x *exchange) respond(req llm.Request, chunkOf func(llm.Delta) any) (err error) {
 	x.model = cmp.Or(req.Model, llm.ModelName(x.h.Engine.LLM))
-	ctx, cancel := context.WithCancel(x.r.Context())
-	defer cancel()
+	ctx := x.r.Context()
 	if err := x.h.hold(&req); err != nil {
 		return err
 	}
 	// A run has this limit of its own, and what is left of the run is worth sending.
 	if timeout := cmp.Or(x.h.Engine.Budget.Timeout, 30*time.Minute); timeout > 0 {
+		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, timeout+timeout/10)
 		defer cancel()
 	}
-	var s *stream
 	if chunkOf != nil {
-		s = x.newStream(chunkOf, cancel)
-		defer s.stop()
-		req.OnDelta = s.send
+		return x.stream(ctx, req, chunkOf)
 	}
-	var err error
-	if x.resp, x.trace, err = x.h.Engine.Respond(ctx, req); err == nil && s != nil {
-		s.catchUp(x.resp.Message)
-	}
+	x.resp, x.trace, err = x.h.Engine.Respond(ctx, req)
 	return err
 }
 

@@ -2,82 +2,63 @@ package gateway
 
 import (
 	"cmp"
-	"math"
-	"sync"
+	"context"
+	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/reasoning/reasoning/llm"
 )
 
-// A stream sends deltas, and empty ones when there have been none for a while. Until
-// the first, an error can still have a status of its own.
-type stream struct {
-	x       *exchange
-	chunkOf func(llm.Delta) any
-	cancel  func()
-
-	mu       sync.Mutex
-	timer    *time.Timer
-	last     time.Time // of the latest chunk
-	streamed bool
-	stopped  bool
-}
-
-func (x *exchange) newStream(chunkOf func(llm.Delta) any, cancel func()) *stream {
-	s := &stream{x: x, chunkOf: chunkOf, cancel: cancel, last: time.Now()}
-	s.timer = time.AfterFunc(math.MaxInt64, func() {
-		if s.mu.TryLock() { // or else something is being sent
-			defer s.mu.Unlock()
-			s.write(llm.Delta{})
+// stream has the Engine answer req, and sends a chunk for each delta, and an empty one
+// when there has been none for a while. Until the first, an error can still have a status
+// of its own. chunkOf returns nil for a delta that is not for this client.
+//
+// The run has a goroutine of its own. Writing from within it would put the writer's stack
+// on top of the run's, which only just fits in 32 KiB, and so double it for each stream.
+func (x *exchange) stream(ctx context.Context, req llm.Request, chunkOf func(llm.Delta) any) (err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	deltas := make(chan llm.Delta, 8)
+	var panicked any
+	go func() {
+		defer close(deltas)
+		defer func() {
+			if p := recover(); p != nil {
+				panicked = fmt.Sprintf("%v\n\n%s", p, debug.Stack())
+			}
+		}()
+		streamed := false
+		req.OnDelta = func(d llm.Delta) {
+			if d != (llm.Delta{}) {
+				streamed = true
+				deltas <- d
+			}
 		}
-	})
-	s.timer.Reset(x.h.keepAlive()) // only now that the function can find it
-	return s
-}
+		if x.resp, x.trace, err = x.h.Engine.Respond(ctx, req); err == nil && !streamed {
+			req.OnDelta(llm.Delta{Content: x.resp.Message.Content, Thinking: x.resp.Message.Thinking})
+		}
+	}()
 
-func (h *Handler) keepAlive() time.Duration { return cmp.Or(max(0, h.KeepAlive), 10*time.Second) }
-
-func (s *stream) send(d llm.Delta) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if d != (llm.Delta{}) {
-		s.streamed = true
-		s.write(d)
+	every := cmp.Or(max(0, x.h.KeepAlive), 10*time.Second)
+	silence := time.NewTicker(every)
+	defer silence.Stop()
+	for gone := false; ; {
+		d, open := llm.Delta{}, true
+		select {
+		case d, open = <-deltas:
+		case <-silence.C:
+		}
+		if !open && panicked != nil {
+			panic(panicked)
+		} else if !open {
+			return err
+		}
+		if chunk := chunkOf(d); chunk != nil && !gone {
+			if gone = x.chunk(chunk) != nil; gone {
+				cancel() // and the deltas are drained, so that the run can end
+			}
+			silence.Reset(every)
+		}
 	}
-}
-
-func (s *stream) write(d llm.Delta) {
-	if s.stopped {
-		return
-	}
-	chunk := s.chunkOf(d)
-	if chunk == nil && time.Since(s.last) < s.x.h.keepAlive() { // it is not for this client
-		return
-	} else if chunk == nil {
-		chunk = s.chunkOf(llm.Delta{})
-	}
-	s.last = time.Now()
-	if s.x.chunk(chunk) != nil {
-		s.stopped = true
-		s.cancel()
-		return
-	}
-	s.timer.Reset(s.x.h.keepAlive())
-}
-
-// catchUp sends the reply of a model that did not stream.
-func (s *stream) catchUp(m llm.Message) {
-	s.mu.Lock()
-	streamed := s.streamed
-	s.mu.Unlock()
-	if d := (llm.Delta{Content: m.Content, Thinking: m.Thinking}); !streamed && d != (llm.Delta{}) {
-		s.send(d)
-	}
-}
-
-func (s *stream) stop() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.stopped = true
-	s.timer.Stop()
 }

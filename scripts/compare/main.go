@@ -8,6 +8,8 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -88,7 +90,12 @@ func (s set) measure(ctx context.Context, model *replies) error {
 	slices.SortStableFunc(results, func(a, b eval.Result) int {
 		return slices.Index(s.strategies, a.Strategy) - slices.Index(s.strategies, b.Strategy)
 	})
-	fmt.Printf("== %s: %d questions\n\n%v\n\n", s.name, len(s.questions), eval.Summarize(results))
+	report := eval.Summarize(results)
+	var page bytes.Buffer
+	if err := cmp.Or(report.WriteHTML(&page), os.WriteFile(filepath.Join(*out, s.name+".html"), page.Bytes(), 0o600)); err != nil {
+		return err
+	}
+	fmt.Printf("== %s: %d questions\n\n%v\n\n", s.name, len(s.questions), report)
 	for _, name := range s.strategies {
 		fmt.Printf("%s: %d of %d finished replies unreadable\n", name, read[name].unreadable, read[name].finished)
 	}
