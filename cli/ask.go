@@ -44,6 +44,10 @@ func (c *common) ask() *cobra.Command {
 				return err
 			}
 			task.Strategy, _ = s.Engine.Strategy(names[0]) // it has been checked
+			// Reading it unasked would hang a script whose input stays open.
+			if len(args) > 0 && args[0] != "-" && t.document != "-" && isRedirected(s.in) {
+				s.notef("standard input is not read; to ask about it, add --document -")
+			}
 			if s.Engine.Approve == nil {
 				s.Engine.Approve = newPrompter(s.screen).approve
 			}

@@ -70,7 +70,7 @@ func (h *chatter) say(format string, args ...any) { h.write(h.out, fmt.Sprintf(f
 // loop returns the error of the last turn if the turns came from a script.
 func (h *chatter) loop(ctx context.Context) (failed error) {
 	if isTerminal(h.in) {
-		h.notef("Chatting with %s. /help lists the commands.", h.Models.Default)
+		h.notef("Chatting with %s. /help lists the commands, and Ctrl-D leaves.", h.Models.Default)
 	}
 	for {
 		line, err := h.prompter.read(ctx, h.chosen+"> ")
@@ -135,8 +135,10 @@ func (h *chatter) command(ctx context.Context, line string) (err error) {
 		h.say("%v", h.last)
 	case name == "/save" && argument != "":
 		return h.last.Save(argument)
-	default:
+	case name == "/help":
 		h.say("%s", chatHelp)
+	default:
+		return fmt.Errorf("%s is no command; these are:\n%s", line, chatHelp)
 	}
 	return err
 }
@@ -150,8 +152,11 @@ func (h *chatter) pickModel(ctx context.Context, choice string) error {
 		return err
 	}
 	model, strategy := h.Engine.SplitModel(choice)
-	if model != "" {
-		h.Models.Default = model
+	if len(names) > 0 && model != "" && !slices.Contains(names, model) && !slices.Contains(names, model+":latest") {
+		return fmt.Errorf("there is no model %q; /model lists them", model)
+	}
+	if model != "" && model != h.Models.Default {
+		h.Models.Default, h.Engine.Calibration = model, nil // that was fitted on another
 	}
 	if strategy != "" {
 		h.chosen = strategy

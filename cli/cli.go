@@ -16,6 +16,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -146,10 +147,11 @@ func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 	go func() {
 		select {
 		case <-signals:
+			cancel()
+			time.Sleep(500 * time.Millisecond) // one signal may come twice: to the process, and to its group
 		case <-ctx.Done():
 		}
 		signal.Stop(signals)
-		cancel()
 	}()
 	return ctx, cancel
 }

@@ -227,7 +227,7 @@ func TestEvalFromACSVToAConfiguration(t *testing.T) {
 	t.Chdir(t.TempDir())
 	path := file(t, "my quiz.csv", "Question;Answer\n"+strings.Repeat("How many are 17 boxes of 5?;85\nHow much is half of 9 eggs?;4,5\n", 20))
 	fake := llmtest.New(t).Always("direct", llmtest.Answer("1")).Always("sample", worked)
-	got := run(t, fake, "", "eval", path, "--strategy", "direct,consistency", "--json", "--traces")
+	got := run(t, fake, "", "eval", path, "-m", "m", "--strategy", "direct,consistency", "--json", "--traces")
 	require.Equal(t, 0, got.status, got.err)
 	var report eval.Report
 	require.NoError(t, json.Unmarshal([]byte(got.out), &report))
@@ -236,12 +236,17 @@ func TestEvalFromACSVToAConfiguration(t *testing.T) {
 	assert.FileExists(t, "my quiz.eval/report.html")
 	assert.FileExists(t, "my quiz.eval/traces/direct-1.json")
 
-	got = run(t, llmtest.New(t), "", "eval", path, "--strategy", "direct,consistency")
+	got = run(t, llmtest.New(t), "", "eval", path, "-m", "m", "--strategy", "direct,consistency")
 	assert.Contains(t, got.out, "Use consistency")
 	assert.Contains(t, got.err, "80 results were taken from")
 
 	got = run(t, fake, "", "ask", "--config", "my quiz.eval/reason.yaml", eggs)
 	assert.Contains(t, got.err, "consistency: confidence 0.50 from votes, calibrated")
+
+	got = run(t, fake, "", "ask", "--config", "my quiz.eval/reason.yaml", "-m", "other", eggs)
+	assert.NotContains(t, got.err, ", calibrated")
+	got = run(t, llmtest.New(t, worked), "", "ask", "--config", "my quiz.eval/reason.yaml", "-t", "calculator", eggs)
+	assert.Contains(t, got.err, "→ react")
 
 	got = run(t, llmtest.New(t).Always("*", llmtest.Answer("85")), "", "eval", path, "-s", "direct", "--fresh")
 	assert.Regexp(t, `direct +50%`, got.out)

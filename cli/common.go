@@ -101,6 +101,10 @@ func (c *common) open(ctx context.Context, cmd *cobra.Command) (_ *session, err 
 		}
 	}
 	s.Models.Default, s.strategy = e.SplitModel(s.Models.Default)
+	if model, _ := e.SplitModel(s.file.Model); e.Calibration != nil && model != "" && model != s.Models.Default {
+		s.notef("the calibration is for %s, so it is not used", model)
+		e.Calibration = nil
+	}
 	return s, nil
 }
 

@@ -28,12 +28,34 @@ func newPrompter(s *screen) *prompter {
 		p.editor = term.NewTerminal(struct {
 			io.Reader
 			io.Writer
-		}{s.in, s.err}, "")
+		}{keys{s.in}, s.err}, "")
+		p.editor.History = questions{p.editor.History}
 	}
 	return p
 }
 
-// read returns a line, or all the lines of a paste. At Ctrl-C or Ctrl-D its error is io.EOF.
+// keys turns Ctrl-C, which the editor takes for the end of input, and a lone Esc, which
+// it takes for the start of a sequence, into an emptied line.
+type keys struct{ io.Reader }
+
+func (k keys) Read(p []byte) (int, error) {
+	n, err := k.Reader.Read(p)
+	if n == 1 && (p[0] == 0x03 || p[0] == 0x1b) {
+		return copy(p, "\x05\x15\r"), err // to the end, erase, enter
+	}
+	return n, err
+}
+
+// questions is a history without blank lines and one-key replies.
+type questions struct{ term.History }
+
+func (q questions) Add(line string) {
+	if len(strings.TrimSpace(line)) > 2 {
+		q.History.Add(line)
+	}
+}
+
+// read returns a line, or all the lines of a paste. At Ctrl-D its error is io.EOF.
 func (p *prompter) read(ctx context.Context, prompt string) (string, error) {
 	if p.editor == nil {
 		if isTerminal(p.in) {
@@ -60,6 +82,9 @@ func (p *prompter) read(ctx context.Context, prompt string) (string, error) {
 		p.editor.SetPrompt(prompt)
 		line, err := await(ctx, p.editor.ReadLine)
 		if text += line + "\n"; !errors.Is(err, term.ErrPasteIndicator) {
+			if err != nil {
+				fmt.Fprint(p.err, "\r\n")
+			}
 			return strings.TrimSpace(text), err
 		}
 	}

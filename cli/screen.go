@@ -101,3 +101,13 @@ func await[T any](ctx context.Context, read func() (T, error)) (value T, err err
 		return value, ctx.Err()
 	}
 }
+
+// isRedirected reports whether a stream comes from a pipe or a file.
+func isRedirected(stream any) bool {
+	f, ok := stream.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := f.Stat()
+	return err == nil && (info.Mode()&os.ModeNamedPipe != 0 || info.Mode().IsRegular())
+}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -28,10 +29,13 @@ func traceCommand() *cobra.Command {
 		}
 		var trace reasoning.Trace
 		if err := trace.UnmarshalJSON(data); err != nil {
+			if bytes.HasPrefix(data, []byte("[")) {
+				err = errors.New("it is a list, as from reason arena; take one trace out of it, for example with jq '.[0].trace'")
+			}
 			return usagef("%s: %w", inputName(args[0]), err)
 		}
 		if format == "" {
-			format = map[string]string{".html": "html", ".htm": "html", ".mmd": "mermaid"}[strings.ToLower(filepath.Ext(out))]
+			format = map[string]string{".html": "html", ".htm": "html", ".mmd": "mermaid", ".svg": "svg", ".png": "png", ".pdf": "pdf"}[strings.ToLower(filepath.Ext(out))]
 		}
 		var text bytes.Buffer
 		switch format {
@@ -42,7 +46,7 @@ func traceCommand() *cobra.Command {
 		case "html":
 			err = view.HTML(&text, &trace)
 		default:
-			return usagef("--format is %q; use tree, mermaid or html", format)
+			return usagef("there is no format %q; use tree, mermaid or html", format)
 		}
 		switch {
 		case err != nil:

@@ -79,7 +79,11 @@ func (x Experiment) Run(ctx context.Context, questions []Question) (*Report, err
 	r := &runner{Experiment: x}
 	err := r.run(ctx, questions)
 	done := slices.DeleteFunc(r.results, func(r Result) bool { return r.Outcome == "" })
-	return Summarize(done), err
+	report := Summarize(done)
+	if len(done) < len(r.results) {
+		report.Recommendation = Recommendation{Best: report.Recommendation.Best, TooFew: true, Why: "The experiment is unfinished, so nothing is recommended."}
+	}
+	return report, err
 }
 
 // A runner is one Run of an Experiment.
@@ -157,7 +161,7 @@ func (r *runner) prepare(questions []Question) error {
 		seen[id] = true
 		key := digest(setup, q.Text, q.Answer, q.Also, q.Format.String(), q.Document, specs(q.Tools))
 		for _, name := range r.Strategies {
-			results = append(results, Result{ID: id, Strategy: name, Key: key, Question: q.Text, Expected: q.Answer})
+			results = append(results, Result{ID: id, Strategy: name, Key: key, Question: q.Text, Expected: q.Answer, HadTools: len(q.Tools)+len(r.Engine.Tools) > 0})
 		}
 	}
 	r.results = results

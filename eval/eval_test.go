@@ -99,6 +99,7 @@ func TestAnInterruptedRunResumes(t *testing.T) {
 	report, err := x.Run(ctx, doubles(10))
 	require.ErrorIs(t, err, context.Canceled)
 	assert.Len(t, report.Results, 12)
+	assert.Empty(t, report.Recommendation.Strategy)
 
 	f, err := os.OpenFile(x.ResultsFile, os.O_APPEND|os.O_WRONLY, 0)
 	require.NoError(t, err)

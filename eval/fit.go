@@ -18,6 +18,9 @@ type Fit struct {
 	// Strategy is the recommended one, and ByLevel has the exceptions to it.
 	Strategy string                     `json:"strategy"`
 	ByLevel  map[reasoning.Level]string `json:"by_level,omitempty"`
+	// CoversTools reports that questions with tools were measured. If not, they keep their
+	// default route, as long documents always do.
+	CoversTools bool `json:"covers_tools,omitempty"`
 	// Calibration is nil if too few answers came with a confidence.
 	Calibration *reasoning.Calibration `json:"calibration,omitempty"`
 }
@@ -38,6 +41,7 @@ func (r *Report) Fit() (*Fit, error) {
 	counts := map[reasoning.Level]int{}
 	for i := range results {
 		counts[results[i].Level]++
+		fit.CoversTools = fit.CoversTools || results[i].HadTools
 	}
 	for level, n := range counts {
 		if level == "" || n == len(results) {
@@ -67,6 +71,11 @@ func (r *Report) Fit() (*Fit, error) {
 // fitted with, which makes no call.
 func (f *Fit) Apply(e *reasoning.Engine) {
 	e.Classifier, e.Calibration, e.Routes = reasoning.RuleClassifier{}, f.Calibration, nil
+	for _, route := range reasoning.DefaultRoutes() {
+		if route.Strategy == "recursive" || route.Strategy == "react" && !f.CoversTools {
+			e.Routes = append(e.Routes, route)
+		}
+	}
 	for _, level := range slices.Sorted(maps.Keys(f.ByLevel)) {
 		when := func(c reasoning.Class, _ reasoning.Task) bool { return c.Level == level }
 		e.Routes = append(e.Routes, reasoning.Route{Name: "fitted for " + string(level), When: when, Strategy: f.ByLevel[level]})

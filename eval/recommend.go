@@ -10,7 +10,7 @@ import (
 // A Recommendation names the cheapest strategy that is not measurably worse than the
 // most accurate one: in cost, or where that is unknown in tokens, or else in calls.
 type Recommendation struct {
-	// Strategy is empty if no strategy got anything right.
+	// Strategy is empty if no strategy got anything right, or the experiment is unfinished.
 	Strategy string `json:"strategy"`
 	Best     string `json:"best"`
 	// TooFew reports that there are under 30 questions, or that another strategy may

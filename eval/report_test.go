@@ -17,6 +17,7 @@ import (
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
 	"github.com/reasoning/reasoning/llm/llmtest"
+	"github.com/reasoning/reasoning/tools"
 )
 
 // results has n of a strategy, right where right says so.
@@ -112,6 +113,8 @@ func TestFitRoutesAnEngine(t *testing.T) {
 		trace, err := engine.Ask(t.Context(), "What is the capital of Peru?")
 		require.NoError(t, err)
 		assert.Equal(t, "direct", trace.Strategy)
+		trace, _ = engine.Solve(t.Context(), reasoning.Task{Question: "What is 2 + 2?", Tools: []reasoning.Tool{tools.Calculator()}})
+		assert.Equal(t, "react", trace.Strategy, "no question had tools")
 		trace, err = engine.Ask(t.Context(), "A box holds 17 eggs. How many are in 5 boxes?")
 		require.NoError(t, err)
 		assert.Equal(t, "consistency", trace.Strategy)

@@ -22,7 +22,9 @@ type Result struct {
 	Stop  reasoning.StopReason `json:"stop,omitempty"`
 	Error string               `json:"error,omitempty"`
 	// Level is what [reasoning.RuleClassifier] makes of the question.
-	Level      reasoning.Level      `json:"level,omitempty"`
+	Level reasoning.Level `json:"level,omitempty"`
+	// HadTools reports that the question was offered some.
+	HadTools   bool                 `json:"had_tools,omitempty"`
 	Confidence reasoning.Confidence `json:"confidence,omitzero"`
 	Usage      reasoning.Usage      `json:"usage"`
 	Duration   time.Duration        `json:"duration_ns"`

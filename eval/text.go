@@ -12,7 +12,12 @@ import (
 // String returns the report as tables for a terminal.
 func (r *Report) String() string {
 	var b strings.Builder
-	for _, table := range [][][]string{r.summaryTable(), r.differenceTable(), r.confidenceTable()} {
+	var outcomes, spending [][]string // apart, to fit in 80 columns
+	for _, row := range r.summaryTable() {
+		outcomes, spending = append(outcomes, row[:7]), append(spending, append(row[:1:1], row[7:]...))
+	}
+	spending[0][0] = "per question"
+	for _, table := range [][][]string{outcomes, spending, r.differenceTable(), r.confidenceTable()} {
 		if len(table) < 2 {
 			continue
 		}
@@ -63,15 +68,14 @@ func (r *Report) differenceTable() [][]string {
 }
 
 func (r *Report) confidenceTable() [][]string {
-	shown := []int{5, 7, 9, 10} // in tenths
-	table := [][]string{{"confidence", "calibration error", "at 0.5 or more", "0.7", "0.9", "1"}}
+	table := [][]string{{"confidence", "error", "right (kept) at 0.5", "at 0.7", "at 0.9"}}
 	for _, s := range r.Strategies {
 		for _, rel := range s.Confidence {
-			row := []string{s.Strategy + ", from " + string(rel.Basis), fmt.Sprintf("%.2f", rel.CalibrationError)}
-			for _, i := range shown {
-				cell := "none kept"
-				if i < len(rel.Thresholds) {
-					cell = percent(rel.Thresholds[i].Coverage) + " kept, " + percent(rel.Thresholds[i].Accuracy) + " right"
+			row := []string{s.Strategy + ", " + string(rel.Basis), fmt.Sprintf("%.2f", rel.CalibrationError)}
+			for _, tenths := range []int{5, 7, 9} {
+				cell := "– (0%)"
+				if tenths < len(rel.Thresholds) {
+					cell = percent(rel.Thresholds[tenths].Accuracy) + " (" + percent(rel.Thresholds[tenths].Coverage) + ")"
 				}
 				row = append(row, cell)
 			}

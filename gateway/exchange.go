@@ -67,7 +67,7 @@ func (x *exchange) read(vs ...any) error {
 	for _, v := range vs {
 		err := json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), v)
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			return badRequest("%s cannot be a JSON %s", cmp.Or(wrong.Field, "the request"), wrong.Value)
+			return badRequest("%s cannot be a JSON %s", cmp.Or(strings.ToLower(wrong.Field), "the request"), wrong.Value)
 		} else if err != nil {
 			return badRequest("the request is not valid JSON: %v", err)
 		}

@@ -154,7 +154,9 @@ func TestSlowAndDepartedClients(t *testing.T) {
 		assert.Equal(t, 30*time.Second, time.Since(start))
 
 		start = time.Now()
-		listener.dial(t, cot, 0).Close()
+		leaving := listener.dial(t, cot, 0)
+		synctest.Wait()
+		require.NoError(t, leaving.Close())
 		<-cancelled
 		assert.Zero(t, time.Since(start))
 	})

@@ -19,6 +19,9 @@ func (h *Handler) hold(req *llm.Request) error {
 	e := h.Engine
 	model, _ := e.SplitModel(req.Model)
 	model = cmp.Or(model, llm.ModelName(e.LLM))
+	if _, names := e.LLM.(interface{ ModelName() string }); names && model == "" {
+		return badRequest("model is missing, and the gateway has no default; name one")
+	}
 	if h.Models != nil && !has(h.Models, model) {
 		return h.unknownModel(req.Model, h.Models)
 	}

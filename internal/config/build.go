@@ -118,9 +118,13 @@ func (f *File) setRoutes(e *reasoning.Engine) error {
 	return nil
 }
 
-func (w When) fits(c reasoning.Class, _ reasoning.Task) bool {
+// toRecursive is the default route for long documents, which knows how long that is.
+var toRecursive = reasoning.DefaultRoutes()[slices.IndexFunc(reasoning.DefaultRoutes(), func(r reasoning.Route) bool { return r.Strategy == "recursive" })]
+
+func (w When) fits(c reasoning.Class, t reasoning.Task) bool {
 	is := func(want *bool, got bool) bool { return want == nil || *want == got }
-	return (w.Level == "" || w.Level == c.Level) && is(w.NeedsTools, c.NeedsTools) && is(w.Dependent, c.Dependent) &&
+	return (w.Level == "" || w.Level == c.Level) && is(w.HasTools, len(t.Tools) > 0) && is(w.LongDocument, toRecursive.When(c, t)) &&
+		is(w.NeedsTools, c.NeedsTools) && is(w.Dependent, c.Dependent) &&
 		is(w.Independent, c.Independent) && is(w.Explore, c.Explore) && is(w.ShortAnswer, c.ShortAnswer) && is(w.HighStakes, c.HighStakes)
 }
 

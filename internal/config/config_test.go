@@ -83,6 +83,8 @@ func TestMistakesHaveTheirLines(t *testing.T) {
 		"model: a\nmodel: b":                                             "line 2: mapping key \"model\" already defined",
 		"budget:\n\tmax_calls: 3":                                        "indent with spaces",
 		"model: a\n---\nmodel: b":                                        "line 2: a second document",
+		"agents:\n  a: {description: Checks sums, dates and units.}":     "line 2: a comma ends a value",
+		"budget: {max_calls:5}":                                          "line 1: put a space after the colon that follows max_calls",
 		"version: 2\nnew: key":                                           "line 1: this file has version 2",
 		"calibration: gone.json":                                         "line 1: open",
 		"models:\n  m: {api_key_env: sk-secret}":                         "line 2: api_key_env takes the name of an environment variable",
@@ -143,7 +145,7 @@ func TestARecommendationKeepsTheRest(t *testing.T) {
 	require.NoError(t, err)
 	got, err := config.Parse("r.yaml", text)
 	require.NoError(t, err, string(text))
-	assert.Equal(t, []config.Route{{When: config.When{Level: reasoning.LevelSimple}, Strategy: "cot"}, {Strategy: "thrifty"}}, got.Routes)
+	assert.Equal(t, []config.Route{{When: config.When{Level: reasoning.LevelSimple}, Strategy: "cot"}, {Strategy: "thrifty"}}, got.Routes[2:])
 	assert.Equal(t, []any{"large", "", []string{"calculator", "fetch"}, f.Agents, f.Instructions}, []any{got.Model, got.Calibration, got.DefaultTools, got.Agents, got.Instructions})
 }
 

@@ -78,15 +78,17 @@ type Route struct {
 	Strategy string `yaml:"strategy"`
 }
 
-// When fits a class that has all that is set in it.
+// When fits a task that has all that is set in it.
 type When struct {
-	Level       reasoning.Level `yaml:"level,omitempty"`
-	NeedsTools  *bool           `yaml:"needs_tools,omitempty"`
-	Dependent   *bool           `yaml:"dependent,omitempty"`
-	Independent *bool           `yaml:"independent,omitempty"`
-	Explore     *bool           `yaml:"explore,omitempty"`
-	ShortAnswer *bool           `yaml:"short_answer,omitempty"`
-	HighStakes  *bool           `yaml:"high_stakes,omitempty"`
+	Level        reasoning.Level `yaml:"level,omitempty"`
+	HasTools     *bool           `yaml:"has_tools,omitempty"`
+	LongDocument *bool           `yaml:"long_document,omitempty"`
+	NeedsTools   *bool           `yaml:"needs_tools,omitempty"`
+	Dependent    *bool           `yaml:"dependent,omitempty"`
+	Independent  *bool           `yaml:"independent,omitempty"`
+	Explore      *bool           `yaml:"explore,omitempty"`
+	ShortAnswer  *bool           `yaml:"short_answer,omitempty"`
+	HighStakes   *bool           `yaml:"high_stakes,omitempty"`
 }
 
 // A Tool is a built-in tool with its settings, or an MCP server.

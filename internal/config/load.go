@@ -137,7 +137,12 @@ func (f *File) checkMember(key, value *yaml.Node, t reflect.Type, name string, s
 			fields[tag] = field.Type
 		}
 	}
-	if fields[key.Value] == nil {
+	switch known := fields[key.Value] != nil; {
+	case !known && value.Value == "" && strings.Contains(key.Value, ":"):
+		return f.errorAt(key.Line, "put a space after the colon that follows %s", plain.Line(strings.Split(key.Value, ":")[0], 60))
+	case !known && value.ShortTag() == "!!null" && strings.ContainsAny(key.Value, " ."):
+		return f.errorAt(key.Line, "a comma ends a value within { }; put text that holds one in quotation marks")
+	case !known:
 		return f.errorAt(key.Line, "unknown key %q in %s; use one of %s", plain.Line(key.Value, 60), name, keys(fields))
 	}
 	return f.checkShape(value, fields[key.Value], key.Value, seen)

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -95,7 +96,13 @@ func (m *Models) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 		req.Model = ""
 		return client.Generate(ctx, req)
 	}
-	return m.fallback.Generate(ctx, req)
+	resp, err := m.fallback.Generate(ctx, req)
+	if errors.Is(err, llm.ErrUnknownModel) && len(m.named) > 0 {
+		err = fmt.Errorf("model %q is none of the file's (%s), nor the server's: %w", req.Model, keys(m.named), err)
+	} else if errors.Is(err, llm.ErrUnknownModel) {
+		err = fmt.Errorf("model %q: %w", req.Model, err)
+	}
+	return resp, err
 }
 
 // Models lists the file's models, and then those of the default server.

@@ -34,7 +34,10 @@ type Recommendation struct {
 func (f *File) Recommend(r Recommendation) ([]byte, error) {
 	root := *cmp.Or(f.root, &yaml.Node{Kind: yaml.MappingNode})
 	root.Content, root.HeadComment, root.Style = slices.Clone(root.Content), r.Comment, 0
-	var routes []Route
+	routes := []Route{{When: When{HasTools: new(true)}, Strategy: "react"}, {When: When{LongDocument: new(true)}, Strategy: "recursive"}}
+	if r.Fit.CoversTools {
+		routes = routes[1:]
+	}
 	for _, level := range slices.Sorted(maps.Keys(r.Fit.ByLevel)) {
 		routes = append(routes, Route{When: When{Level: level}, Strategy: r.Fit.ByLevel[level]})
 	}

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/reasoning/reasoning/internal/plain"
@@ -29,16 +30,30 @@ var defaultClient = &http.Client{
 	Transport:     pooled(),
 }
 
-// pooled returns the default transport with room for a vote's connections to stay
-// open, where it would keep two.
+// roomy is the default transport with room for a vote's connections to stay open, where
+// that would keep two. It gives way to one that a program has put in its place.
+type roomy struct {
+	standard *http.Transport
+	own      func() *http.Transport // made at first use, after a program's changes to the default
+}
+
 func pooled() http.RoundTripper {
-	t, ok := http.DefaultTransport.(*http.Transport)
+	standard, ok := http.DefaultTransport.(*http.Transport)
 	if !ok {
 		return nil
 	}
-	t = t.Clone()
-	t.MaxIdleConnsPerHost = t.MaxIdleConns
-	return t
+	return roomy{standard, sync.OnceValue(func() *http.Transport {
+		own := standard.Clone()
+		own.MaxIdleConnsPerHost = max(own.MaxIdleConnsPerHost, own.MaxIdleConns)
+		return own
+	})}
+}
+
+func (t roomy) RoundTrip(req *http.Request) (*http.Response, error) {
+	if http.DefaultTransport != http.RoundTripper(t.standard) {
+		return http.DefaultTransport.RoundTrip(req)
+	}
+	return t.own().RoundTrip(req)
 }
 
 // A Sender makes single attempts within limits. Zero fields take defaults.

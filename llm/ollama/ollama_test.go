@@ -186,3 +186,13 @@ func TestUnreachable(t *testing.T) {
 	require.ErrorIs(t, err, llm.ErrUnreachable)
 	require.ErrorContains(t, err, "ollama serve")
 }
+
+func TestOptionsAndToolChoice(t *testing.T) {
+	resp, sent, err := call(t, ollama.Config{ContextSize: 50}, llm.Request{Tools: []llm.ToolSpec{{Name: "a"}, {Name: "b"}}, ToolChoice: "b", Effort: llm.EffortOn,
+		MaxTokens: 5, Options: map[string]any{"num_ctx": 99, "num_predict": 500}}, reply{Body: done})
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"num_ctx": 99, "num_predict": 5, "repeat_penalty": 1}`, sent[0].Field("options"))
+	assert.Equal(t, "true", sent[0].Field("think"))
+	assert.Regexp(t, `^[^,]*,"function":{"name":"b"`, sent[0].Field("tools"))
+	assert.Contains(t, resp.Warnings[0], "called none")
+}

@@ -299,3 +299,25 @@ func TestPrintingShowsNoKey(t *testing.T) {
 	cfg := openai.Config{APIKey: key, Model: "m"}
 	assert.NotContains(t, fmt.Sprintf("%v %+v %#v %+v %#v", cfg, cfg, cfg, openai.New(cfg), openai.New(cfg)), key)
 }
+
+func TestOptionsAndToolChoice(t *testing.T) {
+	client, srv := start(t, openai.Config{}, reply{Status: 400, Body: `{"error":{"message":"Unrecognized request argument supplied: num_ctx"}}`}, hello)
+	req := hi(llm.Request{Tools: []llm.ToolSpec{{Name: "stock", Strict: true}}, ToolChoice: "stock", Temperature: new(0.5), Effort: llm.EffortOn,
+		Options: map[string]any{"top_k": 3, "num_ctx": 99, "temperature": 2, "model": "dear"}})
+	resp, err := client.Generate(t.Context(), req)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"the model does not take num_ctx, so it was left out"}, resp.Warnings)
+	sent := srv.Requests()[1]
+	assert.Equal(t, []string{"3", "", "0.5", `"m"`, ""}, []string{sent.Field("top_k"), sent.Field("num_ctx"), sent.Field("temperature"), sent.Field("model"), sent.Field("reasoning_effort")})
+	assert.JSONEq(t, `{"type": "function", "function": {"name": "stock"}}`, sent.Field("tool_choice"))
+	assert.Contains(t, sent.Field("tools"), `"strict":true`)
+	assert.Len(t, req.Options, 4)
+}
+
+func TestModels(t *testing.T) {
+	client, srv := start(t, openai.Config{}, reply{Body: `{"data": [{"id": "a"}, {"id": "b"}]}`})
+	names, err := llm.Models(t.Context(), llm.WithCache(llm.WithRetry(client, llm.Retry{}), llm.Cache{}))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a", "b"}, names)
+	assert.Equal(t, []string{"/v1/models", "Bearer " + key}, []string{srv.Requests()[0].URL.Path, srv.Requests()[0].Header.Get("Authorization")})
+}
