@@ -22,6 +22,9 @@ linters:
         - (io.Closer).Close
         - (*os.File).Close
         - (net.Listener).Close
+        - (net.Conn).Close
+        - (*io.PipeReader).Close
+        - (*io.PipeWriter).Close
         - (*github.com/reasoning/reasoning/tools/mcp.Server).Close
         - fmt.Fprint
         - fmt.Fprintf

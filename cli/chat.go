@@ -35,7 +35,7 @@ func (c *common) chat() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		h.chosen, h.prompter = names[0], newPrompter(h.session.screen)
+		h.chosen, h.prompter = names[0], newPrompter(h.screen)
 		if h.Engine.Approve == nil {
 			h.Engine.Approve = h.prompter.approve
 		}

@@ -116,7 +116,7 @@ func TestExitStatuses(t *testing.T) {
 		{worked, []string{"ask", "-m", "m+tot", "-s", "cot", eggs}, 2, "give one"},
 		{worked, []string{"ask", "-t", "abacus", eggs}, 2, "calculator, fetch, wikipedia"},
 		{worked, []string{"ask", "-d", file(t, "a.pdf", "%PDF-1.7"), eggs}, 2, "it is a PDF"},
-		{worked, []string{"ask", "-c", file(t, "r.yaml", "\nmodle: m"), eggs}, 2, "line 2: unknown key"},
+		{worked, []string{"ask", "-c", file(t, "r.yaml", "\nengine: m"), eggs}, 2, "line 2: unknown key"},
 		{worked, []string{"trace", file(t, "t.json", "{}")}, 2, "not a reasoning-trace"},
 		{worked, []string{"eval", file(t, "q.csv", "question,answer\nA?,")}, 2, "line 2 has no answer"},
 		{worked, []string{"serve", "--addr", "0.0.0.0:0"}, 2, "REASONING_API_KEY, or --no-auth"},
@@ -281,8 +281,8 @@ func TestServe(t *testing.T) {
 	defer cancel()
 	logs, stderr := io.Pipe()
 	status := make(chan int)
+	config := file(t, "r.yaml", "agents: {careful: {strategy: consistency}}")
 	go func() {
-		config := file(t, "r.yaml", "agents: {careful: {strategy: consistency}}")
 		status <- cli.App{LLM: llmtest.New(t).Always("*", worked)}.Run(ctx, []string{"serve", "--addr", "127.0.0.1:0", "-c", config}, nil, io.Discard, stderr)
 	}()
 	var listening struct{ URL string }

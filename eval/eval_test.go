@@ -89,9 +89,10 @@ func TestAnInterruptedRunResumes(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	x := eval.Experiment{Strategies: []string{"direct", "cot"}, Parallel: 1, ResultsFile: filepath.Join(t.TempDir(), "new", "results.jsonl")}
 	x.Engine = doubler(&calls, func(ctx context.Context, n int) error {
-		if n == 6 {
+		switch n {
+		case 6:
 			cancel()
-		} else if n == 2 {
+		case 2:
 			return llm.ErrUnavailable
 		}
 		return ctx.Err()
@@ -172,7 +173,7 @@ func TestMistakesCostNoCall(t *testing.T) {
 }
 
 func TestStarter(t *testing.T) {
-	assert.Equal(t, eval.Starter(1, 16), eval.Starter(1, 16))
+	assert.Equal(t, eval.Starter(1, 16), eval.Starter(1, 40)[:16])
 	assert.NotEqual(t, eval.Starter(1, 16), eval.Starter(2, 16))
 	for i, q := range eval.Starter(3, 400) {
 		var n []int

@@ -77,7 +77,7 @@ func (r *Report) recommend() Recommendation {
 	switch {
 	case len(ranked) == 1:
 		rec.Why = fmt.Sprintf("Only %s was tried.", pick.Strategy)
-	case pick.Strategy == best.Strategy && pick.Strategy == ranked[0].Strategy:
+	case best.Strategy == ranked[0].Strategy:
 		rec.Why = fmt.Sprintf("Use %s: none is more accurate, and none is cheaper in %s.", pick.Strategy, by)
 	case pick.Strategy == best.Strategy:
 		rec.Why = fmt.Sprintf("Use %s: it is the most accurate, and each cheaper one is measurably worse.", pick.Strategy)
@@ -89,7 +89,8 @@ func (r *Report) recommend() Recommendation {
 		return cmp.Compare(r.lead(a.Strategy, pick.Strategy).High, r.lead(b.Strategy, pick.Strategy).High)
 	})
 	if lead := r.lead(rival.Strategy, pick.Strategy); lead.High > maxDoubt {
-		needed := float64(pick.Questions+2) * math.Pow((lead.High-lead.Low)/maxDoubt, 2)
+		tooWide := (lead.High - lead.Low) / maxDoubt
+		needed := float64(pick.Questions+2) * tooWide * tooWide
 		rec.TooFew = true
 		rec.Why += fmt.Sprintf(" There are too few questions to tell, though: %s may be up to %.0f points better. About %.0f would settle it to 5 points either way.",
 			rival.Strategy, 100*lead.High, max(50, 50*math.Ceil(needed/50)))

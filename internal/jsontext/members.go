@@ -35,11 +35,12 @@ func Items(data []byte) iter.Seq2[[]byte, []byte] {
 					return
 				}
 			}
-			if c == '{' || c == '[' {
+			switch c {
+			case '{', '[':
 				if depth++; depth == 1 {
 					start = i + 1
 				}
-			} else if c == '}' || c == ']' {
+			case '}', ']':
 				depth--
 			}
 		}

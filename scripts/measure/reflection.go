@@ -58,7 +58,7 @@ func measureReflection(w io.Writer, o options) error {
 		var first, last, spoiled, mended, calls int
 		for _, out := range inParallel(len(problems), func(i int) outcome {
 			p := problems[i]
-			trace, err := engine.Solve(context.Background(), reasoning.Task{Question: p.Question, Format: reasoning.Number, Strategy: reasoning.Reflection{TrustCritic: trust}})
+			trace, err := engine.Solve(context.Background(), reasoning.Task{Question: p.Question, Format: reasoning.Number, Strategy: reasoning.Reflection{Of: reasoning.CoT{MaxSteps: 4}, TrustCritic: trust}})
 			if errors.Is(err, reasoning.ErrNoAnswer) {
 				err = nil // a wrong answer, and no failure of the measurement
 			}
