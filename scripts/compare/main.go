@@ -1,7 +1,7 @@
 // Command compare measures the strategies on a real model, beside a peer library.
 // docs/figures.md has the method and the results.
 //
-//	compare -svamp FILE -out FOLDER [-tune] [-only NAMES] [-limit N] [SET...]
+//	compare -svamp FILE -out FOLDER [-tune] [-only NAMES] [-limit N] [-parallel N] [SET...]
 //
 // The sets are words, dear, tools and mix. Every reply is kept in the folder as it
 // comes, so a second run asks the model only what is new.
@@ -31,6 +31,7 @@ var (
 	out       = flag.String("out", "", "the folder for replies and traces")
 	tune      = flag.Bool("tune", false, "use the questions for tuning, and not those for reporting")
 	limit     = flag.Int("limit", 60, "the most questions of a set")
+	parallel  = flag.Int("parallel", 8, "how many calls the server gets at a time")
 	only      = flag.String("only", "", "run just these strategies")
 )
 
@@ -48,6 +49,9 @@ func run(ctx context.Context) error {
 	server, _ := connect.Server{}.FromEnvironment()
 	if *svampFile == "" || *out == "" || server.Model == "" {
 		return errors.New("compare needs -svamp, -out, and a model in REASONING_MODEL")
+	}
+	if *parallel < 1 {
+		return errors.New("-parallel must be 1 or more")
 	}
 	svamp, err := eval.Load(*svampFile, eval.ReadOptions{})
 	if err != nil {
@@ -78,7 +82,7 @@ func (s set) measure(ctx context.Context, model *replies) error {
 	var results []eval.Result
 	var saveErr error
 	read := map[string]readability{}
-	experiment := eval.Experiment{Engine: engine(model), Strategies: s.strategies, Parallel: atOnce, OnResult: func(r eval.Result, trace *reasoning.Trace) {
+	experiment := eval.Experiment{Engine: engine(model), Strategies: s.strategies, Parallel: *parallel, OnResult: func(r eval.Result, trace *reasoning.Trace) {
 		r.Duration, read[r.Strategy] = model.timeOf(trace), read[r.Strategy].with(trace.Steps)
 		results = append(results, r)
 		saveErr = errors.Join(saveErr, trace.Save(filepath.Join(*out, "traces", s.name, r.Strategy+"-"+r.ID+".json")))

@@ -24,7 +24,7 @@ from agent_reasoning.agents.cot import CoTAgent
 # The questions are those of sets.go: the rows after FIRST, so many for each strategy.
 FIRST = 100
 PLAN = {"peer-cot": (CoTAgent, 60), "peer-consistency": (ConsistencyAgent, 15)}
-AT_ONCE = 2
+AT_ONCE = 8
 
 current = threading.local()
 plain_lines = requests.Response.iter_lines

@@ -17,9 +17,6 @@ import (
 	"github.com/reasoning/reasoning/llm"
 )
 
-// atOnce is how many calls the server gets at a time, from us as from the peer.
-const atOnce = 2
-
 // replies is a model that keeps each reply with the time that it took, which a
 // recording does not.
 type replies struct {
@@ -46,7 +43,7 @@ func openReplies(path string, live llm.LLM) (*replies, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &replies{live: live, slots: semaphore.NewWeighted(atOnce), file: file, kept: map[string]reply{}}
+	r := &replies{live: live, slots: semaphore.NewWeighted(int64(*parallel)), file: file, kept: map[string]reply{}}
 	for dec := json.NewDecoder(file); ; {
 		var old reply
 		if err := dec.Decode(&old); errors.Is(err, io.EOF) {
