@@ -86,11 +86,15 @@ func ChainConfidence(question, reply string) (c Confidence, flaws []string) {
 	if !read.Announced {
 		working = strings.TrimSpace(working + "\n" + read.Final)
 	}
-	return structure(question, steps.Split(working), Result{Answer: read.Answer, Text: read.Final})
+	return structure(Task{Question: question}, steps.Split(working), Result{Answer: read.Answer, Text: read.Final})
 }
 
-func structure(question string, steps []string, r Result) (Confidence, []string) {
-	score, flaws := chain.Score(chain.Chain{Question: clip(question, maxInput), Steps: steps, Final: r.Text, Answer: r.Answer})
+func structure(task Task, steps []string, r Result) (Confidence, []string) {
+	given := []string{clip(task.Instructions, maxInput), clip(task.Document, maxInput), clip(task.Notes, maxInput)}
+	for _, m := range task.History[max(0, len(task.History)-8):] {
+		given = append(given, clip(m.Content, maxInput))
+	}
+	score, flaws := chain.Score(chain.Chain{Question: clip(task.Question, maxInput), Given: strings.Join(given, "\n"), Steps: steps, Final: r.Text, Answer: r.Answer})
 	return Confidence{Value: score, Basis: BasisStructure}, flaws
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
 
@@ -63,6 +64,17 @@ func TestFlawsLowerAChainsConfidence(t *testing.T) {
 		c, flaws := reasoning.ChainConfidence(eggs, reply)
 		assert.Contains(t, strings.Join(flaws, "; "), want)
 		assert.Less(t, c.Value, clean.Value, want)
+	}
+}
+
+func TestANumberMayComeFromAllThatTheModelWasTold(t *testing.T) {
+	const spare = "There are also 13 loose eggs, and 41 hens."
+	confidence := func(task Task) float64 {
+		task.Question, task.Strategy = eggs, reasoning.CoT{}
+		return solve(t, llmtest.New(t, answer("98", "17 * 5 = 85", "85 + 13 = 98")), task).Confidence.Value
+	}
+	for _, task := range []Task{{Notes: spare}, {Document: spare}, {Instructions: spare}, {History: []llm.Message{llm.User(spare)}}} {
+		assert.Greater(t, confidence(task), confidence(Task{}))
 	}
 }
 

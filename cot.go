@@ -159,7 +159,7 @@ func (c CoT) chain(ctx context.Context, run *Run, task Task, messages []llm.Mess
 		run.Note(Step{Kind: StepThought, Text: step})
 	}
 	if err == nil {
-		if result.Confidence, flaws = structure(task.Question, thoughts, result); flaws != nil {
+		if result.Confidence, flaws = structure(task, thoughts, result); flaws != nil {
 			run.Note(Step{Name: "flaws", Text: strings.Join(flaws, "; ")})
 		}
 	}

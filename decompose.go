@@ -17,7 +17,8 @@ import (
 // it needs are done, and then puts the answers together (Khot et al. 2022).
 //
 // A plan that is empty, cyclic, too large or refers to nothing is asked for again,
-// and then one chain answers instead; the trace says so. If a subtask fails, those
+// and then one chain answers instead; the trace says so. A subtask that claims to
+// need itself keeps only its needs that come before it. If a subtask fails, those
 // that do not need it go on, and the answer made of them comes with its error.
 type Decompose struct {
 	// Of solves each subtask. Default: [ReAct] if the task has tools, else a short [CoT].
@@ -138,6 +139,10 @@ func readPlan(reply string, limit int) ([]subtask, error) {
 			if !slices.Contains(plan[i].needs, j) {
 				plan[i].needs = append(plan[i].needs, j)
 			}
+		}
+		// Small models list a subtask's own id, and often every id. The order still tells.
+		if slices.Contains(plan[i].needs, i) {
+			plan[i].needs = slices.DeleteFunc(plan[i].needs, func(j int) bool { return j >= i })
 		}
 	}
 	ready := make([]bool, len(plan))

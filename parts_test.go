@@ -46,7 +46,6 @@ func TestABadPlanIsAskedForAgainAndThenGivenUp(t *testing.T) {
 	}{
 		{reasoning.Decompose{}, `{"subtasks": []}`, "no subtasks"},
 		{reasoning.Decompose{}, `[{"id":1,"question":"a","needs":[2]},{"id":2,"question":"b","needs":[1]}]`, "circle"},
-		{reasoning.Decompose{}, `[{"id":1,"question":"a","needs":[1]}]`, "circle"},
 		{reasoning.Decompose{}, `[{"id":1,"question":"a","needs":[7]}]`, "no subtask 7"},
 		{reasoning.Decompose{}, `[{"id":1,"question":"a"},{"id":1,"question":"b"}]`, "id of its own"},
 		{reasoning.Decompose{MaxSubtasks: 2}, `[{"question":"a"},{"question":"b"},{"question":"c"}]`, "more than 2"},
@@ -59,6 +58,17 @@ func TestABadPlanIsAskedForAgainAndThenGivenUp(t *testing.T) {
 		trace := solve(t, fake, Task{Strategy: tt.strategy})
 		assert.Contains(t, prompt(fake, 1), tt.says)
 		assert.Contains(t, trace.String(), "so one chain answers")
+	}
+}
+
+func TestASubtaskThatNeedsItselfKeepsItsEarlierNeeds(t *testing.T) {
+	for needs, want := range map[[2]string]string{
+		{"1", "2"}: "2. b?", {"1", "1"}: "2. b? (after 1)", {"1,2", "1,2"}: "2. b? (after 1)",
+	} {
+		plan := `[{"id":1,"question":"a?","needs":[` + needs[0] + `]},{"id":2,"question":"b?","needs":[` + needs[1] + `]}]`
+		trace := solve(t, llmtest.New(t).On("plan", text(plan)).Always("part", answer("17")).On("conclude", answer("85")), Task{Strategy: reasoning.Decompose{}})
+		steps := trace.Steps[0].Steps
+		assert.Equal(t, []string{"1. a?", want}, []string{steps[1].Text, steps[2].Text})
 	}
 }
 

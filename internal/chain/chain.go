@@ -16,6 +16,7 @@ import (
 // A Chain is a question, the steps written for it, and how they ended.
 type Chain struct {
 	Question string
+	Given    string // whatever else the model was told, which it may use and need not
 	Steps    []string
 	Final    string
 	Answer   string
@@ -149,6 +150,9 @@ func follow(c Chain, equations []arith.Equation) (f flow) {
 		if !known[key(n)] && written[key(n)] == 0 && written[percent(n)] == 0 && key(n) != "1" {
 			f.ignored++
 		}
+		known[key(n)], known[percent(n)] = true, true
+	}
+	for _, n := range arith.Numbers(c.Given) {
 		known[key(n)], known[percent(n)] = true, true
 	}
 	for _, eq := range equations {
