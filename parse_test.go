@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/action"
 )
 
 var (
@@ -187,6 +188,22 @@ func TestParseSteps(t *testing.T) {
 // hostile are pieces that are repeated to make input that would hang a careless parser.
 var hostile = []string{"(", "{", `\boxed{`, `\frac{`, `\sqrt`, "9^", "-", "1,", "9", "the answer is ", "Answer:\n", "<answer>", "<think>", "```", `"answer":`,
 	"1. ", "a. ", "Step 1: ", "{1,", "x=", "=", "$", "**", " ", "\n", "²", "####", "so ", "1+1=", "good ", "9!", "one ", "<think>a</think>", "Q: \\boxed{1}\n"}
+
+// An opening mark with next to nothing after it is where an index goes out of range.
+func TestAMarkThatIsNeverClosedBreaksNoReader(t *testing.T) {
+	for _, first := range hostile {
+		for _, second := range append([]string{"", "0", "00", "000"}, hostile...) {
+			assert.NotPanics(t, func() {
+				for _, format := range []reasoning.Format{anything, number, letters} {
+					reasoning.ExtractAnswer(first+second, format)
+				}
+				reasoning.SameAnswer(first+second, "1", anything)
+				reasoning.ChainConfidence(eggs, first+second)
+				action.Parse(first+second, nil)
+			}, "%q", first+second)
+		}
+	}
+}
 
 func FuzzExtractAnswer(f *testing.F) {
 	for _, piece := range hostile {

@@ -29,7 +29,7 @@ type section struct{ label, text string }
 
 // sections splits a reply at its labels, outside code fences.
 func sections(text string) []section {
-	if body, ok := strings.CutPrefix(text, "```"); ok && strings.Index(body, "```") == len(body)-3 {
+	if body, ok := strings.CutPrefix(text, "```"); ok && len(body) >= 3 && strings.Index(body, "```") == len(body)-3 {
 		if _, inner, _ := strings.Cut(body[:len(body)-3], "\n"); strings.HasPrefix(inner, "Thought") || strings.HasPrefix(inner, "Action") {
 			text = inner
 		}

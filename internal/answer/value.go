@@ -235,7 +235,7 @@ func (d *document) jsonAnswer() (value, working string, ok bool) {
 
 func unfence(s string) string {
 	body, ok := strings.CutPrefix(s, "```")
-	if !ok || strings.Index(body, "```") != len(body)-3 {
+	if !ok || len(body) < 3 || strings.Index(body, "```") != len(body)-3 {
 		return s
 	}
 	body = strings.TrimSuffix(body, "```")
