@@ -30,7 +30,7 @@ func TestOpenAIGo(t *testing.T) {
 		params := params
 		params.StreamOptions.IncludeUsage = openai.Bool(true)
 		chunks := client.Chat.Completions.NewStreaming(t.Context(), params)
-		defer chunks.Close()
+		defer func() { assert.NoError(t, chunks.Close()) }()
 		for chunks.Next() {
 			require.True(t, acc.AddChunk(chunks.Current()))
 			for _, choice := range chunks.Current().Choices {
