@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -74,11 +73,19 @@ type loop struct {
 	run  *Run
 	task Task
 	transcript
-	repeats    map[[3]string]int // by name, arguments and result
+	repeats    map[repeat]int
+	changes    int // how many new side effects there have been
 	lastEffect [2]string
 	lastResult string
 	setbacks   int
 	confidence Confidence
+}
+
+// A repeat is a call and its result. That of a read-only tool counts only since the
+// latest change, after which looking again is no repetition.
+type repeat struct {
+	name, args, result string
+	since              int
 }
 
 // Solve implements [Strategy].
@@ -90,7 +97,7 @@ func (r ReAct) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
 		run.notef("the document is too long for the prompt, so it is read through tools")
 		return Recursive{Loop: r}.Solve(ctx, run, task)
 	}
-	l := &loop{ReAct: r, run: run, task: task, repeats: map[[3]string]int{}}
+	l := &loop{ReAct: r, run: run, task: task, repeats: map[repeat]int{}}
 	if err := l.begin(r, task, r.Protocol == ProtocolText); err != nil {
 		return Result{}, err
 	}
@@ -217,11 +224,14 @@ func (l *loop) act(ctx context.Context, turn llm.Message) error {
 	}
 	var stuck error
 	for i, call := range calls {
-		key := [3]string{call.Name, keys[i][1], results[i].Content}
-		if l.tool(call.Name) == nil {
-			key[1] = "" // a name that does not exist is the same mistake, whatever goes with it
-		} else if l.Polling {
+		key := repeat{name: call.Name, args: keys[i][1], result: results[i].Content}
+		switch tool := l.tool(call.Name); {
+		case tool == nil:
+			key.args = "" // a name that does not exist is the same mistake, whatever goes with it
+		case l.Polling:
 			continue
+		case tool.ReadOnly:
+			key.since = l.changes
 		}
 		if l.repeats[key]++; l.repeats[key] >= 4 {
 			stuck = fmt.Errorf("%w: the model called %s four times with the same result", ErrStuck, clip(call.Name, 64))
@@ -277,9 +287,8 @@ func (l *loop) callOnce(ctx context.Context, call llm.ToolCall, key [2]string) (
 	}
 	result, err := l.run.CallTool(ctx, l.task, call)
 	if !strings.HasPrefix(result.Content, "Error: ") {
-		if l.lastEffect, l.lastResult = key, result.Content; l.repeats[[3]string{key[0], key[1], result.Content}] == 0 {
-			// Something new was done, so looking again is no repetition.
-			maps.DeleteFunc(l.repeats, func(k [3]string, _ int) bool { return l.tool(k[0]) != nil && l.tool(k[0]).ReadOnly })
+		if l.lastEffect, l.lastResult = key, result.Content; l.repeats[repeat{name: key[0], args: key[1], result: result.Content}] == 0 {
+			l.changes++
 		}
 	}
 	return result, err
