@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"runtime/debug"
 	"runtime/metrics"
+	"strings"
 	"time"
 )
 
@@ -113,10 +114,18 @@ func (j *job) run(ctx context.Context, code string, ask askFunc) (string, error)
 		return m.Text, nil
 	case running.Err() != nil:
 		return "", context.Cause(running)
-	case cmd.ProcessState.ExitCode() == exitMemory || bytes.Contains(stderr.Bytes(), []byte("allocate")) || bytes.Contains(stderr.Bytes(), []byte("out of memory")):
+	case outOfMemory(cmd.ProcessState.ExitCode(), stderr.String()):
 		return "", fmt.Errorf("it needed over %d MiB of memory; work on less at a time", j.Limits.MaxMemory>>20)
 	}
 	return "", fmt.Errorf("the interpreter's process failed: %w", cmp.Or(waitErr, err))
+}
+
+// outOfMemory reports whether a child died for lack of memory. When the kernel refuses
+// it, the runtime dies in whatever way it was using it, such as for a thread's stack. So
+// any death of the runtime, status 2, counts unless it is a panic.
+func outOfMemory(status int, stderr string) bool {
+	return status == exitMemory || status == 2 && !strings.HasPrefix(stderr, "panic: ") ||
+		strings.Contains(stderr, "allocate") || strings.Contains(stderr, "out of memory")
 }
 
 // serve is the child.
