@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/jsontext"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -29,8 +30,8 @@ type section struct{ label, text string }
 
 // sections splits a reply at its labels, outside code fences.
 func sections(text string) []section {
-	if body, ok := strings.CutPrefix(text, "```"); ok && len(body) >= 3 && strings.Index(body, "```") == len(body)-3 {
-		if _, inner, _ := strings.Cut(body[:len(body)-3], "\n"); strings.HasPrefix(inner, "Thought") || strings.HasPrefix(inner, "Action") {
+	if body, ok := answer.InFence(text); ok {
+		if _, inner, _ := strings.Cut(body, "\n"); strings.HasPrefix(inner, "Thought") || strings.HasPrefix(inner, "Action") {
 			text = inner
 		}
 	}

@@ -233,12 +233,18 @@ func (d *document) jsonAnswer() (value, working string, ok bool) {
 	return value, rawValue(members["reasoning"]), best != ""
 }
 
+// InFence returns what is between the marks, if all of s is one code fence.
+func InFence(s string) (body string, ok bool) {
+	rest, opened := strings.CutPrefix(s, "```")
+	body, after, closed := strings.Cut(rest, "```")
+	return body, opened && closed && after == ""
+}
+
 func unfence(s string) string {
-	body, ok := strings.CutPrefix(s, "```")
-	if !ok || len(body) < 3 || strings.Index(body, "```") != len(body)-3 {
+	body, ok := InFence(s)
+	if !ok {
 		return s
 	}
-	body = strings.TrimSuffix(body, "```")
 	if info, code, ok := strings.Cut(body, "\n"); ok && !strings.ContainsAny(strings.TrimSpace(info), " {[") {
 		body = code
 	}
