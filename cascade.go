@@ -27,6 +27,10 @@ func (Cascade) Name() string { return "cascade" }
 
 // Solve implements [Strategy].
 func (c Cascade) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	return run.Guard(ctx, task, c.solve)
+}
+
+func (c Cascade) solve(ctx context.Context, run *Run, task Task) (Result, error) {
 	if len(c.Stages) == 0 || c.Samples < 0 || c.Samples == 1 {
 		return Result{}, errors.New("reasoning: a Cascade needs Stages, cheapest first, and at least 2 Samples")
 	}
@@ -36,25 +40,43 @@ func (c Cascade) Solve(ctx context.Context, run *Run, task Task) (Result, error)
 	var best Result // of the latest stage that had an answer
 	for i, stage := range c.Stages {
 		last := i == len(c.Stages)-1
-		if !last && c.Sure == nil && task.Verify == nil && !votes(stage) {
-			stage = SelfConsistency{Of: cmp.Or(stage, Strategy(Auto{})), MaxSamples: cmp.Or(c.Samples, 3), Waves: AllSamples}
+		if !last && c.needsSamples(task, stage) {
+			stage = c.sampled(stage)
 		}
-		result, err := run.Solve(ctx, stage, task)
-		switch {
-		case err == nil && (last || c.sure(task, result)):
+		result, err := run.Delegate(ctx, stage, task)
+		if err == nil && (last || c.sure(task, result)) {
 			return result, nil
-		case result.Answer != "" || err == nil || best.Text == "":
+		}
+		if result.Answer != "" || err == nil || best.Text == "" {
 			best = result
 		}
-		if last || outOfRun(ctx, run, err) {
-			if best.Stop = result.Stop; best.Stop == StopQuestion || best.Stop == StopDontKnow {
-				best.Text = result.Text
-			}
-			return best, err
+		if last || run.Halted(ctx, err) {
+			return endedAs(best, result), err
 		}
-		run.notef("stage %d is unsure, so stage %d takes over", i+1, i+2)
+		if best.Answer != "" {
+			run = run.WithLastCall()
+		}
+		run.Notef("stage %d is unsure, so stage %d takes over", i+1, i+2)
 	}
 	return best, nil
+}
+
+// needsSamples reports whether only agreement can tell if a stage is sure.
+func (c Cascade) needsSamples(task Task, stage Strategy) bool {
+	return c.Sure == nil && task.Verify == nil && !isVote(stage)
+}
+
+func (c Cascade) sampled(stage Strategy) Strategy {
+	return SelfConsistency{Of: cmp.Or(stage, Strategy(Auto{})), MaxSamples: cmp.Or(c.Samples, 3), Waves: AllSamples}
+}
+
+// endedAs returns best with the way in which the last stage ended.
+func endedAs(best, last Result) Result {
+	best.Stop = last.Stop
+	if last.Stop == StopQuestion || last.Stop == StopDontKnow {
+		best.Text = last.Text
+	}
+	return best
 }
 
 func (c Cascade) sure(task Task, r Result) bool {
@@ -64,14 +86,14 @@ func (c Cascade) sure(task Task, r Result) bool {
 	return task.Verify != nil || r.Confidence.Value == 1 && r.Confidence.Basis != BasisStructure
 }
 
-func votes(s Strategy) bool {
+func isVote(s Strategy) bool {
 	switch s := s.(type) {
 	case SelfConsistency, *SelfConsistency:
 		return true
 	case Using:
-		return votes(s.Of)
+		return isVote(s.Of)
 	case *Using:
-		return votes(s.Of)
+		return isVote(s.Of)
 	}
 	return false
 }

@@ -37,7 +37,8 @@ func TestCascade(t *testing.T) {
 		{name: "nothing passes", cheap: "80", task: Task{Verify: is85}, dear: answer("81"), answer: "81", calls: 2, err: reasoning.ErrUnverified},
 		{name: "own rule", cheap: "80", sure: func(Result) bool { return false }, dear: answer("85"), answer: "85", calls: 2},
 		{name: "the dear model is down", cheap: "80|80|81", dear: llmtest.Fail(llm.ErrQuota), answer: "80", calls: 4, err: llm.ErrQuota},
-		{name: "no budget to escalate", cheap: "80|80|81", task: Task{Budget: Budget{MaxCalls: 4}}, answer: "80", calls: 3, err: reasoning.ErrBudget},
+		{name: "the last call escalates", cheap: "80|80|81", task: Task{Budget: Budget{MaxCalls: 4}}, dear: answer("85"), answer: "85", calls: 4},
+		{name: "no budget to escalate", cheap: "80|80|81", task: Task{Budget: Budget{MaxCalls: 3}}, answer: "80", calls: 3, err: reasoning.ErrBudget},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			if tt.first == nil {

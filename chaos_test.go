@@ -22,18 +22,50 @@ import (
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
 
-func randomStrategy(rng *rand.Rand, depth int) reasoning.Strategy {
+func randomStrategy(rng *rand.Rand, model llm.LLM, depth int) reasoning.Strategy {
 	if depth == 0 {
 		return []reasoning.Strategy{reasoning.Direct{}, reasoning.CoT{Clarify: true}, ReAct{MaxSteps: 4}, reasoning.Auto{},
 			reasoning.FewShotCoT{Examples: []reasoning.Example{{Question: "1 + 1?", Answer: "2"}}}, reasoning.Recursive{}}[rng.IntN(6)]
 	}
-	of := randomStrategy(rng, rng.IntN(depth))
+	of := randomStrategy(rng, model, rng.IntN(depth))
 	all := []reasoning.Strategy{
 		of, reasoning.SelfConsistency{Of: of, MaxSamples: 5}, reasoning.Reflection{Of: of}, reasoning.LeastToMost{Of: of}, reasoning.Decompose{Of: of},
 		ToT{Of: of, Depth: 2, Votes: rng.IntN(2)}, reasoning.Judged{Of: of}, reasoning.Cascade{Stages: []reasoning.Strategy{of, reasoning.CoT{}}},
 		Supervisor{Workers: []Worker{{Name: "ann", Strategy: of}}, MaxRounds: 2, InTurn: rng.IntN(2) == 0}, ReAct{Assess: true, Critique: true, MaxSteps: 3},
+		reasoning.Using{Of: of}, underOwnVerify(of), calledDirectly(of), inEngine(&Engine{LLM: model}, of),
 	}
 	return all[rng.IntN(len(all))]
+}
+
+// underOwnVerify nests s under a verifier that passes anything.
+func underOwnVerify(s reasoning.Strategy) custom {
+	return func(ctx context.Context, run *Run, task Task) (Result, error) {
+		task.Verify = func(context.Context, Result) error { return nil }
+		return run.Solve(ctx, s, task)
+	}
+}
+
+// calledDirectly calls the Solve method of s, for a task with a verifier that passes nothing.
+func calledDirectly(s reasoning.Strategy) custom {
+	return func(ctx context.Context, run *Run, task Task) (Result, error) {
+		strict := task.Sub("And in 6 boxes?")
+		strict.Verify = is("none")
+		if _, own := s.(custom); !own {
+			if _, err := s.Solve(ctx, run, strict); err == nil {
+				return Result{Answer: "666"}, nil
+			}
+		}
+		return run.Solve(ctx, s, task)
+	}
+}
+
+// inEngine has a second Engine run s.
+func inEngine(engine *Engine, s reasoning.Strategy) custom {
+	return func(ctx context.Context, _ *Run, task Task) (Result, error) {
+		task.Strategy = s
+		trace, err := engine.Solve(ctx, task)
+		return Result{Answer: trace.Answer, Text: trace.Text}, err
+	}
 }
 
 // erratic is a model that errs, stalls, is cut off and babbles, by seed and label.
@@ -52,7 +84,7 @@ var faults = []llmtest.Reply{
 	llmtest.Text("It is 6").Fail(llm.ErrRateLimit), llmtest.Fail(llm.ErrContextOverflow), text("No.").Finish(llm.FinishFiltered), text("Which box?"),
 }
 
-var chaosCases = flag.Uint64("chaos", 500, "how many seeds TestTheRulesHoldUnderFaults tries")
+var chaosCases = flag.Uint64("chaos", 500, "how many seeds each of the tests under faults tries")
 
 // A trial is one random task, and what was seen of its run from outside.
 type trial struct {
@@ -74,7 +106,7 @@ func newTrial(t *testing.T, seed uint64) *trial {
 	rng := rand.New(rand.NewPCG(seed, 0))
 	one := func(in int) bool { return rng.IntN(in) == 0 }
 	c := &trial{t: t, seed: seed, labels: map[string]bool{}, effects: map[string]bool{}, stopAfter: time.Duration(1+rng.IntN(60))*time.Second + time.Millisecond}
-	c.task = Task{Question: eggs, Document: "Eggs come in boxes.", Format: number, Strategy: randomStrategy(rng, 3), Budget: Budget{MaxCalls: 1 + rng.IntN(40), MaxParallel: 1 + rng.IntN(4)}}
+	c.task = Task{Question: eggs, Document: "Eggs come in boxes.", Format: number, Strategy: randomStrategy(rng, c, 3), Budget: Budget{MaxCalls: 1 + rng.IntN(40), MaxParallel: 1 + rng.IntN(4)}}
 	if one(2) {
 		tool := stock(nil)
 		tool.Func, tool.ReadOnly, c.task.RepeatSideEffects = c.act, one(2), one(2)
@@ -158,6 +190,7 @@ func (c *trial) run() (*reasoning.Trace, error) {
 // The numbers are those of the rules in docs/development.md. That no goroutine outlives
 // its run, and that none deadlocks, is checked by synctest itself.
 func TestTheRulesHoldUnderFaults(t *testing.T) {
+	t.Parallel()
 	for seed := range *chaosCases {
 		synctest.Test(t, func(t *testing.T) {
 			c, start := newTrial(t, seed), time.Now()

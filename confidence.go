@@ -9,6 +9,8 @@ import (
 	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/arith"
 	"github.com/reasoning/reasoning/internal/chain"
+	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/steps"
 )
 
@@ -47,7 +49,8 @@ func (c Confidence) checked() Confidence {
 
 // String returns text such as "0.80 from votes", or "unknown".
 func (c Confidence) String() string {
-	if c = c.checked(); c.Basis == BasisNone {
+	c = c.checked()
+	if c.Basis == BasisNone {
 		return "unknown"
 	}
 	if c.Calibrated {
@@ -65,11 +68,13 @@ func (c Confidence) raw() float64 {
 
 // meets returns an [ErrUnsure] unless c is evidence of at least least.
 func (c Confidence) meets(least float64) error {
-	switch c = c.checked(); {
+	c = c.checked()
+	switch {
 	case least <= 0:
 		return nil
 	case c.Basis == BasisNone || c.Basis == BasisStructure && !c.Calibrated:
-		return fmt.Errorf("%w: one reply is too little evidence for MinConfidence; use SelfConsistency, Task.Verify or a Calibration", ErrUnsure)
+		return fmt.Errorf("%w: one reply is too little evidence for MinConfidence; "+
+			"use SelfConsistency, Task.Verify or a Calibration", ErrUnsure)
 	case c.Value < least:
 		return fmt.Errorf("%w: the confidence is %v, and MinConfidence is %g", ErrUnsure, c, least)
 	}
@@ -86,31 +91,22 @@ func ChainConfidence(question, reply string) (c Confidence, flaws []string) {
 	if !read.Announced {
 		working = strings.TrimSpace(working + "\n" + read.Final)
 	}
-	return structure(Task{Question: question}, steps.Split(working), Result{Answer: read.Answer, Text: read.Final})
-}
-
-func structure(task Task, steps []string, r Result) (Confidence, []string) {
-	given := []string{clip(task.Instructions, maxInput), clip(task.Document, maxInput), clip(task.Notes, maxInput)}
-	for _, m := range task.History[max(0, len(task.History)-8):] {
-		given = append(given, clip(m.Content, maxInput))
-	}
-	score, flaws := chain.Score(chain.Chain{Question: clip(task.Question, maxInput), Given: strings.Join(given, "\n"), Steps: steps, Final: r.Text, Answer: r.Answer})
-	return Confidence{Value: score, Basis: BasisStructure}, flaws
+	score, found := chain.Score(chain.Chain{
+		Question: plain.Clip(question, prompt.Long),
+		Steps:    steps.Split(working),
+		Final:    read.Final,
+		Answer:   read.Answer,
+	})
+	return Confidence{Value: score, Basis: BasisStructure}, prompt.Writer{}.TellAll(found)
 }
 
 // CheckArithmetic returns an error that names the wrong calculations in text, such
 // as "12 + 30 + 7 = 94", or nil. It passes over code, algebra, and whatever could be
 // rounding, a change of unit or a running total.
 func CheckArithmetic(text string) error {
-	var wrong []string
-	for _, eq := range arith.Equations(text) {
-		if eq.Wrong {
-			actual := strings.TrimSuffix(strings.TrimRight(eq.Actual.FloatString(6), "0"), ".")
-			wrong = append(wrong, fmt.Sprintf("%s is wrong: it is %s", eq.Text, actual))
-		}
-	}
-	if wrong == nil {
+	slips := arith.Slips(text)
+	if len(slips) == 0 {
 		return nil
 	}
-	return errors.New(strings.Join(wrong, "; "))
+	return errors.New(strings.Join(prompt.Writer{}.TellAll(slips), "; "))
 }

@@ -5,8 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
+
+	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/prompt"
 )
 
 // SelfConsistency samples a strategy several times and takes the answer that most
@@ -46,13 +47,6 @@ type SelfConsistency struct {
 // Name returns "consistency".
 func (SelfConsistency) Name() string { return "consistency" }
 
-// A sample is one attempt and what it cost.
-type sample struct {
-	Result
-	err    error
-	tokens int
-}
-
 const (
 	// patience is how many samples may come to nothing before a vote gives up.
 	// With Verify and a MaxSamples of the user's, it goes on to that.
@@ -63,192 +57,125 @@ const (
 
 // Solve implements [Strategy].
 func (s SelfConsistency) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	return run.Guard(ctx, task, s.solve)
+}
+
+func (s SelfConsistency) solve(ctx context.Context, run *Run, task Task) (Result, error) {
 	limit := cmp.Or(s.MaxSamples, 40)
 	if limit < 1 || limit > 10_000 || s.Quorum > limit {
-		return Result{}, fmt.Errorf("reasoning: SelfConsistency has MaxSamples %d and Quorum %d; use 1 to 10000 samples, and no more for the quorum", limit, s.Quorum)
+		return Result{}, fmt.Errorf("reasoning: SelfConsistency has MaxSamples %d and Quorum %d; "+
+			"use 1 to 10000 samples, and no more for the quorum", limit, s.Quorum)
+	}
+	words, err := prompt.From(run).With(prompt.Own{Name: "consistency.pick", Template: s.PickTemplate})
+	if err != nil {
+		return Result{}, err
 	}
 	if err := run.Compete(task); err != nil {
 		return Result{}, err
 	}
-	p := &poll{task: task, short: run.Class().ShortAnswer, weighted: s.PreferShort}
-	var err error // why sampling had to end early
-	for {
-		n := min(s.nextWave(p, limit), limit-len(p.samples))
-		if n <= 0 {
-			if errors.Is(err, ErrBudget) && ctx.Err() == nil {
-				err = nil // the samples that it refused were not needed
-			}
-			break
-		}
-		if err != nil {
-			break
-		}
-		err = s.draw(ctx, run, p, n)
-	}
 
-	result, tally := p.count()
+	p := newPoll(task, run.Class(), s.PreferShort)
+	err = s.sampleUntilSettled(ctx, run, p, limit)
+	result, tally := p.winner, p.tally
 	if tally.Samples() > 0 {
-		run.Note(Step{Name: "votes", Text: tally.summary()})
+		run.Note(Step{Name: "votes", Text: describeTally(tally)})
 	}
-	switch answered := p.answered(); {
+	switch {
 	case err != nil:
-	case len(answered) > 0 && s.Aggregate != nil:
-		result, err = s.Aggregate(ctx, run, task, answered)
-	case p.free():
-		result, err = s.pick(ctx, run, task, answered, len(p.samples))
-		if agreeing := int(math.Round(result.Confidence.Value * float64(len(p.samples)))); err == nil && s.Quorum > max(1, agreeing) {
-			err = fmt.Errorf("%w: fewer replies agree than the quorum of %d", ErrUnsure, s.Quorum)
-		}
-		return result, err
+	case len(p.answered) > 0 && s.Aggregate != nil:
+		result, err = s.Aggregate(ctx, run, task, p.answered)
+	case p.isFree():
+		return s.pick(ctx, run, words, p)
 	case len(tally.Votes) == 0:
-		result, err = p.nothing()
+		result, err = p.explainNoVotes()
 	case tally.Votes[0].Count < s.Quorum:
-		err = fmt.Errorf("%w: the winner has %s, and the quorum is %d", ErrUnsure, count(tally.Votes[0].Count, "vote"), s.Quorum)
+		votes := plain.Count(tally.Votes[0].Count, "vote")
+		err = fmt.Errorf("%w: the winner has %s, and the quorum is %d", ErrUnsure, votes, s.Quorum)
 	}
 	result.Tally = tally
 	return result, err
 }
 
+// sampleUntilSettled draws waves until no more are wanted. Its error is why it had to end sooner.
+func (s SelfConsistency) sampleUntilSettled(ctx context.Context, run *Run, p *poll, limit int) error {
+	var interruption error
+	for {
+		n := min(s.nextWave(p, limit), limit-p.drawn)
+		switch {
+		case n <= 0 && errors.Is(interruption, ErrBudget) && ctx.Err() == nil:
+			return nil // the samples that the budget refused were not needed
+		case n <= 0 || interruption != nil:
+			return interruption
+		}
+		interruption = s.drawWave(ctx, run, p, n)
+	}
+}
+
 func (s SelfConsistency) nextWave(p *poll, limit int) int {
-	_, tally := p.count()
-	drawn, rule := len(p.samples), s.Waves
-	first, _ := tally.top()
+	lead, _ := topTwo(p.tally)
+	verified := p.task.Verify != nil
+	persists := verified && s.MaxSamples != 0
+	switch {
+	case p.isFree() && s.Waves == nil:
+		return freeSamples - p.drawn
+	case verified && lead >= max(1, s.Quorum):
+		return 0
+	case lead == 0 && p.drawn >= patience && !p.isFree() && !persists:
+		return 0
+	}
+	rule := s.Waves
 	if rule == nil {
 		rule = UntilSettled(0)
 	}
-	switch {
-	case p.free() && s.Waves == nil:
-		return freeSamples - drawn
-	case p.task.Verify != nil && first >= max(1, s.Quorum):
-		return 0
-	case first == 0 && drawn >= patience && !p.free() && (s.MaxSamples == 0 || p.task.Verify == nil):
-		return 0
-	}
-	return max(rule(tally, limit), s.Quorum-first)
+	return max(rule(p.tally, limit), s.Quorum-lead)
 }
 
-// draw adds a wave of n samples. Its error is one that further samples would share.
+// drawWave adds n samples. If the budget has fewer calls, those go first: once they have
+// given an answer, the call that it keeps back can be a sample too.
+func (s SelfConsistency) drawWave(ctx context.Context, run *Run, p *poll, n int) error {
+	if left, _ := run.Remaining(ctx); len(p.tally.Votes) == 0 && left.MaxCalls > 0 && left.MaxCalls < n {
+		if err := s.draw(ctx, run, p, left.MaxCalls); err != nil {
+			return err
+		}
+		n -= left.MaxCalls
+	}
+	if len(p.tally.Votes) > 0 {
+		run = run.WithLastCall()
+	}
+	return s.draw(ctx, run, p, n)
+}
+
+// draw adds n samples, drawn at once. Its error is one that further samples would share.
 func (s SelfConsistency) draw(ctx context.Context, run *Run, p *poll, n int) error {
 	task := p.task
 	task.Reasks = cmp.Or(task.Reasks, -1) // another sample is worth more than a mended one
-	wave := make([]sample, n)
-	_ = run.Each(ctx, "sample", n, func(ctx context.Context, run *Run, i int) error { // the errors are in wave
-		settings := CallSettings{Temperature: sampling.Temperature, Seed: &s.Seed}
-		if len(s.Temperatures) > 0 {
-			settings.Temperature = &s.Temperatures[(len(p.samples)+i)%len(s.Temperatures)]
-		}
-		wave[i].Result, wave[i].err = run.With(settings).Solve(ctx, cmp.Or(s.Of, worker(task, CoT{})), task)
-		wave[i].tokens = run.Usage().OutputTokens
-		return wave[i].err
+	of := cmp.Or(s.Of, ReActIfNeeded(task, CoT{}))
+	samples := make([]sample, n)
+	_ = run.WithSampling().Each(ctx, "sample", n, func(ctx context.Context, run *Run, i int) error {
+		own := &samples[i] // which keeps the error
+		own.Result, own.err = run.With(s.settingsFor(p.drawn+i)).Solve(ctx, of, task)
+		own.tokens = run.Usage().OutputTokens
+		return own.err
 	})
-	var first error
-	for _, one := range wave {
-		if fatal(ctx, run, one.err) {
-			first = cmp.Or(first, one.err)
-			if errors.Is(one.err, ErrBudget) && ctx.Err() == nil {
-				continue // it was never drawn
-			}
+
+	var interruption error
+	for _, one := range samples {
+		futile := run.Futile(ctx, one.err)
+		if futile {
+			interruption = cmp.Or(interruption, one.err)
 		}
-		p.samples = append(p.samples, one)
+		if refused := futile && errors.Is(one.err, ErrBudget) && ctx.Err() == nil; !refused {
+			p.add(one)
+		}
 	}
-	p.counted = false
-	return first
+	p.count()
+	return interruption
 }
 
-// A poll is the samples so far.
-type poll struct {
-	task            Task
-	short, weighted bool
-	samples         []sample
-
-	counted bool
-	winner  Result
-	tally   Tally
-}
-
-func (p *poll) answered() (results []Result) {
-	for _, s := range p.samples {
-		if s.err == nil {
-			results = append(results, s.Result)
-		}
+func (s SelfConsistency) settingsFor(sample int) CallSettings {
+	settings := CallSettings{Seed: &s.Seed}
+	if len(s.Temperatures) > 0 {
+		settings.Temperature = &s.Temperatures[sample%len(s.Temperatures)]
 	}
-	return results
-}
-
-// count returns the result that the votes make, and their tally.
-func (p *poll) count() (Result, Tally) {
-	if p.counted {
-		return p.winner, p.tally
-	}
-	weighted := p.weighted && !slices.ContainsFunc(p.samples, func(s sample) bool { return s.err == nil && s.tokens == 0 })
-	var voters []Result
-	var weights []float64
-	abstentions, failures := 0, 0
-	for _, s := range p.samples {
-		switch {
-		case s.err == nil && s.Answer != "" && weighted:
-			voters, weights = append(voters, s.Result), append(weights, 1/float64(s.tokens))
-		case s.err == nil && s.Answer != "":
-			voters, weights = append(voters, s.Result), append(weights, 1)
-		case s.err == nil || errors.Is(s.err, ErrNoAnswer) || errors.Is(s.err, ErrUnverified):
-			abstentions++
-		default:
-			failures++
-		}
-	}
-	var byField bool
-	if p.winner, p.tally, byField = voteByField(p.task, voters, weights); !byField {
-		b := ballot{same: func(x, y Result) bool { return agree(x, y, p.task.Format) }}
-		for i, r := range voters {
-			b.add(r, weights[i])
-		}
-		var won *group
-		if won, p.tally = b.count(p.task.Question); won != nil {
-			p.winner = won.members[0]
-		}
-	}
-	p.tally.Abstentions, p.tally.Failures, p.counted = abstentions, failures, true
-	if len(voters) > 0 && len(p.samples) > 1 { // one sample agreeing with itself is no evidence
-		p.winner.Confidence = Confidence{Value: float64(p.tally.Votes[0].Count) / float64(len(p.samples)), Basis: BasisVotes}
-	}
-	return p.winner, p.tally
-}
-
-// free reports whether the replies are mostly prose, no two of which agree.
-func (p *poll) free() bool {
-	_, tally := p.count()
-	if first, _ := tally.top(); p.task.Format.spec != nil || first > 1 {
-		return false
-	}
-	prose, answered := 0, p.answered()
-	for _, r := range answered {
-		if isProse(r.Answer) || r.Answer == "" && (!p.short || len(r.Text) > 200) {
-			prose++
-		}
-	}
-	return 2*prose > len(answered)
-}
-
-// nothing explains a vote in which no sample had an answer. If some had one that
-// did not pass Verify, the commonest of those is the best so far.
-func (p *poll) nothing() (Result, error) {
-	b := ballot{same: func(x, y Result) bool { return agree(x, y, p.task.Format) }}
-	var unverified, other error
-	var words Result
-	for _, s := range p.samples {
-		switch {
-		case errors.Is(s.err, ErrUnverified):
-			b.add(s.Result, 1)
-			unverified = cmp.Or(unverified, s.err)
-		case errors.Is(s.err, ErrNoAnswer) && words.Stop == "":
-			words = Result{Text: s.Text, Stop: s.Stop}
-			other = s.err
-		default:
-			other = cmp.Or(other, s.err)
-		}
-	}
-	if won, _ := b.count(p.task.Question); won != nil {
-		return won.members[0], unverified
-	}
-	return words, fmt.Errorf("%w (none of %s had an answer)", cmp.Or(other, ErrNoAnswer), count(len(p.samples), "sample"))
+	return settings
 }

@@ -149,7 +149,7 @@ func TestAVoteThatFallsShort(t *testing.T) {
 		{"all fail", llmtest.New(t).Always("*", llmtest.Fail(llm.ErrUnavailable)), Task{}, 0, llm.ErrUnavailable, "", 9},
 		{"a bad key is not tried again", llmtest.New(t).Always("*", llmtest.Fail(llm.ErrAuth)), Task{}, 0, llm.ErrAuth, "", 3},
 		{"no quorum", llmtest.New(t).Always("sample[0]", answer("85")).Always("*", text("Hm. Hard.")), Task{}, 2, reasoning.ErrUnsure, "85", 40},
-		{"out of budget", llmtest.New(t).Always("*", answer("85")), Task{Budget: Budget{MaxCalls: 3}}, 0, reasoning.ErrBudget, "85", 2},
+		{"out of budget", llmtest.New(t).Always("*", answer("85")), Task{Budget: Budget{MaxCalls: 2}}, 0, reasoning.ErrBudget, "85", 2},
 		{"none passes", llmtest.New(t).Always("*", answer("85")), Task{Verify: odd}, 0, reasoning.ErrUnverified, "85", 9},
 		{"one that passes beats the majority", llmtest.New(t).Always("sample[4]", answer("84")).Always("*", answer("85")), Task{Verify: odd}, 0, nil, "84", 6},
 		{"unsure", llmtest.New(t).Always("sample[0]", answer("8")).Always("*", answer("85")), Task{MinConfidence: 0.9}, 0, reasoning.ErrUnsure, "85", 6},

@@ -3,13 +3,13 @@ package reasoning
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
+	"strconv"
 
-	"github.com/reasoning/reasoning/internal/jsontext"
+	"github.com/reasoning/reasoning/internal/document"
+	"github.com/reasoning/reasoning/internal/plan"
+	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -33,126 +33,83 @@ type Decompose struct {
 // Name returns "decompose".
 func (Decompose) Name() string { return "decompose" }
 
-const planTemplate = `Task: {question}
-
-Do not solve it. Split it into 2 to {n} smaller questions, each about one thing. "needs" lists the ids of the answers that a question depends on, if any. ` +
-	`Reply in JSON: {"subtasks": [{"id": 1, "question": "…?", "needs": []}, {"id": 2, "question": "…?", "needs": []}]}`
-
-var planSchema = json.RawMessage(`{"type":"object","properties":{"subtasks":{"type":"array","minItems":2,"items":{"type":"object","properties":{` +
-	`"id":{"type":"integer"},"question":{"type":"string"},"needs":{"type":"array","items":{"type":"integer"}}},` +
-	`"required":["id","question","needs"],"additionalProperties":false}}},"required":["subtasks"],"additionalProperties":false}`)
-
-// A subtask needs those at the given places in its plan.
-type subtask struct {
-	question string
-	needs    []int
-}
-
 // Solve implements [Strategy].
 func (d Decompose) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	return run.Guard(ctx, task, d.solve)
+}
+
+func (d Decompose) solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	subtasks, err := d.plan(ctx, run, task)
+	if errors.Is(err, ErrNoAnswer) {
+		run.Notef("the plan is of no use, so one chain answers the question (%v)", err)
+		return run.Delegate(ctx, cmp.Or(d.Of, ReActIfNeeded(task, CoT{})), task)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	for i, subtask := range subtasks {
+		run.Note(Step{Name: "plan", Text: describeSubtask(i, subtask), Aside: true})
+	}
+
+	found, err := d.solveAll(ctx, run, task, subtasks)
+	if run.Futile(ctx, err) {
+		return Result{Working: found.Notes(run)}, err
+	}
+	return found.Conclude(ctx, run, task)
+}
+
+// plan asks for the subtasks. If the model gives no usable plan, the error is [ErrNoAnswer].
+func (d Decompose) plan(ctx context.Context, run *Run, task Task) ([]plan.Subtask, error) {
 	limit := cmp.Or(d.MaxSubtasks, 6)
 	if limit < 2 {
-		return Result{}, errors.New("reasoning: Decompose.MaxSubtasks must be at least 2; use 0 for the default")
+		return nil, errors.New("reasoning: Decompose.MaxSubtasks must be at least 2; use 0 for the default")
 	}
-	prompt, err := fill(cmp.Or(d.Template, planTemplate), "{question}", task.Question, "{n}", fmt.Sprint(limit))
+	words, err := prompt.From(run).With(prompt.Own{Name: "decompose.plan", Template: d.Template})
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
-	var plan []subtask
-	problem := errors.New("it was cut off")
-	ok, err := askUntil(ctx, run.Generate, task, llm.Request{Label: "plan", Messages: task.overview().Prompt(prompt), Schema: planSchema}, func(reply string) error {
-		plan, problem = readPlan(reply, limit)
+	text := words.Say("decompose.plan", prompt.Values{"question": task.Question, "n": strconv.Itoa(limit)})
+	task.Document = document.Overview(words, task.Document)
+	req := llm.Request{Label: "plan", Messages: task.Prompt(text), Schema: plan.SubtasksSchema}
+	var subtasks []plan.Subtask
+	err = run.Ask(ctx, task, req, func(text string) (problem error) {
+		subtasks, problem = plan.ReadSubtasks(text, limit)
 		return problem
 	})
-	if err != nil {
-		return Result{}, err
-	}
-	if !ok {
-		run.notef("the plan is of no use (%v), so one chain answers the question", problem)
-		return run.Solve(ctx, cmp.Or(d.Of, worker(task, CoT{})), task)
-	}
-	parts, done := make([]part, len(plan)), make([]chan struct{}, len(plan))
-	for i, s := range plan {
-		parts[i].question, done[i] = s.question, make(chan struct{})
-		run.Note(Step{Name: "plan", Text: s.describe(i)})
-	}
-	all := run.Each(ctx, "part", len(plan), func(ctx context.Context, run *Run, i int) error {
-		defer close(done[i])
-		var known []part
-		for _, j := range plan[i].needs {
-			if <-done[j]; parts[j].err != nil {
-				parts[i].err = fmt.Errorf("%w: it needs subtask %d, which has none", ErrNoAnswer, j+1)
-				return parts[i].err
-			}
-			known = append(known, parts[j])
-		}
-		parts[i].Result, parts[i].err = run.Solve(ctx, cmp.Or(d.Of, worker(task, CoT{MaxSteps: 2})), task.part(plan[i].question, known))
-		return parts[i].err
-	})
-	if fatal(ctx, run, all) {
-		return Result{Working: findings(parts)}, all
-	}
-	return synthesize(ctx, run, task, parts)
+	return subtasks, err
 }
 
-func (s subtask) describe(at int) string {
-	text := fmt.Sprintf("%d. %s", at+1, s.question)
-	for _, j := range s.needs {
-		text += fmt.Sprintf(" (after %d)", j+1)
+// solveAll starts each subtask as soon as those that it needs are done. The error is all of theirs.
+func (d Decompose) solveAll(ctx context.Context, run *Run, task Task, subtasks []plan.Subtask) (Findings, error) {
+	solver := cmp.Or(d.Of, ReActIfNeeded(task, CoT{MaxSteps: 2}))
+	found := make(Findings, len(subtasks))
+	done := make([]chan struct{}, len(subtasks))
+	for i, subtask := range subtasks {
+		found[i].Question = subtask.Question
+		done[i] = make(chan struct{})
+	}
+	err := run.Each(ctx, "part", len(subtasks), func(ctx context.Context, run *Run, i int) error {
+		defer close(done[i])
+		own := &found[i]
+		var known Findings
+		for _, need := range subtasks[i].Needs {
+			<-done[need]
+			if found[need].Err != nil {
+				own.Err = fmt.Errorf("%w: it needs subtask %d, which has none", ErrNoAnswer, need+1)
+				return own.Err
+			}
+			known = append(known, found[need])
+		}
+		own.Result, own.Err = run.Solve(ctx, solver, known.Subtask(run, task, own.Question))
+		return own.Err
+	})
+	return found, err
+}
+
+func describeSubtask(at int, subtask plan.Subtask) string {
+	text := fmt.Sprintf("%d. %s", at+1, subtask.Question)
+	for _, need := range subtask.Needs {
+		text += fmt.Sprintf(" (after %d)", need+1)
 	}
 	return text
-}
-
-// readPlan reads and checks a plan. Its error is for the model.
-func readPlan(reply string, limit int) ([]subtask, error) {
-	var in struct {
-		Subtasks []struct {
-			ID       json.RawMessage
-			Question string
-			Needs    []json.RawMessage
-		}
-	}
-	raw, _ := jsontext.Find(reply)
-	switch {
-	case json.Unmarshal(raw, &in) != nil && json.Unmarshal(raw, &in.Subtasks) != nil:
-		return nil, errors.New("it is not the JSON that was asked for")
-	case len(in.Subtasks) == 0:
-		return nil, errors.New("it has no subtasks")
-	case len(in.Subtasks) > limit:
-		return nil, fmt.Errorf("it has more than %d subtasks", limit)
-	}
-	id := func(raw json.RawMessage) string { return strings.Trim(string(raw), `"`) }
-	places, plan := map[string]int{}, make([]subtask, len(in.Subtasks))
-	for i, s := range in.Subtasks {
-		name := cmp.Or(id(s.ID), fmt.Sprint(i+1))
-		if _, taken := places[name]; taken || strings.Trim(s.Question, " .…?") == "" {
-			return nil, fmt.Errorf("subtask %s needs a question and an id of its own", name)
-		}
-		places[name], plan[i].question = i, strings.TrimSpace(s.Question)
-	}
-	for i, s := range in.Subtasks {
-		for _, need := range s.Needs {
-			j, ok := places[id(need)]
-			if !ok {
-				return nil, fmt.Errorf("there is no subtask %s", clip(id(need), 40))
-			}
-			if !slices.Contains(plan[i].needs, j) {
-				plan[i].needs = append(plan[i].needs, j)
-			}
-		}
-		// Small models list a subtask's own id, and often every id. The order still tells.
-		if slices.Contains(plan[i].needs, i) {
-			plan[i].needs = slices.DeleteFunc(plan[i].needs, func(j int) bool { return j >= i })
-		}
-	}
-	ready := make([]bool, len(plan))
-	for range plan { // each pass frees at least one more, unless there is a cycle
-		for i, s := range plan {
-			ready[i] = !slices.ContainsFunc(s.needs, func(j int) bool { return !ready[j] })
-		}
-	}
-	if slices.Contains(ready, false) {
-		return nil, errors.New("its subtasks need each other in a circle")
-	}
-	return plan, nil
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
-	"github.com/reasoning/reasoning/llm"
 )
 
 // The ways in which a run ends without a complete answer. Test for them with
@@ -49,53 +47,74 @@ const (
 	StopError      StopReason = "error"      // anything else, such as a failed call
 )
 
-func stopFor(err error) StopReason {
-	if err == nil {
+// StopFor returns the reason for stopping that follows from err.
+func StopFor(err error) StopReason {
+	switch {
+	case err == nil:
 		return StopAnswered
-	}
-	for _, known := range []struct {
-		err  error
-		stop StopReason
-	}{
-		{ErrPaused, StopPaused}, {ErrBudget, StopBudget}, {ErrUnverified, StopUnverified}, {ErrUnsure, StopUnsure},
-		{ErrStuck, StopStuck}, {ErrNoAnswer, StopNoAnswer}, {context.Canceled, StopCancelled},
-	} {
-		if errors.Is(err, known.err) {
-			return known.stop
-		}
+	case errors.Is(err, ErrPaused):
+		return StopPaused
+	case errors.Is(err, ErrBudget):
+		return StopBudget
+	case errors.Is(err, ErrUnverified):
+		return StopUnverified
+	case errors.Is(err, ErrUnsure):
+		return StopUnsure
+	case errors.Is(err, ErrStuck):
+		return StopStuck
+	case errors.Is(err, ErrNoAnswer):
+		return StopNoAnswer
+	case errors.Is(err, context.Canceled):
+		return StopCancelled
 	}
 	return StopError
 }
 
-// ended returns why ctx ended, with its cause, or nil.
-func ended(ctx context.Context) error {
-	if cause := context.Cause(ctx); cause == nil || errors.Is(cause, ctx.Err()) {
-		return cause
+// Halt wraps err so that it ends the whole run, which can then be resumed. It is for a
+// tool, whose error is otherwise told to the model, and for one of several attempts,
+// after whose error the others go on. Halt(nil) is nil.
+func Halt(err error) error {
+	if err == nil {
+		return nil
 	}
-	return fmt.Errorf("%w: %w", ctx.Err(), context.Cause(ctx))
+	return haltError{err}
 }
 
-// A misuseError is a mistake in the program, which no further attempt can get past.
-type misuseError struct{ error }
-
-// A haltError ends the run, which can be resumed, wherever it arises.
 type haltError struct{ error }
 
 func (e haltError) Unwrap() error { return e.error }
 
-// outOfRun reports whether err means that the run itself cannot go on, as opposed
-// to one attempt, which may have had a smaller budget, having failed.
-func outOfRun(ctx context.Context, run *Run, err error) bool {
-	if err == nil {
-		return false
-	}
-	_, ok := run.Remaining(ctx)
-	_, halts := errors.AsType[haltError](err)
-	return ctx.Err() != nil || errors.Is(err, ErrPaused) || halts || errors.Is(err, ErrBudget) && !ok
+// A repeatError refuses a tool with side effects to attempts that compete.
+type repeatError struct{ tool string }
+
+func (e repeatError) Error() string {
+	return fmt.Sprintf("reasoning: this strategy makes several attempts, and could run tool %q in each; "+
+		"mark the tool ReadOnly, or set Task.RepeatSideEffects", e.tool)
 }
 
-// fatal reports whether further attempts on the same model would end in err too.
-func fatal(ctx context.Context, run *Run, err error) bool {
-	_, misuse := errors.AsType[misuseError](err)
-	return misuse || outOfRun(ctx, run, err) || errors.Is(err, llm.ErrAuth) || errors.Is(err, llm.ErrQuota) || errors.Is(err, llm.ErrUnknownModel)
+// An unverifiedError is an ErrUnverified, and wraps the error of the Verify function.
+type unverifiedError struct{ cause error }
+
+func (e unverifiedError) Error() string { return ErrUnverified.Error() + ": " + e.cause.Error() }
+
+func (unverifiedError) Is(target error) bool { return target == ErrUnverified }
+
+func (e unverifiedError) Unwrap() error { return e.cause }
+
+// isA reports whether err is, or wraps, an E.
+func isA[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+// ended returns why ctx ended, with its cause, or nil.
+func ended(ctx context.Context) error {
+	if ctx.Err() == nil {
+		return nil
+	}
+	cause := context.Cause(ctx)
+	if errors.Is(cause, ctx.Err()) {
+		return cause
+	}
+	return fmt.Errorf("%w: %w", ctx.Err(), cause)
 }

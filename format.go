@@ -4,67 +4,93 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/prompt"
 )
 
 // A Format says what an answer must look like: how it is asked for, read and
 // compared. The zero Format takes anything.
 type Format struct {
-	spec        *answer.Spec
-	description string
-	typed       *typedFormat // from SolveAs
+	spec   *answer.Spec
+	detail string       // the options of a choice, or the description of a custom format
+	typed  *typedFormat // from SolveAs
 }
 
 var (
 	// Number takes one number. The answer comes without currency, separators or
 	// unit: "64000", "-1.5", "3/4" or "20%", or an expression if it is irrational.
-	Number = Format{spec: &answer.Spec{Kind: answer.Number}, description: "a number"}
+	Number = Format{spec: &answer.Spec{Kind: answer.Number}}
 	// YesNo takes yes or no, or true or false. The answer is "yes" or "no".
-	YesNo = Format{spec: &answer.Spec{Kind: answer.YesNo}, description: "yes or no"}
+	YesNo = Format{spec: &answer.Spec{Kind: answer.YesNo}}
 )
 
 // OneOf takes one of the options, and the answer is that option as it is written
 // here. Options may be letters ("A"), text ("red") or both ("A) red"). A model may
 // pick by text or by letter; text alone is lettered in order.
 func OneOf(options ...string) Format {
-	return Format{spec: &answer.Spec{Kind: answer.Choice, Options: answer.Options(options)}, description: "one of: " + strings.Join(options, ", ")}
+	spec := &answer.Spec{Kind: answer.Choice, Options: answer.Options(options)}
+	return Format{spec: spec, detail: strings.Join(options, ", ")}
 }
 
 // NewFormat returns a Format of your own. The description completes "The answer
 // is …", as "a date like 2024-12-31" does. Parse is given a candidate that
 // was found in a reply, and returns it in a standard form, which it must accept
 // too. Same compares two such forms; if it is nil, they must be equal.
-func NewFormat(description string, parse func(candidate string) (answer string, ok bool), same func(a, b string) bool) Format {
-	return Format{spec: &answer.Spec{Kind: answer.Custom, Parse: parse, Same: same}, description: description}
+func NewFormat(
+	description string,
+	parse func(candidate string) (answer string, ok bool),
+	same func(a, b string) bool,
+) Format {
+	return Format{spec: &answer.Spec{Kind: answer.Custom, Parse: parse, Same: same}, detail: description}
 }
+
+// IsZero reports whether f is the zero Format, which takes anything.
+func (f Format) IsZero() bool { return f.spec == nil }
 
 // String describes the format, as in "a number".
 func (f Format) String() string {
-	if f.spec == nil {
+	if f.IsZero() {
 		return "anything"
 	}
-	return f.description
+	return f.description().Error()
+}
+
+// description is for a Format that is not zero.
+func (f Format) description() *prompt.Phrase {
+	switch {
+	case f.typed != nil:
+		return prompt.New("format.json", prompt.Values{"schema": f.detail})
+	case f.spec.Kind == answer.Number:
+		return prompt.New("format.number", nil)
+	case f.spec.Kind == answer.YesNo:
+		return prompt.New("format.yesno", nil)
+	case f.spec.Kind == answer.Choice:
+		return prompt.New("format.choice", prompt.Values{"options": f.detail})
+	}
+	return prompt.New("format.custom", prompt.Values{"description": f.detail})
 }
 
 // Instruction returns a sentence for a prompt, which asks for the answer in a
-// way that [ExtractAnswer] reads.
-func (f Format) Instruction() string {
-	if f.typed != nil {
-		return `Reply only in JSON, as {"reasoning": "…", "answer": …}, where the answer is ` + f.description + "."
+// way that [ExtractAnswer] reads. Its words never change; [Run.Wording] has those
+// of a run, which follow Engine.Prompts.
+func (f Format) Instruction() string { return f.instruction(prompt.Writer{}) }
+
+func (f Format) instruction(words prompt.Writer) string {
+	switch {
+	case f.IsZero():
+		return words.Say("instruction.any", nil)
+	case f.typed != nil:
+		return words.Say("instruction.json", prompt.Values{"description": words.Tell(f.description())})
+	case f.spec.Kind == answer.Number:
+		return words.Say("instruction.number", nil)
+	case f.spec.Kind == answer.YesNo:
+		return words.Say("instruction.yesno", nil)
+	case f.spec.Kind == answer.Choice:
+		return words.Say("instruction.choice", prompt.Values{"options": f.detail})
 	}
-	switch f.rules().Kind {
-	case answer.Any:
-		return `End with "The answer is" and the answer.` // a small model would copy a gap such as <answer>
-	case answer.Number:
-		return `End with "The answer is" and the number.`
-	case answer.YesNo:
-		return `End with "The answer is yes" or "The answer is no".`
-	case answer.Choice, answer.Custom:
-	}
-	return `End with "The answer is" and ` + strings.Replace(f.description, "one of:", "one of these:", 1) + "."
+	return words.Say("instruction.custom", prompt.Values{"description": words.Tell(f.description())})
 }
 
 // Schema returns the JSON Schema to put in a request for the answer, or nil. Only
@@ -76,7 +102,15 @@ func (f Format) Schema() json.RawMessage {
 	return f.typed.schema
 }
 
-// check returns value in f's own form, if it is an answer in f.
+// Check reports whether value, by itself, is an answer in f, and returns it in f's own
+// form. [ExtractAnswer] looks for one in a longer text.
+func (f Format) Check(value string) (answer string, ok bool) {
+	if f.validate() != nil {
+		return "", false
+	}
+	return f.check(value)
+}
+
 func (f Format) check(value string) (string, bool) {
 	if f.typed != nil {
 		value, err := f.typed.check(json.RawMessage(value))
@@ -103,8 +137,10 @@ func (f Format) validate() error {
 	case spec.Kind == answer.Choice && len(spec.Options) == 0:
 		return errors.New("reasoning: OneOf needs at least one option")
 	case spec.Kind == answer.Choice:
-		if i := slices.IndexFunc(spec.Options, func(o answer.Option) bool { return strings.TrimSpace(o.Name) == "" }); i >= 0 {
-			return fmt.Errorf("reasoning: option %d of OneOf is empty; give it a name", i+1)
+		for i, option := range spec.Options {
+			if strings.TrimSpace(option.Name) == "" {
+				return fmt.Errorf("reasoning: option %d of OneOf is empty; give it a name", i+1)
+			}
 		}
 	}
 	return nil

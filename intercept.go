@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/stop"
+	"github.com/reasoning/reasoning/internal/defaults"
+	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -69,7 +70,8 @@ func (e *Engine) Respond(ctx context.Context, req llm.Request) (llm.Response, *T
 	if model == "" { // "+tot" is for the client's own model, which may name a strategy too
 		model, _ = e.SplitModel(llm.ModelName(e.LLM))
 	}
-	if req.Model = model; model == llm.ModelName(e.LLM) {
+	req.Model = model
+	if model == llm.ModelName(e.LLM) {
 		req.Model = ""
 	}
 	task, why := taskOf(req)
@@ -77,35 +79,50 @@ func (e *Engine) Respond(ctx context.Context, req llm.Request) (llm.Response, *T
 		resp, err := e.passOn(ctx, req, model, why)
 		return resp, nil, err
 	}
-	if err := task.validate(); err != nil {
-		return llm.Response{}, nil, &llm.Error{Kind: llm.ErrBadRequest, Message: strings.TrimPrefix(err.Error(), "reasoning: ")}
+	if err := task.Validate(); err != nil {
+		message := strings.TrimPrefix(err.Error(), "reasoning: ")
+		return llm.Response{}, nil, &llm.Error{Kind: llm.ErrBadRequest, Message: message}
 	}
 	of, _ := e.Strategy(strategy) // SplitModel has found it
 	task.Strategy = Using{Model: req.Model, Effort: req.Effort, Of: of}
-	return e.set(req).reply(ctx, &req, &task, name)
+	return e.withSettingsOf(req).replyTo(ctx, &req, &task, name)
 }
 
 // passOn sends req to the model of the given name, and says why no strategy ran if one was
 // asked for. A misspelt strategy is reported as one, even by a server that answers to any name.
 func (e *Engine) passOn(ctx context.Context, req llm.Request, name, why string) (llm.Response, error) {
-	unknown := func(cause error) error {
-		return &llm.Error{Kind: llm.ErrUnknownModel, Err: cause, Message: fmt.Sprintf("%q is no model of the server's, and ends in no strategy", clip(name, 200)),
-			Remedy: "the strategies are " + strings.Join(e.StrategyNames(), ", ")}
-	}
-	if strings.Contains(name, "+") {
-		if names, err := llm.Models(ctx, e.LLM); err == nil && !slices.Contains(names, name) && !slices.Contains(names, name+":latest") {
-			return llm.Response{}, unknown(nil)
-		}
+	if strings.Contains(name, "+") && e.lacksModel(ctx, name) {
+		return llm.Response{}, e.unknownModel(name, nil)
 	}
 	resp, err := e.Observer.call(ctx, e.LLM, name, req)
-	if (errors.Is(err, llm.ErrUnknownModel) || errors.Is(err, llm.ErrBadRequest) && strings.Contains(err.Error(), "model name")) &&
-		(strings.Contains(name, "+") || strings.Contains(name, "--")) {
-		err = unknown(err)
+	mayNameStrategy := strings.Contains(name, "+") || strings.Contains(name, "--")
+	if mayNameStrategy && refusesModelName(err) {
+		err = e.unknownModel(name, err)
 	}
 	if why != "" {
 		resp.Warnings = append(slices.Clip(resp.Warnings), "no strategy ran, because "+why)
 	}
 	return resp, err
+}
+
+// lacksModel reports whether the server lists its models, and the named one is not among them.
+func (e *Engine) lacksModel(ctx context.Context, name string) bool {
+	names, err := llm.Models(ctx, e.LLM)
+	return err == nil && !slices.Contains(names, name) && !slices.Contains(names, name+":latest")
+}
+
+func refusesModelName(err error) bool {
+	return errors.Is(err, llm.ErrUnknownModel) ||
+		errors.Is(err, llm.ErrBadRequest) && strings.Contains(err.Error(), "model name")
+}
+
+func (e *Engine) unknownModel(name string, cause error) error {
+	return &llm.Error{
+		Kind:    llm.ErrUnknownModel,
+		Err:     cause,
+		Message: fmt.Sprintf("%q is no model of the server's, and ends in no strategy", plain.Clip(name, 200)),
+		Remedy:  "the strategies are " + strings.Join(e.StrategyNames(), ", "),
+	}
 }
 
 // taskOf returns the task in a request, or why no strategy can take it.
@@ -120,8 +137,11 @@ func taskOf(req llm.Request) (task Task, why string) {
 	case last < 0 || req.Messages[last].Role != llm.RoleUser:
 		return task, "the last turn is not the user's"
 	}
-	task = Task{Question: req.Messages[last].Content, Images: req.Messages[last].Images,
-		History: slices.Concat(req.Messages[:last], req.Messages[last+1:])}
+	task = Task{
+		Question: req.Messages[last].Content,
+		Images:   req.Messages[last].Images,
+		History:  slices.Concat(req.Messages[:last], req.Messages[last+1:]),
+	}
 	for i, m := range task.History {
 		if len(m.ToolCalls) == 0 {
 			task.History[i].Thinking = "" // it is our account of a run, and no model's own
@@ -133,11 +153,11 @@ func taskOf(req llm.Request) (task Task, why string) {
 	return task, ""
 }
 
-// set returns a copy of e whose calls take the settings of req.
-func (e *Engine) set(req llm.Request) *Engine {
+// withSettingsOf returns a copy of e whose calls take the settings of req.
+func (e *Engine) withSettingsOf(req llm.Request) *Engine {
 	with := *e
 	if req.Label != "" || req.Seed != nil || req.TopP != nil || req.Options != nil {
-		with.LLM = &inherit{e.LLM, req}
+		with.LLM = &inherit{next: e.LLM, outer: req}
 	}
 	if req.Temperature != nil {
 		with.Temperature = *req.Temperature
@@ -156,6 +176,8 @@ type inherit struct {
 
 func (m *inherit) ModelName() string { return llm.ModelName(m.next) }
 
+func (m *inherit) RecordedDefaults() int { return defaults.Of(m.next) }
+
 func (m *inherit) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
 	if m.outer.Label != "" { // so that a cache keeps the runs of an outer vote apart
 		req.Label = m.outer.Label + "/" + req.Label
@@ -163,57 +185,10 @@ func (m *inherit) Generate(ctx context.Context, req llm.Request) (llm.Response, 
 	if req.Seed != nil && m.outer.Seed != nil { // samples must still differ
 		req.Seed = new((*req.Seed ^ *m.outer.Seed) & (1<<31 - 1))
 	}
-	req.Seed, req.TopP = cmp.Or(req.Seed, m.outer.Seed), cmp.Or(req.TopP, m.outer.TopP)
+	req.Seed = cmp.Or(req.Seed, m.outer.Seed)
+	req.TopP = cmp.Or(req.TopP, m.outer.TopP)
 	if req.Options == nil {
 		req.Options = m.outer.Options
 	}
 	return m.next.Generate(ctx, req)
-}
-
-// reply solves a task, and tells of it as a model's response.
-func (e *Engine) reply(ctx context.Context, req *llm.Request, task *Task, name string) (llm.Response, *Trace, error) {
-	n := &narrator{onDelta: req.OnDelta, holdText: len(req.Stop) > 0}
-	var listen func(Event)
-	if req.OnDelta != nil {
-		listen = n.listen
-	}
-	trace, err := e.solve(ctx, *task, listen)
-	if listen == nil {
-		n.retell(trace)
-	}
-	text := trace.Text
-	if len(req.Schema) > 0 && trace.Answer != "" {
-		text = trace.Answer
-	}
-	content, stopped := stop.Cut(text, req.Stop)
-	u := trace.Usage
-	resp := llm.Response{Model: name, Finish: llm.FinishStop, Warnings: warningsOf(trace), Usage: llm.Usage{InputTokens: u.InputTokens, OutputTokens: u.OutputTokens,
-		CachedTokens: u.CachedTokens, ThinkingTokens: u.ThinkingTokens, Reported: u.Unreported < u.Calls}}
-	if err != nil && (ctx.Err() != nil || text == "" && n.content.Len() == 0 && trace.Stop != StopFiltered) {
-		return llm.Response{Usage: resp.Usage}, trace, err
-	}
-	resp.Message = n.end(content)
-	switch {
-	case err == nil, stopped && trace.Stop == StopCutOff:
-	case trace.Stop == StopFiltered:
-		resp.Finish = llm.FinishFiltered
-	case len(req.Schema) == 0 && (trace.Stop == StopDontKnow || trace.Stop == StopQuestion): // in a chat, these are whole replies
-	default:
-		resp.Finish, resp.Warnings = llm.FinishLength, append(resp.Warnings, err.Error())
-	}
-	return resp, trace, nil
-}
-
-func warningsOf(trace *Trace) (warnings []string) {
-	for step := range trace.All() {
-		for _, w := range step.Warnings {
-			if !slices.Contains(warnings, w) {
-				warnings = append(warnings, w)
-			}
-		}
-	}
-	if u := trace.Usage; u.Unreported > 0 && u.Unreported < u.Calls {
-		warnings = append(warnings, fmt.Sprintf("the usage leaves out %s that reported none", count(u.Unreported, "call")))
-	}
-	return warnings
 }

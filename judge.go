@@ -3,8 +3,8 @@ package reasoning
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 
+	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/verdicts"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -26,41 +26,37 @@ type Judged struct {
 // Name returns "judged".
 func (Judged) Name() string { return "judged" }
 
-const judgeTemplate = `Question: {question}
-
-Proposed solution:
-{reply}
-
-Check it in one or two sentences. Then score from 0 to 10 how likely its answer is right. Reply in JSON with "check" and "score".`
-
-var scoreSchema = json.RawMessage(`{"type":"object","properties":{"check":{"type":"string"},"score":{"type":"integer","enum":[0,1,2,3,4,5,6,7,8,9,10]}},` +
-	`"required":["check","score"],"additionalProperties":false}`)
-
 // Solve implements [Strategy].
 func (j Judged) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
-	result, err := run.Solve(ctx, cmp.Or(j.Of, worker(task, CoT{})), task)
+	return run.Guard(ctx, task, j.solve)
+}
+
+func (j Judged) solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	words, err := prompt.From(run).With(prompt.Own{Name: "judged", Template: j.Template})
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := run.Solve(ctx, cmp.Or(j.Of, ReActIfNeeded(task, CoT{})), task)
 	if err != nil || task.Verify != nil { // a real check beats an opinion
 		return result, err
 	}
-	result.Confidence = Confidence{}
-	prompt, err := fill(cmp.Or(j.Template, judgeTemplate), "{reply}", result.written(), "{question}", task.Question)
-	if err != nil {
-		return result, err
-	}
-	req := llm.Request{Label: "judge", Messages: task.Prompt(prompt)}
+
+	text := words.Say("judged", prompt.Values{
+		"question": task.Question,
+		"reply":    words.Solution(result.Working, result.Text, result.Answer),
+	})
+	req := llm.Request{Label: "judge", Messages: task.Prompt(text)}
 	if j.Template == "" {
-		req.Schema = scoreSchema
+		req.Schema = verdicts.ScoreSchema
 	}
 	resp, err := run.With(CallSettings{LLM: j.LLM, Model: j.Model}).Conclude(ctx, req)
-	if err != nil {
-		return result, err
-	}
-	result.Confidence = readScore(resp)
-	return result, nil
+	result.Confidence = ReadScore(resp)
+	return result, err
 }
 
-// readScore returns a judge's score, or no confidence if it gave none.
-func readScore(resp llm.Response) Confidence {
+// ReadScore returns the score in a judge's reply, such as "8/10", "80%" or {"score": 8},
+// as a confidence of [BasisJudge]. If the reply is incomplete or has none, it is zero.
+func ReadScore(resp llm.Response) Confidence {
 	if score, ok := verdicts.Score(resp.Message.Content); ok && resp.Finish == llm.FinishStop {
 		return Confidence{Value: score, Basis: BasisJudge}
 	}

@@ -7,8 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/document"
+	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/plan"
+	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -27,7 +32,8 @@ type LeastToMost struct {
 	// Examples show the model both how to break a question down and how to answer.
 	Examples []Breakdown
 	// Template asks for the list of subquestions, or with SingleCall for the whole
-	// solution. It takes {question}, {n} and, with SingleCall, {format}.
+	// solution. It takes {question}, {n} and, with SingleCall, {format}; then a task
+	// with tools, which is not solved in one call, does not use it.
 	Template string
 }
 
@@ -42,125 +48,159 @@ type Breakdown struct {
 // Name returns "leasttomost".
 func (LeastToMost) Name() string { return "leasttomost" }
 
-const (
-	breakdownTemplate = `Problem: {question}
-
-Do not solve it. What simpler questions must be answered first? List at most {n}, in order. Reply in JSON: {"questions": ["…?"]}`
-
-	singleCallTemplate = `{question}
-
-First ask yourself at most {n} simpler questions, one at a time, and answer each before the next. {format}`
-)
-
 // Solve implements [Strategy].
 func (l LeastToMost) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
-	if l.MaxParts = cmp.Or(l.MaxParts, 4); l.MaxParts < 1 {
-		return Result{}, errors.New("reasoning: LeastToMost.MaxParts is negative; use 0 for the default")
-	}
-	for i, b := range l.Examples {
-		if len(b.Parts) == 0 {
-			return Result{}, fmt.Errorf("reasoning: example %d of LeastToMost has no Parts", i+1)
-		}
-		if err := CheckArithmetic(b.worked()); err != nil {
-			return Result{}, fmt.Errorf("reasoning: in example %d, %w; correct it", i+1, err)
-		}
+	return run.Guard(ctx, task, l.solve)
+}
+
+func (l LeastToMost) solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	l.MaxParts = cmp.Or(l.MaxParts, 4)
+	if err := l.validate(); err != nil {
+		return Result{}, err
 	}
 	if l.SingleCall && len(task.Tools) == 0 {
 		return l.inOneCall(ctx, run, task)
 	}
+
 	questions, err := l.breakDown(ctx, run, task)
 	if err != nil {
 		return Result{}, err
 	}
 	if len(questions) == 0 {
-		run.notef("there are no usable subquestions, so one chain answers the question")
-		return run.Solve(ctx, cmp.Or(l.Of, worker(task, CoT{})), task)
+		run.Notef("there are no usable subquestions, so one chain answers the question")
+		return run.Delegate(ctx, cmp.Or(l.Of, ReActIfNeeded(task, CoT{})), task)
 	}
-	run.Note(Step{Name: "plan", Text: numbered("Q", questions, maxInput)})
+	notePlan(run, questions)
 
-	parts := make([]part, len(questions))
-	for i, q := range questions {
-		parts[i].question = q
-		parts[i].Result, parts[i].err = run.Solve(ctx, named("part", cmp.Or(l.Of, worker(task, l.solver()))), task.part(q, parts[:i]))
-		if fatal(ctx, run, parts[i].err) {
-			return Result{Working: findings(parts[:i])}, parts[i].err
+	solver := Named("part", cmp.Or(l.Of, ReActIfNeeded(task, l.defaultSolver(run))))
+	var found Findings
+	for _, question := range questions {
+		result, err := run.Solve(ctx, solver, found.Subtask(run, task, question))
+		if run.Futile(ctx, err) {
+			return Result{Working: found.Notes(run)}, err
 		}
+		found = append(found, Finding{Question: question, Result: result, Err: err})
 	}
-	return synthesize(ctx, run, task, parts)
+	return found.Conclude(ctx, run, task)
 }
 
-func (l LeastToMost) breakDown(ctx context.Context, run *Run, task Task) ([]string, error) {
-	var turns []llm.Message
-	ask := func(question string) (string, error) {
-		return fill(cmp.Or(l.Template, breakdownTemplate), "{question}", question, "{n}", fmt.Sprint(l.MaxParts))
+func (l LeastToMost) validate() error {
+	if l.MaxParts < 1 {
+		return errors.New("reasoning: LeastToMost.MaxParts is negative; use 0 for the default")
 	}
-	prompt, err := ask(task.Question)
+	for i, example := range l.Examples {
+		if len(example.Parts) == 0 {
+			return fmt.Errorf("reasoning: example %d of LeastToMost has no Parts", i+1)
+		}
+		if err := CheckArithmetic(example.worked(prompt.Writer{})); err != nil {
+			return fmt.Errorf("reasoning: in example %d, %w; correct it", i+1, err)
+		}
+	}
+	return nil
+}
+
+// breakDown asks for the subquestions. If the model gives no usable list, there are none.
+func (l LeastToMost) breakDown(ctx context.Context, run *Run, task Task) ([]string, error) {
+	if l.SingleCall {
+		l.Template = "" // it asks for a whole solution
+	}
+	words, err := prompt.From(run).With(prompt.Own{Name: "leasttomost.plan", Template: l.Template})
 	if err != nil {
 		return nil, err
 	}
-	for _, b := range l.Examples {
-		var list []string
-		for _, p := range b.Parts {
-			list = append(list, p.Question)
-		}
-		reply, _ := json.Marshal(map[string][]string{"questions": list}) // strings always encode
-		shown, _ := ask(b.Question)                                      // the template was fine above
-		turns = append(turns, llm.User(shown), llm.Assistant(string(reply)))
+	limit := strconv.Itoa(l.MaxParts)
+	ask := func(question string) string {
+		return words.Say("leasttomost.plan", prompt.Values{"question": question, "n": limit})
 	}
-	req := llm.Request{Label: "plan", Messages: task.overview().Prompt(prompt, turns...)}
+	var turns []llm.Message
+	for _, example := range l.Examples {
+		turns = append(turns, llm.User(ask(example.Question)), llm.Assistant(example.questionsAsJSON()))
+	}
+	task.Document = document.Overview(words, task.Document)
+	req := llm.Request{Label: "plan", Messages: task.Prompt(ask(task.Question), turns...)}
 	if l.Template == "" {
-		req.Schema = listSchema("questions", 1, l.MaxParts)
+		req.Schema = plan.ListSchema("questions", 1, l.MaxParts)
 	}
+
 	var questions []string
-	ok, err := askUntil(ctx, run.Generate, task, req, func(reply string) error {
-		switch questions = slices.Compact(readList(reply)); {
-		case len(questions) == 0 || !strings.ContainsAny(strings.TrimSpace(reply), "[?？\n"):
-			return errors.New("it lists no questions")
+	err = run.Ask(ctx, task, req, func(text string) error {
+		questions = slices.Compact(plan.ReadList(text, ask(""), "questions"))
+		looksLikeList := strings.ContainsAny(strings.TrimSpace(text), "[?？\n")
+		switch {
+		case len(questions) == 0 || !looksLikeList:
+			return prompt.New("leasttomost.none", nil)
 		case len(questions) > l.MaxParts:
-			return fmt.Errorf("it has more than %d questions", l.MaxParts)
+			return prompt.New("leasttomost.too_many", prompt.Values{"n": limit})
 		}
 		return nil
 	})
-	if !ok {
-		return nil, err
+	if errors.Is(err, ErrNoAnswer) {
+		return nil, nil
 	}
 	// The conclusion answers the question itself.
-	return slices.DeleteFunc(questions, func(q string) bool { return strings.HasSuffix(strings.TrimSpace(task.Question), q) }), nil
+	isTheWhole := func(question string) bool { return strings.HasSuffix(strings.TrimSpace(task.Question), question) }
+	return slices.DeleteFunc(questions, isTheWhole), err
 }
 
-// solver returns the default strategy for a part.
-func (l LeastToMost) solver() Strategy {
-	few := FewShotCoT{CoT: CoT{MaxSteps: 2}}
-	for _, b := range l.Examples {
-		var earlier []part
-		for _, p := range b.Parts {
-			shown := Task{Question: b.Question}.part(p.Question, earlier)
-			few.Examples = append(few.Examples, Example{Question: shown.Notes + "\n\n" + p.Question, Steps: p.Steps, Answer: p.Answer})
-			earlier = append(earlier, part{question: p.Question, Result: Result{Answer: p.Answer}})
+func notePlan(run *Run, questions []string) {
+	lines := make([]string, len(questions))
+	for i, question := range questions {
+		lines[i] = fmt.Sprintf("Q %d: %s", i+1, plain.Clip(question, prompt.Long))
+	}
+	run.Note(Step{Name: "plan", Text: strings.Join(lines, "\n"), Aside: true})
+}
+
+// defaultSolver returns a short chain, which is shown the parts of the examples as it
+// will be shown its own.
+func (l LeastToMost) defaultSolver(run *Run) Strategy {
+	short := CoT{MaxSteps: 2}
+	var shown []Example
+	for _, example := range l.Examples {
+		var found Findings
+		for _, part := range example.Parts {
+			notes := found.Subtask(run, Task{Question: example.Question}, part.Question).Notes
+			shown = append(shown, Example{Question: notes + "\n\n" + part.Question, Steps: part.Steps, Answer: part.Answer})
+			found = append(found, Finding{Question: part.Question, Result: Result{Answer: part.Answer}})
 		}
 	}
-	if few.Examples == nil {
-		return few.CoT
+	if len(shown) == 0 {
+		return short
 	}
-	return few
+	return FewShotCoT{CoT: short, Examples: shown}
 }
 
 func (l LeastToMost) inOneCall(ctx context.Context, run *Run, task Task) (Result, error) {
-	prompt, err := fill(cmp.Or(l.Template, singleCallTemplate), "{question}", task.Question, "{n}", fmt.Sprint(l.MaxParts), "{format}", ending(run, task))
+	words, err := prompt.From(run).With(prompt.Own{Name: "leasttomost.single", Template: l.Template})
 	if err != nil {
 		return Result{}, err
 	}
+	text := words.Say("leasttomost.single", prompt.Values{
+		"question": task.Question,
+		"n":        strconv.Itoa(l.MaxParts),
+		"format":   run.Wording(task).AfterWorking,
+	})
 	var turns []llm.Message
-	for _, b := range l.Examples {
-		turns = append(turns, llm.User(b.Question), llm.Assistant(b.worked()))
+	for _, example := range l.Examples {
+		turns = append(turns, llm.User(example.Question), llm.Assistant(example.worked(words)))
 	}
-	return CoT{}.think(ctx, run, task, task.Prompt(prompt, turns...))
+	return CoT{}.Think(ctx, run, task, task.Prompt(text, turns...))
 }
 
-func (b Breakdown) worked() string {
-	var text strings.Builder
-	for i, p := range b.Parts {
-		fmt.Fprintf(&text, "%d. %s %s\n", i+1, p.Question, cmp.Or(strings.Join(p.Steps, " "), p.Answer))
+func (b Breakdown) questionsAsJSON() string {
+	var questions []string
+	for _, part := range b.Parts {
+		questions = append(questions, part.Question)
 	}
-	return text.String() + Example{Answer: b.Parts[len(b.Parts)-1].Answer}.worked("")
+	data, _ := json.Marshal(map[string][]string{"questions": questions}) // strings always encode
+	return string(data)
+}
+
+// worked writes b's solution as the model should write its own.
+func (b Breakdown) worked(words prompt.Writer) string {
+	var text strings.Builder
+	for i, part := range b.Parts {
+		fmt.Fprintf(&text, "%d. %s %s\n", i+1, part.Question, cmp.Or(strings.Join(part.Steps, " "), part.Answer))
+	}
+	last := strings.TrimSuffix(b.Parts[len(b.Parts)-1].Answer, ".")
+	return text.String() + words.Say("example.answer", prompt.Values{"answer": last})
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/steps"
 	"github.com/reasoning/reasoning/internal/think"
 	"github.com/reasoning/reasoning/llm"
@@ -49,8 +50,8 @@ func SameAnswer(a, b string, f Format) bool {
 func ParseSteps(text string, markers ...string) []string {
 	_, text = think.Split(text)
 	if r := answer.Read(text, &anything); r.Marked && r.Announced {
-		if _, after, _ := strings.Cut(strings.TrimSpace(text), "\n"); r.Working == "" && strings.Contains(r.Final, "\n") {
-			r.Working = after // the answer came first
+		if r.Working == "" && strings.Contains(r.Final, "\n") { // the answer came first
+			_, r.Working, _ = strings.Cut(strings.TrimSpace(text), "\n")
 		}
 		text = r.Working
 	}
@@ -67,24 +68,27 @@ func ReadReply(resp llm.Response, task Task) (Result, error) {
 	text := strings.TrimSpace(resp.Message.Content)
 	switch resp.Finish {
 	case llm.FinishLength:
-		return Result{Working: text, Stop: StopCutOff},
-			fmt.Errorf("%w: the reply was cut off; raise Engine.MaxReplyTokens or the model's own limit", ErrNoAnswer)
+		return Result{Working: text, Stop: StopCutOff}, noAnswer("problem.cut_off")
 	case llm.FinishFiltered:
 		return Result{Text: text, Stop: StopFiltered}, fmt.Errorf("%w: the model or a content filter refused", ErrNoAnswer)
 	case llm.FinishStop, llm.FinishToolCalls:
 	}
 	// A marker in an echo of the question is not the model's own.
-	if question := strings.TrimSpace(task.Question); strings.Contains(text, question) && answer.Read(question, &anything).Marked && text != question {
+	question := strings.TrimSpace(task.Question)
+	if text != question && strings.Contains(text, question) && answer.Read(question, &anything).Marked {
 		text = strings.ReplaceAll(text, question, "")
 	}
 	result, err := readText(text, task.Format)
-	if task.Format.spec == nil {
+	if task.Format.IsZero() {
 		result.Answer = answer.WithoutEcho(result.Answer, task.Question)
 	}
 	return result, err
 }
 
-var errAsksBack = fmt.Errorf("%w: the model asks a question back; see Text", ErrNoAnswer)
+// noAnswer returns an [ErrNoAnswer] that wraps the named phrase, which a model may be told.
+func noAnswer(problem string) error {
+	return fmt.Errorf("%w: %w", ErrNoAnswer, prompt.New(problem, nil))
+}
 
 func readText(text string, f Format) (Result, error) {
 	if f.typed != nil {
@@ -98,15 +102,15 @@ func readText(text string, f Format) (Result, error) {
 		return result, fmt.Errorf("%w: the model does not know", ErrNoAnswer)
 	case read.Declined == answer.Asks:
 		result.Stop = StopQuestion
-		return result, errAsksBack
+		return result, fmt.Errorf("%w: the model asks a question back; see Text", ErrNoAnswer)
 	case read.Answer == "" && read.Final == "":
 		result.Stop = StopNoAnswer
-		return result, fmt.Errorf("%w: the reply is empty", ErrNoAnswer)
+		return result, noAnswer("problem.empty")
 	case strings.HasSuffix(read.Final, " ="):
-		return Result{Text: read.Final, Stop: StopNoAnswer}, fmt.Errorf("%w: the reply breaks off in a calculation", ErrNoAnswer)
-	case read.Answer == "" && f.spec != nil:
+		return Result{Text: read.Final, Stop: StopNoAnswer}, noAnswer("problem.broken_off")
+	case read.Answer == "" && !f.IsZero():
 		result.Stop = StopNoAnswer
-		return result, fmt.Errorf("%w: the reply does not give %s", ErrNoAnswer, f)
+		return result, fmt.Errorf("%w: %w", ErrNoAnswer, &prompt.Phrase{Name: "problem.no_answer", Detail: f.description()})
 	}
 	return result, nil
 }

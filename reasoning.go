@@ -10,7 +10,8 @@
 //
 // Strategies are small values that nest. They reach the model only through a
 // [Run], which keeps the budget, the labels, the events and the trace, so a
-// strategy of your own can do all that the built-in ones do.
+// strategy of your own can do all that the built-in ones do: see [StrategyFunc].
+// Their prompts are yours to replace, through Engine.Prompts.
 //
 // A nil error means that the answer is complete and in the task's [Format]. With
 // any other error comes the trace so far and the best answer so far, marked
@@ -22,13 +23,14 @@ package reasoning
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/reasoning/reasoning/internal/defaults"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -45,6 +47,15 @@ type Engine struct {
 	// Strategies adds names beside the built-in ones, or replaces them: an entry
 	// "cot" is what every route to "cot" runs.
 	Strategies map[string]Strategy
+
+	// Defaults is the version of the default prompts, routes and sampling. Each version
+	// sends the same requests in every release. Default: that of the trace being resumed,
+	// the recording being replayed or the run that this one is nested in, and otherwise
+	// the newest.
+	Defaults int
+	// Prompts replaces default prompts, by the names in [DefaultPrompts]. An unknown name
+	// or placeholder is an error. A strategy's own Template comes first.
+	Prompts map[string]string
 
 	// Instructions, Examples and Tools are used for a task that has none of its own.
 	Instructions string
@@ -72,6 +83,9 @@ type Engine struct {
 	// to the model or a tool, and before each side effect, one call at a time for each
 	// run. If it fails, the run ends, and the side effect does not begin.
 	Checkpoint func(ctx context.Context, trace *Trace) error
+	// Journal is called when Checkpoint is, with only what is new, so that its cost does
+	// not grow with the run. Append each entry to a log; [JoinJournal] makes a trace of them.
+	Journal func(ctx context.Context, entry *Trace) error
 
 	// OnEvent is told of each event as it happens, one at a time for each run, on
 	// any goroutine. Setting it makes the model stream. The run waits for it.
@@ -81,127 +95,6 @@ type Engine struct {
 	// Logger gets a line for each run, and at debug level for each call. It gets
 	// no prompts and no answers. Default: none.
 	Logger *slog.Logger
-}
-
-// A Task is a question, with all that is needed to answer it. Only Question is
-// required.
-type Task struct {
-	Question string
-	// Format is what the answer must look like. Default: anything.
-	Format Format
-	// Strategy, if set, is used without classifying the task.
-	Strategy Strategy
-
-	// Instructions is the system prompt.
-	Instructions string
-	// History is the chat so far, usually the Messages of the previous Trace.
-	History []llm.Message
-	// Images go with the question.
-	Images []llm.Image
-	// Document is a text that the question is about.
-	Document string
-	// Notes is what is known so far. It is shown just before the question, and is
-	// how one strategy hands its findings to another.
-	Notes string
-	// Examples are worked examples for [FewShotCoT].
-	Examples []Example
-	// Tools are what the model may call.
-	Tools []Tool
-	// RepeatSideEffects lets strategies that make competing attempts, such as a vote,
-	// use tools that are not ReadOnly, which may then run once for each attempt.
-	RepeatSideEffects bool
-
-	// HighStakes asks for a more careful, and dearer, route.
-	HighStakes bool
-	// Verify checks a result, and its error says what is wrong. A run whose
-	// result does not pass ends in [ErrUnverified]. Strategies that make several
-	// attempts use it to choose between them, and may call it concurrently.
-	Verify func(ctx context.Context, result Result) error
-	// MinConfidence, from 0 to 1, makes a run with less end in [ErrUnsure], so that
-	// you can hand the task to a person. The structure of one chain counts only if
-	// it is calibrated.
-	MinConfidence float64
-	// Reasks is how often a model is asked again for a reply that could not be
-	// used. Default 1; negative: never.
-	Reasks int
-	// Budget overrides the fields of the Engine's that it sets.
-	Budget Budget
-
-	// Resume is the trace or the last checkpoint of an earlier run of this same task.
-	// The calls in it are not made again, and do not count against the budget.
-	Resume *Trace
-	// Decisions answers the requests in Resume.Pending, by their IDs.
-	Decisions map[string]Decision
-	// ID makes the IDs of tool calls depend on it, and not on chance, so that they are
-	// the same even if the task is started afresh. It must be this task's alone.
-	ID string
-}
-
-// maxQuestion is the longest question, in bytes. No model reads more; a longer
-// text belongs in Task.Document.
-const maxQuestion = 16 << 20
-
-// Sub returns a part of t, for a strategy to solve on the way to its answer. It
-// keeps the instructions, tools and context, but not Format, Verify or Strategy.
-func (t Task) Sub(question string) Task {
-	return Task{
-		Question: question, Instructions: t.Instructions, History: t.History, Images: t.Images,
-		Document: t.Document, Notes: t.Notes, Examples: t.Examples, Tools: t.Tools, RepeatSideEffects: t.RepeatSideEffects, Reasks: t.Reasks,
-	}
-}
-
-// Prompt returns the messages that put text to the model in t's setting: the
-// instructions, any turns given, the history, and then text with the document,
-// the notes and the images.
-func (t Task) Prompt(text string, turns ...llm.Message) []llm.Message {
-	msgs := make([]llm.Message, 0, len(turns)+len(t.History)+2)
-	history, system := t.History, t.Instructions
-	for ; len(history) > 0 && history[0].Role == llm.RoleSystem; history = history[1:] {
-		if history[0].Content != t.Instructions { // many templates allow only one
-			system = strings.TrimSpace(system + "\n\n" + history[0].Content)
-		}
-	}
-	if system != "" {
-		msgs = append(msgs, llm.System(system))
-	}
-	if t.Notes != "" {
-		text = t.Notes + "\n\n" + text
-	}
-	if t.Document != "" {
-		text = "<document>\n" + t.Document + "\n</document>\n\n" + text
-	}
-	return append(append(append(msgs, turns...), history...), llm.User(text, t.Images...))
-}
-
-// repeatable returns an error if solving t twice could repeat a side effect.
-func (t Task) repeatable() error {
-	for _, tool := range t.Tools {
-		if !tool.ReadOnly && !t.RepeatSideEffects {
-			return errRepeats(tool)
-		}
-	}
-	return nil
-}
-
-func errRepeats(tool Tool) error {
-	return misuseError{fmt.Errorf("reasoning: this strategy makes several attempts, and could run tool %q in each; "+
-		"mark the tool ReadOnly, or set Task.RepeatSideEffects", tool.Name)}
-}
-
-func (t Task) reasks() int { return max(0, cmp.Or(t.Reasks, 1)) }
-
-func (t Task) validate() error {
-	switch {
-	case len(t.Question) > maxQuestion:
-		return errors.New("reasoning: the question is over 16 MiB; put long text in Task.Document")
-	case strings.TrimSpace(t.Question) == "" && len(t.Images) == 0:
-		return errors.New("reasoning: the question is empty; set Task.Question")
-	case t.Resume != nil && t.Resume.Question != strings.ToValidUTF8(t.Question, "\uFFFD") && t.Resume.Question != t.Question:
-		return errors.New("reasoning: Task.Resume is the trace of another question; resume with the same task")
-	case !(t.MinConfidence >= 0 && t.MinConfidence <= 1):
-		return fmt.Errorf("reasoning: Task.MinConfidence is %g; use a value from 0 to 1", t.MinConfidence)
-	}
-	return cmp.Or(t.Format.validate(), t.Budget.validate(), validateTools(t.Tools))
 }
 
 // Ask solves a task that is only a question.
@@ -218,10 +111,31 @@ func (e *Engine) Solve(ctx context.Context, task Task) (*Trace, error) {
 	return e.solve(ctx, task, nil)
 }
 
-func (e *Engine) solve(ctx context.Context, task Task, yield func(Event)) (trace *Trace, err error) {
+func (e *Engine) solve(ctx context.Context, task Task, listen listener) (trace *Trace, err error) {
 	if e == nil {
 		e = &Engine{}
 	}
+	e.complete(&task)
+	if e.Observer.Run != nil {
+		var end func(*Trace, error)
+		ctx, end = e.Observer.Run(ctx, task)
+		defer func() { end(cmp.Or(trace, &Trace{Stop: StopError}), err) }() // nil after a panic
+	}
+	choice := e.chooseDefaults(ctx, task.Resume)
+	ctx, run, cancel := beginRun(ctx, e.runSettings(), task, listen)
+	defer cancel()
+
+	result, err := e.solveWith(ctx, run, choice)
+	if wanted := choice.Wanted(); wanted > 0 { // its first call met a recording of another version
+		result, err = e.solveWith(ctx, run, settledOn(wanted))
+	}
+	trace = run.session.end(result, err)
+	e.logRun(ctx, trace, err)
+	return trace, err
+}
+
+// complete gives task what it leaves to the Engine.
+func (e *Engine) complete(task *Task) {
 	task.Instructions = cmp.Or(task.Instructions, e.Instructions)
 	if task.Examples == nil {
 		task.Examples = e.Examples
@@ -229,39 +143,49 @@ func (e *Engine) solve(ctx context.Context, task Task, yield func(Event)) (trace
 	if task.Tools == nil {
 		task.Tools = e.Tools
 	}
-	if e.Observer.Run != nil {
-		var end func(*Trace, error)
-		ctx, end = e.Observer.Run(ctx, task)
-		defer func() { end(cmp.Or(trace, &Trace{Stop: StopError}), err) }() // nil after a panic
-	}
-	start := time.Now()
-	run, limit := e.newRun(ctx, task, yield)
-	ctx, cancel := run.enter(ctx, limit.Timeout)
-	defer cancel()
+}
 
-	if e.Checkpoint != nil && run.node.parent == nil {
-		run.checkpointTo(e.Checkpoint, task, start)
+func (e *Engine) runSettings() runSettings {
+	return runSettings{
+		model:          e.LLM,
+		temperature:    e.Temperature,
+		maxReplyTokens: e.MaxReplyTokens,
+		budget:         e.Budget,
+		prices:         e.Prices,
+		calibration:    e.Calibration,
+		approve:        e.Approve,
+		checkpoint:     e.Checkpoint,
+		journal:        e.Journal,
+		onEvent:        e.OnEvent,
+		observer:       e.Observer,
+		logger:         e.Logger,
 	}
+}
 
-	var result Result
-	err = cmp.Or(e.validate(), task.validate())
-	if task.Resume != nil && run.node.parent != nil {
-		err = errors.New("reasoning: Task.Resume is set inside another run; resume the outermost run, which resumes this one")
+// solveWith solves a run's task with one version of the defaults.
+func (e *Engine) solveWith(ctx context.Context, run *Run, choice *defaults.Choice) (Result, error) {
+	s := run.session
+	values, routes, err := e.defaultsOf(choice.Version)
+	s.useDefaults(choice, values, &engineRouter{engine: e, defaultRoutes: routes})
+	if err := cmp.Or(e.validate(), err, s.task.Validate()); err != nil {
+		return Result{}, err
 	}
-	if err == nil {
-		result, err = run.solveOutermost(ctx, task)
+	if s.task.Resume != nil && s.nested() {
+		return Result{}, errors.New(
+			"reasoning: Task.Resume is set inside another run; resume the outermost run, which resumes this one")
 	}
-	trace = run.snapshot(task, result, err, start)
-	run.session.end(trace)
-	run.session.finish(trace)
-	if e.Logger != nil {
-		level := slog.LevelInfo
-		if err != nil {
-			level = slog.LevelWarn
-		}
-		e.Logger.LogAttrs(ctx, level, "reasoning run", slog.Any("trace", trace))
+	return run.solveOutermost(ctx)
+}
+
+func (e *Engine) logRun(ctx context.Context, trace *Trace, err error) {
+	if e.Logger == nil {
+		return
 	}
-	return trace, err
+	level := slog.LevelInfo
+	if err != nil {
+		level = slog.LevelWarn
+	}
+	e.Logger.LogAttrs(ctx, level, "reasoning run", slog.Any("trace", trace))
 }
 
 func (e *Engine) validate() error {
@@ -281,7 +205,31 @@ func (e *Engine) validate() error {
 	return e.Budget.validate()
 }
 
-var builtin = []Strategy{Auto{}, Direct{}, CoT{}, FewShotCoT{}, SelfConsistency{}, Cascade{}, TreeOfThought{}, Reflection{}, LeastToMost{}, Decompose{}, ReAct{}, Supervisor{}, Recursive{}}
+// SolveAs solves a task whose answer is a T, which takes the place of its Format.
+//
+// The model is given the JSON Schema of T, as [NewTool] derives it, behind a
+// member for its reasoning. Its reply is checked against the schema here, and by
+// T's method Validate() error if there is one, and what is wrong goes back to the
+// model, Task.Reasks times. [SelfConsistency] votes on a struct field by field.
+//
+// The trace's Answer is the value as JSON. Beside an error, the value is the best
+// so far, or zero.
+func SolveAs[T any](ctx context.Context, e *Engine, task Task) (T, *Trace, error) {
+	var value T
+	task.Format = formatOf[T]()
+	trace, err := e.Solve(ctx, task)
+	if trace.Answer != "" {
+		if decodeErr := json.Unmarshal([]byte(trace.Answer), &value); err == nil {
+			err = decodeErr
+		}
+	}
+	return value, trace, err
+}
+
+var builtin = []Strategy{
+	Auto{}, Direct{}, CoT{}, FewShotCoT{}, SelfConsistency{}, Cascade{}, TreeOfThought{}, Reflection{},
+	LeastToMost{}, Decompose{}, ReAct{}, Supervisor{}, Recursive{},
+}
 
 // Strategy returns the strategy of the given name, from e.Strategies or else the
 // built-in one. The error for an unknown name lists the known ones.
@@ -294,7 +242,8 @@ func (e *Engine) Strategy(name string) (Strategy, error) {
 			return cmp.Or(e.Strategies[s.Name()], s), nil
 		}
 	}
-	return nil, fmt.Errorf("reasoning: unknown strategy %q; use one of %s", name, strings.Join(e.StrategyNames(), ", "))
+	known := strings.Join(e.StrategyNames(), ", ")
+	return nil, fmt.Errorf("reasoning: unknown strategy %q; use one of %s", name, known)
 }
 
 // StrategyNames returns the names that [Engine.Strategy] knows, sorted.

@@ -5,10 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/document"
+	"github.com/reasoning/reasoning/internal/prompt"
 )
 
 // Recursive answers a question about a Task.Document that is far longer than the
@@ -43,113 +44,169 @@ type Interpreter interface {
 // Name returns "recursive".
 func (Recursive) Name() string { return "recursive" }
 
-const documentTemplate = `The question is about a document of {lines} lines, too long to show. Use the tools to read it. It starts:
-{start}`
-
-// longDocument is the size in bytes above which the default routes use Recursive.
-const longDocument = 32 << 10
+// The sizes of the parts of a prompt, in bytes.
+const (
+	bytesPerToken  = 2
+	protocolBytes  = 2500 // the tools and the protocol
+	sliceOverhead  = 1000 // what goes with a slice
+	maxAskedBytes  = 700  // the question in that
+	resultsInView  = 4    // how many results of tools share the rest
+	minPromptBytes = 6000
+)
 
 // Solve implements [Strategy].
 func (r Recursive) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
-	room := 2 * cmp.Or(r.MaxPromptTokens, 4000)
-	if r.MaxSlices = cmp.Or(r.MaxSlices, 32); room < 6000 || r.MaxSlices < 1 {
+	return run.Guard(ctx, task, r.solve)
+}
+
+func (r Recursive) solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	room := bytesPerToken * cmp.Or(r.MaxPromptTokens, 4000)
+	r.MaxSlices = cmp.Or(r.MaxSlices, 32)
+	if room < minPromptBytes || r.MaxSlices < 1 {
 		return Result{}, errors.New("reasoning: Recursive needs a MaxPromptTokens of at least 3000, and MaxSlices above zero")
 	}
 	if task.Document == "" {
 		return Result{}, errors.New("reasoning: Recursive has no document; set Task.Document")
 	}
-	const fixed = 2500 // for the tools and the protocol
-	doc, slice, result := document.New(task.Document), room-1000, (room-fixed)/4
-	start, _ := doc.Peek(1, 200) // line 1 exists
-	notes, err := fill(cmp.Or(r.Template, documentTemplate), "{lines}", fmt.Sprint(doc.Lines()), "{start}", start)
+	words, err := prompt.From(run).With(prompt.Own{Name: "recursive", Template: r.Template})
 	if err != nil {
 		return Result{}, err
 	}
-	ask := func(ctx context.Context, question string, texts []string) ([]string, error) {
-		return r.ask(ctx, task, question, texts, slice)
+	doc := &reader{
+		Recursive:  r,
+		words:      words,
+		task:       task,
+		doc:        document.New(task.Document),
+		sliceSize:  room - sliceOverhead,
+		resultSize: (room - protocolBytes) / resultsInView,
 	}
-	tools := []Tool{
-		NewTool("search_doc", "Counts the matches of a word or phrase, and shows the first lines with it.", func(_ context.Context, in struct {
-			Text string `json:"text"`
-		}) (string, error) {
-			return doc.Search(in.Text, result-100)
-		}),
-		NewTool("peek_doc", "Shows the document from a line on.", func(_ context.Context, in struct {
-			Line int `json:"line"`
-		}) (string, error) {
-			return doc.Peek(in.Line, result/2)
-		}),
-		NewTool("ask_doc", "Has readers answer a question about a range of lines.", func(ctx context.Context, in struct {
-			Question string `json:"question"`
-			First    int    `json:"first"`
-			Last     int    `json:"last"`
-		}) (string, error) {
-			pieces, err := doc.Slices(in.First, in.Last, slice)
-			if err != nil {
-				return "", err
-			}
-			answers, err := ask(ctx, in.Question, pieces)
-			return digest(answers, result), err
-		}),
-	}
-	if r.Interpreter != nil {
-		tools = append(tools, r.Interpreter.Tool(task.Document, ask))
-	}
-	for i := range tools {
-		tools[i].ReadOnly, tools[i].Timeout, tools[i].MaxResultBytes = true, -1, result // the run's own limits hold
-	}
-	inner := task.withNotes(notes)
-	inner.Document, inner.Tools = "", slices.Concat(tools, task.Tools)
-	if err := validateTools(inner.Tools); err != nil {
+
+	inner := task.WithNotes(doc.introduce())
+	inner.Document = ""
+	inner.Tools = append(doc.tools(), task.Tools...)
+	if err := inner.Validate(); err != nil {
 		return Result{}, fmt.Errorf("%w (Recursive has tools named search_doc, peek_doc and ask_doc)", err)
 	}
-	r.Loop.MaxContextBytes = cmp.Or(r.Loop.MaxContextBytes, room-fixed)
-	return r.Loop.Solve(ctx, run, inner) // in this Run, so that it may use the call that is kept back
+	r.Loop.MaxContextBytes = cmp.Or(r.Loop.MaxContextBytes, room-protocolBytes)
+	return r.Loop.Solve(ctx, run, inner) // in this step, and with its labels
 }
 
-// ask puts a question to each text at once. One that has no answer gives "".
-func (r Recursive) ask(ctx context.Context, task Task, question string, texts []string, limit int) ([]string, error) {
+// A reader gives a tool loop the document of a task.
+type reader struct {
+	Recursive
+	words                 prompt.Writer
+	task                  Task
+	doc                   *document.Document
+	sliceSize, resultSize int
+}
+
+func (r *reader) introduce() string {
+	start, _ := r.doc.Peek(1, 200) // line 1 exists
+	return r.words.Say("recursive", prompt.Values{"lines": strconv.Itoa(r.doc.Lines()), "start": start})
+}
+
+func (r *reader) tools() []Tool {
+	tools := []Tool{
+		NewTool("search_doc", r.words.Say("recursive.search", nil), r.searchDoc),
+		NewTool("peek_doc", r.words.Say("recursive.peek", nil), r.peekDoc),
+		NewTool("ask_doc", r.words.Say("recursive.ask", nil), r.askDoc),
+	}
+	if r.Interpreter != nil {
+		tools = append(tools, r.Interpreter.Tool(r.task.Document, r.askEach))
+	}
+	for i := range tools {
+		tools[i].ReadOnly = true
+		tools[i].Timeout = -1 // the run's own limits hold
+		tools[i].MaxResultBytes = r.resultSize
+	}
+	return tools
+}
+
+type (
+	searchArgs struct {
+		Text string `json:"text"`
+	}
+	peekArgs struct {
+		Line int `json:"line"`
+	}
+	askArgs struct {
+		Question string `json:"question"`
+		First    int    `json:"first"`
+		Last     int    `json:"last"`
+	}
+)
+
+func (r *reader) searchDoc(_ context.Context, args searchArgs) (string, error) {
+	return r.doc.Search(r.words, args.Text, r.resultSize-100)
+}
+
+func (r *reader) peekDoc(_ context.Context, args peekArgs) (string, error) {
+	return r.doc.Peek(args.Line, r.resultSize/2)
+}
+
+func (r *reader) askDoc(ctx context.Context, args askArgs) (string, error) {
+	texts, err := r.doc.Slices(args.First, args.Last, r.sliceSize)
+	if err != nil {
+		return "", err
+	}
+	answers, err := r.askEach(ctx, args.Question, texts)
+	return r.digest(answers), err
+}
+
+// askEach puts a question to each text at once. One that has no answer gives "".
+func (r *reader) askEach(ctx context.Context, question string, texts []string) ([]string, error) {
 	if len(texts) > r.MaxSlices {
-		return nil, fmt.Errorf("that is %d slices, and the limit is %d; search first, or ask about a smaller part", len(texts), r.MaxSlices)
+		values := prompt.Values{"n": strconv.Itoa(len(texts)), "limit": strconv.Itoa(r.MaxSlices)}
+		return nil, prompt.New("recursive.ask.too_many", values)
 	}
 	for _, text := range texts {
-		if len(text)+len(question) > limit+700 {
-			return nil, fmt.Errorf("a text may have %d bytes, and the question 700; use smaller ones", limit)
+		if len(text)+len(question) > r.sliceSize+maxAskedBytes {
+			return nil, prompt.New("recursive.ask.too_long", prompt.Values{"limit": strconv.Itoa(r.sliceSize)})
 		}
 	}
+	question = r.words.Say("recursive.slice", prompt.Values{"question": question})
 	answers := make([]string, len(texts))
 	errs := make([]error, len(texts))
 	_ = RunFrom(ctx).Each(ctx, "slice", len(texts), func(ctx context.Context, run *Run, i int) error {
-		sub := Task{Question: question + "\nAnswer briefly from the document alone. If it does not say, reply: I don't know.", Instructions: task.Instructions, Document: texts[i]}
-		result, err := run.Solve(ctx, cmp.Or(r.Of, Strategy(Direct{})), sub)
-		if result.Stop == StopDontKnow {
-			return nil
+		task := Task{Question: question, Instructions: r.task.Instructions, Document: texts[i]}
+		result, err := run.Solve(ctx, cmp.Or(r.Of, Strategy(Direct{})), task)
+		if result.Stop != StopDontKnow {
+			answers[i], errs[i] = result.Text, err
 		}
-		answers[i], errs[i] = result.Text, err
-		return err
+		return errs[i]
 	})
 	// A slice that was not read must not pass for one that says nothing. A resumed run
 	// pays only for those that are missing.
-	if err := cmp.Or(errs...); err != nil && !errors.Is(err, ErrNoAnswer) {
-		return nil, haltError{err}
+	err := cmp.Or(errs...)
+	if err != nil && !errors.Is(err, ErrNoAnswer) {
+		return nil, Halt(err)
 	}
-	return answers, cmp.Or(errs...)
+	return answers, err
 }
 
-// digest lists what the slices had to say, each within its share of limit bytes.
-func digest(answers []string, limit int) string {
-	var b strings.Builder
+// digest lists what the slices had to say, each within its share of a result.
+func (r *reader) digest(answers []string) string {
 	silent := 0
-	share := (limit-60)/max(1, len(slices.DeleteFunc(slices.Clone(answers), func(a string) bool { return a == "" }))) - len("Slice 99: …\n")
-	for i, a := range answers {
-		if len(a) > max(share, 8) {
-			a = strings.ToValidUTF8(a[:max(share, 8)], "") + "…"
-		}
-		if a == "" {
+	for _, answer := range answers {
+		if answer == "" {
 			silent++
-		} else {
-			fmt.Fprintf(&b, "Slice %d: %s\n", i+1, a)
 		}
 	}
-	return fmt.Sprintf("%s%d of %s had nothing on it.", b.String(), silent, count(len(answers), "slice"))
+	const closingSize, headingSize, leastShare = 60, len("Slice 99: …\n"), 8
+	share := max(leastShare, (r.resultSize-closingSize)/max(1, len(answers)-silent)-headingSize)
+	var lines []string
+	for i, text := range answers {
+		if len(text) > share {
+			text = strings.ToValidUTF8(text[:share], "") + "…"
+		}
+		if text != "" {
+			lines = append(lines, r.words.Say("recursive.slice.answer", prompt.Values{"n": strconv.Itoa(i + 1), "text": text}))
+		}
+	}
+	closing := r.words.Say("recursive.slice.silent_of_1", prompt.Values{"silent": strconv.Itoa(silent)})
+	if len(answers) != 1 {
+		values := prompt.Values{"silent": strconv.Itoa(silent), "n": strconv.Itoa(len(answers))}
+		closing = r.words.Say("recursive.slice.silent", values)
+	}
+	return strings.Join(append(lines, closing), "\n")
 }

@@ -3,12 +3,13 @@ package reasoning
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/arith"
+	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/verdicts"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -44,185 +45,201 @@ type Reflection struct {
 // Name returns "reflection".
 func (Reflection) Name() string { return "reflection" }
 
-const (
-	critiqueTemplate = `Question: {question}
-
-Draft:
-{draft}
-
-{criteria} Name the flaw in one or two sentences, if there is one. Then give your verdict, and a score from 0 to 10. ` +
-		`Reply in JSON: {"critique": "…", "verdict": "correct" or "incorrect", "score": number}`
-
-	reviseTemplate = `An earlier attempt at the question below was:
-{draft}
-
-What was wrong: {feedback}
-
-Write a new attempt that fixes this.`
-)
-
-var critiqueSchema = json.RawMessage(`{"type":"object","properties":{"critique":{"type":"string"},"verdict":{"type":"string","enum":["correct","incorrect"]},` +
-	`"score":{"type":"integer","enum":[0,1,2,3,4,5,6,7,8,9,10]}},"required":["critique","verdict","score"],"additionalProperties":false}`)
-
-// A draft is a result with what was found of it.
-type draft struct {
-	Result
-	round    int
-	sound    bool
-	feedback string // what to fix; "" if nothing is known
-	proven   bool   // the feedback is a fact, and not an opinion
-	failure  error  // from Verify
-}
-
-// beats reports whether d is known to be better than other. In doubt it is not,
-// except that of two which fail Verify, the later has learned more.
-func (d draft) beats(other draft) bool {
-	switch {
-	case d.proven || other.proven:
-		return other.proven && (!d.proven || other.failure != nil)
-	case d.sound != other.sound:
-		return d.sound
-	}
-	return d.Confidence.Basis == BasisJudge && other.Confidence.Basis == BasisJudge && d.Confidence.Value > other.Confidence.Value
-}
-
 // Solve implements [Strategy].
 func (r Reflection) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
-	if r.MaxRounds < 0 {
-		return Result{}, errors.New("reasoning: Reflection.MaxRounds is negative; use 0 for the default")
-	}
-	if err := run.Compete(task); err != nil {
+	return run.Guard(ctx, task, r.solve)
+}
+
+func (r Reflection) solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	loop, err := r.begin(run, task)
+	if err != nil {
 		return Result{}, err
 	}
-	r.Of = cmp.Or(r.Of, worker(task, CoT{}))
-	unchecked := task
-	unchecked.Verify = nil
-	first, err := run.Solve(ctx, r.Of, unchecked)
+	first, err := run.Solve(ctx, loop.Of, loop.unverified())
 	if err != nil {
 		return first, err
 	}
-	best, err := r.review(ctx, run, task, draft{Result: first})
+	loop.run = run.WithLastCall()
+
+	best, err := loop.review(ctx, draft{Result: first})
 	drafts := []draft{best}
-	for round := 1; err == nil && round <= cmp.Or(r.MaxRounds, 2) && drafts[round-1].feedback != ""; round++ {
+	for err == nil && len(drafts) <= loop.MaxRounds && drafts[len(drafts)-1].feedback != "" {
 		var next draft
-		if next, err = r.revise(ctx, run, unchecked, drafts); err != nil {
+		next, err = loop.revise(ctx, drafts)
+		if err != nil {
 			break
 		}
-		if slices.ContainsFunc(drafts, func(d draft) bool { return r.unchanged(run, task, d, next) }) {
-			run.notef("the revision changes nothing")
+		if loop.repeats(next, drafts) {
+			run.Notef("the revision changes nothing")
 			break
 		}
-		if next, err = r.review(ctx, run, task, next); err != nil && best.proven && ctx.Err() == nil {
-			best = next // not known to be wrong, at least
-		} else if err == nil && next.beats(best) {
-			var ok bool
-			if ok, err = r.confirm(ctx, run, unchecked, best, next); ok {
-				best = next
-			}
-		}
+		next, err = loop.review(ctx, next)
 		drafts = append(drafts, next)
+		if err == nil {
+			best, err = loop.better(ctx, best, next)
+		} else if best.proven && ctx.Err() == nil {
+			best = next // not known to be wrong, at least
+		}
 	}
 	if len(drafts) > 1 {
-		run.notef("draft %d of %d is the best", best.round+1, len(drafts))
+		run.Notef("draft %d of %d is the best", best.round+1, len(drafts))
 	}
-	if errors.Is(err, ErrNoAnswer) { // a revision without an answer spoils nothing
-		err = nil
-	}
-	if err != nil && best.failure != nil {
-		best.Stop = stopFor(err)
-		return best.Result, fmt.Errorf("%w; %w", err, best.failure)
-	}
-	return best.Result, cmp.Or(err, best.failure)
+	return best.outcome(err)
 }
+
+// A reflecting is one run of a Reflection.
+type reflecting struct {
+	Reflection // with its defaults filled in
+	run        *Run
+	words      prompt.Writer
+	task       Task
+}
+
+func (r Reflection) begin(run *Run, task Task) (*reflecting, error) {
+	if r.MaxRounds < 0 {
+		return nil, errors.New("reasoning: Reflection.MaxRounds is negative; use 0 for the default")
+	}
+	r.MaxRounds = cmp.Or(r.MaxRounds, 2)
+	r.Of = cmp.Or(r.Of, ReActIfNeeded(task, CoT{}))
+	r.Criteria = slices.DeleteFunc(slices.Clone(r.Criteria), func(c string) bool { return strings.TrimSpace(c) == "" })
+	words, err := prompt.From(run).With(
+		prompt.Own{Name: "reflection.critique", Template: r.CritiqueTemplate},
+		prompt.Own{Name: "reflection.revise", Template: r.ReviseTemplate},
+	)
+	if err != nil {
+		return nil, err
+	}
+	return &reflecting{Reflection: r, run: run, words: words, task: task}, run.Compete(task)
+}
+
+// unverified returns the task for writing a draft, which review then verifies.
+func (r *reflecting) unverified() Task {
+	task := r.task
+	task.Verify = nil
+	return task
+}
+
+func (r *reflecting) written(d draft) string { return r.words.Solution(d.Working, d.Text, d.Answer) }
+
+// maxFeedback is how many bytes of a failure or a critique a revision is shown.
+const maxFeedback = 4000
 
 // review finds what is wrong with d, from the most reliable source there is.
-func (r Reflection) review(ctx context.Context, run *Run, task Task, d draft) (draft, error) {
+func (r *reflecting) review(ctx context.Context, d draft) (draft, error) {
 	var err error
-	if d.Result, err = run.Verify(ctx, task, d.Result); errors.Is(err, ErrUnverified) {
+	d.Result, err = r.run.Verify(ctx, r.task, d.Result)
+	switch verified := r.task.Verify != nil; {
+	case errors.Is(err, ErrUnverified):
 		d.failure, d.proven = err, true
-		d.feedback = clip(strings.TrimPrefix(err.Error(), ErrUnverified.Error()+": "), 4000)
+		d.feedback = r.words.Clip(cmp.Or(errors.Unwrap(err), err).Error(), maxFeedback)
 		return d, nil
-	}
-	if d.sound = task.Verify != nil && r.Criteria == nil; err != nil || d.sound {
+	case err != nil:
 		return d, err
+	case verified && len(r.Criteria) == 0:
+		d.sound = true
+		return d, nil
+	case verified:
+		return r.critique(ctx, d)
 	}
-	if slip := CheckArithmetic(d.written()); slip != nil && task.Verify == nil {
-		d.feedback, d.proven = slip.Error()+".", true
-		run.Note(Step{Name: "critique", Text: d.feedback})
+	if slips := arith.Slips(r.written(d)); len(slips) > 0 {
+		d.feedback, d.proven = strings.Join(r.words.TellAll(slips), "; ")+".", true
+		r.run.Note(Step{Name: "critique", Text: d.feedback, Aside: true})
 		return d, nil
 	}
-	return r.critique(ctx, run, task, d)
+	return r.critique(ctx, d)
 }
 
-func (r Reflection) critique(ctx context.Context, run *Run, task Task, d draft) (draft, error) {
-	criteria := "Check each step of the draft against the question."
-	if r.Criteria != nil {
-		criteria = "The draft is correct only if it meets all of these:\n- " + strings.Join(r.Criteria, "\n- ") + "\n"
+// critique asks the critic about d.
+func (r *reflecting) critique(ctx context.Context, d draft) (draft, error) {
+	criteria := r.words.Say("reflection.check", nil)
+	if len(r.Criteria) > 0 {
+		criteria = r.words.Say("reflection.criteria", prompt.Values{"criteria": "- " + strings.Join(r.Criteria, "\n- ")})
 	}
-	prompt, err := fill(cmp.Or(r.CritiqueTemplate, critiqueTemplate), "{draft}", d.written(), "{question}", task.Question, "{criteria}", criteria)
-	if err != nil {
-		return d, err
-	}
-	req := llm.Request{Label: "critique", Messages: task.Prompt(prompt)}
+	text := r.words.Say("reflection.critique", prompt.Values{
+		"question": r.task.Question,
+		"draft":    r.written(d),
+		"criteria": criteria,
+	})
+	req := llm.Request{Label: "critique", Messages: r.task.Prompt(text)}
 	if r.CritiqueTemplate == "" {
-		req.Schema = critiqueSchema
+		req.Schema = verdicts.VerdictSchema
 	}
-	ok, err := askUntil(ctx, run.With(CallSettings{LLM: r.CriticLLM, Model: r.CriticModel}).Generate, task, req, func(reply string) error {
-		sound, critique, ok := verdicts.Verdict(reply)
+	critic := r.run.With(CallSettings{LLM: r.CriticLLM, Model: r.CriticModel})
+	err := critic.Ask(ctx, r.task, req, func(text string) error {
+		sound, critique, ok := verdicts.Verdict(text)
 		if !ok {
-			return errNoVerdict
+			return prompt.New("problem.no_verdict", nil)
 		}
-		if d.sound = sound; !sound {
-			d.feedback = clip(cmp.Or(critique, "A critic found it incorrect."), 4000)
+		d.sound = sound
+		if !sound {
+			d.feedback = r.words.Clip(cmp.Or(critique, r.words.Say("reflection.rejected", nil)), maxFeedback)
 		}
-		if d.Confidence = (Confidence{}); task.Verify != nil {
-			d.Confidence = Confidence{Value: 1, Basis: BasisVerifier}
-		} else if score, ok := verdicts.Score(reply); ok && (sound || score <= 0.6) { // a high score for a rejected draft means nothing
-			d.Confidence = Confidence{Value: score, Basis: BasisJudge}
+		if r.task.Verify == nil {
+			d.Confidence = criticsConfidence(text, sound)
 		}
 		return nil
 	})
-	if !ok && err == nil {
-		run.notef("the critic's verdict could not be read: that is no pass, and nothing to revise by")
+	if errors.Is(err, ErrNoAnswer) {
+		r.run.Notef("the critic's verdict could not be read: that is no pass, and nothing to revise by")
+		return d, nil
 	}
 	return d, err
 }
 
+func criticsConfidence(text string, sound bool) Confidence {
+	score, ok := verdicts.Score(text)
+	if !ok || !sound && score > 0.6 { // a high score for a rejected draft means nothing
+		return Confidence{}
+	}
+	return Confidence{Value: score, Basis: BasisJudge}
+}
+
 // revise asks for a new draft, with the latest feedback and the earlier lessons.
-func (r Reflection) revise(ctx context.Context, run *Run, task Task, drafts []draft) (draft, error) {
-	last := drafts[len(drafts)-1]
-	feedback := last.feedback
-	for _, d := range drafts[max(0, len(drafts)-6) : len(drafts)-1] {
-		feedback += fmt.Sprintf("\nBefore that, %q was wrong too: %s", clip(cmp.Or(d.Answer, d.Text), 200), clip(d.feedback, 400))
+func (r *reflecting) revise(ctx context.Context, drafts []draft) (draft, error) {
+	const maxLessons = 5
+	earlier, last := drafts[:len(drafts)-1], drafts[len(drafts)-1]
+	feedback := []string{last.feedback}
+	for _, d := range earlier[max(0, len(earlier)-maxLessons):] {
+		feedback = append(feedback, r.words.Say("reflection.earlier", prompt.Values{
+			"answer":   strconv.Quote(r.words.Clip(cmp.Or(d.Answer, d.Text), 200)),
+			"feedback": r.words.Clip(d.feedback, 400),
+		}))
 	}
-	notes, err := fill(cmp.Or(r.ReviseTemplate, reviseTemplate), "{feedback}", feedback, "{draft}", last.written())
-	if err != nil {
-		return draft{}, err
-	}
-	result, err := run.Solve(ctx, named("revise", r.Of), task.withNotes(notes))
+	notes := r.words.Say("reflection.revise", prompt.Values{
+		"draft":    r.written(last),
+		"feedback": strings.Join(feedback, "\n"),
+	})
+	result, err := r.run.Solve(ctx, Named("revise", r.Of), r.unverified().WithNotes(notes))
 	return draft{Result: result, round: len(drafts)}, err
 }
 
-// unchanged reports whether next is d again. Where only the short answer is at
-// stake, other words for it are no change.
-func (r Reflection) unchanged(run *Run, task Task, d, next draft) bool {
-	if !d.proven && r.Criteria == nil && run.Class().ShortAnswer && d.Answer != "" {
-		return SameAnswer(d.Answer, next.Answer, task.Format)
-	}
-	return slices.Equal(strings.Fields(d.written()), strings.Fields(next.written()))
+// repeats reports whether next is one of the drafts again. Where only the short answer
+// is at stake, other words for it are no change.
+func (r *reflecting) repeats(next draft, drafts []draft) bool {
+	return slices.ContainsFunc(drafts, func(d draft) bool {
+		if !d.proven && len(r.Criteria) == 0 && r.run.Class().ShortAnswer && d.Answer != "" {
+			return SameAnswer(d.Answer, next.Answer, r.task.Format)
+		}
+		return slices.Equal(strings.Fields(r.written(d)), strings.Fields(r.written(next)))
+	})
 }
 
-// confirm reports whether next may replace best.
-func (r Reflection) confirm(ctx context.Context, run *Run, task Task, best, next draft) (bool, error) {
-	aided := best.proven || r.Criteria != nil || r.CriticLLM != nil || r.CriticModel != ""
-	if aided || r.TrustCritic || !run.Class().ShortAnswer || best.Answer == "" {
-		return true, nil
+// better returns the draft to keep. A short answer that the model has changed unaided
+// is kept only if a fresh attempt comes to it too.
+func (r *reflecting) better(ctx context.Context, best, next draft) (draft, error) {
+	if !next.beats(best) {
+		return best, nil
 	}
+	aided := best.proven || len(r.Criteria) > 0 || r.CriticLLM != nil || r.CriticModel != ""
+	if aided || r.TrustCritic || !r.run.Class().ShortAnswer || best.Answer == "" {
+		return next, nil
+	}
+	task := r.unverified()
 	task.Reasks = -1
-	fresh, err := run.With(sampling).Solve(ctx, named("confirm", r.Of), task)
+	fresh, err := r.run.WithSampling().Solve(ctx, Named("confirm", r.Of), task)
 	if err == nil && SameAnswer(fresh.Answer, next.Answer, task.Format) {
-		return true, nil
+		return next, nil
 	}
-	run.notef("a fresh attempt does not come to the changed answer, so it is not taken")
-	return false, err
+	r.run.Notef("a fresh attempt does not come to the changed answer, so it is not taken")
+	return best, err
 }

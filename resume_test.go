@@ -135,16 +135,6 @@ func TestASideEffectHappensOnceThoughTheModelAsksAgain(t *testing.T) {
 	_, err := try(t, llmtest.New(t).On("conclude", text("4")).Always("react", nut.Call("stock", item{"nut"})), tooled(nil, stock(&asked)))
 	require.ErrorIs(t, err, reasoning.ErrStuck)
 	assert.Len(t, asked, 1)
-
-	refunds := 0
-	engine := &Engine{Approve: func(context.Context, reasoning.ToolRequest) (reasoning.Decision, error) {
-		return reasoning.DecisionAllow, nil
-	},
-		LLM: llmtest.New(t).On("plan", text(`[{"question":"a"},{"question":"b"}]`)).On("conclude", answer("4")).
-			Always("call#2", answer("4")).Always("react", llmtest.Call("refund", item{"nut"}))}
-	_, err = engine.Solve(t.Context(), tooled(reasoning.Decompose{}, refund(func(string, string) { refunds++ })))
-	require.NoError(t, err)
-	assert.Equal(t, 1, refunds, "an approved call, in any part")
 }
 
 func TestAnEngineInAToolPausesTheOuterRun(t *testing.T) {

@@ -4,13 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
-	"strconv"
 	"sync"
-	"time"
 
-	"github.com/reasoning/reasoning/internal/label"
+	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -33,18 +29,39 @@ import (
 // A Run is safe for concurrent use, but calls from goroutines of your own are
 // numbered as they come: use [Run.Each]. It is valid until Solve returns.
 type Run struct {
-	session   *session
-	node      *node // where its steps go
-	ledger    *ledger
-	settings  CallSettings
-	question  string
-	class     func() Class // of that question
-	depth     int
-	callID    string        // of the tool call that it is under
-	turn      chan struct{} // held while a tool with side effects runs
-	competing bool          // see Compete
-	// outermost is set for the Run of the strategy that the Engine started.
-	outermost bool
+	session  *session
+	node     *node // where its steps go
+	ledger   *ledger
+	settings CallSettings
+	class    *lazyClass // of the task that it is solving
+	depth    int
+	callID   string        // of the tool call that it is under
+	turn     chan struct{} // held while a tool with side effects runs
+
+	lastCall  lastCallRight
+	streams   bool // its reply will be the run's final text
+	competing bool // see Compete
+	outermost bool // the next strategy to start is the one that the trace names
+	routed    bool // a route has been chosen, and no strategy has started since
+}
+
+// A lastCallRight says which calls of a Run may spend the one that the budget keeps back.
+type lastCallRight uint8
+
+const (
+	lastCallForNone lastCallRight = iota
+	lastCallForConclusion
+	lastCallForAny
+)
+
+// aside returns a copy of r for work that is not the last word.
+func (r *Run) aside() Run {
+	run := *r
+	run.streams, run.outermost = false, false
+	if run.lastCall == lastCallForConclusion {
+		run.lastCall = lastCallForNone
+	}
+	return run
 }
 
 // CallSettings fill in what the requests of a [Run] leave unset.
@@ -62,144 +79,92 @@ type CallSettings struct {
 // With returns a Run like r, with the same labels and budget, whose calls take
 // the settings that s sets.
 func (r *Run) With(s CallSettings) *Run {
-	with, old := *r, r.settings
+	with := *r
 	if s.LLM != nil {
-		old = CallSettings{LLM: s.LLM, Temperature: old.Temperature, Seed: old.Seed}
+		with.settings.LLM = s.LLM
+		with.settings.Model = "" // one client's model means nothing to another
 	}
-	with.settings = CallSettings{old.LLM, cmp.Or(s.Model, old.Model), cmp.Or(s.Effort, old.Effort),
-		cmp.Or(s.Temperature, old.Temperature), cmp.Or(s.Seed, old.Seed)}
+	with.settings.Model = cmp.Or(s.Model, with.settings.Model)
+	with.settings.Effort = cmp.Or(s.Effort, with.settings.Effort)
+	with.settings.Temperature = cmp.Or(s.Temperature, with.settings.Temperature)
+	with.settings.Seed = cmp.Or(s.Seed, with.settings.Seed)
+	return &with
+}
+
+// WithSampling returns a Run like r for calls that should differ from each other: they
+// take the default temperature for samples, and each a seed of its own.
+func (r *Run) WithSampling() *Run {
+	return r.With(CallSettings{Temperature: new(r.session.defaults.sampleTemperature), Seed: new(int64(0))})
+}
+
+// WithLastCall returns a Run like r for a strategy that has an answer to fall back on.
+// The call that the budget keeps back for getting one is then not needed for that, and any
+// call or nested strategy may spend it. Where [Run.Conclude] could not, nothing changes.
+func (r *Run) WithLastCall() *Run {
+	with := *r
+	if with.lastCall == lastCallForConclusion {
+		with.lastCall = lastCallForAny
+	}
 	return &with
 }
 
 // Class describes the task that r is solving: the Classifier's verdict if the
 // task was routed, and otherwise that of [RuleClassifier], which is free.
-func (r *Run) Class() Class { return r.class() }
+func (r *Run) Class() Class {
+	c := r.class
+	c.once.Do(func() { c.class = r.session.router.guess(c.task) })
+	return c.class
+}
+
+// A lazyClass is worked out only if it is asked for.
+type lazyClass struct {
+	task  Task
+	once  sync.Once
+	class Class
+}
+
+func knownClass(task Task, class Class) *lazyClass {
+	c := &lazyClass{task: task}
+	c.once.Do(func() { c.class = class })
+	return c
+}
 
 // Compete declares that r's strategy makes competing or repeated attempts at task,
-// and is the first thing that such a strategy does. Unless the task allows repeated
-// side effects, it returns an error if one of its tools is not ReadOnly, and any such
-// tool that a nested strategy brings along is refused too.
+// and is the first thing that such a strategy does. Their replies then stream as drafts.
+//
+// Unless the task allows repeated side effects, it returns an error if one of its tools
+// is not ReadOnly. Any other such tool is refused too, however deep it lies: in a nested
+// strategy, or in an Engine that is called with the context of an attempt.
 func (r *Run) Compete(task Task) error {
 	r.competing = r.competing || !task.RepeatSideEffects
-	return task.repeatable()
+	r.streams = false
+	return task.checkRepeatable()
 }
 
-// Usage returns what has been spent under r so far.
-func (r *Run) Usage() Usage {
-	r.session.tree.Lock()
-	defer r.session.tree.Unlock()
-	return r.node.Usage
-}
+// refusesSideEffects reports whether r is within an attempt that competes.
+func (r *Run) refusesSideEffects() bool { return r.competing || r.session.competing }
 
-// Each calls f for each i from 0 to n-1, all at once, each with the Run of a
-// branch, and waits for them all. A failure does not stop the others. It returns
-// their errors joined in order, and a panic in f is raised again in the caller.
-//
-// Branches are labelled name[0], name[1] and so on. A further Each with the same
-// name goes on counting in its labels, while i starts again from 0.
-func (r *Run) Each(ctx context.Context, name string, n int, f func(ctx context.Context, run *Run, i int) error) error {
-	if n <= 0 {
-		return nil
+// Halted reports whether err means that the run itself cannot go on: it is paused,
+// cancelled or out of budget, or err comes from [Halt]. After any other error, such as
+// that of a nested strategy with a smaller budget, a strategy may try something else.
+func (r *Run) Halted(ctx context.Context, err error) bool {
+	switch {
+	case err == nil:
+		return false
+	case ctx.Err() != nil, errors.Is(err, ErrPaused), isA[haltError](err):
+		return true
 	}
-	name = label.Name(cmp.Or(name, "branch"))
-	first := r.session.count(r.node, name+"[]", n)
-	var wg sync.WaitGroup
-	errs, panics := make([]error, n), make([]any, n)
-	for i := range n {
-		branch := r.open(StepBranch, name+"["+strconv.Itoa(first+i)+"]", Step{})
-		wg.Go(func() {
-			errs[i] = errExited
-			defer func() {
-				panics[i] = withStack(recover())
-				branch.close(errs[i], nil)
-			}()
-			errs[i] = f(branch.carry(ctx), branch, i)
-		})
-	}
-	wg.Wait()
-	for _, p := range panics {
-		if p != nil {
-			panic(p)
-		}
-	}
-	return errors.Join(errs...)
+	_, budgetLeft := r.Remaining(ctx)
+	return errors.Is(err, ErrBudget) && !budgetLeft
 }
 
-var errExited = errors.New("reasoning: the goroutine exited without a result")
-
-// A carriedPanic is a panic on its way to the caller's goroutine.
-type carriedPanic struct {
-	value any
-	stack []byte
-}
-
-func (p carriedPanic) Error() string { return fmt.Sprintf("%v\n\n%s", p.value, p.stack) }
-
-func withStack(value any) any {
-	if _, carried := value.(carriedPanic); carried || value == nil {
-		return value
-	}
-	return carriedPanic{value, debug.Stack()}
-}
-
-// Note adds a step to the trace, such as a thought or a decision. Its Kind
-// defaults to [StepNote].
-func (r *Run) Note(step Step) {
-	step.Kind, step.Label, step.Usage = cmp.Or(step.Kind, StepNote), r.node.Label, Usage{}
-	step.Start = wallClock(time.Now())
-	n := &node{Step: step, done: true}
-	noted := r.session.listened(n)
-	r.session.attach(r.node, n)
-	r.session.emitStep(EventStep, noted)
-}
-
-func (r *Run) notef(format string, args ...any) { r.Note(Step{Text: fmt.Sprintf(format, args...)}) }
-
-// unique returns the segment for the next use of name in r.
-func (r *Run) unique(name string) string {
-	name = label.Name(name)
-	if n := r.session.count(r.node, name, 1); n > 0 {
-		return name + "#" + strconv.Itoa(n+1)
-	}
-	return name
-}
-
-// label returns the label of a step under r. An empty segment keeps r's own.
-func (r *Run) label(segment string) string {
-	if segment == "" {
-		return r.node.Label
-	}
-	return label.Join(r.node.Label, segment)
-}
-
-// open starts a step under r and returns its Run.
-func (r *Run) open(kind StepKind, segment string, step Step) *Run {
-	both := &struct { // in one allocation
-		Run
-		node node
-	}{Run: *r, node: node{Step: step, began: time.Now()}}
-	child, n := &both.Run, &both.node
-	child.outermost, child.node = false, n
-	n.Kind, n.Label, n.Start = kind, r.label(segment), wallClock(n.began)
-	started := r.session.listened(n)
-	r.session.attach(r.node, n)
-	r.session.emitStep(EventStart, started)
-	return child
-}
-
-// close ends r's step, after fill has added to it.
-func (r *Run) close(err error, fill func(*Step)) {
-	n := r.node
-	r.session.tree.Lock()
-	if fill != nil {
-		fill(&n.Step)
-	}
-	if n.Duration, n.done = time.Since(n.began), true; err != nil {
-		n.Error = err.Error()
-	}
-	step := r.session.listened(n)
-	r.session.tree.Unlock()
-	r.session.emitStep(EventStep, step)
+// Futile reports whether a further attempt on the same model would end in err too. That
+// is so if the run has [Run.Halted], and after a bad key, a spent quota, an unknown
+// model, a broken template or a refused side effect.
+func (r *Run) Futile(ctx context.Context, err error) bool {
+	misuse := isA[prompt.Error](err) || isA[repeatError](err)
+	noAccess := errors.Is(err, llm.ErrAuth) || errors.Is(err, llm.ErrQuota) || errors.Is(err, llm.ErrUnknownModel)
+	return misuse || noAccess || r.Halted(ctx, err)
 }
 
 type runKey struct{}
@@ -207,10 +172,9 @@ type runKey struct{}
 // carry puts r in ctx, where an Engine that is called from inside r finds it.
 func (r *Run) carry(ctx context.Context) context.Context { return context.WithValue(ctx, runKey{}, r) }
 
-// enter is like carry, and starts the clock of a budget.
-func (r *Run) enter(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	if timeout <= 0 {
-		return r.carry(ctx), func() {}
-	}
-	return context.WithTimeoutCause(r.carry(ctx), timeout, timeoutError(timeout))
+// RunFrom returns the Run that a tool or a Verify function was called from, or nil.
+// With it the function can call the model as a step under its own.
+func RunFrom(ctx context.Context) *Run {
+	run, _ := ctx.Value(runKey{}).(*Run)
+	return run
 }

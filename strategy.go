@@ -2,19 +2,29 @@ package reasoning
 
 import (
 	"context"
-	"strings"
-
-	"github.com/reasoning/reasoning/llm"
+	"unsafe"
 )
 
 // A Strategy says how to think about a task. It must be safe for concurrent
-// use, which a value that Solve does not modify is.
+// use, which a value that Solve does not modify is. [StrategyFunc] makes one of a function.
+//
+// A strategy that only chooses how another runs, as [Using] and [Auto] do, can have a method
+//
+//	Transparent() bool
+//
+// If that returns true, it gets no step in the trace and no segment in labels.
 type Strategy interface {
 	// Name is the strategy's segment in labels, and its name in the trace.
 	Name() string
 	// Solve works on task through run. The Result counts beside an error too, as
-	// the best so far. To nest a strategy, call [Run.Solve] and not this method.
+	// the best so far. To nest a strategy in a step of its own, call [Run.Solve] or
+	// [Run.Delegate] and not this method.
 	Solve(ctx context.Context, run *Run, task Task) (Result, error)
+}
+
+func isTransparent(s Strategy) bool {
+	wrapper, ok := s.(interface{ Transparent() bool })
+	return ok && wrapper.Transparent()
 }
 
 // A Result is what a strategy came to. One of Answer and Text is enough: the Run
@@ -37,67 +47,50 @@ type Result struct {
 	verdict *verdict // what Task.Verify said of it
 }
 
-// written returns the working and the reply together, for a judge to read.
-func (r Result) written() string {
-	if strings.Contains(r.Text, r.Working) {
-		return r.Text
+// A Tally is the count of a vote.
+type Tally struct {
+	// Votes has the winner first, and the rest by their counts. In a vote field by
+	// field, it is that of the field that was least agreed on.
+	Votes []Vote `json:"votes,omitempty"`
+	// Abstentions counts the samples that had no answer, or did not pass Verify,
+	// and Failures those that ended in another error.
+	Abstentions int `json:"abstentions,omitempty"`
+	Failures    int `json:"failures,omitempty"`
+	// Tie reports that the winner was drawn from several with the same count.
+	Tie bool `json:"tie,omitempty"`
+}
+
+// A Vote is the support for one answer.
+type Vote struct {
+	Answer string `json:"answer"`
+	Count  int    `json:"count"`
+}
+
+// Samples returns the number of samples, with or without a vote.
+func (t Tally) Samples() int {
+	n := t.Abstentions + t.Failures
+	for _, v := range t.Votes {
+		n += v.Count
 	}
-	if r.Text == r.Answer {
-		return r.Working + "\nAnswer: " + r.Text
-	}
-	return r.Working + "\n" + r.Text
+	return n
 }
 
-// A stage is a part of a strategy that gets a step, or a budget, of its own.
-type stage struct {
-	name  string
-	solve func(context.Context, *Run, Task) (Result, error)
+// A verdict is what one Verify function said of one result.
+type verdict struct {
+	verifier              funcID
+	answer, text, working string
+	err                   error
 }
 
-func (s stage) Name() string { return s.name }
-
-func (s stage) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
-	return s.solve(ctx, run, task)
+func (v *verdict) isOn(result Result, verifier funcID) bool {
+	return v != nil && v.verifier == verifier &&
+		v.answer == result.Answer && v.text == result.Text && v.working == result.Working
 }
 
-// Auto is the strategy "auto": it classifies the task and follows the Engine's
-// routes, as happens when no strategy is given.
-type Auto struct{}
+// A funcID tells function values apart. Copies of one value have the same, and two
+// closures that hold different variables never do.
+type funcID unsafe.Pointer
 
-// Name returns "auto".
-func (Auto) Name() string { return "auto" }
-
-// Solve implements [Strategy].
-func (Auto) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
-	return run.Solve(ctx, nil, task)
-}
-
-// Using runs a strategy on another model. It adds nothing to labels, and goes by
-// the name of the strategy that it wraps.
-type Using struct {
-	// LLM is another client. Default: the one in use.
-	LLM llm.LLM
-	// Model is another model of that client. Default: the client's own.
-	Model string
-	// Effort says how long a thinking model should think. Default: its own.
-	Effort llm.Effort
-	// Of is the strategy to run. Default: [Auto].
-	Of Strategy
-}
-
-// Name returns the name of u.Of.
-func (u Using) Name() string {
-	if u.Of == nil {
-		return Auto{}.Name()
-	}
-	return u.Of.Name()
-}
-
-// Solve implements [Strategy].
-func (u Using) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
-	return run.With(u.settings()).Solve(ctx, u.Of, task)
-}
-
-func (u Using) settings() CallSettings {
-	return CallSettings{LLM: u.LLM, Model: u.Model, Effort: u.Effort}
-}
+// idOf returns the address of the closure that *f refers to. Package reflect gives only
+// that of its code, which all closures of one literal share.
+func idOf[F any](f *F) funcID { return *(*funcID)(unsafe.Pointer(f)) }

@@ -3,12 +3,12 @@ package reasoning
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -58,104 +58,84 @@ type Worker struct {
 // Name returns "supervisor".
 func (Supervisor) Name() string { return "supervisor" }
 
-const (
-	assignTemplate = `Request: {question}
-
-Your workers:
-{workers}
-
-Give each piece of work that is still needed to one worker. ` +
-		`Reply in JSON: {"todo": [{"worker": "…", "task": "…?"}, {"worker": "…", "task": "…?"}]}`
-
-	goalTemplate = "{question}\n\nDo not answer. State in one sentence what I want, with every detail that is needed."
-
-	maxAssignments = 8 // in one round
-)
-
-type assignment struct {
-	Worker string `json:"worker"`
-	Task   string `json:"task"`
-}
-
-var errNoPlan = fmt.Errorf("%w: the supervisor's last plan could not be read, so work may be left", ErrUnsure)
-
-type levelsKey struct{} // how many more supervisors may be nested
+// maxRounds is the default and the limit of Supervisor.MaxRounds.
+const maxRounds = 20
 
 // Solve implements [Strategy].
 func (s Supervisor) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
-	team, err := s.team()
+	return run.Guard(ctx, task, s.solve)
+}
+
+func (s Supervisor) solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	t, err := s.newTeam(run, task)
 	if err != nil {
 		return Result{}, err
 	}
+	ctx, err = s.descend(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := t.stateGoal(ctx); err != nil {
+		return Result{}, err
+	}
+
+	workLeft, err := t.work(ctx)
+	if err != nil {
+		return Result{Working: t.found.Notes(run)}, err
+	}
+	if len(t.found) == 0 {
+		run.Notef("nothing was handed out, so the supervisor answers by itself")
+		return run.Delegate(ctx, ReActIfNeeded(task, CoT{}), task)
+	}
+	result, err := t.withoutMended().Conclude(ctx, run, task)
+	if err != nil || workLeft == nil {
+		return result, err
+	}
+	result.Stop = StopUnsure
+	if errors.Is(workLeft, ErrBudget) {
+		result.Stop = StopLimit
+	}
+	return result, workLeft
+}
+
+type levelsKey struct{} // how many more supervisors may be nested
+
+// descend returns the context for what s nests.
+func (s Supervisor) descend(ctx context.Context) (context.Context, error) {
 	levels := cmp.Or(s.MaxDepth, 3)
 	if above, nested := ctx.Value(levelsKey{}).(int); nested {
 		levels = min(levels, above)
 	}
 	if levels < 1 {
-		return Result{}, errors.New("reasoning: supervisors are nested too deep; raise MaxDepth on the outermost")
+		return nil, errors.New("reasoning: supervisors are nested too deep; raise MaxDepth on the outermost")
 	}
-	ctx = context.WithValue(ctx, levelsKey{}, levels-1)
-	brief, err := s.brief(ctx, run, task)
-	if err != nil {
-		return Result{}, err
-	}
-
-	var (
-		todo    []assignment
-		roundOf []int
-		parts   []part
-		limit   error
-	)
-	for round, rounds := 1, cmp.Or(s.MaxRounds, 20); round == 1 || rounds > 1; round++ {
-		fresh, err := s.assign(ctx, run, brief.withNotes(findings(parts)), team, todo, parts)
-		if errors.Is(err, errNoPlan) {
-			run.notef("the plan is of no use")
-			limit = err
-		} else if err != nil {
-			return Result{Working: findings(parts)}, err
-		}
-		if len(fresh) == 0 {
-			break
-		}
-		if round > rounds {
-			limit = fmt.Errorf("%w: work was left after %d rounds; raise Supervisor.MaxRounds", ErrBudget, rounds)
-			break
-		}
-		todo, roundOf = append(todo, fresh...), append(roundOf, slices.Repeat([]int{round}, len(fresh))...)
-		noteTodo(run, todo, parts)
-		parts, err = s.delegate(ctx, run, brief, team, fresh, parts)
-		if noteTodo(run, todo, parts); err != nil {
-			return Result{Working: findings(parts)}, err
-		}
-	}
-	if len(parts) == 0 {
-		run.notef("nothing was handed out, so the supervisor answers by itself")
-		return run.Solve(ctx, worker(task, CoT{}), task)
-	}
-	result, err := synthesize(ctx, run, task, withoutMended(todo, roundOf, parts))
-	if err == nil && limit != nil {
-		if result.Stop, err = stopFor(limit), limit; result.Stop == StopBudget {
-			result.Stop = StopLimit
-		}
-	}
-	return result, err
+	return context.WithValue(ctx, levelsKey{}, levels-1), nil
 }
 
-func (s Supervisor) team() ([]Worker, error) {
-	if s.MaxRounds < 0 || s.MaxRounds > 20 || len(s.Workers) == 0 {
+// A team is one run of a Supervisor.
+type team struct {
+	Supervisor // with only the Workers that it may use
+	run        *Run
+	words      prompt.Writer
+	task       Task // as the planner and the workers see it
+
+	todo    []assignment
+	roundOf []int    // of each assignment
+	found   Findings // of each assignment that has ended
+}
+
+func (s Supervisor) newTeam(run *Run, task Task) (*team, error) {
+	if s.MaxRounds < 0 || s.MaxRounds > maxRounds || len(s.Workers) == 0 {
 		return nil, errors.New("reasoning: a Supervisor needs Workers, and a MaxRounds of at most 20")
 	}
-	var team []Worker
 	names := map[string]bool{}
 	for _, w := range s.Workers {
 		if strings.TrimSpace(w.Name) == "" || names[w.Name] {
 			return nil, fmt.Errorf("reasoning: each worker needs a name of its own, and %q is not one", w.Name)
 		}
-		if err := validateTools(w.Tools); err != nil {
+		names[w.Name] = true
+		if err := w.equip(task).Validate(); err != nil {
 			return nil, fmt.Errorf("%w (of worker %q)", err, w.Name)
-		}
-		if names[w.Name] = true; len(s.Only) == 0 || slices.Contains(s.Only, w.Name) {
-			team = append(team, w)
 		}
 	}
 	for _, name := range s.Only {
@@ -163,138 +143,133 @@ func (s Supervisor) team() ([]Worker, error) {
 			return nil, fmt.Errorf("reasoning: Supervisor.Only has %q, and no worker has that name", name)
 		}
 	}
-	return team, nil
+	if len(s.Only) > 0 {
+		leftOut := func(w Worker) bool { return !slices.Contains(s.Only, w.Name) }
+		s.Workers = slices.DeleteFunc(slices.Clone(s.Workers), leftOut)
+	}
+	words, err := prompt.From(run).With(
+		prompt.Own{Name: "supervisor.goal", Template: s.GoalTemplate},
+		prompt.Own{Name: "supervisor.plan", Template: s.PlanTemplate},
+	)
+	return &team{Supervisor: s, run: run, words: words, task: task}, err
 }
 
-// brief returns the task as the planner and the workers see it.
-func (s Supervisor) brief(ctx context.Context, run *Run, task Task) (Task, error) {
-	if !s.ExtractGoal {
-		return task, nil
+// equip returns task with w's instructions and tools.
+func (w Worker) equip(task Task) Task {
+	task.Instructions = strings.TrimSpace(task.Instructions + "\n\n" + w.Instructions)
+	if w.Tools != nil {
+		task.Tools = w.Tools
 	}
-	prompt, err := fill(cmp.Or(s.GoalTemplate, goalTemplate), "{question}", task.Question)
-	if err != nil {
-		return task, err
-	}
-	resp, err := run.Generate(ctx, llm.Request{Label: "goal", Messages: task.overview().Prompt(prompt)})
-	if goal := strings.TrimSpace(resp.Message.Content); goal != "" && resp.Finish == llm.FinishStop {
-		task = task.withNotes("Goal: " + goal) // beside the question, since a small model may get it wrong
-		run.Note(Step{Name: "goal", Text: goal})
-	}
-	return task, err
+	return task
 }
 
-// assign asks for the next round. What has been done already is not done again, and
-// what has failed gets one more try.
-func (s Supervisor) assign(ctx context.Context, run *Run, task Task, team []Worker, done []assignment, parts []part) ([]assignment, error) {
-	var names, roster []string
-	for _, w := range team {
-		names, roster = append(names, w.Name), append(roster, "- "+w.Name+": "+w.Description)
+func (t *team) worker(name string) (Worker, bool) {
+	at := slices.IndexFunc(t.Workers, func(w Worker) bool { return w.Name == name })
+	if at < 0 {
+		return Worker{}, false
 	}
-	prompt, err := fill(cmp.Or(s.PlanTemplate, assignTemplate), "{question}", task.Question, "{workers}", strings.Join(roster, "\n"))
-	if err != nil {
-		return nil, err
-	}
-	if len(done) > 0 {
-		prompt += "\n" + `If what was found is enough, reply {"todo": []}`
-	}
-	enum, _ := json.Marshal(names) // strings always encode
-	req := llm.Request{Label: "plan", Messages: task.overview().Prompt(prompt), Schema: fmt.Appendf(nil,
-		`{"type":"object","properties":{"todo":{"type":"array","maxItems":%d,"items":{"type":"object","properties":{"worker":{"type":"string","enum":%s},"task":{"type":"string"}},`+
-			`"required":["worker","task"],"additionalProperties":false}}},"required":["todo"],"additionalProperties":false}`, maxAssignments, enum)}
-	var plan struct{ Todo []assignment }
-	ok, err := askForJSON(ctx, run.Generate, task, req, &plan, func() error {
-		for _, a := range plan.Todo {
-			if !slices.Contains(names, a.Worker) || strings.TrimSpace(a.Task) == "" {
-				return fmt.Errorf("each item needs a task, and one of the workers %s", enum)
-			}
+	return t.Workers[at], true
+}
+
+// work plans and hands out rounds until nothing is left to do. If something may be left
+// all the same, workLeft says why.
+func (t *team) work(ctx context.Context) (workLeft, err error) {
+	rounds := cmp.Or(t.MaxRounds, maxRounds)
+	for round := 1; ; round++ {
+		next, err := t.plan(ctx)
+		switch {
+		case errors.Is(err, ErrNoAnswer):
+			t.run.Notef("the plan is of no use")
+			return fmt.Errorf("%w: the supervisor's last plan could not be read, so work may be left", ErrUnsure), nil
+		case err != nil || len(next) == 0:
+			return nil, err
+		case round > rounds:
+			return fmt.Errorf("%w: work was left after %d rounds; raise Supervisor.MaxRounds", ErrBudget, rounds), nil
 		}
-		if plan.Todo == nil || len(plan.Todo) > maxAssignments {
-			return fmt.Errorf(`"todo" must list at most %d items`, maxAssignments)
+		for _, a := range next {
+			t.todo = append(t.todo, a)
+			t.roundOf = append(t.roundOf, round)
+		}
+		t.noteTodo()
+		err = t.handOut(ctx, next)
+		t.noteTodo()
+		if err != nil || rounds == 1 {
+			return nil, err
+		}
+	}
+}
+
+// handOut adds the findings of one round. Its error ends the run.
+func (t *team) handOut(ctx context.Context, round []assignment) error {
+	if t.InTurn {
+		for _, a := range round {
+			finding := t.carryOut(ctx, t.run, a, round)
+			t.found = append(t.found, finding)
+			if t.run.Halted(ctx, finding.Err) {
+				return finding.Err
+			}
 		}
 		return nil
+	}
+	found := make(Findings, len(round))
+	err := t.run.Each(ctx, "task", len(round), func(ctx context.Context, run *Run, i int) error {
+		found[i] = t.carryOut(ctx, run, round[i], round)
+		return found[i].Err
 	})
-	if !ok {
-		return nil, cmp.Or(err, errNoPlan)
+	t.found = append(t.found, found...)
+	if t.run.Halted(ctx, err) {
+		return err
 	}
-	var fresh []assignment
-	for _, a := range plan.Todo {
-		first := slices.Index(done, a)
-		if !slices.Contains(fresh, a) && (first < 0 || parts[first].err != nil && !slices.Contains(done[first+1:], a) && s.repeatable(task, team, a)) {
-			fresh = append(fresh, a)
-		}
-	}
-	return fresh, nil
+	return nil
 }
 
-func (s Supervisor) repeatable(task Task, team []Worker, a assignment) bool {
-	_, sub := hire(task, team, a, nil)
-	return sub.repeatable() == nil
+// carryOut has a worker do one assignment of a round.
+func (t *team) carryOut(ctx context.Context, run *Run, a assignment, round []assignment) Finding {
+	w, _ := t.worker(a.Worker) // the plan was checked
+	subtask := w.equip(t.found.Subtask(run, t.task, a.Task))
+	strategy := cmp.Or(w.Strategy, ReActIfNeeded(subtask, CoT{}))
+
+	finding := Finding{Question: a.Task}
+	if slices.ContainsFunc(round, func(b assignment) bool { return b.Task == a.Task && b != a }) {
+		finding.Question = a.Worker + ": " + a.Task
+	}
+	run = run.With(CallSettings{LLM: w.LLM, Model: w.Model})
+	finding.Result, finding.Err = run.Solve(ctx, Named(w.Name, strategy), subtask)
+	return finding
 }
 
-// hire returns the strategy and the task for an assignment.
-func hire(task Task, team []Worker, a assignment, known []part) (Strategy, Task) {
-	w := team[slices.IndexFunc(team, func(w Worker) bool { return w.Name == a.Worker })]
-	sub := task.part(a.Task, known)
-	if sub.Instructions = strings.TrimSpace(sub.Instructions + "\n\n" + w.Instructions); w.Tools != nil {
-		sub.Tools = w.Tools
-	}
-	return named(w.Name, Using{LLM: w.LLM, Model: w.Model, Of: cmp.Or(w.Strategy, worker(sub, CoT{}))}), sub
-}
-
-// delegate adds the results of one round to parts. Its error ends the run.
-func (s Supervisor) delegate(ctx context.Context, run *Run, task Task, team []Worker, round []assignment, parts []part) ([]part, error) {
-	work := func(ctx context.Context, run *Run, a assignment, known []part) (p part) {
-		strategy, sub := hire(task, team, a, known)
-		if p.question = a.Task; slices.ContainsFunc(round, func(b assignment) bool { return b.Task == a.Task && b != a }) {
-			p.question = a.Worker + ": " + a.Task
-		}
-		p.Result, p.err = run.Solve(ctx, strategy, sub)
-		return p
-	}
-	if s.InTurn {
-		for _, a := range round {
-			p := work(ctx, run, a, parts)
-			if parts = append(parts, p); outOfRun(ctx, run, p.err) {
-				return parts, p.err
-			}
-		}
-		return parts, nil
-	}
-	results := make([]part, len(round))
-	err := run.Each(ctx, "task", len(round), func(ctx context.Context, run *Run, i int) error {
-		results[i] = work(ctx, run, round[i], parts)
-		return results[i].err
-	})
-	if !outOfRun(ctx, run, err) {
-		err = nil
-	}
-	return append(parts, results...), err
-}
-
-// withoutMended drops the failures that a later round made up for.
-func withoutMended(todo []assignment, roundOf []int, parts []part) (kept []part) {
-	for i, p := range parts {
-		mended := false
-		for j, later := range parts {
-			mended = mended || roundOf[j] > roundOf[i] && later.err == nil && (todo[j].Task == todo[i].Task || todo[j].Worker == todo[i].Worker)
-		}
-		if p.err == nil || !mended {
-			kept = append(kept, p)
+// withoutMended returns the findings without the failures that a later round made up for.
+func (t *team) withoutMended() Findings {
+	var kept Findings
+	for i, finding := range t.found {
+		if finding.Err == nil || !t.wasMended(i) {
+			kept = append(kept, finding)
 		}
 	}
 	return kept
 }
 
-func noteTodo(run *Run, todo []assignment, parts []part) {
+func (t *team) wasMended(failed int) bool {
+	for i, later := range t.found {
+		related := t.todo[i].Task == t.todo[failed].Task || t.todo[i].Worker == t.todo[failed].Worker
+		if related && t.roundOf[i] > t.roundOf[failed] && later.Err == nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *team) noteTodo() {
 	list := Step{Kind: StepTodo}
-	for i, a := range todo {
-		item := Step{Kind: StepNote, Name: a.Worker, Text: a.Task, Fate: FatePending}
-		if i < len(parts) && parts[i].err == nil {
+	for i, a := range t.todo {
+		item := Step{Kind: StepNote, Name: a.Worker, Text: a.Task, Fate: FateFailed}
+		switch {
+		case i >= len(t.found) || errors.Is(t.found[i].Err, ErrPaused):
+			item.Fate = FatePending
+		case t.found[i].Err == nil:
 			item.Fate = FateDone
-		} else if i < len(parts) && !errors.Is(parts[i].err, ErrPaused) {
-			item.Fate = FateFailed
 		}
 		list.Steps = append(list.Steps, item)
 	}
-	run.Note(list)
+	t.run.Note(list)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/reasoning/reasoning/internal/action"
+	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -22,18 +23,20 @@ type Tool struct {
 	// before Func runs. Empty: any object.
 	Parameters json.RawMessage
 	// Func runs the tool. Its result, or the text of its error, goes to the model.
-	// The exception is an [ErrPaused] or [ErrBudget] from an Engine that it called: then
-	// the run ends too, and calls the tool again when it is resumed.
+	// The exceptions are an error from [Halt], and an [ErrPaused] or [ErrBudget] from an
+	// Engine that it called: then the run ends too, and calls the tool again when it is resumed.
 	Func func(ctx context.Context, args json.RawMessage) (string, error)
 
 	// ReadOnly promises that the tool changes nothing. Only such tools run in
 	// parallel, and in attempts that compete, such as the samples of a vote.
 	ReadOnly bool
 	// NeedsApproval sends each call to Engine.Approve first. Without that hook, the
-	// run pauses. A call that has succeeded is not made again in the same run.
+	// run pauses. If a model asks again, in the same loop, for a call that has succeeded
+	// or was denied, it is told what came of that one.
 	NeedsApproval bool
 	// Timeout limits one call. Default 1 minute; negative: none. A tool that
-	// ignores its context is abandoned, and the run goes on.
+	// ignores its context is abandoned, and the run goes on; but until it has
+	// returned, no other side effect begins.
 	Timeout time.Duration
 	// MaxResultBytes is how much of a result the model sees; the middle of a longer
 	// one is left out. Default 16 KiB; negative: all.
@@ -54,14 +57,15 @@ func NewTool[In, Out any](name, description string, fn func(context.Context, In)
 	if err == nil && !s.IsObject() {
 		err = fmt.Errorf("its input is %T; use a struct", *new(In))
 	}
-	if tool.err = err; err != nil || fn == nil {
+	tool.err = err
+	if err != nil || fn == nil {
 		return tool
 	}
 	tool.Parameters = s.JSON
 	tool.Func = func(ctx context.Context, args json.RawMessage) (string, error) {
 		var in In
 		if err := json.Unmarshal(args, &in); err != nil {
-			return "", fmt.Errorf("bad arguments: %w", err)
+			return "", &prompt.Phrase{Name: "tool.bad_arguments", Detail: err}
 		}
 		out, err := fn(ctx, in)
 		if text, isText := any(out).(string); isText || err != nil {
@@ -93,9 +97,38 @@ func validateTools(tools []Tool) error {
 		default:
 			_, err = schema.Parse(t.Parameters)
 		}
-		if seen[t.Name] = true; err != nil {
+		if err != nil {
 			return fmt.Errorf("reasoning: tool %q: %w", t.Name, err)
 		}
+		seen[t.Name] = true
 	}
 	return nil
 }
+
+// A ToolResult is what came of a call to a tool.
+type ToolResult struct {
+	// Message answers the call, for the model.
+	Message llm.Message
+	// Failed reports that the tool did not run, or gave an error instead of a result.
+	Failed bool
+}
+
+// A ToolRequest is a tool call that a person may have to look at.
+type ToolRequest struct {
+	// ID is the same each time the run is resumed, and for no other run, call or
+	// arguments. The tool gets it from [CallID].
+	ID        string `json:"id"`
+	Label     string `json:"label"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+}
+
+// A Decision is the answer to a [ToolRequest].
+type Decision string
+
+// The decisions. Any other value pauses.
+const (
+	DecisionAllow Decision = "allow"
+	DecisionDeny  Decision = "deny"  // the model is told, and the run goes on
+	DecisionPause Decision = "pause" // the run ends in [ErrPaused], to be resumed
+)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -81,21 +82,27 @@ func (TreeOfThought) Name() string { return "tot" }
 
 // Solve implements [Strategy].
 func (t TreeOfThought) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
-	t.Branches, t.Depth, t.PruneBelow = cmp.Or(t.Branches, 3), cmp.Or(t.Depth, 3), cmp.Or(t.PruneBelow, 0.3)
-	if t.Beam = cmp.Or(t.Beam, t.Branches); min(t.Branches, t.Depth, t.Beam) < 1 || max(t.Branches, t.Votes) > 1000 ||
-		t.Search != "" && t.Search != SearchBreadth && t.Search != SearchDepth {
-		return Result{}, errors.New("reasoning: TreeOfThought needs Branches (up to 1000), Depth and Beam above zero, and SearchBreadth or SearchDepth")
+	return run.Guard(ctx, task, t.solve)
+}
+
+func (t TreeOfThought) solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	t, err := t.withDefaults()
+	if err != nil {
+		return Result{}, err
 	}
-	if t.MaxExpansions = cmp.Or(t.MaxExpansions, 3*(1+t.Beam*t.Depth)); t.MaxExpansions < 0 {
-		t.MaxExpansions = math.MaxInt
-	}
-	if t.Search == SearchDepth {
-		t.Beam = 1
+	words, err := prompt.From(run).With(
+		prompt.Own{Name: "tot.propose", Template: t.ProposeTemplate},
+		prompt.Own{Name: "tot.score", Template: t.ScoreTemplate},
+		prompt.Own{Name: "tot.vote", Template: t.VoteTemplate},
+	)
+	if err != nil {
+		return Result{}, err
 	}
 	if err := run.Compete(task); err != nil {
 		return Result{}, err
 	}
-	s := &search{TreeOfThought: t, run: run, task: task, root: &thought{}, seen: map[string]bool{}}
+
+	s := &search{TreeOfThought: t, run: run, words: words, task: task, root: &thought{}, seen: map[string]bool{}}
 	result, err := s.search(ctx)
 	summary := "nothing was verified"
 	if task.Verify != nil && err == nil {
@@ -103,4 +110,26 @@ func (t TreeOfThought) Solve(ctx context.Context, run *Run, task Task) (Result, 
 	}
 	run.Note(Step{Kind: StepTree, Text: summary, Steps: s.root.steps()})
 	return result, err
+}
+
+func (t TreeOfThought) withDefaults() (TreeOfThought, error) {
+	t.Search = cmp.Or(t.Search, SearchBreadth)
+	t.Branches = cmp.Or(t.Branches, 3)
+	t.Depth = cmp.Or(t.Depth, 3)
+	t.Beam = cmp.Or(t.Beam, t.Branches)
+	t.PruneBelow = cmp.Or(t.PruneBelow, 0.3)
+	t.MaxExpansions = cmp.Or(t.MaxExpansions, 3*(1+t.Beam*t.Depth))
+
+	sized := min(t.Branches, t.Depth, t.Beam) >= 1 && max(t.Branches, t.Votes) <= 1000
+	if !sized || t.Search != SearchBreadth && t.Search != SearchDepth {
+		return t, errors.New("reasoning: TreeOfThought needs Branches (up to 1000), Depth and Beam above zero, " +
+			"and SearchBreadth or SearchDepth")
+	}
+	if t.MaxExpansions < 0 {
+		t.MaxExpansions = math.MaxInt
+	}
+	if t.Search == SearchDepth {
+		t.Beam = 1
+	}
+	return t, nil
 }

@@ -1,15 +1,12 @@
 package reasoning
 
 import (
-	"cmp"
 	"encoding/json"
-	"fmt"
 	"iter"
-	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/reasoning/reasoning/internal/stored"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -37,6 +34,10 @@ type Trace struct {
 	Strategy string `json:"strategy"`
 	Class    *Class `json:"class,omitempty"`
 	Route    string `json:"route,omitempty"`
+
+	// Defaults is the version of the default prompts and routes that the run used. In a
+	// trace that names none, it is 1.
+	Defaults int `json:"defaults,omitempty"`
 
 	// ID identifies a run that called tools, across resumes.
 	ID string `json:"id,omitempty"`
@@ -76,6 +77,9 @@ type Step struct {
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Replayed marks a call whose result came from the trace that was resumed.
 	Replayed bool `json:"replayed,omitempty"`
+	// Aside marks a note that repeats what a call has said, or is only a guess. An
+	// account of the run for a person can leave it out.
+	Aside bool `json:"aside,omitempty"`
 	// Hash identifies the request of a call, and is the ID of a tool call.
 	Hash string `json:"hash,omitempty"`
 
@@ -145,41 +149,51 @@ type Usage struct {
 
 // Add returns the sum of u and v.
 func (u Usage) Add(v Usage) Usage {
-	return Usage{u.Calls + v.Calls, u.InputTokens + v.InputTokens, u.OutputTokens + v.OutputTokens, u.CachedTokens + v.CachedTokens,
-		u.ThinkingTokens + v.ThinkingTokens, u.Cost + v.Cost, u.Unreported + v.Unreported, u.Unpriced + v.Unpriced}
+	return Usage{
+		Calls:          u.Calls + v.Calls,
+		InputTokens:    u.InputTokens + v.InputTokens,
+		OutputTokens:   u.OutputTokens + v.OutputTokens,
+		CachedTokens:   u.CachedTokens + v.CachedTokens,
+		ThinkingTokens: u.ThinkingTokens + v.ThinkingTokens,
+		Cost:           u.Cost + v.Cost,
+		Unreported:     u.Unreported + v.Unreported,
+		Unpriced:       u.Unpriced + v.Unpriced,
+	}
 }
 
-// snapshot returns the trace as it stands.
-func (r *Run) snapshot(task Task, result Result, err error, start time.Time) *Trace {
-	s := r.session
-	t := &Trace{
-		Question: task.Question, Answer: result.Answer, Text: result.Text, Confidence: result.Confidence.checked(), Tally: result.Tally,
-		Stop: cmp.Or(result.Stop, stopFor(err)), Messages: slices.Clip(task.History), Start: wallClock(start), Duration: time.Since(start),
-	}
-	if err != nil {
-		t.Partial, t.Error = true, err.Error()
-	} else {
-		t.Answer = cmp.Or(t.Answer, t.Text)
-	}
-	if t.Text != "" {
-		t.Messages = append(t.Messages, llm.User(task.Question, task.Images...), llm.Assistant(t.Text))
-	}
-	s.tree.Lock()
-	defer s.tree.Unlock()
-	t.Strategy, t.Class, t.Route, t.ID, t.Steps = s.strategy, s.class, s.route, s.job.id, s.root.steps()
-	if s.root.parent == nil {
-		t.Steps = append(t.Steps, s.job.leftovers()...)
-	}
+// isOf reports whether t is a trace of question, which JSON may have mended.
+func (t *Trace) isOf(question string) bool {
+	return t.Question == question || t.Question == strings.ToValidUTF8(question, "\uFFFD")
+}
+
+// summarize fills in what follows from t's steps.
+func (t *Trace) summarize() {
 	t.Usage = sumUsage(t.Steps)
-	walk(t.Steps, func(step Step) bool {
-		if step.Kind == StepTool && step.Fate == FatePending && t.Stop == StopPaused {
+	t.listRequests(t.Steps)
+}
+
+func (t *Trace) listRequests(steps []Step) {
+	for i := range steps {
+		switch step := &steps[i]; {
+		case step.Kind == StepTool && step.Fate == FatePending && t.Stop == StopPaused:
 			t.Pending = append(t.Pending, step.request())
-		} else if step.Fate == FateInDoubt {
+		case step.Fate == FateInDoubt:
 			t.InDoubt = append(t.InDoubt, step.request())
 		}
-		return true
-	})
-	return t
+		t.listRequests(steps[i].Steps)
+	}
+}
+
+func (s *Step) request() ToolRequest {
+	return ToolRequest{ID: s.Hash, Label: s.Label, Name: s.Name, Arguments: s.Input}
+}
+
+func copySteps(steps []Step) []Step {
+	steps = slices.Clone(steps)
+	for i := range steps {
+		steps[i].Steps = copySteps(steps[i].Steps)
+	}
+	return steps
 }
 
 // sumUsage adds usage up in the order of the steps, and not in the order in which
@@ -206,63 +220,4 @@ func walk(steps []Step, yield func(Step) bool) bool {
 		}
 	}
 	return true
-}
-
-const (
-	traceFormat  = "reasoning-trace"
-	traceVersion = 1
-)
-
-type traceFields Trace // without the methods
-
-// MarshalJSON adds the members "format" and "version".
-func (t Trace) MarshalJSON() ([]byte, error) {
-	return json.Marshal(struct {
-		Format  string `json:"format"`
-		Version int    `json:"version"`
-		traceFields
-	}{traceFormat, traceVersion, traceFields(t)})
-}
-
-// UnmarshalJSON reads a trace of this release or an earlier one.
-func (t *Trace) UnmarshalJSON(data []byte) error {
-	if string(data) == "null" {
-		return nil
-	}
-	var fields traceFields
-	if err := stored.Decode(data, traceFormat, traceVersion, &fields); err != nil {
-		return fmt.Errorf("reasoning: %w", err)
-	}
-	*t = Trace(fields)
-	return nil
-}
-
-// Save writes t to a JSON file, which it replaces in one step.
-func (t *Trace) Save(path string) error { return stored.Save(path, t) }
-
-// LoadTrace reads a file that [Trace.Save] wrote.
-func LoadTrace(path string) (*Trace, error) { return stored.Load[Trace](path) }
-
-// LogValue implements [slog.LogValuer].
-func (t Trace) LogValue() slog.Value {
-	attrs := []slog.Attr{slog.String("strategy", t.Strategy), slog.String("stop", string(t.Stop)), slog.Bool("partial", t.Partial)}
-	if t.Class != nil {
-		attrs = append(attrs, slog.String("level", string(t.Class.Level)))
-	}
-	if c := t.Confidence.checked(); c.Basis != BasisNone {
-		attrs = append(attrs, slog.Float64("confidence", c.Value), slog.String("basis", string(c.Basis)))
-	}
-	return slog.GroupValue(append(attrs, slog.Duration("duration", t.Duration), slog.Any("usage", t.Usage))...)
-}
-
-// LogValue implements [slog.LogValuer].
-func (u Usage) LogValue() slog.Value {
-	attrs := []slog.Attr{slog.Int("calls", u.Calls), slog.Int("input_tokens", u.InputTokens), slog.Int("output_tokens", u.OutputTokens)}
-	if u.Unreported > 0 {
-		attrs = append(attrs, slog.Int("unreported", u.Unreported))
-	}
-	if u.Unpriced < u.Calls {
-		attrs = append(attrs, slog.Float64("cost", u.Cost))
-	}
-	return slog.GroupValue(attrs...)
 }

@@ -7,6 +7,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,9 +56,11 @@ func (a App) Run(ctx context.Context, args []string, stdin io.Reader, stdout, st
 	root := a.Command()
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(stdin)
-	root.SetOut(stdout)
+	out := &output{to: stdout} // cobra prints the help, and drops its errors
+	root.SetOut(out)
 	root.SetErr(stderr)
 	cmd, err := root.ExecuteContextC(ctx)
+	err = cmp.Or(err, withStatus(out.failure()))
 	if err == nil {
 		return 0
 	}
@@ -88,9 +91,15 @@ func (a App) Command() *cobra.Command {
 	}
 	c := &common{App: a}
 	c.addFlags(root)
-	for _, cmd := range []*cobra.Command{c.ask(), c.chat(), c.arena(), c.eval(), traceCommand(), c.serve()} {
+	for _, cmd := range []*cobra.Command{c.ask(), c.chat(), c.arena(), c.eval(), traceCommand(), c.prompts(), c.serve()} {
 		run := cmd.RunE
-		cmd.RunE = func(cmd *cobra.Command, args []string) error { return withStatus(run(cmd, args)) }
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			out := &output{to: cmd.OutOrStdout()}
+			cmd.SetOut(out)
+			defer cmd.SetOut(out.to)
+			err := run(cmd, args)
+			return withStatus(cmp.Or(out.failure(), err))
+		}
 		root.AddCommand(cmd)
 	}
 	return root
@@ -130,6 +139,7 @@ func withStatus(err error) error {
 
 // asFlags rewords the library's remedies for someone who has flags and not fields.
 var asFlags = strings.NewReplacer(
+	"Budget.MaxToolCalls", "--max-tool-calls",
 	"Budget.MaxCalls", "--max-calls", "Budget.MaxTokens", "--max-tokens", "Budget.MaxCost", "--max-cost", "Budget.Timeout", "--timeout",
 	"Engine.MaxReplyTokens", "--max-reply-tokens", "Engine.Prices", "prices in the configuration file",
 	"Config.BaseURL", "--base-url", "Config.Model or Request.Model", "--model", "Config.Model", "--model", "Config.APIKey", "OPENAI_API_KEY",

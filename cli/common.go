@@ -38,7 +38,7 @@ func (c *common) addFlags(root *cobra.Command) {
 	f.StringVar(&c.server.BaseURL, "base-url", "", "the model's server: with a path such as /v1 it speaks OpenAI's protocol, and without one Ollama's")
 	f.StringVar(&c.server.Protocol, "protocol", "", "openai or ollama, whatever the base URL looks like")
 	f.StringVarP(&c.server.Model, "model", "m", "", "the model, or model+strategy")
-	f.StringVarP(&c.configPath, "config", "c", "", "a YAML file of models, routes, prices, budgets, tools and agents (default $REASONING_CONFIG)")
+	f.StringVarP(&c.configPath, "config", "c", "", "a YAML file of models, prompts, routes, prices, budgets, tools and agents (default $REASONING_CONFIG)")
 }
 
 // addRunFlags adds the flags of the commands that run strategies.
@@ -54,6 +54,7 @@ func (c *common) addRunFlags(cmd *cobra.Command) {
 	f.Float64Var(&c.budget.MaxCost, "max-cost", 0, "the most cost for one question; needs prices")
 	f.DurationVar(&c.budget.Timeout, "timeout", 0, "the most time for one question (default 30m)")
 	f.IntVar(&c.budget.MaxParallel, "max-parallel", 0, "the most calls at once for one question (default 16)")
+	f.IntVar(&c.budget.MaxToolCalls, "max-tool-calls", 0, "the most tool calls for one question (default 1000)")
 	f.IntVar(&c.maxReplyTokens, "max-reply-tokens", 0, "the most tokens in one reply (default: the server's)")
 	f.BoolVar(&c.debug, "debug", false, "show each call's label, tokens and time, and what MCP servers log")
 }
@@ -69,14 +70,12 @@ type session struct {
 
 // open builds the Engine. The caller closes the session.
 func (c *common) open(ctx context.Context, cmd *cobra.Command) (_ *session, err error) {
-	s := &session{screen: newScreen(cmd), file: &config.File{}}
+	s := &session{screen: newScreen(cmd)}
 	if !slices.Contains([]string{"", connect.OpenAI, connect.Ollama}, c.server.Protocol) || math.IsNaN(c.budget.MaxCost) {
 		return nil, usagef("--protocol takes openai or ollama, and --max-cost a number")
 	}
-	if c.configPath = cmp.Or(c.configPath, os.Getenv("REASONING_CONFIG")); c.configPath != "" {
-		if s.file, err = config.Load(c.configPath); err != nil {
-			return nil, usageError(err)
-		}
+	if s.file, err = c.loadFile(); err != nil {
+		return nil, err
 	}
 	add := config.Additions{Server: c.server, LLM: c.LLM, Strategies: c.Strategies, Tools: c.Tools, Use: trimmed(c.tools), Code: c.code}
 	if c.debug {
@@ -91,10 +90,8 @@ func (c *common) open(ctx context.Context, cmd *cobra.Command) (_ *session, err 
 	if s.Setup, err = s.file.Build(ctx, add); err != nil {
 		return nil, usageError(err)
 	}
-	e, b := s.Engine, c.budget
-	e.Budget = reasoning.Budget{MaxCalls: cmp.Or(b.MaxCalls, e.Budget.MaxCalls), MaxTokens: cmp.Or(b.MaxTokens, e.Budget.MaxTokens),
-		MaxCost: cmp.Or(b.MaxCost, e.Budget.MaxCost), Timeout: cmp.Or(b.Timeout, e.Budget.Timeout), MaxParallel: cmp.Or(b.MaxParallel, e.Budget.MaxParallel)}
-	e.Instructions, e.MaxReplyTokens = cmp.Or(c.instructions, e.Instructions), cmp.Or(c.maxReplyTokens, e.MaxReplyTokens)
+	e := s.Engine
+	c.override(e)
 	if c.yes {
 		e.Approve = func(context.Context, reasoning.ToolRequest) (reasoning.Decision, error) {
 			return reasoning.DecisionAllow, nil
@@ -106,6 +103,30 @@ func (c *common) open(ctx context.Context, cmd *cobra.Command) (_ *session, err 
 		e.Calibration = nil
 	}
 	return s, nil
+}
+
+// override gives e the settings of the flags that were set.
+func (c *common) override(e *reasoning.Engine) {
+	e.Instructions = cmp.Or(c.instructions, e.Instructions)
+	e.MaxReplyTokens = cmp.Or(c.maxReplyTokens, e.MaxReplyTokens)
+	e.Budget = reasoning.Budget{
+		MaxCalls:     cmp.Or(c.budget.MaxCalls, e.Budget.MaxCalls),
+		MaxTokens:    cmp.Or(c.budget.MaxTokens, e.Budget.MaxTokens),
+		MaxCost:      cmp.Or(c.budget.MaxCost, e.Budget.MaxCost),
+		Timeout:      cmp.Or(c.budget.Timeout, e.Budget.Timeout),
+		MaxParallel:  cmp.Or(c.budget.MaxParallel, e.Budget.MaxParallel),
+		MaxToolCalls: cmp.Or(c.budget.MaxToolCalls, e.Budget.MaxToolCalls),
+	}
+}
+
+// loadFile reads the configuration file. If none is named, it is an empty one.
+func (c *common) loadFile() (*config.File, error) {
+	c.configPath = cmp.Or(c.configPath, os.Getenv("REASONING_CONFIG"))
+	if c.configPath == "" {
+		return &config.File{}, nil
+	}
+	file, err := config.Load(c.configPath)
+	return file, usageError(err)
 }
 
 // findModel settles on a model, by asking the server if none is named.

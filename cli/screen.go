@@ -35,6 +35,9 @@ func newScreen(cmd *cobra.Command) *screen {
 }
 
 func isTerminal(stream any) bool {
+	if out, ok := stream.(*output); ok {
+		return isTerminal(out.to)
+	}
 	f, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))
 }
@@ -70,16 +73,25 @@ func (s *screen) Write(p []byte) (int, error) {
 // notef writes a line of progress.
 func (s *screen) notef(format string, args ...any) {
 	s.mu.Lock()
-	lead := map[bool]string{true: "\n"}[s.midLine == s.err]
+	lead := ""
+	if s.midLine == s.err {
+		lead = "\n"
+	}
 	s.mu.Unlock()
 	s.write(s.err, lead+fmt.Sprintf(format, args...)+"\n")
 }
 
+// json writes v with whatever could steer a terminal escaped, as JSON does it.
 func (s *screen) json(v any) error {
-	enc := json.NewEncoder(s.out)
+	var text strings.Builder
+	enc := json.NewEncoder(&text)
 	enc.SetEscapeHTML(false)
 	enc.SetIndent("", "  ")
-	return enc.Encode(v)
+	if err := enc.Encode(v); err != nil {
+		return err
+	}
+	_, err := io.WriteString(s.out, plain.JSON(text.String()))
+	return err
 }
 
 // await returns what read does, unless ctx ends first. Reading a terminal cannot be

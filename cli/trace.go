@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/internal/view"
 )
 
@@ -51,7 +53,7 @@ func traceCommand() *cobra.Command {
 		switch {
 		case err != nil:
 		case out == "":
-			_, err = text.WriteTo(cmd.OutOrStdout())
+			_, err = io.WriteString(cmd.OutOrStdout(), plain.Text(text.String()))
 		case sameFile(args[0], out):
 			err = usagef("--out names the trace itself; name another file")
 		default:

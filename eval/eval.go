@@ -177,6 +177,9 @@ func settings(e *reasoning.Engine) []any {
 	for _, route := range e.Routes {
 		all = append(all, route.Name, route.Strategy)
 	}
+	if len(e.Prompts) > 0 { // only then, so that stored results keep their keys
+		all = append(all, e.Prompts)
+	}
 	return all
 }
 

@@ -24,14 +24,22 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	missed := 0
 	for i := range r.Results {
 		if !r.Results[i].right() {
-			if missed++; missed <= maxMisses {
+			missed++
+			if missed <= maxMisses {
 				misses = append(misses, r.Results[i])
 			}
 		}
 	}
-	calibration, coverage := r.confidencePlots()
+	calibration, coverage := r.confidenceFigures()
 	return reportPage.Execute(w, map[string]any{
-		"Report": r, "Summary": r.summaryTable(), "Differences": r.differenceTable(), "Confidence": r.confidenceTable(),
-		"Cost": r.costPlot(), "Calibration": calibration, "Coverage": coverage, "Misses": misses, "Missed": missed,
+		"Report":      r,
+		"Summary":     r.summaryTable(),
+		"Differences": r.differenceTable(),
+		"Confidence":  r.confidenceTable(),
+		"Cost":        r.costFigure(),
+		"Calibration": calibration,
+		"Coverage":    coverage,
+		"Misses":      misses,
+		"Missed":      missed,
 	})
 }

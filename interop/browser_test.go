@@ -137,10 +137,13 @@ func TestReportPage(t *testing.T) {
 	reason(t, model, "eval", filepath.Join(dir, "q.tsv"), "--out", dir)
 
 	page := open(t, filepath.Join(dir, "report.html"))
-	assert.Equal(t, "direct,cot,consistency", page.value(`[...document.querySelectorAll("#cost g text")].sort((a, b) => a.getBBox().x - b.getBBox().x).map(e => e.textContent)`))
-	assert.Equal(t, "true", page.value(`(dots => dots[0].getBBox().y > dots[1].getBBox().y)(document.querySelectorAll("#cost circle:has(title)"))`), "cot is drawn above direct")
-	assert.Equal(t, "1", page.count("#cost .ring"))
-	assert.NotContains(t, []string{page.count("#calibration circle"), page.count("#coverage circle")}, "0")
+	labels := `[...document.querySelectorAll("#cost text")].filter(e => /^(direct|cot|consistency)$/.test(e.textContent))`
+	inOrderOf := func(edge string) string {
+		return page.value(labels + `.sort((a, b) => a.getBoundingClientRect().` + edge + ` - b.getBoundingClientRect().` + edge + `).map(e => e.textContent)`)
+	}
+	assert.Equal(t, "direct,cot,consistency", inOrderOf("left"))
+	assert.Regexp(t, "cot,.*direct", inOrderOf("top"))
+	assert.NotContains(t, []string{page.count("#calibration figcaption span"), page.count("#coverage svg path")}, "0")
 	assert.Equal(t, "0", page.count("details td"))
 	require.NoError(t, chromedp.Do(page.ctx, chromedp.Click(chromedp.CSS("summary"))))
 	assert.NotEqual(t, "0", page.count("details td"))

@@ -6,6 +6,8 @@ import (
 	"context"
 	"slices"
 	"sync"
+
+	"github.com/reasoning/reasoning/internal/defaults"
 )
 
 // Cache bounds the memory of [WithCache]. The zero value is the default.
@@ -52,6 +54,8 @@ type cacheEntry struct {
 func (c *cache) ModelName() string { return ModelName(c.next) }
 
 func (c *cache) Models(ctx context.Context) ([]string, error) { return Models(ctx, c.next) }
+
+func (c *cache) RecordedDefaults() int { return defaults.Of(c.next) }
 
 func (c *cache) Generate(ctx context.Context, req Request) (Response, error) {
 	if req.Label == "" && req.Seed == nil && req.Temperature != nil && *req.Temperature > 0 {

@@ -83,9 +83,12 @@ func (h *Hasher) conversation(msgs []Message) (sum [sha256.Size]byte) {
 	if shared == len(msgs) {
 		return sum
 	}
-	if shared == 0 || shared < len(h.recent[best]) { // a fork: it replaces the oldest
-		chain, best = slices.Clone(chain), len(h.recent)-1
-	} else if len(chain) == cap(chain) { // it goes on, as a tool loop does
+	// A conversation that has grown takes the place of its earlier state, even if some
+	// messages have been rewritten. Any other is a fork, and takes that of the oldest.
+	if grown := shared > 0 && len(msgs) > len(h.recent[best]); !grown {
+		chain = slices.Clone(chain)
+		best = len(h.recent) - 1
+	} else if len(chain) == cap(chain) {
 		chain = slices.Grow(chain, 6)
 	}
 	for _, m := range msgs[shared:] {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"time"
+
+	"github.com/reasoning/reasoning/internal/defaults"
 )
 
 // Retry says how failed calls are repeated. The zero value is the default.
@@ -44,6 +46,8 @@ type retrier struct {
 func (r *retrier) ModelName() string { return ModelName(r.next) }
 
 func (r *retrier) Models(ctx context.Context) ([]string, error) { return Models(ctx, r.next) }
+
+func (r *retrier) RecordedDefaults() int { return defaults.Of(r.next) }
 
 func (r *retrier) Generate(ctx context.Context, req Request) (Response, error) {
 	streamed := false

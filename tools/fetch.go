@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -88,7 +87,9 @@ func (cfg FetchConfig) fetch(ctx context.Context, client *http.Client, address s
 	}
 	text := strings.TrimSpace(strings.TrimPrefix(string(body), "\uFEFF"))
 	if strings.Contains(kind, "html") {
-		text = htmlText(bytes.NewReader(body))
+		if text, err = htmlText(text); err != nil {
+			return "", err
+		}
 	}
 	if text == "" {
 		return "", errors.New("it has no text; it may need JavaScript")

@@ -101,16 +101,18 @@ func TestFetch(t *testing.T) {
 	fmt.Fprint(z, strings.Repeat("a", 1<<20))
 	require.NoError(t, z.Close())
 	for want, r := range map[string]reply{
-		"^T\nOne two & 10\\^3\n\\| a \\| b$": as("text/html", "<title>T</title><style>p{}</style><script>x<y</script><p>One\n<b>t</b>wo &amp; 10<sup>3</sup><!-- c --><tr><td>a<td>b"),
-		"^if x:\n  y\n\\$8$":                 as("text/html", "<div hidden><div>a</div>b</div><pre>if x:\n  y</pre><del>$10</del>$8"),
-		"^café$":                             as("text/plain; charset=iso-8859-1", "caf\xe9"),
-		"a café$":                            as("text/html", strings.Repeat("a", 2000)+" café"),
-		`^{"a":1}$`:                          as("application/json", `{"a":1}`),
-		"Error: .*not text":                  as("image/png", "x"),
-		"Error: .*JavaScript":                as("text/html", "<script>app()</script>"),
-		"Error: .*404":                       {Status: 404, Body: "Not here"},
-		"Error: .*over 10000":                {Header: map[string]string{"Content-Encoding": "gzip"}, Body: bomb.String()},
-		"Error: .*redirects":                 {Status: 302, Header: map[string]string{"Location": "/"}},
+		"^T\n\nOne two & 10\\^3 < x_y\n\n \\| a \\| b$": as("text/html",
+			"<title>T</title><style>p{}</style><script>x<y</script><p>One\n<b>t</b>wo &amp; 10<sup>3</sup> &lt; <a href=/x>x_y</a><!-- c --><table><tr><td>a<td>b"),
+		"^```\nif x:\n  y &lt;\n```\n\n\\$8$": as("text/html", "<div hidden><div>a</div>b</div><pre>if x:\n  y &amp;lt;</pre><del>$10</del>$8"),
+		"Error: .*512":                        as("text/html", strings.Repeat("<div>", 600)),
+		"^café$":                              as("text/plain; charset=iso-8859-1", "caf\xe9"),
+		"a café$":                             as("text/html", strings.Repeat("a", 2000)+" café"),
+		`^{"a":1}$`:                           as("application/json", `{"a":1}`),
+		"Error: .*not text":                   as("image/png", "x"),
+		"Error: .*JavaScript":                 as("text/html", "<script>app()</script>"),
+		"Error: .*404":                        {Status: 404, Body: "Not here"},
+		"Error: .*over 10000":                 {Header: map[string]string{"Content-Encoding": "gzip"}, Body: bomb.String()},
+		"Error: .*redirects":                  {Status: 302, Header: map[string]string{"Location": "/"}},
 	} {
 		assert.Regexp(t, want, use(t, Fetch(local), wiretest.Start(t, r).URL))
 	}

@@ -76,7 +76,10 @@ func (w *wiki) lookUp(ctx context.Context, in query) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	opening := htmlText(strings.NewReader(page.Query.Pages[id].Extract))
+	opening, err := htmlText(page.Query.Pages[id].Extract)
+	if err != nil {
+		return "", err
+	}
 	if opening == "" {
 		return "", fmt.Errorf("the article %q has no text to show", hits[0].Title)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/jsontext"
+	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -21,7 +22,9 @@ type Reply struct {
 	Final   string
 	// Marked reports that Final came under a label, and is not just a plain reply.
 	Marked  bool
-	Problem string
+	Problem *prompt.Phrase
+	// Observed reports that the problem is an Observation that the model made up.
+	Observed bool
 }
 
 var label = regexp.MustCompile(`(?i)^[\s>#*_\-\d.)]*(thought|action[ _]input|action|observation|result|final[ _]answer|answer)(?: \d+)?[*_]*\s*[:：][*_]*[ \t]*`)
@@ -57,60 +60,93 @@ func Parse(text string, tools []llm.ToolSpec) Reply {
 	if r, ok := asJSON(text, tools); ok {
 		return r
 	}
-	var r Reply
 	all := sections(text)
-	protocol := false
+	var thoughts []string
+	var r Reply
+	protocol := false // the reply has used one of its labels
 	for i, s := range all {
+		done := false
 		switch s.label {
 		case "", "thought":
-			r.Thought, protocol = strings.TrimSpace(r.Thought+"\n"+s.text), protocol || s.label != ""
+			protocol = protocol || s.label != ""
+			if s.text != "" {
+				thoughts = append(thoughts, s.text)
+			}
 		case "action":
-			input := ""
-			if i+1 < len(all) && all[i+1].label == "action input" {
-				input = all[i+1].text
-			}
-			if protocol = true; r.act(s.text, input, tools) {
-				return r
-			}
+			protocol = true
+			done = r.act(s.text, inputAfter(all[i+1:]), tools)
 		case "observation":
-			r.Problem = "it has an Observation but no Action; only a tool can observe"
-			return r
+			r.Problem, r.Observed = prompt.New("react.problem.observation", nil), true
+			done = true
 		case "final answer", "answer":
 			if s.label == "answer" && !protocol {
 				continue // a plain reply, which is read as a whole
 			}
-			r.Final, r.Marked = s.text, true
-			for _, rest := range all[i+1:] { // an answer may have such labels in it
-				if rest.label == "result" || rest.label == "answer" {
-					r.Final += "\n" + strings.ToUpper(rest.label[:1]) + rest.label[1:] + ": " + rest.text
-				}
-			}
-			return r
+			r.Final, r.Marked = finalAnswer(s.text, all[i+1:]), true
+			done = true
+		}
+		if done {
+			protocol = true
+			break
 		}
 	}
 	if !protocol {
-		if name, rest := cutName(text); find(name, tools) != nil && len(rest) > 1 && (rest[0] == '(' && strings.HasSuffix(rest, ")") || rest[0] == '[' && strings.HasSuffix(rest, "]")) {
-			r = Reply{}
-			r.act(text, "", tools)
-			return r
-		}
-		return Reply{Final: text}
+		return asPlainText(text, tools)
 	}
+	r.Thought = strings.Join(thoughts, "\n")
 	return r
 }
 
-var leadingName = regexp.MustCompile(`^[\w-]*`)
+// inputAfter returns the Action Input that the sections start with, or "".
+func inputAfter(rest []section) string {
+	if len(rest) > 0 && rest[0].label == "action input" {
+		return rest[0].text
+	}
+	return ""
+}
+
+// finalAnswer returns text with the later sections that are part of it, since an answer
+// may have such labels in it.
+func finalAnswer(text string, rest []section) string {
+	lines := []string{text}
+	for _, s := range rest {
+		switch s.label {
+		case "result":
+			lines = append(lines, "Result: "+s.text)
+		case "answer":
+			lines = append(lines, "Answer: "+s.text)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// asPlainText reads a reply without labels, which is the answer unless all of it is a call.
+func asPlainText(text string, tools []llm.ToolSpec) Reply {
+	name, rest := cutName(text)
+	inParentheses := strings.HasPrefix(rest, "(") && strings.HasSuffix(rest, ")")
+	inBrackets := strings.HasPrefix(rest, "[") && strings.HasSuffix(rest, "]")
+	if find(name, tools) == nil || !inParentheses && !inBrackets {
+		return Reply{Final: text}
+	}
+	var r Reply
+	r.act(text, "", tools)
+	return r
+}
+
+const nameBytes = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+
+func leadingName(s string) string { return s[:len(s)-len(strings.TrimLeft(s, nameBytes))] }
 
 // ValidName reports whether every provider takes name for a tool: 1 to 64 letters,
 // digits, underscores and hyphens.
 func ValidName(name string) bool {
-	return name != "" && len(name) <= 64 && leadingName.FindString(name) == name
+	return name != "" && len(name) <= 64 && leadingName(name) == name
 }
 
 // cutName splits off the name that s starts with.
 func cutName(s string) (name, rest string) {
 	s = strings.TrimLeft(s, "*`\"' ")
-	end := len(leadingName.FindString(s))
+	end := len(leadingName(s))
 	return s[:end], strings.TrimSpace(strings.TrimLeft(s[end:], "*`\"'"))
 }
 
@@ -155,7 +191,8 @@ func (r *Reply) act(text, input string, tools []llm.ToolSpec) bool {
 		tool = &llm.ToolSpec{Name: name} // the caller tells the model which tools there are
 	}
 	args, problem := arguments(rest, rest == input, tool.Parameters)
-	if r.Problem = problem; problem == "" {
+	r.Problem = problem
+	if problem == nil {
 		r.Call = &llm.ToolCall{Name: tool.Name, Arguments: args}
 	}
 	return true
@@ -201,7 +238,7 @@ func asJSON(text string, tools []llm.ToolSpec) (Reply, bool) {
 	}
 	if r.Call = (&llm.ToolCall{Name: name, Arguments: cmp.Or(args, "{}")}); tool != nil {
 		r.Call.Name = tool.Name
-		if mended, problem := arguments(args, true, tool.Parameters); problem == "" {
+		if mended, problem := arguments(args, true, tool.Parameters); problem == nil {
 			r.Call.Arguments = mended
 		}
 	}

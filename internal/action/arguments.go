@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/jsontext"
+	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -51,7 +53,7 @@ func parameters(schema json.RawMessage) []parameter {
 }
 
 // Describe lists tools for a prompt, in fewer tokens than their schemas take.
-func Describe(tools []llm.ToolSpec) string {
+func Describe(words prompt.Writer, tools []llm.ToolSpec) string {
 	var b strings.Builder
 	for _, t := range tools {
 		var fields, notes []string
@@ -63,7 +65,7 @@ func Describe(tools []llm.ToolSpec) string {
 				notes = append(notes, p.name+": "+p.about+".")
 			}
 			if !p.required {
-				kind = "optional " + kind
+				kind = words.Say("react.optional", prompt.Values{"type": kind})
 			}
 			fields = append(fields, fmt.Sprintf("%q: %s", p.name, kind))
 		}
@@ -74,15 +76,15 @@ func Describe(tools []llm.ToolSpec) string {
 
 // arguments makes a JSON object of what follows a tool's name, or of its Action
 // Input if isInput is set. A problem is worded for the model.
-func arguments(text string, isInput bool, schema json.RawMessage) (args, problem string) {
+func arguments(text string, isInput bool, schema json.RawMessage) (string, *prompt.Phrase) {
 	params := parameters(schema)
 	text = strings.TrimSpace(strings.TrimPrefix(strings.TrimLeft(text, "`"), "json\n"))
 	line, _, _ := strings.Cut(text, "\n")
 	if i := strings.IndexByte(line, '{'); i >= 0 && strings.Trim(line[:i], "([ ") == "" {
 		if raw, _ := jsontext.Scan(text[i:]); raw != nil {
-			return string(raw), ""
+			return string(raw), nil
 		}
-		return text, "" // broken JSON, of which the caller tells the model
+		return text, nil // broken JSON, of which the caller tells the model
 	}
 	bracketed := false
 	switch {
@@ -93,12 +95,12 @@ func arguments(text string, isInput bool, schema json.RawMessage) (args, problem
 	case strings.HasPrefix(line, "(") && strings.Contains(line, ")"):
 		text = line[1:strings.LastIndexByte(line, ')')]
 	case strings.HasPrefix(line, "(") || strings.HasPrefix(line, "["):
-		return "", "the Action's bracket is never closed"
+		return "", prompt.New("react.problem.bracket", nil)
 	default:
 		text = strings.TrimRight(line, "`*")
 	}
 	if text = strings.TrimSpace(text); text == "" || len(params) == 0 {
-		return "{}", ""
+		return "{}", nil
 	}
 
 	items := split(text)
@@ -108,7 +110,7 @@ func arguments(text string, isInput bool, schema json.RawMessage) (args, problem
 		items = []string{text} // its commas are part of it
 	}
 	if len(items) > len(params) {
-		return "", "the Action has more values than the tool has parameters; give them as JSON"
+		return "", prompt.New("react.problem.too_many", nil)
 	}
 	var members []string
 	for i, item := range items {
@@ -122,12 +124,12 @@ func arguments(text string, isInput bool, schema json.RawMessage) (args, problem
 			}
 		}
 		if bare := strings.Trim(item, "<>"); bare == p.name || bare == p.kind || bare == "..." {
-			return "", fmt.Sprintf("the Action has %s in place of a value for %q", item, p.name)
+			return "", prompt.New("react.problem.placeholder", prompt.Values{"value": item, "parameter": strconv.Quote(p.name)})
 		}
 		name, _ := json.Marshal(p.name) // a string always encodes
 		members = append(members, string(name)+":"+value(item, p.kind, bracketed))
 	}
-	return "{" + strings.Join(members, ",") + "}", ""
+	return "{" + strings.Join(members, ",") + "}", nil
 }
 
 // value writes one argument as JSON. In brackets, quotes around several words are

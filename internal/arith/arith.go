@@ -6,10 +6,12 @@ package arith
 
 import (
 	"math/big"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/prompt"
 )
 
 // An Equation is a claim of the form "3 * 7 = 24".
@@ -41,6 +43,26 @@ func Equations(text string) []Equation {
 		}
 	}
 	return out
+}
+
+// Slips returns what there is to say of each wrong calculation in text.
+func Slips(text string) []*prompt.Phrase {
+	var slips []*prompt.Phrase
+	for _, eq := range Equations(text) {
+		if eq.Wrong {
+			actual := strings.TrimSuffix(strings.TrimRight(eq.Actual.FloatString(6), "0"), ".")
+			slips = append(slips, prompt.New("arithmetic", prompt.Values{"equation": eq.Text, "result": actual}))
+		}
+	}
+	return slips
+}
+
+var aQuantity = regexp.MustCompile(
+	`\d+(?:[.,]\d+)*|\b(?:two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|half|twice|dozen)\b`)
+
+// CountQuantities counts the numbers in lower-case text, in figures or in words, up to limit.
+func CountQuantities(text string, limit int) int {
+	return len(aQuantity.FindAllStringIndex(text, limit))
 }
 
 // maxTokens bounds one side of an equation.

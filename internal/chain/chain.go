@@ -2,7 +2,6 @@
 package chain
 
 import (
-	"fmt"
 	"math"
 	"math/big"
 	"slices"
@@ -10,6 +9,8 @@ import (
 
 	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/arith"
+	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/similar"
 )
 
@@ -24,35 +25,63 @@ type Chain struct {
 
 // Score returns a value from 0 to 1, and the flaws that lowered it. Nothing raises
 // it but having steps, so that words such as "because" buy nothing.
-func Score(c Chain) (score float64, flaws []string) {
+//
+// Of a chain of over 128 KiB, it reads the beginning and the end.
+func Score(c Chain) (score float64, flaws []*prompt.Phrase) {
+	c.Steps = ends(c.Steps)
+	c.Final = plain.Clip(c.Final, maxBytes)
 	score = 0.9 - 0.4/float64(1+min(len(c.Steps), 3))
-	flaw := func(times int, factor float64, what string) {
+	flaw := func(times int, factor float64, name string) {
 		if times > 0 {
 			score *= math.Pow(factor, float64(min(times, 3)))
-			flaws = append(flaws, what)
+			flaws = append(flaws, prompt.New(name, nil))
 		}
 	}
 	all := strings.Join(append(slices.Clip(c.Steps), c.Final), "\n")
 	equations := arith.Equations(all)
 	for _, eq := range equations {
 		if eq.Wrong && len(flaws) < 3 {
-			flaw(1, 0.4, fmt.Sprintf("%s is wrong", eq.Text))
+			score *= 0.4
+			flaws = append(flaws, prompt.New("cot.flaw.wrong", prompt.Values{"equation": eq.Text}))
 		}
 	}
-	flaw(is(len(c.Steps) == 0), 1, "there are no steps")
-	flaw(is(!answer.Read(all, &answer.Spec{}).Marked && !answer.Concludes(all) && c.Final != c.Answer), 0.8, "there is no clear conclusion")
-	flaw(hedges(all), 0.8, "it hedges")
-	flaw(is(circular(c.Steps)), 0.5, "it goes in a circle")
-	flaw(strays(c), 0.85, "a step has nothing to do with the others")
+	concludes := answer.Read(all, &answer.Spec{}).Marked || answer.Concludes(all) || c.Final == c.Answer
+	flaw(is(len(c.Steps) == 0), 1, "cot.flaw.no_steps")
+	flaw(is(!concludes), 0.8, "cot.flaw.no_conclusion")
+	flaw(hedges(all), 0.8, "cot.flaw.hedges")
+	flaw(is(circular(c.Steps)), 0.5, "cot.flaw.circular")
+	flaw(strays(c), 0.85, "cot.flaw.stray")
 
 	if len(equations) > 0 {
 		f := follow(c, equations)
-		flaw(f.deadEnds, 0.75, "a result is never used")
-		flaw(f.ignored, 0.75, "a number in the question is never used")
-		flaw(f.invented, 0.9, "a number comes from nowhere")
-		flaw(is(f.unsupported), 0.6, "the answer is not the result of any step")
+		flaw(f.deadEnds, 0.75, "cot.flaw.dead_end")
+		flaw(f.ignored, 0.75, "cot.flaw.ignored")
+		flaw(f.invented, 0.9, "cot.flaw.invented")
+		flaw(is(f.unsupported), 0.6, "cot.flaw.unsupported")
 	}
 	return score, flaws
+}
+
+// maxBytes bounds the time that Score takes, which reads about a megabyte a second.
+const maxBytes = 128 << 10
+
+// ends returns the first and the last of the steps, about maxBytes in all.
+func ends(steps []string) []string {
+	var head, tail []string
+	for size := 0; len(steps) > 0 && size < maxBytes; {
+		if len(head) <= len(tail) {
+			head = append(head, plain.Clip(steps[0], maxBytes))
+			size += len(steps[0])
+			steps = steps[1:]
+		} else {
+			last := len(steps) - 1
+			tail = append(tail, plain.Clip(steps[last], maxBytes))
+			size += len(steps[last])
+			steps = steps[:last]
+		}
+	}
+	slices.Reverse(tail)
+	return append(head, tail...)
 }
 
 func is(b bool) int {

@@ -176,11 +176,12 @@ type agent struct {
 func (a agent) Name() string { return a.name }
 
 func (a agent) Solve(ctx context.Context, run *reasoning.Run, task reasoning.Task) (_ reasoning.Result, err error) {
-	task.Instructions, task.Budget = strings.TrimSpace(task.Instructions+"\n\n"+a.Instructions), reasoning.Budget(a.Budget)
+	task.Instructions = strings.TrimSpace(task.Instructions + "\n\n" + a.Instructions)
+	task.Budget = reasoning.Budget(a.Budget)
 	if a.Tools != nil {
 		if task.Tools, err = a.box.get(ctx, a.Tools); err != nil {
 			return reasoning.Result{}, err
 		}
 	}
-	return run.Solve(ctx, a.of, task)
+	return run.Delegate(ctx, a.of, task)
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/internal/builtin"
 	"github.com/reasoning/reasoning/internal/connect"
+	"github.com/reasoning/reasoning/internal/document"
+	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -51,8 +53,17 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &reasoning.Engine{LLM: models, Strategies: map[string]reasoning.Strategy{}, Budget: reasoning.Budget(f.Budget), Prices: map[string]reasoning.Price{},
-		Instructions: f.Instructions, Temperature: f.Temperature, MaxReplyTokens: f.MaxReplyTokens}
+	e := &reasoning.Engine{
+		LLM:            models,
+		Strategies:     map[string]reasoning.Strategy{},
+		Defaults:       f.Defaults,
+		Prompts:        f.Prompts,
+		Instructions:   f.Instructions,
+		Budget:         reasoning.Budget(f.Budget),
+		Prices:         map[string]reasoning.Price{},
+		Temperature:    f.Temperature,
+		MaxReplyTokens: f.MaxReplyTokens,
+	}
 	for _, example := range f.Examples {
 		e.Examples = append(e.Examples, reasoning.Example(example))
 	}
@@ -66,7 +77,9 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(f.setPrices(e), f.setAgents(e, box), f.setRoutes(e), f.setCalibration(e), box.check(f.DefaultTools, "default_tools")); err != nil {
+	err = cmp.Or(f.CheckPrompts(), f.setPrices(e), f.setAgents(e, box), f.setRoutes(e), f.setCalibration(e),
+		box.check(f.DefaultTools, "default_tools"))
+	if err != nil {
 		return nil, err
 	}
 	use := slices.Concat(f.DefaultTools, add.Use)
@@ -85,6 +98,24 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 	same.Gateway = Gateway{}
 	fingerprint, _ := json.Marshal([]any{same, models.Server, add.Code}) // a NaN in it fails every run
 	return &Setup{e, models, string(fingerprint), box}, nil
+}
+
+// CheckPrompts reports a version of the defaults, a prompt or a placeholder that does not exist.
+func (f *File) CheckPrompts() error {
+	if f.Defaults < 0 || f.Defaults > len(prompt.Versions) {
+		return f.errorAt(f.node("defaults").Line, "defaults takes a version from 1 to %d", len(prompt.Versions))
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.Prompts)) {
+		if _, err := prompt.NewSet(f.DefaultPrompts(), map[string]string{name: f.Prompts[name]}); err != nil {
+			return f.errorAt(f.node("prompts", name).Line, "%w", err)
+		}
+	}
+	return nil
+}
+
+// DefaultPrompts returns the version of the prompts that the file names, which must exist.
+func (f *File) DefaultPrompts() prompt.Table {
+	return prompt.Versions[cmp.Or(f.Defaults, len(prompt.Versions))-1]
 }
 
 func (f *File) setPrices(e *reasoning.Engine) error {
@@ -118,14 +149,17 @@ func (f *File) setRoutes(e *reasoning.Engine) error {
 	return nil
 }
 
-// toRecursive is the default route for long documents, which knows how long that is.
-var toRecursive = reasoning.DefaultRoutes()[slices.IndexFunc(reasoning.DefaultRoutes(), func(r reasoning.Route) bool { return r.Strategy == "recursive" })]
-
 func (w When) fits(c reasoning.Class, t reasoning.Task) bool {
 	is := func(want *bool, got bool) bool { return want == nil || *want == got }
-	return (w.Level == "" || w.Level == c.Level) && is(w.HasTools, len(t.Tools) > 0) && is(w.LongDocument, toRecursive.When(c, t)) &&
-		is(w.NeedsTools, c.NeedsTools) && is(w.Dependent, c.Dependent) &&
-		is(w.Independent, c.Independent) && is(w.Explore, c.Explore) && is(w.ShortAnswer, c.ShortAnswer) && is(w.HighStakes, c.HighStakes)
+	return (w.Level == "" || w.Level == c.Level) &&
+		is(w.HasTools, len(t.Tools) > 0) &&
+		is(w.LongDocument, document.IsLong(t.Document)) &&
+		is(w.NeedsTools, c.NeedsTools) &&
+		is(w.Dependent, c.Dependent) &&
+		is(w.Independent, c.Independent) &&
+		is(w.Explore, c.Explore) &&
+		is(w.ShortAnswer, c.ShortAnswer) &&
+		is(w.HighStakes, c.HighStakes)
 }
 
 func (f *File) setCalibration(e *reasoning.Engine) (err error) {

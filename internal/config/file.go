@@ -26,6 +26,10 @@ type File struct {
 	Temperature    float64   `yaml:"temperature"`
 	MaxReplyTokens int       `yaml:"max_reply_tokens"`
 
+	// Stored results are keyed by the JSON of a File, so a new field is left out when empty.
+	Defaults int               `yaml:"defaults" json:",omitempty"`
+	Prompts  map[string]string `yaml:"prompts" json:",omitempty"`
+
 	Classifier  string  `yaml:"classifier"`
 	Routes      []Route `yaml:"routes"`
 	Calibration string  `yaml:"calibration"`
@@ -57,11 +61,12 @@ type Price struct {
 
 // A Budget is a [reasoning.Budget].
 type Budget struct {
-	MaxCalls    int           `yaml:"max_calls,omitempty"`
-	MaxTokens   int           `yaml:"max_tokens,omitempty"`
-	MaxCost     float64       `yaml:"max_cost,omitempty"`
-	Timeout     time.Duration `yaml:"timeout,omitempty"`
-	MaxParallel int           `yaml:"max_parallel,omitempty"`
+	MaxCalls     int           `yaml:"max_calls,omitempty"`
+	MaxTokens    int           `yaml:"max_tokens,omitempty"`
+	MaxCost      float64       `yaml:"max_cost,omitempty"`
+	Timeout      time.Duration `yaml:"timeout,omitempty"`
+	MaxParallel  int           `yaml:"max_parallel,omitempty"`
+	MaxToolCalls int           `yaml:"max_tool_calls,omitempty" json:",omitempty"`
 }
 
 // An Example is a [reasoning.Example].

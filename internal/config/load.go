@@ -17,7 +17,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/reasoning/reasoning/internal/plain"
-	"github.com/reasoning/reasoning/internal/stored"
 )
 
 const maxBytes = 1 << 20
@@ -42,7 +41,7 @@ func Parse(path string, data []byte) (*File, error) {
 	if len(data) > maxBytes {
 		return nil, fmt.Errorf("%s is over 1 MiB; name a configuration file", path)
 	}
-	dec := yaml.NewDecoder(bytes.NewReader(stored.UTF8(data)))
+	dec := yaml.NewDecoder(bytes.NewReader(data))
 	for {
 		var doc yaml.Node
 		switch err := dec.Decode(&doc); {

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/reasoning/reasoning/internal/connect"
+	"github.com/reasoning/reasoning/internal/defaults"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -88,6 +89,9 @@ func (f *File) server(name string) (connect.Server, error) {
 
 // ModelName returns m.Default.
 func (m *Models) ModelName() string { return m.Default }
+
+// RecordedDefaults passes on that of an LLM that the program has brought.
+func (m *Models) RecordedDefaults() int { return defaults.Of(m.fallback) }
 
 // Generate implements [llm.LLM].
 func (m *Models) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {

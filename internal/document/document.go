@@ -2,13 +2,26 @@
 package document
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/reasoning/reasoning/internal/prompt"
 )
+
+// IsLong reports whether text is too long for a prompt, and must be read through tools.
+func IsLong(text string) bool { return len(text) > 32<<10 }
+
+// Overview returns text for a call that plans or sums up: all of it, or the two ends of a long one.
+func Overview(words prompt.Writer, text string) string {
+	if IsLong(text) {
+		return words.Clip(text, 1000)
+	}
+	return text
+}
 
 // A Document is a text with the offsets of its lines. A line of over maxLine bytes
 // counts as several, so that every part of the text has a small address.
@@ -51,7 +64,7 @@ func (d *Document) line(n int) string {
 // Peek returns numbered lines from the given one on, counted from 1, within limit bytes.
 func (d *Document) Peek(from, limit int) (string, error) {
 	if from < 1 || from > d.Lines() {
-		return "", fmt.Errorf("the lines are 1 to %d", d.Lines())
+		return "", prompt.New("recursive.peek.range", prompt.Values{"lines": strconv.Itoa(d.Lines())})
 	}
 	var b strings.Builder
 	for n := from; n <= d.Lines() && (n == from || b.Len()+len(d.line(n)) <= limit); n++ {
@@ -63,25 +76,32 @@ func (d *Document) Peek(from, limit int) (string, error) {
 // Search counts the matches of a text, whatever its case, and shows the first lines
 // with one. A pattern that is not in the document as it stands, and looks like a regular
 // expression, is tried as one.
-func (d *Document) Search(pattern string, limit int) (string, error) {
+func (d *Document) Search(words prompt.Writer, pattern string, limit int) (string, error) {
 	if strings.TrimSpace(pattern) == "" {
-		return "", errors.New("give a text to search for")
+		return "", prompt.New("recursive.search.empty", nil)
 	}
 	matches, lines, shown := d.matches(regexp.QuoteMeta(pattern), limit)
-	how := ""
-	if phrase := strings.Trim(pattern, `"`); matches == 0 && strings.ContainsAny(phrase, `\|[*+^`) {
+	phrase := strings.Trim(pattern, `"`)
+	asRegexp := matches == 0 && strings.ContainsAny(phrase, `\|[*+^`)
+	if asRegexp {
 		matches, lines, shown = d.matches(phrase, limit)
-		how = "As a regular expression. "
 	} else if matches == 0 && phrase != pattern {
 		matches, lines, shown = d.matches(regexp.QuoteMeta(phrase), limit)
 	}
-	switch matches {
-	case 0:
-		return "No matches. Try one shorter word.", nil
-	case lines:
-		return how + fmt.Sprintf("Matches: %d. The first:\n%s", matches, shown), nil
+	if matches == 0 {
+		return words.Say("recursive.search.none", nil), nil
 	}
-	return how + fmt.Sprintf("Matches: %d, on %d lines. The first:\n%s", matches, lines, shown), nil
+	name := "recursive.search.found"
+	values := prompt.Values{"matches": strconv.Itoa(matches), "first": shown}
+	if lines != matches {
+		name = "recursive.search.found_lines"
+		values["lines"] = strconv.Itoa(lines)
+	}
+	found := words.Say(name, values)
+	if asRegexp {
+		return words.Say("recursive.search.pattern", prompt.Values{"found": found}), nil
+	}
+	return found, nil
 }
 
 func (d *Document) matches(pattern string, limit int) (matches, lines int, shown string) {
@@ -93,10 +113,13 @@ func (d *Document) matches(pattern string, limit int) (matches, lines int, shown
 	last := 0
 	for _, m := range re.FindAllStringIndex(d.text, -1) {
 		n, _ := slices.BinarySearch(d.starts, m[0]+1)
-		if matches++; n == last || n > d.Lines() {
+		matches++
+		if n == last || n > d.Lines() {
 			continue
 		}
-		if lines, last = lines+1, n; lines <= 3 && (lines == 1 || b.Len()+len(d.line(n)) <= limit) {
+		lines++
+		last = n
+		if lines <= 3 && (lines == 1 || b.Len()+len(d.line(n)) <= limit) {
 			b.WriteString(d.line(n))
 		}
 	}
@@ -106,8 +129,9 @@ func (d *Document) matches(pattern string, limit int) (matches, lines int, shown
 // Slices cuts the lines from first to last into pieces of at most size bytes, which
 // must be at least 400.
 func (d *Document) Slices(first, last, size int) ([]string, error) {
-	if last = min(last, d.Lines()); first < 1 || first > last {
-		return nil, fmt.Errorf("the lines are 1 to %d, and the first must not come after the last", d.Lines())
+	last = min(last, d.Lines())
+	if first < 1 || first > last {
+		return nil, prompt.New("recursive.ask.range", prompt.Values{"lines": strconv.Itoa(d.Lines())})
 	}
 	var pieces []string
 	start := d.starts[first-1]

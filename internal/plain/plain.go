@@ -1,7 +1,8 @@
-// Package plain makes text from users, models and servers safe to show.
+// Package plain makes text from users, models and servers safe to show, and short enough.
 package plain
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -10,14 +11,25 @@ import (
 // Text returns s with the characters that would steer a terminal written as
 // escapes. Newlines and tabs stay.
 func Text(s string) string {
-	s = strings.ToValidUTF8(strings.ReplaceAll(s, "\r\n", "\n"), "\uFFFD")
+	return escape(strings.ReplaceAll(s, "\r\n", "\n"), func(r rune) string {
+		return strings.Trim(strconv.QuoteRuneToASCII(r), "'")
+	})
+}
+
+// JSON is like [Text] for what encoding/json wrote, and leaves its meaning as it is.
+func JSON(s string) string {
+	return escape(s, func(r rune) string { return fmt.Sprintf(`\u%04x`, r) })
+}
+
+func escape(s string, spell func(rune) string) string {
+	s = strings.ToValidUTF8(s, "\uFFFD")
 	if !strings.ContainsFunc(s, steers) {
 		return s
 	}
 	var b strings.Builder
 	for _, r := range s {
 		if steers(r) {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+			b.WriteString(spell(r))
 		} else {
 			b.WriteRune(r)
 		}

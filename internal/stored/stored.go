@@ -8,14 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"unicode/utf16"
 )
 
 // Decode reads data into v if its "format" member is format and its "version"
-// is from 1 to version. It takes the encodings that editors and shells save.
+// is from 1 to version. It takes a byte order mark, as editors and shells write.
 func Decode(data []byte, format string, version int, v any) error {
-	data = UTF8(data)
+	data = asUTF8(data)
 	var head struct {
 		Format  string
 		Version int
@@ -37,18 +36,15 @@ func Decode(data []byte, format string, version int, v any) error {
 	return nil
 }
 
-// UTF8 returns text without its byte order mark, and converts it if it is in UTF-16.
-func UTF8(data []byte) []byte {
+// asUTF8 returns text without its byte order mark, and converts it if that says UTF-16.
+// The core does not link golang.org/x/text, which does this elsewhere.
+func asUTF8(data []byte) []byte {
 	var order binary.ByteOrder
 	switch {
 	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
 		order, data = binary.LittleEndian, data[2:]
 	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
 		order, data = binary.BigEndian, data[2:]
-	case len(data) > 3 && data[0] != 0 && data[1] == 0 && data[3] == 0:
-		order = binary.LittleEndian
-	case len(data) > 3 && data[0] == 0 && data[1] != 0 && data[2] == 0:
-		order = binary.BigEndian
 	default:
 		return bytes.TrimPrefix(data, []byte("\uFEFF"))
 	}
@@ -86,29 +82,4 @@ func Load[T any, P interface {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return v, nil
-}
-
-// Save writes v as indented JSON, for its owner's eyes only. It makes the folder if
-// need be, and replaces the file in one step, so that a crash leaves either the old
-// content or the new.
-func Save(path string, v any) error {
-	var data bytes.Buffer
-	enc := json.NewEncoder(&data)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	if err := errors.Join(enc.Encode(v), os.MkdirAll(filepath.Dir(path), 0o750)); err != nil {
-		return err
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"*")
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data.Bytes())
-	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(f.Name()))
-	}
-	return nil
 }

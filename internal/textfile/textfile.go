@@ -1,4 +1,4 @@
-// Package textfile reads text in the encodings that people's programs save it in.
+// Package textfile reads the text of a file that a person has saved.
 package textfile
 
 import (
@@ -6,17 +6,20 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-
-	"github.com/reasoning/reasoning/internal/stored"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // ErrEmpty is for a file with no text in it.
 var ErrEmpty = errors.New("it is empty")
 
-// Decode returns the text of a file, with its lines ended by \n.
+// marks makes all line ends \n, and drops the marks that joining and padding files leave.
+var marks = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\uFEFF", "", "\x1a", "")
+
+// Decode returns the text of a file in UTF-8, or in UTF-16 with a byte order mark, with
+// its lines ended by \n.
 func Decode(data []byte) (string, error) {
 	switch {
 	case bytes.HasPrefix(data, []byte("%PDF-")):
@@ -26,37 +29,17 @@ func Decode(data []byte) (string, error) {
 	case bytes.HasPrefix(data, []byte("\x1f\x8b")):
 		return "", errors.New("it is compressed; unpack it with gunzip")
 	}
-	data = stored.UTF8(data)
-	if 3*bytes.Count(data[:min(len(data), 512)], []byte{0}) > min(len(data), 512) || bytes.Contains(data, []byte{0, 1}) { // a few are padding
-		return "", errors.New("it is not text; save it as text in UTF-8")
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
+	if err != nil {
+		line := 1 + bytes.Count(decoded, []byte("\n"))
+		return "", fmt.Errorf(`line %d is not in UTF-8; save the file as UTF-8, which Excel calls "CSV UTF-8"`, line)
 	}
-	if !utf8.Valid(data) {
-		var err error
-		if data, err = fromWindows(data); err != nil {
-			return "", err
-		}
-	}
-	text := strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\uFEFF", "", "\x1a", "", "\x00", "").Replace(string(data))
-	if strings.TrimSpace(text) == "" {
+	text := marks.Replace(strings.TrimRight(string(decoded), "\x00"))
+	switch {
+	case strings.Contains(text, "\x00"):
+		return "", errors.New("it is not text in UTF-8; save it as that")
+	case strings.TrimSpace(text) == "":
 		return "", ErrEmpty
 	}
 	return text, nil
-}
-
-// fromWindows reads the encoding of Excel's plain CSV in Western languages. Their
-// accented letters stand among plain ones, where other scripts have long runs.
-func fromWindows(data []byte) ([]byte, error) {
-	run, line := 0, 1
-	for _, b := range data {
-		if run++; b < utf8.RuneSelf {
-			run = 0
-		}
-		if b == '\n' {
-			line++
-		}
-		if run > 4 {
-			return nil, fmt.Errorf("it is not in UTF-8, and line %d is not Western European either; save it as text in UTF-8", line)
-		}
-	}
-	return charmap.Windows1252.NewDecoder().Bytes(data)
 }

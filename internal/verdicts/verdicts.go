@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/jsontext"
 	"github.com/reasoning/reasoning/internal/think"
 )
@@ -57,6 +58,17 @@ func Score(reply string) (float64, bool) {
 		scale = 10
 	}
 	return v / scale, scale > 0 && v >= 0 && v <= scale
+}
+
+// Choice reads the number that a voter chose, and returns 0 if there is none.
+func Choice(reply string) int {
+	var choice struct{ Best int }
+	if raw, ok := jsontext.Find(reply); ok && json.Unmarshal(raw, &choice) == nil {
+		return choice.Best
+	}
+	read := answer.Read(reply, &answer.Spec{Kind: answer.Number})
+	n, _ := strconv.Atoi(read.Answer) // anything else is no choice
+	return n
 }
 
 var (

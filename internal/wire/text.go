@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/stop"
+	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/internal/think"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -90,7 +90,7 @@ func (t *Text) advance() bool {
 		t.send(llm.Delta{Thinking: block})
 		return closed
 	case inContent:
-		content, hit := stop.Cut(t.pending, t.stops)
+		content, hit := reply.CutAtStop(t.pending, t.stops)
 		if hit {
 			t.state = stopped
 		}
@@ -115,7 +115,7 @@ func (t *Text) Close() (msg llm.Message, hitStop bool) {
 	if !t.isJSON || !json.Valid([]byte(content)) {
 		inline, content = think.Split(content)
 	}
-	content, hitStop = stop.Cut(content, t.stops)
+	content, hitStop = reply.CutAtStop(content, t.stops)
 	if rest, ok := strings.CutPrefix(content, t.sent.String()); ok {
 		t.send(llm.Delta{Content: rest})
 	}

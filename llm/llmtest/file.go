@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reasoning/reasoning/internal/defaults"
 	"github.com/reasoning/reasoning/internal/stored"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -20,10 +21,12 @@ const (
 )
 
 type file struct {
-	Format  string  `json:"format"`
-	Version int     `json:"version"`
-	Model   string  `json:"model,omitempty"`
-	Calls   []*call `json:"calls"`
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+	Model   string `json:"model,omitempty"`
+	// Defaults is the version of the Engine's defaults. In a file that names none, it is 1.
+	Defaults int     `json:"defaults,omitempty"`
+	Calls    []*call `json:"calls"`
 }
 
 type call struct {
@@ -115,7 +118,13 @@ func (r *Recording) MarshalJSON() ([]byte, error) {
 	var b bytes.Buffer
 	enc := json.NewEncoder(&b)
 	enc.SetEscapeHTML(false)
-	err := enc.Encode(file{fileFormat, fileVersion, r.ModelName(), r.sorted()})
+	err := enc.Encode(file{
+		Format:   fileFormat,
+		Version:  fileVersion,
+		Model:    r.ModelName(),
+		Defaults: r.RecordedDefaults(),
+		Calls:    r.sorted(),
+	})
 	return b.Bytes(), err
 }
 
@@ -128,6 +137,8 @@ func (r *Recording) UnmarshalJSON(data []byte) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.model = cmp.Or(r.model, f.Model)
+	r.loadedDefaults = max(r.loadedDefaults, f.Defaults, 1)
+	defaults.Loaded(r.loadedDefaults)
 	for i, c := range f.Calls {
 		if c == nil || c.Hash == "" {
 			return fmt.Errorf("call %d has no hash; record the file again", i+1)

@@ -1,6 +1,7 @@
 package llmtest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/reasoning/reasoning/internal/defaults"
 	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -18,6 +20,9 @@ import (
 // not matter and a changed prompt is noticed. A request that was recorded
 // several times gets those replies in turn, and then the last one again.
 //
+// It notes the version of the Engine's defaults that it was made with, and an Engine
+// that replays it uses that version, also behind middleware.
+//
 // The zero value is empty. It is safe for concurrent use.
 type Recording struct {
 	hasher llm.Hasher
@@ -26,6 +31,8 @@ type Recording struct {
 	model  string
 	calls  map[key][]*call
 	played map[key]int
+	// The version of the defaults in the file that was read, and the newest in the calls since.
+	loadedDefaults, newDefaults int
 }
 
 type key struct{ label, hash string }
@@ -52,21 +59,35 @@ func Recorded(t testing.TB, path string, live func() llm.LLM) llm.LLM {
 	if err != nil {
 		t.Fatalf("%v; to record it, run the test with LLMTEST_RECORD=1", err)
 	}
-	return named{rec.ModelName(), func(ctx context.Context, req llm.Request) (llm.Response, error) {
+	replay := func(ctx context.Context, req llm.Request) (llm.Response, error) {
 		resp, err := rec.Generate(ctx, req)
 		if errors.Is(err, ErrUnscripted) {
 			t.Errorf("%v, by running the test with LLMTEST_RECORD=1", err)
 		}
 		return resp, err
-	}}
+	}
+	return named{Func: replay, model: rec.ModelName(), defaults: rec.RecordedDefaults()}
 }
 
+// A named is a function that says what it stands for.
 type named struct {
-	model string
 	llm.Func
+	model    string
+	defaults int
 }
 
 func (n named) ModelName() string { return n.model }
+
+func (n named) RecordedDefaults() int { return n.defaults }
+
+// RecordedDefaults returns the version of the Engine's defaults that r was made with, or
+// 0 if it is new and no Engine has called it. Middleware that passes this method on
+// saves the Engine one refused call, by which it otherwise finds out.
+func (r *Recording) RecordedDefaults() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return cmp.Or(r.loadedDefaults, r.newDefaults)
+}
 
 // ModelName returns the name of the model that was recorded, if it gave one.
 func (r *Recording) ModelName() string {
@@ -77,8 +98,15 @@ func (r *Recording) ModelName() string {
 
 // Generate replays a call. One that was not recorded fails with [ErrUnscripted].
 func (r *Recording) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
-	k := key{req.Label, r.hasher.Hash(req)}
-	c, _ := r.find(k)
+	choice, version := defaults.From(ctx), r.RecordedDefaults()
+	if choice.Object(version) {
+		return llm.Response{}, defaults.ErrStartOver
+	}
+	c, _ := r.find(key{req.Label, r.hasher.Hash(req)})
+	if c == nil && choice != nil && version != 0 && choice.Version != version {
+		return llm.Response{}, fmt.Errorf("%w %q: the run uses version %d of the defaults, and the recording %d; "+
+			"set Engine.Defaults to that, or record it again", ErrUnscripted, req.Label, choice.Version, version)
+	}
 	if c == nil {
 		return llm.Response{}, r.missing(req)
 	}
@@ -97,27 +125,41 @@ func (r *Recording) Record(live llm.LLM) llm.LLM {
 	if r.model == "" {
 		r.model = llm.ModelName(live)
 	}
-	return named{llm.ModelName(live), func(ctx context.Context, req llm.Request) (llm.Response, error) {
-		k := key{req.Label, r.hasher.Hash(req)}
-		old, fresh := r.find(k)
-		if fresh && old.Error == nil {
-			return old.replay(ctx, req)
+	version := cmp.Or(r.loadedDefaults, defaults.Of(live))
+	record := func(ctx context.Context, req llm.Request) (llm.Response, error) {
+		if defaults.From(ctx).Object(version) {
+			return llm.Response{}, defaults.ErrStartOver
 		}
-		resp, err := live.Generate(ctx, req)
-		if err == nil || ctx.Err() == nil {
-			c := newCall(k, req, resp, err)
-			r.mu.Lock()
-			defer r.mu.Unlock()
-			if fresh {
-				r.calls[k][slices.Index(r.calls[k], old)] = c
-			} else {
-				r.add(c)
-			}
-			// Return what a replay would, so that the next request is the same too.
-			resp.Message = c.Response.Message.Clone()
-		}
+		return r.replayOrRecord(ctx, live, req)
+	}
+	return named{Func: record, model: llm.ModelName(live), defaults: version}
+}
+
+func (r *Recording) replayOrRecord(ctx context.Context, live llm.LLM, req llm.Request) (llm.Response, error) {
+	k := key{req.Label, r.hasher.Hash(req)}
+	old, fresh := r.find(k)
+	if fresh && old.Error == nil {
+		return old.replay(ctx, req)
+	}
+	resp, err := live.Generate(ctx, req)
+	choice := defaults.From(ctx)
+	if err != nil && ctx.Err() != nil || choice.Wanted() > 0 { // the run has given this call up
 		return resp, err
-	}}
+	}
+	c := newCall(k, req, resp, err)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if fresh {
+		r.calls[k][slices.Index(r.calls[k], old)] = c
+	} else {
+		r.add(c)
+	}
+	if choice != nil {
+		r.newDefaults = max(r.newDefaults, choice.Version)
+	}
+	// Return what a replay would, so that the next request is the same too.
+	resp.Message = c.Response.Message.Clone()
+	return resp, err
 }
 
 func (r *Recording) add(c *call) {

@@ -3,55 +3,64 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"math"
+	"image/color"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgsvg"
 )
 
-// plot draws accuracy against calls and against tokens, as SVG.
-func plot(rules []rule, scores []score) []byte {
+var families = []struct {
+	name   string
+	colour color.Color
+}{
+	{fixed, color.Gray{Y: 0x77}},
+	{adaptive, color.RGBA{R: 0xd5, G: 0x5e, A: 0xff}},
+	{early, color.RGBA{G: 0x72, B: 0xb2, A: 0xff}},
+}
+
+// plotRules draws accuracy against calls and against tokens, as SVG.
+func plotRules(rules []rule, scores []score) []byte {
+	panels := []*plot.Plot{
+		panel("Mean calls", rules, scores, func(s score) float64 { return s.calls }),
+		panel("Mean output tokens, thousands", rules, scores, func(s score) float64 { return max(s.tokens/1000, 0.001) }),
+	}
+	canvas := vgsvg.New(680, 280)
+	tiles := plot.Align([][]*plot.Plot{panels}, draw.Tiles{Rows: 1, Cols: len(panels)}, draw.New(canvas))
+	for i, p := range panels {
+		p.Draw(tiles[0][i])
+	}
 	var b bytes.Buffer
-	b.WriteString(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 900 380" font-family="sans-serif" font-size="13">` + "\n" +
-		`<title>Accuracy against cost for three ways to stop a vote</title><rect width="900" height="380" fill="white"/>` + "\n")
-	low, high := math.Inf(1), math.Inf(-1)
-	for _, s := range scores {
-		low, high = min(low, math.Floor(s.accuracy)), max(high, math.Floor(s.accuracy)+1)
+	_, _ = canvas.WriteTo(&b) // it writes to memory
+	return b.Bytes()
+}
+
+func panel(title string, rules []rule, scores []score, cost func(score) float64) *plot.Plot {
+	p := plot.New()
+	p.Y.Label.Text = "Accuracy, %"
+	p.X.Label.Text = title + " (log scale)"
+	p.X.Scale = plot.LogScale{}
+	var ticks plot.ConstantTicks
+	for _, value := range []float64{1, 2, 5, 10, 20, 50, 100, 200, 500} {
+		ticks = append(ticks, plot.Tick{Value: value, Label: fmt.Sprint(value)})
 	}
-	y := func(accuracy float64) float64 { return 320 - 270*(accuracy-low)/(high-low) }
-	families := [][2]string{{fixed, "#777777"}, {adaptive, "#d55e00"}, {early, "#0072b2"}}
-	for i, f := range families {
-		fmt.Fprintf(&b, `<text x="%d" y="24" fill="%s">● %s</text>`+"\n", []int{260, 350, 540}[i], f[1], f[0])
-	}
-	for panel, axis := range []struct {
-		title string
-		of    func(score) float64
-	}{
-		{"Mean calls (log scale)", func(s score) float64 { return s.calls }},
-		{"Mean output tokens, thousands (log scale)", func(s score) float64 { return max(s.tokens/1000, 0.001) }},
-	} {
-		left, least, most := 60+450*float64(panel), math.Inf(1), 0.0
-		for _, s := range scores {
-			least, most = min(least, axis.of(s)/1.2), max(most, axis.of(s)*1.2)
-		}
-		x := func(v float64) float64 { return left + 370*math.Log(v/least)/math.Log(most/least) }
-		for a := low; a <= high; a += math.Ceil((high - low) / 10) {
-			fmt.Fprintf(&b, `<path d="M%.0f %.1fh370" stroke="#ddd"/><text x="%.0f" y="%.1f" text-anchor="end">%.0f%%</text>`+"\n", left, y(a), left-6, y(a)+4, a)
-		}
-		for _, tick := range []float64{1, 2, 5, 10, 20, 50, 100, 200, 500} {
-			if tick >= least && tick <= most {
-				fmt.Fprintf(&b, `<text x="%.1f" y="340" text-anchor="middle">%g</text>`+"\n", x(tick), tick)
+	p.X.Tick.Marker = ticks
+	p.Add(&plotter.Grid{Horizontal: draw.LineStyle{Color: color.Gray{Y: 0xdd}, Width: 0.5}})
+	for _, family := range families {
+		var points plotter.XYs
+		for i, r := range rules {
+			if r.family == family.name {
+				points = append(points, plotter.XY{X: cost(scores[i]), Y: scores[i].accuracy})
 			}
 		}
-		fmt.Fprintf(&b, `<text x="%.0f" y="365" text-anchor="middle">%s</text>`+"\n", left+185, axis.title)
-		for _, f := range families {
-			points := ""
-			for i, r := range rules {
-				if r.family == f[0] {
-					px, py := x(axis.of(scores[i])), y(scores[i].accuracy)
-					points += fmt.Sprintf("%.1f,%.1f ", px, py)
-					fmt.Fprintf(&b, `<circle cx="%.1f" cy="%.1f" r="3" fill="%s"/>`, px, py, f[1])
-				}
-			}
-			fmt.Fprintf(&b, "\n"+`<polyline points="%s" fill="none" stroke="%s" stroke-width="1.5"/>`+"\n", points, f[1])
-		}
+		line := &plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: family.colour, Width: 1.2}}
+		dots := &plotter.Scatter{XYs: points}
+		dots.GlyphStyle = draw.GlyphStyle{Color: family.colour, Radius: 2.5, Shape: draw.CircleGlyph{}}
+		p.Add(line, dots)
+		p.Legend.Add(family.name, line, dots)
 	}
-	return append(b.Bytes(), "</svg>\n"...)
+	p.X.Min /= 1.2
+	p.X.Max *= 1.2
+	return p
 }

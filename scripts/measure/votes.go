@@ -125,5 +125,5 @@ func measureVotes(w io.Writer, o options) error {
 	if o.plot == "" {
 		return nil
 	}
-	return os.WriteFile(o.plot, plot(all, scores), 0o644)
+	return os.WriteFile(o.plot, plotRules(all, scores), 0o644)
 }

@@ -1,0 +1,127 @@
+package reasoning
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/jsontext"
+	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/schema"
+	"github.com/reasoning/reasoning/internal/stored"
+)
+
+// A typedFormat is the part of a Format that comes from a Go type or a JSON Schema.
+type typedFormat struct {
+	schema json.RawMessage // of the whole reply
+	// check validates an answer, and returns it as Go would write it.
+	check func(json.RawMessage) (string, error)
+	// hasAnswer is set if the value itself has a member "answer", like its wrapper.
+	hasAnswer bool
+	err       error
+}
+
+func newTypedFormat(s *schema.Schema, check func(json.RawMessage) (string, error)) Format {
+	return Format{
+		spec:   &answer.Spec{Kind: answer.Custom},
+		detail: string(s.JSON),
+		typed:  &typedFormat{schema: s.Wrap(), check: check, hasAnswer: s.Declares("answer")},
+	}
+}
+
+func brokenFormat(err error) Format {
+	return Format{spec: &answer.Spec{Kind: answer.Custom}, typed: &typedFormat{err: err}}
+}
+
+func formatOfSchema(raw json.RawMessage) Format {
+	s, err := schema.Parse(stored.Compact(raw))
+	if err != nil {
+		return brokenFormat(fmt.Errorf("reasoning: the request's format: %w", err))
+	}
+	return newTypedFormat(s, func(value json.RawMessage) (string, error) {
+		var out bytes.Buffer
+		if err := cmp.Or(s.Validate(value), json.Compact(&out, value)); err != nil {
+			return "", err
+		}
+		return out.String(), nil
+	})
+}
+
+func formatOf[T any]() Format {
+	s, err := schema.For[T]()
+	if err != nil {
+		return brokenFormat(fmt.Errorf(
+			"reasoning: SolveAs cannot describe %T: %w; use a type of plain fields, slices and maps", *new(T), err))
+	}
+	return newTypedFormat(s, func(raw json.RawMessage) (string, error) {
+		var value T
+		if err := cmp.Or(s.Validate(raw), json.Unmarshal(raw, &value)); err != nil {
+			return "", err
+		}
+		if err := validateValue(&value); err != nil {
+			return "", err
+		}
+		var out bytes.Buffer
+		enc := json.NewEncoder(&out)
+		enc.SetEscapeHTML(false)
+		err := enc.Encode(&value)
+		return string(bytes.TrimSpace(out.Bytes())), err
+	})
+}
+
+// validateValue calls the value's method Validate, if it has one.
+func validateValue[T any](value *T) error {
+	for _, v := range []any{value, *value} {
+		if v, ok := v.(interface{ Validate() error }); ok {
+			return v.Validate()
+		}
+	}
+	return nil
+}
+
+// A misfitError is the ErrNoAnswer of a reply that does not fit a typed format.
+type misfitError struct{ *prompt.Phrase }
+
+func (e misfitError) Error() string { return ErrNoAnswer.Error() + ": " + e.Phrase.Error() }
+
+func (e misfitError) Unwrap() []error { return []error{ErrNoAnswer, e.Phrase} }
+
+// read takes the reply that was asked for, or else the value by itself.
+func (f *typedFormat) read(text string) (Result, error) {
+	raw, isJSON := jsontext.Find(text)
+	read := answer.Read(text, &anything)
+	if read.Declined != "" && !json.Valid([]byte(text)) {
+		return readText(text, Format{})
+	}
+	strayList := isJSON && raw[0] == '[' && !strings.Contains(read.Answer, "[")
+	if read.Marked && (!isJSON || strayList) {
+		raw = json.RawMessage(read.Answer)
+	}
+	var wrapper struct {
+		Reasoning string
+		Answer    json.RawMessage
+	}
+	candidates := []json.RawMessage{raw}
+	if json.Unmarshal(raw, &wrapper) == nil && wrapper.Answer != nil {
+		candidates = []json.RawMessage{wrapper.Answer}
+		if f.hasAnswer {
+			candidates = append(candidates, raw)
+		}
+	}
+	var problem error
+	for _, candidate := range candidates {
+		value, err := f.check(candidate)
+		if err == nil {
+			return Result{Answer: value, Text: value, Working: wrapper.Reasoning}, nil
+		}
+		problem = cmp.Or(problem, err)
+	}
+	if raw == nil {
+		problem = prompt.New("problem.no_json", nil)
+	}
+	misfit := misfitError{&prompt.Phrase{Name: "problem.misfit", Detail: problem}}
+	return Result{Text: text, Stop: StopNoAnswer}, misfit
+}

@@ -1,0 +1,138 @@
+package reasoning
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// A narrator tells a run as the thinking and the content of one reply. Of calls that
+// go on at once, it tells one as it streams and the others after it, each in one piece.
+type narrator struct {
+	onDelta  func(llm.Delta) // may be nil
+	holdText bool            // until the end, when stop strings can be applied
+
+	thinking, content strings.Builder
+	waiting           []*passage // the first is being told
+	strategy          string     // the label of the outermost strategy
+}
+
+// A passage is what there is to tell of one step.
+type passage struct {
+	label, heading string
+	untold         strings.Builder
+	begun, ended   bool
+}
+
+func (n *narrator) listen(ev Event) <-chan struct{} {
+	i := slices.IndexFunc(n.waiting, func(p *passage) bool { return p.label == ev.Label && !p.ended })
+	switch {
+	case ev.Kind == EventText && !n.holdText:
+		n.send(llm.Delta{Content: ev.Text})
+	case ev.Kind == EventStart && ev.Step.Kind == StepStrategy:
+		n.strategy = cmp.Or(n.strategy, ev.Label)
+	case ev.Kind == EventStart && ev.Step.Kind == StepCall:
+		n.waiting = append(n.waiting, &passage{label: ev.Label, heading: n.heading(ev.Label)})
+	case ev.Kind == EventStep && ev.Step.Kind != StepCall:
+		n.add("", remark(*ev.Step))
+	case i < 0:
+	case ev.Kind == EventStep:
+		n.waiting[i].ended = true
+	case ev.Kind == EventDraft || ev.Kind == EventThinking:
+		n.waiting[i].untold.WriteString(ev.Text)
+	}
+	n.tell()
+	return nil
+}
+
+// retell tells a run that has ended.
+func (n *narrator) retell(trace *Trace) {
+	for step := range trace.All() {
+		switch {
+		case step.Kind == StepStrategy:
+			n.strategy = cmp.Or(n.strategy, step.Label)
+		case step.Kind != StepCall:
+			n.add("", remark(step))
+		case step.Label == n.strategy && strings.TrimSpace(step.Text) == trace.Text: // it is the content
+			n.add(n.heading(step.Label), step.Thinking)
+		default:
+			n.add(n.heading(step.Label), strings.TrimSpace(step.Thinking+"\n"+step.Text))
+		}
+		n.tell()
+	}
+}
+
+func (n *narrator) add(heading, text string) {
+	if text != "" {
+		p := &passage{heading: heading, ended: true}
+		p.untold.WriteString(text)
+		n.waiting = append(n.waiting, p)
+	}
+}
+
+func (n *narrator) tell() {
+	for len(n.waiting) > 0 {
+		p := n.waiting[0]
+		if text := p.untold.String(); text != "" {
+			if !p.begun {
+				text = n.separator() + p.heading + text
+				p.begun = true
+			}
+			p.untold.Reset()
+			n.send(llm.Delta{Thinking: text})
+		}
+		if !p.ended {
+			return
+		}
+		n.waiting = n.waiting[1:]
+	}
+}
+
+func (n *narrator) separator() string {
+	if n.thinking.Len() == 0 {
+		return ""
+	}
+	return "\n\n"
+}
+
+func (n *narrator) send(d llm.Delta) {
+	n.thinking.WriteString(d.Thinking)
+	n.content.WriteString(d.Content)
+	if n.onDelta != nil {
+		n.onDelta(d)
+	}
+}
+
+// end sends what is left of the content, and returns all that was told.
+func (n *narrator) end(content string) llm.Message {
+	if rest, ok := strings.CutPrefix(content, n.content.String()); ok && rest != "" {
+		n.send(llm.Delta{Content: rest})
+	}
+	return llm.Message{Role: llm.RoleAssistant, Thinking: n.thinking.String(), Content: n.content.String()}
+}
+
+// heading names a call, unless it is the outermost strategy's first.
+func (n *narrator) heading(label string) string {
+	if label == n.strategy {
+		return ""
+	}
+	return "[" + label + "]\n"
+}
+
+// remark returns what a step adds to the replies of the calls.
+func remark(s Step) string {
+	switch {
+	case s.Kind == StepTool:
+		return s.Name + " " + s.Input + " → " + plain.Clip(cmp.Or(s.Error, s.Text), 500)
+	case s.Kind == StepNote && s.Aside:
+		return ""
+	case s.Kind == StepNote && s.Name != "":
+		return s.Name + ": " + s.Text
+	case s.Kind == StepNote, s.Kind == StepClassify, s.Kind == StepTree:
+		return s.Text
+	}
+	return ""
+}

@@ -1,0 +1,137 @@
+package prompt
+
+import (
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/reasoning/reasoning/internal/plain"
+)
+
+// A Source gives prompts by name, as a [Set] and a run do.
+type Source interface {
+	Prompt(name string, values map[string]string) (string, error)
+}
+
+// An Own is a strategy's own template for a prompt, which comes first unless it is empty.
+type Own struct {
+	Name, Template string
+	// Needs is a placeholder that it must have, in place of the one that the prompt needs.
+	Needs string
+}
+
+// A Writer words a strategy's prompts. Their templates were checked beforehand, so its
+// methods have no error to return: an unknown name is a bug in the library, and panics.
+// The zero Writer uses [V1].
+type Writer struct {
+	source Source
+	own    []Own
+}
+
+// From returns a Writer for the prompts of source.
+func From(source Source) Writer { return Writer{source: source} }
+
+// With returns a Writer that prefers the given templates, or says what is wrong with one.
+func (w Writer) With(templates ...Own) (Writer, error) {
+	w.own = nil
+	for _, own := range templates {
+		if own.Template == "" {
+			continue
+		}
+		entry := V1[own.Name]
+		if own.Needs != "" {
+			entry.Needs = own.Needs
+		}
+		if err := entry.check(describeTemplate(own.Template), own.Template); err != nil {
+			return w, err
+		}
+		w.own = append(w.own, own)
+	}
+	return w, nil
+}
+
+// Say returns the prompt of the given name with its values filled in.
+func (w Writer) Say(name string, values Values) string {
+	for _, own := range w.own {
+		if own.Name == name {
+			return V1[name].fill(own.Template, values)
+		}
+	}
+	if w.source == nil {
+		w.source = (*Set)(nil)
+	}
+	text, err := w.source.Prompt(name, values)
+	if err != nil {
+		panic(err)
+	}
+	return text
+}
+
+// Tell words an error for a model: a [Phrase] as its prompt stands, and any other by its text.
+func (w Writer) Tell(err error) string {
+	phrase, ok := err.(*Phrase) //nolint:errorlint // what wraps a Phrase has words of its own
+	if !ok {
+		return err.Error()
+	}
+	if phrase.Detail == nil {
+		return w.Say(phrase.Name, phrase.Values)
+	}
+	values := Values{"detail": w.Tell(phrase.Detail)}
+	maps.Copy(values, phrase.Values)
+	return w.Say(phrase.Name, values)
+}
+
+// TellAll words each of the phrases.
+func (w Writer) TellAll(phrases []*Phrase) []string {
+	var texts []string
+	for _, phrase := range phrases {
+		texts = append(texts, w.Tell(phrase))
+	}
+	return texts
+}
+
+// Clip shortens text to about limit bytes by leaving out its middle, and says so there.
+func (w Writer) Clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return plain.ClipWith(text, limit, w.Say("clipped", Values{"bytes": strconv.Itoa(len(text) - limit)}))
+}
+
+// Numbered lists texts a line each, through a prompt that takes {n} and {text}. Each is
+// clipped to limit bytes.
+func (w Writer) Numbered(name string, texts []string, limit int) string {
+	lines := make([]string, len(texts))
+	for i, text := range texts {
+		lines[i] = w.Say(name, Values{"n": strconv.Itoa(i + 1), "text": w.Clip(text, limit)})
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
+
+// Solution returns the working and the text of a result together, for a judge to read.
+func (w Writer) Solution(working, text, answer string) string {
+	switch {
+	case strings.Contains(text, working):
+		return text
+	case text == answer:
+		return w.Say("solution", Values{"working": working, "answer": answer})
+	}
+	return working + "\n" + text
+}
+
+// Long is how many bytes of one step, answer or message a prompt repeats.
+const Long = 8 << 10
+
+// A Phrase is a prompt that has yet to be worded. Code that has no run at hand returns
+// one to say what is wrong with a reply; as an error, it has the words of [V1].
+type Phrase struct {
+	Name   string
+	Values Values
+	// Detail, if not nil, stands for {detail}.
+	Detail error
+}
+
+// New returns the Phrase of the given name.
+func New(name string, values Values) *Phrase { return &Phrase{Name: name, Values: values} }
+
+func (p *Phrase) Error() string { return Writer{}.Tell(p) }

@@ -1,0 +1,78 @@
+package stored
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Save writes v as indented JSON, for its owner's eyes only. It makes the folder if
+// need be, and replaces the file in one step, so that a crash leaves either the old
+// content or the new. What a crash leaves beside it, the next Save clears.
+func Save(path string, v any) error {
+	var data bytes.Buffer
+	enc := json.NewEncoder(&data)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	if err := enc.Encode(v); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		return err
+	}
+
+	// Drafts have a folder of their own, so that finding them costs the same
+	// however many files lie beside this one.
+	drafts := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".tmp")
+	older, _ := os.ReadDir(drafts) // usually there is no such folder
+	draft, err := writeDraft(drafts, data.Bytes())
+	if err == nil {
+		err = publish(draft, path)
+	}
+	if err == nil {
+		for _, entry := range older {
+			_ = os.Remove(filepath.Join(drafts, entry.Name())) // its writer may have been quicker
+		}
+	} else if draft != "" {
+		_ = os.Remove(draft) // the error that matters is the first
+	}
+	_ = os.Remove(drafts) // unless another Save is using it
+	return err
+}
+
+// writeDraft returns the path of a new file in folder, if it could make one.
+func writeDraft(folder string, data []byte) (string, error) {
+	f, err := createIn(folder)
+	if err != nil {
+		return "", err
+	}
+	_, err = f.Write(data)
+	return f.Name(), errors.Join(err, f.Sync(), f.Close())
+}
+
+func createIn(folder string) (f *os.File, err error) {
+	const tries = 100 // another Save may remove the folder between the two steps
+	for range tries {
+		if err := os.Mkdir(folder, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+			return nil, err
+		}
+		f, err = os.CreateTemp(folder, "")
+		if !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return f, err
+}
+
+// publish renames a draft to path. If the draft has been cleared, a Save that began
+// after it has succeeded, and would have replaced it in any case.
+func publish(draft, path string) error {
+	err := os.Rename(draft, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		_, err = os.Stat(path)
+	}
+	return err
+}

@@ -1,0 +1,138 @@
+package reasoning
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reasoning/reasoning/internal/jsontext"
+	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/schema"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// This file asks the model until its reply can be used, a bounded number of times.
+
+// Answer makes the call that should yield task's answer, as [Run.Conclude] does, and
+// reads it as [ReadReply] does. If the reply is cut off or holds no answer, it asks again,
+// up to task.Reasks times, in calls named "retry". A typed Format's schema is added to req.
+func (r *Run) Answer(ctx context.Context, task Task, req llm.Request) (Result, error) {
+	if typed := task.Format.Schema(); typed != nil {
+		req.Schema = typed
+	}
+	resp, err := r.Conclude(ctx, req)
+	if err != nil {
+		return Result{}, err
+	}
+	result, problem := ReadReply(resp, task)
+	for range task.reasks() {
+		if result.Stop != StopNoAnswer && result.Stop != StopCutOff {
+			break
+		}
+		req.Label = "retry"
+		req.Messages = r.withNudge(req.Messages, resp, r.nudgeForAnswer(task.Format, problem))
+		earlier := strings.TrimSpace(resp.Message.Content)
+		resp, err = r.Conclude(ctx, req)
+		if err != nil {
+			return Result{Working: result.Working}, err
+		}
+		result, problem = ReadReply(resp, task)
+		result.Working = strings.TrimSpace(earlier + "\n" + result.Working)
+	}
+	return result, problem
+}
+
+func (r *Run) nudgeForAnswer(f Format, problem error) string {
+	words := prompt.From(r)
+	if misfit, ok := errors.AsType[misfitError](problem); ok {
+		return words.Say("retry.json", prompt.Values{"problem": words.Tell(misfit.Detail)})
+	}
+	if r.wantsFullReply(f) {
+		return words.Say("retry.reply", nil)
+	}
+	return words.Say("retry.answer", prompt.Values{"format": f.instruction(words)})
+}
+
+// withNudge returns a conversation with a reply and the response to it added.
+func (r *Run) withNudge(messages []llm.Message, resp llm.Response, nudge string) []llm.Message {
+	turn := reply.AsTurn(resp.Message, prompt.From(r).Say("retry.empty_turn", nil))
+	return append(slices.Clip(messages), turn, llm.User(nudge))
+}
+
+// Ask makes a call, as [Run.Generate] does, until read takes its reply. Each time that
+// read returns an error, the model is told it and asked again, up to task.Reasks times.
+// A reply that was cut off is never given to read.
+//
+// If no reply was taken, the error wraps [ErrNoAnswer] and the last objection.
+func (r *Run) Ask(ctx context.Context, task Task, req llm.Request, read func(reply string) error) error {
+	words := prompt.From(r)
+	for reasks := task.reasks(); ; reasks-- {
+		resp, err := r.Generate(ctx, req)
+		if err != nil {
+			return err
+		}
+		var problem error = prompt.New("problem.too_long", nil)
+		if resp.Finish != llm.FinishLength {
+			problem = read(resp.Message.Content)
+		}
+		if problem == nil {
+			return nil
+		}
+		if reasks == 0 {
+			return fmt.Errorf("%w: %w", ErrNoAnswer, problem)
+		}
+		nudge := words.Say("retry", prompt.Values{"problem": words.Tell(problem)})
+		req.Messages = r.withNudge(req.Messages, resp, nudge)
+	}
+}
+
+// AskFor is [Run.Ask] for a reply in JSON, which must decode into a T and then pass
+// check, if that is not nil. Beside an error, the value is zero.
+//
+// If req has no Schema, it gets that of T, as [NewTool] derives it, and the reply must fit
+// it. The prompt should still ask for the JSON, since some servers ignore a schema.
+func AskFor[T any](ctx context.Context, r *Run, task Task, req llm.Request, check func(T) error) (T, error) {
+	var taken T
+	var derived *schema.Schema
+	if req.Schema == nil {
+		var err error
+		derived, err = schema.For[T]()
+		if err != nil {
+			return taken, fmt.Errorf(
+				"reasoning: AskFor cannot describe %T: %w; use a type of plain fields, slices and maps", taken, err)
+		}
+		if derived.IsObject() { // servers take no other
+			req.Schema = derived.JSON
+		}
+	}
+	err := r.Ask(ctx, task, req, func(text string) error {
+		value, err := decodeReply[T](text, derived)
+		if err == nil && check != nil {
+			err = check(value)
+		}
+		if err == nil {
+			taken = value
+		}
+		return err
+	})
+	return taken, err
+}
+
+// decodeReply reads the JSON in a reply, and holds it to fit if that is not nil.
+func decodeReply[T any](text string, fit *schema.Schema) (T, error) {
+	var value T
+	raw, found := jsontext.Find(text)
+	if found && fit != nil {
+		if err := fit.Validate(raw); err != nil {
+			return value, err
+		}
+	}
+	if !found || json.Unmarshal(raw, &value) != nil {
+		return value, prompt.New("problem.other_json", nil)
+	}
+	return value, nil
+}

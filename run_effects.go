@@ -1,0 +1,188 @@
+package reasoning
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/reasoning/reasoning/internal/jsontext"
+	"github.com/reasoning/reasoning/internal/prompt"
+)
+
+// This file sees to it that a side effect happens once, and one at a time.
+
+// effects is what a job knows of its side effects. The job's lock guards it.
+type effects struct {
+	// decided has the calls that were approved and succeeded, or were denied. A model
+	// that asks for one again in the same step is told what came of it.
+	decided map[placedEffect]outcome
+	// inDoubt has the steps in which a call began and had no known result.
+	inDoubt map[effectKey][]*node
+	// abandoned has the tools that outlasted their timeouts, and may still be at work.
+	abandoned []abandonedTool
+}
+
+// An effectKey is one function with its arguments. Two tools may well share a name.
+type effectKey struct {
+	tool funcID
+	call callKey
+}
+
+type placedEffect struct {
+	effectKey
+	in *node
+}
+
+// A callKey is a call as a model puts it, whatever the spacing and order of its JSON.
+type callKey struct{ name, arguments string }
+
+func keyOfCall(name, arguments string) callKey {
+	return callKey{name: name, arguments: jsontext.Canonical(arguments)}
+}
+
+func (u *toolUse) effectKey() effectKey {
+	return effectKey{tool: idOf(&u.tool.Func), call: keyOfCall(u.call.Name, u.call.Arguments)}
+}
+
+type abandonedTool struct {
+	name     string
+	returned <-chan struct{}
+}
+
+// settle remembers the outcome of a call that is not to be made again.
+func (e *effects) settle(use *toolUse, out outcome) {
+	if e.decided == nil {
+		e.decided = map[placedEffect]outcome{}
+		e.inDoubt = map[effectKey][]*node{}
+	}
+	key := use.effectKey()
+	if out.fate == FateInDoubt {
+		e.inDoubt[key] = append(e.inDoubt[key], use.in)
+	} else {
+		e.decided[placedEffect{effectKey: key, in: use.in}] = out
+	}
+}
+
+func (r *Run) settle(use *toolUse, out outcome) {
+	r.session.mu.Lock()
+	defer r.session.mu.Unlock()
+	r.session.job.effects.settle(use, out)
+}
+
+// settledBefore returns what the model is told of a call that is not to be made again.
+func (r *Run) settledBefore(use *toolUse) (outcome, bool) {
+	e := &r.session.job.effects
+	r.session.mu.Lock()
+	defer r.session.mu.Unlock()
+	if use.tool.ReadOnly || e.decided == nil {
+		return outcome{}, false
+	}
+	key := use.effectKey()
+	// Any later step may be a second try. A parallel branch would have made its call in any case.
+	mayBeTriedAgain := func(earlier *node) bool { return !runAtOnce(earlier, use.in) }
+	if slices.ContainsFunc(e.inDoubt[key], mayBeTriedAgain) {
+		return outcome{failure: use.phrase("tool.in_doubt")}, true
+	}
+	out, ok := e.decided[placedEffect{effectKey: key, in: use.in}]
+	return out, ok && (out.fate == FateDenied || !use.mayRepeat)
+}
+
+// takeEffect runs a tool that is not ReadOnly, when no other is running and the trace
+// that says so has been stored. Here r is its step.
+func (r *Run) takeEffect(ctx context.Context, use *toolUse) outcome {
+	turn := r.turn
+	select {
+	case turn <- struct{}{}:
+		defer func() { <-turn }()
+	case <-ctx.Done():
+		return outcome{stop: ended(ctx)}
+	}
+	r.turn = make(chan struct{}, 1) // the tools that this one reaches take turns among themselves
+
+	if out, ok := r.settledBefore(use); ok { // by another branch, while this one waited
+		return out
+	}
+	if out, free := r.awaitAbandoned(ctx, use); !free {
+		return out
+	}
+	r.update(func(s *Step) { s.Fate = FateInDoubt }) // until there is a result
+	if err := cmp.Or(r.save(ctx), ended(ctx)); err != nil {
+		return outcome{stop: err}
+	}
+
+	out, running := r.invoke(ctx, use)
+	if running != nil {
+		r.abandon(abandonedTool{name: use.tool.Name, returned: running})
+	}
+	interrupted := errors.Is(out.failure, context.Canceled) || errors.Is(out.failure, context.DeadlineExceeded)
+	switch {
+	case interrupted || running != nil:
+		words := prompt.From(r)
+		text := words.Tell(out.failure) + ": " + words.Tell(use.phrase("tool.in_doubt"))
+		out.fate, out.failure = FateInDoubt, wordedError{text: text, cause: out.failure}
+		r.settle(use, out)
+	case ctx.Err() == nil && r.endsRun(ctx, out.failure):
+		out.stop = out.failure // no result: a resumed run calls it again
+	case use.tool.NeedsApproval && out.failure == nil:
+		r.settle(use, out)
+	}
+	return out
+}
+
+// A wordedError is an error in the words that the model is told.
+type wordedError struct {
+	text  string
+	cause error
+}
+
+func (e wordedError) Error() string { return e.text }
+
+func (e wordedError) Unwrap() error { return e.cause }
+
+func (r *Run) abandon(tool abandonedTool) {
+	r.session.mu.Lock()
+	defer r.session.mu.Unlock()
+	effects := &r.session.job.effects
+	effects.abandoned = append(effects.abandoned, tool)
+}
+
+// awaitAbandoned waits until the abandoned tools have returned, for as long as use
+// itself may take. If one has not by then, use does not run.
+func (r *Run) awaitAbandoned(ctx context.Context, use *toolUse) (out outcome, free bool) {
+	patience := use.tool.Timeout
+	if patience <= 0 {
+		patience = defaultToolTimeout
+	}
+	for {
+		tool, ok := r.stillRunning()
+		if !ok {
+			return outcome{}, true
+		}
+		select {
+		case <-tool.returned:
+		case <-ctx.Done():
+			return outcome{stop: ended(ctx)}, false
+		case <-time.After(patience):
+			blocked := prompt.New("tool.blocked", prompt.Values{"name": use.tool.Name, "other": tool.name})
+			return outcome{failure: blocked}, false
+		}
+	}
+}
+
+// stillRunning returns an abandoned tool that has not returned, and forgets those that have.
+func (r *Run) stillRunning() (abandonedTool, bool) {
+	r.session.mu.Lock()
+	defer r.session.mu.Unlock()
+	effects := &r.session.job.effects
+	for len(effects.abandoned) > 0 {
+		select {
+		case <-effects.abandoned[0].returned:
+			effects.abandoned = effects.abandoned[1:]
+		default:
+			return effects.abandoned[0], true
+		}
+	}
+	return abandonedTool{}, false
+}

@@ -1,0 +1,65 @@
+package reasoning
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/prompt"
+)
+
+// Prompt returns the prompt of the given name, from Engine.Prompts or else the run's
+// defaults, with values in place of its placeholders. [DefaultPrompts] has the names.
+// A value's key is its placeholder without the braces.
+func (r *Run) Prompt(name string, values map[string]string) (string, error) {
+	return r.session.defaults.prompts.Prompt(name, values)
+}
+
+// A Wording has the ways in which a prompt can ask for a task's answer.
+type Wording struct {
+	// Description completes "The answer is …", as "a number" does. It is empty for the
+	// zero Format.
+	Description string
+	// Instruction asks for the answer at the end of a reply, in a way that [ReadReply] reads.
+	Instruction string
+	// AfterWorking follows a sentence that asks for working. It asks for the answer, or
+	// for a full reply if the task has no short one.
+	AfterWorking string
+	// AnswerOnly asks for the answer and nothing else. It is empty for the zero Format.
+	AnswerOnly string
+}
+
+// Wording returns the run's words for asking for task's answer.
+func (r *Run) Wording(task Task) Wording {
+	words, f := prompt.From(r), task.Format
+	w := Wording{Instruction: f.instruction(words)}
+	if !f.IsZero() {
+		w.Description = words.Tell(f.description())
+	}
+	switch {
+	case f.typed != nil:
+		w.AfterWorking = w.Instruction
+	case r.wantsFullReply(f):
+		w.AfterWorking = words.Say("instruction.then_reply", nil)
+	default:
+		w.AfterWorking = words.Say("instruction.then", prompt.Values{"instruction": lowerFirst(w.Instruction)})
+	}
+	switch {
+	case f.IsZero():
+	case f.typed != nil:
+		w.AnswerOnly = w.Instruction
+	case f.spec.Kind == answer.Choice:
+		w.AnswerOnly = words.Say("instruction.only_choice", prompt.Values{"options": f.detail})
+	default:
+		w.AnswerOnly = words.Say("instruction.only", prompt.Values{"description": w.Description})
+	}
+	return w
+}
+
+// wantsFullReply reports whether r's task, in format f, has no short answer.
+func (r *Run) wantsFullReply(f Format) bool { return f.IsZero() && !r.Class().ShortAnswer }
+
+func lowerFirst(text string) string {
+	_, size := utf8.DecodeRuneInString(text)
+	return strings.ToLower(text[:size]) + text[size:]
+}

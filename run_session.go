@@ -1,0 +1,176 @@
+package reasoning
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/reasoning/reasoning/internal/defaults"
+	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// runSettings are what an Engine hands a run. Its fields of like names describe them.
+type runSettings struct {
+	model          llm.LLM
+	temperature    float64
+	maxReplyTokens int
+	budget         Budget
+	prices         map[string]Price
+	calibration    *Calibration
+
+	approve    func(context.Context, ToolRequest) (Decision, error)
+	checkpoint func(context.Context, *Trace) error
+	journal    func(context.Context, *Trace) error
+	onEvent    func(Event)
+	observer   Observer
+	logger     *slog.Logger
+}
+
+// runDefaults are the part of a run's settings that depends on the version of the defaults.
+type runDefaults struct {
+	prompts           *prompt.Set
+	sampleTemperature float64
+}
+
+// A router finds the strategy for a task that names none.
+type router interface {
+	// route may make calls through run.
+	route(ctx context.Context, run *Run, task Task) (routing, error)
+	// guess describes a task without a call.
+	guess(task Task) Class
+}
+
+// A routing is a router's decision.
+type routing struct {
+	class        Class
+	route        string
+	strategy     Strategy
+	strategyName string
+	dropTools    bool
+}
+
+// A session is what the Runs of one call to an Engine share.
+type session struct {
+	runSettings
+	defaults runDefaults
+	router   router
+	choice   *defaults.Choice
+
+	task      Task
+	job       *job
+	competing bool // it was started from within an attempt that competes
+	events    emitter
+
+	// mu guards the nodes, the ledgers, the job and chosen. The session of an Engine
+	// that is called from inside another run shares it with that run.
+	mu     *sync.Mutex
+	root   *node
+	ledger *ledger
+	chosen chosen
+}
+
+// chosen is how the outermost strategy was come by, for the trace.
+type chosen struct {
+	strategy, route string
+	class           *Class
+}
+
+// A job is what a run shares with the Engines that are called from inside it.
+type job struct {
+	mu        sync.Mutex // the lock of its sessions
+	id        string
+	decisions map[string]Decision
+	hasher    llm.Hasher
+	past      past
+	effects   effects
+	saver     *saver // nil if nothing is to be stored
+}
+
+// beginRun returns the Run above the outermost strategy, and its context. If ctx comes
+// from another run, the new one is nested in it.
+func beginRun(
+	ctx context.Context, settings runSettings, task Task, listen listener,
+) (context.Context, *Run, context.CancelFunc) {
+	s := &session{runSettings: settings, task: task, choice: &defaults.Choice{}}
+	run := &Run{session: s, lastCall: lastCallForConclusion, streams: true, outermost: true}
+	limit := task.Budget.or(settings.budget)
+	if outer := RunFrom(ctx); outer != nil && !outer.session.over() {
+		run.nestIn(outer, limit)
+	} else {
+		limit = limit.withDefaults()
+		run.standAlone(ctx, limit)
+	}
+	s.ledger.keepsOne = limit.MaxCalls > 1
+	run.node, run.ledger = s.root, s.ledger
+	if settings.temperature >= 0 {
+		run.settings.Temperature = new(settings.temperature)
+	}
+	ctx, cancel := withTimeLimit(ctx, limit.Timeout)
+	s.events.open(ctx, settings.onEvent, listen)
+	return ctx, run, cancel
+}
+
+func (r *Run) nestIn(outer *Run, limit Budget) {
+	outer.session.choice.Settle() // what the nested run does cannot be taken back
+	s := r.session
+	s.job = outer.session.job
+	s.mu = outer.session.mu
+	s.competing = outer.refusesSideEffects()
+	s.root = outer.open(outer.nextLabel("engine"), &Step{Kind: StepBranch}).node
+	s.ledger = newLedger(outer.ledger, limit)
+	r.depth = outer.depth + 1
+	r.turn = outer.turn
+}
+
+func (r *Run) standAlone(ctx context.Context, limit Budget) {
+	s := r.session
+	s.job = &job{id: s.task.ID, decisions: s.task.Decisions}
+	if earlier := s.task.Resume; earlier != nil {
+		s.job.id = cmp.Or(earlier.ID, s.task.ID)
+		s.job.past = pastOf(earlier)
+	}
+	if s.checkpoint != nil || s.journal != nil {
+		s.job.saver = &saver{session: s}
+	}
+	s.mu = &s.job.mu
+	s.competing = ctx.Value(competingKey{}) != nil
+	s.root = &node{began: time.Now()}
+	s.ledger = newLedger(nil, limit)
+	r.turn = make(chan struct{}, 1)
+}
+
+// nested reports whether s is that of an Engine that was called from inside another run.
+func (s *session) nested() bool { return s.root.parent != nil }
+
+// useDefaults gives s a version of the defaults. If it had another, all that it did
+// with that one is forgotten, which is no more than calls that were never made.
+func (s *session) useDefaults(choice *defaults.Choice, values runDefaults, router router) {
+	s.mu.Lock()
+	s.root.kids, s.root.uses = nil, nil
+	s.chosen = chosen{}
+	s.mu.Unlock()
+	s.choice, s.defaults, s.router = choice, values, router
+	s.events.holdUntilSettled(choice)
+}
+
+// end returns the trace of a run that is over, and sends its last events.
+func (s *session) end(result Result, err error) *Trace {
+	s.choice.Settle()
+	trace := s.snapshot(result, err)
+	s.mu.Lock()
+	s.root.Duration, s.root.Answer, s.root.Error = trace.Duration, trace.Answer, trace.Error
+	s.root.done = true
+	s.mu.Unlock()
+	s.events.finish(trace)
+	return trace
+}
+
+// over reports whether the run has returned. A context can outlive it.
+func (s *session) over() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.root.done
+}

@@ -1,0 +1,200 @@
+package reasoning
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/reasoning/reasoning/internal/label"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// This file builds a run's tree of steps, and makes a Trace of it.
+
+// A node is a step while the trace is being built. The session's lock guards it.
+type node struct {
+	Step
+	parent *node
+	kids   []*node
+	uses   map[string]int  // how often each name has been used under it
+	batch  *sync.WaitGroup // shared by the branches of one Each
+	began  time.Time
+	done   bool
+}
+
+// Note adds a step to the trace, such as a thought or a decision. Its Kind
+// defaults to [StepNote].
+func (r *Run) Note(step Step) {
+	step.Kind = cmp.Or(step.Kind, StepNote)
+	step.Label = r.node.Label
+	step.Usage = Usage{}
+	step.Start = wallClock(time.Now())
+	r.attach(&node{Step: step, done: true}, EventStep)
+}
+
+// Notef notes a decision in words, which it formats as [fmt.Sprintf] does.
+func (r *Run) Notef(format string, args ...any) { r.Note(Step{Text: fmt.Sprintf(format, args...)}) }
+
+// Usage returns what has been spent under r so far.
+func (r *Run) Usage() Usage {
+	r.session.mu.Lock()
+	defer r.session.mu.Unlock()
+	return r.node.Usage
+}
+
+// countUses adds n uses of name in r, and returns how many there were before.
+func (r *Run) countUses(name string, n int) int {
+	r.session.mu.Lock()
+	defer r.session.mu.Unlock()
+	if r.node.uses == nil {
+		r.node.uses = map[string]int{}
+	}
+	before := r.node.uses[name]
+	r.node.uses[name] = before + n
+	return before
+}
+
+// nextSegment returns the segment for the next use of name in r.
+func (r *Run) nextSegment(name string) string {
+	name = label.Name(name)
+	if before := r.countUses(name, 1); before > 0 {
+		return name + "#" + strconv.Itoa(before+1)
+	}
+	return name
+}
+
+// nextLabel returns the label for the next use of name in r.
+func (r *Run) nextLabel(name string) string { return label.Join(r.node.Label, r.nextSegment(name)) }
+
+// open starts a step under r, with the given label, and returns its Run.
+func (r *Run) open(label string, step *Step) *Run {
+	both := &struct { // in one allocation
+		run  Run
+		node node
+	}{run: r.aside()}
+	n := &both.node
+	n.Step = *step
+	n.began = time.Now()
+	n.Label = label
+	n.Start = wallClock(n.began)
+	both.run.node = n
+	r.attach(n, EventStart)
+	return &both.run
+}
+
+// attach puts n under r's step, and tells of it.
+func (r *Run) attach(n *node, kind EventKind) {
+	s := r.session
+	s.mu.Lock()
+	n.parent = r.node
+	r.node.kids = append(r.node.kids, n)
+	told := s.events.copyForEvent(&n.Step)
+	s.mu.Unlock()
+	s.events.emitStep(kind, told)
+}
+
+// update changes r's step.
+func (r *Run) update(change func(*Step)) {
+	r.session.mu.Lock()
+	defer r.session.mu.Unlock()
+	change(&r.node.Step)
+}
+
+// step returns a copy of r's step, without those under it.
+func (r *Run) step() Step {
+	r.session.mu.Lock()
+	defer r.session.mu.Unlock()
+	return r.node.Step
+}
+
+// close ends r's step, after fill, if it is not nil, has added to it.
+func (r *Run) close(err error, fill func(*Step)) {
+	s, n := r.session, r.node
+	s.mu.Lock()
+	if fill != nil {
+		fill(&n.Step)
+	}
+	n.Duration = time.Since(n.began)
+	n.done = true
+	if err != nil {
+		n.Error = err.Error()
+	}
+	told := s.events.copyForEvent(&n.Step)
+	s.mu.Unlock()
+	s.events.emitStep(EventStep, told)
+}
+
+// observe tells the Observer that r's step begins. What it returns tells of its end,
+// after r is closed.
+func (r *Run) observe(ctx context.Context) (context.Context, func(error)) {
+	begin := r.session.observer.Step
+	if begin == nil {
+		return ctx, func(error) {}
+	}
+	ctx, end := begin(ctx, r.step())
+	return ctx, func(err error) { end(r.step(), err) }
+}
+
+// addUsage adds to the usage of n and the nodes above it. The caller holds the lock.
+func (n *node) addUsage(usage Usage) {
+	for ; n != nil; n = n.parent {
+		n.Usage = n.Usage.Add(usage)
+	}
+}
+
+// steps copies the tree under n. The caller holds the lock.
+func (n *node) steps() []Step {
+	if len(n.kids) == 0 {
+		return copySteps(n.Steps)
+	}
+	steps := make([]Step, len(n.kids))
+	for i, kid := range n.kids {
+		steps[i] = kid.Step
+		steps[i].Steps = kid.steps()
+		if !kid.done {
+			steps[i].Unfinished = true
+		}
+	}
+	return steps
+}
+
+// snapshot returns the trace as it stands.
+func (s *session) snapshot(result Result, err error) *Trace {
+	t := &Trace{
+		Question:   s.task.Question,
+		Answer:     result.Answer,
+		Text:       result.Text,
+		Confidence: result.Confidence.checked(),
+		Tally:      result.Tally,
+		Stop:       cmp.Or(result.Stop, StopFor(err)),
+		Defaults:   s.choice.Version,
+		Messages:   slices.Clip(s.task.History),
+		Start:      wallClock(s.root.began),
+		Duration:   time.Since(s.root.began),
+	}
+	if err != nil {
+		t.Partial, t.Error = true, err.Error()
+	} else {
+		t.Answer = cmp.Or(t.Answer, t.Text)
+	}
+	if t.Text != "" {
+		t.Messages = append(t.Messages, llm.User(s.task.Question, s.task.Images...), llm.Assistant(t.Text))
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t.Strategy, t.Class, t.Route = s.chosen.strategy, s.chosen.class, s.chosen.route
+	t.ID = s.job.id
+	t.Steps = s.root.steps()
+	if !s.nested() {
+		t.Steps = append(t.Steps, s.job.past.leftovers()...)
+	}
+	t.summarize()
+	return t
+}
+
+// wallClock returns t as it comes back from JSON.
+func wallClock(t time.Time) time.Time { return t.UTC().Round(0) }
