@@ -8,6 +8,7 @@ linters:
     - errorlint
     - gocritic
     - intrange
+    - lll
     - misspell
     - nilerr
     - nolintlint
@@ -29,8 +30,16 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+    lll:
+      line-length: 120
+      tab-width: 4
     testifylint:
       disable: [float-compare, require-error]
+  exclusions:
+    rules:
+      # The limit holds for the root package's source.
+      - linters: [lll]
+        path: /|_test\.go$
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -24,7 +24,7 @@ import (
 )
 
 // A site is a random nesting of strategies and Engines, whose loops each have a tool of
-// their own. All those tools are named "deploy", and are called with the same arguments.
+// their own. Most of those tools are named "deploy", and all are called with the same arguments.
 type site struct {
 	t        *testing.T
 	seed     uint64
@@ -107,10 +107,11 @@ func (s *site) loop() custom {
 	if s.rng.IntN(6) == 0 {
 		takes = 61 * time.Second // it outlasts its timeout
 	}
+	name := []string{"deploy", "deploy", "deploy", "release"}[s.rng.IntN(4)]
 	prefix := []string{"", "Error: "}[s.rng.IntN(2)]
 	return func(ctx context.Context, run *Run, task Task) (Result, error) {
 		owner := fmt.Sprint("loop ", number, " on ", task.Question)
-		deploy := Tool{Name: "deploy", Description: owner, NeedsApproval: needsApproval}
+		deploy := Tool{Name: name, Description: owner, NeedsApproval: needsApproval}
 		deploy.Func = func(ctx context.Context, _ json.RawMessage) (string, error) {
 			s.act(ctx, takes)
 			return prefix + "deployed by " + owner, nil

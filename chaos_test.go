@@ -88,9 +88,10 @@ var chaosCases = flag.Uint64("chaos", 500, "how many seeds each of the tests und
 
 // A trial is one random task, and what was seen of its run from outside.
 type trial struct {
-	t    *testing.T
-	seed uint64
-	task Task
+	t        *testing.T
+	seed     uint64
+	task     Task
+	verified string // the answer that passes Verify
 	// stopAfter is when the caller gives up, and stopAtEvent when it leaves the stream.
 	stopAfter   time.Duration
 	stopAtEvent int
@@ -113,7 +114,8 @@ func newTrial(t *testing.T, seed uint64) *trial {
 		c.task.Tools = []Tool{tool}
 	}
 	if one(3) {
-		c.task.Verify = is("85")
+		c.verified = []string{"85", "80"}[rng.IntN(2)]
+		c.task.Verify = is(c.verified)
 	}
 	if one(4) {
 		c.task.Format = reasoning.Format{}
@@ -211,7 +213,7 @@ func TestTheRulesHoldUnderFaults(t *testing.T) {
 			check(1, confidence.Value >= 0 && confidence.Value <= 1 && (confidence.Basis != reasoning.BasisNone || confidence.Value == 0))
 			check(1, err != nil || c.task.MinConfidence == 0 || confidence.Value >= c.task.MinConfidence && confidence.Basis != reasoning.BasisStructure)
 			check(2, trace.Partial == (err != nil) && (trace.Stop == reasoning.StopAnswered) == (err == nil) && !strings.Contains(trace.Answer, llm.ErrUnavailable.Error()))
-			check(2, err != nil || trace.Answer != "" && (c.task.Verify == nil || trace.Answer == "85") && (c.task.Format != number || strings.Trim(trace.Answer, "0123456789") == ""))
+			check(2, err != nil || trace.Answer != "" && (c.task.Verify == nil || trace.Answer == c.verified) && (c.task.Format != number || strings.Trim(trace.Answer, "0123456789") == ""))
 			check(3, trace.Usage.Calls == len(c.labels) && trace.Usage.InputTokens == c.used)
 			check(4, trace.Answer != "666")
 			check(6, c.final == trace.Text || trace.Partial && trace.Text == "") // a reply may break off as it streams

@@ -133,3 +133,20 @@ func TestOwnRoutes(t *testing.T) {
 		assert.Equal(t, want, [2]string{trace.Strategy, trace.Route})
 	}
 }
+
+func TestTheDefaultRoutesActTheSameWhenTheyAreGiven(t *testing.T) {
+	ambiguous := reasoning.ClassifierFunc(func(context.Context, *Run, Task) (reasoning.Class, error) {
+		return reasoning.Class{Level: reasoning.LevelAmbiguous}, nil
+	})
+	never := reasoning.Route{When: func(reasoning.Class, Task) bool { return false }, Strategy: "direct"}
+	for _, routes := range [][]reasoning.Route{nil, reasoning.DefaultRoutes(), append([]reasoning.Route{never}, reasoning.DefaultRoutes()...)} {
+		fake := llmtest.New(t).Always("cot", answer("4"))
+		_, err := (&Engine{LLM: fake, Classifier: ambiguous, Routes: routes}).Solve(t.Context(), tooled(nil, stock(nil)))
+		require.NoError(t, err, "the vote is not given a tool that it would refuse")
+	}
+
+	fake := llmtest.New(t, answer("4"))
+	_, err := (&Engine{LLM: fake, Classifier: ambiguous, Routes: []reasoning.Route{{Strategy: "react"}}}).Solve(t.Context(), tooled(nil, stock(nil)))
+	require.NoError(t, err)
+	assert.Len(t, fake.Requests()[0].Tools, 1, "a route of one's own keeps them")
+}

@@ -45,8 +45,8 @@ func FitCalibration(outcomes []Graded) (*Calibration, error) {
 		}
 	}
 	if len(c.curves) == 0 {
-		return nil, fmt.Errorf(
-			"reasoning: a calibration needs %d outcomes with the same basis of confidence; label more runs", minOutcomes)
+		return nil, fmt.Errorf("reasoning: a calibration needs %d outcomes with the same basis of confidence; "+
+			"label more runs", minOutcomes)
 	}
 	return c, nil
 }
@@ -92,7 +92,8 @@ func (c *Calibration) UnmarshalJSON(data []byte) error {
 	}
 	for basis, curve := range f.Curves {
 		if !rises(curve) {
-			return fmt.Errorf("reasoning: the calibration for %q is not a rising curve within 0 and 1; fit it again", basis)
+			return fmt.Errorf("reasoning: the calibration for %q is not a rising curve within 0 and 1; "+
+				"fit it again", basis)
 		}
 	}
 	c.curves = f.Curves

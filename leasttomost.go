@@ -159,8 +159,9 @@ func (l LeastToMost) defaultSolver(run *Run) Strategy {
 		var found Findings
 		for _, part := range example.Parts {
 			notes := found.Subtask(run, Task{Question: example.Question}, part.Question).Notes
-			shown = append(shown, Example{Question: notes + "\n\n" + part.Question, Steps: part.Steps, Answer: part.Answer})
 			found = append(found, Finding{Question: part.Question, Result: Result{Answer: part.Answer}})
+			part.Question = notes + "\n\n" + part.Question
+			shown = append(shown, part)
 		}
 	}
 	if len(shown) == 0 {

@@ -70,7 +70,8 @@ func ReadReply(resp llm.Response, task Task) (Result, error) {
 	case llm.FinishLength:
 		return Result{Working: text, Stop: StopCutOff}, noAnswer("problem.cut_off")
 	case llm.FinishFiltered:
-		return Result{Text: text, Stop: StopFiltered}, fmt.Errorf("%w: the model or a content filter refused", ErrNoAnswer)
+		refused := fmt.Errorf("%w: the model or a content filter refused", ErrNoAnswer)
+		return Result{Text: text, Stop: StopFiltered}, refused
 	case llm.FinishStop, llm.FinishToolCalls:
 	}
 	// A marker in an echo of the question is not the model's own.
@@ -110,7 +111,8 @@ func readText(text string, f Format) (Result, error) {
 		return Result{Text: read.Final, Stop: StopNoAnswer}, noAnswer("problem.broken_off")
 	case read.Answer == "" && !f.IsZero():
 		result.Stop = StopNoAnswer
-		return result, fmt.Errorf("%w: %w", ErrNoAnswer, &prompt.Phrase{Name: "problem.no_answer", Detail: f.description()})
+		problem := &prompt.Phrase{Name: "problem.no_answer", Detail: f.description()}
+		return result, fmt.Errorf("%w: %w", ErrNoAnswer, problem)
 	}
 	return result, nil
 }

@@ -63,8 +63,9 @@ func settledOn(version int) *defaults.Choice {
 // defaultsOf returns a version of the defaults, with e's own prompts in it.
 func (e *Engine) defaultsOf(version int) (runDefaults, []Route, error) {
 	if newest := len(defaultsByVersion); version < 1 || version > newest {
-		return runDefaults{}, nil, fmt.Errorf("reasoning: there is no version %d of the defaults, and the newest is %d; "+
+		err := fmt.Errorf("reasoning: there is no version %d of the defaults, and the newest is %d; "+
 			"correct Engine.Defaults, or upgrade the library if a trace or a recording names it", version, newest)
+		return runDefaults{}, nil, err
 	}
 	values := defaultsByVersion[version-1]
 	prompts, err := prompt.NewSet(values.prompts, e.Prompts)

@@ -63,7 +63,8 @@ func (r Recursive) solve(ctx context.Context, run *Run, task Task) (Result, erro
 	room := bytesPerToken * cmp.Or(r.MaxPromptTokens, 4000)
 	r.MaxSlices = cmp.Or(r.MaxSlices, 32)
 	if room < minPromptBytes || r.MaxSlices < 1 {
-		return Result{}, errors.New("reasoning: Recursive needs a MaxPromptTokens of at least 3000, and MaxSlices above zero")
+		return Result{}, errors.New(
+			"reasoning: Recursive needs a MaxPromptTokens of at least 3000, and MaxSlices above zero")
 	}
 	if task.Document == "" {
 		return Result{}, errors.New("reasoning: Recursive has no document; set Task.Document")
@@ -200,7 +201,8 @@ func (r *reader) digest(answers []string) string {
 			text = strings.ToValidUTF8(text[:share], "") + "…"
 		}
 		if text != "" {
-			lines = append(lines, r.words.Say("recursive.slice.answer", prompt.Values{"n": strconv.Itoa(i + 1), "text": text}))
+			values := prompt.Values{"n": strconv.Itoa(i + 1), "text": text}
+			lines = append(lines, r.words.Say("recursive.slice.answer", values))
 		}
 	}
 	closing := r.words.Say("recursive.slice.silent_of_1", prompt.Values{"silent": strconv.Itoa(silent)})

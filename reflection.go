@@ -153,7 +153,8 @@ func (r *reflecting) review(ctx context.Context, d draft) (draft, error) {
 func (r *reflecting) critique(ctx context.Context, d draft) (draft, error) {
 	criteria := r.words.Say("reflection.check", nil)
 	if len(r.Criteria) > 0 {
-		criteria = r.words.Say("reflection.criteria", prompt.Values{"criteria": "- " + strings.Join(r.Criteria, "\n- ")})
+		list := "- " + strings.Join(r.Criteria, "\n- ")
+		criteria = r.words.Say("reflection.criteria", prompt.Values{"criteria": list})
 	}
 	text := r.words.Say("reflection.critique", prompt.Values{
 		"question": r.task.Question,

@@ -24,7 +24,8 @@ func (d draft) beats(other draft) bool {
 	case d.sound != other.sound:
 		return d.sound
 	}
-	return d.Confidence.Basis == BasisJudge && other.Confidence.Basis == BasisJudge && d.Confidence.Value > other.Confidence.Value
+	bothScored := d.Confidence.Basis == BasisJudge && other.Confidence.Basis == BasisJudge
+	return bothScored && d.Confidence.Value > other.Confidence.Value
 }
 
 // outcome returns d as the result of a loop that ended in err, which may be nil.

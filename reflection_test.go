@@ -29,6 +29,8 @@ func TestReflection(t *testing.T) {
 		{name: "a sound draft costs no revision", replies: script{answer("85"), good}, want: "85"},
 		{name: "a fresh attempt confirms the change", replies: script{answer("80"), bad, answer("85"), good, answer("85")}, want: "85"},
 		{name: "a right answer is not talked away", replies: script{answer("85"), bad, answer("80"), good, answer("85")}, want: "85"},
+		{name: "no criteria are no aid", strategy: reasoning.Reflection{Criteria: []string{}}, replies: script{answer("85"), bad, answer("80"), good, answer("85")}, want: "85"},
+		{name: "nor are blank ones", strategy: reasoning.Reflection{Criteria: []string{" "}}, replies: script{answer("85"), bad, answer("80"), good, answer("85")}, want: "85"},
 		{name: "unless the critic is trusted", strategy: trusting, replies: script{answer("85"), bad, answer("80"), good}, want: "80"},
 		{name: "criteria are an aid", strategy: reasoning.Reflection{Criteria: []string{"odd"}}, replies: script{answer("80"), bad, answer("85"), good}, want: "85"},
 		{name: "so is wrong arithmetic, which needs no critic", replies: script{answer("80", "17 * 5 = 80"), answer("85"), good}, want: "85"},

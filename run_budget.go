@@ -69,7 +69,8 @@ func (r *Run) spent(why purpose) error {
 			return fmt.Errorf("%w: the limit of %d calls, the last of which is kept for a final answer, was reached; "+
 				"raise Budget.MaxCalls", ErrBudget, limit.MaxCalls)
 		case limit.MaxTokens > 0 && l.tokens >= limit.MaxTokens:
-			return fmt.Errorf("%w: the limit of %d tokens was reached; raise Budget.MaxTokens", ErrBudget, limit.MaxTokens)
+			return fmt.Errorf("%w: the limit of %d tokens was reached; raise Budget.MaxTokens",
+				ErrBudget, limit.MaxTokens)
 		case limit.MaxCost > 0 && l.cost >= limit.MaxCost:
 			return fmt.Errorf("%w: the cost limit of %g was reached; raise Budget.MaxCost", ErrBudget, limit.MaxCost)
 		}

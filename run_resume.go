@@ -86,7 +86,8 @@ func (p *past) leftovers() []Step {
 	if left == nil {
 		return nil
 	}
-	return []Step{{Kind: StepEarlier, Text: "from before the run was resumed, and not used again", Steps: copySteps(left)}}
+	const text = "from before the run was resumed, and not used again"
+	return []Step{{Kind: StepEarlier, Text: text, Steps: copySteps(left)}}
 }
 
 // take marks a record as used, and returns its step. Only the first taker gets the steps

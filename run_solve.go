@@ -108,8 +108,8 @@ func (r *Run) dispatch(ctx context.Context, s Strategy, task *Task) (Result, err
 	}
 	r.depth++
 	if r.depth > maxDepth {
-		err := fmt.Errorf("reasoning: strategies are nested over %d deep; look for one that leads back to itself", maxDepth)
-		return Result{Stop: StopError}, err
+		return Result{Stop: StopError}, fmt.Errorf(
+			"reasoning: strategies are nested over %d deep; look for one that leads back to itself", maxDepth)
 	}
 	if s == nil {
 		var err error
@@ -266,6 +266,9 @@ func (r *Run) Verify(ctx context.Context, task Task, result Result) (Result, err
 	if err := result.verdict.err; err != nil {
 		result.Confidence, result.Stop = Confidence{Basis: BasisVerifier}, StopUnverified
 		return result, unverifiedError{err}
+	}
+	if result.Stop == StopUnverified { // by another function
+		result.Stop = StopAnswered
 	}
 	result.Confidence = Confidence{Value: 1, Basis: BasisVerifier}
 	return result, nil

@@ -228,6 +228,10 @@ func (r *Run) invoke(ctx context.Context, use *toolUse) (out outcome, running <-
 		defer cancel()
 	}
 	call := &invocation{name: use.tool.Name, f: use.tool.Func, args: use.args, done: make(chan struct{})}
+	if ctx.Done() == nil { // it can never be abandoned, so it needs no goroutine
+		call.run(r.carry(ctx))
+		return call.out, nil
+	}
 	go call.run(r.carry(ctx))
 	select {
 	case <-call.done:

@@ -23,6 +23,7 @@ var want = map[string]string{
 	"typed":       `12 × "chairs" to "Lisbon"`,
 	"tot":         "Answer: 18\n",
 	"reflection":  "1.00 from verifier",
+	"refine":      "Answer: 41\n",
 	"leasttomost": "Answer: 26\n",
 	"decompose":   "Shakespeare",
 	"react":       "16334447",

@@ -3,6 +3,7 @@ package interop
 import (
 	"context"
 	"testing"
+	"time"
 
 	"github.com/cloudwego/eino/components/model"
 	"github.com/cloudwego/eino/components/tool"
@@ -42,11 +43,13 @@ func ourModel(_ context.Context, req llm.Request) (llm.Response, error) {
 	return llm.Response{Message: reply, Usage: llm.Usage{InputTokens: 1, OutputTokens: 1}}, nil
 }
 
-// ours makes a new Engine for each run, and has the whole trace.
-func ours(tb testing.TB) func() {
+// ours makes a new Engine for each run, and has the whole trace. The timeout is that of
+// the run and of each call to the tool; eino has neither.
+func ours(tb testing.TB, timeout time.Duration) func() {
 	tools := []reasoning.Tool{reasoning.NewTool("add", "Adds two numbers.", add)}
+	tools[0].Timeout = timeout
 	return func() {
-		engine := &reasoning.Engine{LLM: llm.Func(ourModel)}
+		engine := &reasoning.Engine{LLM: llm.Func(ourModel), Budget: reasoning.Budget{Timeout: timeout}}
 		trace, err := engine.Solve(context.Background(), reasoning.Task{Question: sumQuestion, Tools: tools, Strategy: reasoning.ReAct{}})
 		if err != nil || trace.Text != sumReply || trace.Steps[0].Steps[5].Text != "10" {
 			tb.Fatal(trace)
@@ -80,17 +83,19 @@ func eino(tb testing.TB) func() {
 }
 
 func TestAllocations(t *testing.T) {
-	assert.LessOrEqual(t, testing.AllocsPerRun(100, ours(t)), 300.0)
+	assert.LessOrEqual(t, testing.AllocsPerRun(100, ours(t, 0)), 220.0)
 }
 
 func BenchmarkToolLoop(b *testing.B) {
-	for i, prepare := range []func(testing.TB) func(){ours, eino} {
-		b.Run([]string{"reasoning", "eino"}[i], func(b *testing.B) {
-			run := prepare(b)
+	measure := func(name string, run func()) {
+		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				run()
 			}
 		})
 	}
+	measure("reasoning", ours(b, 0))
+	measure("reasoning-no-timeouts", ours(b, -1))
+	measure("eino", eino(b))
 }

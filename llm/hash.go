@@ -21,6 +21,7 @@ import (
 type Hasher struct {
 	mu     sync.Mutex
 	recent [16][]link // most recently used first
+	buffer fields     // for encoding one message at a time
 }
 
 // A link is a message with the hash of the conversation up to it.
@@ -92,7 +93,7 @@ func (h *Hasher) conversation(msgs []Message) (sum [sha256.Size]byte) {
 		chain = slices.Grow(chain, 6)
 	}
 	for _, m := range msgs[shared:] {
-		sum = hashMessage(sum, m)
+		sum = h.hashMessage(sum, &m)
 		chain = append(chain, link{m.Clone(), sum})
 	}
 	copy(h.recent[1:best+1], h.recent[:best])
@@ -100,17 +101,24 @@ func (h *Hasher) conversation(msgs []Message) (sum [sha256.Size]byte) {
 	return sum
 }
 
-func hashMessage(previous [sha256.Size]byte, m Message) [sha256.Size]byte {
-	b := append(make(fields, 0, 512), previous[:]...).add('r', string(m.Role)).add('c', m.Content).add('t', m.Thinking).
-		add('i', m.ToolCallID).add('p', string(m.Provider))
+func (h *Hasher) hashMessage(previous [sha256.Size]byte, m *Message) [sha256.Size]byte {
+	b := append(slices.Grow(h.buffer[:0], 256), previous[:]...)
+	b = b.add('r', string(m.Role)).add('c', m.Content).add('t', m.Thinking)
+	b = b.add('i', m.ToolCallID).add('p', string(m.Provider))
 	for _, im := range m.Images {
 		b = append(b, 'I').add('d', string(im.Data)).add('m', im.MediaType).add('u', im.URL)
 	}
 	for _, c := range m.ToolCalls {
 		b = append(b, 'C').add('i', c.ID).add('n', c.Name).add('a', c.Arguments).add('p', string(c.Provider))
 	}
+	if cap(b) <= maxBuffer {
+		h.buffer = b
+	}
 	return sha256.Sum256(b)
 }
+
+// maxBuffer keeps a long-lived Hasher from holding on to the room for one huge message.
+const maxBuffer = 64 << 10
 
 // sameMessage is quick for the usual case: equal strings that share their
 // memory compare without being read.

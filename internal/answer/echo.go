@@ -13,20 +13,34 @@ func WithoutEcho(answer, question string) string {
 	if len(answer) > maxShort || len(question) > 4*maxShort || strings.Count(answer, " ") < 2 || negated(answer) {
 		return answer
 	}
-	asked := similar.Words(question + " the a an of result value answer")
-	echoes := func(s string) bool {
-		words := similar.Words(s)
-		return len(words) > 1 && !slices.ContainsFunc(words, func(w string) bool { return !slices.Contains(asked, w) }) &&
-			!slices.ContainsFunc(scanNumbers(s), func(n numeral) bool { return !strings.Contains(question, s[n.start:n.end]) })
-	}
 	for _, verb := range []string{" is ", " are ", " was ", " were "} {
 		left, right, ok := strings.Cut(answer, verb)
-		switch {
-		case ok && echoes(left) && !echoes(right) && !wordy(right):
+		if !ok {
+			continue
+		}
+		switch leftEchoes, rightEchoes := echoes(left, question), echoes(right, question); {
+		case leftEchoes && !rightEchoes && !wordy(right):
 			return clean(right)
-		case ok && echoes(right) && !echoes(left) && !wordy(left) && !slices.Contains([]string{"it", "this", "that", "he", "she", "they", "there"}, lowerASCII(left)):
+		case rightEchoes && !leftEchoes && !wordy(left) && !slices.Contains(pronouns, lowerASCII(left)):
 			return clean(left)
 		}
 	}
 	return answer
+}
+
+var (
+	pronouns    = []string{"it", "this", "that", "he", "she", "they", "there"}
+	alwaysAsked = []string{"the", "a", "an", "of", "result", "value", "answer"}
+)
+
+// echoes reports whether text has several words, and no word or number that question lacks.
+func echoes(text, question string) bool {
+	words := similar.Words(text)
+	if len(words) < 2 {
+		return false
+	}
+	asked := similar.Words(question)
+	isNew := func(word string) bool { return !slices.Contains(asked, word) && !slices.Contains(alwaysAsked, word) }
+	isNewNumber := func(n numeral) bool { return !strings.Contains(question, text[n.start:n.end]) }
+	return !slices.ContainsFunc(words, isNew) && !slices.ContainsFunc(scanNumbers(text), isNewNumber)
 }

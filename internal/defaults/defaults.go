@@ -70,8 +70,10 @@ func From(ctx context.Context) *Choice {
 var loaded atomic.Uint64
 
 // Loaded notes that a recording of the given version has been read.
-func Loaded(version int) { loaded.Or(1 << min(max(version, 0), 63)) }
+func Loaded(version int) { loaded.Or(bitOf(version)) }
+
+func bitOf(version int) uint64 { return 1 << min(max(version, 0), 63) }
 
 // MayBeObjectedTo reports whether this process has read a recording of another version
 // than c's. Only then need a run hold back its events until c is settled.
-func (c *Choice) MayBeObjectedTo() bool { return loaded.Load()&^(1<<c.Version) != 0 }
+func (c *Choice) MayBeObjectedTo() bool { return loaded.Load()&^bitOf(c.Version) != 0 }

@@ -16,7 +16,7 @@ import (
 const number = `(-?\d*\.?\d+) ?(%|percent|(?:/|out of) ?(\d+))?`
 
 var (
-	labelled = regexp.MustCompile(`\b(?:score|rating|value|confidence|probability)\b[*"']*(?: ?\([^)]*\))?(?: is| of|:|=)?[*"' \n]*` + number + `( ?[-+*=] ?\d| to \d)?`)
+	labelled = regexp.MustCompile(`\b(?:score|rating|value|confidence|probability)\b[*"']*(?: ?\([^)]*\))?(?: is| of|:|=)?[*"' \n]*` + number + `( ?[-+*=] ?\d| ?to \d)?`)
 	alone    = regexp.MustCompile(`^[*\s]*` + number + `[*.\s]*$`)
 	scaled   = regexp.MustCompile(`(\d*\.?\d+) ?((?:/|out of) ?(10|100))\b[*.\s]*$`)
 	words    = map[string]float64{"sure": 1, "likely": 0.7, "unlikely": 0.2, "impossible": 0}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -237,4 +238,41 @@ func child(t *testing.T, dir, die string) {
 	trace, err := engine.Solve(t.Context(), task)
 	require.NoError(t, err)
 	did(fmt.Sprintf("done with %d in doubt", len(trace.InDoubt)))
+}
+
+// Each entry of the journal is in turn the last before a kill. The resumed run adds to it.
+func TestARunResumesFromItsJournal(t *testing.T) {
+	var asked []string
+	task := tooled(nil, stock(&asked))
+	var journal []*reasoning.Trace
+	engine := &Engine{
+		LLM: llmtest.New(t).Always("call#2", llmtest.Call("stock", item{"bolt"})).Always("call#3", text("8")).Always("react", nut),
+		Journal: func(_ context.Context, entry *reasoning.Trace) error {
+			journal = append(journal, stored(t, entry))
+			return nil
+		},
+	}
+	whole, err := engine.Solve(t.Context(), task)
+	require.NoError(t, err)
+	entries := journal
+	left := [][]string{{"nut", "bolt"}, {"bolt"}, {"bolt"}, {"bolt"}, nil, nil, nil}
+	require.Len(t, entries, len(left))
+	for i, want := range left {
+		assert.Len(t, entries[i].Steps, 1)
+		asked, journal = nil, slices.Clone(entries[:i+1])
+		task.Resume, err = reasoning.JoinJournal(journal)
+		require.NoError(t, err)
+		trace, err := engine.Solve(t.Context(), task)
+		require.NoError(t, err)
+		assert.Equal(t, want, asked, i)
+		assert.Equal(t, task.Resume.InDoubt, trace.InDoubt, i)
+
+		joined, err := reasoning.JoinJournal(journal)
+		require.NoError(t, err)
+		assert.Equal(t, []any{whole.Usage.Calls, trace.ID, trace.InDoubt}, []any{joined.Usage.Calls, joined.ID, joined.InDoubt}, i)
+	}
+	for _, broken := range [][]*reasoning.Trace{nil, entries[1:], {nil}} {
+		_, err := reasoning.JoinJournal(broken)
+		assert.ErrorContains(t, err, "journal")
+	}
 }

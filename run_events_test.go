@@ -95,3 +95,21 @@ func TestBreakCancelsTheRunAtAnyEvent(t *testing.T) {
 		})
 	}
 }
+
+func TestASlowReaderDoesNotMakeTheRunLate(t *testing.T) {
+	for _, strategy := range []reasoning.Strategy{reasoning.Direct{}, reasoning.SelfConsistency{Waves: reasoning.AllSamples}} {
+		synctest.Test(t, func(t *testing.T) {
+			const timeout, perEvent = 10 * time.Second, 3 * time.Second
+			engine := &Engine{LLM: llmtest.New(t).Always("*", text("One two three four five six.")), Budget: Budget{Timeout: timeout}}
+			start := time.Now()
+			for event, err := range engine.Stream(t.Context(), Task{Question: eggs, Strategy: strategy}) {
+				if event.Kind == reasoning.EventDone {
+					require.ErrorIs(t, err, reasoning.ErrBudget)
+					assert.Equal(t, timeout, event.Trace.Duration)
+					assert.LessOrEqual(t, time.Since(start), timeout+2*perEvent)
+				}
+				time.Sleep(perEvent)
+			}
+		})
+	}
+}

@@ -1,0 +1,22 @@
+package reasoning
+
+import (
+	"maps"
+	"testing"
+)
+
+// AddDefaults adds a version of the defaults for the length of a test, which must not be
+// parallel. It has other words for a chain, and routes every task to one.
+func AddDefaults(t *testing.T) (version int) {
+	released := defaultsByVersion
+	t.Cleanup(func() { defaultsByVersion = released })
+
+	next := newestDefaults()
+	next.prompts = maps.Clone(next.prompts)
+	chain := next.prompts["cot"]
+	chain.Text = "Newer: " + chain.Text
+	next.prompts["cot"] = chain
+	next.routes = []Route{{Name: "newer", Strategy: "cot"}}
+	defaultsByVersion = append(released[:len(released):len(released)], next)
+	return len(defaultsByVersion)
+}

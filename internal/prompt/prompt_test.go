@@ -1,0 +1,46 @@
+package prompt
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestBracesThatAreNoPlaceholdersStay(t *testing.T) {
+	for _, text := range []string{`{"a": {"b": 1}}`, `\boxed{answer}`, `\frac{top}{bottom}`, "${HOME}", "x^{ab}", "{{name}}", "{x}", "{ word }", "{", "}{"} {
+		words, err := Writer{}.With(Own{Name: "direct", Template: "{question}" + text})
+		require.NoError(t, err, text)
+		assert.Equal(t, "{format}"+text, words.Say("direct", Values{"question": "{format}", "format": "no"}))
+	}
+}
+
+func TestAnUnknownPlaceholderIsFound(t *testing.T) {
+	for _, template := range []string{"{question} {qestion}", "{question}{Format}", `{"q": {question}, "c": {the_context}}`} {
+		_, err := Writer{}.With(Own{Name: "direct", Template: template})
+		assert.ErrorContains(t, err, "it takes {format}, {question}", template)
+	}
+}
+
+func TestEveryDefaultMeetsItsOwnRules(t *testing.T) {
+	for _, table := range Versions {
+		for name, entry := range table {
+			assert.NoError(t, entry.check(name, entry.Text))
+			assert.Equal(t, V1[name].placeholders(), entry.placeholders(), "a replacement for %s must fit every version", name)
+		}
+	}
+}
+
+func TestAPhraseIsToldInTheWordsInUse(t *testing.T) {
+	phrase := &Phrase{Name: "problem.no_answer", Detail: New("format.number", nil)}
+	set, err := NewSet(V1, map[string]string{"problem.no_answer": "{detail} fehlt", "format.number": "eine Zahl"})
+	require.NoError(t, err)
+	assert.Equal(t, "eine Zahl fehlt", From(set).Tell(phrase))
+	assert.Equal(t, "so: the reply does not give a number", From(set).Tell(fmt.Errorf("so: %w", phrase)))
+}
+
+func TestNumbered(t *testing.T) {
+	got := Writer{}.Numbered("tot.step", []string{"a", "bcdefg"}, 2)
+	assert.Equal(t, "Step 1: a\nStep 2: b\n[… 4 bytes left out …]\ng", got)
+}

@@ -1,0 +1,162 @@
+package reasoning_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/llm"
+	"github.com/reasoning/reasoning/llm/llmtest"
+)
+
+// counting returns a tool with side effects that counts its calls, and gives result.
+func counting(name, result string, calls *atomic.Int32) Tool {
+	return Tool{Name: name, Func: func(context.Context, json.RawMessage) (string, error) {
+		calls.Add(1)
+		return result, nil
+	}}
+}
+
+// callsOnce is a model that calls the first tool on offer, and then repeats its result.
+var callsOnce = llm.Func(func(_ context.Context, req llm.Request) (llm.Response, error) {
+	last := req.Messages[len(req.Messages)-1]
+	if len(req.Tools) == 0 || last.Role == llm.RoleTool {
+		return llm.Response{Message: llm.Assistant(last.Content)}, nil
+	}
+	return llm.Response{Message: llm.Message{ToolCalls: []llm.ToolCall{{ID: "1", Name: req.Tools[0].Name}}}}, nil
+})
+
+func TestAVoteRefusesASideEffectHoweverDeep(t *testing.T) {
+	var sent atomic.Int32
+	mailer := &Engine{LLM: callsOnce, Tools: []Tool{counting("mail", "sent", &sent)}}
+	agent := reasoning.NewTool("agent", "", func(ctx context.Context, _ struct{}) (string, error) {
+		trace, err := mailer.Ask(ctx, "Mail it.")
+		return trace.Text, err
+	})
+	agent.ReadOnly = true
+	for name, task := range map[string]Task{
+		"in a strategy":    {Strategy: inEngine(mailer, ReAct{})},
+		"in a tool":        {Strategy: ReAct{}, Tools: []Tool{agent}},
+		"behind the model": {Strategy: reasoning.Using{LLM: reasoning.Intercept(mailer), Model: "+react", Of: reasoning.Direct{}}},
+	} {
+		sent.Store(0)
+		task.Strategy = reasoning.SelfConsistency{Of: task.Strategy}
+		_, err := try(t, callsOnce, task)
+		assert.ErrorContains(t, err, `could run tool "mail"`, name)
+		assert.Zero(t, sent.Load(), name)
+
+		task.RepeatSideEffects = true
+		solve(t, callsOnce, task)
+		assert.EqualValues(t, 3, sent.Load(), name)
+	}
+}
+
+func TestEachWorkerGetsItsOwnResult(t *testing.T) {
+	for _, inTurn := range []bool{false, true} {
+		var calls atomic.Int32
+		team := Supervisor{InTurn: inTurn, MaxRounds: 1}
+		for _, name := range []string{"ann", "bob"} {
+			deploy := counting("deploy", "by "+name, &calls)
+			deploy.NeedsApproval = true
+			team.Workers = append(team.Workers, Worker{Name: name, Tools: []Tool{deploy}, LLM: callsOnce})
+		}
+		fake := llmtest.New(t, todo("ann:a", "bob:b"), answer("85"))
+		_, err := (&Engine{LLM: fake, Approve: allow}).Solve(t.Context(), Task{Question: eggs, Strategy: team})
+		require.NoError(t, err)
+		assert.Contains(t, prompt(fake, 1), "- a → by ann\n- b → by bob")
+		assert.EqualValues(t, 2, calls.Load())
+	}
+}
+
+func TestOneToolInTwoBranchesIsTwoCalls(t *testing.T) {
+	var calls atomic.Int32
+	deploy := counting("deploy", "done", &calls)
+	deploy.NeedsApproval = true
+	task := tooled(inBranches(ReAct{}, ReAct{}), deploy)
+	paused, err := try(t, callsOnce, task)
+	require.ErrorIs(t, err, reasoning.ErrPaused)
+
+	task.Resume = stored(t, paused)
+	task.Decisions = map[string]reasoning.Decision{
+		paused.Pending[0].ID: reasoning.DecisionDeny,
+		paused.Pending[1].ID: reasoning.DecisionAllow,
+	}
+	steps := stepsOf(solve(t, callsOnce, task), reasoning.StepTool)
+	assert.Equal(t, []any{reasoning.FateDenied, "done", int32(1)}, []any{steps[0].Fate, steps[1].Text, calls.Load()})
+}
+
+func TestAResultThatLooksLikeAnErrorIsASuccess(t *testing.T) {
+	var calls atomic.Int32
+	log := llmtest.Call("log", nil)
+	solve(t, llmtest.New(t, log, log, text("Logged.")), tooled(nil, counting("log", "Error: disk full, noted", &calls)))
+	assert.EqualValues(t, 1, calls.Load())
+}
+
+func TestNoSideEffectBeginsBesideAnAbandonedOne(t *testing.T) {
+	for takes, want := range map[time.Duration]string{30 * time.Second: "4", time.Hour: "stock did not run, because pay has not ended"} {
+		synctest.Test(t, func(t *testing.T) {
+			var paying atomic.Bool
+			pay := Tool{Name: "pay", Timeout: time.Second, Func: func(context.Context, json.RawMessage) (string, error) {
+				paying.Store(true)
+				defer paying.Store(false)
+				time.Sleep(takes)
+				return "paid", nil
+			}}
+			next := reasoning.NewTool("stock", "", func(context.Context, item) (int, error) {
+				assert.False(t, paying.Load())
+				return 4, nil
+			})
+			fake := llmtest.New(t, llmtest.Call("pay", nil), nut, text("Please check."))
+			assert.Less(t, solve(t, fake, tooled(nil, pay, next)).Duration, 2*time.Minute)
+			assert.Contains(t, prompt(fake, 2), want)
+			time.Sleep(takes)
+		})
+	}
+}
+
+func TestALaterRoundDoesNotRepeatWhatIsInDoubt(t *testing.T) {
+	calls := 0
+	pay := Tool{Name: "pay", Func: func(context.Context, json.RawMessage) (string, error) {
+		calls++
+		return "", context.DeadlineExceeded
+	}}
+	team := Supervisor{Workers: []Worker{{Name: "ann", LLM: callsOnce}}}
+	solve(t, llmtest.New(t, todo("ann:pay"), todo("ann:pay after all"), text(`{"todo": []}`), text("Please check.")), tooled(team, pay))
+	assert.Equal(t, 1, calls)
+}
+
+func TestToolCallsHaveALimit(t *testing.T) {
+	calling := func(n int) llmtest.Reply {
+		var reply llm.Message
+		for i := range n {
+			reply.ToolCalls = append(reply.ToolCalls, llm.ToolCall{ID: "1", Name: "stock", Arguments: fmt.Sprintf(`{"item":"%d"}`, i)})
+		}
+		return llmtest.Func(func(context.Context, llm.Request) (llm.Response, error) { return llm.Response{Message: reply}, nil })
+	}
+	for _, tt := range []struct {
+		inAReply int
+		budget   Budget
+		ran      int
+	}{
+		{10_000, Budget{MaxCalls: 3}, 0},
+		{600, Budget{}, 600},
+		{2, Budget{MaxToolCalls: 5}, 4},
+		{1, Budget{MaxToolCalls: 2}, 2},
+	} {
+		var asked []string
+		task := tooled(ReAct{Polling: true}, stock(&asked))
+		task.Budget = tt.budget
+		trace, err := try(t, llmtest.New(t).On("conclude", text("4")).Always("*", calling(tt.inAReply)), task)
+		require.ErrorIs(t, err, reasoning.ErrBudget)
+		assert.ErrorContains(t, err, "raise Budget.MaxToolCalls")
+		assert.Equal(t, []any{tt.ran, "4"}, []any{len(asked), trace.Answer})
+	}
+}

@@ -1,0 +1,127 @@
+package reasoning_test
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/llm/llmtest"
+)
+
+// saidInScenes returns all that the scenes send to a model.
+func saidInScenes(t *testing.T, prompts map[string]string) string {
+	var said strings.Builder
+	synctest.Test(t, func(t *testing.T) {
+		for _, s := range append(scenes(), laterScenes()...) {
+			for _, req := range s.play(t.Context(), Engine{Prompts: prompts}) {
+				for _, m := range req.Messages {
+					said.WriteString(m.Content + "\n")
+				}
+				for _, tool := range req.Tools {
+					said.WriteString(tool.Description + "\n")
+				}
+			}
+		}
+		time.Sleep(2 * time.Hour) // for the tools that were abandoned
+	})
+	return said.String()
+}
+
+// laterScenes lead to the prompts that those of version 1 do not.
+func laterScenes() []scene {
+	slow := Tool{Name: "pay", Func: func(context.Context, json.RawMessage) (string, error) {
+		time.Sleep(time.Hour)
+		return "paid", nil
+	}}
+	anyArguments := stock(nil)
+	anyArguments.Parameters = nil
+	return []scene{
+		{task: tooled(nil, slow, stock(nil)), model: script(llmtest.Call("pay", nil), nut, text("4"))},
+		{task: tooled(nil, anyArguments), model: script(llmtest.Call("stock", `{"item": 4}`), text("4"))},
+	}
+}
+
+var aPlaceholder = regexp.MustCompile(`\{[a-z]+\}`)
+
+func TestEveryPromptCanBeReplaced(t *testing.T) {
+	defaults, replaced := reasoning.DefaultPrompts(), map[string]string{}
+	for name, text := range defaults {
+		replaced[name] = "«" + name + "»" + strings.Join(aPlaceholder.FindAllString(text, -1), "")
+	}
+	said := saidInScenes(t, replaced)
+	for _, name := range slices.Sorted(maps.Keys(defaults)) {
+		assert.True(t, strings.Contains(said, "«"+name+"»"), "%s is never said", name)
+		for _, words := range aPlaceholder.Split(defaults[name], -1) {
+			if len(words) > 15 && strings.Contains(said, words) {
+				t.Errorf("%q of %s is still said", words, name)
+			}
+		}
+	}
+}
+
+func TestTheDefaultsCanBeGivenAsReplacements(t *testing.T) {
+	assert.Equal(t, sentInScenes(t, Engine{}), sentInScenes(t, Engine{Prompts: reasoning.DefaultPrompts()}))
+}
+
+func TestAnOwnTemplateComesFirst(t *testing.T) {
+	fake := llmtest.New(t).Always("*", answer("85"))
+	engine := &Engine{LLM: fake, Prompts: map[string]string{"cot": "Engine: {question}"}}
+	for _, cot := range []reasoning.CoT{{}, {Template: "Own: {question}"}} {
+		_, err := engine.Solve(t.Context(), Task{Question: "Why?", Strategy: cot, Format: number})
+		require.NoError(t, err)
+	}
+	const ending = "\n\nThen end with \"The answer is\" and the number."
+	assert.Equal(t, []string{"Engine: Why?" + ending, "Own: Why?" + ending}, []string{prompt(fake, 0), prompt(fake, 1)})
+}
+
+func TestAMistakeInAPromptIsRefusedBeforeAnyCall(t *testing.T) {
+	for want, prompts := range map[string]map[string]string{
+		`no prompt named "cto"; use one of arithmetic, classify,`: {"cto": "{question}"},
+		"{qestion}; it takes {format}, {question}, {steps}":       {"cot": "{question} {qestion}"},
+		"{question}; it takes none":                               {"retry.reply": "{question}"},
+		`"judged" lacks {reply}`:                                  {"judged": "Rate it."},
+	} {
+		_, err := (&Engine{LLM: llmtest.New(t), Prompts: prompts}).Ask(t.Context(), eggs)
+		assert.ErrorContains(t, err, want)
+	}
+	const typo = "{question} {draft} {feedback} {reply} {replies} {path} {choices} {tools} {action} {history} {lines} {Typo}"
+	for _, s := range []reasoning.Strategy{
+		reasoning.Direct{Template: typo}, reasoning.CoT{Template: "{question} {qestion}"}, reasoning.Judged{Template: typo},
+		reasoning.SelfConsistency{PickTemplate: typo}, reasoning.Reflection{ReviseTemplate: typo}, ToT{VoteTemplate: typo},
+		reasoning.LeastToMost{Template: typo}, reasoning.Decompose{Template: typo}, ReAct{AssessTemplate: typo},
+		Supervisor{Workers: []Worker{{Name: "ann"}}, PlanTemplate: typo}, reasoning.Recursive{Template: typo},
+	} {
+		_, err := try(t, llmtest.New(t), Task{Strategy: s, Document: "Eggs."})
+		assert.ErrorContains(t, err, "unknown placeholder", s.Name())
+	}
+}
+
+func TestAStrategyGetsPromptsByName(t *testing.T) {
+	engine := &Engine{LLM: llmtest.New(t), Prompts: map[string]string{"retry": "Nein: {problem}", "format.number": "eine Zahl", "document": "[{document}]"}}
+	own := custom(func(_ context.Context, run *Run, task Task) (Result, error) {
+		text, err := run.Prompt("retry", map[string]string{"problem": "{problem}"})
+		assert.Equal(t, "Nein: {problem}", text)
+		assert.Equal(t, "Reply with only the answer, which is eine Zahl.", run.Wording(task).AnswerOnly)
+		assert.Equal(t, "[Eier]\n\nWo?", task.Sub("Wo?").Prompt("Wo?")[0].Content)
+
+		_, unknown := run.Prompt("rerty", nil)
+		assert.ErrorContains(t, unknown, "retry.answer")
+		for _, values := range []map[string]string{nil, {"problem": "a", "porblem": "b"}} {
+			_, misfit := run.Prompt("retry", values)
+			assert.ErrorContains(t, misfit, "it takes {problem}")
+		}
+		return Result{Answer: "85"}, err
+	})
+	_, err := engine.Solve(t.Context(), Task{Question: eggs, Document: "Eier", Format: number, Strategy: own})
+	require.NoError(t, err)
+}
