@@ -2,6 +2,7 @@ package reasoning
 
 import (
 	"maps"
+	"slices"
 	"testing"
 )
 
@@ -17,6 +18,6 @@ func AddDefaults(t *testing.T) (version int) {
 	chain.Text = "Newer: " + chain.Text
 	next.prompts["cot"] = chain
 	next.routes = []Route{{Name: "newer", Strategy: "cot"}}
-	defaultsByVersion = append(released[:len(released):len(released)], next)
+	defaultsByVersion = slices.Concat(released, []versionedDefaults{next})
 	return len(defaultsByVersion)
 }

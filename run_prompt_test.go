@@ -60,7 +60,9 @@ func TestEveryPromptCanBeReplaced(t *testing.T) {
 	}
 	said := saidInScenes(t, replaced)
 	for _, name := range slices.Sorted(maps.Keys(defaults)) {
-		assert.True(t, strings.Contains(said, "«"+name+"»"), "%s is never said", name)
+		if !strings.Contains(said, "«"+name+"»") {
+			t.Errorf("%s is never said", name)
+		}
 		for _, words := range aPlaceholder.Split(defaults[name], -1) {
 			if len(words) > 15 && strings.Contains(said, words) {
 				t.Errorf("%q of %s is still said", words, name)

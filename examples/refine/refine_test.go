@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -34,7 +35,10 @@ func solve(t *testing.T, task reasoning.Task) (outcome, *reasoning.Trace) {
 
 	var seen outcome
 	var trace *reasoning.Trace
-	for event := range (&reasoning.Engine{LLM: fake}).Stream(t.Context(), task) {
+	for event, err := range (&reasoning.Engine{LLM: fake}).Stream(t.Context(), task) {
+		if !errors.Is(err, reasoning.ErrBudget) {
+			require.NoError(t, err)
+		}
 		switch {
 		case event.Kind == reasoning.EventDraft && !strings.Contains(event.Label, "critique"):
 			seen.Drafts += event.Text

@@ -1,7 +1,7 @@
 // Command measure prints the figures in the docs, from a folder of recorded model
 // output that it replays through the Engine. docs/corpus.md describes the folder.
 //
-//	go run ./scripts/measure [flags] FOLDER
+//	go -C scripts run ./measure [flags] FOLDER
 package main
 
 import (
