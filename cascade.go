@@ -43,7 +43,11 @@ func (c Cascade) solve(ctx context.Context, run *Run, task Task) (Result, error)
 		if !last && c.needsSamples(task, stage) {
 			stage = c.sampled(stage)
 		}
-		result, err := run.Delegate(ctx, stage, task)
+		solve := run.Solve
+		if last || isVote(stage) { // a vote spends the call that is kept back only once it has an answer
+			solve = run.Delegate
+		}
+		result, err := solve(ctx, stage, task)
 		if err == nil && (last || c.sure(task, result)) {
 			return result, nil
 		}

@@ -139,7 +139,7 @@ func (s *site) act(ctx context.Context, takes time.Duration) {
 func (s *site) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
 	h := fnv.New64a()
 	fmt.Fprint(h, s.seed, req.Label)
-	time.Sleep(time.Duration(h.Sum64()%3) * time.Second)
+	time.Sleep(time.Millisecond + time.Duration(h.Sum64()%3)*time.Second)
 	last := req.Messages[len(req.Messages)-1]
 	if _, owner, ok := strings.Cut(last.Content, "deployed by "); ok && last.Role == llm.RoleTool {
 		owner, _, _ = strings.Cut(owner, "\n")

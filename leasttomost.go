@@ -32,8 +32,7 @@ type LeastToMost struct {
 	// Examples show the model both how to break a question down and how to answer.
 	Examples []Breakdown
 	// Template asks for the list of subquestions, or with SingleCall for the whole
-	// solution. It takes {question}, {n} and, with SingleCall, {format}; then a task
-	// with tools, which is not solved in one call, does not use it.
+	// solution. It takes {question}, {n} and, with SingleCall, {format}.
 	Template string
 }
 
@@ -101,10 +100,11 @@ func (l LeastToMost) validate() error {
 
 // breakDown asks for the subquestions. If the model gives no usable list, there are none.
 func (l LeastToMost) breakDown(ctx context.Context, run *Run, task Task) ([]string, error) {
+	own := prompt.Own{Name: "leasttomost.plan", Template: l.Template}
 	if l.SingleCall {
-		l.Template = "" // it asks for a whole solution
+		own.Allows = "format"
 	}
-	words, err := prompt.From(run).With(prompt.Own{Name: "leasttomost.plan", Template: l.Template})
+	words, err := prompt.From(run).With(own)
 	if err != nil {
 		return nil, err
 	}

@@ -129,7 +129,7 @@ func (e *Engine) solve(ctx context.Context, task Task, listen listener) (trace *
 	if wanted := choice.Wanted(); wanted > 0 { // its first call met a recording of another version
 		result, err = e.solveWith(ctx, run, settledOn(wanted))
 	}
-	trace = run.session.end(result, err)
+	trace = run.end(result, err)
 	e.logRun(ctx, trace, err)
 	return trace, err
 }

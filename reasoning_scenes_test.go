@@ -189,6 +189,7 @@ func partScenes() []scene {
 		{name: "leasttomost examples", task: Task{Strategy: reasoning.LeastToMost{Examples: examples}}, model: planned(two)},
 		{name: "leasttomost single", task: Task{Strategy: reasoning.LeastToMost{Examples: examples, SingleCall: true}}, model: planned()},
 		{name: "leasttomost single own", task: Task{Strategy: reasoning.LeastToMost{Template: "{question} in {n}", SingleCall: true}}, model: planned()},
+		{name: "leasttomost single with tools", task: tooled(reasoning.LeastToMost{Template: "{question} {format}", SingleCall: true}, stock(nil)), model: planned(two)},
 		{name: "leasttomost own", task: Task{Strategy: reasoning.LeastToMost{Template: "Split {question}"}, Document: longText}, model: planned(two)},
 		{name: "leasttomost fallback", task: Task{Strategy: reasoning.LeastToMost{}}, model: planned(text("Hm"), text("Hm"))},
 		{name: "final", task: Task{Question: openQuestion, Strategy: reasoning.LeastToMost{}, Budget: Budget{MaxCalls: 3}}, model: planned(two)},

@@ -32,6 +32,7 @@ type Run struct {
 	session  *session
 	node     *node // where its steps go
 	ledger   *ledger
+	limits   context.Context // ends with the innermost budget's time
 	settings CallSettings
 	class    *lazyClass // of the task that it is solving
 	depth    int

@@ -39,7 +39,11 @@ func (r *Run) limitTo(ctx context.Context, limit Budget) (context.Context, conte
 	if limit != (Budget{}) {
 		r.ledger = newLedger(r.ledger, limit)
 	}
-	return withTimeLimit(ctx, limit.Timeout)
+	ctx, cancel := withTimeLimit(ctx, limit.Timeout)
+	if limit.Timeout > 0 {
+		r.limits = ctx
+	}
+	return ctx, cancel
 }
 
 func withTimeLimit(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {

@@ -64,7 +64,7 @@ func (r *Run) generate(ctx context.Context, req *llm.Request, why purpose) (llm.
 	if why == forText && r.streams {
 		kind = EventText
 	}
-	relay := s.events.relay(req, kind)
+	relay := r.relay(req, kind)
 	if resp, ok := r.recallCall(req, hash); ok {
 		relay.flush(resp.Message)
 		return resp, ended(ctx)

@@ -54,7 +54,6 @@ func (v *saver) entry(changed *node) *Trace {
 	entry := &Trace{ID: s.job.id, Stop: StopRunning, Partial: true, Confidence: Confidence{Basis: BasisNone}}
 	if !v.begun {
 		entry.Question = s.task.Question
-		entry.Strategy = s.chosen.strategy
 		entry.Defaults = s.choice.Version
 		entry.Start = wallClock(s.root.began)
 		for _, rec := range s.job.past.records {

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/reasoning/reasoning/internal/label"
@@ -26,13 +28,13 @@ func (r *Run) Each(
 	}
 	name = label.Name(cmp.Or(name, "branch"))
 	first := r.countUses(name+"[]", n)
+	batch := &batch{group: label.Join(r.node.Label, name), first: first, size: n}
 	errs := make([]error, n)
 	panics := make([]any, n)
 	var wg sync.WaitGroup
 	for i := range n {
-		segment := name + "[" + strconv.Itoa(first+i) + "]"
-		branch := r.open(label.Join(r.node.Label, segment), &Step{Kind: StepBranch})
-		branch.node.batch = &wg
+		branch := r.open(batch.group+"["+strconv.Itoa(first+i)+"]", &Step{Kind: StepBranch})
+		branch.node.batch = batch
 		wg.Go(func() {
 			errs[i] = errExited
 			defer func() {
@@ -51,16 +53,43 @@ func (r *Run) Each(
 	return errors.Join(errs...)
 }
 
-// runAtOnce reports whether two steps lie in different branches of one Each.
-func runAtOnce(a, b *node) bool {
-	for ; a != nil; a = a.parent {
-		for other := b; other != nil && a.batch != nil; other = other.parent {
-			if other.batch == a.batch && other != a {
-				return true
-			}
+// A batch is the branches of one Each.
+type batch struct {
+	group       string // their label, without a number
+	first, size int
+}
+
+// isBeside reports whether a label lies in a branch that runs at once with one that n is in.
+func (n *node) isBeside(other string) bool {
+	forks := label.Forks(other, "")
+	for ; n != nil; n = n.parent {
+		b := n.batch
+		if b == nil || strings.HasPrefix(other, n.Label) {
+			continue
+		}
+		inBatch := func(f label.Fork) bool { return f.Group == b.group && f.Index >= b.first && f.Index < b.first+b.size }
+		if slices.ContainsFunc(forks, inBatch) {
+			return true
 		}
 	}
 	return false
+}
+
+// branchesOf returns the two branches of one Each that a and b lie in, or nil if there are none.
+func branchesOf(a, b *node) (*node, *node) {
+	for ; a != nil; a = a.parent {
+		for other := b; other != nil && a.batch != nil; other = other.parent {
+			if other.batch == a.batch && other != a {
+				return a, other
+			}
+		}
+	}
+	return nil, nil
+}
+
+// waitedFor reports whether a branch set to work only after another had ended. The caller holds the lock.
+func (n *node) waitedFor(other *node) bool {
+	return other.done && (len(n.kids) == 0 || !n.kids[0].began.Before(other.began.Add(other.Duration)))
 }
 
 var errExited = errors.New("reasoning: the goroutine exited without a result")

@@ -18,21 +18,17 @@ type effects struct {
 	// decided has the calls that were approved and succeeded, or were denied. A model
 	// that asks for one again in the same step is told what came of it.
 	decided map[placedEffect]outcome
-	// inDoubt has the steps in which a call began and had no known result.
-	inDoubt map[effectKey][]*node
+	// inDoubt has the calls that began and had no known result.
+	inDoubt map[callKey][]*toolUse
 	// abandoned has the tools that outlasted their timeouts, and may still be at work.
 	abandoned []abandonedTool
 }
 
-// An effectKey is one function with its arguments. Two tools may well share a name.
-type effectKey struct {
+// A placedEffect is one function with its arguments, in one step. Two tools may well share a name.
+type placedEffect struct {
 	tool funcID
 	call callKey
-}
-
-type placedEffect struct {
-	effectKey
-	in *node
+	in   *node
 }
 
 // A callKey is a call as a model puts it, whatever the spacing and order of its JSON.
@@ -42,8 +38,29 @@ func keyOfCall(name, arguments string) callKey {
 	return callKey{name: name, arguments: jsontext.Canonical(arguments)}
 }
 
-func (u *toolUse) effectKey() effectKey {
-	return effectKey{tool: idOf(&u.tool.Func), call: keyOfCall(u.call.Name, u.call.Arguments)}
+func (u *toolUse) effect() placedEffect {
+	return placedEffect{tool: idOf(&u.tool.Func), call: keyOfCall(u.call.Name, u.call.Arguments), in: u.in}
+}
+
+// mayRetry reports whether u, which has the same name and arguments, may be a second try
+// at an earlier call. It may if it has the same function, or if the same strategies have
+// made a tool like that one anew; but a parallel branch would have made its call in any case.
+func (u *toolUse) mayRetry(earlier *toolUse) bool {
+	// A branch that is replayed takes no time, so there it tells nothing that another came after it.
+	if own, other := branchesOf(u.in, earlier.in); own != nil && (earlier.replayed || !own.waitedFor(other)) {
+		return false
+	}
+	madeAnew := u.tool.Description == earlier.tool.Description && slices.Equal(u.in.names(), earlier.in.names())
+	return madeAnew || idOf(&u.tool.Func) == idOf(&earlier.tool.Func)
+}
+
+// names returns those of the strategies and tools that n lies in, from the inside out.
+func (n *node) names() []string {
+	var names []string
+	for ; n != nil; n = n.parent {
+		names = append(names, n.Name)
+	}
+	return names
 }
 
 type abandonedTool struct {
@@ -55,13 +72,13 @@ type abandonedTool struct {
 func (e *effects) settle(use *toolUse, out outcome) {
 	if e.decided == nil {
 		e.decided = map[placedEffect]outcome{}
-		e.inDoubt = map[effectKey][]*node{}
+		e.inDoubt = map[callKey][]*toolUse{}
 	}
-	key := use.effectKey()
+	effect := use.effect()
 	if out.fate == FateInDoubt {
-		e.inDoubt[key] = append(e.inDoubt[key], use.in)
+		e.inDoubt[effect.call] = append(e.inDoubt[effect.call], new(*use))
 	} else {
-		e.decided[placedEffect{effectKey: key, in: use.in}] = out
+		e.decided[effect] = out
 	}
 }
 
@@ -79,13 +96,11 @@ func (r *Run) settledBefore(use *toolUse) (outcome, bool) {
 	if use.tool.ReadOnly || e.decided == nil {
 		return outcome{}, false
 	}
-	key := use.effectKey()
-	// Any later step may be a second try. A parallel branch would have made its call in any case.
-	mayBeTriedAgain := func(earlier *node) bool { return !runAtOnce(earlier, use.in) }
-	if slices.ContainsFunc(e.inDoubt[key], mayBeTriedAgain) {
+	effect := use.effect()
+	if slices.ContainsFunc(e.inDoubt[effect.call], use.mayRetry) {
 		return outcome{failure: use.phrase("tool.in_doubt")}, true
 	}
-	out, ok := e.decided[placedEffect{effectKey: key, in: use.in}]
+	out, ok := e.decided[effect]
 	return out, ok && (out.fate == FateDenied || !use.mayRepeat)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -159,4 +160,68 @@ func TestToolCallsHaveALimit(t *testing.T) {
 		assert.ErrorContains(t, err, "raise Budget.MaxToolCalls")
 		assert.Equal(t, []any{tt.ran, "4"}, []any{len(asked), trace.Answer})
 	}
+}
+
+// failing is callsOnce, except that it fails for the labels that hold a text.
+func failing(text string) llm.LLM {
+	return llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) {
+		if strings.Contains(req.Label, text) {
+			return llm.Response{}, llm.ErrUnavailable
+		}
+		return callsOnce(ctx, req)
+	})
+}
+
+func TestAResumedRunDoesNotRepeatALaterRoundsSideEffect(t *testing.T) {
+	var charges atomic.Int32
+	team := Supervisor{Workers: []Worker{{Name: "ann", LLM: failing("task[0]")}}}
+	task := tooled(team, counting("charge", "done", &charges))
+	task.Resume, _ = try(t, llmtest.New(t, todo("ann:charge"), todo("ann:try again"), llmtest.Fail(llm.ErrQuota)), task)
+	require.EqualValues(t, 1, charges.Load())
+
+	team.Workers[0].LLM = callsOnce
+	fake := llmtest.New(t, text(`{"todo": []}`), answer("85"))
+	solve(t, fake, task)
+	assert.EqualValues(t, 1, charges.Load())
+	assert.Contains(t, prompt(fake, 0), "another step has already called it")
+}
+
+func TestABranchThatFailedHasItsOwnSideEffectOnResuming(t *testing.T) {
+	var calls [2]atomic.Int32
+	withOwnTool := func(i int) custom {
+		return func(ctx context.Context, run *Run, task Task) (Result, error) {
+			task.Tools = []Tool{counting("deploy", "done", &calls[i])}
+			return run.Solve(ctx, ReAct{}, task)
+		}
+	}
+	task := Task{Strategy: inBranches(withOwnTool(0), withOwnTool(1))}
+	task.Resume, _ = try(t, failing("side[1]"), task)
+	task.Instructions = "It is a day later."
+	solve(t, callsOnce, task)
+	assert.Equal(t, []int32{1, 1}, []int32{calls[0].Load(), calls[1].Load()})
+}
+
+func TestOnlyAnIndependentPartMakesACallThatIsInDoubt(t *testing.T) {
+	for needs, want := range map[string]int{"[1]": 1, "[]": 2} {
+		synctest.Test(t, func(t *testing.T) {
+			calls := 0
+			pay := Tool{Name: "pay", Func: func(ctx context.Context, _ json.RawMessage) (string, error) {
+				calls++
+				<-ctx.Done()
+				return "", ctx.Err()
+			}}
+			fake := llmtest.New(t, text(`[{"question": "a"}, {"question": "b", "needs": `+needs+`}]`), answer("85"))
+			solve(t, fake, tooled(reasoning.Decompose{Of: reasoning.Using{LLM: callsOnce, Of: ReAct{}}}, pay))
+			assert.Equal(t, want, calls, needs)
+		})
+	}
+}
+
+func TestASecondTryHasNoSideEffectHoweverDeep(t *testing.T) {
+	var charges atomic.Int32
+	clerk := &Engine{LLM: failing("call#2"), Tools: []Tool{counting("charge", "done", &charges)}}
+	team := Supervisor{Workers: []Worker{{Name: "ann", Strategy: inEngine(clerk, ReAct{})}}}
+	_, err := try(t, llmtest.New(t).Always("plan", todo("ann:charge")), Task{Strategy: team})
+	require.ErrorIs(t, err, llm.ErrUnavailable)
+	assert.EqualValues(t, 1, charges.Load())
 }

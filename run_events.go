@@ -1,7 +1,6 @@
 package reasoning
 
 import (
-	"context"
 	"strings"
 	"sync"
 	"unicode"
@@ -18,20 +17,12 @@ type listener func(Event) (taken <-chan struct{})
 type emitter struct {
 	onEvent func(Event)
 	listen  listener
-	ended   <-chan struct{} // the run's context
 
 	mu       sync.Mutex      // held while an event is delivered; guards the rest
 	streamed strings.Builder // the final text so far
 	finished bool
 	choice   *defaults.Choice // if not nil, events are held until it is settled
 	held     []Event
-}
-
-func (e *emitter) open(ctx context.Context, onEvent func(Event), listen listener) {
-	e.onEvent, e.listen = onEvent, listen
-	if listen != nil {
-		e.ended = ctx.Done()
-	}
 }
 
 func (e *emitter) listening() bool { return e.onEvent != nil || e.listen != nil }
@@ -47,14 +38,15 @@ func (e *emitter) holdUntilSettled(choice *defaults.Choice) {
 	}
 }
 
-func (e *emitter) emit(event Event) {
-	taken := e.deliver(event)
+// emit sends an event, and waits for it to be taken, but not beyond r's time limit.
+func (r *Run) emit(event Event) {
+	taken := r.session.events.deliver(event)
 	if taken == nil {
 		return
 	}
 	select {
 	case <-taken:
-	case <-e.ended:
+	case <-r.limits.Done():
 	}
 }
 
@@ -94,14 +86,15 @@ func (e *emitter) copyForEvent(step *Step) *Step {
 }
 
 // emitStep sends what copyForEvent returned.
-func (e *emitter) emitStep(kind EventKind, step *Step) {
+func (r *Run) emitStep(kind EventKind, step *Step) {
 	if step != nil {
-		e.emit(Event{Kind: kind, Label: step.Label, Step: step})
+		r.emit(Event{Kind: kind, Label: step.Label, Step: step})
 	}
 }
 
-// finish sends what has not been streamed of the final text, and the trace.
-func (e *emitter) finish(trace *Trace) {
+// emitEnd sends what has not been streamed of the final text, and the trace.
+func (r *Run) emitEnd(trace *Trace) {
+	e := &r.session.events
 	if !e.listening() {
 		return
 	}
@@ -109,14 +102,14 @@ func (e *emitter) finish(trace *Trace) {
 	rest, ok := strings.CutPrefix(trace.Text, e.streamed.String())
 	e.mu.Unlock()
 	if ok && rest != "" {
-		e.emit(Event{Kind: EventText, Text: rest})
+		r.emit(Event{Kind: EventText, Text: rest})
 	}
-	e.emit(Event{Kind: EventDone, Trace: trace})
+	r.emit(Event{Kind: EventDone, Trace: trace})
 }
 
 // A relay turns the pieces of one reply into events.
 type relay struct {
-	events   *emitter
+	run      *Run
 	label    string
 	kind     EventKind // of the content
 	streamed bool
@@ -124,20 +117,20 @@ type relay struct {
 }
 
 // relay makes req stream into events of the given kind. It returns nil if nobody listens.
-func (e *emitter) relay(req *llm.Request, kind EventKind) *relay {
-	if !e.listening() {
+func (r *Run) relay(req *llm.Request, kind EventKind) *relay {
+	if !r.session.events.listening() {
 		return nil
 	}
-	r := &relay{events: e, label: req.Label, kind: kind}
+	relay := &relay{run: r, label: req.Label, kind: kind}
 	own := req.OnDelta
 	req.OnDelta = func(d llm.Delta) {
-		r.streamed = true
-		r.send(d)
+		relay.streamed = true
+		relay.send(d)
 		if own != nil {
 			own(d)
 		}
 	}
-	return r
+	return relay
 }
 
 // flush sends the reply of a model that did not stream.
@@ -148,18 +141,16 @@ func (r *relay) flush(m llm.Message) {
 }
 
 func (r *relay) send(d llm.Delta) {
-	if choice := r.events.choice; choice != nil {
-		choice.Settle() // a model is answering
-	}
+	r.run.session.choice.Settle() // a model is answering
 	if d.Thinking != "" {
-		r.events.emit(Event{Kind: EventThinking, Label: r.label, Text: d.Thinking})
+		r.run.emit(Event{Kind: EventThinking, Label: r.label, Text: d.Thinking})
 	}
 	kind, piece := r.kind, d.Content
 	if kind == EventText {
 		kind, piece = r.text.next(piece)
 	}
 	if piece != "" {
-		r.events.emit(Event{Kind: kind, Label: r.label, Text: piece})
+		r.run.emit(Event{Kind: kind, Label: r.label, Text: piece})
 	}
 }
 

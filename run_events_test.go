@@ -113,3 +113,21 @@ func TestASlowReaderDoesNotMakeTheRunLate(t *testing.T) {
 		})
 	}
 }
+
+func TestASlowReaderDoesNotMakeANestedRunLate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		timed := custom(func(ctx context.Context, run *Run, task Task) (Result, error) {
+			task.Budget.Timeout = 2 * time.Second
+			start := time.Now()
+			_, err := run.Solve(ctx, reasoning.CoT{}, task)
+			assert.ErrorIs(t, err, reasoning.ErrBudget)
+			assert.Equal(t, task.Budget.Timeout, time.Since(start))
+			return Result{Answer: "85"}, nil
+		})
+		engine := &Engine{LLM: llmtest.New(t).Always("*", text("One two three four five six."))}
+		for _, err := range engine.Stream(t.Context(), Task{Question: eggs, Strategy: timed}) {
+			require.NoError(t, err)
+			time.Sleep(900 * time.Millisecond)
+		}
+	})
+}

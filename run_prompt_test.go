@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
 
@@ -45,7 +46,12 @@ func laterScenes() []scene {
 	}}
 	anyArguments := stock(nil)
 	anyArguments.Parameters = nil
+	otherStrategy := func(_ *Engine, task *Task) {
+		task.Resume, _ = (&Engine{LLM: script(nut, llmtest.Fail(llm.ErrQuota))}).Solve(context.Background(), *task)
+		task.Strategy = reasoning.Named("other", ReAct{})
+	}
 	return []scene{
+		{task: tooled(ReAct{}, stock(nil)), model: script(nut, text("4")), prepare: otherStrategy},
 		{task: tooled(nil, slow, stock(nil)), model: script(llmtest.Call("pay", nil), nut, text("4"))},
 		{task: tooled(nil, anyArguments), model: script(llmtest.Call("stock", `{"item": 4}`), text("4"))},
 	}

@@ -3,6 +3,8 @@ package reasoning
 import (
 	"cmp"
 	"errors"
+	"path"
+	"time"
 
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/reply"
@@ -19,9 +21,6 @@ type past struct {
 	byLabel map[string][]*record
 	byCall  map[callKey][]*record // the tools' records
 	open    map[placedCall]bool   // the tool calls that were reached, and have no outcome
-	// diverged is set once this run has left their path, as it does after a prompt has
-	// changed. From then on, a label no longer says which call is which.
-	diverged bool
 }
 
 type record struct {
@@ -113,17 +112,12 @@ func (r *Run) recallCall(req *llm.Request, hash string) (llm.Response, bool) {
 }
 
 func (p *past) findCall(label, hash string) (Step, bool) {
-	changed := false
 	for _, rec := range p.byLabel[label] {
-		if rec.Kind != StepCall || rec.used || rec.Error != "" || rec.Unfinished {
-			continue
-		}
-		if rec.Hash == hash {
+		answered := rec.Kind == StepCall && rec.Error == "" && !rec.Unfinished
+		if answered && !rec.used && rec.Hash == hash {
 			return rec.take(), true
 		}
-		changed = true
 	}
-	p.diverged = p.diverged || changed
 	return Step{}, false
 }
 
@@ -134,12 +128,18 @@ func (r *Run) recallTool(use *toolUse) (Step, bool) {
 	return r.recall(use.label, func(p *past) (Step, bool) {
 		rec := p.findTool(use)
 		if rec == nil {
-			return p.refuseOtherWords(words, use)
+			refusal := p.refusalOf(words, use)
+			if refusal == nil {
+				return Step{}, false
+			}
+			why := cmp.Or(words.Tell(refusal), refusal.Error())
+			return Step{Kind: StepTool, Name: use.call.Name, Input: use.call.Arguments, Error: why}, true
 		}
 		step := rec.take()
 		switch {
 		case step.Fate == FateInDoubt:
 			doubt := use.phrase("tool.in_doubt")
+			use.replayed = !step.Unfinished
 			step.Unfinished = false
 			step.Error = cmp.Or(step.Error, words.Tell(doubt), doubt.Error())
 			effects.settle(use, outcome{fate: FateInDoubt})
@@ -154,8 +154,8 @@ func (r *Run) recallTool(use *toolUse) (Step, bool) {
 
 func (u *toolUse) hasSideEffect() bool { return u.tool.Func != nil && !u.tool.ReadOnly }
 
-// findTool returns the record of a call, which is known by its place. Only in a run that
-// has diverged is a side effect looked for elsewhere, since it must not be repeated.
+// findTool returns the record of a call, which is known by its place. A side effect is
+// also found at another turn of the same step, where a changed prompt may have moved it.
 func (p *past) findTool(use *toolUse) *record {
 	call := keyOfCall(use.call.Name, use.call.Arguments)
 	for _, rec := range p.byLabel[use.label] {
@@ -163,37 +163,44 @@ func (p *past) findTool(use *toolUse) *record {
 			return rec
 		}
 	}
-	if !p.diverged || !use.hasSideEffect() || p.leftOpen(use) {
+	if !use.hasSideEffect() || p.leftOpen(use) {
 		return nil
 	}
 	for _, rec := range p.byCall[call] {
-		if !rec.used {
+		if !rec.used && path.Dir(rec.Label) == path.Dir(use.label) {
 			return rec
 		}
 	}
 	return nil
 }
 
-// refuseOtherWords returns the step for a side effect that has had its turn at this place,
-// if the model has now given it other arguments.
-func (p *past) refuseOtherWords(words prompt.Writer, use *toolUse) (Step, bool) {
-	if !use.hasSideEffect() {
-		return Step{}, false
+// refusalOf returns why a side effect that has no record must not run, or nil. This run
+// may have taken another path to one that has happened: the model may have given it other
+// arguments, or asked for it in another step. A parallel branch's call is its own, though.
+func (p *past) refusalOf(words prompt.Writer, use *toolUse) *prompt.Phrase {
+	if !use.hasSideEffect() || p.leftOpen(use) {
+		return nil
+	}
+	because := func(name string, rec *record) *prompt.Phrase {
+		result := cmp.Or(rec.Text, words.Say("tool.unknown_result", nil))
+		return prompt.New(name, prompt.Values{"name": rec.Name, "arguments": rec.Input, "result": result})
 	}
 	for _, rec := range p.byLabel[use.label] {
-		mayHaveTakenEffect := rec.Error == "" || rec.Fate == FateInDoubt
-		if rec.used || rec.Name != use.call.Name || !mayHaveTakenEffect {
-			continue
+		if rec.Name == use.call.Name && rec.isUnclaimedEffect() {
+			return because("tool.already_called", rec)
 		}
-		refusal := prompt.New("tool.already_called", prompt.Values{
-			"name":      rec.Name,
-			"arguments": rec.Input,
-			"result":    cmp.Or(rec.Text, words.Say("tool.unknown_result", nil)),
-		})
-		why := cmp.Or(words.Tell(refusal), refusal.Error())
-		return Step{Kind: StepTool, Name: use.call.Name, Input: use.call.Arguments, Error: why}, true
 	}
-	return Step{}, false
+	for _, rec := range p.byCall[keyOfCall(use.call.Name, use.call.Arguments)] {
+		if rec.isUnclaimedEffect() && !use.in.isBeside(rec.Label) {
+			return because("tool.called_elsewhere", rec)
+		}
+	}
+	return nil
+}
+
+// isUnclaimedEffect reports whether a tool may have taken effect, and this run has not come to it.
+func (rec *record) isUnclaimedEffect() bool {
+	return !rec.used && (rec.Error == "" || rec.Fate == FateInDoubt)
 }
 
 // recall moves a record into the tree under one hold of the lock, so that no checkpoint misses it.
@@ -206,7 +213,7 @@ func (r *Run) recall(label string, find func(*past) (Step, bool)) (Step, bool) {
 	step, ok := find(&s.job.past)
 	if ok {
 		step.Label = label
-		r.node.kids = append(r.node.kids, &node{Step: step, parent: r.node, done: true})
+		r.node.kids = append(r.node.kids, &node{Step: step, parent: r.node, began: time.Now(), done: true})
 		r.node.addUsage(step.Usage)
 	}
 	s.mu.Unlock()
@@ -215,7 +222,7 @@ func (r *Run) recall(label string, find func(*past) (Step, bool)) (Step, bool) {
 	}
 	s.choice.Settle()
 	step.Steps = nil
-	s.events.emitStep(EventStart, s.events.copyForEvent(&step))
-	s.events.emitStep(EventStep, s.events.copyForEvent(&step))
+	r.emitStep(EventStart, s.events.copyForEvent(&step))
+	r.emitStep(EventStep, s.events.copyForEvent(&step))
 	return step, true
 }

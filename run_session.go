@@ -109,7 +109,8 @@ func beginRun(
 		run.settings.Temperature = new(settings.temperature)
 	}
 	ctx, cancel := withTimeLimit(ctx, limit.Timeout)
-	s.events.open(ctx, settings.onEvent, listen)
+	run.limits = ctx
+	s.events.onEvent, s.events.listen = settings.onEvent, listen
 	return ctx, run, cancel
 }
 
@@ -157,14 +158,15 @@ func (s *session) useDefaults(choice *defaults.Choice, values runDefaults, route
 }
 
 // end returns the trace of a run that is over, and sends its last events.
-func (s *session) end(result Result, err error) *Trace {
+func (r *Run) end(result Result, err error) *Trace {
+	s := r.session
 	s.choice.Settle()
 	trace := s.snapshot(result, err)
 	s.mu.Lock()
 	s.root.Duration, s.root.Answer, s.root.Error = trace.Duration, trace.Answer, trace.Error
 	s.root.done = true
 	s.mu.Unlock()
-	s.events.finish(trace)
+	r.emitEnd(trace)
 	return trace
 }
 

@@ -185,9 +185,6 @@ func (s *session) nameStrategy(name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.chosen.strategy = name
-	if earlier := s.task.Resume; earlier != nil && earlier.Strategy != "" && earlier.Strategy != name {
-		s.job.past.diverged = true
-	}
 }
 
 // hold completes what a strategy returned, and holds it to the task's Format and Verify.

@@ -116,6 +116,16 @@ func TestATransparentStrategyAddsNoStep(t *testing.T) {
 	assert.Equal(t, llm.EffortHigh, other.Requests()[0].Effort, "another client keeps the effort")
 }
 
+type cheap struct{ reasoning.Using }
+
+func (cheap) Name() string { return "cheap" }
+
+func TestATypeThatEmbedsUsingKeepsItsStep(t *testing.T) {
+	fake := llmtest.New(t, answer("85"))
+	assert.Equal(t, "cheap", solve(t, fake, Task{Strategy: &cheap{reasoning.Using{Of: reasoning.CoT{}}}}).Strategy)
+	assert.Equal(t, []string{"cheap/cot"}, fake.Labels())
+}
+
 func TestWorkThatFitsTheBudgetExactlyIsComplete(t *testing.T) {
 	for _, tt := range []struct {
 		strategy reasoning.Strategy
@@ -135,10 +145,13 @@ func TestWorkThatFitsTheBudgetExactlyIsComplete(t *testing.T) {
 		assert.Equal(t, []any{"85", tt.calls}, []any{trace.Answer, trace.Usage.Calls}, tt.strategy.Name())
 	}
 
-	fake := llmtest.New(t).On("final", answer("85")).Always("*", text("Hm. Hard."))
-	trace, err := try(t, fake, Task{Strategy: reasoning.SelfConsistency{}, Budget: Budget{MaxCalls: 3}})
-	require.ErrorIs(t, err, reasoning.ErrBudget)
-	assert.Equal(t, "85", trace.Answer, "without a vote, the call is still kept back")
+	stages := reasoning.Cascade{Stages: []reasoning.Strategy{reasoning.CoT{}, nil}, Sure: func(Result) bool { return true }}
+	for calls, s := range map[int]reasoning.Strategy{3: reasoning.SelfConsistency{}, 2: stages} {
+		fake := llmtest.New(t).On("final", answer("85")).Always("*", text("Hm. Hard."))
+		trace, err := try(t, fake, Task{Strategy: s, Format: number, Budget: Budget{MaxCalls: calls}})
+		require.ErrorIs(t, err, reasoning.ErrBudget)
+		assert.Equal(t, "85", trace.Answer, "without an answer, the call is still kept back")
+	}
 }
 
 func TestAskFor(t *testing.T) {

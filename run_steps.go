@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/reasoning/reasoning/internal/label"
@@ -20,8 +19,8 @@ type node struct {
 	Step
 	parent *node
 	kids   []*node
-	uses   map[string]int  // how often each name has been used under it
-	batch  *sync.WaitGroup // shared by the branches of one Each
+	uses   map[string]int // how often each name has been used under it
+	batch  *batch         // of a branch
 	began  time.Time
 	done   bool
 }
@@ -32,8 +31,9 @@ func (r *Run) Note(step Step) {
 	step.Kind = cmp.Or(step.Kind, StepNote)
 	step.Label = r.node.Label
 	step.Usage = Usage{}
-	step.Start = wallClock(time.Now())
-	r.attach(&node{Step: step, done: true}, EventStep)
+	now := time.Now()
+	step.Start = wallClock(now)
+	r.attach(&node{Step: step, began: now, done: true}, EventStep)
 }
 
 // Notef notes a decision in words, which it formats as [fmt.Sprintf] does.
@@ -94,7 +94,7 @@ func (r *Run) attach(n *node, kind EventKind) {
 	r.node.kids = append(r.node.kids, n)
 	told := s.events.copyForEvent(&n.Step)
 	s.mu.Unlock()
-	s.events.emitStep(kind, told)
+	r.emitStep(kind, told)
 }
 
 // update changes r's step.
@@ -125,7 +125,7 @@ func (r *Run) close(err error, fill func(*Step)) {
 	}
 	told := s.events.copyForEvent(&n.Step)
 	s.mu.Unlock()
-	s.events.emitStep(EventStep, told)
+	r.emitStep(EventStep, told)
 }
 
 // observe tells the Observer that r's step begins. What it returns tells of its end,

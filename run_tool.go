@@ -87,6 +87,7 @@ type toolUse struct {
 	tool      Tool // zero if there is none of that name
 	args      json.RawMessage
 	mayRepeat bool
+	replayed  bool // it had ended in an earlier run
 }
 
 // An outcome is what came of a tool call.

@@ -2,6 +2,7 @@ package reasoning
 
 import (
 	"context"
+	"reflect"
 	"unsafe"
 )
 
@@ -12,7 +13,8 @@ import (
 //
 //	Transparent() bool
 //
-// If that returns true, it gets no step in the trace and no segment in labels.
+// If that returns true, it gets no step in the trace and no segment in labels. A type
+// that embeds such a strategy has a step all the same.
 type Strategy interface {
 	// Name is the strategy's segment in labels, and its name in the trace.
 	Name() string
@@ -22,9 +24,26 @@ type Strategy interface {
 	Solve(ctx context.Context, run *Run, task Task) (Result, error)
 }
 
+type transparent interface{ Transparent() bool }
+
 func isTransparent(s Strategy) bool {
-	wrapper, ok := s.(interface{ Transparent() bool })
-	return ok && wrapper.Transparent()
+	wrapper, ok := s.(transparent)
+	return ok && wrapper.Transparent() && !embedsTransparent(reflect.TypeOf(s))
+}
+
+func embedsTransparent(t reflect.Type) bool {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct {
+		return false
+	}
+	for field := range t.Fields() {
+		if field.Anonymous && field.Type.Implements(reflect.TypeFor[transparent]()) {
+			return true
+		}
+	}
+	return false
 }
 
 // A Result is what a strategy came to. One of Answer and Text is enough: the Run

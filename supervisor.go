@@ -119,9 +119,10 @@ type team struct {
 	words      prompt.Writer
 	task       Task // as the planner and the workers see it
 
-	todo    []assignment
-	roundOf []int    // of each assignment
-	found   Findings // of each assignment that has ended
+	todo         []assignment
+	roundOf      []int    // of each assignment
+	firstOfRound int      // the place in todo where the latest round starts
+	found        Findings // of each assignment that has ended
 }
 
 func (s Supervisor) newTeam(run *Run, task Task) (*team, error) {
@@ -186,6 +187,7 @@ func (t *team) work(ctx context.Context) (workLeft, err error) {
 		case round > rounds:
 			return fmt.Errorf("%w: work was left after %d rounds; raise Supervisor.MaxRounds", ErrBudget, rounds), nil
 		}
+		t.firstOfRound = len(t.todo)
 		for _, a := range next {
 			t.todo = append(t.todo, a)
 			t.roundOf = append(t.roundOf, round)
@@ -234,8 +236,22 @@ func (t *team) carryOut(ctx context.Context, run *Run, a assignment, round []ass
 		finding.Question = a.Worker + ": " + a.Task
 	}
 	run = run.With(CallSettings{LLM: w.LLM, Model: w.Model})
-	finding.Result, finding.Err = run.Solve(ctx, Named(w.Name, strategy), subtask)
+	worker := Named(w.Name, strategy)
+	if isRetry := slices.Contains(t.todo[:t.firstOfRound], a); isRetry {
+		worker = asSecondTry(w.Name, strategy)
+	}
+	finding.Result, finding.Err = run.Solve(ctx, worker, subtask)
 	return finding
+}
+
+// asSecondTry is like [Named], and refuses a side effect, which the first try may have had.
+func asSecondTry(name string, s Strategy) Strategy {
+	return StrategyFunc(name, func(ctx context.Context, run *Run, task Task) (Result, error) {
+		if err := run.Compete(task); err != nil {
+			return Result{}, err
+		}
+		return run.Delegate(ctx, s, task)
+	})
 }
 
 // withoutMended returns the findings without the failures that a later round made up for.

@@ -68,6 +68,9 @@ var V1 = Table{
 	"tool.already_called": {
 		Text: "{name} did not run, because this step has already called it with {arguments}. Its result: {result}",
 	},
+	"tool.called_elsewhere": {
+		Text: "{name} did not run, because another step has already called it with {arguments}. Its result: {result}",
+	},
 	"tool.unknown_result": {Text: "unknown"},
 
 	"classify": {

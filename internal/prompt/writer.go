@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"cmp"
 	"maps"
 	"strconv"
 	"strings"
@@ -16,8 +17,8 @@ type Source interface {
 // An Own is a strategy's own template for a prompt, which comes first unless it is empty.
 type Own struct {
 	Name, Template string
-	// Needs is a placeholder that it must have, in place of the one that the prompt needs.
-	Needs string
+	// Needs and Allows, if set, replace those of the prompt's [Entry].
+	Needs, Allows string
 }
 
 // A Writer words a strategy's prompts. Their templates were checked beforehand, so its
@@ -39,9 +40,8 @@ func (w Writer) With(templates ...Own) (Writer, error) {
 			continue
 		}
 		entry := V1[own.Name]
-		if own.Needs != "" {
-			entry.Needs = own.Needs
-		}
+		entry.Needs = cmp.Or(own.Needs, entry.Needs)
+		entry.Allows = cmp.Or(own.Allows, entry.Allows)
 		if err := entry.check(describeTemplate(own.Template), own.Template); err != nil {
 			return w, err
 		}

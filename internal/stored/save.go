@@ -2,8 +2,10 @@ package stored
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -24,9 +26,10 @@ func Save(path string, v any) error {
 		return err
 	}
 
-	// Drafts have a folder of their own, so that finding them costs the same
-	// however many files lie beside this one.
-	drafts := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".tmp")
+	drafts := draftsOf(path)
+	if info, err := os.Lstat(drafts); err == nil && !info.IsDir() {
+		return fmt.Errorf("%s is in the way of saving %s; remove it", drafts, path)
+	}
 	older, _ := os.ReadDir(drafts) // usually there is no such folder
 	draft, err := writeDraft(drafts, data.Bytes())
 	if err == nil {
@@ -41,6 +44,13 @@ func Save(path string, v any) error {
 	}
 	_ = os.Remove(drafts) // unless another Save is using it
 	return err
+}
+
+// draftsOf names the folder for a file's drafts. With one of their own, finding them
+// costs the same however many files lie beside it. Its name is short, whatever the file's is.
+func draftsOf(path string) string {
+	sum := sha256.Sum256([]byte(filepath.Base(path)))
+	return filepath.Join(filepath.Dir(path), fmt.Sprintf(".saving-%x", sum[:8]))
 }
 
 // writeDraft returns the path of a new file in folder, if it could make one.

@@ -90,3 +90,12 @@ func TestAFailedSaveLeavesNothing(t *testing.T) {
 	require.Error(t, Save(taken, 1))
 	assert.Equal(t, []string{"taken"}, namesIn(t, dir))
 }
+
+func TestSaveLeavesOtherFilesAlone(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, strings.Repeat("n", 255))
+	require.NoError(t, Save(path, 1))
+	require.NoError(t, os.Symlink(dir, draftsOf(path)))
+	require.ErrorContains(t, Save(path, 2), "in the way")
+	assert.FileExists(t, path)
+}
