@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"image/color"
+	"math"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -27,7 +28,11 @@ func plotRules(rules []rule, scores []score) []byte {
 		panel("Mean output tokens, thousands", rules, scores, func(s score) float64 { return max(s.tokens/1000, 0.001) }),
 	}
 	canvas := vgsvg.New(680, 280)
-	tiles := plot.Align([][]*plot.Plot{panels}, draw.Tiles{Rows: 1, Cols: len(panels)}, draw.New(canvas))
+	area := draw.New(canvas)
+	area.SetColor(color.White) // the page may be dark
+	area.Fill(area.Rectangle.Path())
+	layout := draw.Tiles{Rows: 1, Cols: len(panels), PadX: 20, PadTop: 10, PadBottom: 6, PadLeft: 6, PadRight: 10}
+	tiles := plot.Align([][]*plot.Plot{panels}, layout, area)
 	for i, p := range panels {
 		p.Draw(tiles[0][i])
 	}
@@ -62,5 +67,7 @@ func panel(title string, rules []rule, scores []score, cost func(score) float64)
 	}
 	p.X.Min /= 1.2
 	p.X.Max *= 1.2
+	p.Y.Min, p.Y.Max = math.Floor(p.Y.Min), math.Ceil(p.Y.Max)
+	p.Legend.Left, p.Legend.XOffs, p.Legend.Padding = true, 110, 3
 	return p
 }
