@@ -48,7 +48,7 @@ func sections(text string) []section {
 		if i := strings.Index(line, " Action: "); i >= 0 && name == "thought" && !fenced && at+i >= start && strings.HasSuffix(line[:i], ".") {
 			out, name, start = append(out, section{name, strings.TrimSpace(text[start : at+i])}), "action", at+i+len(" Action: ")
 		}
-		fenced, at = fenced != (strings.Count(line, "```")%2 == 1), at+len(line)
+		fenced, at = fenced != answer.TogglesFence(line), at+len(line)
 	}
 	return append(out, section{name, strings.TrimSpace(text[start:])})
 }

@@ -7,6 +7,7 @@
 package answer
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/think"
@@ -61,8 +62,30 @@ const maxCandidates = 24
 
 // Read finds the answer in reply.
 func Read(reply string, spec *Spec) Reading {
+	r := read(reply, spec)
+	if spec.Kind != Number || r.Answer == "" {
+		return r
+	}
+	if ungrouped := regrouped(reply); ungrouped != reply {
+		r.Answer = read(ungrouped, spec).Answer
+	}
+	return r
+}
+
+// endToken matches the special tokens that some servers leave at the end of a reply.
+var endToken = regexp.MustCompile(`(\s*(<[|｜][\w▁]+[|｜]>|</s>|<eos>|<end_of_turn>|<turn\|>))+$`)
+
+func withoutEndToken(text string) string {
+	if !strings.HasSuffix(text, ">") {
+		return text
+	}
+	start := max(0, len(text)-200)
+	return text[:start] + endToken.ReplaceAllString(text[start:], "")
+}
+
+func read(reply string, spec *Spec) Reading {
 	_, text := think.Split(reply)
-	text = strings.TrimSpace(text)
+	text = withoutEndToken(strings.TrimSpace(text))
 	doc := newDocument(text)
 	whole := Reading{Final: doc.text}
 
@@ -78,6 +101,9 @@ func Read(reply string, spec *Spec) Reading {
 			break
 		}
 		value := doc.value(m)
+		if first, all := doc.boxesUpTo(i); first < i && spec.Kind != Custom {
+			return doc.readBoxes(first, all, spec)
+		}
 		if m.kind == phrase && (commentsOnAnswer(value) || wordy(value) && doc.delimitedBefore(i)) {
 			continue
 		}
@@ -116,7 +142,7 @@ func readValue(value string, spec *Spec) (Reading, verdict) {
 	switch spec.Kind {
 	case Any:
 		if v = found; len(bare) <= maxShort || !strings.ContainsAny(bare, " \n") || isStructured(bare) {
-			r.Answer = shorten(bare)
+			r.Answer = withoutChain(shorten(bare))
 		}
 	case Number:
 		r.Answer, v = numberIn(bare, "", true)

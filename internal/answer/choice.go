@@ -1,6 +1,7 @@
 package answer
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -104,6 +105,12 @@ func byText(s string, options []Option) string {
 // choiceIn returns the one option that a phrase picks.
 func choiceIn(s string, options []Option) (string, verdict) {
 	s = narrow(s)
+	if name, v := affirmed(s, options); v != skip {
+		return name, v
+	}
+	if at := ruledOut.FindStringIndex(s[:min(len(s), 4*maxShort)]); at != nil && at[0] > 0 {
+		s = s[:at[0]]
+	}
 	if len(s) > 3 && s[0] == '(' && s[2] == ',' { // "(A, B)"
 		s = s[1:]
 	}
@@ -127,11 +134,32 @@ func choiceIn(s string, options []Option) (string, verdict) {
 	if len(s) > 1 && len(s) <= len(options) && !strings.ContainsFunc(s, func(r rune) bool { return r > 'Z' || byLetter(byte(r), options) == "" }) {
 		return "", conflict // "ACD"
 	}
-	s, _, _ = strings.Cut(s, ", not ")
 	if len(s) > 4*maxShort {
 		return "", skip
 	}
 	return only(mentions(s, options), negated(s))
+}
+
+var (
+	// ruledOut matches the start of what a choice is set against.
+	ruledOut = regexp.MustCompile(`(,| and| but| -|;) not |\(not |,? (rather than|instead of) `)
+	aClause  = regexp.MustCompile(`[;,] (but |so |and |while )?| (but|while|whereas) `)
+	affirms  = regexp.MustCompile(`^ is (the )?(right|correct|best|true)\b`)
+)
+
+// affirmed returns the one option that a clause of s calls right, whatever it says of others.
+func affirmed(s string, options []Option) (string, verdict) {
+	if len(s) > maxShort || !strings.Contains(s, " is ") {
+		return "", skip
+	}
+	var names []string
+	for _, clause := range aClause.Split(s, -1) {
+		letter, rest := leadingLetter(clause, false)
+		if name := byLetter(letter, options); name != "" && affirms.MatchString(rest) {
+			names = append(names, name)
+		}
+	}
+	return only(names, false)
 }
 
 func only(names []string, negated bool) (string, verdict) {
@@ -154,9 +182,9 @@ func mentions(s string, options []Option) (names []string) {
 			continue
 		}
 		before, after := strings.TrimRight(lower[max(0, i-12):i], "* "), strings.TrimLeft(s[i+1:], "*")
-		named := slices.ContainsFunc([]string{"option", "choice", "choose", "pick", "选", "选项", "选择"}, func(w string) bool { return strings.HasSuffix(before, w) })
+		named := slices.ContainsFunc([]string{"option", "choice", "choose", "pick", "select", "go with", "going with", "opt for", "vote for", "选", "选项", "选择"}, func(w string) bool { return strings.HasSuffix(before, w) })
 		bracketed := strings.HasPrefix(after, ")") && (len(before) < 2 || !isAlnum(before[len(before)-2]) || before[len(before)-1] != '(')
-		ends := after == "" && (strings.HasSuffix(before, " is") || strings.HasSuffix(before, ":") || strings.HasSuffix(before, "是"))
+		ends := after == "" && (strings.HasSuffix(before, " is") || strings.HasSuffix(before, " be") || strings.HasSuffix(before, ":") || strings.HasSuffix(before, "是"))
 		if name := byLetter(s[i], options); name != "" && (named || bracketed || ends || strings.HasPrefix(after, "选项")) {
 			names = append(names, name)
 		}

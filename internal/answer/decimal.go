@@ -110,9 +110,8 @@ func (d decimal) String() string {
 }
 
 var (
-	ones   = strings.Fields("zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen")
-	tens   = strings.Fields("twenty thirty forty fifty sixty seventy eighty ninety")
-	scales = map[string]int64{"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12, "万": 4, "亿": 8}
+	ones = strings.Fields("zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen")
+	tens = strings.Fields("twenty thirty forty fifty sixty seventy eighty ninety")
 )
 
 // scanWords reads a number below a million in English words from the start of

@@ -73,11 +73,14 @@ func Calculate(expr string) (string, bool) {
 }
 
 // evaluate computes a normalized expression, in plain or LaTeX notation.
-func evaluate(s string) (value, bool) {
+func evaluate(s string) (value, bool) { return evaluateAt(s, 0) }
+
+// evaluateAt is evaluate with one of several choices of what the variables stand for.
+func evaluateAt(s string, point int) (value, bool) {
 	if len(s) > maxExpr || !strings.ContainsAny(s, `0123456789\+^`) && s != "pi" {
 		return value{}, false
 	}
-	p := &parser{s: s}
+	p := &parser{s: s, point: point}
 	v := p.sum()
 	return v, !p.failed && p.peek() == 0 && p.s == ""
 }
@@ -85,6 +88,7 @@ func evaluate(s string) (value, bool) {
 // A parser's first failure sticks, and empties its input so that it unwinds.
 type parser struct {
 	s      string
+	point  int
 	depth  int
 	failed bool
 }
@@ -277,7 +281,7 @@ func (p *parser) atom() value {
 		// One or two letters are variables; more are a word, and "f(" is a function.
 		if len(p.s) < 2 || p.s[1] != '(' && (len(p.s) < 3 || !isLetter(p.s[1]) || !isLetter(p.s[2])) {
 			p.s = p.s[1:]
-			return arbitrary(string(c))
+			return arbitrary(string(c) + strings.Repeat("'", p.point))
 		}
 	}
 	return p.fail()

@@ -128,7 +128,7 @@ func (d *document) findMarkers() {
 	}
 	each(d.lower, "answer", func(at int) {
 		if kind, start, end, ok := d.answerWord(at); ok {
-			add(kind, start, end)
+			add(kind, start, d.pastBrace(start, end))
 		}
 	})
 	for _, command := range []string{`\boxed`, `\fbox`} {
@@ -164,11 +164,14 @@ func (d *document) findMarkers() {
 			}
 		})
 	}
-	each(d.lower, "antwort", func(at int) {
-		if after, ok := cutAny(d.lower[at+len("antwort"):], ":", " lautet", " ist"); ok {
-			add(phrase, at, len(d.text)-len(after))
-		}
-	})
+	for _, word := range answerWords {
+		each(d.lower, word, func(at int) {
+			end := at + len(word)
+			if link := afterAnswerWord.FindString(d.lower[end:min(len(d.lower), end+30)]); link != "" {
+				add(phrase, at, end+len(link))
+			}
+		})
+	}
 	if i := strings.LastIndexByte(d.text, '\n'); i >= 0 && strings.HasPrefix(d.text[i+1:], "A: ") && len(d.text)-i < 30 {
 		add(label, i+1, i+3)
 	}
@@ -176,6 +179,16 @@ func (d *document) findMarkers() {
 		d.markers = hidden
 	}
 	slices.SortFunc(d.markers, func(a, b marker) int { return cmp.Compare(a.start, b.start) })
+}
+
+// pastBrace returns the end of a marker, after the brace that closes it in \textbf{Answer:}.
+func (d *document) pastBrace(start, end int) int {
+	before := d.lineBefore(start)
+	rest, closes := strings.CutPrefix(trimBlank(d.text[end:min(len(d.text), end+8)]), "}")
+	if closes && strings.Count(before, "{") > strings.Count(before, "}") {
+		return min(len(d.text), end+8) - len(rest)
+	}
+	return end
 }
 
 // answerWord looks around the word "answer" at offset at.
@@ -222,7 +235,7 @@ func (d *document) answerWord(at int) (kind markerKind, start, end int, ok bool)
 		}
 	}
 	bare, _ = cutAny(bare, "choice ", "option ", "here ")
-	after, ok := cutAny(bare, "is", "would be", "should be", "must be", "will be")
+	after, ok := cutAny(bare, "is", "would be", "should be", "must be", "will be", "appears to be", "seems to be", "has to be", "turns out to be")
 	return phrase, start, offset(after), ok && (after == "" || !isAlnum(after[0])) && len(bare) < len(rest)
 }
 

@@ -9,7 +9,7 @@ import (
 
 var symbols = map[rune]string{
 	'−': "-", '–': "-", '‐': "-", '‑': "-", '×': "*", '·': "*", '⋅': "*", '÷': "/", '⁄': "/", '∕': "/",
-	'π': `\pi `, '√': `\sqrt `, '∛': `\sqrt[3]`, '∞': `\infty `, '≤': "<=", '≥': ">=", '≠': "!=", '∪': `\cup `, '∅': "{}", '±': `\pm `,
+	'π': `\pi `, '√': `\sqrt `, '∛': `\sqrt[3]`, '∞': `\infty `, '≤': "<=", '≥': ">=", '≠': "!=", '∪': `\cup `, '∈': `\in `, '∅': "{}", '±': `\pm `,
 	'‘': "'", '’': "'", '“': `"`, '”': `"`, '、': ",", '￥': "¥", '٫': ".", '٬': ",", 'º': "°",
 	'½': " 1/2", '⅓': " 1/3", '⅔': " 2/3", '¼': " 1/4", '¾': " 3/4", '⅕': " 1/5", '⅛': " 1/8", '⅜': " 3/8", '⅝': " 5/8", '⅞': " 7/8",
 	'\u200b': "", '\ufeff': "", '\u00ad': "",
@@ -81,7 +81,7 @@ var commands = map[string]string{
 	"dfrac": `\frac`, "tfrac": `\frac`, "cfrac": `\frac`, "times": "*", "cdot": "*", "div": "/", "circ": "°", "degree": "°",
 	"le": "<=", "leq": "<=", "leqslant": "<=", "ge": ">=", "geq": ">=", "geqslant": ">=", "ne": "!=", "neq": "!=", "lt": "<", "gt": ">",
 	"emptyset": "{}", "varnothing": "{}", "approx": "≈", "euro": "€", "pounds": "£",
-	"(": "", ")": "", "[": "", "]": "", "!": "", ",": " ", ";": " ", ":": " ", " ": " ", "$": "$", "%": "%", "{": "{", "}": "}",
+	"(": "", ")": "", "[": "", "]": "", ",": " ", ";": " ", ":": " ", " ": " ", "$": "$", "%": "%", "{": "{", "}": "}",
 }
 
 // normalize spells the same mathematics the same way, in one pass.
@@ -91,7 +91,7 @@ func normalize(s string) string {
 		return strings.Join(strings.Fields(s), " ")
 	}
 	dollars := strings.Count(s, "$") - strings.Count(s, `\$`)
-	delimited := dollars%2 == 0 && strings.Contains(s, `\`)
+	delimited := dollars%2 == 0 && (strings.Contains(s, `\`) || dollars > 0 && aDelimitedNumber.MatchString(s))
 	var out []byte
 	var dropped []bool // for each open brace, whether to drop its partner
 	for i := 0; i < len(s); i++ {
@@ -103,6 +103,8 @@ func normalize(s string) string {
 			}
 			name := s[i+1 : end]
 			switch text, known := commands[name]; {
+			case name == "!": // a negative space, as in 41,\! 250
+				end = len(s) - len(trimBlank(s[end:]))
 			case known:
 				out = append(out, text...)
 			case wrapsText(name) && strings.HasPrefix(trimBlank(s[end:]), "{"):
@@ -136,11 +138,14 @@ func normalize(s string) string {
 	return degrees.Replace(strings.Join(strings.Fields(string(out)), " "))
 }
 
+// aDelimitedNumber matches $28$, whose dollar signs are LaTeX's.
+var aDelimitedNumber = regexp.MustCompile(`(^| )\$-?\d[\d.,]*\$($|\D)`)
+
 var degrees = strings.NewReplacer("^{°}", "°", "^°", "°", "^ { ° }", "°", "^ °", "°")
 
 func wrapsText(command string) bool {
 	switch command {
-	case "text", "textbf", "textit", "textrm", "mathrm", "mathbf", "mathit", "mbox", "operatorname", "boxed":
+	case "text", "textbf", "textit", "textrm", "mathrm", "mathbf", "mathit", "mbox", "textnormal", "operatorname", "boxed":
 		return true
 	}
 	return false

@@ -12,11 +12,10 @@ import (
 // Earlier is the working before s, and announced is whether s follows a marker.
 func numberIn(s, earlier string, announced bool) (string, verdict) {
 	s = normalize(s)
-	if head, tail, ok := strings.Cut(s, ","); ok && head != "" && digits(strings.TrimPrefix(head, "-")) == len(strings.TrimPrefix(head, "-")) {
-		if n := digits(tail); n > 0 && (n != 3 || head == "0") && !strings.ContainsAny(tail[n:], ",.") {
-			s = head + "." + tail // a decimal comma
-		}
+	if head, tail, ok := strings.Cut(s, ","); ok && strings.TrimPrefix(head, "-") == "0" && digits(tail) == 3 {
+		s = head + "." + tail // no thousands start with a zero
 	}
+	s = withDecimalPoints(s)
 	if q, ok := parseQuantity(s); ok && (announced || q.unit == "" || !isLetter(s[0])) {
 		return q.String(), found
 	}
@@ -31,8 +30,14 @@ func numberIn(s, earlier string, announced bool) (string, verdict) {
 			return answer, v
 		}
 	}
+	if r, ok := parseRelation(s); ok && r.isOpenStatement() && (announced || earlier == "" || !r.isEquation()) {
+		return "", conflict
+	}
 	tail := strings.TrimSpace(s[strings.LastIndexAny(s, "=≈")+1:])
 	tail = strings.TrimPrefix(tail, "\x89\x88") // the rest of ≈
+	if before := s[:len(s)-len(tail)]; endsInBound.MatchString(before[max(0, len(before)-6):]) {
+		return "", conflict
+	}
 	if v, ok := evaluate(tail); ok && !v.symbolic && !isCode(tail) && !strings.Contains(s, " or ") {
 		if !v.exact {
 			return tail, found
@@ -48,20 +53,26 @@ func numberIn(s, earlier string, announced bool) (string, verdict) {
 	n, ok := pick(s, earlier)
 	switch {
 	case !ok:
+		if spelled, ok := statedNumber(s); ok && (announced || earlier == "") {
+			return spelled.String(), found
+		}
 		return "", skip
 	case isRange(s[max(0, n.start-12):min(len(s), n.end+12)]) && strings.Contains(s, " or "), negated(s[max(0, n.start-5):n.start]),
-		n.start > 1 && s[n.start-1] == ':' && isDigit(s[n.start-2]), announced && isBound.MatchString(s[max(0, n.start-20):n.start]):
+		n.start > 1 && s[n.start-1] == ':' && isDigit(s[n.start-2]), announced && isBound.MatchString(s[max(0, n.start-20):n.start]),
+		endsInBound.MatchString(s[max(0, n.start-6):n.start]):
 		return "", conflict
-	case strings.HasSuffix(s[:n.start], "negative ") && n.value[0] != '-':
+	case followsMinusWord(s[:n.start]) && n.value[0] != '-':
 		n.value = "-" + n.value
 	}
 	return n.String(), found
 }
 
 var (
-	isBound  = regexp.MustCompile(`((greater|more|less|fewer) than|at (least|most)|[<>]=?) ?$`)
-	compound = regexp.MustCompile(`^ ?((hours?|minutes?|feet|foot|ft|h|lbs?|pounds?|years?|dollars?),? (and )?\d|dozens?\b|thirds|halves|quarters of|squared|cubed|:\d)`)
-	outOf    = regexp.MustCompile(`^(\d+) out of (\d+)$`)
+	isBound = regexp.MustCompile(`((greater|more|less|fewer) than|at (least|most)|[<>]=?) ?$`)
+	// endsInBound matches a sign of inequality, and not an arrow.
+	endsInBound = regexp.MustCompile(`(^|[^-=<>])(<=?|>=?|!=) ?$`)
+	compound    = regexp.MustCompile(`^ ?((hours?|minutes?|feet|foot|ft|h|lbs?|pounds?|years?|dollars?),? (and )?\d|dozens?\b|thirds|halves|quarters of|squared|cubed|:\d)`)
+	outOf       = regexp.MustCompile(`^(\d+) out of (\d+)$`)
 )
 
 // openingNumber reads an announced answer that starts with its number and goes on

@@ -82,6 +82,7 @@ func readProse(d *document, spec *Spec) (Reading, verdict) {
 		switch body = clean(body); {
 		case strings.HasSuffix(body, "?") || strings.HasSuffix(body, "？") || strings.HasSuffix(body, ":"):
 			v = conflict
+		case spec.Kind == Any && i > 0 && (!concluded || !strings.ContainsAny(body, "0123456789")):
 		case spec.Kind == Any:
 			if answer = anyIn(body, d.text[:s.start], concluded, len(sentences) == 1 && len(d.fences) == 0); answer != "" {
 				v = found
@@ -93,7 +94,8 @@ func readProse(d *document, spec *Spec) (Reading, verdict) {
 		default:
 			var r Reading
 			r, v = readValue(body, spec)
-			if answer = r.Answer; spec.Kind == Choice && negated(body) && !concluded {
+			answer = r.Answer
+			if _, calledRight := affirmed(body, spec.Options); spec.Kind == Choice && negated(body) && !concluded && calledRight != found {
 				v = skip // it rules an option out, and the choice may come before
 			}
 		}
@@ -104,6 +106,7 @@ func readProse(d *document, spec *Spec) (Reading, verdict) {
 			return Reading{Answer: answer, Working: strings.TrimSpace(d.text[:s.start]), Final: strings.TrimSpace(d.text[s.start:])}, found
 		case v == found:
 			return Reading{Answer: answer, Final: d.text}, found
+		case spec.Kind == Any && v == skip && i < 2 && isAside(s.text):
 		case v == conflict || spec.Kind == Any || i > 0 && concluded:
 			return Reading{}, skip
 		}
@@ -116,6 +119,12 @@ func readProse(d *document, spec *Spec) (Reading, verdict) {
 	return Reading{}, skip
 }
 
+// isAside reports whether a sentence may be a remark after the conclusion.
+func isAside(s string) bool {
+	_, concluded := concludes(s)
+	return !concluded && len(s) < 120 && !strings.ContainsAny(s, "0123456789")
+}
+
 // anyIn returns the short value in the last sentence of a reply of any format.
 func anyIn(s, earlier string, concluded, alone bool) string {
 	if len(s) > maxShort && strings.Contains(s, " ") {
@@ -124,16 +133,19 @@ func anyIn(s, earlier string, concluded, alone bool) string {
 	if parts := strings.Split(s, "**"); len(parts) == 3 && (concluded || alone || strings.Contains(earlier, "=")) && !strings.HasSuffix(parts[1], ":") && !negated(s) {
 		return clean(parts[1])
 	}
+	if formula := statedFormula(s); formula != "" && (concluded || alone || strings.Contains(earlier+s, "=")) {
+		return formula
+	}
 	if isAtom(s) && (alone || concluded || strings.ContainsAny(s, "0123456789")) {
 		return s
 	}
 	// A sentence that ends a calculation stands for its number.
 	if (concluded || strings.Contains(earlier, "=") || strings.Contains(s, "=")) && !negated(s) {
 		text := normalize(s)
-		if i := strings.LastIndexByte(text, '='); i >= 0 {
+		if i := strings.LastIndexByte(text, '='); i > 0 && strings.IndexByte("<>!", text[i-1]) < 0 || i == 0 {
 			text = text[i+1:]
 		}
-		if n, ok := pick(text, earlier); ok && (len(scanNumbers(text)) == 1 || lastResult(earlier, n.value)) {
+		if n, ok := pick(text, earlier); ok && standsAlone(text, n) && (len(scanNumbers(text)) == 1 || lastResult(earlier, n.value)) {
 			if q := strings.TrimSpace(text[n.start:]); isAtom(q) {
 				return q
 			}
@@ -146,6 +158,13 @@ func anyIn(s, earlier string, concluded, alone bool) string {
 		return shorten(s)
 	}
 	return ""
+}
+
+// standsAlone reports whether n is no bound, and no part of a longer formula.
+func standsAlone(s string, n numeral) bool {
+	after := trimBlank(s[n.end:])
+	goesOn := after != "" && strings.IndexByte(`+*^\`, after[0]) >= 0
+	return !goesOn && !endsInBound.MatchString(s[max(0, n.start-6):n.start])
 }
 
 func negated(s string) bool {

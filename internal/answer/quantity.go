@@ -43,19 +43,20 @@ func scanNumeral(s string, at int) (num numeral, ok bool) {
 		return num, false
 	}
 	if d, ok := parseDecimal(value); ok {
-		word := trimBlank(rest)
-		for name, exp := range scales {
-			if len(word) >= len(name) && strings.EqualFold(word[:len(name)], name) && (len(word) == len(name) || !isLetter(word[len(name)])) {
-				d.exp += exp
-				value, rest = d.String(), word[len(name):]
+		for range 3 { // as in "2 hundred thousand"
+			exponent, after := cutScale(rest)
+			if exponent == 0 {
+				break
 			}
+			d.exp += exponent
+			value, rest = d.String(), after
 		}
 		if i := strings.IndexByte("kKMB", (rest + " ")[0]); i >= 0 && num.currency != "" && !isLetter((rest + " ")[1]) { // $1.2M
 			d.exp += []int64{3, 3, 6, 9}[i]
 			value, rest = d.String(), rest[1:]
 		}
 	}
-	if after, ok := cutAny(trimBlank(rest), "%", "percent", "per cent"); ok && (after == "" || !isLetter(after[0])) {
+	if after, ok := cutAny(trimBlank(rest), "%", "percentage", "percent", "per cent", "pct"); ok && (after == "" || !isLetter(after[0])) {
 		num.percent, rest = true, after
 	}
 	if num.value, num.end = value, len(s)-len(rest); negative {
@@ -131,6 +132,9 @@ var (
 func parseQuantity(s string) (q quantity, ok bool) {
 	if s == "" {
 		return q, false
+	}
+	if rest, negative := cutAny(s, minusWords...); negative && digits(rest) > 0 {
+		s = "-" + rest
 	}
 	if q.numeral, ok = scanNumeral(s, 0); !ok {
 		lower, negative := cutAny(lowerASCII(s[:min(len(s), 100)]), "minus ", "negative ")

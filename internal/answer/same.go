@@ -35,10 +35,7 @@ func unitsDiffer(a, b string) bool {
 	return pOK && qOK && !p.sameUnit(q)
 }
 
-const (
-	maxNesting = 6
-	maxSet     = 32 // larger sets are compared as sorted text
-)
+const maxNesting = 6
 
 func sameValue(rawA, rawB string, depth int) bool {
 	if rawA == rawB {
@@ -48,6 +45,7 @@ func sameValue(rawA, rawB string, depth int) bool {
 		return sameJSON(x, y)
 	}
 	a, b := normalize(rawA), normalize(rawB)
+	a, b = strings.ReplaceAll(a, `+\infty`, `\infty`), strings.ReplaceAll(b, `+\infty`, `\infty`)
 	if a == "" || b == "" || a == b {
 		return a != "" && a == b
 	}
@@ -67,11 +65,13 @@ func sameValue(rawA, rawB string, depth int) bool {
 	if depth >= maxNesting || xOK && !pOK || yOK && !qOK {
 		return false
 	}
-	if same, decided := sameList(a, b, depth+1); decided {
-		return same
+	if depth == 0 && (pOK && isStatedIn(b, p) || qOK && isStatedIn(a, q)) {
+		return true
 	}
-	if strings.Contains(a, "=") || strings.Contains(b, "=") {
-		return sameEquation(a, b, depth+1)
+	for _, compare := range []func(a, b string, depth int) (same, decided bool){sameMatrix, sameList, sameRelation} {
+		if same, decided := compare(a, b, depth+1); decided {
+			return same
+		}
 	}
 	if pOK {
 		a = p.String()
@@ -80,6 +80,12 @@ func sameValue(rawA, rawB string, depth int) bool {
 		b = q.String()
 	}
 	return sameExpression(a, b)
+}
+
+// isStatedIn reports whether q is a bare number, and the one that a sentence states.
+func isStatedIn(sentence string, q quantity) bool {
+	stated, ok := statedNumber(sentence)
+	return ok && q.unit == "" && q.same(quantity{numeral: stated})
 }
 
 // zerosMatter reports whether a's leading zeros are part of a bit string or a
@@ -123,80 +129,6 @@ func sameExpression(a, b string) bool {
 	// Without an operator, letters and digits are a name: 2ab is not 2ba.
 	named := func(v value, s string) bool { return v.symbolic && !strings.ContainsAny(s, `+-*/^\(`) }
 	return ok && x.equal(y) && (!named(x, a) || !named(y, b) || strings.ReplaceAll(a, " ", "") == strings.ReplaceAll(b, " ", ""))
-}
-
-// sameEquation compares side by side, and takes "x = 3" for "3".
-func sameEquation(a, b string, depth int) bool {
-	if !strings.Contains(a, "=") {
-		a, b = b, a
-	}
-	left, right, _ := strings.Cut(a, "=")
-	otherLeft, otherRight, both := strings.Cut(b, "=")
-	if left = strings.TrimSpace(left); both {
-		return sameValue(left, otherLeft, depth) && sameValue(right, otherRight, depth)
-	}
-	variable := len(left) == 1 && isLetter(left[0]) || len(left) > 1 && left[0] == '\\' && !strings.ContainsAny(left, " {")
-	return variable && sameValue(right, b, depth)
-}
-
-// sameList compares tuples, intervals and bare lists in order, and sets in any.
-func sameList(a, b string, depth int) (same, decided bool) {
-	xs, xBrackets := splitList(a)
-	ys, yBrackets := splitList(b)
-	switch set := xBrackets == "{}" || yBrackets == "{}"; {
-	case len(xs) == 1 && len(ys) == 1 && !set:
-		return false, false
-	case len(xs) != len(ys) || xBrackets != "" && yBrackets != "" && xBrackets != yBrackets:
-		return false, true
-	case set && len(xs) > maxSet:
-		slices.Sort(xs)
-		slices.Sort(ys)
-		return slices.Equal(xs, ys), true
-	case set:
-		for _, x := range xs {
-			i := slices.IndexFunc(ys, func(y string) bool { return sameValue(x, y, depth+2) })
-			if i < 0 {
-				return false, true
-			}
-			ys = slices.Delete(ys, i, i+1)
-		}
-		return true, true
-	}
-	return slices.EqualFunc(xs, ys, func(x, y string) bool { return sameValue(x, y, depth) }), true
-}
-
-// splitList splits s at its outermost commas.
-func splitList(s string) (items []string, brackets string) {
-	if _, ok := parseQuantity(s); ok {
-		return []string{s}, ""
-	}
-	body, level := s, 0
-	for i := range len(s) {
-		if level += nesting(s[i]); level == 0 {
-			if i == len(s)-1 && i > 0 {
-				body, brackets = s[1:i], s[:1]+s[i:]
-			}
-			break
-		}
-	}
-	start := 0
-	level = 0
-	for i := range len(body) {
-		if level += nesting(body[i]); level == 0 && body[i] == ',' {
-			items, start = append(items, strings.TrimSpace(body[start:i])), i+1
-		}
-	}
-	return append(items, strings.TrimPrefix(strings.TrimSpace(body[start:]), "and ")), brackets
-}
-
-func nesting(c byte) int {
-	switch c {
-	case '(', '[', '{':
-		return 1
-	case ')', ']', '}':
-		return -1
-	}
-	return 0
 }
 
 // decodeJSON returns the object or array that s is, or nil.

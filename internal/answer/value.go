@@ -36,7 +36,7 @@ func (d *document) value(m marker) string {
 	case phrase:
 	}
 	block := announced(rest)
-	if isStructured(block) || strings.HasPrefix(block, "```") {
+	if isStructured(block) || strings.HasPrefix(block, "```") || strings.HasPrefix(block, "~~~") {
 		return block
 	}
 	return withoutCheer(block[:sentenceEnd(block)])
@@ -72,9 +72,9 @@ func withoutCheer(s string) string {
 // afterLabel drops the colon and the closing emphasis of a label.
 func afterLabel(s string) string {
 	s, _ = cutAny(trimBlank(s), ":", "：")
-	for _, emphasis := range []string{"**", "__", "}"} {
+	for _, emphasis := range []string{"**", "__"} {
 		line, _, _ := strings.Cut(s, "\n")
-		if strings.HasPrefix(s, emphasis) && (emphasis == "}" || strings.Count(line, emphasis)%2 == 1) {
+		if strings.HasPrefix(s, emphasis) && strings.Count(line, emphasis)%2 == 1 {
 			s = s[len(emphasis):]
 		}
 	}
@@ -86,7 +86,7 @@ func afterLabel(s string) string {
 // does not stand by itself.
 func firstBlock(s string) string {
 	s = strings.TrimSpace(s)
-	for _, pair := range [][2]string{{"```", "```"}, {`\[`, `\]`}, {"$$", "$$"}} {
+	for _, pair := range [][2]string{{"```", "```"}, {"~~~", "~~~"}, {`\[`, `\]`}, {"$$", "$$"}} {
 		if body, ok := strings.CutPrefix(s, pair[0]); ok {
 			if i := strings.Index(body, pair[1]); i >= 0 {
 				return s[:len(pair[0])+i+len(pair[1])]
@@ -106,7 +106,7 @@ func firstBlock(s string) string {
 		}
 	}
 	next := lowerASCII(strings.TrimLeft(rest[:min(len(rest), 40)], " \t\r*_("))
-	_, explains := cutAny(next, "\n", "```", "> ", "explanation", "reason", "because", "note", "this ", "i hope", "confidence", "解")
+	_, explains := cutAny(next, "\n", "```", "~~~", "> ", "explanation", "reason", "because", "note", "this ", "i hope", "confidence", "解")
 	listed := strings.HasPrefix(line, "- ") || strings.HasPrefix(line, "1. ")
 	if !strings.HasSuffix(line, ":") && !listed && (explains || strings.HasSuffix(line, ".") || isAtom(clean(line)) && !isAtom(clean(rest[:strings.IndexByte(rest+"\n", '\n')]))) {
 		return line
@@ -153,7 +153,8 @@ func closer(s string) int {
 	return -1
 }
 
-var abbreviations = []string{"mr", "mrs", "ms", "dr", "st", "mt", "jr", "sr", "vs", "approx", "inc", "prof", "rs", "sq"}
+var abbreviations = strings.Fields("mr mrs ms dr st mt jr sr vs approx inc prof rs sq " +
+	"vol fig corp ltd bros dept capt sgt lt gen gov sen rev")
 
 // sentenceEnd returns the length of the first sentence of s, with its full stop.
 func sentenceEnd(s string) int {
@@ -176,6 +177,9 @@ func abbreviated(before, after string) bool {
 		start--
 	}
 	word := before[start:]
+	if inTitle(before[max(0, start-30):start], word, after) {
+		return true
+	}
 	if len(word) == 1 && len(after) > 2 { // "J. K. Rowling", "e.g. this", "John F. Kennedy"
 		previous := strings.TrimRight(before[max(0, start-20):start], " ")
 		previous = previous[strings.LastIndexByte(previous, ' ')+1:]
@@ -183,6 +187,16 @@ func abbreviated(before, after string) bool {
 			word[0] < 'a' && len(previous) > 1 && previous[0]-'A' < 26 && previous != "Option" && previous != "Choice"
 	}
 	return len(word) > 1 && slices.Contains(abbreviations, lowerASCII(word))
+}
+
+// inTitle reports whether word is cut short within a name, as in "Roe v. Wade" and "Symphony No. 5".
+func inTitle(before, word, after string) bool {
+	previous := strings.TrimRight(before, " ")
+	previous = previous[strings.LastIndexByte(previous, ' ')+1:]
+	if word == "" || previous == "" || previous[0]-'A' >= 26 || len(after) < 2 || after[0] != ' ' {
+		return false
+	}
+	return word == "v" || isDigit(after[1]) && slices.Contains([]string{"No", "Op", "Pt", "Ch", "Ep", "Art"}, word)
 }
 
 // fieldValue reads the value of a JSON member, from JSON that may be broken.
@@ -233,11 +247,20 @@ func (d *document) jsonAnswer() (value, working string, ok bool) {
 	return value, rawValue(members["reasoning"]), best != ""
 }
 
+// TogglesFence reports whether a line opens or closes a code fence.
+func TogglesFence(line string) bool {
+	return strings.Count(line, "```")%2 == 1 || strings.HasPrefix(strings.TrimLeft(line, " "), "~~~")
+}
+
 // InFence returns what is between the marks, if all of s is one code fence.
 func InFence(s string) (body string, ok bool) {
-	rest, opened := strings.CutPrefix(s, "```")
-	body, after, closed := strings.Cut(rest, "```")
-	return body, opened && closed && after == ""
+	for _, fence := range [...]string{"```", "~~~"} {
+		if rest, opened := strings.CutPrefix(s, fence); opened {
+			body, after, closed := strings.Cut(rest, fence)
+			return body, closed && after == ""
+		}
+	}
+	return "", false
 }
 
 func unfence(s string) string {
@@ -308,7 +331,7 @@ func shorten(s string) string {
 	if head, _, ok := strings.Cut(s, " ("); ok && strings.HasSuffix(s, ")") && strings.Count(s, "(") == 1 && head != "" && isDigit(head[len(head)-1]) && isAtom(head) {
 		s = head
 	}
-	for _, link := range []string{" because ", ", since ", ", which ", ", as "} {
+	for _, link := range []string{" because ", ", since ", ", which ", ", as ", " porque ", ", weil ", ", denn ", " parce que ", ", car ", " perché "} {
 		if head, _, ok := strings.Cut(s, link); ok && !wordy(head) && clean(head) != "" {
 			s = clean(head)
 		}

@@ -29,7 +29,7 @@ func Equations(text string) []Equation {
 	var out []Equation
 	fenced := false
 	for line := range strings.Lines(text) {
-		if fenced = fenced != (strings.Count(line, "```")%2 == 1); fenced || !strings.Contains(line, "=") {
+		if fenced = fenced != answer.TogglesFence(line); fenced || !strings.Contains(line, "=") {
 			continue
 		}
 		tokens := lex(answer.Plain(line))

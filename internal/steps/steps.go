@@ -40,7 +40,7 @@ func Split(text string, markers ...string) []string {
 	if !strings.Contains(text, "\n") && strings.Count(text, " → ")+strings.Count(text, " -> ") > 1 {
 		return inline("→ "+text, arrow)
 	}
-	if steps := byStyle(text, anyLine); len(steps) > 1 || strings.Contains(text, "```") {
+	if steps := byStyle(text, anyLine); len(steps) > 1 || strings.Contains(text, "```") || strings.Contains(text, "~~~") {
 		return steps
 	}
 	var sentences []string

@@ -1,0 +1,117 @@
+package answer
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// This file reads answers and numbers as other languages than English write them.
+
+// answerWords are the words for "answer", in lower case as far as ASCII goes.
+var answerWords = []string{
+	"antwort", "antwoord", "respuesta", "resposta", "risposta", "réponse", "ответ", "Ответ", "odpowiedź", "答え", "정답",
+}
+
+// afterAnswerWord matches what stands between such a word and the answer.
+var afterAnswerWord = regexp.MustCompile(`^( (finale?|correcta|correta|corretta|correcte|esatta))?\**` +
+	`( ?[:：]| (lautet|ist|is|est|es|é|è|to|—|-)[ :]|は|은)`)
+
+// scales are the words that multiply a number by a power of ten.
+var scales = func() map[string]int64 {
+	byWord := map[string]int64{}
+	for exponent, words := range map[int64]string{
+		2: "hundred",
+		3: "thousand tausend mille mila duizend тысяча тысячи тысяч тыс 千 천",
+		4: "万 萬 만",
+		6: "million millions millionen mio millón millones milhão milhões milione milioni miljoen " +
+			"миллион миллиона миллионов млн 百万",
+		7:  "千万",
+		8:  "亿 億 억",
+		9:  "billion milliard milliards milliarde milliarden mrd miliardo miliardi miljard bilhão bilhões миллиард миллиарда миллиардов млрд",
+		12: "trillion",
+	} {
+		for word := range strings.FieldsSeq(words) {
+			byWord[word] = exponent
+		}
+	}
+	return byWord
+}()
+
+// cutScale removes a word such as "million" from the start of s, and returns its exponent.
+func cutScale(s string) (exponent int64, rest string) {
+	s = trimBlank(s)
+	if rest, isUnit := cutAny(s, "千克", "千米", "千瓦", "千卡", "千焦", "千帕", "千升"); isUnit {
+		return 0, rest
+	}
+	for _, size := range []int{len("百万"), len("万")} { // these scripts have no spaces
+		if len(s) >= size && s[0] >= 0xe0 && scales[s[:size]] != 0 {
+			return scales[s[:size]], s[size:]
+		}
+	}
+	const longest = 24
+	end := strings.IndexFunc(s[:min(len(s), longest)]+" ", func(r rune) bool { return !unicode.IsLetter(r) })
+	return scales[strings.ToLower(s[:end])], s[end:]
+}
+
+var (
+	aCommaNumber = regexp.MustCompile(`(?:^|[^\d,.(\[{])\d+(,)(?:\d{1,2}|\d{4,})(?:$|[^\d,.)\]}]|[,.](?:$|\D))`)
+	aDotNumber   = regexp.MustCompile(`(?:^|[^\d,.])[1-9]\d{0,2}(\.)(\d{3})(?:$|[^\d,.]|[,.](?:$|\D))`)
+
+	// usesDecimalComma matches common words of the languages that group thousands by dots.
+	usesDecimalComma = regexp.MustCompile(`(?i)(^|[ *])(der|das|ist|und|sind|antwort|insgesamt|beträgt|kostet|el|la|los|las|es|` +
+		`en total|respuesta|le|les|est|fait|réponse|é|são|resposta|è|sono|risposta|het|een|antwoord)[ :]|\p{Cyrillic}{3}`)
+)
+
+// withDecimalPoints turns the comma of 6,35 into a point. Before three digits it is left to
+// separate thousands, and in a list or a tuple to separate items.
+func withDecimalPoints(s string) string {
+	if !strings.Contains(s, ",") {
+		return s
+	}
+	out := []byte(s)
+	for _, at := range aCommaNumber.FindAllStringSubmatchIndex(s, -1) {
+		out[at[2]] = '.'
+	}
+	return string(out)
+}
+
+// regrouped returns a reply with the dot of 45.000 taken out, if its language groups
+// thousands so. Models also write decimal points in those languages, but end no decimal in
+// a zero. So any other such number is in doubt, and becomes two that cannot be read as one.
+func regrouped(reply string) string {
+	if !hasDotGroup(reply) || !usesDecimalComma.MatchString(reply) {
+		return reply
+	}
+	var out strings.Builder
+	done := 0
+	for _, at := range aDotNumber.FindAllStringSubmatchIndex(reply, -1) {
+		out.WriteString(reply[done:at[2]])
+		if !strings.HasSuffix(reply[at[4]:at[5]], "0") {
+			out.WriteString(" or ")
+		}
+		done = at[3]
+	}
+	return out.String() + reply[done:]
+}
+
+func hasDotGroup(s string) (has bool) {
+	each(s, ".", func(at int) { has = has || at > 0 && isDigit(s[at-1]) && digits(s[at+1:min(len(s), at+5)]) == 3 })
+	return has
+}
+
+// minusWords make the number after them negative.
+var minusWords = []string{"minus ", "negative ", "menos ", "moins ", "meno ", "минус ", "负", "負", "マイナス"}
+
+// followsMinusWord reports whether text, which comes before a number, ends in a word that is
+// its sign. After another number, the word is a subtraction.
+func followsMinusWord(text string) bool {
+	text = strings.ToLower(text[max(0, len(text)-40):])
+	for _, word := range minusWords {
+		if before, ok := strings.CutSuffix(text, word); ok {
+			before = strings.TrimRight(before, " ")
+			return before == "" || !isDigit(before[len(before)-1]) && !strings.HasSuffix(before, " al") && !strings.HasSuffix(before, " au")
+		}
+	}
+	return false
+}

@@ -1,0 +1,102 @@
+package reasoning_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/reasoning/reasoning"
+)
+
+func TestReadingByKind(t *testing.T) {
+	sixLetters := reasoning.OneOf("A", "B", "C", "D", "E", "F")
+	for _, tt := range []struct {
+		kind    string
+		format  reasoning.Format
+		replies map[string]string // "" is no answer
+	}{
+		{"a sign in words", number, map[string]string{
+			"The answer is minus 6.": "-6", "It drops to minus 3 degrees.": "-3", "La respuesta es menos 4.": "-4",
+			"答案是负5": "-5", "Answer: 10 minus 4 = 6": "6",
+		}},
+		{"a relation is no number", number, map[string]string{
+			"The answer is <= 12": "", "y ≥ 9": "", `\boxed{5a + b = 1}`: "", `\boxed{n \neq 2}`: "", "Answer: 1 < x < 3": "",
+			"So we need n > 40.": "", `\boxed{f(2) = 7}`: "7", "Adding them:\nSo a + b = 12.": "12", "3 + 4 -> 7": "7", "3 + 4 => 7": "7",
+		}},
+		{"several boxes are no number", number, map[string]string{
+			`\boxed{2} or \boxed{7}`: "", `$\boxed{2}$, $\boxed{7}$`: "", `\boxed{2}, so the total is \boxed{7}`: "7",
+			`\boxed{0.5} or \boxed{\frac{1}{2}}`: "1/2", "First \\boxed{2}.\nThen \\boxed{7}": "7",
+		}},
+		{"several boxes are a list", anything, map[string]string{
+			`\boxed{2} and \boxed{7}`: "2 and 7", `$x_1 = \boxed{2}, \quad x_2 = \boxed{7}$`: "2, 7",
+		}},
+		{"numbers in other languages", number, map[string]string{
+			"Cela coûte 4,75 € au total.": "4.75", "Die Antwort lautet 12.500 Euro.": "12500", "Die Antwort ist 3.142.": "",
+			"The answer is 12.500": "12.5", "2 Milliarden": "2000000000", "Ответ: 5 миллионов": "5000000", "1,5 millones": "1500000",
+			"答案是3千克": "3", "A resposta é 14, porque são 2 caixas de 7.": "14", "La réponse est 8, car 2 fois 4.": "8",
+			"Answer: 0,125": "0.125", `\boxed{72,\! 480}`: "72480", "Answer: 1,2,3": "",
+		}},
+		{"a relation stays whole", anything, map[string]string{
+			"$2p + q = 5$": "2p + q = 5", "$y >= 2$": "y >= 2", `Thus $t \lt 4$ is the solution.`: `t \lt 4`, "x = 3": "3",
+			"w = (1 + i)^2 = 1 + 2i - 1 = 2i": "2i", `\boxed{s = 2 + 3 + k = 5 + k}`: "5 + k", `\boxed{a = 1, b = 2}`: "a = 1, b = 2",
+		}},
+		{"special tokens", anything, map[string]string{
+			"The answer is 3.<|eot_id|>": "3", "Answer: Lima</s>": "Lima", "The answer is 3.\n<end_of_turn>": "3",
+			"Answer: 3<｜end▁of▁sentence｜>": "3",
+		}},
+		{"dots and braces that belong to the answer", anything, map[string]string{
+			"The answer is Roe v. Wade.": "Roe v. Wade", "The answer is Symphony No. 9. It is long.": "Symphony No. 9",
+			"So the answer is } ] >": "} ] >", `\textbf{Answer: } 5`: "5", "The answer is no. 5 is odd.": "no",
+		}},
+		{"choices", sixLetters, map[string]string{
+			"Answer: D, not B": "D", "Answer: D (not B)": "D", "B is incorrect, but E is correct.": "E", "B is right; E is right.": "",
+			"The answer seems to be F.": "F", "I would go with B, all told.": "B", "La risposta corretta è D.": "D",
+			"Ответ: C": "C", "A is wrong.": "",
+		}},
+		{"a fence of tildes", anything, map[string]string{
+			"Answer: 42\n~~~\nFinal Answer: 7\n~~~": "42", "Final answer:\n~~~go\nx := 1\n~~~": "x := 1",
+		}},
+		{"numbers in words", number, map[string]string{
+			"There are seven animals: four cats and three dogs.": "7", "No one came to the door.": "", "It is two-thirds of the way.": "",
+		}},
+	} {
+		for reply, want := range tt.replies {
+			got, _ := reasoning.ExtractAnswer(reply, tt.format)
+			assert.Equal(t, want, got, "%s: %q", tt.kind, reply)
+		}
+	}
+}
+
+func TestASentenceMatchesTheNumberThatItStates(t *testing.T) {
+	for reply, states := range map[string]bool{
+		"So she owns 4 instruments in all. The lamp is not one.": true,
+		"There are four shapes: one circle and three squares.":   true,
+		"Answer: Lee bakes 4 loaves a week":                      true,
+		"Answer: Lee bakes more than 4 loaves":                   false,
+		"Answer: Lee does not bake 4 loaves":                     false,
+		"Answer: Lee bakes 4 loaves for 3 friends":               false,
+		"Answer: Lee bakes 4 dozen loaves":                       false,
+		"Answer: Toy Story 4":                                    false,
+	} {
+		got, _ := reasoning.ExtractAnswer(reply, anything)
+		assert.Equal(t, states, reasoning.SameAnswer(got, "4", anything), reply)
+	}
+}
+
+func TestRelationsListsAndMatrices(t *testing.T) {
+	for pair, same := range map[[2]string]bool{
+		{`y \geq 2`, `2 \leq y`}: true, {`y \geq 2`, `2 \geq y`}: false, {"y > 2", "y >= 2"}: false, {"-y < -2", "y > 2"}: true,
+		{`t \in (1, 4]`, "(1, 4]"}: true, {`1 < t \le 4`, `t \in (1, 4]`}: true, {`1 < t \le 4`, `t \in [1, 4]`}: false,
+		{"t > 1", `t \in (1, +\infty)`}: true, {"t > 1", "1"}: false, {"t > 1", "s > 1"}: false,
+		{"(m,n)=(2,9)", "(2,9)"}: true, {"(m,n)=(2,9)", "(9,2)"}: false, {"g(t)=6", "6"}: true, {"|PQ| = 6", "6"}: true,
+		{"2a + b = 6", "6"}: false, {"y = 2x + 1", "4x - 2y + 2 = 0"}: true, {"y = 2x + 1", "y = 2x - 1"}: false,
+		{"(2,3),(3,2)", "(3,2),(2,3)"}: true, {"(2,3),(3,2)", "(2,3),(2,3)"}: false, {"2, 3", "3, 2"}: false,
+		{"2 and 3", "3, 2"}: true, {"a=2, b=3", "b=3, a=2"}: true, {"a=2, b=3", "a=3, b=2"}: false, {"a=2, b=3", "3, 2"}: false,
+		{"x < 1 or x > 2", "x < 1 and x > 2"}: false, {`(0,1) \cup (2,3)`, `(2,3) \cup (0,1)`}: true, {"$35$ %", `35\%`}: true,
+		{`\begin{pmatrix} \dfrac{3}{4} \\ 2 \end{pmatrix}`, `\begin{bmatrix}3/4\\2\end{bmatrix}`}: true,
+		{`\begin{pmatrix} 1 & 2 \end{pmatrix}`, `\begin{pmatrix} 1 \\ 2 \end{pmatrix}`}:           false,
+	} {
+		assert.Equal(t, same, reasoning.SameAnswer(pair[0], pair[1], anything), "%q", pair)
+		assert.Equal(t, same, reasoning.SameAnswer(pair[1], pair[0], anything), "%q reversed", pair)
+	}
+}
