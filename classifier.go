@@ -26,14 +26,24 @@ func (f ClassifierFunc) Classify(ctx context.Context, run *Run, task Task) (Clas
 	return f(ctx, run, task)
 }
 
-// RuleClassifier classifies by the task's wording and shape, with no call. Its
-// rules know English, and arithmetic in any language. Where none applies it says
-// moderate, and sets Unsure.
+// RuleClassifier classifies by the task's wording and shape, with no call.
+// What it does not take for a problem, in any language, is a free reply.
+//
+// In version 1 of the defaults it knows no free replies. Where none of its rules applies,
+// it says moderate and sets Unsure.
 type RuleClassifier struct{}
 
-// Classify implements [Classifier]. It does not use run, and never fails.
-func (RuleClassifier) Classify(_ context.Context, _ *Run, task Task) (Class, error) {
-	return classifyByRules(task), nil
+// Classify implements [Classifier], and never fails. Its rules are those of the run's
+// version of the defaults, or the newest if run is nil.
+func (RuleClassifier) Classify(_ context.Context, run *Run, task Task) (Class, error) {
+	return guessClass(run, task), nil
+}
+
+func guessClass(run *Run, task Task) Class {
+	if run == nil || run.session == nil {
+		return newestDefaults().rules(task)
+	}
+	return run.session.router.guess(task)
 }
 
 // ModelClassifier asks a model, in one call. If it cannot read the reply it says
@@ -69,11 +79,12 @@ func (m ModelClassifier) Classify(ctx context.Context, run *Run, task Task) (Cla
 	text := words.Say("classify", prompt.Values{"question": describeTask(words, task)})
 	// No small token limit here: a thinking model would spend it before it replied.
 	req := llm.Request{Messages: []llm.Message{llm.User(text)}, Schema: classifySchema}
-	resp, err := run.With(CallSettings{LLM: m.LLM, Model: m.Model}).Generate(ctx, req)
+	resp, err := run.With(CallSettings{LLM: m.LLM, Model: m.Model}).WithoutThinking().Generate(ctx, req)
 	if err != nil {
 		return Class{}, err
 	}
 	if class, ok := readClass(resp); ok {
+		class.FreeReply = !class.ShortAnswer && guessClass(run, task).FreeReply
 		return class, nil
 	}
 	return Class{
@@ -113,8 +124,8 @@ func readClass(resp llm.Response) (Class, bool) {
 	return c, known && resp.Finish != llm.FinishLength
 }
 
-// HybridClassifier is the default. It uses [RuleClassifier], and asks the model
-// only when the rules are unsure and the budget has calls to spare. If that call
+// HybridClassifier uses [RuleClassifier], and asks the model only when the rules are
+// unsure, as only those of version 1 can be, and the budget has calls to spare. If that call
 // fails in a way that the next may not, the rules' guess stands.
 type HybridClassifier struct {
 	Model ModelClassifier
@@ -122,7 +133,7 @@ type HybridClassifier struct {
 
 // Classify implements [Classifier].
 func (h HybridClassifier) Classify(ctx context.Context, run *Run, task Task) (Class, error) {
-	guess := classifyByRules(task)
+	guess := guessClass(run, task)
 	if !guess.Unsure {
 		return guess, nil
 	}

@@ -1,9 +1,6 @@
 package reasoning
 
 import (
-	"cmp"
-	"context"
-
 	"github.com/reasoning/reasoning/internal/document"
 )
 
@@ -18,6 +15,9 @@ type Route struct {
 	// DropUnneededTools keeps the tools from a task whose Class does not need them, so
 	// that a vote does not refuse one that it is not going to use. The default routes set it.
 	DropUnneededTools bool
+	// IfTooLong names a strategy that takes over if the task has a Document, and the
+	// model's context overflows.
+	IfTooLong string
 }
 
 var routesV1 = droppingUnneededTools([]Route{
@@ -77,58 +77,93 @@ var routesV1 = droppingUnneededTools([]Route{
 	},
 })
 
+// maxDocumentInPrompt is the size in bytes above which no model is likely to have room.
+const maxDocumentInPrompt = 2 << 20
+
+var routesV2 = readingLongDocuments(droppingUnneededTools([]Route{
+	{
+		Name:     "tools and a verifier",
+		Strategy: "react-verify",
+		When:     func(c Class, t Task) bool { return c.NeedsTools && len(t.Tools) > 0 && t.Verify != nil },
+	},
+	{
+		Name:     "tools",
+		Strategy: "react",
+		When:     func(c Class, t Task) bool { return c.NeedsTools && len(t.Tools) > 0 },
+	},
+	{
+		Name:     "a very long document",
+		Strategy: "recursive",
+		When:     func(_ Class, t Task) bool { return len(t.Document) > maxDocumentInPrompt },
+	},
+	{
+		Name:     "a free reply that matters or is checked",
+		Strategy: "revise",
+		When:     func(c Class, t Task) bool { return c.FreeReply && (c.HighStakes || t.Verify != nil) },
+	},
+	{
+		Name:     "a free reply",
+		Strategy: "bare",
+		When:     func(c Class, t Task) bool { return c.FreeReply && (len(t.Examples) == 0 || c.Level == LevelSimple) },
+	},
+	{
+		Name:     "a search",
+		Strategy: "tot",
+		When:     func(c Class, _ Task) bool { return c.Explore },
+	},
+	{
+		Name:     "a verifier",
+		Strategy: "reflection",
+		When:     func(_ Class, t Task) bool { return t.Verify != nil },
+	},
+	{
+		Name:     "simple",
+		Strategy: "direct",
+		When:     func(c Class, _ Task) bool { return c.Level == LevelSimple },
+	},
+	{
+		Name:     "ambiguous",
+		Strategy: "consistency",
+		When:     func(c Class, _ Task) bool { return c.Level == LevelAmbiguous },
+	},
+	{
+		Name:     "a short answer that is hard or matters",
+		Strategy: "consistency",
+		When:     func(c Class, _ Task) bool { return c.ShortAnswer && (c.Level == LevelComplex || c.HighStakes) },
+	},
+	{
+		Name:     "high stakes",
+		Strategy: "reflection",
+		When:     func(c Class, _ Task) bool { return c.HighStakes },
+	},
+	{
+		Name:     "dependent parts",
+		Strategy: "leasttomost",
+		When:     func(c Class, _ Task) bool { return c.Dependent },
+	},
+	{
+		Name:     "examples",
+		Strategy: "fewshot",
+		When:     func(_ Class, t Task) bool { return len(t.Examples) > 0 },
+	},
+	{
+		Name:     "moderate",
+		Strategy: "cot",
+	},
+}))
+
+func readingLongDocuments(routes []Route) []Route {
+	for i := range routes {
+		if routes[i].Strategy != "recursive" {
+			routes[i].IfTooLong = "recursive"
+		}
+	}
+	return routes
+}
+
 func droppingUnneededTools(routes []Route) []Route {
 	for i := range routes {
 		routes[i].DropUnneededTools = true
 	}
 	return routes
-}
-
-// An engineRouter routes tasks by an Engine's classifier and routes.
-type engineRouter struct {
-	engine        *Engine
-	defaultRoutes []Route
-}
-
-func (*engineRouter) guess(task Task) Class { return classifyByRules(task) }
-
-func (r *engineRouter) route(ctx context.Context, run *Run, task Task) (routing, error) {
-	class, err := r.classify(ctx, run, task)
-	if err != nil {
-		return routing{}, err
-	}
-	route := r.firstThatFits(class, task)
-	strategy, err := r.engine.Strategy(route.Strategy)
-	return routing{
-		class:        class,
-		route:        cmp.Or(route.Name, route.Strategy),
-		strategy:     strategy,
-		strategyName: route.Strategy,
-		dropTools:    route.DropUnneededTools && !class.NeedsTools,
-	}, err
-}
-
-func (r *engineRouter) classify(ctx context.Context, run *Run, task Task) (Class, error) {
-	classifier := r.engine.Classifier
-	if classifier == nil {
-		classifier = HybridClassifier{}
-	}
-	class, err := classifier.Classify(ctx, run, task)
-	class.Level = cmp.Or(class.Level, LevelModerate)
-	class.HighStakes = class.HighStakes || task.HighStakes
-	class.ShortAnswer = class.ShortAnswer || !task.Format.IsZero()
-	return class, err
-}
-
-func (r *engineRouter) firstThatFits(class Class, task Task) Route {
-	routes := r.engine.Routes
-	if routes == nil {
-		routes = r.defaultRoutes
-	}
-	for _, route := range routes {
-		if route.When == nil || route.When(class, task) {
-			return route
-		}
-	}
-	return Route{Name: "no route fits", Strategy: "cot"}
 }

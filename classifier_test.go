@@ -9,59 +9,126 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
 
-const vague = "Thoughts on my plan"
-
-func TestRules(t *testing.T) {
-	for question, want := range map[string]string{
-		"Hello there!":                      "simple",
-		"2+3":                               "simple, short answer",
-		"What is 2 + 3?":                    "simple, short answer",
-		"What is the capital of France?":    "simple, short answer",
-		"How many legs does a spider have?": "simple, short answer",
-		"What is 4817 * 3391?":              "moderate, short answer",
-		"What is 15% of 240?":               "moderate, short answer",
-		eggs:                                "moderate, short answer",
-		"小明有 3 个苹果，又买了 5 个，一共有多少个？": "moderate, short answer",
-		"Why is the sky blue?":                                                 "moderate",
-		"Is every square a rectangle?":                                         "moderate, short answer",
-		"What is the weather in Oslo?":                                         "simple, needs tools, short answer",
-		"Prove that the root of 2 is not p/q":                                  "complex",
-		"Design a rate limiter for our API.":                                   "complex",
-		"Use 4, 9, 10 and 13 to make 24.":                                      "complex, several approaches",
-		"Brainstorm names for a bakery.":                                       "complex, several approaches",
-		"A riddle: what has keys, no locks?":                                   "ambiguous",
-		"Compare Go and Rust.":                                                 "moderate, independent parts",
-		"Who wrote Emma, and which is older?":                                  "moderate, independent parts",
-		"Who wrote Emma? Where is Lima?":                                       "moderate, independent parts",
-		"First find the area of a 3 by 4 room, then use it to price a carpet.": "moderate, dependent parts, short answer",
-		`Translate "prove the riddle of the design" into French.`:              "simple, short answer",
+func TestARequestForAReplyGoesOutAsItCame(t *testing.T) {
+	const reply = "Question: What is 2 + 2?\nAnswer: 4\n\nQuestion: Is 7 even?\nThe answer is no.\n\nShall I add more?"
+	for _, question := range []string{
+		"Write a short quiz on sums.", "haha nice", "Hello there!", "What is the best way to clean a wok?", "Brainstorm names for a boat",
+		"Design a rate limiter for our API.", "Compare Go and Rust.", "Redacta una carta para 2 vecinos.", "写一封感谢信",
+		"Summarize this: Ann had 3 puzzles and gave 2 away. How many were left? She could not compare them.",
+		"Fix this:\n```go\nx := 1 +\n```",
 	} {
-		class, err := reasoning.RuleClassifier{}.Classify(t.Context(), nil, Task{Question: question})
-		require.NoError(t, err)
-		assert.Equal(t, want, class.String(), question)
-		assert.False(t, class.Unsure, question)
-		assert.NotEmpty(t, class.Why)
+		fake := llmtest.New(t, text(reply))
+		var streamed string
+		var trace *reasoning.Trace
+		for event, err := range (&Engine{LLM: fake}).Stream(t.Context(), Task{Question: question}) {
+			require.NoError(t, err, question)
+			if event.Kind == reasoning.EventText && event.Label != "" { // and not all at the end
+				streamed += event.Text
+			}
+			trace = event.Trace
+		}
+		sent := fake.Requests()[0]
+		sent.OnDelta = nil
+		assert.Equal(t, llm.Request{Label: "bare", Messages: []llm.Message{llm.User(question)}}, sent)
+		assert.Equal(t, []string{reply, reply}, []string{trace.Text, streamed}, question)
+		assert.True(t, trace.Class.FreeReply)
+		assert.NotEmpty(t, trace.Class.Why)
 	}
 }
 
-func TestTheModelIsAskedOnlyWhenTheRulesAreUnsure(t *testing.T) {
-	fake := llmtest.New(t, answer("85"))
-	trace := solve(t, fake, Task{})
-	assert.Equal(t, []string{"cot"}, fake.Labels())
-	assert.Equal(t, "rules: a word problem with 2 numbers", trace.Class.Why)
+func TestProblemsKeepTheirStrategies(t *testing.T) {
+	for question, want := range map[string]string{
+		eggs: "cot", "What is 4817 * 3391?": "cot", "小明有 3 个苹果，又买了 5 个，一共有多少个？": "cot",
+		"Which is a prime?\nOptions:\n(A) 4\n(B) 7":                            "cot",
+		"Eve does a sudoku in 9 minutes and a crossword in 6. Find her total.": "cot",
+		"Joe wants to make 24 pies and has 9. What number must he still bake?": "cot",
+		"What is 2 + 3?": "direct", "What is the capital of France?": "direct",
+		"A riddle: what has keys, no locks?":                                   "consistency",
+		"Use 4, 9, 10 and 13 to make 24.":                                      "tot",
+		"Using 25, 6, 3 and 7, reach exactly 171.":                             "tot",
+		"First find the area of a 3 by 4 room, then use it to price a carpet.": "leasttomost",
+	} {
+		trace, err := namingEngine(t).Ask(t.Context(), question)
+		require.NoError(t, err)
+		assert.Equal(t, want, trace.Answer, question)
+	}
+}
 
-	fake = llmtest.New(t, text("```json\n{'level': 'Simple', parts: 'one', \"short_answer\": True,}\n```"), text("Good."))
-	trace = solve(t, fake, Task{Question: vague})
-	assert.Equal(t, []string{"classify", "direct"}, fake.Labels())
-	assert.Equal(t, "simple, short answer", trace.Class.String())
-	assert.Zero(t, fake.Requests()[0].MaxTokens, "a thinking model needs room")
+func TestDefaultRoutes(t *testing.T) {
+	type class = reasoning.Class
+	examples := Task{Examples: []reasoning.Example{{Question: "q", Answer: "a"}}}
+	verified := Task{Verify: func(context.Context, Result) error { return nil }}
+	tools := Task{Tools: []reasoning.Tool{stock(nil)}}
+	free := class{FreeReply: true, Level: reasoning.LevelComplex, Explore: true}
+	for _, tt := range []struct {
+		class class
+		task  Task
+		want  string
+	}{
+		{free, Task{}, "bare"},
+		{free, Task{Document: strings.Repeat("x", 60_000)}, "bare"},
+		{free, Task{Document: strings.Repeat("x", 3<<20)}, "recursive"},
+		{free, Task{HighStakes: true}, "revise"},
+		{free, verified, "revise"},
+		{class{FreeReply: true}, examples, "fewshot"},
+		{class{FreeReply: true, Level: reasoning.LevelSimple}, examples, "bare"},
+		{class{NeedsTools: true}, tools, "react"},
+		{class{NeedsTools: true}, Task{Tools: tools.Tools, Verify: verified.Verify}, "react-verify"},
+		{class{Level: reasoning.LevelSimple}, verified, "reflection"},
+		{class{Level: reasoning.LevelComplex, Independent: true}, Task{}, "cot"},
+		{class{Level: reasoning.LevelComplex}, Task{HighStakes: true}, "reflection"},
+		{class{Level: reasoning.LevelComplex, ShortAnswer: true}, Task{}, "consistency"},
+		{class{ShortAnswer: true}, Task{HighStakes: true}, "consistency"},
+	} {
+		assert.Equal(t, tt.want, routed(t, nil, tt.class, tt.task), tt.class)
+	}
+}
 
-	fake = llmtest.New(t, answer("85"))
-	assert.Nil(t, solve(t, fake, Task{Question: vague, Strategy: reasoning.Direct{}}).Class)
+func TestAFailedVerifyGetsAnotherTry(t *testing.T) {
+	for _, task := range []Task{{Question: eggs}, {Question: "Write a line with a number in it."}, {Question: "What is 2 + 3?"}} {
+		task.Verify = is("85")
+		fake := llmtest.New(t, answer("80"), answer("85"))
+		assert.Equal(t, "85", solve(t, fake, task).Answer)
+		assert.Contains(t, prompt(fake, 1), "80 does not fit")
+	}
+
+	calls := 0
+	ship := reasoning.NewTool("ship", "Ships the order.", func(context.Context, struct{}) (string, error) { calls++; return "done", nil })
+	fake := llmtest.New(t, llmtest.Call("ship", struct{}{}), answer("80"), answer("85"))
+	assert.Equal(t, "85", solve(t, fake, Task{Tools: []reasoning.Tool{ship}, Verify: is("85")}).Answer)
+	assert.Contains(t, prompt(fake, 2), "80 does not fit")
+	assert.Equal(t, 1, calls)
+
+	trace, err := try(t, llmtest.New(t).Always("*", answer("80")), Task{Tools: []reasoning.Tool{ship}, Verify: is("85")})
+	require.ErrorIs(t, err, reasoning.ErrUnverified)
+	assert.Equal(t, []any{"80", 3}, []any{trace.Answer, trace.Usage.Calls})
+}
+
+func TestADocumentIsReadThroughToolsOnlyIfItDoesNotFit(t *testing.T) {
+	task := Task{Question: "Summarize the log.", Document: strings.Repeat("All pumps ran.\n", 4000)}
+	fake := llmtest.New(t, text("Nothing broke."))
+	assert.Equal(t, "Nothing broke.", solve(t, fake, task).Text)
+	assert.Contains(t, prompt(fake, 0), task.Document)
+
+	cutInSilence := llmtest.Func(func(context.Context, llm.Request) (llm.Response, error) {
+		return llm.Response{Message: llm.Assistant("A guess."), Warnings: []string{reply.PromptWasCut(4096, 11_000)}}, nil
+	})
+	for _, first := range []llmtest.Reply{llmtest.Fail(llm.ErrContextOverflow), cutInSilence} {
+		var streamed string
+		engine := &Engine{LLM: llmtest.New(t, first, text("Nothing broke.")), OnEvent: func(e reasoning.Event) {
+			if e.Kind == reasoning.EventText {
+				streamed += e.Text
+			}
+		}}
+		trace, err := engine.Solve(t.Context(), task)
+		require.NoError(t, err)
+		assert.Equal(t, []string{"recursive", "Nothing broke.", "Nothing broke."}, []string{trace.Strategy, trace.Text, streamed})
+	}
 }
 
 func TestAnUnreadableClassIsModerateAndSaysSo(t *testing.T) {
@@ -74,54 +141,26 @@ func TestAnUnreadableClassIsModerateAndSaysSo(t *testing.T) {
 	}
 }
 
-func TestAFailedClassification(t *testing.T) {
-	trace := solve(t, llmtest.New(t, llmtest.Fail(llm.ErrUnavailable), answer("fine")), Task{Question: vague})
-	assert.Contains(t, trace.Class.Why, "failed")
-	_, err := try(t, llmtest.New(t, llmtest.Fail(llm.ErrAuth)), Task{Question: vague})
-	require.ErrorIs(t, err, llm.ErrAuth)
-}
-
-// routed returns the strategy that the default routes choose.
-func routed(t *testing.T, class reasoning.Class, task Task) string {
+// namingEngine returns an Engine whose strategies answer with their own names.
+func namingEngine(t *testing.T) *Engine {
 	t.Helper()
-	engine := &Engine{LLM: llmtest.New(t), Strategies: map[string]reasoning.Strategy{},
-		Classifier: reasoning.ClassifierFunc(func(context.Context, *Run, Task) (reasoning.Class, error) { return class, nil })}
+	engine := &Engine{LLM: llmtest.New(t), Strategies: map[string]reasoning.Strategy{}}
 	for _, name := range engine.StrategyNames() {
 		engine.Strategies[name] = custom(func(context.Context, *Run, Task) (Result, error) { return Result{Answer: name}, nil })
 	}
+	return engine
+}
+
+// routed returns the strategy that routes choose.
+func routed(t *testing.T, routes []reasoning.Route, class reasoning.Class, task Task) string {
+	t.Helper()
+	engine := namingEngine(t)
+	engine.Routes = routes
+	engine.Classifier = reasoning.ClassifierFunc(func(context.Context, *Run, Task) (reasoning.Class, error) { return class, nil })
 	task.Question = "q"
 	trace, err := engine.Solve(t.Context(), task)
 	require.NoError(t, err)
 	return trace.Answer
-}
-
-func TestDefaultRoutes(t *testing.T) {
-	type class = reasoning.Class
-	examples := Task{Examples: []reasoning.Example{{Question: "q", Answer: "a"}}}
-	for _, tt := range []struct {
-		class class
-		task  Task
-		want  string
-	}{
-		{class{Level: reasoning.LevelSimple}, examples, "direct"},
-		{class{Level: reasoning.LevelModerate}, Task{}, "cot"},
-		{class{Level: reasoning.LevelModerate, NeedsTools: true}, Task{}, "cot"},
-		{class{}, examples, "fewshot"},
-		{class{Level: reasoning.LevelSimple}, Task{Document: strings.Repeat("x", 40_000)}, "recursive"},
-		{class{Level: reasoning.LevelSimple}, Task{Document: "short"}, "direct"},
-		{class{Level: reasoning.LevelSimple, NeedsTools: true}, Task{Tools: []reasoning.Tool{stock(nil)}}, "react"},
-		{class{Explore: true, Dependent: true}, Task{}, "tot"},
-		{class{Dependent: true}, Task{HighStakes: true}, "tot"},
-		{class{Dependent: true, Independent: true}, Task{}, "leasttomost"},
-		{class{Level: reasoning.LevelComplex, Independent: true}, Task{}, "decompose"},
-		{class{Level: reasoning.LevelComplex}, examples, "reflection"},
-		{class{Level: reasoning.LevelAmbiguous, Explore: true}, Task{}, "consistency"},
-		{class{Level: reasoning.LevelComplex, Explore: true}, Task{Format: reasoning.OneOf("consistency", "tot")}, "consistency"},
-		{class{ShortAnswer: true}, Task{HighStakes: true}, "consistency"},
-		{class{Level: reasoning.LevelSimple, ShortAnswer: true}, Task{HighStakes: true}, "direct"},
-	} {
-		assert.Equal(t, tt.want, routed(t, tt.class, tt.task), tt.class)
-	}
 }
 
 func TestOwnRoutes(t *testing.T) {

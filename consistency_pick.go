@@ -45,7 +45,7 @@ func askForPick(
 	})
 	outOfRange := func(n int) bool { return n < 1 || n > len(replies) }
 	req := llm.Request{Label: "pick", Messages: []llm.Message{llm.User(text)}, Schema: verdicts.PickSchema}
-	pick, err := AskFor(ctx, run, task, req, func(pick verdicts.Pick) error {
+	pick, err := AskFor(ctx, run.WithoutThinking(), task, req, func(pick verdicts.Pick) error {
 		if outOfRange(pick.Best) {
 			return prompt.New("consistency.bad_pick", prompt.Values{"n": strconv.Itoa(len(replies))})
 		}

@@ -47,9 +47,9 @@ type CoT struct {
 	// such as "at most 4 short sentences" and {format} for the sentence that asks for
 	// the answer, which is otherwise added at the end. Default: [TemplateDefault].
 	Template string
-	// MaxSteps is the most steps to ask for. Default: 2 for a simple task, 8 for a
-	// complex one, and 4 for a moderate one, or fewer if it is a word problem with few
-	// numbers. Negative: no limit.
+	// MaxSteps is the most steps to ask for. Negative: no limit, which is the default.
+	// In version 1 of the defaults it is 2 for a simple task, 8 for a complex one, and 4
+	// for a moderate one, or fewer if it is a word problem with few numbers.
 	MaxSteps int
 	// StepMarker is what the model should start each step with, such as "→" or
 	// "Step {n}:". Default: its own habit.
@@ -87,20 +87,16 @@ func (c CoT) ask(run *Run, task Task) (string, error) {
 	}
 	return words.Say("cot", prompt.Values{
 		"question": task.Question,
-		"steps":    c.describeSteps(words, cmp.Or(c.MaxSteps, stepsFor(run.Class(), task.Question))),
+		"steps":    c.describeSteps(words, run, task),
 		"format":   run.Wording(task).AfterWorking,
 	}), nil
 }
 
-func (c CoT) describeSteps(words prompt.Writer, limit int) string {
-	var text string
-	switch {
-	case limit < 0:
-		text = words.Say("cot.steps.any", nil)
-	case limit == 1:
-		text = words.Say("cot.steps.one", nil)
-	default:
-		text = words.Say("cot.steps.many", prompt.Values{"n": strconv.Itoa(limit)})
+func (c CoT) describeSteps(words prompt.Writer, run *Run, task Task) string {
+	text := describeLimit(words, c.MaxSteps)
+	if c.MaxSteps == 0 {
+		bySize := describeLimit(words, stepsFor(run.Class(), task.Question))
+		text = words.Say("cot.steps.default", prompt.Values{"steps": bySize})
 	}
 	if c.StepMarker == "" {
 		return text
@@ -109,7 +105,17 @@ func (c CoT) describeSteps(words prompt.Writer, limit int) string {
 	return words.Say("cot.steps.marked", prompt.Values{"steps": text, "marker": marker})
 }
 
-// stepsFor returns how many steps to allow. A model fills the room that it is given by
+func describeLimit(words prompt.Writer, limit int) string {
+	switch {
+	case limit < 0:
+		return words.Say("cot.steps.any", nil)
+	case limit == 1:
+		return words.Say("cot.steps.one", nil)
+	}
+	return words.Say("cot.steps.many", prompt.Values{"n": strconv.Itoa(limit)})
+}
+
+// stepsFor returns how many steps a task should need. A model fills the room that it is given by
 // restating the question, and n numbers take n-1 operations to combine.
 func stepsFor(class Class, question string) int {
 	switch class.Level {
@@ -134,7 +140,7 @@ func (c CoT) Think(ctx context.Context, run *Run, task Task, messages []llm.Mess
 		result = c.clarify(ctx, run, task, messages, result, flaws)
 		err = context.Cause(ctx)
 	}
-	if err == nil && c.ShowSteps && result.Working != "" {
+	if err == nil && c.ShowSteps && result.Working != "" && !strings.HasPrefix(result.Text, result.Working) {
 		result.Text = withWorking(result)
 	}
 	return result, err

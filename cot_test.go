@@ -40,9 +40,17 @@ func TestCoTKeepsTheWorkingOutOfTheReply(t *testing.T) {
 	assert.Equal(t, "1. Each box has 17.\n2. So 17 * 5 = 85.\n\nThe answer is 85 eggs.", trace.Text)
 
 	fake := llmtest.New(t, text("1. Light scatters.\nFinal answer: Air scatters blue light most.\n\nSo we see blue."))
-	trace = solve(t, fake, Task{Question: "Why is the sky blue?"})
+	trace = solve(t, fake, Task{Question: "Why is the sky blue?", Strategy: reasoning.CoT{}})
 	assert.Contains(t, prompt(fake, 0), "complete reply")
 	assert.Equal(t, "Air scatters blue light most.\n\nSo we see blue.", trace.Text)
+}
+
+func TestCoTLimitsItsStepsOnlyWhenAsked(t *testing.T) {
+	fake := llmtest.New(t).Always("cot", answer("85"))
+	solve(t, fake, Task{Strategy: reasoning.CoT{}})
+	solve(t, fake, Task{Strategy: reasoning.CoT{MaxSteps: 3}})
+	assert.NotContains(t, prompt(fake, 0), "at most")
+	assert.Contains(t, prompt(fake, 1), "at most 3 short sentences")
 }
 
 func TestCoTPrompt(t *testing.T) {
@@ -61,7 +69,7 @@ func TestCoTPrompt(t *testing.T) {
 		{reasoning.CoT{Template: `{"q": {question}} {x}`}, "{format}{steps}", `{"q": {format}{steps}} {x}` + "\n\nThen end with"},
 	} {
 		fake := llmtest.New(t, answer("5"))
-		solve(t, fake, Task{Question: tt.question, Strategy: tt.cot, Format: reasoning.Number})
+		solveV1(t, fake, Task{Question: tt.question, Strategy: tt.cot, Format: reasoning.Number})
 		assert.Contains(t, prompt(fake, 0), tt.want)
 	}
 	for _, template := range []string{reasoning.TemplateMath, reasoning.TemplateDebug, reasoning.TemplateLogic, reasoning.TemplatePremises, reasoning.TemplateTerse} {

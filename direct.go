@@ -40,7 +40,7 @@ func (d Direct) solve(ctx context.Context, run *Run, task Task) (Result, error) 
 	if err != nil {
 		return Result{}, err
 	}
-	result, err := ReadReply(resp, task)
+	result, err := run.Read(resp, task)
 	result.Text, result.Working = strings.TrimSpace(resp.Message.Content), ""
 	return result, err
 }

@@ -104,7 +104,7 @@ func concludeFromNotes(ctx context.Context, run *Run, task Task) (Result, error)
 	if err != nil {
 		return Result{}, err
 	}
-	result, err := ReadReply(resp, task)
+	result, err := run.Read(resp, task)
 	if err == nil && result.Working != "" {
 		whole := strings.TrimSpace(resp.Message.Content)
 		result = Result{Answer: whole, Text: whole}

@@ -98,7 +98,7 @@ func TestAFailedSubtaskDoesNotLoseItsSiblings(t *testing.T) {
 
 func TestAFreeConclusionIsKeptWhole(t *testing.T) {
 	const reply = "Lima is the capital. For the product, the answer is 8760."
-	trace := solve(t, llmtest.New(t).On("plan", text(diamond)).On("conclude", text(reply)).Always("part", answer("x")), Task{Question: "What is 365 * 24, and where is Lima?"})
+	trace := solve(t, llmtest.New(t).On("plan", text(diamond)).On("conclude", text(reply)).Always("part", answer("x")), Task{Question: "Tell me about Lima and the hours in a year.", Strategy: reasoning.Decompose{}})
 	assert.Equal(t, []string{"decompose", reply, reply}, []string{trace.Strategy, trace.Answer, trace.Text})
 }
 

@@ -156,7 +156,7 @@ func taskOf(req llm.Request) (task Task, why string) {
 // withSettingsOf returns a copy of e whose calls take the settings of req.
 func (e *Engine) withSettingsOf(req llm.Request) *Engine {
 	with := *e
-	if req.Label != "" || req.Seed != nil || req.TopP != nil || req.Options != nil {
+	if req.Label != "" || req.Seed != nil || req.Temperature != nil || req.TopP != nil || req.Options != nil {
 		with.LLM = &inherit{next: e.LLM, outer: req}
 	}
 	if req.Temperature != nil {
@@ -176,11 +176,18 @@ type inherit struct {
 
 func (m *inherit) ModelName() string { return llm.ModelName(m.next) }
 
+func (m *inherit) Thinks(ctx context.Context, model string) bool {
+	return llm.Thinks(ctx, m.next, model)
+}
+
 func (m *inherit) RecordedDefaults() int { return defaults.Of(m.next) }
 
 func (m *inherit) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
 	if m.outer.Label != "" { // so that a cache keeps the runs of an outer vote apart
 		req.Label = m.outer.Label + "/" + req.Label
+	}
+	if isSample := req.Seed != nil; !isSample { // to an Engine, a temperature of 0 is none
+		req.Temperature = cmp.Or(req.Temperature, m.outer.Temperature)
 	}
 	if req.Seed != nil && m.outer.Seed != nil { // samples must still differ
 		req.Seed = new((*req.Seed ^ *m.outer.Seed) & (1<<31 - 1))

@@ -49,7 +49,7 @@ func (j Judged) solve(ctx context.Context, run *Run, task Task) (Result, error) 
 	if j.Template == "" {
 		req.Schema = verdicts.ScoreSchema
 	}
-	resp, err := run.With(CallSettings{LLM: j.LLM, Model: j.Model}).Conclude(ctx, req)
+	resp, err := run.With(CallSettings{LLM: j.LLM, Model: j.Model}).WithoutThinking().Conclude(ctx, req)
 	result.Confidence = ReadScore(resp)
 	return result, err
 }

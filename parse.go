@@ -1,11 +1,13 @@
 package reasoning
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/repetition"
 	"github.com/reasoning/reasoning/internal/steps"
 	"github.com/reasoning/reasoning/internal/think"
 	"github.com/reasoning/reasoning/llm"
@@ -68,7 +70,7 @@ func ReadReply(resp llm.Response, task Task) (Result, error) {
 	text := strings.TrimSpace(resp.Message.Content)
 	switch resp.Finish {
 	case llm.FinishLength:
-		return Result{Working: text, Stop: StopCutOff}, noAnswer("problem.cut_off")
+		return Result{Working: text, Stop: StopCutOff}, whyCutOff(&resp)
 	case llm.FinishFiltered:
 		refused := fmt.Errorf("%w: the model or a content filter refused", ErrNoAnswer)
 		return Result{Text: text, Stop: StopFiltered}, refused
@@ -84,6 +86,30 @@ func ReadReply(resp llm.Response, task Task) (Result, error) {
 		result.Answer = answer.WithoutEcho(result.Answer, task.Question)
 	}
 	return result, err
+}
+
+func whyCutOff(resp *llm.Response) error {
+	cutOff := noAnswer("problem.cut_off")
+	if isLoop(resp) {
+		return loopError{cutOff}
+	}
+	return cutOff
+}
+
+// A loopError is a cut-off for which a higher limit is no remedy.
+type loopError struct{ cutOff error }
+
+func (loopError) Error() string {
+	return ErrNoAnswer.Error() + ": the model repeats itself without end; reword the request, or use another model"
+}
+
+func (e loopError) Unwrap() error { return e.cutOff }
+
+// isLoop reports whether a reply was cut off while it repeated itself.
+func isLoop(resp *llm.Response) bool {
+	const minBytes = 200
+	last := cmp.Or(resp.Message.Content, resp.Message.Thinking)
+	return resp.Finish == llm.FinishLength && repetition.Tail(last) >= minBytes
 }
 
 // noAnswer returns an [ErrNoAnswer] that wraps the named phrase, which a model may be told.

@@ -13,6 +13,7 @@ import (
 	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/document"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/request"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -28,6 +29,9 @@ import (
 type ReAct struct {
 	// MaxSteps is the most rounds. Default 15.
 	MaxSteps int
+	// MaxCorrections is how often an answer that fails Task.Verify goes back to the model,
+	// with the failure. The loop goes on from where it was, so no side effect is repeated.
+	MaxCorrections int
 	// Protocol is how tools are called. Default: natively, and in text if the model
 	// turns out to have no tool calls.
 	Protocol Protocol
@@ -110,9 +114,10 @@ type loop struct {
 	task  Task
 	transcript
 	repetitions
-	mistakes   int // in a row
-	setbacks   int
-	confidence Confidence
+	mistakes    int // in a row
+	setbacks    int
+	corrections int
+	confidence  Confidence
 }
 
 func (r ReAct) begin(run *Run, task Task) (*loop, error) {
@@ -153,7 +158,7 @@ func (l *loop) round(ctx context.Context) (result Result, done bool, err error) 
 	}
 	if err == nil {
 		result.Confidence = l.confidence
-		return result, true, nil
+		return l.finish(ctx, resp.Message, result)
 	}
 
 	l.mistakes++
@@ -162,6 +167,21 @@ func (l *loop) round(ctx context.Context) (result Result, done bool, err error) 
 		return result, true, err
 	}
 	l.nudge(resp.Message, problem)
+	return Result{}, false, nil
+}
+
+// finish ends the loop with result, unless that fails Verify and may be corrected.
+func (l *loop) finish(ctx context.Context, turn llm.Message, result Result) (_ Result, done bool, err error) {
+	if l.corrections >= l.MaxCorrections {
+		return result, true, nil
+	}
+	result, err = l.run.Verify(ctx, l.task, result)
+	if _, budgetLeft := l.run.Remaining(ctx); !errors.Is(err, ErrUnverified) || !budgetLeft {
+		return result, true, err
+	}
+	l.corrections++
+	failure := l.words.Clip(cmp.Or(errors.Unwrap(err), err).Error(), prompt.Long)
+	l.nudge(turn, prompt.New("react.problem.unverified", prompt.Values{"failure": failure}))
 	return Result{}, false, nil
 }
 
@@ -231,19 +251,30 @@ func (l *loop) isTyped() bool { return l.task.Format.Schema() != nil }
 
 // readFinal reads a reply that calls no tool. All of it but the scratchpad is the Text.
 func (l *loop) readFinal(resp llm.Response, written action.Reply) (Result, error) {
+	whole := resp
 	if written.Marked {
 		resp.Message.Content = written.Final
 	}
-	result, err := ReadReply(resp, l.task)
+	result, err := l.run.Read(resp, l.task)
 	if l.isTyped() || result.Stop == StopCutOff {
 		return result, err
 	}
 	result.Text, result.Working = strings.TrimSpace(resp.Message.Content), written.Thought
-	if err == nil && answer.AsksBack(result.Text) {
+	if hasScratchpad := l.inText || strings.HasPrefix(whole.Message.Content, "Thought"); written.Marked && !hasScratchpad {
+		if all, _ := l.run.Read(whole, l.task); all.Text == strings.TrimSpace(whole.Message.Content) {
+			result.Text = all.Text
+		}
+	}
+	if err == nil && answer.AsksBack(result.Text) && !l.translates() {
 		err = fmt.Errorf("%w: the model asks a question back; see Text", ErrNoAnswer)
 		return Result{Text: result.Text, Stop: StopQuestion}, err
 	}
 	return result, err
+}
+
+// translates reports whether the reply is another form of the user's text, which may be a question.
+func (l *loop) translates() bool {
+	return l.run.Class().FreeReply && request.Read(l.task.Question).WorksOnText()
 }
 
 // lastCall gets a partial answer, without tools, when the loop must end for why.

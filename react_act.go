@@ -18,13 +18,13 @@ const (
 	maxAtOnce   = 16 // read-only calls
 )
 
-// A request is a call whatever the spacing and order of its JSON.
-type request struct{ name, arguments string }
+// A callText is a call whatever the spacing and order of its JSON.
+type callText struct{ name, arguments string }
 
 // A repeat is a call and its result. That of a read-only tool counts only since the
 // latest change, after which looking again is no repetition.
 type repeat struct {
-	request
+	callText
 	result string
 	since  int
 }
@@ -32,8 +32,8 @@ type repeat struct {
 // repetitions is what a loop remembers of the calls so far.
 type repetitions struct {
 	counts     map[repeat]int
-	changes    int     // how many new side effects there have been
-	lastEffect request // the latest that succeeded
+	changes    int      // how many new side effects there have been
+	lastEffect callText // the latest that succeeded
 	lastResult string
 }
 
@@ -52,9 +52,9 @@ func (l *loop) act(ctx context.Context, turn llm.Message) error {
 		return err
 	}
 
-	requests := make([]request, len(calls))
+	requests := make([]callText, len(calls))
 	for i, call := range calls {
-		requests[i] = request{name: call.Name, arguments: jsontext.Canonical(call.Arguments)}
+		requests[i] = callText{name: call.Name, arguments: jsontext.Canonical(call.Arguments)}
 	}
 	var results []llm.Message
 	if objection != "" {
@@ -95,8 +95,8 @@ func (l *loop) refuseAll(calls []llm.ToolCall, objection string) []llm.Message {
 }
 
 // countRepeat returns how often a call has now had this result.
-func (l *loop) countRepeat(call request, result string) int {
-	key := repeat{request: call, result: result}
+func (l *loop) countRepeat(call callText, result string) int {
+	key := repeat{callText: call, result: result}
 	switch tool := l.tool(call.name); {
 	case tool == nil:
 		key.arguments = "" // a name that does not exist is the same mistake, whatever goes with it
@@ -113,7 +113,7 @@ func (l *loop) countRepeat(call request, result string) int {
 }
 
 // callAll runs calls in order, and each stretch of read-only ones at once.
-func (l *loop) callAll(ctx context.Context, calls []llm.ToolCall, requests []request) ([]llm.Message, error) {
+func (l *loop) callAll(ctx context.Context, calls []llm.ToolCall, requests []callText) ([]llm.Message, error) {
 	results := make([]llm.Message, len(calls))
 	for at := 0; at < len(calls); {
 		n := max(1, l.countReadOnly(calls[at:]))
@@ -150,7 +150,7 @@ func (l *loop) callAtOnce(ctx context.Context, calls []llm.ToolCall, results []l
 
 // callOnce does not repeat the latest side effect: small models make a call again
 // when it has just succeeded, and nobody wants the same mail twice.
-func (l *loop) callOnce(ctx context.Context, call llm.ToolCall, req request) (llm.Message, error) {
+func (l *loop) callOnce(ctx context.Context, call llm.ToolCall, req callText) (llm.Message, error) {
 	if tool := l.tool(call.Name); tool == nil || tool.ReadOnly {
 		return l.run.CallTool(ctx, l.task, call)
 	}
@@ -163,7 +163,7 @@ func (l *loop) callOnce(ctx context.Context, call llm.ToolCall, req request) (ll
 		return result.Message, err
 	}
 	l.lastEffect, l.lastResult = req, result.Message.Content
-	if l.counts[repeat{request: req, result: l.lastResult}] == 0 {
+	if l.counts[repeat{callText: req, result: l.lastResult}] == 0 {
 		l.changes++
 	}
 	return result.Message, err

@@ -30,7 +30,7 @@ func (l *loop) critique(ctx context.Context, calls []llm.ToolCall) (objection st
 	}
 	var sound, readable bool
 	var critique string
-	err = l.run.Ask(ctx, l.task, req, func(text string) error {
+	err = l.run.WithoutThinking().Ask(ctx, l.task, req, func(text string) error {
 		sound, critique, readable = verdicts.Verdict(text)
 		if !readable {
 			return prompt.New("problem.no_verdict", nil)
@@ -59,7 +59,7 @@ func (l *loop) assess(ctx context.Context) error {
 	l.confidence = Confidence{}
 	text := l.words.Say("react.assess", prompt.Values{"question": l.task.Question, "history": l.history()})
 	req := llm.Request{Label: "assess", Messages: l.task.Prompt(text), Schema: verdicts.AssessmentSchema}
-	a, err := AskFor(ctx, l.run, l.task, req, func(a verdicts.Assessment) error {
+	a, err := AskFor(ctx, l.run.WithoutThinking(), l.task, req, func(a verdicts.Assessment) error {
 		if !slices.Contains([]string{"continue", "retry", "change"}, a.Next) {
 			return prompt.New("react.assess.bad_next", nil)
 		}

@@ -27,6 +27,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"strings"
 
@@ -39,7 +40,8 @@ import (
 type Engine struct {
 	LLM llm.LLM
 
-	// Classifier describes a task that names no strategy. Default: [HybridClassifier].
+	// Classifier describes a task that names no strategy. Default: [HybridClassifier],
+	// which with the newest defaults makes no call.
 	Classifier Classifier
 	// Routes picks the strategy for a class; the first that fits wins, and if
 	// none does it is "cot". Default: [DefaultRoutes].
@@ -70,9 +72,13 @@ type Engine struct {
 	// Calibration is applied to the confidence of each run. Default: none.
 	Calibration *Calibration
 
-	// Temperature is used for calls that are not samples. Default 0, so that
-	// runs repeat; negative leaves it to the server.
+	// Temperature is used for calls that are not samples; negative leaves it to the server.
+	// Default: 0, except that [Bare] and a model that thinks keep the model's own.
 	Temperature float64
+	// Effort says how long a thinking model should think, in the calls that set none.
+	// Those that classify, judge or pick do not think; see [Run.WithoutThinking].
+	// Default: the model's own.
+	Effort llm.Effort
 	// MaxReplyTokens limits each reply, thinking included. Default: the server's.
 	MaxReplyTokens int
 
@@ -149,10 +155,12 @@ func (e *Engine) runSettings() runSettings {
 	return runSettings{
 		model:          e.LLM,
 		temperature:    e.Temperature,
+		effort:         e.Effort,
 		maxReplyTokens: e.MaxReplyTokens,
 		budget:         e.Budget,
 		prices:         e.Prices,
 		calibration:    e.Calibration,
+		thinkers:       e.thinkers(),
 		approve:        e.Approve,
 		checkpoint:     e.Checkpoint,
 		journal:        e.Journal,
@@ -165,8 +173,8 @@ func (e *Engine) runSettings() runSettings {
 // solveWith solves a run's task with one version of the defaults.
 func (e *Engine) solveWith(ctx context.Context, run *Run, choice *defaults.Choice) (Result, error) {
 	s := run.session
-	values, routes, err := e.defaultsOf(choice.Version)
-	s.useDefaults(choice, values, &engineRouter{engine: e, defaultRoutes: routes})
+	values, version, err := e.defaultsOf(choice.Version)
+	s.useDefaults(choice, values, &engineRouter{engine: e, defaults: version})
 	if err := cmp.Or(e.validate(), err, s.task.Validate()); err != nil {
 		return Result{}, err
 	}
@@ -193,7 +201,11 @@ func (e *Engine) validate() error {
 		return errors.New("reasoning: Engine.LLM is nil; set it to a client from llm/openai or llm/ollama")
 	}
 	for _, route := range e.Routes {
-		if _, err := e.Strategy(route.Strategy); err != nil {
+		_, err := e.Strategy(route.Strategy)
+		if err == nil && route.IfTooLong != "" {
+			_, err = e.Strategy(route.IfTooLong)
+		}
+		if err != nil {
 			return fmt.Errorf("%w (in Engine.Routes)", err)
 		}
 	}
@@ -226,9 +238,23 @@ func SolveAs[T any](ctx context.Context, e *Engine, task Task) (T, *Trace, error
 	return value, trace, err
 }
 
-var builtin = []Strategy{
-	Auto{}, Direct{}, CoT{}, FewShotCoT{}, SelfConsistency{}, Cascade{}, TreeOfThought{}, Reflection{},
-	LeastToMost{}, Decompose{}, ReAct{}, Supervisor{}, Recursive{},
+var builtin = map[string]Strategy{
+	"auto":         Auto{},
+	"bare":         Bare{},
+	"direct":       Direct{},
+	"cot":          CoT{},
+	"fewshot":      FewShotCoT{},
+	"consistency":  SelfConsistency{},
+	"cascade":      Cascade{},
+	"tot":          TreeOfThought{},
+	"reflection":   Reflection{},
+	"revise":       Reflection{Of: Bare{}},
+	"leasttomost":  LeastToMost{},
+	"decompose":    Decompose{},
+	"react":        ReAct{},
+	"react-verify": ReAct{MaxCorrections: 2},
+	"supervisor":   Supervisor{},
+	"recursive":    Recursive{},
 }
 
 // Strategy returns the strategy of the given name, from e.Strategies or else the
@@ -237,10 +263,8 @@ func (e *Engine) Strategy(name string) (Strategy, error) {
 	if s := e.Strategies[name]; s != nil {
 		return s, nil
 	}
-	for _, s := range builtin {
-		if strings.EqualFold(s.Name(), strings.TrimSpace(name)) {
-			return cmp.Or(e.Strategies[s.Name()], s), nil
-		}
+	if key := strings.ToLower(strings.TrimSpace(name)); builtin[key] != nil {
+		return cmp.Or(e.Strategies[key], builtin[key]), nil
 	}
 	known := strings.Join(e.StrategyNames(), ", ")
 	return nil, fmt.Errorf("reasoning: unknown strategy %q; use one of %s", name, known)
@@ -248,10 +272,7 @@ func (e *Engine) Strategy(name string) (Strategy, error) {
 
 // StrategyNames returns the names that [Engine.Strategy] knows, sorted.
 func (e *Engine) StrategyNames() []string {
-	var names []string
-	for _, s := range builtin {
-		names = append(names, s.Name())
-	}
+	names := slices.Collect(maps.Keys(builtin))
 	for name, s := range e.Strategies {
 		if s != nil {
 			names = append(names, name)

@@ -14,14 +14,26 @@ import (
 // own settings. Recordings and paused runs find their calls by a hash of the request, so
 // a version that has been released never changes.
 type versionedDefaults struct {
-	prompts           prompt.Table
-	routes            []Route
-	sampleTemperature float64
+	prompts prompt.Table
+	rules   func(Task) Class
+	routes  []Route
+	calls   callDefaults
 }
 
 // defaultsByVersion has version 1 first, and the newest last.
 var defaultsByVersion = []versionedDefaults{
-	{prompts: prompt.V1, routes: routesV1, sampleTemperature: 0.7},
+	{
+		prompts: prompt.V1,
+		rules:   classifyV1,
+		routes:  routesV1,
+		calls:   callDefaults{sampleTemperature: 0.7},
+	},
+	{
+		prompts: prompt.V2,
+		rules:   classifyV2,
+		routes:  routesV2,
+		calls:   callDefaults{sampleTemperature: 0.7, adaptsToModel: true, keepsTextWhole: true},
+	},
 }
 
 func newestDefaults() versionedDefaults { return defaultsByVersion[len(defaultsByVersion)-1] }
@@ -36,6 +48,11 @@ func DefaultPrompts() map[string]string { return newestDefaults().prompts.Texts(
 // DefaultRoutes returns the routes that an Engine uses if it has none, in a new
 // slice to add to or change.
 func DefaultRoutes() []Route { return slices.Clone(newestDefaults().routes) }
+
+// RoutesV1 returns the routes of version 1 of the defaults, in a new slice. They spend
+// more: open requests go to a search, a reflection or a plan. They go best with that
+// version's classes, for which set Engine.Defaults to 1 instead.
+func RoutesV1() []Route { return slices.Clone(routesV1) }
 
 // chooseDefaults returns the version for a run. Unless something has named one, a
 // recording behind middleware may still object to it.
@@ -61,16 +78,16 @@ func settledOn(version int) *defaults.Choice {
 }
 
 // defaultsOf returns a version of the defaults, with e's own prompts in it.
-func (e *Engine) defaultsOf(version int) (runDefaults, []Route, error) {
+func (e *Engine) defaultsOf(version int) (runDefaults, *versionedDefaults, error) {
 	if newest := len(defaultsByVersion); version < 1 || version > newest {
 		err := fmt.Errorf("reasoning: there is no version %d of the defaults, and the newest is %d; "+
 			"correct Engine.Defaults, or upgrade the library if a trace or a recording names it", version, newest)
 		return runDefaults{}, nil, err
 	}
-	values := defaultsByVersion[version-1]
+	values := &defaultsByVersion[version-1]
 	prompts, err := prompt.NewSet(values.prompts, e.Prompts)
 	if err != nil {
 		return runDefaults{}, nil, fmt.Errorf("%w (in Engine.Prompts)", err)
 	}
-	return runDefaults{prompts: prompts, sampleTemperature: values.sampleTemperature}, values.routes, nil
+	return runDefaults{prompts: prompts, callDefaults: values.calls}, values, nil
 }

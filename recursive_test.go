@@ -105,7 +105,7 @@ func TestALongDocumentBesideToolsStaysOutOfThePrompt(t *testing.T) {
 }
 
 func TestNoSliceIsLost(t *testing.T) {
-	ask, task := llmtest.Call("ask_doc", `{"question":"q","first":1,"last":42000}`), Task{Document: strings.Repeat("text\n", 42_000)}
+	ask, task := llmtest.Call("ask_doc", `{"question":"q","first":1,"last":42000}`), Task{Document: strings.Repeat("text\n", 42_000), Strategy: reasoning.Recursive{}}
 	fake := llmtest.New(t, ask, answer("4")).Always("slice", text(strings.Repeat("long ", 20)))
 	solve(t, fake, task)
 	assert.Equal(t, 30, strings.Count(prompt(fake, 31), "Slice "))

@@ -165,7 +165,7 @@ func (r *reflecting) critique(ctx context.Context, d draft) (draft, error) {
 	if r.CritiqueTemplate == "" {
 		req.Schema = verdicts.VerdictSchema
 	}
-	critic := r.run.With(CallSettings{LLM: r.CriticLLM, Model: r.CriticModel})
+	critic := r.run.With(CallSettings{LLM: r.CriticLLM, Model: r.CriticModel}).WithoutThinking()
 	err := critic.Ask(ctx, r.task, req, func(text string) error {
 		sound, critique, ok := verdicts.Verdict(text)
 		if !ok {

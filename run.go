@@ -39,6 +39,9 @@ type Run struct {
 	callID   string        // of the tool call that it is under
 	turn     chan struct{} // held while a tool with side effects runs
 
+	temperature temperatureSource // of that in settings
+	judging     bool              // see WithoutThinking
+
 	lastCall  lastCallRight
 	streams   bool // its reply will be the run's final text
 	competing bool // see Compete
@@ -87,15 +90,20 @@ func (r *Run) With(s CallSettings) *Run {
 	}
 	with.settings.Model = cmp.Or(s.Model, with.settings.Model)
 	with.settings.Effort = cmp.Or(s.Effort, with.settings.Effort)
-	with.settings.Temperature = cmp.Or(s.Temperature, with.settings.Temperature)
+	if s.Temperature != nil {
+		with.settings.Temperature, with.temperature = s.Temperature, chosenByUser
+	}
 	with.settings.Seed = cmp.Or(s.Seed, with.settings.Seed)
 	return &with
 }
 
 // WithSampling returns a Run like r for calls that should differ from each other: they
-// take the default temperature for samples, and each a seed of its own.
+// take the default temperature for samples, or a thinking model's own, and each a seed
+// of its own.
 func (r *Run) WithSampling() *Run {
-	return r.With(CallSettings{Temperature: new(r.session.defaults.sampleTemperature), Seed: new(int64(0))})
+	with := r.With(CallSettings{Temperature: new(r.session.defaults.sampleTemperature), Seed: new(int64(0))})
+	with.temperature = samplingByDefault
+	return with
 }
 
 // WithLastCall returns a Run like r for a strategy that has an answer to fall back on.

@@ -18,7 +18,7 @@ import (
 // This file asks the model until its reply can be used, a bounded number of times.
 
 // Answer makes the call that should yield task's answer, as [Run.Conclude] does, and
-// reads it as [ReadReply] does. If the reply is cut off or holds no answer, it asks again,
+// reads it as [Run.Read] does. If the reply is cut off or holds no answer, it asks again,
 // up to task.Reasks times, in calls named "retry". A typed Format's schema is added to req.
 func (r *Run) Answer(ctx context.Context, task Task, req llm.Request) (Result, error) {
 	if typed := task.Format.Schema(); typed != nil {
@@ -28,7 +28,7 @@ func (r *Run) Answer(ctx context.Context, task Task, req llm.Request) (Result, e
 	if err != nil {
 		return Result{}, err
 	}
-	result, problem := ReadReply(resp, task)
+	result, problem := r.Read(resp, task)
 	for range task.reasks() {
 		if result.Stop != StopNoAnswer && result.Stop != StopCutOff {
 			break
@@ -40,7 +40,7 @@ func (r *Run) Answer(ctx context.Context, task Task, req llm.Request) (Result, e
 		if err != nil {
 			return Result{Working: result.Working}, err
 		}
-		result, problem = ReadReply(resp, task)
+		result, problem = r.Read(resp, task)
 		result.Working = strings.TrimSpace(earlier + "\n" + result.Working)
 	}
 	return result, problem

@@ -41,7 +41,7 @@ func TestCallsAreNeverOvershotAndTheLastGivesAnAnswer(t *testing.T) {
 func TestOneCallIsEnoughForAChain(t *testing.T) {
 	for _, limit := range []int{1, 2} {
 		fake := llmtest.New(t, answer("fine"))
-		solve(t, fake, Task{Question: "Thoughts on my plan", Budget: Budget{MaxCalls: limit}})
+		solveV1(t, fake, Task{Question: "Thoughts on my plan", Budget: Budget{MaxCalls: limit}})
 		assert.Equal(t, []string{"cot"}, fake.Labels(), "the classifier is not given the last call")
 	}
 }

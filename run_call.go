@@ -3,6 +3,7 @@ package reasoning
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"hash/fnv"
 	"log/slog"
@@ -21,6 +22,9 @@ import (
 //
 // It fails with [ErrBudget], before calling, if the budget is spent. A reply that
 // was cut off is not an error; [ReadReply] refuses to take an answer from one.
+//
+// From version 2 of the defaults on, a second call is made if the model repeats itself
+// without end, or if one of req.Stop ends its thinking.
 func (r *Run) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
 	return r.generate(ctx, &req, forWorking)
 }
@@ -56,8 +60,43 @@ type target struct {
 	priced bool
 }
 
+// generate makes a call, and once more with other settings if those spoilt the reply.
 func (r *Run) generate(ctx context.Context, req *llm.Request, why purpose) (llm.Response, error) {
+	again := *req
+	resp, err := r.generateOnce(ctx, req, why)
+	if err != nil || !r.session.defaults.adaptsToModel {
+		return resp, err
+	}
+	alreadyShown := why == forText && r.streams && r.session.events.listening() && resp.Message.Content != ""
+	switch {
+	case stoppedInThinking(req, &resp):
+		r.Notef("a stop string ended the model's thinking, so it is asked again without any")
+		again.Stop = nil
+	case !alreadyShown && isLoop(&resp):
+		r.Notef("the model repeats itself, so it is asked again, warmer")
+		again.Temperature = new(r.warmerThan(again.Temperature))
+	default:
+		return resp, nil
+	}
+	second, err := r.generateOnce(ctx, &again, why)
+	if errors.Is(err, ErrBudget) && ctx.Err() == nil {
+		return resp, nil
+	}
+	return reply.Normalize(second, req.Stop), err
+}
+
+// warmerThan returns a temperature for a second try at a request with the given one.
+func (r *Run) warmerThan(own *float64) float64 {
+	warm := r.session.defaults.sampleTemperature
+	if used := cmp.Or(own, r.settings.Temperature); used != nil && *used >= warm {
+		return max(*used, 1)
+	}
+	return warm
+}
+
+func (r *Run) generateOnce(ctx context.Context, req *llm.Request, why purpose) (llm.Response, error) {
 	s := r.session
+	may := r.adaptableIn(req)
 	r.prepare(req)
 	hash := s.job.hasher.Hash(*req)
 	kind := EventDraft
@@ -78,7 +117,7 @@ func (r *Run) generate(ctx context.Context, req *llm.Request, why purpose) (llm.
 	defer booking.releaseSlots() // even if the model panics
 
 	call := r.open(req.Label, &Step{Kind: StepCall, Model: to.name, Hash: hash, Input: lastContent(req)})
-	resp, err := s.observer.call(modelContext{Context: ctx, run: call}, to.client, to.name, *req)
+	resp, err := call.send(ctx, req, may, why, &to)
 	if !s.choice.Settle() {
 		booking.cancel()
 		return llm.Response{}, Halt(defaults.ErrStartOver)
@@ -89,6 +128,7 @@ func (r *Run) generate(ctx context.Context, req *llm.Request, why purpose) (llm.
 	} else {
 		resp = reply.Normalize(resp, req.Stop)
 		relay.flush(resp.Message)
+		r.learnFrom(req, &resp, &to)
 	}
 	if !to.priced && resp.Model != "" {
 		to.price, to.priced = s.prices[resp.Model]
@@ -103,6 +143,24 @@ func (r *Run) generate(ctx context.Context, req *llm.Request, why purpose) (llm.
 	return resp, call.save(ctx)
 }
 
+// send passes req to the model, as the call that r's step is.
+func (r *Run) send(
+	ctx context.Context, req *llm.Request, may adaptable, why purpose, to *target,
+) (llm.Response, error) {
+	forModel := &modelContext{Context: ctx, run: r}
+	forModel.adaptation = r.adapt(forModel, req, may, to)
+	if req.OnDelta == nil || !r.session.defaults.adaptsToModel {
+		return r.session.observer.call(forModel, to.client, to.name, *req)
+	}
+	watched, stop := watchForLoop(forModel, req, why)
+	defer stop(nil)
+	resp, err := r.session.observer.call(watched, to.client, to.name, *req)
+	if written := abandonedReply(watched); written != nil && err != nil {
+		return *written, nil
+	}
+	return resp, err
+}
+
 // prepare gives req its label and r's settings.
 func (r *Run) prepare(req *llm.Request) {
 	segment := r.nextSegment(cmp.Or(req.Label, "call"))
@@ -112,7 +170,7 @@ func (r *Run) prepare(req *llm.Request) {
 		req.Label = label.Join(r.node.Label, segment)
 	}
 	req.Model = cmp.Or(req.Model, r.settings.Model)
-	req.Effort = cmp.Or(req.Effort, r.settings.Effort)
+	req.Effort = cmp.Or(req.Effort, r.settings.Effort, r.session.effort)
 	req.Temperature = cmp.Or(req.Temperature, r.settings.Temperature)
 	req.MaxTokens = cmp.Or(req.MaxTokens, max(0, r.session.maxReplyTokens))
 	if req.Seed == nil && r.settings.Seed != nil {
@@ -139,20 +197,24 @@ func (r *Run) targetOf(req *llm.Request) target {
 
 // A modelContext is the context of a call to a model. It holds no Run: an Engine behind
 // the model, as behind a gateway, must not wait for the slot that this call holds. It
-// does tell such an Engine if attempts compete, and a recording which defaults are in use.
+// does tell such an Engine if attempts compete, and a recording which defaults are in use
+// and how the request was adapted.
 type modelContext struct {
 	context.Context
-	run *Run
+	run        *Run
+	adaptation defaults.Adaptation
 }
 
 type competingKey struct{}
 
-func (c modelContext) Value(key any) any {
+func (c *modelContext) Value(key any) any {
 	switch key {
 	case runKey{}:
 		return nil
 	case defaults.Key{}:
 		return c.run.session.choice
+	case defaults.AdaptationKey{}:
+		return c.adaptation
 	case competingKey{}:
 		if c.run.refusesSideEffects() {
 			return true

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/reasoning/reasoning/internal/defaults"
+	"github.com/reasoning/reasoning/internal/think"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -156,18 +157,20 @@ func (r *relay) send(d llm.Delta) {
 
 // finalText trims a stream as strings.TrimSpace trims the whole.
 type finalText struct {
-	kind   EventKind // "" until the first word
-	blanks strings.Builder
+	kind    EventKind // "" until it is known whether the reply opens with thinking
+	opening string    // what has come until then
+	blanks  strings.Builder
 }
 
 func (f *finalText) next(piece string) (EventKind, string) {
 	if f.kind == "" {
-		piece = strings.TrimLeftFunc(piece, unicode.IsSpace)
-		if piece == "" {
+		f.opening = strings.TrimLeftFunc(f.opening+piece, unicode.IsSpace)
+		closing, _, undecided := think.Opens(f.opening)
+		if undecided {
 			return "", ""
 		}
-		f.kind = EventText
-		if piece[0] == '<' { // it may be inline thinking
+		f.kind, piece = EventText, f.opening
+		if closing != "" {
 			f.kind = EventDraft
 		}
 	}

@@ -17,6 +17,7 @@ import (
 func (r *Run) solveOutermost(ctx context.Context) (Result, error) {
 	task, run := r.session.task, *r
 	result, err := run.dispatch(ctx, nil, &task)
+	r.class = run.class
 	result.Confidence = r.session.calibration.Apply(result.Confidence)
 	if err == nil {
 		err = result.Confidence.meets(task.MinConfidence)
@@ -53,7 +54,7 @@ func (r *Run) forceAnswer(ctx context.Context, task Task, result Result, why err
 	if err != nil {
 		return result, fmt.Errorf("%w; the last call failed too: %w", why, err)
 	}
-	forced, err := ReadReply(resp, task)
+	forced, err := r.Read(resp, task)
 	if err != nil && forced.Stop != StopDontKnow {
 		return result, why
 	}

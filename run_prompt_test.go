@@ -50,7 +50,10 @@ func laterScenes() []scene {
 		task.Resume, _ = (&Engine{LLM: script(nut, llmtest.Fail(llm.ErrQuota))}).Solve(context.Background(), *task)
 		task.Strategy = reasoning.Named("other", ReAct{})
 	}
+	askTheModel := func(e *Engine, _ *Task) { e.Classifier = reasoning.ModelClassifier{} }
 	return []scene{
+		{task: Task{Question: eggs, History: []llm.Message{llm.User("Hi")}}, model: script(text("{}"), text("4")), prepare: askTheModel},
+		{task: Task{Question: eggs, Strategy: ReAct{MaxCorrections: 1}, Verify: is("85")}, model: script(text("4"), text("85"))},
 		{task: tooled(ReAct{}, stock(nil)), model: script(nut, text("4")), prepare: otherStrategy},
 		{task: tooled(nil, slow, stock(nil)), model: script(llmtest.Call("pay", nil), nut, text("4"))},
 		{task: tooled(nil, anyArguments), model: script(llmtest.Call("stock", `{"item": 4}`), text("4"))},

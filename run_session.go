@@ -16,10 +16,12 @@ import (
 type runSettings struct {
 	model          llm.LLM
 	temperature    float64
+	effort         llm.Effort
 	maxReplyTokens int
 	budget         Budget
 	prices         map[string]Price
 	calibration    *Calibration
+	thinkers       *thinkers
 
 	approve    func(context.Context, ToolRequest) (Decision, error)
 	checkpoint func(context.Context, *Trace) error
@@ -31,8 +33,18 @@ type runSettings struct {
 
 // runDefaults are the part of a run's settings that depends on the version of the defaults.
 type runDefaults struct {
-	prompts           *prompt.Set
+	prompts *prompt.Set
+	callDefaults
+}
+
+// callDefaults say how calls are made and read.
+type callDefaults struct {
 	sampleTemperature float64
+	// adaptsToModel: a model that thinks gets its own sampling and judges without thinking,
+	// and a call that loops, or is stopped within its thinking, is made once more.
+	adaptsToModel bool
+	// keepsTextWhole: see Run.Read.
+	keepsTextWhole bool
 }
 
 // A router finds the strategy for a task that names none.
@@ -107,6 +119,9 @@ func beginRun(
 	run.node, run.ledger = s.root, s.ledger
 	if settings.temperature >= 0 {
 		run.settings.Temperature = new(settings.temperature)
+	}
+	if settings.temperature == 0 {
+		run.temperature = greedyByDefault
 	}
 	ctx, cancel := withTimeLimit(ctx, limit.Timeout)
 	run.limits = ctx

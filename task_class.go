@@ -17,6 +17,9 @@ type Class struct {
 	Explore bool `json:"explore,omitempty"`
 	// ShortAnswer: the answer is a number, a choice or a few words.
 	ShortAnswer bool `json:"short_answer,omitempty"`
+	// FreeReply: the reply is the product, as in writing, code, advice and chat, and
+	// not the way to one answer that could be checked.
+	FreeReply bool `json:"free_reply,omitempty"`
 	// HighStakes is set if the task is marked so.
 	HighStakes bool `json:"high_stakes,omitempty"`
 	// Unsure marks a guess.
@@ -49,6 +52,7 @@ func (c Class) String() string {
 	add(c.Independent, "independent parts")
 	add(c.Explore, "several approaches")
 	add(c.ShortAnswer, "short answer")
+	add(c.FreeReply, "free reply")
 	add(c.HighStakes, "high stakes")
 	return strings.Join(words, ", ")
 }

@@ -168,7 +168,7 @@ func (s *search) score(ctx context.Context, run *Run, t *thought) (Confidence, e
 	if s.ScoreTemplate == "" {
 		req.Schema = verdicts.ScoreSchema
 	}
-	resp, err := run.Generate(ctx, req)
+	resp, err := run.WithoutThinking().Generate(ctx, req)
 	return ReadScore(resp), err
 }
 
@@ -179,7 +179,7 @@ func (s *search) vote(ctx context.Context, judge *Run, thoughts []*thought) erro
 		return nil
 	}
 	picks := make([]*thought, s.Votes)
-	err := judge.WithSampling().Each(ctx, "vote", s.Votes, func(ctx context.Context, run *Run, i int) (err error) {
+	err := judge.WithSampling().WithoutThinking().Each(ctx, "vote", s.Votes, func(ctx context.Context, run *Run, i int) (err error) {
 		shift := i * max(1, len(thoughts)/s.Votes) % len(thoughts)
 		picks[i], err = s.askVoter(ctx, run, slices.Concat(thoughts[shift:], thoughts[:shift]))
 		return err

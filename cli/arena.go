@@ -33,7 +33,7 @@ func (c *common) arena() *cobra.Command {
 			return err
 		}
 		return c.start(cmd, func(ctx context.Context, s *session) error {
-			defaults := []string{"direct", "cot", "fewshot", "consistency", "reflection", "leasttomost", "decompose", "tot"}
+			defaults := []string{"bare", "direct", "cot", "fewshot", "consistency", "reflection", "leasttomost", "decompose", "tot"}
 			if len(s.Engine.Tools) > 0 {
 				defaults = append(defaults, "react")
 			}

@@ -179,7 +179,7 @@ func TestTheServerFollowsFromItsAddress(t *testing.T) {
 			got := run(t, nil, "", args...)
 			require.Equal(t, []any{0, ""}, []any{got.status, got.err}, c)
 			assert.Contains(t, got.out, `"text": "Hi."`)
-			sent := server.Requests()[1]
+			sent := server.Requests()[len(server.Requests())-1]
 			assert.Equal(t, []string{c.want, `"found"`}, []string{sent.URL.Path, sent.Field("model")})
 		})
 	}
@@ -199,9 +199,9 @@ func (lister) Models(context.Context) ([]string, error) { return []string{"one",
 
 func TestChat(t *testing.T) {
 	fake := llmtest.New(t).Always("*", worked)
-	got := run(t, lister{fake}, "Hello\n/strategy\n4\n/model\n2\n"+eggs+"\n/trace\n/clear\n/model one+direct\nBye now\n/exit\nunread\n", "chat")
+	got := run(t, lister{fake}, "Hello\n/strategy\n5\n/model\n2\n"+eggs+"\n/trace\n/clear\n/model one+direct\nBye now\n/exit\nunread\n", "chat")
 	assert.Equal(t, 0, got.status, got.err)
-	assert.Contains(t, got.out, "   4  cot\n")
+	assert.Contains(t, got.out, "   5  cot\n")
 	assert.Contains(t, got.out, "Question: "+eggs)
 	sent := fake.Requests()
 	require.Len(t, sent, 3)
@@ -226,8 +226,8 @@ func TestArenaWithAStrategyOfOnesOwn(t *testing.T) {
 func TestEvalFromACSVToAConfiguration(t *testing.T) {
 	t.Chdir(t.TempDir())
 	path := file(t, "my quiz.csv", "Question;Answer\n"+strings.Repeat("How many are 17 boxes of 5?;85\nHow much is half of 9 eggs?;4,5\n", 20))
-	fake := llmtest.New(t).Always("direct", llmtest.Answer("1")).Always("sample", worked)
-	got := run(t, fake, "", "eval", path, "-m", "m", "--strategy", "direct,consistency", "--json", "--traces")
+	fake := llmtest.New(t).Always("direct", llmtest.Answer("1")).Always("bare", llmtest.Answer("2")).Always("sample", worked)
+	got := run(t, fake, "", "eval", path, "-m", "m", "--strategy", "direct,consistency", "--no-bare", "--json", "--traces")
 	require.Equal(t, 0, got.status, got.err)
 	var report eval.Report
 	require.NoError(t, json.Unmarshal([]byte(got.out), &report))
@@ -236,7 +236,8 @@ func TestEvalFromACSVToAConfiguration(t *testing.T) {
 	assert.FileExists(t, "my quiz.eval/report.html")
 	assert.FileExists(t, "my quiz.eval/traces/direct-1.json")
 
-	got = run(t, llmtest.New(t), "", "eval", path, "-m", "m", "--strategy", "direct,consistency")
+	got = run(t, llmtest.New(t).Always("bare", llmtest.Answer("2")), "", "eval", path, "-m", "m", "--strategy", "direct,consistency")
+	assert.Regexp(t, `(?s)^Model: m\n.*consistency − bare +\+50 `, got.out)
 	assert.Contains(t, got.out, "Use consistency")
 	assert.Contains(t, got.err, "80 results were taken from")
 
@@ -257,6 +258,14 @@ func TestEvalFromACSVToAConfiguration(t *testing.T) {
 	assert.Equal(t, 0, got.status)
 	assert.FileExists(t, "starter.eval/report.html")
 	assert.Equal(t, 1, run(t, llmtest.New(t).Always("*", llmtest.Fail(llm.ErrAuth)), "", "eval", "--seed", "2").status)
+}
+
+func TestEffortComesFromTheFlagOrTheFile(t *testing.T) {
+	config := file(t, "r.yaml", "effort: low")
+	fake := llmtest.New(t).Always("*", worked)
+	run(t, fake, "", "ask", "-c", config, eggs)
+	run(t, fake, "", "ask", "-c", config, "--effort", "none", eggs)
+	assert.Equal(t, []llm.Effort{"low", "none"}, []llm.Effort{fake.Requests()[0].Effort, fake.Requests()[1].Effort})
 }
 
 func TestTraceViews(t *testing.T) {

@@ -27,6 +27,7 @@ type common struct {
 
 	tools, mcp     []string
 	instructions   string
+	effort         string
 	budget         reasoning.Budget
 	maxReplyTokens int
 	code, yes      bool
@@ -49,6 +50,7 @@ func (c *common) addRunFlags(cmd *cobra.Command) {
 	f.BoolVarP(&c.yes, "yes", "y", false, "run tools that change things without asking")
 	f.BoolVar(&c.code, "code", false, "let the strategy recursive run code on a document, in a process of limited memory")
 	f.StringVar(&c.instructions, "instructions", "", "the system prompt")
+	f.StringVar(&c.effort, "effort", "", "how long a thinking model thinks: none, on, low, medium or high (default: its own way)")
 	f.IntVar(&c.budget.MaxCalls, "max-calls", 0, "the most model calls for one question (default 200)")
 	f.IntVar(&c.budget.MaxTokens, "max-tokens", 0, "the most tokens, in and out, for one question (default 2000000)")
 	f.Float64Var(&c.budget.MaxCost, "max-cost", 0, "the most cost for one question; needs prices")
@@ -108,6 +110,7 @@ func (c *common) open(ctx context.Context, cmd *cobra.Command) (_ *session, err 
 // override gives e the settings of the flags that were set.
 func (c *common) override(e *reasoning.Engine) {
 	e.Instructions = cmp.Or(c.instructions, e.Instructions)
+	e.Effort = cmp.Or(llm.Effort(c.effort), e.Effort)
 	e.MaxReplyTokens = cmp.Or(c.maxReplyTokens, e.MaxReplyTokens)
 	e.Budget = reasoning.Budget{
 		MaxCalls:     cmp.Or(c.budget.MaxCalls, e.Budget.MaxCalls),

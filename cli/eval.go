@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +30,7 @@ type evalFlags struct {
 	limit, parallel               int
 	seed                          uint64
 	asJSON, fresh, list, doTraces bool
+	noBare                        bool
 }
 
 func (c *common) eval() *cobra.Command {
@@ -40,11 +42,12 @@ func (c *common) eval() *cobra.Command {
 			"without one on a starter set. It prints a table, and writes a report and a recommended\n" +
 			"configuration to a folder. Each result is saved as it comes, so the same command goes on\n" +
 			"from where it stopped.",
-		Example: "  reason eval questions.csv --strategy direct,cot,consistency\n  reason ask --config questions.eval/reason.yaml \"…\"",
+		Example: "  reason eval questions.csv --strategy cot,consistency\n  reason ask --config questions.eval/reason.yaml \"…\"",
 		Args:    cobra.MaximumNArgs(1), RunE: e.run,
 	}
 	f := cmd.Flags()
-	f.StringSliceVarP(&e.given, "strategy", "s", nil, "the strategies or agents to compare (default direct,cot,consistency)")
+	f.StringSliceVarP(&e.given, "strategy", "s", nil, "the strategies or agents to compare (default cot,consistency)")
+	f.BoolVar(&e.noBare, "no-bare", false, "leave out the baseline bare, which is otherwise added")
 	f.BoolVar(&e.asJSON, "json", false, "print the report as JSON")
 	f.StringVarP(&e.out, "out", "o", "", "the `folder` to write to (default: the file's name with .eval, here)")
 	f.IntVarP(&e.limit, "limit", "n", 0, "use only so many questions (default: all of a file, or 40 of the starter set)")
@@ -101,13 +104,16 @@ func (e *evalFlags) questions(cmd *cobra.Command, args []string) (questions []ev
 }
 
 func (e *evalFlags) measure(ctx context.Context, s *session, questions []eval.Question) error {
-	defaults := []string{"direct", "cot", "consistency"}
+	defaults := []string{"cot", "consistency"}
 	if len(s.Engine.Tools) > 0 {
-		defaults = []string{"direct", "cot", "react"}
+		defaults = []string{"cot", "react"}
 	}
 	names, err := s.strategies(e.given, defaults...)
 	if err != nil {
 		return err
+	}
+	if !e.noBare && !slices.Contains(names, eval.Baseline) {
+		names = append([]string{eval.Baseline}, names...)
 	}
 	results := filepath.Join(e.out, "results.jsonl")
 	if e.fresh {
@@ -162,7 +168,8 @@ func (e *evalFlags) write(s *session, report *eval.Report, complete bool) error 
 		return nil //nolint:nilerr // the table says why nothing is recommended
 	}
 	r := config.Recommendation{Comment: "Written by reason eval, which replaces it on each run.\n" + report.Recommendation.Why,
-		Fit: fit, Model: s.Models.Default, Tools: trimmed(e.tools), Instructions: e.instructions, MaxReplyTokens: e.maxReplyTokens, Budget: config.Budget(s.Engine.Budget)}
+		Fit: fit, Model: s.Models.Default, Tools: trimmed(e.tools),
+		Instructions: e.instructions, Effort: e.effort, MaxReplyTokens: e.maxReplyTokens, Budget: config.Budget(s.Engine.Budget)}
 	if s.Models.Server != nil && e.server.BaseURL+e.server.Protocol != "" {
 		r.Server = *s.Models.Server
 	}

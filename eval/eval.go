@@ -13,9 +13,6 @@ package eval
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -62,6 +59,8 @@ type Experiment struct {
 	// ResultsFile, if set, gets each result as it comes. A later Run with the same file
 	// asks only what is missing or ended in an error. Results are used again only for
 	// the same question, answer, model, Engine settings and Setup, and none is removed.
+	// An experiment that was begun with older defaults goes on with them, unless
+	// Engine.Defaults is set.
 	ResultsFile string
 	// Setup stands for what else the results depend on, such as your own strategies,
 	// prompts and grader. Change it when they change.
@@ -109,6 +108,7 @@ func (r *runner) run(ctx context.Context, questions []Question) (err error) {
 			return err
 		}
 		defer func() { err = errors.Join(err, r.journal.close()) }()
+		r.keepDefaultsOfFile(questions)
 		if err := r.recall(); err != nil {
 			return err
 		}
@@ -148,7 +148,7 @@ func (r *runner) prepare(questions []Question) error {
 		}
 		r.strategies = append(r.strategies, s)
 	}
-	setup := digest(r.Setup, settings(r.Engine))
+	setup := r.setupAt(r.defaultsVersion())
 	results, seen := make([]Result, 0, len(questions)*len(r.strategies)), make(map[string]bool, len(questions))
 	for i, q := range questions {
 		id := cmp.Or(q.ID, strconv.Itoa(i+1))
@@ -159,41 +159,21 @@ func (r *runner) prepare(questions []Question) error {
 			return fmt.Errorf("eval: question %s needs a Text, and an Answer unless there is a Grade function", id)
 		}
 		seen[id] = true
-		key := digest(setup, q.Text, q.Answer, q.Also, q.Format.String(), q.Document, specs(q.Tools))
+		key := q.key(setup)
 		for _, name := range r.Strategies {
-			results = append(results, Result{ID: id, Strategy: name, Key: key, Question: q.Text, Expected: q.Answer, HadTools: len(q.Tools)+len(r.Engine.Tools) > 0})
+			results = append(results, Result{
+				ID:       id,
+				Strategy: name,
+				Model:    llm.ModelName(r.Engine.LLM),
+				Key:      key,
+				Question: q.Text,
+				Expected: q.Answer,
+				HadTools: len(q.Tools)+len(r.Engine.Tools) > 0,
+			})
 		}
 	}
 	r.results = results
 	return nil
-}
-
-// settings returns what can be seen of the ways in which e shapes a result.
-func settings(e *reasoning.Engine) []any {
-	budget := e.Budget
-	budget.MaxParallel = 0
-	all := []any{llm.ModelName(e.LLM), e.Instructions, e.Examples, specs(e.Tools), budget, e.Temperature, e.MaxReplyTokens,
-		e.Prices, e.Calibration, fmt.Sprintf("%T", e.Classifier)}
-	for _, route := range e.Routes {
-		all = append(all, route.Name, route.Strategy)
-	}
-	if len(e.Prompts) > 0 { // only then, so that stored results keep their keys
-		all = append(all, e.Prompts)
-	}
-	return all
-}
-
-func digest(parts ...any) string {
-	h := sha256.New()
-	_ = json.NewEncoder(h).Encode(parts) // what cannot be encoded, a NaN, fails the runs themselves
-	return hex.EncodeToString(h.Sum(nil)[:12])
-}
-
-func specs(tools []reasoning.Tool) (out []llm.ToolSpec) {
-	for _, t := range tools {
-		out = append(out, t.Spec())
-	}
-	return out
 }
 
 // recall takes results from the file. They go by their keys, so that adding a row to
@@ -215,7 +195,9 @@ func (r *runner) recall() error {
 		}
 		slot := &r.results[firsts[n]+column]
 		old.ID, old.Strategy, old.Key, old.Question, old.Expected = slot.ID, slot.Strategy, slot.Key, slot.Question, slot.Expected
-		if *slot = old; r.OnResult != nil {
+		old.Model = slot.Model // the key covers it
+		*slot = old
+		if r.OnResult != nil {
 			r.OnResult(old, nil)
 		}
 	})

@@ -202,3 +202,44 @@ func taller(text string) string {
 	}
 	return "yes"
 }
+
+func TestAnExperimentGoesOnWithTheDefaultsThatItBeganWith(t *testing.T) {
+	var calls atomic.Int64
+	x := eval.Experiment{Engine: doubler(&calls, nil), Strategies: []string{"cot"}, ResultsFile: filepath.Join(t.TempDir(), "results.jsonl")}
+	var versions []int
+	x.OnResult = func(_ eval.Result, trace *reasoning.Trace) {
+		if trace != nil {
+			versions = append(versions, trace.Defaults)
+		}
+	}
+	for _, step := range []struct{ defaults, questions int }{{1, 1}, {0, 2}, {2, 1}} {
+		x.Engine.Defaults = step.defaults
+		_, err := x.Run(t.Context(), doubles(step.questions))
+		require.NoError(t, err)
+	}
+	assert.Equal(t, []int{1, 1, 2}, versions)
+}
+
+func TestTheBareCallIsRecommendedUnlessItIsBeaten(t *testing.T) {
+	var calls atomic.Int64
+	report, err := eval.Experiment{Engine: doubler(&calls, nil), Strategies: []string{"cot", "bare", "direct"}}.Run(t.Context(), doubles(40))
+	require.NoError(t, err)
+	assert.Equal(t, "bare", report.Recommendation.Strategy)
+	assert.Regexp(t, `direct − bare +-50 .* yes`, report.String())
+}
+
+func TestAFitKeepsCareForHighStakes(t *testing.T) {
+	engine := &reasoning.Engine{LLM: llmtest.New(t).Always("critique", llmtest.Text("Verdict: correct")).Always("*", llmtest.Answer("4"))}
+	(&eval.Fit{Strategy: "direct"}).Apply(engine)
+	for want, task := range map[string]reasoning.Task{
+		"direct":      doubleTwo,
+		"consistency": {Question: doubleTwo.Question, Format: reasoning.Number, HighStakes: true},
+		"reflection":  {Question: "Draft our reply to the regulator.", HighStakes: true},
+	} {
+		trace, err := engine.Solve(t.Context(), task)
+		require.NoError(t, err)
+		assert.Equal(t, want, trace.Strategy)
+	}
+}
+
+var doubleTwo = reasoning.Task{Question: "Double 2.", Format: reasoning.Number}

@@ -67,15 +67,34 @@ func (r *Report) Fit() (*Fit, error) {
 	return fit, nil
 }
 
+// highStakesRoutes are the default routes for a task that is marked so, which no
+// experiment measures.
+var highStakesRoutes = []reasoning.Route{
+	{
+		Name:     "high stakes, with a short answer",
+		Strategy: "consistency",
+		When: func(c reasoning.Class, t reasoning.Task) bool {
+			return c.HighStakes && c.ShortAnswer && len(t.Tools) == 0
+		},
+	},
+	{
+		Name:     "high stakes",
+		Strategy: "revise",
+		When:     func(c reasoning.Class, t reasoning.Task) bool { return c.HighStakes && len(t.Tools) == 0 },
+	},
+}
+
 // Apply sets e's Routes and Calibration, and the Classifier that the routes were
-// fitted with, which makes no call.
+// fitted with, which makes no call. A task that is marked HighStakes still gets a vote or
+// a revision.
 func (f *Fit) Apply(e *reasoning.Engine) {
 	e.Classifier, e.Calibration, e.Routes = reasoning.RuleClassifier{}, f.Calibration, nil
-	for _, route := range reasoning.DefaultRoutes() {
+	for _, route := range reasoning.RoutesV1() {
 		if route.Strategy == "recursive" || route.Strategy == "react" && !f.CoversTools {
 			e.Routes = append(e.Routes, route)
 		}
 	}
+	e.Routes = append(e.Routes, highStakesRoutes...)
 	for _, level := range slices.Sorted(maps.Keys(f.ByLevel)) {
 		when := func(c reasoning.Class, _ reasoning.Task) bool { return c.Level == level }
 		e.Routes = append(e.Routes, reasoning.Route{Name: "fitted for " + string(level), When: when, Strategy: f.ByLevel[level]})

@@ -9,6 +9,7 @@ import (
 
 // A Recommendation names the cheapest strategy that is not measurably worse than the
 // most accurate one: in cost, or where that is unknown in tokens, or else in calls.
+// If no strategy beats the [Baseline], it names that.
 type Recommendation struct {
 	// Strategy is empty if no strategy got anything right, or the experiment is unfinished.
 	Strategy string `json:"strategy"`
@@ -49,13 +50,23 @@ func (r *Report) lead(a, b string) Interval {
 		if d.A == a && d.B == b {
 			return d.Interval
 		} else if d.A == b && d.B == a {
-			return Interval{-d.Interval.High, -d.Interval.Low}
+			return d.reversed().Interval
 		}
 	}
 	if a == b {
 		return Interval{}
 	}
 	return Interval{-1, 1} // they share no question
+}
+
+// baselineIsUnbeaten reports whether the baseline got something right, and no strategy is
+// measurably more accurate, or at least as accurate and cheaper.
+func (r *Report) baselineIsUnbeaten(expense func(Summary) float64) bool {
+	baseline := r.Summary(Baseline)
+	beats := func(s Summary) bool {
+		return r.lead(s.Strategy, Baseline).Low > 0 || s.Accuracy >= baseline.Accuracy && expense(s) < expense(baseline)
+	}
+	return baseline.Right > 0 && !slices.ContainsFunc(r.Strategies, beats)
 }
 
 func (r *Report) recommend() Recommendation {
@@ -73,10 +84,16 @@ func (r *Report) recommend() Recommendation {
 		return Recommendation{TooFew: r.Questions < minQuestions, Why: "No strategy got anything right, so none is recommended."}
 	}
 	pick := ranked[slices.IndexFunc(ranked, func(s Summary) bool { return s.Right > 0 && r.lead(best.Strategy, s.Strategy).Low <= 0 })]
+	unbeaten := r.baselineIsUnbeaten(expense)
+	if unbeaten {
+		pick = r.Summary(Baseline)
+	}
 	rec := Recommendation{Strategy: pick.Strategy, Best: best.Strategy}
 	switch {
 	case len(ranked) == 1:
 		rec.Why = fmt.Sprintf("Only %s was tried.", pick.Strategy)
+	case unbeaten:
+		rec.Why = fmt.Sprintf("Use %s: no strategy is measurably more accurate, or as accurate for less in %s.", Baseline, by)
 	case best.Strategy == ranked[0].Strategy:
 		rec.Why = fmt.Sprintf("Use %s: none is more accurate, and none is cheaper in %s.", pick.Strategy, by)
 	case pick.Strategy == best.Strategy:

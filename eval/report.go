@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reasoning/reasoning"
@@ -12,6 +13,8 @@ import (
 // A Report is what the results say. It prints as a table, and its JSON leaves out the
 // results themselves. All intervals are at 95%.
 type Report struct {
+	// Model is the one that the results name, or several with commas between them.
+	Model      string    `json:"model,omitempty"`
 	Questions  int       `json:"questions"`
 	Strategies []Summary `json:"strategies"`
 	// Differences has each pair of strategies, the more accurate first.
@@ -19,6 +22,9 @@ type Report struct {
 	Recommendation Recommendation `json:"recommendation"`
 	Results        []Result       `json:"-"`
 }
+
+// Baseline is the strategy that a [Report] measures the others against, if it has its results.
+const Baseline = "bare"
 
 // A Summary is how one strategy did.
 type Summary struct {
@@ -60,11 +66,24 @@ type Difference struct {
 	Interval   Interval `json:"interval"`
 }
 
+// reversed returns how B compares with A.
+func (d Difference) reversed() Difference {
+	return Difference{
+		A:          d.B,
+		B:          d.A,
+		Questions:  d.Questions,
+		OnlyA:      d.OnlyB,
+		OnlyB:      d.OnlyA,
+		Difference: share(d.OnlyB-d.OnlyA, d.Questions),
+		Interval:   Interval{Low: -d.Interval.High, High: -d.Interval.Low},
+	}
+}
+
 // Summarize makes a report of results, which it keeps. Of several for one question and
 // strategy, the last counts.
 func Summarize(results []Result) *Report {
 	report := &Report{Strategies: []Summary{}, Differences: []Difference{}, Results: results}
-	var names []string
+	var names, models []string
 	rows := map[string]int{}
 	for i := range results {
 		r := &results[i]
@@ -74,7 +93,11 @@ func Summarize(results []Result) *Report {
 		if !slices.Contains(names, r.Strategy) {
 			names = append(names, r.Strategy)
 		}
+		if r.Model != "" && !slices.Contains(models, r.Model) {
+			models = append(models, r.Model)
+		}
 	}
+	report.Model = strings.Join(models, ", ")
 	columns := make([][]*Result, len(names)) // by strategy and question; nil where it was not asked
 	for i := range columns {
 		columns[i] = make([]*Result, len(rows))

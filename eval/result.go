@@ -15,9 +15,11 @@ type Result struct {
 	ID       string  `json:"id"`
 	Strategy string  `json:"strategy"`
 	Outcome  Outcome `json:"outcome"`
-	Question string  `json:"question,omitempty"`
-	Expected string  `json:"expected,omitempty"`
-	Answer   string  `json:"answer,omitempty"`
+	// Model is the Engine's, if it names one.
+	Model    string `json:"model,omitempty"`
+	Question string `json:"question,omitempty"`
+	Expected string `json:"expected,omitempty"`
+	Answer   string `json:"answer,omitempty"`
 	// Stop and Error are those of the trace, or Error is the grader's.
 	Stop  reasoning.StopReason `json:"stop,omitempty"`
 	Error string               `json:"error,omitempty"`

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -12,6 +13,9 @@ import (
 // String returns the report as tables for a terminal.
 func (r *Report) String() string {
 	var b strings.Builder
+	if r.Model != "" {
+		fmt.Fprintf(&b, "Model: %s\n\n", plain.Line(r.Model, 200))
+	}
 	var outcomes, spending [][]string // apart, to fit in 80 columns
 	for _, row := range r.summaryTable() {
 		outcomes, spending = append(outcomes, row[:7]), append(spending, append(row[:1:1], row[7:]...))
@@ -54,17 +58,35 @@ func (r *Report) summaryTable() [][]string {
 	return table
 }
 
-// differenceTable sets the others against the most accurate strategy.
+// differenceTable sets each strategy against the baseline, and the rest against the most accurate.
 func (r *Report) differenceTable() [][]string {
-	table := [][]string{{"paired", "points", "95% interval", "questions", "measurable"}}
+	var fromBaseline, fromBest [][]string
 	for _, d := range r.Differences {
-		if best := r.Recommendation.Best; d.A == best || d.B == best {
-			measurable := map[bool]string{true: "yes", false: "no"}[d.Interval.Low > 0]
-			table = append(table, []string{d.A + " − " + d.B, fmt.Sprintf("%+.0f", 100*d.Difference),
-				fmt.Sprintf("%+.0f to %+.0f", 100*d.Interval.Low, 100*d.Interval.High), fmt.Sprint(d.Questions), measurable})
+		switch best := r.Recommendation.Best; {
+		case d.A == Baseline:
+			fromBaseline = append(fromBaseline, d.reversed().row())
+		case d.B == Baseline:
+			fromBaseline = append(fromBaseline, d.row())
+		case d.A == best || d.B == best:
+			fromBest = append(fromBest, d.row())
 		}
 	}
-	return table
+	header := [][]string{{"paired", "points", "95% interval", "questions", "measurable"}}
+	return slices.Concat(header, fromBaseline, fromBest)
+}
+
+func (d Difference) row() []string {
+	measurable := "no"
+	if d.Interval.Low > 0 || d.Interval.High < 0 {
+		measurable = "yes"
+	}
+	return []string{
+		d.A + " − " + d.B,
+		fmt.Sprintf("%+.0f", 100*d.Difference),
+		fmt.Sprintf("%+.0f to %+.0f", 100*d.Interval.Low, 100*d.Interval.High),
+		fmt.Sprint(d.Questions),
+		measurable,
+	}
 }
 
 func (r *Report) confidenceTable() [][]string {

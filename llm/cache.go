@@ -55,6 +55,8 @@ func (c *cache) ModelName() string { return ModelName(c.next) }
 
 func (c *cache) Models(ctx context.Context) ([]string, error) { return Models(ctx, c.next) }
 
+func (c *cache) Thinks(ctx context.Context, model string) bool { return Thinks(ctx, c.next, model) }
+
 func (c *cache) RecordedDefaults() int { return defaults.Of(c.next) }
 
 func (c *cache) Generate(ctx context.Context, req Request) (Response, error) {

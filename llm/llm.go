@@ -55,6 +55,19 @@ func Models(ctx context.Context, l LLM) ([]string, error) {
 	return nil, errors.ErrUnsupported
 }
 
+// Thinks reports whether l knows that a model thinks before it replies, without being
+// asked to. The model "" is l's own. An LLM says so with a method
+//
+//	Thinks(ctx context.Context, model string) bool
+//
+// which middleware should pass on. Without one, an Engine learns it from the replies.
+func Thinks(ctx context.Context, l LLM, model string) bool {
+	knowing, ok := l.(interface {
+		Thinks(context.Context, string) bool
+	})
+	return ok && knowing.Thinks(ctx, model)
+}
+
 // A Request asks for one reply. Only Messages is required; a field left at its
 // zero value is not sent.
 type Request struct {

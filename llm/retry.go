@@ -47,6 +47,8 @@ func (r *retrier) ModelName() string { return ModelName(r.next) }
 
 func (r *retrier) Models(ctx context.Context) ([]string, error) { return Models(ctx, r.next) }
 
+func (r *retrier) Thinks(ctx context.Context, model string) bool { return Thinks(ctx, r.next, model) }
+
 func (r *retrier) RecordedDefaults() int { return defaults.Of(r.next) }
 
 func (r *retrier) Generate(ctx context.Context, req Request) (Response, error) {

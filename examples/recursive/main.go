@@ -30,7 +30,7 @@ func logbook() string {
 func main() {
 	engine := &reasoning.Engine{LLM: demo.Model("recursive")}
 	for _, question := range []string{"What is the vault code?", `How many times does the word "fault" appear?`} {
-		// A long document is routed to Recursive. For a model that can write code, set
+		// A document this long is routed to Recursive. For a model that can write code, set
 		// Strategy to reasoning.Recursive{Interpreter: starlark.Interpreter{}}.
 		trace, err := engine.Solve(context.Background(), reasoning.Task{Question: question, Document: logbook(), Format: reasoning.Number})
 		fmt.Println(trace)

@@ -62,6 +62,7 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 		Budget:         reasoning.Budget(f.Budget),
 		Prices:         map[string]reasoning.Price{},
 		Temperature:    f.Temperature,
+		Effort:         llm.Effort(f.Effort),
 		MaxReplyTokens: f.MaxReplyTokens,
 	}
 	for _, example := range f.Examples {
@@ -159,6 +160,7 @@ func (w When) fits(c reasoning.Class, t reasoning.Task) bool {
 		is(w.Independent, c.Independent) &&
 		is(w.Explore, c.Explore) &&
 		is(w.ShortAnswer, c.ShortAnswer) &&
+		is(w.FreeReply, c.FreeReply) &&
 		is(w.HighStakes, c.HighStakes)
 }
 

@@ -148,7 +148,8 @@ func TestARecommendationKeepsTheRest(t *testing.T) {
 	require.NoError(t, err)
 	got, err := config.Parse("r.yaml", text)
 	require.NoError(t, err, string(text))
-	assert.Equal(t, []config.Route{{When: config.When{Level: reasoning.LevelSimple}, Strategy: "cot"}, {Strategy: "thrifty"}}, got.Routes[2:])
+	assert.Equal(t, []config.Route{{When: config.When{Level: reasoning.LevelSimple}, Strategy: "cot"}, {Strategy: "thrifty"}}, got.Routes[4:])
+	assert.Equal(t, new(true), got.Routes[2].When.HighStakes)
 	assert.Equal(t, []any{"large", "", []string{"calculator", "fetch"}, f.Agents, f.Instructions}, []any{got.Model, got.Calibration, got.DefaultTools, got.Agents, got.Instructions})
 }
 

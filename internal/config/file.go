@@ -28,6 +28,7 @@ type File struct {
 
 	// Stored results are keyed by the JSON of a File, so a new field is left out when empty.
 	Defaults int               `yaml:"defaults" json:",omitempty"`
+	Effort   string            `yaml:"effort" json:",omitempty"`
 	Prompts  map[string]string `yaml:"prompts" json:",omitempty"`
 
 	Classifier  string  `yaml:"classifier"`
@@ -94,6 +95,7 @@ type When struct {
 	Explore      *bool           `yaml:"explore,omitempty"`
 	ShortAnswer  *bool           `yaml:"short_answer,omitempty"`
 	HighStakes   *bool           `yaml:"high_stakes,omitempty"`
+	FreeReply    *bool           `yaml:"free_reply,omitempty" json:",omitempty"`
 }
 
 // A Tool is a built-in tool with its settings, or an MCP server.

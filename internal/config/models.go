@@ -93,6 +93,15 @@ func (m *Models) ModelName() string { return m.Default }
 // RecordedDefaults passes on that of an LLM that the program has brought.
 func (m *Models) RecordedDefaults() int { return defaults.Of(m.fallback) }
 
+// Thinks asks the client that has the model.
+func (m *Models) Thinks(ctx context.Context, model string) bool {
+	model = cmp.Or(model, m.Default)
+	if client := m.named[model]; client != nil {
+		return llm.Thinks(ctx, client, "")
+	}
+	return llm.Thinks(ctx, m.fallback, model)
+}
+
 // Generate implements [llm.LLM].
 func (m *Models) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
 	req.Model = cmp.Or(req.Model, m.Default)

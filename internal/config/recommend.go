@@ -24,6 +24,7 @@ type Recommendation struct {
 	// The rest came from flags.
 	Tools          []string
 	Instructions   string
+	Effort         string
 	MaxReplyTokens int
 	Budget         Budget
 	// Server is where Model was, if flags said so.
@@ -34,7 +35,12 @@ type Recommendation struct {
 func (f *File) Recommend(r Recommendation) ([]byte, error) {
 	root := *cmp.Or(f.root, &yaml.Node{Kind: yaml.MappingNode})
 	root.Content, root.HeadComment, root.Style = slices.Clone(root.Content), r.Comment, 0
-	routes := []Route{{When: When{HasTools: new(true)}, Strategy: "react"}, {When: When{LongDocument: new(true)}, Strategy: "recursive"}}
+	routes := []Route{
+		{When: When{HasTools: new(true)}, Strategy: "react"},
+		{When: When{LongDocument: new(true)}, Strategy: "recursive"},
+		{When: When{HighStakes: new(true), HasTools: new(false), ShortAnswer: new(true)}, Strategy: "consistency"},
+		{When: When{HighStakes: new(true), HasTools: new(false)}, Strategy: "revise"},
+	}
 	if r.Fit.CoversTools {
 		routes = routes[1:]
 	}
@@ -60,6 +66,7 @@ func (f *File) Recommend(r Recommendation) ([]byte, error) {
 		{"budget", r.Budget, r.Budget != Budget{}},
 		{"default_tools", slices.Concat(f.DefaultTools, r.Tools), len(f.DefaultTools)+len(r.Tools) > 0},
 		{"instructions", cmp.Or(r.Instructions, f.Instructions), r.Instructions+f.Instructions != ""},
+		{"effort", cmp.Or(r.Effort, f.Effort), r.Effort+f.Effort != ""},
 		{"max_reply_tokens", cmp.Or(r.MaxReplyTokens, f.MaxReplyTokens), r.MaxReplyTokens != 0 || f.MaxReplyTokens != 0},
 		{"classifier", "rules", true},
 		{"routes", append(routes, Route{Strategy: r.Fit.Strategy}), true},

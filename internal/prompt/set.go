@@ -10,7 +10,7 @@ import (
 type Table map[string]Entry
 
 // Versions has the tables, version 1 first.
-var Versions = []Table{V1}
+var Versions = []Table{V1, V2}
 
 // Texts returns the prompts by name, in a new map.
 func (t Table) Texts() map[string]string {
@@ -19,6 +19,17 @@ func (t Table) Texts() map[string]string {
 		texts[name] = entry.Text
 	}
 	return texts
+}
+
+// with returns a copy of t with other texts for some prompts.
+func (t Table) with(texts map[string]string) Table {
+	next := maps.Clone(t)
+	for name, text := range texts {
+		entry := next[name]
+		entry.Text = text
+		next[name] = entry
+	}
+	return next
 }
 
 func (t Table) entry(name string) (Entry, error) {

@@ -91,6 +91,7 @@ var V1 = Table{
 		Needs: "question", Ending: "format", Trim: true,
 	},
 	// Asked for "steps", a small model lists what it would do.
+	"cot.steps.default":      {Text: "{steps}", Allows: "steps"},
 	"cot.steps.any":          {Text: "short sentences"},
 	"cot.steps.one":          {Text: "at most 1 short sentence"},
 	"cot.steps.many":         {Text: "at most {n} short sentences"},
@@ -255,6 +256,7 @@ var V1 = Table{
 		Text: `That will not do: {problem}. Write either "Action:" with a tool and its JSON, ` +
 			`or "Final Answer:" with the answer.`,
 	},
+	"react.problem.unverified":  {Text: "a check of the answer failed: {failure}", Needs: "failure"},
 	"react.problem.idle":        {Text: "the reply has neither an action nor a final answer"},
 	"react.problem.observation": {Text: "it has an Observation but no Action; only a tool can observe"},
 	"react.problem.bracket":     {Text: "the Action's bracket is never closed"},

@@ -5,6 +5,7 @@ package reply
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -27,7 +28,7 @@ func Normalize(resp llm.Response, stops []string) llm.Response {
 		call.Arguments = validText(call.Arguments)
 		call.Provider = stored.Compact(call.Provider)
 	}
-	if strings.Contains(m.Content, "think") && !json.Valid([]byte(m.Content)) {
+	if think.MayHold(m.Content) && !json.Valid([]byte(m.Content)) {
 		thinking, content := think.Split(m.Content)
 		m.Thinking = cmp.Or(m.Thinking, thinking)
 		m.Content = content
@@ -79,3 +80,13 @@ func EstimateTokens(messages ...llm.Message) int {
 	}
 	return tokens
 }
+
+const cutPrompt = "so it may have cut it: raise its context size"
+
+// PromptWasCut returns the warning for a reply to a prompt of which the server read too little.
+func PromptWasCut(read, least int) string {
+	return fmt.Sprintf("the server read %d tokens of a prompt of at least %d, %s", read, least, cutPrompt)
+}
+
+// SaysPromptWasCut reports whether a warning is one of [PromptWasCut].
+func SaysPromptWasCut(warning string) bool { return strings.HasSuffix(warning, cutPrompt) }

@@ -1,11 +1,61 @@
 // Package think separates a model's inline thinking from its reply.
 package think
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
 
 const space = " \t\r\n"
 
-var tags = [...][2]string{{"<think>", "</think>"}, {"<thinking>", "</thinking>"}}
+// A delimiter is how one family of models marks its thinking.
+type delimiter struct {
+	opening, closing string
+	// alone: the closing mark may stand without the opening one, which some chat templates
+	// put in the prompt.
+	alone bool
+}
+
+var delimiters = [...]delimiter{
+	{"<think>", "</think>", true},
+	{"<thinking>", "</thinking>", true},
+	{"<thought>", "</thought>", false},
+	{"<seed:think>", "</seed:think>", true},
+	{"[THINK]", "[/THINK]", true},
+	{"◁think▷", "◁/think▷", true},
+	{"<|START_THINKING|>", "<|END_THINKING|>", true},
+	{"<|begin_of_thought|>", "<|end_of_thought|>", true},
+	{"<|channel>thought", "<channel|>", true},
+	{"<|channel|>analysis<|message|>", harmonyFinal, true},
+	{"<|start|>assistant<|channel|>analysis<|message|>", harmonyFinal, false},
+}
+
+// In OpenAI's Harmony format, thinking and the reply are messages on two channels.
+const (
+	harmonyFinal = "<|channel|>final<|message|>"
+	harmonyTurn  = "<|end|><|start|>assistant"
+	// A server that drops the special tokens leaves only these words of them.
+	strippedOpening, strippedClosing = "analysis", "assistantfinal"
+)
+
+// MayHold reports whether text may have thinking in it. It is quicker than [Split].
+func MayHold(text string) bool {
+	closing, _, _ := Opens(text)
+	return closing != "" || hasLoneClosing(text)
+}
+
+func hasLoneClosing(text string) bool {
+	if !strings.ContainsAny(text, "<[") && !strings.Contains(text, "◁") {
+		return false
+	}
+	for _, d := range delimiters {
+		if d.alone && strings.Contains(text, d.closing) {
+			return true
+		}
+	}
+	return false
+}
 
 // Split returns the thinking that opens text, and the rest.
 //
@@ -14,9 +64,6 @@ var tags = [...][2]string{{"<think>", "</think>"}, {"<thinking>", "</thinking>"}
 // templates put the opening one in the prompt. A tag that is merely talked
 // about is left alone.
 func Split(text string) (thinking, reply string) {
-	if !strings.Contains(text, "think") {
-		return "", text
-	}
 	var blocks []string
 	reply = text
 	for {
@@ -25,21 +72,28 @@ func Split(text string) (thinking, reply string) {
 			break
 		}
 		block, rest, closed := strings.Cut(body, closing)
-		if mentioned("", body) && (!closed || mentioned(block, rest)) {
+		if closing == strippedClosing && !closed || mentioned("", body) && (!closed || mentioned(block, rest)) {
 			break
 		}
-		blocks, reply = append(blocks, strings.Trim(block, space)), strings.TrimLeft(rest, space)
+		blocks, reply = append(blocks, trimBlock(block)), strings.TrimLeft(rest, space)
 	}
 	if blocks != nil {
 		return strings.Trim(strings.Join(blocks, "\n"), space), reply
 	}
-	for _, tag := range tags {
-		before, after, ok := strings.Cut(text, tag[1])
-		if ok && !strings.Contains(before, tag[0]) && !mentioned(before, after) {
-			return strings.Trim(before, space), strings.TrimLeft(after, space)
+	if !hasLoneClosing(text) {
+		return "", text
+	}
+	for _, d := range delimiters {
+		before, after, ok := strings.Cut(text, d.closing)
+		if ok && d.alone && !strings.Contains(before, d.opening) && !mentioned(before, after) {
+			return trimBlock(before), strings.TrimLeft(after, space)
 		}
 	}
 	return "", text
+}
+
+func trimBlock(block string) string {
+	return strings.Trim(strings.TrimSuffix(block, harmonyTurn), space)
 }
 
 // Opens reports the closing tag to look for if text starts with a thinking
@@ -47,19 +101,27 @@ func Split(text string) (thinking, reply string) {
 // more text could change that.
 func Opens(text string) (closing, body string, maybe bool) {
 	text = strings.TrimLeft(text, space)
-	for _, tag := range tags {
-		if body, ok := strings.CutPrefix(text, tag[0]); ok {
-			return tag[1], body, false
+	for _, d := range delimiters {
+		if body, ok := strings.CutPrefix(text, d.opening); ok {
+			return d.closing, body, false
 		}
-		maybe = maybe || strings.HasPrefix(tag[0], text)
+		maybe = maybe || strings.HasPrefix(d.opening, text)
 	}
-	return "", "", maybe
+	// A word that begins a reply is followed by a space or a sign.
+	body, ok := strings.CutPrefix(text, strippedOpening)
+	if first, _ := utf8.DecodeRuneInString(body); ok && (unicode.IsUpper(first) || unicode.IsDigit(first)) {
+		return strippedClosing, body, false
+	}
+	if ok && strings.Contains(body, strippedClosing) {
+		return strippedClosing, body, false
+	}
+	return "", "", maybe || strings.HasPrefix(strippedOpening, text)
 }
 
 // mentioned reports whether the tag between before and after is quoted, in a
 // code fence, or a word in a sentence.
 func mentioned(before, after string) bool {
-	if strings.Count(before, "```")%2 == 1 {
+	if strings.Count(before, "```")%2 == 1 || strings.Count(before, "~~~")%2 == 1 {
 		return true
 	}
 	if before != "" && after != "" && strings.IndexByte("`\"'", after[0]) >= 0 &&

@@ -33,6 +33,9 @@ func TestATagThatIsTalkedAboutStays(t *testing.T) {
 		"They end at `</think>` and the reply follows.",
 		"Like this:\n```\nhm\n</think>\n```",
 		`{"tag": "it is </think>"}`,
+		"analysis of the data shows little.",
+		"analysisResult is the name of the field.",
+		"Mistral ends it with `[/THINK]` and goes on.",
 	} {
 		thinking, reply := Split(text)
 		assert.Equal(t, [2]string{"", text}, [2]string{thinking, reply})

@@ -122,6 +122,14 @@ func (t *Text) Close() (msg llm.Message, hitStop bool) {
 	return llm.Message{Role: llm.RoleAssistant, Content: content, Thinking: cmp.Or(t.thinking.String(), inline)}, hitStop
 }
 
+// replyInThinking takes what came as thinking for the reply. A server that waits for a
+// closing tag, which the model never writes, files all of it so.
+func (t *Text) replyInThinking() (thinking, content string) {
+	thinking, content = think.Split(strings.TrimSpace(t.thinking.String()))
+	t.send(llm.Delta{Content: content})
+	return thinking, content
+}
+
 // holdBack splits off the longest end of s that is the beginning of a marker.
 func holdBack(s string, markers ...string) (ready, held string) {
 	keep := 0

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/action"
+	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -110,12 +111,14 @@ func Finish(req llm.Request, resp llm.Response, text *Text, reason string) llm.R
 			resp.Finish = llm.FinishToolCalls
 		}
 	}
+	if onlyThinking := msg.Content == "" && text.thinking.Len() > 0; onlyThinking && resp.Finish == llm.FinishStop && len(req.Stop) == 0 {
+		resp.Message.Thinking, resp.Message.Content = text.replyInThinking()
+	}
 	if hitStop && resp.Finish == llm.FinishLength && len(msg.ToolCalls) == 0 {
 		resp.Finish = llm.FinishStop // what was cut off came after the stop string
 	}
 	if got, least := resp.Usage.InputTokens, leastTokens(req); got > 0 && least > 500 && got < least {
-		resp.Warnings = append(resp.Warnings, fmt.Sprintf(
-			"the server read %d tokens of a prompt of at least %d, so it may have cut it: raise its context size", got, least))
+		resp.Warnings = append(resp.Warnings, reply.PromptWasCut(got, least))
 	}
 	return resp
 }

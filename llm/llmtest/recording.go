@@ -12,6 +12,7 @@ import (
 
 	"github.com/reasoning/reasoning/internal/defaults"
 	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/repetition"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -74,7 +75,10 @@ type named struct {
 	llm.Func
 	model    string
 	defaults int
+	live     llm.LLM // nil in a replay
 }
+
+func (n named) Thinks(ctx context.Context, model string) bool { return llm.Thinks(ctx, n.live, model) }
 
 func (n named) ModelName() string { return n.model }
 
@@ -102,7 +106,7 @@ func (r *Recording) Generate(ctx context.Context, req llm.Request) (llm.Response
 	if choice.Object(version) {
 		return llm.Response{}, defaults.ErrStartOver
 	}
-	c, _ := r.find(key{req.Label, r.hasher.Hash(req)})
+	c, _ := r.find(r.keyOf(ctx, req))
 	if c == nil && choice != nil && version != 0 && choice.Version != version {
 		return llm.Response{}, fmt.Errorf("%w %q: the run uses version %d of the defaults, and the recording %d; "+
 			"set Engine.Defaults to that, or record it again", ErrUnscripted, req.Label, choice.Version, version)
@@ -132,16 +136,19 @@ func (r *Recording) Record(live llm.LLM) llm.LLM {
 		}
 		return r.replayOrRecord(ctx, live, req)
 	}
-	return named{Func: record, model: llm.ModelName(live), defaults: version}
+	return named{Func: record, model: llm.ModelName(live), defaults: version, live: live}
 }
 
 func (r *Recording) replayOrRecord(ctx context.Context, live llm.LLM, req llm.Request) (llm.Response, error) {
-	k := key{req.Label, r.hasher.Hash(req)}
+	k := r.keyOf(ctx, req)
 	old, fresh := r.find(k)
 	if fresh && old.Error == nil {
 		return old.replay(ctx, req)
 	}
 	resp, err := live.Generate(ctx, req)
+	if loop, ok := errors.AsType[*repetition.Abandoned](context.Cause(ctx)); ok && err != nil {
+		resp, err = loop.Reply, nil
+	}
 	choice := defaults.From(ctx)
 	if err != nil && ctx.Err() != nil || choice.Wanted() > 0 { // the run has given this call up
 		return resp, err
@@ -160,6 +167,16 @@ func (r *Recording) replayOrRecord(ctx context.Context, live llm.LLM, req llm.Re
 	// Return what a replay would, so that the next request is the same too.
 	resp.Message = c.Response.Message.Clone()
 	return resp, err
+}
+
+// keyOf returns the key of req as it was before a run adapted it to the model.
+func (r *Recording) keyOf(ctx context.Context, req llm.Request) key {
+	was := defaults.AdaptationFrom(ctx)
+	req.Temperature = cmp.Or(req.Temperature, was.Temperature)
+	if was.Effort != nil && req.Effort == llm.EffortNone {
+		req.Effort = llm.Effort(*was.Effort)
+	}
+	return key{req.Label, r.hasher.Hash(req)}
 }
 
 func (r *Recording) add(c *call) {

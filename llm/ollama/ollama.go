@@ -62,7 +62,7 @@ type Client struct {
 	sender *wire.Sender
 	err    error // what is wrong with the configuration
 
-	sighted sync.Map // the models that are known to take images
+	capabilities sync.Map // model to []string
 }
 
 // New returns a client for the server that cfg describes.

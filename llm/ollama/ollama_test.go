@@ -196,3 +196,13 @@ func TestOptionsAndToolChoice(t *testing.T) {
 	assert.Regexp(t, `^[^,]*,"function":{"name":"b"`, sent[0].Field("tools"))
 	assert.Contains(t, resp.Warnings[0], "called none")
 }
+
+func TestTheServerIsAskedOnceWhetherAModelThinks(t *testing.T) {
+	srv := wiretest.Start(t, reply{Body: `{"capabilities":["completion","thinking"]}`}, reply{Body: `{"capabilities":["completion"]}`})
+	client := ollama.New(ollama.Config{Model: "m", BaseURL: srv.URL})
+	for range 2 {
+		assert.True(t, client.Thinks(t.Context(), ""))
+		assert.False(t, client.Thinks(t.Context(), "other"))
+	}
+	assert.Len(t, srv.Requests(), 2)
+}

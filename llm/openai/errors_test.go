@@ -108,7 +108,7 @@ func TestErrors(t *testing.T) {
 }
 
 func TestNoRetryOnceOutputHasBeenSeen(t *testing.T) {
-	broken := reply{Body: sse(text("a"), `{"usage":{"prompt_tokens":7}}`), Abort: true}
+	broken := reply{Body: sse(text("Hi"), `{"usage":{"prompt_tokens":7}}`), Abort: true}
 	client, srv := start(t, openai.Config{}, broken, hello)
 	resp, err := client.Generate(t.Context(), hi(llm.Request{OnDelta: func(llm.Delta) {}}))
 	require.ErrorIs(t, err, io.ErrUnexpectedEOF)

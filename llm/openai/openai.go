@@ -176,6 +176,14 @@ func (c *Client) Models(ctx context.Context) ([]string, error) {
 	return names, err
 }
 
+// Thinks reports whether a model has thought in an earlier reply, without being asked to.
+// The protocol has no way to ask.
+func (c *Client) Thinks(_ context.Context, model string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.learned[mode{model: cmp.Or(model, c.cfg.Model)}].has(thinks)
+}
+
 // Generate implements [llm.LLM].
 func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
 	req.Model = cmp.Or(req.Model, c.cfg.Model)
@@ -194,6 +202,9 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 	for {
 		resp, err := llm.WithRetry(once, c.cfg.Retry).Generate(ctx, req)
 		if err == nil {
+			if resp.Message.Thinking != "" || resp.Usage.ThinkingTokens > 0 {
+				q |= thinks
+			}
 			c.remember(req, q)
 			resp.Warnings = slices.Concat(resp.Warnings, warnings, q.warnings(req, c.useResponses(req, q)))
 			return resp, nil

@@ -33,6 +33,7 @@ const (
 	onlyResponses
 	needsThinkingBack // DeepSeek: reasoning_content on every assistant turn
 	needsSignature    // Gemini: a thought signature on every tool call
+	thinks            // its replies come with thinking
 	laxSchema         // this one schema cannot be strict, so it is not remembered
 )
 

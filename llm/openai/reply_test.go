@@ -47,6 +47,9 @@ func TestReplies(t *testing.T) {
 		{name: "content as parts", body: whole(`"content":[{"type":"text","text":"a"},{"type":"text","text":"b"}]`, "stop", ""), content: "ab"},
 		{name: "reasoning_content", body: whole(`"content":"a","reasoning_content":"t"`, "stop", ""), content: "a", thinking: "t"},
 		{name: "reasoning", body: sse(delta(`"reasoning":"t"`), text("a"), end("stop")), content: "a", thinking: "t"},
+		{name: "thinking that a stop string ended", body: whole(`"reasoning_content":"t"`, "stop", ""), stop: []string{"x"}, thinking: "t"},
+		{name: "thinking that was cut off", body: whole(`"reasoning_content":"t"`, "length", ""), thinking: "t", finish: llm.FinishLength},
+		{name: "Harmony without its tokens", body: sse(text("ana"), text("lysis"), text("We add.assistant"), text("final4"), end("stop")), content: "4", thinking: "We add."},
 		{name: "inline thinking in pieces", body: sse(text("<thi"), text("nk>t</th"), text(`ink>\n\na`), end("stop")), content: "a", thinking: "t"},
 		{name: "thinking used the limit", body: whole(`"content":"<think>t"`, "length", ""), thinking: "t", finish: llm.FinishLength},
 		{name: "refusal", body: whole(`"content":null,"refusal":"no"`, "stop", ""), content: "no", finish: llm.FinishFiltered},
@@ -126,4 +129,22 @@ func TestWarnsOfASilentlyCutPrompt(t *testing.T) {
 		require.NoError(t, err)
 		assert.Len(t, resp.Warnings, warnings)
 	}
+}
+
+func TestAClientLearnsWhichModelsThink(t *testing.T) {
+	client, _ := start(t, openai.Config{}, reply{Body: whole(`"content":"4","reasoning":"t"`, "stop", "")})
+	for _, req := range []llm.Request{{Model: "unasked"}, {Model: "asked", Effort: llm.EffortHigh}} {
+		assert.False(t, client.Thinks(t.Context(), req.Model))
+		_, err := client.Generate(t.Context(), hi(req))
+		require.NoError(t, err)
+		assert.Equal(t, req.Effort == "", client.Thinks(t.Context(), req.Model))
+	}
+}
+
+func TestAFinishedReplyThatCameAsThinkingIsTheContent(t *testing.T) {
+	client, _ := start(t, openai.Config{}, reply{Body: sse(delta(`"reasoning_content":"It is 4."`), end("stop"))})
+	var streamed string
+	resp, err := client.Generate(t.Context(), hi(llm.Request{OnDelta: func(d llm.Delta) { streamed += d.Content }}))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"It is 4.", "It is 4.", ""}, []string{resp.Message.Content, streamed, resp.Message.Thinking})
 }

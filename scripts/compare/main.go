@@ -1,9 +1,9 @@
 // Command compare measures the strategies on a real model, beside a peer library.
 // docs/figures.md has the method and the results.
 //
-//	compare -svamp FILE -out FOLDER [-tune] [-only NAMES] [-limit N] [-parallel N] [SET...]
+//	compare -tasks FOLDER -out FOLDER [flags] [SET...]
 //
-// The sets are words, dear, tools and mix. Every reply is kept in the folder as it
+// The sets are baseline, words, dear, tools and mix. Every reply is kept in the folder as it
 // comes, so a second run asks the model only what is new.
 package main
 
@@ -27,12 +27,16 @@ import (
 )
 
 var (
-	svampFile = flag.String("svamp", "", "SVAMP as JSON Lines, in its authors' order")
-	out       = flag.String("out", "", "the folder for replies and traces")
-	tune      = flag.Bool("tune", false, "use the questions for tuning, and not those for reporting")
-	limit     = flag.Int("limit", 60, "the most questions of a set")
-	parallel  = flag.Int("parallel", 8, "how many calls the server gets at a time")
-	only      = flag.String("only", "", "run just these strategies")
+	tasks       = flag.String("tasks", "", "the folder of public questions; see docs/corpus.md")
+	effort      = flag.String("effort", "", "how long the model thinks, such as none")
+	defaults    = flag.Int("defaults", 0, "the version of the Engine's defaults")
+	chainPrompt = flag.String("cot", "", "a prompt to try in place of the default chain of thought")
+	maxReply    = flag.Int("max-reply-tokens", 0, "the most tokens in one reply")
+	out         = flag.String("out", "", "the folder for replies and traces")
+	tune        = flag.Bool("tune", false, "use the questions for tuning, and not those for reporting")
+	limit       = flag.Int("limit", 60, "the most questions of a set")
+	parallel    = flag.Int("parallel", 8, "how many calls the server gets at a time")
+	only        = flag.String("only", "", "run just these strategies")
 )
 
 func main() {
@@ -47,25 +51,30 @@ func main() {
 
 func run(ctx context.Context) error {
 	server, _ := connect.Server{}.FromEnvironment()
-	if *svampFile == "" || *out == "" || server.Model == "" {
-		return errors.New("compare needs -svamp, -out, and a model in REASONING_MODEL")
+	if *tasks == "" || *out == "" || server.Model == "" {
+		return errors.New("compare needs -tasks, -out, and a model in REASONING_MODEL")
 	}
 	if *parallel < 1 {
 		return errors.New("-parallel must be 1 or more")
 	}
-	svamp, err := eval.Load(*svampFile, eval.ReadOptions{})
+	svampFile := filepath.Join(*tasks, "svamp.jsonl")
+	svamp, err := eval.Load(svampFile, eval.ReadOptions{})
 	if err != nil {
 		return err
 	}
 	if len(svamp) < 1000 {
-		return fmt.Errorf("%s has %d questions, and SVAMP has 1000", *svampFile, len(svamp))
+		return fmt.Errorf("%s has %d questions, and SVAMP has 1000", svampFile, len(svamp))
+	}
+	mixed, err := mixedQuestions(*tasks, *tune, *limit)
+	if err != nil {
+		return err
 	}
 	model, err := openReplies(filepath.Join(*out, "replies.jsonl"), server.Client())
 	if err != nil {
 		return err
 	}
 	defer model.file.Close()
-	for _, s := range sets(svamp, *tune) {
+	for _, s := range sets(svamp, mixed, *tune) {
 		if s.questions = s.questions[:max(0, min(*limit, len(s.questions)))]; *only != "" {
 			s.strategies = slices.DeleteFunc(s.strategies, func(name string) bool { return !slices.Contains(strings.Split(*only, ","), name) })
 		}

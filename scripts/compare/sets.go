@@ -27,20 +27,32 @@ type set struct {
 func engine(model llm.LLM) *reasoning.Engine {
 	e := &reasoning.Engine{LLM: model, Budget: reasoning.Budget{Timeout: -1}, Strategies: map[string]reasoning.Strategy{
 		"consistency": reasoning.SelfConsistency{MaxSamples: 5},
+		"bare":        reasoning.StrategyFunc("bare", greedyBare),
 	}}
+	e.Effort, e.Defaults, e.MaxReplyTokens = llm.Effort(*effort), *defaults, *maxReply
+	if *chainPrompt != "" {
+		e.Prompts = map[string]string{"cot": *chainPrompt}
+	}
 	builtin.Complete(e)
 	return e
 }
 
+// greedyBare is the bare call at temperature 0, as the strategies have it, so that only
+// the prompts differ and a run repeats.
+func greedyBare(ctx context.Context, run *reasoning.Run, task reasoning.Task) (reasoning.Result, error) {
+	return reasoning.Bare{}.Solve(ctx, run.With(reasoning.CallSettings{Temperature: new(0.0)}), task)
+}
+
 // sets returns the questions to report on, or others to tune on.
-func sets(svamp []eval.Question, tuning bool) []set {
+func sets(svamp, mixed []eval.Question, tuning bool) []set {
 	words, facts, seed := svamp[100:160], reportFacts, uint64(2)
 	if tuning {
 		words, facts, seed = svamp[800:840], tuneFacts, 1
 	}
 	withTools := toolQuestions(seed, 20)
 	return []set{
-		{"words", words, []string{"direct", "cot", "fewshot", "consistency"}},
+		{"baseline", mixed, []string{"bare", "auto", "cot"}},
+		{"words", words, []string{"bare", "direct", "cot", "fewshot", "consistency"}},
 		{"tools", withTools, []string{"direct", "cot", "react"}},
 		{"mix", slices.Concat(lookups(facts), words[:10], withTools[:10]), []string{"auto", "direct", "cot", "react", "consistency"}},
 		{"dear", words[:15], []string{"cot", "consistency", "reflection", "leasttomost", "decompose", "cascade", "supervisor", "tot"}},

@@ -3,6 +3,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,7 +81,17 @@ func fromEnvironment() (_ llm.LLM, err error) {
 	if errors.Is(err, connect.ErrWhichModel) {
 		err = fmt.Errorf("%w; set REASONING_MODEL", err)
 	}
-	return server.Client(), err
+	return unthinking{server.Client()}, err
+}
+
+// unthinking tells a model not to think, which would take minutes on a laptop.
+type unthinking struct{ llm.LLM }
+
+func (u unthinking) ModelName() string { return llm.ModelName(u.LLM) }
+
+func (u unthinking) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
+	req.Effort = cmp.Or(req.Effort, llm.EffortNone)
+	return u.LLM.Generate(ctx, req)
 }
 
 // Safe escapes the characters with which a model's text could steer a terminal.

@@ -10,7 +10,7 @@ import (
 	"github.com/reasoning/reasoning/internal/plain"
 )
 
-// These are the rules of RuleClassifier. They read the question in lower case.
+// These are the rules of RuleClassifier in version 1 of the defaults. They read the question in lower case.
 var (
 	saysGreeting = regexp.MustCompile(
 		`^(hi|hello|hey|thanks|thank you|good (morning|afternoon|evening)|bye|goodbye|ok|okay|how are you|你好|` +
@@ -101,7 +101,7 @@ func (q asked) isLookup() bool {
 	return oneLine && q.numbers < 2 && q.has(saysLookup) && !q.has(saysReasoning)
 }
 
-func classifyByRules(task Task) Class {
+func classifyV1(task Task) Class {
 	q := readQuestion(task.Question)
 	c := Class{Level: LevelModerate, HighStakes: task.HighStakes}
 	c.NeedsTools = len(task.Tools) > 0 || q.has(saysLiveData) && q.numbers < 2

@@ -1,0 +1,92 @@
+package eval
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/defaults"
+	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// This file makes the keys by which stored results are found again.
+
+func (q *Question) key(setup string) string {
+	return digest(setup, q.Text, q.Answer, q.Also, q.Format.String(), q.Document, specs(q.Tools))
+}
+
+// setupAt returns a digest of all but the question that a result depends on.
+func (r *runner) setupAt(version int) string {
+	all := settings(r.Engine)
+	if version != 1 { // which has the keys of results that name no version
+		all = append(all, version)
+	}
+	return digest(r.Setup, all)
+}
+
+func (r *runner) defaultsVersion() int {
+	return cmp.Or(r.Engine.Defaults, defaults.Of(r.Engine.LLM), len(prompt.Versions))
+}
+
+// keepDefaultsOfFile makes r go on with the newest version of the defaults under which its
+// ResultsFile has a result for one of the questions.
+func (r *runner) keepDefaultsOfFile(questions []Question) {
+	if r.Engine.Defaults != 0 {
+		return
+	}
+	stored := map[string]bool{}
+	results, _ := LoadResults(r.ResultsFile) // recall reports what is wrong with it
+	for i := range results {
+		stored[results[i].Key] = true
+	}
+	for version := r.defaultsVersion(); version >= 1 && len(stored) > 0; version-- {
+		setup := r.setupAt(version)
+		if !slices.ContainsFunc(questions, func(q Question) bool { return stored[q.key(setup)] }) {
+			continue
+		}
+		pinned := *r.Engine
+		pinned.Defaults = version
+		r.Engine = &pinned
+		for i := range r.results {
+			r.results[i].Key = questions[i/len(r.strategies)].key(setup)
+		}
+		return
+	}
+}
+
+// settings returns what can be seen of the ways in which e shapes a result.
+func settings(e *reasoning.Engine) []any {
+	budget := e.Budget
+	budget.MaxParallel = 0
+	all := []any{llm.ModelName(e.LLM), e.Instructions, e.Examples, specs(e.Tools), budget, e.Temperature, e.MaxReplyTokens,
+		e.Prices, e.Calibration, fmt.Sprintf("%T", e.Classifier)}
+	for _, route := range e.Routes {
+		all = append(all, route.Name, route.Strategy)
+	}
+	// These count only where they are set, so that stored results keep their keys.
+	if len(e.Prompts) > 0 {
+		all = append(all, e.Prompts)
+	}
+	if e.Effort != "" {
+		all = append(all, e.Effort)
+	}
+	return all
+}
+
+func digest(parts ...any) string {
+	h := sha256.New()
+	_ = json.NewEncoder(h).Encode(parts) // what cannot be encoded, a NaN, fails the runs themselves
+	return hex.EncodeToString(h.Sum(nil)[:12])
+}
+
+func specs(tools []reasoning.Tool) (out []llm.ToolSpec) {
+	for _, t := range tools {
+		out = append(out, t.Spec())
+	}
+	return out
+}

@@ -1,0 +1,99 @@
+// Package request tells a problem, which has one answer that could be checked, from a
+// request whose reply is the product: writing, code, advice, a translation or chat.
+//
+// A few rules decide where the form of a request leaves no doubt, and a logistic regression
+// decides the rest. scripts/fitrequests fits its weights; docs/routing.md has the data.
+package request
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/reasoning/reasoning/internal/plain"
+)
+
+// A Request is a user's message, taken apart.
+type Request struct {
+	// Text is in lower case. Of a long message it has the two ends.
+	Text string
+	// Opening and Closing are its first and last sentence. What is asked for nearly always
+	// stands in one of them, and the text that it is about in between.
+	Opening, Closing string
+}
+
+var (
+	aCodeBlock  = regexp.MustCompile("(?s)```.*?(```|$)")
+	aDrawing    = regexp.MustCompile(`(?s)\[asy\].*?\[/asy\]`)
+	sentenceGap = regexp.MustCompile(`[.!?:]["”')]?\s+|[\n。！？：]\s*`)
+)
+
+// Read takes a message apart.
+func Read(message string) Request {
+	text := strings.ToLower(plain.Clip(message, 4000))
+	text = aCodeBlock.ReplaceAllString(text, "\n```\n")
+	text = strings.TrimSpace(aDrawing.ReplaceAllString(text, " "))
+	r := Request{Text: text, Opening: text, Closing: text}
+	if gaps := sentenceGap.FindAllStringIndex(text, -1); gaps != nil {
+		r.Opening = strings.TrimSpace(text[:gaps[0][1]])
+		if gaps[len(gaps)-1][1] == len(text) {
+			gaps = gaps[:len(gaps)-1]
+		}
+		if len(gaps) > 0 {
+			r.Closing = text[gaps[len(gaps)-1][1]:]
+		}
+	}
+	return r
+}
+
+var (
+	// worksOnText matches an order to do something to a text, whatever that text is.
+	worksOnText = regexp.MustCompile(`^\W*((please|kindly|now|can you|could you|help me|bitte|por favor),? )*` +
+		`(translate|summari[sz]e|rewrite|rephrase|paraphrase|proofread|reword|edit|shorten|polish|tl;?dr|` +
+		`übersetze\w*|fasse|tradu\w+|résume\w*|resume|riassumi|vertaal|przetłumacz|dịch|terjemahkan|переведи\pL*)([^\pL]|$)|^(请|帮我)*(把|将)?.{0,12}(翻译|总结|改写|润色)|(翻訳|要約)して|(번역|요약)해`)
+
+	letteredOption = regexp.MustCompile(`(?m)(^|\s)\(?[a-e]\) \S`)
+	optionsHeading = regexp.MustCompile(`(?m)^(options|choices|answer choices):\s*$`)
+	// A formula, with at most a few words before it.
+	aFormula   = regexp.MustCompile(`^([a-z' ]{0,24}:? )?` + formulaPart + `*(true|false|\d)(is|` + formulaPart + `)*\??$`)
+	anOperator = regexp.MustCompile(
+		`(\d|\)) *([-+*/x×÷^]|plus|minus|times|divided by) *[-(\d]|(true|false|\)) (and|or) |not (true|false|\()`)
+)
+
+const formulaPart = `(true|false|not|and|or|plus|minus|times|divided by|[-+*/x×÷^().,%$= \d])`
+
+// Options returns where a list of answers to choose from begins in r.Text, or -1.
+func (r Request) Options() int {
+	if heading := optionsHeading.FindStringIndex(r.Text); heading != nil {
+		return heading[0]
+	}
+	if letters := letteredOption.FindAllStringIndex(r.Text, 3); len(letters) == 3 {
+		return letters[0][0]
+	}
+	return -1
+}
+
+// WorksOnText reports whether r asks for a text to be translated, summarised or rewritten.
+func (r Request) WorksOnText() bool {
+	return worksOnText.MatchString(r.Opening) || worksOnText.MatchString(r.Closing)
+}
+
+// IsQuestion reports whether r ends in a question mark.
+func (r Request) IsQuestion() bool {
+	return strings.HasSuffix(r.Text, "?") || strings.HasSuffix(r.Text, "？")
+}
+
+// IsProblem reports whether r has one answer that could be checked, and why it thinks so.
+func (r Request) IsProblem() (is bool, why string) {
+	switch {
+	case r.WorksOnText():
+		return false, "it asks for work on a text"
+	case optionsHeading.MatchString(r.Text):
+		return true, "it lists options"
+	case aFormula.MatchString(r.Text) && anOperator.MatchString(r.Text):
+		return true, "it is a formula"
+	}
+	if r.logOdds() > 0 {
+		return true, "it reads like a problem with one answer"
+	}
+	return false, "it reads like a request for a reply"
+}

@@ -1,0 +1,50 @@
+package ollama
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/reasoning/reasoning/llm"
+)
+
+// Thinks reports whether the server says that a model can think, which it then does unless
+// it is told not to. The server is asked once for each model.
+func (c *Client) Thinks(ctx context.Context, model string) bool {
+	model = cmp.Or(model, c.cfg.Model)
+	return c.err == nil && model != "" && slices.Contains(c.capabilitiesOf(ctx, model), "thinking")
+}
+
+// checkVision refuses images for a model that cannot see, because Ollama would
+// drop them and answer anyway. If the server does not say, the call goes ahead.
+func (c *Client) checkVision(ctx context.Context, req llm.Request) error {
+	if !slices.ContainsFunc(req.Messages, func(m llm.Message) bool { return len(m.Images) > 0 }) {
+		return nil
+	}
+	can := c.capabilitiesOf(ctx, req.Model)
+	if len(can) > 0 && !slices.Contains(can, "vision") {
+		c.capabilities.Delete(req.Model) // it may be replaced by one that can
+		return &llm.Error{Kind: llm.ErrUnsupported, Message: req.Model + " cannot see images", Remedy: "use a vision model"}
+	}
+	return ctx.Err()
+}
+
+// capabilitiesOf returns what the server says that a model can do, or nil if it does not say.
+func (c *Client) capabilitiesOf(ctx context.Context, model string) []string {
+	if known, ok := c.capabilities.Load(model); ok {
+		return known.([]string) //nolint:forcetypeassert // nothing else is stored
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second) // the call does not depend on it
+	defer cancel()
+	var show struct{ Capabilities []string }
+	read := func(r io.Reader) error { return json.NewDecoder(r).Decode(&show) }
+	err := c.post(ctx, "show", map[string]string{"model": model}, read)
+	if mayChange := errors.Is(err, llm.ErrUnreachable) || errors.Is(err, llm.ErrUnknownModel) || ctx.Err() != nil; !mayChange {
+		c.capabilities.Store(model, show.Capabilities)
+	}
+	return show.Capabilities
+}

@@ -1,0 +1,58 @@
+package reasoning
+
+import (
+	"strings"
+
+	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/request"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// Read is [ReadReply] with what the run knows of task, so that reading the Answer loses
+// nothing that the user asked for.
+//
+// Where the reply is the product (see Class.FreeReply), the Text is all of it but for
+// working before "Final answer:", and "I don't know" in a translation or a long text is
+// no refusal. For any task without a Format, the Text leaves out only working
+// before an announced answer, and not if that has code, a table or sources in it.
+//
+// In version 1 of the defaults it is ReadReply.
+func (r *Run) Read(resp llm.Response, task Task) (Result, error) {
+	result, err := ReadReply(resp, task)
+	text := strings.TrimSpace(resp.Message.Content)
+	complete := text != "" && result.Stop != StopCutOff && result.Stop != StopFiltered
+	switch {
+	case !complete || !task.Format.IsZero() || !r.session.defaults.keepsTextWhole:
+	case err == nil && result.Text == text:
+	case r.Class().FreeReply:
+		return r.asFreeReply(text, task, result, err)
+	case answer.HoldsProduct(result.Working) || !answer.Read(text, &anything).Marked:
+		result.Text = text
+	}
+	return result, err
+}
+
+// asFreeReply corrects what ReadReply has made of a reply that is the product.
+func (r *Run) asFreeReply(text string, task Task, result Result, err error) (Result, error) {
+	working, reply := answer.CutWorking(text)
+	result.Text = reply
+	if working != "" {
+		result.Working = working
+	}
+	if err == nil || r.mayDecline(task, reply) {
+		return result, err
+	}
+	return Result{Answer: reply, Text: reply, Working: result.Working}, nil
+}
+
+// mayDecline reports whether a free reply that reads as "I don't know", or as a question
+// back, is to be taken at its word.
+func (r *Run) mayDecline(task Task, reply string) bool {
+	if isSubtask := task.Question != r.session.task.Question; isSubtask {
+		return true
+	}
+	if request.Read(task.Question).WorksOnText() {
+		return false
+	}
+	return len(task.Tools) > 0 || answer.IsBrief(reply)
+}

@@ -1,0 +1,134 @@
+package reasoning
+
+import (
+	"context"
+	"reflect"
+	"sync"
+
+	"github.com/reasoning/reasoning/internal/defaults"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// This file fits calls to a model that thinks.
+
+// WithoutThinking returns a Run like r for calls that classify, judge or pick, which gain
+// little from thinking. A model that is known to think is told not to, whatever
+// Engine.Effort says, unless an effort was set for a strategy around them, as by [Using].
+//
+// In version 1 of the defaults it changes nothing.
+func (r *Run) WithoutThinking() *Run {
+	with := *r
+	with.judging = true
+	return &with
+}
+
+// WithOwnSampling returns a Run like r whose calls leave the temperature to the model,
+// unless the Engine or a strategy around them has set one.
+func (r *Run) WithOwnSampling() *Run {
+	with := *r
+	if with.temperature == greedyByDefault {
+		with.settings.Temperature = nil
+	}
+	return &with
+}
+
+// A temperatureSource says why a Run has the temperature that it has.
+type temperatureSource uint8
+
+const (
+	chosenByUser temperatureSource = iota
+	greedyByDefault
+	samplingByDefault
+)
+
+// An adaptable says which settings of a request nobody has asked for.
+type adaptable struct{ temperature, effort bool }
+
+func (r *Run) adaptableIn(req *llm.Request) adaptable {
+	if !r.session.defaults.adaptsToModel {
+		return adaptable{}
+	}
+	return adaptable{
+		temperature: req.Temperature == nil && r.temperature != chosenByUser,
+		effort:      req.Effort == "" && r.settings.Effort == "" && r.judging,
+	}
+}
+
+// adapt changes req if its model thinks: such a model loops when it is made to be greedy,
+// and is best at the sampling that it came with.
+//
+// What is known of a model changes with time, so this follows the hashing of req.
+func (r *Run) adapt(ctx context.Context, req *llm.Request, may adaptable, to *target) defaults.Adaptation {
+	var made defaults.Adaptation
+	if !may.temperature && !may.effort || !r.willThink(ctx, req, to) {
+		return made
+	}
+	if may.temperature {
+		made.Temperature, req.Temperature = req.Temperature, nil
+	}
+	if may.effort {
+		made.Effort, req.Effort = new(string(req.Effort)), llm.EffortNone
+	}
+	return made
+}
+
+func (r *Run) willThink(ctx context.Context, req *llm.Request, to *target) bool {
+	if req.Effort != "" {
+		return req.Effort != llm.EffortNone
+	}
+	return r.session.thinkers.has(to) || llm.Thinks(ctx, to.client, req.Model)
+}
+
+// learnFrom notes a model that thinks without being asked to.
+func (r *Run) learnFrom(req *llm.Request, resp *llm.Response, to *target) {
+	thought := resp.Message.Thinking != "" || resp.Usage.ThinkingTokens > 0
+	if thought && req.Effort == "" {
+		r.session.thinkers.add(to)
+	}
+}
+
+// stoppedInThinking reports whether a stop string seems to have ended a reply before it began.
+func stoppedInThinking(req *llm.Request, resp *llm.Response) bool {
+	m := &resp.Message
+	return len(req.Stop) > 0 && resp.Finish == llm.FinishStop && m.Content == "" && m.Thinking != ""
+}
+
+// thinkers are the models that have been seen to think unasked.
+type thinkers struct {
+	mu    sync.Mutex
+	known map[modelID]bool
+}
+
+type modelID struct {
+	client any
+	name   string
+}
+
+// idOfClient returns a key for a client, which may be of a type that cannot be compared.
+func idOfClient(client llm.LLM) any {
+	if f, ok := client.(llm.Func); ok {
+		return idOf(&f)
+	}
+	if reflect.ValueOf(client).Comparable() {
+		return client
+	}
+	return reflect.TypeOf(client)
+}
+
+// maxThinkers bounds the memory of an Engine whose callers choose the model.
+const maxThinkers = 1000
+
+func (t *thinkers) has(to *target) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.known != nil && t.known[modelID{idOfClient(to.client), to.name}]
+}
+
+func (t *thinkers) add(to *target) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.known == nil || len(t.known) >= maxThinkers {
+		t.known = map[modelID]bool{}
+	}
+	t.known[modelID{idOfClient(to.client), to.name}] = true
+}

@@ -1,0 +1,130 @@
+package main
+
+import (
+	"compress/gzip"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reasoning/reasoning/eval"
+)
+
+type example struct {
+	Request, Reply string
+	Turns          []string
+	line           int
+}
+
+// A source is requests of one kind. Its odd lines are for fitting and tuning.
+type source struct {
+	name     string
+	problems bool
+	// weight is that of each request in the fit. Sources with few requests count for more.
+	weight float64
+	// reported sources keep their even lines for the figures.
+	reported bool
+	examples []example
+}
+
+func (s source) half(tuning bool) []example {
+	return slices.DeleteFunc(slices.Clone(s.examples), func(e example) bool {
+		return tuning != (e.line%2 == 1 || !s.reported)
+	})
+}
+
+// These requests were written for this fit, by a model, to cover what the public data lacks.
+var (
+	//go:embed written-problems.txt
+	writtenProblems string
+	//go:embed written-requests.txt
+	writtenRequests string
+)
+
+// The lines of the two files of everyday requests that are problems with one answer, or
+// could be taken for one with good reason. They are model-labelled.
+var (
+	everydayProblems = []int{56, 107, 112, 128, 168, 226, 242, 265, 335, 366, 446, 484, 570, 628, 635, 641}
+	chatProblems     = []int{21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40}
+)
+
+func loadSources(folder string) ([]source, error) {
+	var errs []error
+	keep := func(examples []example, err error) []example {
+		errs = append(errs, err)
+		return examples
+	}
+	tasks := func(pattern string) []example { return keep(loadQuestions(filepath.Join(folder, "tasks", pattern))) }
+	everyday := keep(loadLines(filepath.Join(folder, "everyday.jsonl.gz")))
+	chats := keep(loadLines(filepath.Join(folder, "tasks", "mt_bench.jsonl")))
+	return []source{
+		{name: "everyday", weight: 2, reported: true, examples: without(everyday, everydayProblems)},
+		{name: "MT-Bench", weight: 2, reported: true, examples: without(chats, chatProblems)},
+		{name: "written requests", weight: 3, examples: linesOf(writtenRequests)},
+		{name: "written problems", problems: true, weight: 3, examples: linesOf(writtenProblems)},
+		{name: "GSM8K", problems: true, weight: 0.7, reported: true, examples: tasks("gsm8k.jsonl")},
+		{name: "MATH-500", problems: true, weight: 2, reported: true, examples: tasks("math500.jsonl")},
+		{name: "MGSM", problems: true, weight: 0.7, reported: true, examples: tasks("mgsm_*.tsv")},
+		// Its authors ask that nothing be trained on it.
+		{name: "BIG-Bench Hard", problems: true, reported: true, examples: tasks("bbh_*.json")},
+		{name: "SVAMP", problems: true, reported: true, examples: tasks("svamp.jsonl")},
+	}, errors.Join(errs...)
+}
+
+func without(examples []example, lines []int) []example {
+	return slices.DeleteFunc(examples, func(e example) bool { return slices.Contains(lines, e.line) })
+}
+
+func linesOf(text string) (examples []example) {
+	for line := range strings.Lines(text) {
+		examples = append(examples, example{Request: strings.ReplaceAll(strings.TrimSpace(line), `\n`, "\n")})
+	}
+	return examples
+}
+
+func loadQuestions(pattern string) (examples []example, err error) {
+	paths, _ := filepath.Glob(pattern) // the patterns are valid
+	if len(paths) == 0 {
+		return nil, fmt.Errorf("there is no %s; see docs/corpus.md for the layout", pattern)
+	}
+	for _, path := range paths {
+		questions, err := eval.Load(path, eval.ReadOptions{Decimal: "."})
+		if err != nil {
+			return nil, err
+		}
+		for i, q := range questions {
+			examples = append(examples, example{Request: q.Text, line: i + 1})
+		}
+	}
+	return examples, nil
+}
+
+func loadLines(path string) (examples []example, err error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	var text io.Reader = f
+	if strings.HasSuffix(path, ".gz") {
+		if text, err = gzip.NewReader(f); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	for dec := json.NewDecoder(text); dec.More(); {
+		e := example{line: len(examples) + 1}
+		if err := dec.Decode(&e); err != nil {
+			return nil, fmt.Errorf("%s, line %d: %w", path, e.line, err)
+		}
+		if len(e.Turns) > 0 {
+			e.Request = e.Turns[0]
+		}
+		examples = append(examples, e)
+	}
+	return examples, nil
+}
