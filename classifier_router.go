@@ -91,9 +91,10 @@ func (ifTooLong) Transparent() bool { return true }
 
 func (s ifTooLong) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
 	first := *run
-	first.streams = first.streams && !document.IsLong(task.Document) // its reply may yet be set aside
+	mayBeCut := document.IsLong(task.Document)
+	first.streams = first.streams && !mayBeCut // its reply may yet be set aside
 	result, err := first.Delegate(ctx, s.first, task)
-	tooLong := errors.Is(err, llm.ErrContextOverflow) || !run.Halted(ctx, err) && run.promptWasCut()
+	tooLong := errors.Is(err, llm.ErrContextOverflow) || mayBeCut && !run.Halted(ctx, err) && run.promptWasCut()
 	// A loop with side effects may have had some, and must not start again.
 	if !tooLong || task.checkRepeatable() != nil {
 		return result, err

@@ -32,7 +32,7 @@ func classifyV2(task Task) Class {
 		stem = stem[:at]
 	}
 	q := readQuestion(stem)
-	if q.has(saysTarget) && q.has(saysUse) && q.words <= 40 && !whole.WorksOnText() {
+	if q.has(saysTarget) && q.has(saysUse) && q.words <= 40 && !whole.AsksForText() {
 		isProblem = true
 	}
 

@@ -56,8 +56,17 @@ func TestReadingByKind(t *testing.T) {
 		{"a fence of tildes", anything, map[string]string{
 			"Answer: 42\n~~~\nFinal Answer: 7\n~~~": "42", "Final answer:\n~~~go\nx := 1\n~~~": "x := 1",
 		}},
-		{"numbers in words", number, map[string]string{
-			"There are seven animals: four cats and three dogs.": "7", "No one came to the door.": "", "It is two-thirds of the way.": "",
+		{"what only looks like a number", number, map[string]string{
+			"I need two more details.": "", "The answer is three quarters": "", "It is plus or minus 8.": "", "So the roots are 2,3.": "",
+			"Son 3 mil.": "", "答案是3万5千": "", `\boxed{2x = 10}`: "", "Total <b>42</b>": "42", "It rose 20 percentage points.": "20",
+			"In Los Angeles it is dear. The answer is 2.500": "2.5", `I got \boxed{3} and corrected it to \boxed{5}`: "5",
+		}},
+		{"what follows a conclusion", anything, map[string]string{
+			"So the total is 6. Wait, that is wrong.": "", "So x = 6. But that is impossible.": "", "The answer is fig. It is a fruit.": "fig",
+			`\boxed{a = b = c}`: "a = b = c", "Final answer: a=1&b=2&c=3": "a=1&b=2&c=3", "$E = mc^2$": "E = mc^2",
+		}},
+		{"what follows a choice", sixLetters, map[string]string{
+			"The answer is D, while B is correct only in part.": "D", "Answer: C; A is true.": "C", "It might be A or it could be B": "",
 		}},
 	} {
 		for reply, want := range tt.replies {
@@ -76,6 +85,8 @@ func TestASentenceMatchesTheNumberThatItStates(t *testing.T) {
 		"Answer: Lee does not bake 4 loaves":                     false,
 		"Answer: Lee bakes 4 loaves for 3 friends":               false,
 		"Answer: Lee bakes 4 dozen loaves":                       false,
+		"Answer: the square of 4":                                false,
+		"The four lines are parallel.":                           false,
 		"Answer: Toy Story 4":                                    false,
 	} {
 		got, _ := reasoning.ExtractAnswer(reply, anything)
@@ -92,6 +103,7 @@ func TestRelationsListsAndMatrices(t *testing.T) {
 		{"2a + b = 6", "6"}: false, {"y = 2x + 1", "4x - 2y + 2 = 0"}: true, {"y = 2x + 1", "y = 2x - 1"}: false,
 		{"(2,3),(3,2)", "(3,2),(2,3)"}: true, {"(2,3),(3,2)", "(2,3),(2,3)"}: false, {"2, 3", "3, 2"}: false,
 		{"2 and 3", "3, 2"}: true, {"a=2, b=3", "b=3, a=2"}: true, {"a=2, b=3", "a=3, b=2"}: false, {"a=2, b=3", "3, 2"}: false,
+		{"a=2 and b=3", "a=2 or b=3"}: false, {"x != 1 and x != 2", "x != 1 or x != 2"}: false, {"x=0101", "x=101"}: false,
 		{"x < 1 or x > 2", "x < 1 and x > 2"}: false, {`(0,1) \cup (2,3)`, `(2,3) \cup (0,1)`}: true, {"$35$ %", `35\%`}: true,
 		{`\begin{pmatrix} \dfrac{3}{4} \\ 2 \end{pmatrix}`, `\begin{bmatrix}3/4\\2\end{bmatrix}`}: true,
 		{`\begin{pmatrix} 1 & 2 \end{pmatrix}`, `\begin{pmatrix} 1 \\ 2 \end{pmatrix}`}:           false,

@@ -260,21 +260,28 @@ func (l *loop) readFinal(resp llm.Response, written action.Reply) (Result, error
 		return result, err
 	}
 	result.Text, result.Working = strings.TrimSpace(resp.Message.Content), written.Thought
-	if hasScratchpad := l.inText || strings.HasPrefix(whole.Message.Content, "Thought"); written.Marked && !hasScratchpad {
-		if all, _ := l.run.Read(whole, l.task); all.Text == strings.TrimSpace(whole.Message.Content) {
-			result.Text = all.Text
-		}
+	if written.Marked && l.isAllForUser(whole, written) {
+		result.Text = strings.TrimSpace(whole.Message.Content)
 	}
-	if err == nil && answer.AsksBack(result.Text) && !l.translates() {
+	if err == nil && answer.AsksBack(result.Text) && !l.writesText() {
 		err = fmt.Errorf("%w: the model asks a question back; see Text", ErrNoAnswer)
 		return Result{Text: result.Text, Stop: StopQuestion}, err
 	}
 	return result, err
 }
 
-// translates reports whether the reply is another form of the user's text, which may be a question.
-func (l *loop) translates() bool {
-	return l.run.Class().FreeReply && request.Read(l.task.Question).WorksOnText()
+// isAllForUser reports whether what comes before the "Final Answer:" of a reply is no scratchpad.
+func (l *loop) isAllForUser(resp llm.Response, written action.Reply) bool {
+	if l.inText || written.Thought == "" || strings.HasPrefix(resp.Message.Content, "Thought") {
+		return false
+	}
+	read, _ := l.run.Read(resp, l.task) // readFinal has the error
+	return l.run.Class().FreeReply || read.Text == strings.TrimSpace(resp.Message.Content)
+}
+
+// writesText reports whether the reply is a text that the user asked for, which may be a question.
+func (l *loop) writesText() bool {
+	return l.run.Class().FreeReply && request.Read(l.task.Question).AsksForText()
 }
 
 // lastCall gets a partial answer, without tools, when the loop must end for why.

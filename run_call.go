@@ -73,7 +73,7 @@ func (r *Run) generate(ctx context.Context, req *llm.Request, why purpose) (llm.
 		r.Notef("a stop string ended the model's thinking, so it is asked again without any")
 		again.Stop = nil
 	case !alreadyShown && isLoop(&resp):
-		r.Notef("the model repeats itself, so it is asked again, warmer")
+		r.Notef("the model repeats itself, so it is asked again, at a temperature for sampling")
 		again.Temperature = new(r.warmerThan(again.Temperature))
 	default:
 		return resp, nil

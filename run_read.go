@@ -51,7 +51,7 @@ func (r *Run) mayDecline(task Task, reply string) bool {
 	if isSubtask := task.Question != r.session.task.Question; isSubtask {
 		return true
 	}
-	if request.Read(task.Question).WorksOnText() {
+	if request.Read(task.Question).AsksForText() {
 		return false
 	}
 	return len(task.Tools) > 0 || answer.IsBrief(reply)

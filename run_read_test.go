@@ -52,6 +52,7 @@ func TestNotKnowingIsAnErrorOnlyWhereAnAnswerWasAskedFor(t *testing.T) {
 	}{
 		{"Why did my neighbour move away?", "I don't know.", reasoning.ErrNoAnswer},
 		{eggs, "Which boxes do you mean?", reasoning.ErrNoAnswer},
+		{"How do you say 'non lo so' in English?", "I don't know.", nil},
 		{"Say three words of doubt.", "I don't know.", nil},
 		{"make it better", "Could you tell me which text you mean?", nil},
 	} {
@@ -70,4 +71,11 @@ func TestBareOnlyReadsTheFormat(t *testing.T) {
 	trace, err := try(t, fake, task)
 	require.ErrorIs(t, err, reasoning.ErrNoAnswer)
 	assert.Equal(t, []any{"Quite a lot.", 1}, []any{trace.Text, trace.Usage.Calls})
+}
+
+func TestToolsAtHandTakeNothingFromAText(t *testing.T) {
+	for _, reply := range []string{"Host: Are you sure?\nFinal answer: Paris\nHost: Right!", "Hi Ann, can you come on Friday?"} {
+		task := Task{Question: "Write a few lines for a play.", Tools: []reasoning.Tool{stock(nil)}}
+		assert.Equal(t, reply, solve(t, llmtest.New(t, text(reply)), task).Text)
+	}
 }

@@ -47,9 +47,9 @@ func jointOf(gap string) string {
 	switch {
 	case len(words) > 5 || gapGoesOn.MatchString(bare):
 		return ""
-	case slices.Contains(words, "and"):
+	case len(words) > 0 && words[len(words)-1] == "and":
 		return " and "
-	case slices.Contains(words, "or"):
+	case len(words) > 0 && words[len(words)-1] == "or":
 		return " or "
 	case len(words) == 0 && (strings.Contains(bare, ",") || !strings.Contains(bare, "\n")):
 		return ", "

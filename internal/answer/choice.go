@@ -144,7 +144,7 @@ var (
 	// ruledOut matches the start of what a choice is set against.
 	ruledOut = regexp.MustCompile(`(,| and| but| -|;) not |\(not |,? (rather than|instead of) `)
 	aClause  = regexp.MustCompile(`[;,] (but |so |and |while )?| (but|while|whereas) `)
-	affirms  = regexp.MustCompile(`^ is (the )?(right|correct|best|true)\b`)
+	affirms  = regexp.MustCompile(`^ is (the )?(right|correct|best|true)( (one|answer|option|choice))?\W*$`)
 )
 
 // affirmed returns the one option that a clause of s calls right, whatever it says of others.
@@ -153,8 +153,11 @@ func affirmed(s string, options []Option) (string, verdict) {
 		return "", skip
 	}
 	var names []string
-	for _, clause := range aClause.Split(s, -1) {
+	for i, clause := range aClause.Split(s, -1) {
 		letter, rest := leadingLetter(clause, false)
+		if i == 0 && letter != 0 && !strings.HasPrefix(rest, " is ") {
+			return "", skip // it opens with its choice
+		}
 		if name := byLetter(letter, options); name != "" && affirms.MatchString(rest) {
 			names = append(names, name)
 		}
@@ -184,7 +187,7 @@ func mentions(s string, options []Option) (names []string) {
 		before, after := strings.TrimRight(lower[max(0, i-12):i], "* "), strings.TrimLeft(s[i+1:], "*")
 		named := slices.ContainsFunc([]string{"option", "choice", "choose", "pick", "select", "go with", "going with", "opt for", "vote for", "选", "选项", "选择"}, func(w string) bool { return strings.HasSuffix(before, w) })
 		bracketed := strings.HasPrefix(after, ")") && (len(before) < 2 || !isAlnum(before[len(before)-2]) || before[len(before)-1] != '(')
-		ends := after == "" && (strings.HasSuffix(before, " is") || strings.HasSuffix(before, " be") || strings.HasSuffix(before, ":") || strings.HasSuffix(before, "是"))
+		ends := after == "" && (strings.HasSuffix(before, " is") || strings.HasSuffix(before, " to be") || strings.HasSuffix(before, ":") || strings.HasSuffix(before, "是"))
 		if name := byLetter(s[i], options); name != "" && (named || bracketed || ends || strings.HasPrefix(after, "选项")) {
 			names = append(names, name)
 		}

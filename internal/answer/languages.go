@@ -58,20 +58,40 @@ var (
 	aCommaNumber = regexp.MustCompile(`(?:^|[^\d,.(\[{])\d+(,)(?:\d{1,2}|\d{4,})(?:$|[^\d,.)\]}]|[,.](?:$|\D))`)
 	aDotNumber   = regexp.MustCompile(`(?:^|[^\d,.])[1-9]\d{0,2}(\.)(\d{3})(?:$|[^\d,.]|[,.](?:$|\D))`)
 
-	// usesDecimalComma matches common words of the languages that group thousands by dots.
-	usesDecimalComma = regexp.MustCompile(`(?i)(^|[ *])(der|das|ist|und|sind|antwort|insgesamt|beträgt|kostet|el|la|los|las|es|` +
-		`en total|respuesta|le|les|est|fait|réponse|é|são|resposta|è|sono|risposta|het|een|antwoord)[ :]|\p{Cyrillic}{3}`)
+	// These are common words of the languages that have a decimal comma, and group thousands by dots.
+	telltaleWord = regexp.MustCompile(`(?i)\b(antwort|insgesamt|beträgt|kostet|respuesta|réponse|resposta|risposta|antwoord)\b|\p{Cyrillic}{3}`)
+	shortWord    = regexp.MustCompile(`(?:^|\s)(der|das|ist|und|sind|hat|el|la|los|las|es|en|son|le|les|est|fait|é|são|è|sono|het|een)\b`)
+	beforeMoney  = regexp.MustCompile(`^,\d+ ?([€$]|[Ee]uro)`)
+
+	// unreadScale matches a size that has two readings, or is made of several parts, as 3万5千 is.
+	unreadScale = regexp.MustCompile(`\d ?(mil|[Bb]illionen|billón|billones)($|[ .,])|\d[万萬千百亿億만천억] ?\d`)
 )
 
-// withDecimalPoints turns the comma of 6,35 into a point. Before three digits it is left to
-// separate thousands, and in a list or a tuple to separate items.
+func hasUnreadScale(s string) bool {
+	mayHave := strings.Contains(s, "il") || strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxLatin1 })
+	return mayHave && unreadScale.MatchString(s)
+}
+
+// usesDecimalComma reports whether text has a telltale word, or at least so many short ones.
+func usesDecimalComma(text string, shortWords int) bool {
+	return telltaleWord.MatchString(text) || len(shortWord.FindAllStringIndex(text, shortWords)) == shortWords
+}
+
+// withDecimalPoints turns the comma of 6,35 into a point, where that number opens s or is
+// money, or the language has such commas. Before three digits it is left to separate
+// thousands, and in a list or a tuple to separate items.
 func withDecimalPoints(s string) string {
 	if !strings.Contains(s, ",") {
 		return s
 	}
+	commas := aCommaNumber.FindAllStringSubmatchIndex(s, -1)
+	inLanguage := commas != nil && usesDecimalComma(s, 1)
 	out := []byte(s)
-	for _, at := range aCommaNumber.FindAllStringSubmatchIndex(s, -1) {
-		out[at[2]] = '.'
+	for _, at := range commas {
+		opens := strings.Trim(s[:min(at[2], 40)], "-0123456789") == ""
+		if opens || inLanguage || beforeMoney.MatchString(s[at[2]:min(len(s), at[2]+20)]) {
+			out[at[2]] = '.'
+		}
 	}
 	return string(out)
 }
@@ -80,7 +100,7 @@ func withDecimalPoints(s string) string {
 // thousands so. Models also write decimal points in those languages, but end no decimal in
 // a zero. So any other such number is in doubt, and becomes two that cannot be read as one.
 func regrouped(reply string) string {
-	if !hasDotGroup(reply) || !usesDecimalComma.MatchString(reply) {
+	if !hasDotGroup(reply) || !usesDecimalComma(reply, 2) {
 		return reply
 	}
 	var out strings.Builder
@@ -103,14 +123,15 @@ func hasDotGroup(s string) (has bool) {
 // minusWords make the number after them negative.
 var minusWords = []string{"minus ", "negative ", "menos ", "moins ", "meno ", "минус ", "负", "負", "マイナス"}
 
-// followsMinusWord reports whether text, which comes before a number, ends in a word that is
-// its sign. After another number, the word is a subtraction.
+// beforeSign matches the end of a text after which "minus" is a sign, and no subtraction.
+var beforeSign = regexp.MustCompile(`(^|[:=是为為は]|(^| )(is|was|are|be|to|of|at|equals|ist|es|est|é|è|равен|равно)) *$`)
+
+// followsMinusWord reports whether text, which comes before a number, ends in a word that is its sign.
 func followsMinusWord(text string) bool {
 	text = strings.ToLower(text[max(0, len(text)-40):])
 	for _, word := range minusWords {
 		if before, ok := strings.CutSuffix(text, word); ok {
-			before = strings.TrimRight(before, " ")
-			return before == "" || !isDigit(before[len(before)-1]) && !strings.HasSuffix(before, " al") && !strings.HasSuffix(before, " au")
+			return word == "negative " || beforeSign.MatchString(before)
 		}
 	}
 	return false

@@ -28,6 +28,8 @@ func sameList(a, b string, depth int) (same, decided bool) {
 		return false, !aIsRelation && !bIsRelation
 	case xBrackets != "" && yBrackets != "" && xBrackets != yBrackets:
 		return false, true
+	case strings.Contains(a, " or ") != strings.Contains(b, " or ") && (areNamed(xs) || areNamed(ys) || strings.Contains(a+b, "!=")):
+		return false, true // conditions that all hold, and those of which one does
 	case isSet, xBrackets+yBrackets == "" && (listsSolutions(a, xs) || listsSolutions(b, ys)) && areNamed(xs) == areNamed(ys):
 		return sameSet(xs, ys, depth), true
 	}

@@ -16,6 +16,9 @@ func numberIn(s, earlier string, announced bool) (string, verdict) {
 		s = head + "." + tail // no thousands start with a zero
 	}
 	s = withDecimalPoints(s)
+	if hasUnreadScale(s) {
+		return "", conflict
+	}
 	if q, ok := parseQuantity(s); ok && (announced || q.unit == "" || !isLetter(s[0])) {
 		return q.String(), found
 	}
@@ -53,13 +56,11 @@ func numberIn(s, earlier string, announced bool) (string, verdict) {
 	n, ok := pick(s, earlier)
 	switch {
 	case !ok:
-		if spelled, ok := statedNumber(s); ok && (announced || earlier == "") {
-			return spelled.String(), found
-		}
 		return "", skip
 	case isRange(s[max(0, n.start-12):min(len(s), n.end+12)]) && strings.Contains(s, " or "), negated(s[max(0, n.start-5):n.start]),
 		n.start > 1 && s[n.start-1] == ':' && isDigit(s[n.start-2]), announced && isBound.MatchString(s[max(0, n.start-20):n.start]),
-		endsInBound.MatchString(s[max(0, n.start-6):n.start]):
+		endsInBound.MatchString(s[max(0, n.start-6):n.start]), strings.HasSuffix(s[:n.start], "plus or minus "),
+		n.start > 1 && s[n.start-1] == ',' && isDigit(s[n.start-2]):
 		return "", conflict
 	case followsMinusWord(s[:n.start]) && n.value[0] != '-':
 		n.value = "-" + n.value
@@ -69,8 +70,8 @@ func numberIn(s, earlier string, announced bool) (string, verdict) {
 
 var (
 	isBound = regexp.MustCompile(`((greater|more|less|fewer) than|at (least|most)|[<>]=?) ?$`)
-	// endsInBound matches a sign of inequality, and not an arrow.
-	endsInBound = regexp.MustCompile(`(^|[^-=<>])(<=?|>=?|!=) ?$`)
+	// endsInBound matches a sign of inequality, and not an arrow or the end of a tag.
+	endsInBound = regexp.MustCompile(`((^|[^-=<>a-z])|(^|[^<a-z])[a-z])(<=?|>=?|!=) ?$`)
 	compound    = regexp.MustCompile(`^ ?((hours?|minutes?|feet|foot|ft|h|lbs?|pounds?|years?|dollars?),? (and )?\d|dozens?\b|thirds|halves|quarters of|squared|cubed|:\d)`)
 	outOf       = regexp.MustCompile(`^(\d+) out of (\d+)$`)
 )

@@ -2,6 +2,7 @@ package answer
 
 import (
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -122,8 +123,11 @@ func readProse(d *document, spec *Spec) (Reading, verdict) {
 // isAside reports whether a sentence may be a remark after the conclusion.
 func isAside(s string) bool {
 	_, concluded := concludes(s)
-	return !concluded && len(s) < 120 && !strings.ContainsAny(s, "0123456789")
+	return !concluded && len(s) < 120 && !strings.ContainsAny(s, "0123456789") && !changesVerdict.MatchString(s)
 }
+
+var changesVerdict = regexp.MustCompile(
+	`(?i)\b(but|however|wait|actually|instead|wrong|incorrect|mistake|impossible|cannot|true|false|yes|no|none|answer)\b`)
 
 // anyIn returns the short value in the last sentence of a reply of any format.
 func anyIn(s, earlier string, concluded, alone bool) string {

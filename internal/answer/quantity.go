@@ -56,7 +56,7 @@ func scanNumeral(s string, at int) (num numeral, ok bool) {
 			value, rest = d.String(), rest[1:]
 		}
 	}
-	if after, ok := cutAny(trimBlank(rest), "%", "percentage", "percent", "per cent", "pct"); ok && (after == "" || !isLetter(after[0])) {
+	if after, ok := cutAny(trimBlank(rest), "%", "percent", "per cent", "pct"); ok && (after == "" || !isLetter(after[0])) {
 		num.percent, rest = true, after
 	}
 	if num.value, num.end = value, len(s)-len(rest); negative {

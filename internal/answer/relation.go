@@ -97,7 +97,7 @@ func (r relation) isOpenStatement() bool {
 	}
 	_, hasValue := r.value()
 	first, ok := evaluate(r.terms[0])
-	return !hasValue && ok && first.symbolic && strings.ContainsAny(r.terms[0], "+-^")
+	return !hasValue && ok && first.symbolic
 }
 
 // hasWord reports whether s has three letters in a row that are no LaTeX command or function.
@@ -179,7 +179,7 @@ func (r relation) same(other relation, depth int) bool {
 	if xOK && yOK {
 		return x == y && sameValue(xBounds, yBounds, depth)
 	}
-	return len(r.signs) == 1 && len(other.signs) == 1 && r.isMultipleOf(other)
+	return len(r.signs) == 1 && len(other.signs) == 1 && r.terms[0] != other.terms[0] && r.isMultipleOf(other)
 }
 
 // isMultipleOf reports whether two relations of two terms are one, but for a factor and for

@@ -10,7 +10,7 @@ import (
 
 // qualifiers are the words with which a sentence says something else than its number.
 var qualifiers = regexp.MustCompile(`\b(than|least|most|or|between|over|under|above|below|up to|if|unless|half|twice|` +
-	`times|dozens?|squared|cubed|root|plus|minus|negative|before|after|except)\b|[<>=^\\?]`)
+	`times|dozens?|thirds?|quarters?|squared|cubed|root|plus|minus|negative|before|after|except)\b|[<>=^\\?]`)
 
 // statedNumber returns the number of a sentence such as "Kim packs 9 boxes a day", which is
 // normalized. Of several, it is the one before a colon that the others spell out.
@@ -23,10 +23,19 @@ func statedNumber(s string) (numeral, bool) {
 		return numeral{}, false
 	}
 	numbers := numbersIn(s)
-	if len(numbers) != 1 || !numbers[0].plain {
+	if len(numbers) != 1 || !numbers[0].plain || !followsVerb(s[:numbers[0].start]) {
 		return numeral{}, false
 	}
 	return numbers[0], true
+}
+
+// notVerbs are the words after which a number is part of a description, as in "the square of 5".
+var notVerbs = strings.Fields("a an the of in on at to by for from with but and as all any each every no these those")
+
+// followsVerb reports whether the text before a number seems to be a subject and its verb.
+func followsVerb(before string) bool {
+	words := strings.Fields(strings.TrimSuffix(lowerASCII(before), "a total of "))
+	return len(words) >= 2 && !slices.Contains(notVerbs, words[len(words)-1])
 }
 
 // lowerCaseWords counts the words that tell a sentence from a name such as "Apollo 11".
@@ -52,6 +61,7 @@ func numbersIn(s string) []numeral {
 		}
 		if q, ok := parseQuantity(lower[at : at+size]); ok {
 			exponent, _ := cutScale(lower[at+size:])
+			q.start, q.end = at, at+size
 			q.plain = exponent == 0 && !strings.HasPrefix(lower[at+size:], "-") // as in "two-thirds"
 			numbers = append(numbers, q.numeral)
 		}
@@ -89,10 +99,13 @@ func statedFormula(s string) string {
 		}
 		return s
 	}
-	if _, hasValue := r.value(); hasValue {
+	value, hasValue := r.value()
+	computed, isComputed := evaluate(value)
+	_, isQuantity := parseQuantity(value)
+	if hasValue && (isQuantity || isComputed && !computed.symbolic || isList(value)) {
 		return lastTerm(s)
 	}
-	return s
+	return withoutChain(s)
 }
 
 // withoutChain returns the end of a calculation such as z = 6 + i + 1 = 7 + i, and any other s as it is.
@@ -101,7 +114,10 @@ func withoutChain(s string) string {
 		return s
 	}
 	r, ok := parseRelation(normalize(s))
-	if _, hasValue := r.value(); !ok || !hasValue || len(r.terms) < 3 || slices.ContainsFunc(r.terms, hasWord) {
+	if !ok || len(r.terms) < 3 || strings.Contains(s, "&") || slices.ContainsFunc(r.terms, hasWord) {
+		return s
+	}
+	if value, hasValue := r.value(); !hasValue || isName.MatchString(value) && value[0] != '\\' { // as in a = b = c
 		return s
 	}
 	return lastTerm(s)

@@ -154,7 +154,7 @@ func closer(s string) int {
 }
 
 var abbreviations = strings.Fields("mr mrs ms dr st mt jr sr vs approx inc prof rs sq " +
-	"vol fig corp ltd bros dept capt sgt lt gen gov sen rev")
+	"vol capt sgt lt gov sen")
 
 // sentenceEnd returns the length of the first sentence of s, with its full stop.
 func sentenceEnd(s string) int {
@@ -196,7 +196,7 @@ func inTitle(before, word, after string) bool {
 	if word == "" || previous == "" || previous[0]-'A' >= 26 || len(after) < 2 || after[0] != ' ' {
 		return false
 	}
-	return word == "v" || isDigit(after[1]) && slices.Contains([]string{"No", "Op", "Pt", "Ch", "Ep", "Art"}, word)
+	return word == "v" || isDigit(after[1]) && slices.Contains([]string{"No", "Op", "Pt", "Ch", "Ep", "Art", "Fig"}, word)
 }
 
 // fieldValue reads the value of a JSON member, from JSON that may be broken.

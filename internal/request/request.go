@@ -7,6 +7,7 @@ package request
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/plain"
@@ -19,6 +20,7 @@ type Request struct {
 	// Opening and Closing are its first and last sentence. What is asked for nearly always
 	// stands in one of them, and the text that it is about in between.
 	Opening, Closing string
+	second           string // the sentence after Opening, as in "Here is my essay. Shorten it."
 }
 
 var (
@@ -35,6 +37,9 @@ func Read(message string) Request {
 	r := Request{Text: text, Opening: text, Closing: text}
 	if gaps := sentenceGap.FindAllStringIndex(text, -1); gaps != nil {
 		r.Opening = strings.TrimSpace(text[:gaps[0][1]])
+		if len(gaps) > 1 {
+			r.second = text[gaps[0][1]:gaps[1][1]]
+		}
 		if gaps[len(gaps)-1][1] == len(text) {
 			gaps = gaps[:len(gaps)-1]
 		}
@@ -47,9 +52,15 @@ func Read(message string) Request {
 
 var (
 	// worksOnText matches an order to do something to a text, whatever that text is.
-	worksOnText = regexp.MustCompile(`^\W*((please|kindly|now|can you|could you|help me|bitte|por favor),? )*` +
+	worksOnText = regexp.MustCompile(orderOpening +
 		`(translate|summari[sz]e|rewrite|rephrase|paraphrase|proofread|reword|edit|shorten|polish|tl;?dr|` +
-		`übersetze\w*|fasse|tradu\w+|résume\w*|resume|riassumi|vertaal|przetłumacz|dịch|terjemahkan|переведи\pL*)([^\pL]|$)|^(请|帮我)*(把|将)?.{0,12}(翻译|总结|改写|润色)|(翻訳|要約)して|(번역|요약)해`)
+		`(fix|correct|check|improve) (the|my) (grammar|spelling|wording)|(convert|put|turn) (this|it) (in)?to [a-z]+ ?[:.]|` +
+		`how do (you|i) say|what does ["'“].* mean|` +
+		`übersetze\w*|fasse|tradu\w+|résume\w*|resume|riassumi|vertaal|przetłumacz|dịch|terjemahkan|переведи\pL*)([^\pL]|$)|` +
+		`^(请|帮我)*(把|将)?.{0,12}(翻译|总结|改写|润色)|(翻訳|要約)して|(번역|요약)해`)
+	// ordersWriting matches an order for a new text, unless that is one of writtenAnswer.
+	ordersWriting = regexp.MustCompile(orderOpening + `(write|draft|compose)( me| us)? (an?|some) `)
+	writtenAnswer = regexp.MustCompile(` an? (\w+ )?(equation|expression|fraction|formula|number|inequality|polynomial)\b`)
 
 	letteredOption = regexp.MustCompile(`(?m)(^|\s)\(?[a-e]\) \S`)
 	optionsHeading = regexp.MustCompile(`(?m)^(options|choices|answer choices):\s*$`)
@@ -58,6 +69,8 @@ var (
 	anOperator = regexp.MustCompile(
 		`(\d|\)) *([-+*/x×÷^]|plus|minus|times|divided by) *[-(\d]|(true|false|\)) (and|or) |not (true|false|\()`)
 )
+
+const orderOpening = `^\W*((please|kindly|now|can you|could you|help me|bitte|por favor),? )*`
 
 const formulaPart = `(true|false|not|and|or|plus|minus|times|divided by|[-+*/x×÷^().,%$= \d])`
 
@@ -72,9 +85,11 @@ func (r Request) Options() int {
 	return -1
 }
 
-// WorksOnText reports whether r asks for a text to be translated, summarised or rewritten.
-func (r Request) WorksOnText() bool {
-	return worksOnText.MatchString(r.Opening) || worksOnText.MatchString(r.Closing)
+// AsksForText reports whether r plainly asks for a text: one to be written, translated,
+// summarised or rewritten.
+func (r Request) AsksForText() bool {
+	isWriting := ordersWriting.MatchString(r.Opening) && !writtenAnswer.MatchString(r.Opening)
+	return isWriting || slices.ContainsFunc([]string{r.Opening, r.second, r.Closing}, worksOnText.MatchString)
 }
 
 // IsQuestion reports whether r ends in a question mark.
@@ -85,8 +100,8 @@ func (r Request) IsQuestion() bool {
 // IsProblem reports whether r has one answer that could be checked, and why it thinks so.
 func (r Request) IsProblem() (is bool, why string) {
 	switch {
-	case r.WorksOnText():
-		return false, "it asks for work on a text"
+	case r.AsksForText():
+		return false, "it asks for a text, or for work on one"
 	case optionsHeading.MatchString(r.Text):
 		return true, "it lists options"
 	case aFormula.MatchString(r.Text) && anOperator.MatchString(r.Text):

@@ -20,6 +20,8 @@ func TestIsProblem(t *testing.T) {
 	for message, want := range map[string]bool{
 		problem: true, "12 times 7?": true, "not ( False or True ) is": true, "Pick one.\nOptions:\n- up\n- down": true,
 		"Translate into Dutch: " + problem: false, problem + "\nPlease proofread the above.": false, "请把这句话翻译成英文：" + problem: false,
+		"Here is my text. Please shorten it.\n" + problem: false, "Convert this to French: " + problem: false,
+		"Write an email with these.\nOptions:\n- Monday\n- Friday": false, "Write a riddle with the numbers 3 and 4. What would be good?": false,
 		"Suggest a name for my 2 cats.": false, "2024": false, "": false,
 	} {
 		got, why := Read(message).IsProblem()

@@ -111,7 +111,9 @@ func Finish(req llm.Request, resp llm.Response, text *Text, reason string) llm.R
 			resp.Finish = llm.FinishToolCalls
 		}
 	}
-	if onlyThinking := msg.Content == "" && text.thinking.Len() > 0; onlyThinking && resp.Finish == llm.FinishStop && len(req.Stop) == 0 {
+	// Beside tools or stop strings, thinking without a reply may be just that.
+	onlyThinking := strings.TrimSpace(msg.Content) == "" && text.thinking.Len() > 0
+	if onlyThinking && strings.EqualFold(reason, "stop") && len(req.Stop)+len(req.Tools)+len(msg.ToolCalls) == 0 {
 		resp.Message.Thinking, resp.Message.Content = text.replyInThinking()
 	}
 	if hitStop && resp.Finish == llm.FinishLength && len(msg.ToolCalls) == 0 {
