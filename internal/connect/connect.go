@@ -35,6 +35,8 @@ type Server struct {
 	KeyVariable string
 	Model       string
 	ContextSize int
+	// Timeout is that of the adapters. Stored results are keyed by the JSON of a Server.
+	Timeout time.Duration `json:",omitempty"`
 }
 
 // FromEnvironment fills in what s leaves open, and reports whether s or the
@@ -73,9 +75,9 @@ func (s Server) protocol() string {
 func (s Server) Client() llm.LLM {
 	key := strings.TrimSpace(os.Getenv(s.KeyVariable))
 	if s.protocol() == OpenAI {
-		return openai.New(openai.Config{BaseURL: s.BaseURL, APIKey: key, Model: s.Model})
+		return openai.New(openai.Config{BaseURL: s.BaseURL, APIKey: key, Model: s.Model, Timeout: s.Timeout})
 	}
-	cfg := ollama.Config{BaseURL: s.BaseURL, Model: s.Model, ContextSize: s.ContextSize}
+	cfg := ollama.Config{BaseURL: s.BaseURL, Model: s.Model, ContextSize: s.ContextSize, Timeout: s.Timeout}
 	if key != "" {
 		cfg.Header = http.Header{"Authorization": {"Bearer " + key}}
 	}

@@ -69,6 +69,7 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	server.Timeout = -1 // in a full batch on two cores, a long reply takes half an hour
 	model, err := openReplies(filepath.Join(*out, "replies.jsonl"), server.Client())
 	if err != nil {
 		return err
