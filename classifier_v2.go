@@ -11,11 +11,14 @@ import (
 // These are the rules of RuleClassifier in version 2 of the defaults. They sort the
 // problems that package request has told from other requests.
 var (
-	saysPuzzle = regexp.MustCompile(`\b(game of 24|24 game|(solve|here is|here's) (an?|this|the( following)?)( [\w-]+){0,2} ` +
+	saysPuzzle = regexp.MustCompile(`\b(game of 24|24 game|` +
+		`(solve|here is|here's) (an?|this|the( following)?)( [\w-]+){0,2} ` +
 		`(puzzle|sudoku|crossword)( *([.:!?\n]|$)| by | for me))|^(\w+ )?(puzzle|sudoku):`)
 	// saysTarget and saysUse together make a game like that of 24.
-	saysTarget = regexp.MustCompile(`\b(make|reach|get|obtain|equals?) (exactly |to )?\d+( *([.,:?!]|$)| (from|using|with|out of|by) )`)
-	saysUse    = regexp.MustCompile(`\b(use|using|combine|from)( only)?( each of)?( the| these)?( numbers)?:? \d+(,? \d+){1,},?( and)? \d+`)
+	saysTarget = regexp.MustCompile(
+		`\b(make|reach|get|obtain|equals?) (exactly |to )?\d+( *([.,:?!]|$)| (from|using|with|out of|by) )`)
+	saysUse = regexp.MustCompile(
+		`\b(use|using|combine|from)( only)?( each of)?( the| these)?( numbers)?:? \d+(,? \d+)+,?( and)? \d+`)
 	saysRiddle = regexp.MustCompile(`\b(riddle|trick question|brain ?teaser|ambiguous)\b`)
 )
 

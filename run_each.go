@@ -67,7 +67,9 @@ func (n *node) isBeside(other string) bool {
 		if b == nil || strings.HasPrefix(other, n.Label) {
 			continue
 		}
-		inBatch := func(f label.Fork) bool { return f.Group == b.group && f.Index >= b.first && f.Index < b.first+b.size }
+		inBatch := func(f label.Fork) bool {
+			return f.Group == b.group && f.Index >= b.first && f.Index < b.first+b.size
+		}
 		if slices.ContainsFunc(forks, inBatch) {
 			return true
 		}

@@ -67,8 +67,8 @@ func TestTheSettingsOfAThinkingModel(t *testing.T) {
 		require.NoError(t, err)
 		sent := fake.Requests()
 		first, last := sent[0], sent[len(sent)-1]
-		assert.Equal(t, tt.solves, settings{first.Effort, first.Temperature}, name)
-		assert.Equal(t, tt.judges, settings{last.Effort, last.Temperature}, name)
+		got := []settings{{first.Effort, first.Temperature}, {last.Effort, last.Temperature}}
+		assert.Equal(t, []settings{tt.solves, tt.judges}, got, name)
 	}
 }
 

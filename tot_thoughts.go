@@ -179,7 +179,8 @@ func (s *search) vote(ctx context.Context, judge *Run, thoughts []*thought) erro
 		return nil
 	}
 	picks := make([]*thought, s.Votes)
-	err := judge.WithSampling().WithoutThinking().Each(ctx, "vote", s.Votes, func(ctx context.Context, run *Run, i int) (err error) {
+	voters := judge.WithSampling().WithoutThinking()
+	err := voters.Each(ctx, "vote", s.Votes, func(ctx context.Context, run *Run, i int) (err error) {
 		shift := i * max(1, len(thoughts)/s.Votes) % len(thoughts)
 		picks[i], err = s.askVoter(ctx, run, slices.Concat(thoughts[shift:], thoughts[:shift]))
 		return err
