@@ -13,6 +13,7 @@ import (
 	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/request"
 	"github.com/reasoning/reasoning/internal/steps"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -96,13 +97,23 @@ func (c CoT) describeSteps(words prompt.Writer, run *Run, task Task) string {
 	text := describeLimit(words, c.MaxSteps)
 	if c.MaxSteps == 0 {
 		bySize := describeLimit(words, stepsFor(run.Class(), task.Question))
-		text = words.Say("cot.steps.default", prompt.Values{"steps": bySize})
+		name := "cot.steps.default"
+		if run.Class().ShortAnswer && isCalculation(task.Question) {
+			name = "cot.steps.sums"
+		}
+		text = words.Say(name, prompt.Values{"steps": bySize})
 	}
 	if c.StepMarker == "" {
 		return text
 	}
 	marker := strconv.Quote(strings.ReplaceAll(c.StepMarker, "{n}", "N"))
 	return words.Say("cot.steps.marked", prompt.Values{"steps": text, "marker": marker})
+}
+
+// isCalculation reports whether a question has numbers to work with, and no options to weigh.
+func isCalculation(question string) bool {
+	asked := request.Read(question)
+	return asked.Options() < 0 && arith.CountQuantities(asked.Text, 2) >= 2
 }
 
 func describeLimit(words prompt.Writer, limit int) string {

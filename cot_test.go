@@ -2,6 +2,7 @@ package reasoning_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -51,6 +52,24 @@ func TestCoTLimitsItsStepsOnlyWhenAsked(t *testing.T) {
 	solve(t, fake, Task{Strategy: reasoning.CoT{MaxSteps: 3}})
 	assert.NotContains(t, prompt(fake, 0), "at most")
 	assert.Contains(t, prompt(fake, 1), "at most 3 short sentences")
+}
+
+func TestOnlyACalculationIsAskedToBeConcise(t *testing.T) {
+	for question, concise := range map[string]bool{
+		eggs: true, "Ann is taller than Bob. Who is shorter?": false, "What is 3 days after 1 May?\nOptions:\n(A) 4 May\n(B) 5 May": false,
+	} {
+		fake := llmtest.New(t, answer("A"))
+		solve(t, fake, Task{Question: question, Strategy: reasoning.CoT{}})
+		assert.Equal(t, concise, strings.Contains(prompt(fake, 0), "concise"), question)
+	}
+}
+
+func TestOptionsThatTheQuestionListsAreNotRepeated(t *testing.T) {
+	for _, question := range []string{"Which is a city?\nA) Paris\nB) Lyon\nC) 0.5", "Which is a city?"} {
+		fake := llmtest.New(t, answer("B"))
+		assert.Equal(t, "B) Lyon", solve(t, fake, Task{Question: question, Format: cities}).Answer)
+		assert.Equal(t, 1, strings.Count(prompt(fake, 0), "B) Lyon"))
+	}
 }
 
 func TestCoTPrompt(t *testing.T) {

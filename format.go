@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/answer"
@@ -48,6 +49,15 @@ func NewFormat(
 
 // IsZero reports whether f is the zero Format, which takes anything.
 func (f Format) IsZero() bool { return f.spec == nil }
+
+// repeatsOptionsOf reports whether f has options that are more than letters, and question lists them all.
+func (f Format) repeatsOptionsOf(question string) bool {
+	if f.IsZero() || f.spec.Kind != answer.Choice {
+		return false
+	}
+	isNew := func(o answer.Option) bool { return !o.HasLetterAndText() || !strings.Contains(question, o.Name) }
+	return !slices.ContainsFunc(f.spec.Options, isNew)
+}
 
 // String describes the format, as in "a number".
 func (f Format) String() string {

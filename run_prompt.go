@@ -33,6 +33,9 @@ type Wording struct {
 func (r *Run) Wording(task Task) Wording {
 	words, f := prompt.From(r), task.Format
 	w := Wording{Instruction: f.instruction(words)}
+	if f.repeatsOptionsOf(task.Question) {
+		w.Instruction = words.Say("instruction.listed", prompt.Values{"instruction": w.Instruction})
+	}
 	if !f.IsZero() {
 		w.Description = words.Tell(f.description())
 	}

@@ -52,6 +52,7 @@ func laterScenes() []scene {
 	}
 	askTheModel := func(e *Engine, _ *Task) { e.Classifier = reasoning.ModelClassifier{} }
 	return []scene{
+		{task: Task{Question: "Which? A) 4 B) 5", Format: reasoning.OneOf("A) 4", "B) 5")}, model: script(text("A"))},
 		{task: Task{Question: eggs, History: []llm.Message{llm.User("Hi")}}, model: script(text("{}"), text("4")), prepare: askTheModel},
 		{task: Task{Question: eggs, Strategy: ReAct{MaxCorrections: 1}, Verify: is("85")}, model: script(text("4"), text("85"))},
 		{task: tooled(ReAct{}, stock(nil)), model: script(nut, text("4")), prepare: otherStrategy},

@@ -15,6 +15,12 @@ type Option struct {
 	text   string // folded; "" if the option is only a letter
 }
 
+// HasLetterAndText reports whether o is written as "A) red" is.
+func (o Option) HasLetterAndText() bool {
+	letter, _ := leadingLetter(o.Name, true)
+	return letter != 0 && letter == o.letter && o.text != "" && o.text != fold(o.Name)
+}
+
 // Options reads a list such as "A", "B"; or "red", "green"; or "A) red",
 // "B) green". Options without letters of their own are lettered in order.
 func Options(names []string) []Option {

@@ -26,6 +26,7 @@ var V1 = Table{
 	"instruction.number": {Text: `End with "The answer is" and the number.`},
 	"instruction.yesno":  {Text: `End with "The answer is yes" or "The answer is no".`},
 	"instruction.choice": {Text: `End with "The answer is" and one of these: {options}.`, Needs: "options"},
+	"instruction.listed": {Text: "{instruction}", Allows: "instruction"},
 	"instruction.custom": {Text: `End with "The answer is" and {description}.`},
 	"instruction.json": {
 		Text: `Reply only in JSON, as {"reasoning": "…", "answer": …}, where the answer is {description}.`,
@@ -92,6 +93,7 @@ var V1 = Table{
 	},
 	// Asked for "steps", a small model lists what it would do.
 	"cot.steps.default":      {Text: "{steps}", Allows: "steps"},
+	"cot.steps.sums":         {Text: "{steps}", Allows: "steps"},
 	"cot.steps.any":          {Text: "short sentences"},
 	"cot.steps.one":          {Text: "at most 1 short sentence"},
 	"cot.steps.many":         {Text: "at most {n} short sentences"},
