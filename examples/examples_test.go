@@ -15,7 +15,7 @@ import (
 
 // What each example prints when it replays its recording.
 var want = map[string]string{
-	"quickstart":  "Answer: 25\n",
+	"quickstart":  "Answer: 25 rolls\n",
 	"streaming":   "300",
 	"custom":      "Answer: 63\n",
 	"consistency": "votes: 8 ×3",
@@ -53,7 +53,7 @@ func TestExamples(t *testing.T) {
 			require.NoError(t, err)
 			out, err := run(name, nil)
 			require.NoError(t, err, out)
-			assert.Contains(t, out, "replaying a recording of smollm2-1.7b")
+			assert.Contains(t, out, "replaying a recording of smollm3-3b")
 			assert.Contains(t, out, text)
 		})
 	}

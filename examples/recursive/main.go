@@ -29,7 +29,7 @@ func logbook() string {
 
 func main() {
 	engine := &reasoning.Engine{LLM: demo.Model("recursive")}
-	for _, question := range []string{"What is the vault code?", `How many times does the word "fault" appear?`} {
+	for _, question := range []string{`Search for "vault". What is its code?`, `How many times does the word "fault" appear?`} {
 		// A document this long is routed to Recursive. For a model that can write code, set
 		// Strategy to reasoning.Recursive{Interpreter: starlark.Interpreter{}}.
 		trace, err := engine.Solve(context.Background(), reasoning.Task{Question: question, Document: logbook(), Format: reasoning.Number})
