@@ -2,7 +2,6 @@ package reasoning
 
 import (
 	"context"
-	"strings"
 
 	"github.com/reasoning/reasoning/internal/request"
 	"github.com/reasoning/reasoning/llm"
@@ -25,12 +24,8 @@ func (b Bare) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
 }
 
 func (Bare) solve(ctx context.Context, run *Run, task Task) (Result, error) {
-	resp, err := run.WithOwnSampling().ConcludeVerbatim(ctx, llm.Request{Messages: task.Prompt(task.Question)})
-	if err != nil {
-		return Result{}, err
-	}
-	result, err := run.Read(resp, task)
-	result.Text, result.Working = strings.TrimSpace(resp.Message.Content), ""
+	result, err := run.WithOwnSampling().Reply(ctx, task, llm.Request{Messages: task.Prompt(task.Question)})
+	result.Working = ""
 	if task.Format.IsZero() && isATurnInChat(result, task) && run.Class().FreeReply {
 		return Result{Answer: result.Text, Text: result.Text}, nil
 	}
@@ -40,7 +35,7 @@ func (Bare) solve(ctx context.Context, run *Run, task Task) (Result, error) {
 // isATurnInChat reports whether what reads as no answer is a fair reply, since none was asked for.
 func isATurnInChat(result Result, task Task) bool {
 	if result.Stop == StopDontKnow {
-		return !request.Read(task.Question).IsQuestion()
+		return len(task.Passages) == 0 && !request.Read(task.Question).IsQuestion()
 	}
 	return result.Stop == StopQuestion
 }

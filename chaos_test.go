@@ -182,6 +182,9 @@ func (c *trial) run() (*reasoning.Trace, error) {
 		if event.Kind == reasoning.EventText {
 			c.final += event.Text
 		}
+		if event.Kind == reasoning.EventWithdrawn {
+			c.final = ""
+		}
 		if events++; event.Kind == reasoning.EventDone || events == c.stopAtEvent {
 			return event.Trace, err
 		}

@@ -90,9 +90,11 @@ func (s ifTooLong) Name() string { return s.first.Name() }
 func (ifTooLong) Transparent() bool { return true }
 
 func (s ifTooLong) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
-	first := *run
+	first := run
 	mayBeCut := document.IsLong(task.Document)
-	first.streams = first.streams && !mayBeCut // its reply may yet be set aside
+	if mayBeCut {
+		first = run.WithDrafts()
+	}
 	result, err := first.Delegate(ctx, s.first, task)
 	tooLong := errors.Is(err, llm.ErrContextOverflow) || mayBeCut && !run.Halted(ctx, err) && run.promptWasCut()
 	// A loop with side effects may have had some, and must not start again.

@@ -112,7 +112,7 @@ func (p *poll) count() {
 	rules := countRules{lot: p.task.Question, weighted: p.weighted}
 	byField := false
 	if p.fields != nil {
-		p.winner, p.tally, byField = p.fields.count(p.task.Format, rules)
+		p.winner, p.tally, byField = p.fields.count(p.task.Format, rules, p.drawn)
 	}
 	if !byField {
 		p.winner, p.tally = p.votes.count(rules)

@@ -146,6 +146,9 @@ func stepsFor(class Class, question string) int {
 // the steps of the reply and judges their structure, as calls and notes of run's own.
 // It does not use Template or MaxSteps.
 func (c CoT) Think(ctx context.Context, run *Run, task Task, messages []llm.Message) (Result, error) {
+	if c.ShowSteps || c.Clarify {
+		run = run.WithDrafts()
+	}
 	result, flaws, err := c.chain(ctx, run, task, messages)
 	if err == nil && c.Clarify && result.Confidence.Value < cmp.Or(c.ClarifyBelow, 0.7) {
 		result = c.clarify(ctx, run, task, messages, result, flaws)
@@ -197,6 +200,9 @@ func noteThoughts(run *Run, thoughts []string) {
 // givenIn returns what a chain may draw on beside the question.
 func givenIn(task Task) string {
 	given := []string{task.Instructions, task.Document, task.Notes}
+	for _, p := range task.Passages {
+		given = append(given, p.ID+" "+p.Text)
+	}
 	for _, m := range task.History[max(0, len(task.History)-8):] {
 		given = append(given, m.Content)
 	}

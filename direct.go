@@ -2,7 +2,6 @@ package reasoning
 
 import (
 	"context"
-	"strings"
 
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"
@@ -36,11 +35,7 @@ func (d Direct) solve(ctx context.Context, run *Run, task Task) (Result, error) 
 	}
 
 	// Any reply will do, so it can stream as the final text.
-	resp, err := run.ConcludeVerbatim(ctx, llm.Request{Messages: task.Prompt(words.Say("direct", values))})
-	if err != nil {
-		return Result{}, err
-	}
-	result, err := run.Read(resp, task)
-	result.Text, result.Working = strings.TrimSpace(resp.Message.Content), ""
+	result, err := run.Reply(ctx, task, llm.Request{Messages: task.Prompt(words.Say("direct", values))})
+	result.Working = ""
 	return result, err
 }

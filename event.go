@@ -30,6 +30,10 @@ const (
 	EventThinking EventKind = "thinking" // a piece of a model's thinking
 	EventText     EventKind = "text"     // a piece of the final reply, Trace.Text
 	EventDone     EventKind = "done"     // the last event
+
+	// EventWithdrawn says that the pieces of [EventText] so far were not the final reply after
+	// all, as when a model writes at length and then calls a tool. The text starts afresh.
+	EventWithdrawn EventKind = "withdrawn"
 )
 
 // An Observer stands around the parts of a run, for tracing and metrics; package

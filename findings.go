@@ -78,7 +78,20 @@ func (f Findings) Conclude(ctx context.Context, run *Run, task Task) (Result, er
 	task.Document = document.Overview(prompt.From(run), task.Document)
 	result, err := concludeFromNotes(ctx, run, task.WithNotes(notes))
 	result.Working = strings.TrimSpace(notes + "\n" + result.Working)
+	result.Citations = f.citations() // unless the conclusion has its own
 	return result, cmp.Or(err, failure)
+}
+
+func (f Findings) citations() []string {
+	var all []string
+	for _, finding := range f {
+		for _, id := range finding.Citations {
+			if !slices.Contains(all, id) {
+				all = append(all, id)
+			}
+		}
+	}
+	return all
 }
 
 func (f Findings) firstFailure() error {
@@ -100,14 +113,9 @@ func concludeFromNotes(ctx context.Context, run *Run, task Task) (Result, error)
 
 	// All of this reply is for the user, and no one value in it is the answer.
 	text := words.Say("parts.conclude_reply", prompt.Values{"question": task.Question})
-	resp, err := run.Conclude(ctx, llm.Request{Label: "conclude", Messages: task.Prompt(text)})
-	if err != nil {
-		return Result{}, err
-	}
-	result, err := run.Read(resp, task)
+	result, err := run.Reply(ctx, task, llm.Request{Label: "conclude", Messages: task.Prompt(text)})
 	if err == nil && result.Working != "" {
-		whole := strings.TrimSpace(resp.Message.Content)
-		result = Result{Answer: whole, Text: whole}
+		result = Result{Answer: result.Text, Text: result.Text}
 	}
 	return result, err
 }

@@ -15,7 +15,7 @@ import (
 // compared. The zero Format takes anything.
 type Format struct {
 	spec   *answer.Spec
-	detail string       // the options of a choice, or the description of a custom format
+	detail string       // the options of a choice, the description of a custom format, or a language
 	typed  *typedFormat // from SolveAs
 }
 
@@ -72,6 +72,8 @@ func (f Format) description() *prompt.Phrase {
 	switch {
 	case f.typed != nil:
 		return prompt.New("format.json", prompt.Values{"schema": f.detail})
+	case f.isCode():
+		return f.codeDescription()
 	case f.spec.Kind == answer.Number:
 		return prompt.New("format.number", nil)
 	case f.spec.Kind == answer.YesNo:
@@ -93,6 +95,8 @@ func (f Format) instruction(words prompt.Writer) string {
 		return words.Say("instruction.any", nil)
 	case f.typed != nil:
 		return words.Say("instruction.json", prompt.Values{"description": words.Tell(f.description())})
+	case f.isCode():
+		return words.Say("instruction.code", prompt.Values{"description": words.Tell(f.description())})
 	case f.spec.Kind == answer.Number:
 		return words.Say("instruction.number", nil)
 	case f.spec.Kind == answer.YesNo:
@@ -125,6 +129,9 @@ func (f Format) check(value string) (string, bool) {
 	if f.typed != nil {
 		value, err := f.typed.check(json.RawMessage(value))
 		return value, err == nil
+	}
+	if f.isCode() {
+		return codeSpec.Parse(value)
 	}
 	return answer.Check(value, f.rules())
 }

@@ -22,6 +22,7 @@ type typedFormat struct {
 	// hasAnswer is set if the value itself has a member "answer", like its wrapper.
 	hasAnswer bool
 	err       error
+	released  Format // zero if it is the same
 }
 
 func newTypedFormat(s *schema.Schema, check func(json.RawMessage) (string, error)) Format {
@@ -36,29 +37,56 @@ func brokenFormat(err error) Format {
 	return Format{spec: &answer.Spec{Kind: answer.Custom}, typed: &typedFormat{err: err}}
 }
 
+// A fitter holds a value to a schema, and returns it as it is to be read.
+type fitter func(*schema.Schema, []byte) ([]byte, error)
+
+func fitExactly(s *schema.Schema, value []byte) ([]byte, error) { return value, s.Validate(value) }
+
 func formatOfSchema(raw json.RawMessage) Format {
 	s, err := schema.Parse(stored.Compact(raw))
 	if err != nil {
 		return brokenFormat(fmt.Errorf("reasoning: the request's format: %w", err))
 	}
-	return newTypedFormat(s, func(value json.RawMessage) (string, error) {
-		var out bytes.Buffer
-		if err := cmp.Or(s.Validate(value), json.Compact(&out, value)); err != nil {
+	f := newTypedFormat(s, checkUntyped(s, (*schema.Schema).Mend))
+	f.typed.released = newTypedFormat(s, checkUntyped(s, fitExactly))
+	return f
+}
+
+func checkUntyped(s *schema.Schema, fit fitter) func(json.RawMessage) (string, error) {
+	return func(raw json.RawMessage) (string, error) {
+		raw, err := fit(s, raw)
+		if err != nil {
 			return "", err
 		}
-		return out.String(), nil
-	})
+		var out bytes.Buffer
+		err = json.Compact(&out, raw)
+		return out.String(), err
+	}
 }
 
 func formatOf[T any]() Format {
 	s, err := schema.For[T]()
-	if err != nil {
+	strict, strictErr := schema.StrictFor[T]()
+	if err := cmp.Or(err, strictErr); err != nil {
 		return brokenFormat(fmt.Errorf(
-			"reasoning: SolveAs cannot describe %T: %w; use a type of plain fields, slices and maps", *new(T), err))
+			"reasoning: SolveAs cannot describe %T: %w; use a type that encoding/json reads", *new(T), err))
 	}
-	return newTypedFormat(s, func(raw json.RawMessage) (string, error) {
+	f := newTypedFormat(s, checkTyped[T](s, (*schema.Schema).Mend))
+	f.typed.schema = strict.Wrap()
+	if old, err := schema.ReleasedFor[T](); err == nil {
+		f.typed.released = newTypedFormat(old, checkTyped[T](old, fitExactly))
+	}
+	return f
+}
+
+func checkTyped[T any](s *schema.Schema, fit fitter) func(json.RawMessage) (string, error) {
+	return func(raw json.RawMessage) (string, error) {
+		raw, err := fit(s, raw)
+		if err != nil {
+			return "", err
+		}
 		var value T
-		if err := cmp.Or(s.Validate(raw), json.Unmarshal(raw, &value)); err != nil {
+		if err := schema.Decode(raw, &value); err != nil {
 			return "", err
 		}
 		if err := validateValue(&value); err != nil {
@@ -67,9 +95,17 @@ func formatOf[T any]() Format {
 		var out bytes.Buffer
 		enc := json.NewEncoder(&out)
 		enc.SetEscapeHTML(false)
-		err := enc.Encode(&value)
+		err = enc.Encode(&value)
 		return string(bytes.TrimSpace(out.Bytes())), err
-	})
+	}
+}
+
+// asReleased returns f as version 1 of the defaults asks for it and reads it.
+func (f Format) asReleased() Format {
+	if f.typed == nil || f.typed.released.IsZero() {
+		return f
+	}
+	return f.typed.released
 }
 
 // validateValue calls the value's method Validate, if it has one.

@@ -66,7 +66,7 @@ func TestSolveAs(t *testing.T) {
 
 func TestSolveAsTellsTheModelWhatIsWrong(t *testing.T) {
 	for want, bad := range map[string]llmtest.Reply{
-		`"count"`: answer(`{"item":"egg"}`), `want "integer"`: answer(`{"item":"egg","count":"many"}`), "come in pairs": answer(`{"item":"nut","count":13}`),
+		`"count"`: answer(`{"item":"egg"}`), `count must be a whole number, not "many"`: answer(`{"item":"egg","count":"many"}`), "come in pairs": answer(`{"item":"nut","count":13}`),
 		"no JSON": text("Eggs."), "final answer": answer(`{"item":"egg","count":8}`).Finish(llm.FinishLength),
 	} {
 		fake := llmtest.New(t, bad, answer(`{"item":"egg","count":85}`))

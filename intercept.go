@@ -156,6 +156,7 @@ func taskOf(req llm.Request) (task Task, why string) {
 // withSettingsOf returns a copy of e whose calls take the settings of req.
 func (e *Engine) withSettingsOf(req llm.Request) *Engine {
 	with := *e
+	with.Memory = Memory{MaxTokens: -1} // the caller sends all of the chat each time, and would pay each time
 	if req.Label != "" || req.Seed != nil || req.Temperature != nil || req.TopP != nil || req.Options != nil {
 		with.LLM = &inherit{next: e.LLM, outer: req}
 	}

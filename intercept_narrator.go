@@ -16,26 +16,29 @@ type narrator struct {
 	holdText bool            // until the end, when stop strings can be applied
 
 	thinking, content strings.Builder
-	waiting           []*passage // the first is being told
+	withdrawn         int        // how much of the content the run has taken back
+	waiting           []*account // the first is being told
 	strategy          string     // the label of the outermost strategy
 }
 
-// A passage is what there is to tell of one step.
-type passage struct {
+// An account is what there is to tell of one step.
+type account struct {
 	label, heading string
 	untold         strings.Builder
 	begun, ended   bool
 }
 
 func (n *narrator) listen(ev Event) <-chan struct{} {
-	i := slices.IndexFunc(n.waiting, func(p *passage) bool { return p.label == ev.Label && !p.ended })
+	i := slices.IndexFunc(n.waiting, func(p *account) bool { return p.label == ev.Label && !p.ended })
 	switch {
 	case ev.Kind == EventText && !n.holdText:
 		n.send(llm.Delta{Content: ev.Text})
+	case ev.Kind == EventWithdrawn && !n.holdText: // no protocol can take content back
+		n.withdrawn = n.content.Len()
 	case ev.Kind == EventStart && ev.Step.Kind == StepStrategy:
 		n.strategy = cmp.Or(n.strategy, ev.Label)
 	case ev.Kind == EventStart && ev.Step.Kind == StepCall:
-		n.waiting = append(n.waiting, &passage{label: ev.Label, heading: n.heading(ev.Label)})
+		n.waiting = append(n.waiting, &account{label: ev.Label, heading: n.heading(ev.Label)})
 	case ev.Kind == EventStep && ev.Step.Kind != StepCall:
 		n.add("", remark(*ev.Step))
 	case i < 0:
@@ -67,7 +70,7 @@ func (n *narrator) retell(trace *Trace) {
 
 func (n *narrator) add(heading, text string) {
 	if text != "" {
-		p := &passage{heading: heading, ended: true}
+		p := &account{heading: heading, ended: true}
 		p.untold.WriteString(text)
 		n.waiting = append(n.waiting, p)
 	}
@@ -99,6 +102,10 @@ func (n *narrator) separator() string {
 }
 
 func (n *narrator) send(d llm.Delta) {
+	if startsAfresh := d.Content != "" && n.withdrawn > 0 && n.withdrawn == n.content.Len(); startsAfresh {
+		d.Content = "\n\n" + d.Content
+		n.withdrawn += len("\n\n")
+	}
 	n.thinking.WriteString(d.Thinking)
 	n.content.WriteString(d.Content)
 	if n.onDelta != nil {
@@ -108,7 +115,7 @@ func (n *narrator) send(d llm.Delta) {
 
 // end sends what is left of the content, and returns all that was told.
 func (n *narrator) end(content string) llm.Message {
-	if rest, ok := strings.CutPrefix(content, n.content.String()); ok && rest != "" {
+	if rest, ok := strings.CutPrefix(content, n.content.String()[n.withdrawn:]); ok && rest != "" {
 		n.send(llm.Delta{Content: rest})
 	}
 	return llm.Message{Role: llm.RoleAssistant, Thinking: n.thinking.String(), Content: n.content.String()}

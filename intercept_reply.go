@@ -36,6 +36,9 @@ func (e *Engine) replyTo(ctx context.Context, req *llm.Request, task *Task, name
 		Model:    name,
 		Warnings: warningsOf(trace),
 	}
+	if n.withdrawn > 0 && text != "" {
+		resp.Warnings = append(resp.Warnings, "the content opens with words that turned out not to be the reply")
+	}
 	// In a chat, these are whole replies.
 	declines := len(req.Schema) == 0 && (trace.Stop == StopDontKnow || trace.Stop == StopQuestion)
 	switch {

@@ -38,6 +38,9 @@ func ExtractAnswer(text string, f Format) (string, bool) {
 // without regard to case, spacing and Unicode variants. In doubt, two answers
 // differ.
 func SameAnswer(a, b string, f Format) bool {
+	if f.isCode() {
+		return strings.TrimSpace(a) == strings.TrimSpace(b)
+	}
 	if f.typed != nil {
 		f = Format{}
 	}
@@ -64,8 +67,8 @@ func ParseSteps(text string, markers ...string) []string {
 // the Working before it, and the Text for a person.
 //
 // The error is [ErrNoAnswer], with the reason in the result's Stop, if the reply
-// was cut off or refused, says that it does not know, asks a question back, or
-// holds nothing in the Format.
+// was cut off or refused, says that it does not know, asks a question back,
+// holds nothing in the Format, or cites a passage that the task does not have.
 func ReadReply(resp llm.Response, task Task) (Result, error) {
 	text := strings.TrimSpace(resp.Message.Content)
 	switch resp.Finish {
@@ -82,6 +85,9 @@ func ReadReply(resp llm.Response, task Task) (Result, error) {
 		text = strings.ReplaceAll(text, question, "")
 	}
 	result, err := readText(text, task.Format)
+	if len(task.Passages) > 0 {
+		result, err = readWithPassages(text, &task, result, err)
+	}
 	if task.Format.IsZero() {
 		result.Answer = answer.WithoutEcho(result.Answer, task.Question)
 	}
@@ -120,6 +126,9 @@ func noAnswer(problem string) error {
 func readText(text string, f Format) (Result, error) {
 	if f.typed != nil {
 		return f.typed.read(text)
+	}
+	if f.isCode() {
+		return f.readCode(text)
 	}
 	read := answer.Read(text, f.rules())
 	result := Result{Answer: read.Answer, Text: read.Final, Working: read.Working}

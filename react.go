@@ -148,6 +148,9 @@ func (r ReAct) begin(run *Run, task Task) (*loop, error) {
 // round asks the model for its next turn, and carries it out. It reports whether the loop is done.
 func (l *loop) round(ctx context.Context) (result Result, done bool, err error) {
 	resp, err := l.generate(ctx)
+	if errors.Is(err, ErrNoAnswer) {
+		return l.sendBack(resp.Message, Result{Stop: StopNoAnswer}, err)
+	}
 	if err != nil {
 		return Result{}, true, err
 	}
@@ -160,13 +163,17 @@ func (l *loop) round(ctx context.Context) (result Result, done bool, err error) 
 		result.Confidence = l.confidence
 		return l.finish(ctx, resp.Message, result)
 	}
+	return l.sendBack(resp.Message, result, err)
+}
 
+// sendBack tells the model what is wrong with its turn, unless err must end the loop.
+func (l *loop) sendBack(turn llm.Message, result Result, err error) (_ Result, done bool, _ error) {
 	l.mistakes++
 	problem, mendable := errors.AsType[*prompt.Phrase](err)
 	if !mendable || l.mistakes > cmp.Or(l.task.Reasks, 1) {
 		return result, true, err
 	}
-	l.nudge(resp.Message, problem)
+	l.nudge(turn, problem)
 	return Result{}, false, nil
 }
 
@@ -189,11 +196,11 @@ func (l *loop) finish(ctx context.Context, turn llm.Message, result Result) (_ R
 func (l *loop) generate(ctx context.Context) (llm.Response, error) {
 	l.shrink(l.MaxContextBytes)
 	for {
-		resp, err := l.run.Generate(ctx, l.request())
+		resp, err := l.run.Turn(ctx, l.task, l.request())
 		switch {
 		case err == nil:
 			return resp, nil
-		case l.Protocol == "" && !l.inText && lacksTools(err):
+		case l.Protocol == "" && !l.inText && errors.Is(err, llm.ErrToolsUnsupported):
 			l.run.Notef("the model has no native tool calls, so the text protocol takes over")
 			l.speak(ProtocolText)
 		case errors.Is(err, llm.ErrContextOverflow) && l.shrink(l.size/2):
@@ -203,10 +210,6 @@ func (l *loop) generate(ctx context.Context) (llm.Response, error) {
 			return resp, err
 		}
 	}
-}
-
-func lacksTools(err error) bool {
-	return errors.Is(err, llm.ErrToolsUnsupported) || strings.Contains(err.Error(), "does not support tools")
 }
 
 // read returns a turn with tool calls, or else what the reply says as an answer.
@@ -298,7 +301,8 @@ func (l *loop) lastCall(ctx context.Context, why error, stop StopReason) (Result
 		return Result{Stop: stop}, fmt.Errorf("%w; the last call failed too: %w", why, err)
 	}
 	var result Result
-	if written := action.Parse(resp.Message.Content, l.specs); written.Final != "" && len(resp.Message.ToolCalls) == 0 {
+	isCall := len(resp.Message.ToolCalls) > 0 || action.Calls(resp.Message.Content, l.specs).IsCall()
+	if written := action.Parse(resp.Message.Content, l.specs); written.Final != "" && !isCall {
 		result, _ = l.readFinal(resp, written) // without an answer, its words are still worth having
 	}
 	result.Stop = stop

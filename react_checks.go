@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/reasoning/reasoning/internal/history"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/verdicts"
 	"github.com/reasoning/reasoning/llm"
@@ -22,7 +23,7 @@ func (l *loop) critique(ctx context.Context, calls []llm.ToolCall) (objection st
 	text := l.words.Say("react.critique", prompt.Values{
 		"question": l.task.Question,
 		"history":  l.history(),
-		"action":   describeCalls(calls),
+		"action":   history.DescribeCalls(calls),
 	})
 	req := llm.Request{Label: "critique", Messages: l.task.Prompt(l.listTools() + "\n\n" + text)}
 	if l.CritiqueTemplate == "" {

@@ -84,7 +84,7 @@ func TestWhatIsNotACall(t *testing.T) {
 func TestAMistakeGoesBackToTheModelAndRunsNothing(t *testing.T) {
 	for want, reply := range map[string]llmtest.Reply{
 		"in place of a value": text("Action: stock(item)\nResult: 9"), "neither an action nor": text("Thought: Hm, nuts."), "no Action": text("Observation: 9\nFinal Answer: 9"),
-		"not valid JSON": llmtest.Call("stock", `{"item": `), `want "string"`: llmtest.Call("stock", `{"item": 4}`), `missing properties: ["item"]`: llmtest.Call("stock", nil),
+		"not valid JSON": llmtest.Call("stock", `{"item": `), `item must be a string, not 4`: llmtest.Call("stock", `{"item": 4}`), `"item" is missing`: llmtest.Call("stock", nil),
 		"The tools are: stock": llmtest.Call("stok", nil), "cut off": nut.Finish(llm.FinishLength),
 	} {
 		var asked []string

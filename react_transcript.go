@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/action"
+	"github.com/reasoning/reasoning/internal/history"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/llm"
@@ -88,25 +89,10 @@ func (t *transcript) add(turn llm.Message) {
 
 // render returns a turn as the model gets it.
 func (t *transcript) render(turn llm.Message) llm.Message {
-	switch {
-	case t.inText && turn.Role == llm.RoleTool:
-		return llm.User(t.words.Say("react.observation", prompt.Values{"result": turn.Content}))
-	case t.inText && len(turn.ToolCalls) > 0:
-		text := t.words.Say("react.action", prompt.Values{"action": describeCalls(turn.ToolCalls)})
-		if turn.Content != "" {
-			text = t.words.Say("react.thought", prompt.Values{"thought": turn.Content}) + "\n" + text
-		}
-		return llm.Assistant(text)
+	if t.inText {
+		return history.InText(t.words, turn)
 	}
 	return turn
-}
-
-func describeCalls(calls []llm.ToolCall) string {
-	lines := make([]string, len(calls))
-	for i, call := range calls {
-		lines[i] = call.Name + " " + call.Arguments
-	}
-	return strings.Join(lines, "\n")
 }
 
 // rewrite changes the content of a turn. No request that was sent may share t.sent.
@@ -185,7 +171,7 @@ func (t *transcript) history() string {
 		if turn.Role != llm.RoleTool || len(waiting) == 0 {
 			continue
 		}
-		line := "- " + describeCalls(waiting[:1]) + " → " + strings.TrimSuffix(turn.Content, t.remarks[at]) + "\n"
+		line := "- " + history.DescribeCalls(waiting[:1]) + " → " + strings.TrimSuffix(turn.Content, t.remarks[at]) + "\n"
 		waiting = waiting[1:]
 		if !seen[line] {
 			seen[line] = true

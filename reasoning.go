@@ -23,7 +23,6 @@ package reasoning
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -32,6 +31,7 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/defaults"
+	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -63,6 +63,9 @@ type Engine struct {
 	Instructions string
 	Examples     []Example
 	Tools        []Tool
+
+	// Memory says what becomes of a chat that outgrows the model's context.
+	Memory Memory
 
 	// Budget limits each run. A task may override its fields.
 	Budget Budget
@@ -160,7 +163,8 @@ func (e *Engine) runSettings() runSettings {
 		budget:         e.Budget,
 		prices:         e.Prices,
 		calibration:    e.Calibration,
-		thinkers:       e.thinkers(),
+		traits:         e.traits(),
+		memory:         e.Memory,
 		approve:        e.Approve,
 		checkpoint:     e.Checkpoint,
 		journal:        e.Journal,
@@ -222,7 +226,8 @@ func (e *Engine) validate() error {
 // The model is given the JSON Schema of T, as [NewTool] derives it, behind a
 // member for its reasoning. Its reply is checked against the schema here, and by
 // T's method Validate() error if there is one, and what is wrong goes back to the
-// model, Task.Reasks times. [SelfConsistency] votes on a struct field by field.
+// model, Task.Reasks times. [SelfConsistency] votes on a struct field by field,
+// and gives the confidence of each in the trace's Fields.
 //
 // The trace's Answer is the value as JSON. Beside an error, the value is the best
 // so far, or zero.
@@ -231,7 +236,7 @@ func SolveAs[T any](ctx context.Context, e *Engine, task Task) (T, *Trace, error
 	task.Format = formatOf[T]()
 	trace, err := e.Solve(ctx, task)
 	if trace.Answer != "" {
-		if decodeErr := json.Unmarshal([]byte(trace.Answer), &value); err == nil {
+		if decodeErr := schema.Decode([]byte(trace.Answer), &value); err == nil {
 			err = decodeErr
 		}
 	}

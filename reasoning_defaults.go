@@ -32,7 +32,14 @@ var defaultsByVersion = []versionedDefaults{
 		prompts: prompt.V2,
 		rules:   classifyV2,
 		routes:  routesV2,
-		calls:   callDefaults{sampleTemperature: 0.7, adaptsToModel: true, keepsTextWhole: true},
+		calls: callDefaults{
+			sampleTemperature: 0.7,
+			adaptsToModel:     true,
+			keepsTextWhole:    true,
+			readsAnyCall:      true,
+			remembers:         true,
+			mendsValues:       true,
+		},
 	},
 }
 

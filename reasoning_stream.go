@@ -3,6 +3,7 @@ package reasoning
 import (
 	"context"
 	"iter"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -116,7 +117,14 @@ func (m *mailbox) take() (Event, bool) {
 }
 
 // takeText empties m, and returns the final text that was in it, if any, as one event.
+// If earlier text is withdrawn, that event comes first.
 func (m *mailbox) takeText() (Event, bool) {
+	for at, l := range slices.Backward(m.letters) {
+		if l.event.Kind == EventWithdrawn {
+			m.letters = m.letters[at+1:]
+			return l.event, true
+		}
+	}
 	var text strings.Builder
 	for _, l := range m.letters {
 		if l.event.Kind == EventText {

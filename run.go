@@ -42,6 +42,8 @@ type Run struct {
 	temperature temperatureSource // of that in settings
 	judging     bool              // see WithoutThinking
 
+	compacting bool // its calls are about the chat so far, and no part of it
+
 	lastCall  lastCallRight
 	streams   bool // its reply will be the run's final text
 	competing bool // see Compete
@@ -114,6 +116,14 @@ func (r *Run) WithLastCall() *Run {
 	if with.lastCall == lastCallForConclusion {
 		with.lastCall = lastCallForAny
 	}
+	return &with
+}
+
+// WithDrafts returns a Run like r whose replies stream as drafts. It is for a strategy that
+// will change the reply or may set it aside, so that no text has to be withdrawn.
+func (r *Run) WithDrafts() *Run {
+	with := *r
+	with.streams = false
 	return &with
 }
 

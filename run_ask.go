@@ -2,13 +2,13 @@ package reasoning
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/jsontext"
+	"github.com/reasoning/reasoning/internal/livetext"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/internal/schema"
@@ -20,11 +20,13 @@ import (
 // Answer makes the call that should yield task's answer, as [Run.Conclude] does, and
 // reads it as [Run.Read] does. If the reply is cut off or holds no answer, it asks again,
 // up to task.Reasks times, in calls named "retry". A typed Format's schema is added to req.
+//
+// What follows "Final answer:" streams as [EventText], if it will be the run's.
 func (r *Run) Answer(ctx context.Context, task Task, req llm.Request) (Result, error) {
 	if typed := task.Format.Schema(); typed != nil {
 		req.Schema = typed
 	}
-	resp, err := r.Conclude(ctx, req)
+	resp, err := r.concludeAfterWorking(ctx, req, task.Format)
 	if err != nil {
 		return Result{}, err
 	}
@@ -36,7 +38,7 @@ func (r *Run) Answer(ctx context.Context, task Task, req llm.Request) (Result, e
 		req.Label = "retry"
 		req.Messages = r.withNudge(req.Messages, resp, r.nudgeForAnswer(task.Format, problem))
 		earlier := strings.TrimSpace(resp.Message.Content)
-		resp, err = r.Conclude(ctx, req)
+		resp, err = r.concludeAfterWorking(ctx, req, task.Format)
 		if err != nil {
 			return Result{Working: result.Working}, err
 		}
@@ -46,10 +48,39 @@ func (r *Run) Answer(ctx context.Context, task Task, req llm.Request) (Result, e
 	return result, problem
 }
 
+func (r *Run) concludeAfterWorking(ctx context.Context, req llm.Request, f Format) (llm.Response, error) {
+	why := intent{purpose: forAnswer}
+	if f.IsZero() { // any other answer is short, or has to be checked first
+		why.shape = livetext.AfterLabel
+	}
+	return r.generate(ctx, &req, why)
+}
+
+// Reply is [Run.Answer] for a call whose whole reply is the Text, and streams as it is
+// written. It asks again only if the reply cites a passage that the task does not have.
+func (r *Run) Reply(ctx context.Context, task Task, req llm.Request) (Result, error) {
+	for reasks := task.reasks(); ; reasks-- {
+		resp, err := r.ConcludeVerbatim(ctx, req)
+		if err != nil {
+			return Result{}, err
+		}
+		result, problem := r.Read(resp, task)
+		result.Text = strings.TrimSpace(resp.Message.Content)
+		if reasks == 0 || !isA[citationError](problem) {
+			return result, problem
+		}
+		req.Label = "retry"
+		req.Messages = r.withNudge(req.Messages, resp, r.nudgeForAnswer(task.Format, problem))
+	}
+}
+
 func (r *Run) nudgeForAnswer(f Format, problem error) string {
 	words := prompt.From(r)
 	if misfit, ok := errors.AsType[misfitError](problem); ok {
 		return words.Say("retry.json", prompt.Values{"problem": words.Tell(misfit.Detail)})
+	}
+	if miscited, ok := errors.AsType[citationError](problem); ok {
+		return words.Say("retry.citation", prompt.Values{"problem": words.Tell(miscited.Phrase)})
 	}
 	if r.wantsFullReply(f) {
 		return words.Say("retry.reply", nil)
@@ -103,7 +134,7 @@ func AskFor[T any](ctx context.Context, r *Run, task Task, req llm.Request, chec
 		derived, err = schema.For[T]()
 		if err != nil {
 			return taken, fmt.Errorf(
-				"reasoning: AskFor cannot describe %T: %w; use a type of plain fields, slices and maps", taken, err)
+				"reasoning: AskFor cannot describe %T: %w; use a type that encoding/json reads", taken, err)
 		}
 		if derived.IsObject() { // servers take no other
 			req.Schema = derived.JSON
@@ -127,11 +158,12 @@ func decodeReply[T any](text string, fit *schema.Schema) (T, error) {
 	var value T
 	raw, found := jsontext.Find(text)
 	if found && fit != nil {
-		if err := fit.Validate(raw); err != nil {
+		var err error
+		if raw, err = fit.Mend(raw); err != nil {
 			return value, err
 		}
 	}
-	if !found || json.Unmarshal(raw, &value) != nil {
+	if !found || schema.Decode(raw, &value) != nil {
 		return value, prompt.New("problem.other_json", nil)
 	}
 	return value, nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reasoning/reasoning/internal/defaults"
 	"github.com/reasoning/reasoning/internal/label"
+	"github.com/reasoning/reasoning/internal/livetext"
 	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/llm"
@@ -26,21 +27,21 @@ import (
 // From version 2 of the defaults on, a second call is made if the model repeats itself
 // without end, or if one of req.Stop ends its thinking.
 func (r *Run) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
-	return r.generate(ctx, &req, forWorking)
+	return r.generate(ctx, &req, intent{purpose: forWorking})
 }
 
 // Conclude is [Run.Generate] for the call that produces a strategy's final
 // answer. In the outermost strategy, and in one that it has delegated to, it may
 // spend the call that the budget keeps back.
 func (r *Run) Conclude(ctx context.Context, req llm.Request) (llm.Response, error) {
-	return r.generate(ctx, &req, forAnswer)
+	return r.generate(ctx, &req, intent{purpose: forAnswer})
 }
 
 // ConcludeVerbatim is [Run.Conclude] for a call whose content, trimmed, will be the
 // result's Text whatever it says. If that will be the run's, it streams as [EventText]
 // instead of as a draft.
 func (r *Run) ConcludeVerbatim(ctx context.Context, req llm.Request) (llm.Response, error) {
-	return r.generate(ctx, &req, forText)
+	return r.generate(ctx, &req, intent{purpose: forText, shape: livetext.Whole})
 }
 
 // A purpose is what a call is for.
@@ -52,6 +53,13 @@ const (
 	forText
 )
 
+// An intent is what a call is for, and where in its reply the final text would be.
+type intent struct {
+	purpose purpose
+	shape   livetext.Shape
+	tools   []llm.ToolSpec // that the reply may call, in either protocol
+}
+
 // A target is the model that a call goes to.
 type target struct {
 	client llm.LLM
@@ -60,14 +68,27 @@ type target struct {
 	priced bool
 }
 
-// generate makes a call, and once more with other settings if those spoilt the reply.
-func (r *Run) generate(ctx context.Context, req *llm.Request, why purpose) (llm.Response, error) {
+// generate makes a call, with as much of the chat so far as the model has room for.
+func (r *Run) generate(ctx context.Context, req *llm.Request, why intent) (resp llm.Response, err error) {
+	if chat := r.session.chat; chat != nil && !r.compacting {
+		resp, err = chat.generate(ctx, r, req, why)
+	} else {
+		resp, err = r.generateAdapting(ctx, req, why)
+	}
+	if passages := r.session.task.Passages; len(passages) > 0 && !r.compacting {
+		err = checkPassagesFit(passages, &resp, err)
+	}
+	return resp, err
+}
+
+// generateAdapting makes a call, and once more with other settings if those spoilt the reply.
+func (r *Run) generateAdapting(ctx context.Context, req *llm.Request, why intent) (llm.Response, error) {
 	again := *req
 	resp, err := r.generateOnce(ctx, req, why)
 	if err != nil || !r.session.defaults.adaptsToModel {
 		return resp, err
 	}
-	alreadyShown := why == forText && r.streams && r.session.events.listening() && resp.Message.Content != ""
+	alreadyShown := why.purpose == forText && r.streams && r.session.events.listening() && resp.Message.Content != ""
 	switch {
 	case stoppedInThinking(req, &resp):
 		r.Notef("a stop string ended the model's thinking, so it is asked again without any")
@@ -94,30 +115,26 @@ func (r *Run) warmerThan(own *float64) float64 {
 	return warm
 }
 
-func (r *Run) generateOnce(ctx context.Context, req *llm.Request, why purpose) (llm.Response, error) {
+func (r *Run) generateOnce(ctx context.Context, req *llm.Request, why intent) (llm.Response, error) {
 	s := r.session
 	may := r.adaptableIn(req)
 	r.prepare(req)
 	hash := s.job.hasher.Hash(*req)
-	kind := EventDraft
-	if why == forText && r.streams {
-		kind = EventText
-	}
-	relay := r.relay(req, kind)
+	relay := r.relay(req, why)
 	if resp, ok := r.recallCall(req, hash); ok {
-		relay.flush(resp.Message)
+		relay.flush(&resp)
 		return resp, ended(ctx)
 	}
 
 	to := r.targetOf(req)
-	booking, err := r.bookCall(ctx, why, &to)
+	booking, err := r.bookCall(ctx, why.purpose, &to)
 	if err != nil {
 		return llm.Response{}, err
 	}
 	defer booking.releaseSlots() // even if the model panics
 
 	call := r.open(req.Label, &Step{Kind: StepCall, Model: to.name, Hash: hash, Input: lastContent(req)})
-	resp, err := call.send(ctx, req, may, why, &to)
+	resp, err := call.send(ctx, req, may, why.purpose, &to)
 	if !s.choice.Settle() {
 		booking.cancel()
 		return llm.Response{}, Halt(defaults.ErrStartOver)
@@ -127,7 +144,7 @@ func (r *Run) generateOnce(ctx context.Context, req *llm.Request, why purpose) (
 		resp = llm.Response{Usage: resp.Usage}
 	} else {
 		resp = reply.Normalize(resp, req.Stop)
-		relay.flush(resp.Message)
+		relay.flush(&resp)
 		r.learnFrom(req, &resp, &to)
 	}
 	if !to.priced && resp.Model != "" {

@@ -1,12 +1,13 @@
 package reasoning
 
 import (
+	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
+	"github.com/reasoning/reasoning/internal/action"
 	"github.com/reasoning/reasoning/internal/defaults"
-	"github.com/reasoning/reasoning/internal/think"
+	"github.com/reasoning/reasoning/internal/livetext"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -68,6 +69,9 @@ func (e *emitter) deliver(event Event) (taken <-chan struct{}) {
 		if event.Kind == EventText {
 			e.streamed.WriteString(event.Text)
 		}
+		if event.Kind == EventWithdrawn {
+			e.streamed.Reset()
+		}
 		if e.onEvent != nil {
 			e.onEvent(event)
 		}
@@ -93,16 +97,29 @@ func (r *Run) emitStep(kind EventKind, step *Step) {
 	}
 }
 
+// withdrawText takes back the final text that has been streamed, if there is any.
+func (r *Run) withdrawText(label string) {
+	if r.session.events.textSoFar() != "" {
+		r.emit(Event{Kind: EventWithdrawn, Label: label})
+	}
+}
+
+func (e *emitter) textSoFar() string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.streamed.String()
+}
+
 // emitEnd sends what has not been streamed of the final text, and the trace.
 func (r *Run) emitEnd(trace *Trace) {
-	e := &r.session.events
-	if !e.listening() {
+	if !r.session.events.listening() {
 		return
 	}
-	e.mu.Lock()
-	rest, ok := strings.CutPrefix(trace.Text, e.streamed.String())
-	e.mu.Unlock()
-	if ok && rest != "" {
+	rest, continues := strings.CutPrefix(trace.Text, r.session.events.textSoFar())
+	if !continues {
+		r.withdrawText("")
+	}
+	if rest != "" {
 		r.emit(Event{Kind: EventText, Text: rest})
 	}
 	r.emit(Event{Kind: EventDone, Trace: trace})
@@ -112,17 +129,20 @@ func (r *Run) emitEnd(trace *Trace) {
 type relay struct {
 	run      *Run
 	label    string
-	kind     EventKind // of the content
-	streamed bool
-	text     finalText
+	filter   livetext.Filter
+	streamed bool // the model has sent pieces
+	hasText  bool // some of them went out as the final text
 }
 
-// relay makes req stream into events of the given kind. It returns nil if nobody listens.
-func (r *Run) relay(req *llm.Request, kind EventKind) *relay {
+// relay makes req stream into events. It returns nil if nobody listens.
+func (r *Run) relay(req *llm.Request, why intent) *relay {
 	if !r.session.events.listening() {
 		return nil
 	}
-	relay := &relay{run: r, label: req.Label, kind: kind}
+	relay := &relay{run: r, label: req.Label}
+	if r.streams {
+		relay.filter = livetext.Filter{Shape: why.shape, Tools: why.tools, Terse: callsWithoutWords(req.Messages)}
+	}
 	own := req.OnDelta
 	req.OnDelta = func(d llm.Delta) {
 		relay.streamed = true
@@ -134,10 +154,33 @@ func (r *Run) relay(req *llm.Request, kind EventKind) *relay {
 	return relay
 }
 
-// flush sends the reply of a model that did not stream.
-func (r *relay) flush(m llm.Message) {
-	if r != nil && !r.streamed {
+// callsWithoutWords reports whether the latest turn with tool calls has no content.
+func callsWithoutWords(messages []llm.Message) bool {
+	for _, m := range slices.Backward(messages) {
+		if len(m.ToolCalls) > 0 {
+			return m.Content == ""
+		}
+	}
+	return false
+}
+
+// flush ends a reply, and sends all of it if the model did not stream.
+func (r *relay) flush(resp *llm.Response) {
+	if r == nil {
+		return
+	}
+	m := &resp.Message
+	mayCall := r.filter.Shape == livetext.UnlessCalls
+	isCall := mayCall && (len(m.ToolCalls) > 0 || action.Calls(m.Content, r.filter.Tools).IsCall())
+	if isSpoilt := resp.Finish == llm.FinishLength && r.filter.Shape != livetext.Whole; isCall || isSpoilt {
+		r.filter.Shape = livetext.Draft
+	}
+	if !r.streamed {
 		r.send(llm.Delta{Content: m.Content, Thinking: m.Thinking})
+	}
+	if isCall {
+		r.run.withdrawText(r.label)
+		r.send(llm.Delta{Content: r.filter.Held()})
 	}
 }
 
@@ -146,40 +189,16 @@ func (r *relay) send(d llm.Delta) {
 	if d.Thinking != "" {
 		r.run.emit(Event{Kind: EventThinking, Label: r.label, Text: d.Thinking})
 	}
-	kind, piece := r.kind, d.Content
-	if kind == EventText {
-		kind, piece = r.text.next(piece)
+	draft, text := r.filter.Add(d.Content)
+	if draft != "" {
+		r.run.emit(Event{Kind: EventDraft, Label: r.label, Text: draft})
 	}
-	if piece != "" {
-		r.run.emit(Event{Kind: kind, Label: r.label, Text: piece})
+	if text == "" {
+		return
 	}
-}
-
-// finalText trims a stream as strings.TrimSpace trims the whole.
-type finalText struct {
-	kind    EventKind // "" until it is known whether the reply opens with thinking
-	opening string    // what has come until then
-	blanks  strings.Builder
-}
-
-func (f *finalText) next(piece string) (EventKind, string) {
-	if f.kind == "" {
-		f.opening = strings.TrimLeftFunc(f.opening+piece, unicode.IsSpace)
-		closing, _, undecided := think.Opens(f.opening)
-		if undecided {
-			return "", ""
-		}
-		f.kind, piece = EventText, f.opening
-		if closing != "" {
-			f.kind = EventDraft
-		}
+	if !r.hasText {
+		r.hasText = true
+		r.run.withdrawText(r.label) // that of an earlier call
 	}
-	words := strings.TrimRightFunc(piece, unicode.IsSpace)
-	blanks := piece[len(words):]
-	if words != "" {
-		words = f.blanks.String() + words
-		f.blanks.Reset()
-	}
-	f.blanks.WriteString(blanks)
-	return f.kind, words
+	r.run.emit(Event{Kind: EventText, Label: r.label, Text: text})
 }

@@ -30,8 +30,8 @@ func TestDraftsAreToldApartFromTheFinalText(t *testing.T) {
 	}{
 		{"direct streams its text", reasoning.Direct{}, text(" It  is 85. \n").Thinking("hm"), "", "hm", []string{"It", "  is", " 85."}},
 		{"a model that does not stream", reasoning.Direct{}, whole, "", "", []string{"It is 85."}},
-		{"inline thinking", reasoning.Direct{}, text("<think>a b</think> 85"), "<think>a b</think> 85", "", []string{"85"}},
-		{"a chain is a draft", reasoning.CoT{}, answer("85", "add"), "Step 1: add\nFinal answer: 85", "", []string{"85"}},
+		{"inline thinking", reasoning.Direct{}, text("<think>a b</think> 85"), "<think>a b</think>", "", []string{"85"}},
+		{"working is a draft", reasoning.CoT{}, answer("85", "add"), "Step 1: add\nFinal answer: ", "", []string{"85"}},
 		{"so is a nested direct", nested, text("It is 85."), "It is 85.", "", []string{"It is 85."}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {

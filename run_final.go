@@ -15,6 +15,7 @@ import (
 // solveOutermost solves the Engine's task. If the calls run out before there is
 // an answer, it spends the one that was kept back on getting one.
 func (r *Run) solveOutermost(ctx context.Context) (Result, error) {
+	r.openChat(ctx)
 	task, run := r.session.task, *r
 	result, err := run.dispatch(ctx, nil, &task)
 	r.class = run.class
@@ -50,7 +51,8 @@ func (r *Run) forceAnswer(ctx context.Context, task Task, result Result, why err
 		"notes":    notes,
 		"format":   task.Format.instruction(words),
 	})
-	resp, err := r.Conclude(ctx, llm.Request{Label: "final", Schema: task.Format.Schema(), Messages: task.Prompt(text)})
+	req := llm.Request{Label: "final", Schema: task.Format.Schema(), Messages: task.Prompt(text)}
+	resp, err := r.concludeAfterWorking(ctx, req, task.Format)
 	if err != nil {
 		return result, fmt.Errorf("%w; the last call failed too: %w", why, err)
 	}
@@ -58,6 +60,7 @@ func (r *Run) forceAnswer(ctx context.Context, task Task, result Result, why err
 	if err != nil && forced.Stop != StopDontKnow {
 		return result, why
 	}
+	forced.Citations = citationsOf(forced, &task)
 	forced.Confidence, forced.Stop = Confidence{}, StopBudget
 	return forced, why
 }
@@ -84,7 +87,7 @@ func appendWork(notes []string, steps []Step) []string {
 			notes = append(notes, s.Name+" "+s.Input+": "+s.Text)
 		case s.Kind == StepCall && s.Text != "" && s.Finish != llm.FinishLength:
 			notes = append(notes, s.Text)
-		case s.Kind != StepClassify:
+		case s.Kind != StepClassify && s.Kind != StepMemory:
 			notes = appendWork(notes, s.Steps)
 		}
 	}

@@ -49,7 +49,7 @@ func (r *Run) Wording(task Task) Wording {
 	}
 	switch {
 	case f.IsZero():
-	case f.typed != nil:
+	case f.isLiteral():
 		w.AnswerOnly = w.Instruction
 	case f.spec.Kind == answer.Choice:
 		w.AnswerOnly = words.Say("instruction.only_choice", prompt.Values{"options": f.detail})

@@ -51,7 +51,15 @@ func laterScenes() []scene {
 		task.Strategy = reasoning.Named("other", ReAct{})
 	}
 	askTheModel := func(e *Engine, _ *Task) { e.Classifier = reasoning.ModelClassifier{} }
+	shortMemory := func(e *Engine, _ *Task) { e.Memory.MaxTokens = 100 }
+	withPassages := tooled(nil, stock(nil))
+	withPassages.Passages = handbook
 	return []scene{
+		{task: Task{Question: "Hello", History: chatOf(10)}, model: script(text("Notes."), text("Hi.")), prepare: shortMemory},
+		{task: Task{Question: "Hello", Passages: handbook}, model: script(text("See [faq-9]."), text("See [faq-1]."))},
+		{task: withPassages, model: script(text("[stock(item="), text("4"))},
+		{task: Task{Question: "Write it.", Format: reasoning.Code("")}, model: script(text("```\nx\n```"))},
+		{task: Task{Question: "Write it.", Format: reasoning.Code("go")}, model: script(text("```\nx\n```"))},
 		{task: Task{Question: "Which? A) 4 B) 5", Format: reasoning.OneOf("A) 4", "B) 5")}, model: script(text("A"))},
 		{task: Task{Question: eggs, History: []llm.Message{llm.User("Hi")}}, model: script(text("{}"), text("4")), prepare: askTheModel},
 		{task: Task{Question: eggs, Strategy: ReAct{MaxCorrections: 1}, Verify: is("85")}, model: script(text("4"), text("85"))},

@@ -39,7 +39,7 @@ func (r *Run) asFreeReply(text string, task Task, result Result, err error) (Res
 	if working != "" {
 		result.Working = working
 	}
-	if err == nil || r.mayDecline(task, reply) {
+	if err == nil || len(task.Passages) > 0 || r.mayDecline(task, reply) {
 		return result, err
 	}
 	return Result{Answer: reply, Text: reply, Working: result.Working}, nil

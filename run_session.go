@@ -21,7 +21,8 @@ type runSettings struct {
 	budget         Budget
 	prices         map[string]Price
 	calibration    *Calibration
-	thinkers       *thinkers
+	traits         *modelTraits
+	memory         Memory
 
 	approve    func(context.Context, ToolRequest) (Decision, error)
 	checkpoint func(context.Context, *Trace) error
@@ -45,6 +46,12 @@ type callDefaults struct {
 	adaptsToModel bool
 	// keepsTextWhole: see Run.Read.
 	keepsTextWhole bool
+	// readsAnyCall: see Run.Turn.
+	readsAnyCall bool
+	// remembers: a chat keeps its tool calls, and is compacted when the context overflows.
+	remembers bool
+	// mendsValues: types have their full schemas, and a value whose meaning is plain is taken.
+	mendsValues bool
 }
 
 // A router finds the strategy for a task that names none.
@@ -72,6 +79,7 @@ type session struct {
 	choice   *defaults.Choice
 
 	task      Task
+	chat      *chat // nil if the task has no history
 	job       *job
 	competing bool // it was started from within an attempt that competes
 	events    emitter

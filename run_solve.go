@@ -89,8 +89,11 @@ func (r *Run) Guard(
 // adopt readies task for a strategy, which must not pass on what was meant for the Run.
 func (r *Run) adopt(task *Task) {
 	task.Strategy, task.Budget, task.Resume = nil, Budget{}, nil
-	if prompts := r.session.defaults.prompts; prompts.Replaces("document") {
+	if prompts := r.session.defaults.prompts; prompts.Replaces("document") || len(task.Passages) > 0 {
 		task.prompts = prompts
+	}
+	if !r.session.defaults.mendsValues {
+		task.Tools, task.Format = asReleased(task.Tools), task.Format.asReleased()
 	}
 }
 
@@ -191,6 +194,12 @@ func (s *session) nameStrategy(name string) {
 func (r *Run) hold(ctx context.Context, task *Task, result *Result, err error) error {
 	if err == nil {
 		err = conform(result, task.Format)
+	}
+	if len(task.Passages) > 0 {
+		if cited := citationsOf(*result, task); len(cited) > 0 || err != nil {
+			result.Citations = cited
+		}
+		err = cmp.Or(err, checkCitations(result.Text, task))
 	}
 	if err == nil && task.Verify != nil {
 		*result, err = r.Verify(ctx, *task, *result)

@@ -169,7 +169,7 @@ func TestAskFor(t *testing.T) {
 	fake := llmtest.New(t, replies...)
 	assert.Equal(t, "nut", solve(t, fake, Task{Strategy: asks, Reasks: 4}).Answer)
 	assert.Contains(t, string(fake.Requests()[0].Schema), `"required":["item"]`)
-	for i, told := range []string{"not the JSON", "missing properties", "cut off", "there is no bolt"} {
+	for i, told := range []string{"not the JSON", "is missing", "cut off", "there is no bolt"} {
 		assert.Contains(t, prompt(fake, i+1), told)
 	}
 

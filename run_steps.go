@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
 	"github.com/reasoning/reasoning/internal/label"
-	"github.com/reasoning/reasoning/llm"
 )
 
 // This file builds a run's tree of steps, and makes a Trace of it.
@@ -168,11 +166,11 @@ func (s *session) snapshot(result Result, err error) *Trace {
 		Question:   s.task.Question,
 		Answer:     result.Answer,
 		Text:       result.Text,
+		Citations:  result.Citations,
 		Confidence: result.Confidence.checked(),
 		Tally:      result.Tally,
 		Stop:       cmp.Or(result.Stop, StopFor(err)),
 		Defaults:   s.choice.Version,
-		Messages:   slices.Clip(s.task.History),
 		Start:      wallClock(s.root.began),
 		Duration:   time.Since(s.root.began),
 	}
@@ -181,14 +179,12 @@ func (s *session) snapshot(result Result, err error) *Trace {
 	} else {
 		t.Answer = cmp.Or(t.Answer, t.Text)
 	}
-	if t.Text != "" {
-		t.Messages = append(t.Messages, llm.User(s.task.Question, s.task.Images...), llm.Assistant(t.Text))
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t.Strategy, t.Class, t.Route = s.chosen.strategy, s.chosen.class, s.chosen.route
 	t.ID = s.job.id
 	t.Steps = s.root.steps()
+	t.Messages = s.messagesAfter(t)
 	if !s.nested() {
 		t.Steps = append(t.Steps, s.job.past.leftovers()...)
 	}

@@ -2,8 +2,6 @@ package reasoning
 
 import (
 	"context"
-	"reflect"
-	"sync"
 
 	"github.com/reasoning/reasoning/internal/defaults"
 	"github.com/reasoning/reasoning/llm"
@@ -76,14 +74,14 @@ func (r *Run) willThink(ctx context.Context, req *llm.Request, to *target) bool 
 	if req.Effort != "" {
 		return req.Effort != llm.EffortNone
 	}
-	return r.session.thinkers.has(to) || llm.Thinks(ctx, to.client, req.Model)
+	return r.session.traits.has(to, thinksUnasked) || llm.Thinks(ctx, to.client, req.Model)
 }
 
 // learnFrom notes a model that thinks without being asked to.
 func (r *Run) learnFrom(req *llm.Request, resp *llm.Response, to *target) {
 	thought := resp.Message.Thinking != "" || resp.Usage.ThinkingTokens > 0
 	if thought && req.Effort == "" {
-		r.session.thinkers.add(to)
+		r.session.traits.add(to, thinksUnasked)
 	}
 }
 
@@ -91,44 +89,4 @@ func (r *Run) learnFrom(req *llm.Request, resp *llm.Response, to *target) {
 func stoppedInThinking(req *llm.Request, resp *llm.Response) bool {
 	m := &resp.Message
 	return len(req.Stop) > 0 && resp.Finish == llm.FinishStop && m.Content == "" && m.Thinking != ""
-}
-
-// thinkers are the models that have been seen to think unasked.
-type thinkers struct {
-	mu    sync.Mutex
-	known map[modelID]bool
-}
-
-type modelID struct {
-	client any
-	name   string
-}
-
-// idOfClient returns a key for a client, which may be of a type that cannot be compared.
-func idOfClient(client llm.LLM) any {
-	if f, ok := client.(llm.Func); ok {
-		return idOf(&f)
-	}
-	if reflect.ValueOf(client).Comparable() {
-		return client
-	}
-	return reflect.TypeOf(client)
-}
-
-// maxThinkers bounds the memory of an Engine whose callers choose the model.
-const maxThinkers = 1000
-
-func (t *thinkers) has(to *target) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.known != nil && t.known[modelID{idOfClient(to.client), to.name}]
-}
-
-func (t *thinkers) add(to *target) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.known == nil || len(t.known) >= maxThinkers {
-		t.known = map[modelID]bool{}
-	}
-	t.known[modelID{idOfClient(to.client), to.name}] = true
 }

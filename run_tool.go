@@ -1,6 +1,7 @@
 package reasoning
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -42,19 +43,19 @@ func (r *Run) RunTool(ctx context.Context, task Task, call llm.ToolCall) (ToolRe
 		return ToolResult{Failed: true}, Halt(defaults.ErrStartOver)
 	}
 	use := toolUse{call: call, in: r.node, mayRepeat: task.RepeatSideEffects}
-	mistake := use.resolve(task.Tools)
+	mistake := use.resolve(task.Tools, r.session.defaults.mendsValues)
 	if mistake == nil && !use.tool.ReadOnly && r.refusesSideEffects() {
 		return ToolResult{Failed: true}, repeatError{tool: use.tool.Name}
 	}
 	use.label = r.nextLabel("tool")
 	if recalled, ok := r.recallTool(&use); ok {
-		return r.toolResult(call, recalled.Text, recalled.Error), nil
+		return toolResult(prompt.From(r), call, recalled.Text, recalled.Error), nil
 	}
 	if err := r.countToolCall(); err != nil {
 		return ToolResult{Failed: true}, err
 	}
 
-	step := r.open(use.label, &Step{Kind: StepTool, Name: call.Name, Input: call.Arguments})
+	step := r.open(use.label, &Step{Kind: StepTool, Name: call.Name, Input: use.call.Arguments})
 	inner, observed := step.observe(ctx)
 	out := outcome{failure: mistake}
 	if mistake == nil {
@@ -68,7 +69,7 @@ func (r *Run) RunTool(ctx context.Context, task Task, call llm.ToolCall) (ToolRe
 	observed(cmp.Or(out.stop, out.failure))
 	saveErr := step.save(ctx)
 
-	result := r.toolResult(call, text, failure)
+	result := toolResult(prompt.From(r), call, text, failure)
 	result.Failed = result.Failed || out.stop != nil
 	return result, cmp.Or(out.stop, saveErr, ended(ctx))
 }
@@ -99,7 +100,7 @@ type outcome struct {
 }
 
 // resolve finds the call's tool and checks its arguments. Its error is for the model.
-func (u *toolUse) resolve(tools []Tool) error {
+func (u *toolUse) resolve(tools []Tool, mend bool) error {
 	at := slices.IndexFunc(tools, func(t Tool) bool { return t.Name == u.call.Name })
 	if at < 0 {
 		names := make([]string, len(tools))
@@ -112,9 +113,13 @@ func (u *toolUse) resolve(tools []Tool) error {
 		})
 	}
 	u.tool = tools[at]
-	u.args = json.RawMessage(cmp.Or(strings.TrimSpace(u.call.Arguments), "{}"))
+	u.args = json.RawMessage(wholeArguments(u.call.Arguments))
 	parameters, err := schema.Parse(u.tool.Parameters)
-	if err == nil {
+	switch {
+	case err != nil:
+	case mend:
+		err = u.mendArguments(parameters)
+	default:
 		err = parameters.Validate(u.args)
 	}
 	if err != nil {
@@ -122,6 +127,17 @@ func (u *toolUse) resolve(tools []Tool) error {
 	}
 	return nil
 }
+
+// mendArguments changes the call too, so that what is traced and approved is what runs.
+func (u *toolUse) mendArguments(parameters *schema.Schema) error {
+	mended, err := parameters.Mend(u.args)
+	if err == nil && !bytes.Equal(mended, u.args) {
+		u.args, u.call.Arguments = mended, string(mended)
+	}
+	return err
+}
+
+func wholeArguments(written string) string { return cmp.Or(strings.TrimSpace(written), "{}") }
 
 // phrase returns a prompt about the tool, which takes its name.
 func (u *toolUse) phrase(name string) *prompt.Phrase {
@@ -145,9 +161,9 @@ func (r *Run) wordOutcome(out outcome, maxBytes int) (text, failure string) {
 	return strings.ToValidUTF8(text, "\uFFFD"), strings.ToValidUTF8(failure, "\uFFFD")
 }
 
-func (r *Run) toolResult(call llm.ToolCall, text, failure string) ToolResult {
+func toolResult(words prompt.Writer, call llm.ToolCall, text, failure string) ToolResult {
 	if failure != "" {
-		text = prompt.From(r).Say("tool.error", prompt.Values{"error": failure})
+		text = words.Say("tool.error", prompt.Values{"error": failure})
 	}
 	return ToolResult{
 		Message: llm.Message{Role: llm.RoleTool, ToolCallID: call.ID, Content: text},

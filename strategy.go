@@ -56,6 +56,9 @@ type Result struct {
 	Text string
 	// Working is the written reasoning that led to the answer, if there is any.
 	Working string
+	// Citations are the IDs of the task's Passages that Text or Working cites. The Run
+	// fills them in.
+	Citations []string
 	// Confidence is how sure the strategy is, if it has evidence.
 	Confidence Confidence
 	// Tally is the vote that the result came from, if any.
@@ -77,6 +80,9 @@ type Tally struct {
 	Failures    int `json:"failures,omitempty"`
 	// Tie reports that the winner was drawn from several with the same count.
 	Tie bool `json:"tie,omitempty"`
+	// Fields has the confidence of each field of a typed answer that was voted on, by its
+	// path in the JSON, such as "ship.city". Free text is not voted on, and is not here.
+	Fields map[string]Confidence `json:"fields,omitempty"`
 }
 
 // A Vote is the support for one answer.

@@ -29,6 +29,10 @@ type Task struct {
 	Images []llm.Image
 	// Document is a text that the question is about.
 	Document string
+	// Passages are what the answer is to rest on. The model is asked to cite them by their
+	// IDs, which Trace.Citations then lists, and is asked again if it makes one up. If it
+	// says that they hold no answer, the run ends in [ErrNoAnswer].
+	Passages []Passage
 	// Notes is what is known so far. It is shown just before the question, and is
 	// how one strategy hands its findings to another.
 	Notes string
@@ -65,7 +69,7 @@ type Task struct {
 	// the same even if the task is started afresh. It must be this task's alone.
 	ID string
 
-	prompts *prompt.Set // set by a Run that words a document in its own way
+	prompts *prompt.Set // set by a Run that words a document or passages in its own way
 }
 
 // An Example is a question with a worked answer.
@@ -84,6 +88,7 @@ func (t Task) Sub(question string) Task {
 		History:           t.History,
 		Images:            t.Images,
 		Document:          t.Document,
+		Passages:          t.Passages,
 		Notes:             t.Notes,
 		Examples:          t.Examples,
 		Tools:             t.Tools,
@@ -101,11 +106,14 @@ func (t Task) WithNotes(notes string) Task {
 
 // Prompt returns the messages that put text to the model in t's setting: the
 // instructions, any turns given, the history, and then text with the document,
-// the notes and the images.
+// the passages, the notes and the images.
 func (t Task) Prompt(text string, turns ...llm.Message) []llm.Message {
 	system, history := t.systemPrompt()
 	if t.Notes != "" {
 		text = t.Notes + "\n\n" + text
+	}
+	if len(t.Passages) > 0 {
+		text = t.showPassages() + "\n\n" + text
 	}
 	if t.Document != "" {
 		text = prompt.From(t.prompts).Say("document", prompt.Values{"document": t.Document}) + "\n\n" + text
@@ -155,7 +163,7 @@ func (t Task) Validate() error {
 	case !(t.MinConfidence >= 0 && t.MinConfidence <= 1):
 		return fmt.Errorf("reasoning: Task.MinConfidence is %g; use a value from 0 to 1", t.MinConfidence)
 	}
-	return cmp.Or(t.Format.validate(), t.Budget.validate(), validateTools(t.Tools))
+	return cmp.Or(t.Format.validate(), t.Budget.validate(), validateTools(t.Tools), validatePassages(t.Passages))
 }
 
 // checkRepeatable returns an error if solving t twice could repeat a side effect.

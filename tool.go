@@ -1,10 +1,12 @@
 package reasoning
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/reasoning/reasoning/internal/action"
@@ -42,13 +44,25 @@ type Tool struct {
 	// one is left out. Default 16 KiB; negative: all.
 	MaxResultBytes int
 
-	err error // from NewTool
+	// These are set by NewTool.
+	err               error
+	derived, released *schema.Schema // see asReleased
 }
 
 // NewTool returns a tool whose parameters are the fields of the struct In. They
 // are named by their json tags and described by their jsonschema tags, and are
 // required unless tagged omitempty. A string result goes to the model as it is,
 // and any other as JSON.
+//
+// A field may have any type that encoding/json reads. These tags reach the schema and are
+// checked: enum (a list with commas), minimum, maximum, minLength, maxLength, pattern,
+// minItems and maxItems. A type T can also list its values in a method Enum() []T.
+//
+//	State string `json:"state" enum:"open,closed"`
+//	Limit int    `json:"limit,omitempty" minimum:"1" maximum:"50"`
+//
+// A value whose meaning is plain, such as "2" for 2, is taken. In an interface, a whole
+// number that a float64 would round is a [json.Number].
 //
 // If In cannot be described, the task that is given the tool fails and says why.
 func NewTool[In, Out any](name, description string, fn func(context.Context, In) (Out, error)) Tool {
@@ -61,10 +75,11 @@ func NewTool[In, Out any](name, description string, fn func(context.Context, In)
 	if err != nil || fn == nil {
 		return tool
 	}
-	tool.Parameters = s.JSON
+	tool.Parameters, tool.derived = s.JSON, s
+	tool.released, _ = schema.ReleasedFor[In]() // nil for a type that version 1 refused
 	tool.Func = func(ctx context.Context, args json.RawMessage) (string, error) {
 		var in In
-		if err := json.Unmarshal(args, &in); err != nil {
+		if err := schema.Decode(args, &in); err != nil {
 			return "", &prompt.Phrase{Name: "tool.bad_arguments", Detail: err}
 		}
 		out, err := fn(ctx, in)
@@ -75,6 +90,17 @@ func NewTool[In, Out any](name, description string, fn func(context.Context, In)
 		return string(data), err
 	}
 	return tool
+}
+
+// asReleased returns tools as version 1 of the defaults describes them.
+func asReleased(tools []Tool) []Tool {
+	tools = slices.Clone(tools)
+	for i, t := range tools {
+		if t.released != nil && bytes.Equal(t.Parameters, t.derived.JSON) {
+			tools[i].Parameters = t.released.JSON
+		}
+	}
+	return tools
 }
 
 // Spec returns the tool as a request describes it.

@@ -98,11 +98,16 @@ func (t TreeOfThought) solve(ctx context.Context, run *Run, task Task) (Result, 
 	if err != nil {
 		return Result{}, err
 	}
+	writer := run.With(CallSettings{}) // a copy, which goes on streaming
+	if task.Verify != nil {
+		writer = writer.WithDrafts()
+	}
 	if err := run.Compete(task); err != nil {
 		return Result{}, err
 	}
 
-	s := &search{TreeOfThought: t, run: run, words: words, task: task, root: &thought{}, seen: map[string]bool{}}
+	s := &search{TreeOfThought: t, run: run, writer: writer, words: words, task: task}
+	s.root, s.seen = &thought{}, map[string]bool{}
 	result, err := s.search(ctx)
 	summary := "nothing was verified"
 	if task.Verify != nil && err == nil {

@@ -16,13 +16,14 @@ import (
 // A search is one run of a TreeOfThought.
 type search struct {
 	TreeOfThought
-	run   *Run
-	words prompt.Writer
-	task  Task
-	root  *thought
-	seen  map[string]bool
-	aside [][]*thought // survivors that wait for their turn, the latest level last
-	spent int          // expansions
+	run    *Run
+	writer *Run // for the call that writes the reply
+	words  prompt.Writer
+	task   Task
+	root   *thought
+	seen   map[string]bool
+	aside  [][]*thought // survivors that wait for their turn, the latest level last
+	spent  int          // expansions
 
 	best    Result // the first result that did not pass, and why
 	failure error
@@ -175,7 +176,7 @@ func (s *search) conclude(ctx context.Context, t *thought) (Result, error) {
 	if of := cmp.Or(s.Of, ReActIfNeeded(task, nil)); of != nil {
 		return s.run.Delegate(ctx, Named("conclude", of), task)
 	}
-	return Findings{}.Conclude(ctx, s.run, task)
+	return Findings{}.Conclude(ctx, s.writer, task)
 }
 
 // settle verifies the result of t, and marks t as chosen or as failed. It leaves t

@@ -20,6 +20,8 @@ type Trace struct {
 	Answer string `json:"answer"`
 	// Text is the final reply for a person. The working is in Steps.
 	Text string `json:"text"`
+	// Citations are the IDs of the task's Passages that the reply or its working cites.
+	Citations []string `json:"citations,omitempty"`
 	// Partial marks the best so far of a run that ended in an error.
 	Partial    bool       `json:"partial,omitempty"`
 	Confidence Confidence `json:"confidence"`
@@ -47,7 +49,9 @@ type Trace struct {
 	InDoubt []ToolRequest `json:"in_doubt,omitempty"`
 
 	Steps []Step `json:"steps,omitempty"`
-	// Messages is the chat with this turn added, for the next Task.History.
+	// Messages is the chat with this turn added, for the next Task.History: the question,
+	// the calls to the task's tools with their results, and the reply. Earlier turns may
+	// have been compacted; see [Memory].
 	Messages []llm.Message `json:"messages,omitempty"`
 
 	// Usage includes that of the runs that this one resumes.
@@ -113,6 +117,7 @@ const (
 	StepTree     StepKind = "tree"    // a search, with its thoughts under it
 	StepTodo     StepKind = "todo"    // a Supervisor's list, with its items under it
 	StepEarlier  StepKind = "earlier" // calls from before a resume that were not used again
+	StepMemory   StepKind = "memory"  // the chat so far is compacted
 	StepNote     StepKind = "note"    // a decision of the strategy's
 )
 

@@ -51,7 +51,9 @@ func (c *common) ask() *cobra.Command {
 			if s.Engine.Approve == nil {
 				s.Engine.Approve = newPrompter(s.screen).approve
 			}
-			trace, err := (&watcher{session: s, display: d, debug: c.debug, mute: asJSON || answerOnly}).run(ctx, task)
+			w := &watcher{session: s, display: d, debug: c.debug, mute: asJSON || answerOnly}
+			w.atEnd = !isTerminal(s.out) && len(s.Engine.Tools)+len(task.Passages) > 0
+			trace, err := w.run(ctx, task)
 			switch {
 			case asJSON:
 				err = cmp.Or(err, s.json(trace))

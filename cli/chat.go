@@ -48,6 +48,8 @@ func (c *common) chat() *cobra.Command {
 		return h.loop(ctx)
 	}
 	cmd.Flags().StringVarP(&h.chosen, "strategy", "s", "", "the strategy or agent to start with (default auto)")
+	cmd.Flags().IntVar(&c.historyTokens, "history-tokens", 0,
+		"the size of the chat above which it is compacted (default: when the context is full; negative: never)")
 	t.add(cmd)
 	h.display.add(cmd)
 	c.addRunFlags(cmd)

@@ -28,6 +28,7 @@ type common struct {
 	tools, mcp     []string
 	instructions   string
 	effort         string
+	historyTokens  int
 	budget         reasoning.Budget
 	maxReplyTokens int
 	code, yes      bool
@@ -110,6 +111,7 @@ func (c *common) open(ctx context.Context, cmd *cobra.Command) (_ *session, err 
 // override gives e the settings of the flags that were set.
 func (c *common) override(e *reasoning.Engine) {
 	e.Instructions = cmp.Or(c.instructions, e.Instructions)
+	e.Memory.MaxTokens = cmp.Or(c.historyTokens, e.Memory.MaxTokens)
 	e.Effort = cmp.Or(llm.Effort(c.effort), e.Effort)
 	e.MaxReplyTokens = cmp.Or(c.maxReplyTokens, e.MaxReplyTokens)
 	e.Budget = reasoning.Budget{

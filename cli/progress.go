@@ -24,6 +24,7 @@ type watcher struct {
 	display
 	debug   bool
 	mute    bool            // the reply is printed in another form
+	atEnd   bool            // the reply is printed once it is final, since a pipe cannot take words back
 	writing string          // the label of the call that is followed as it writes
 	missed  map[string]bool // calls that began to write meanwhile
 	held    []string        // the replies of those that have ended
@@ -38,8 +39,14 @@ func (w *watcher) run(ctx context.Context, task reasoning.Task) (trace *reasonin
 		engine.OnEvent = w.show
 	}
 	trace, err = engine.Solve(ctx, task)
+	if w.atEnd && !w.mute && trace.Text != "" {
+		w.write(w.out, trace.Text+"\n")
+	}
 	if w.replied {
 		w.write(w.out, "\n")
+	}
+	if len(trace.Citations) > 0 {
+		w.notef("cites: %s", strings.Join(trace.Citations, ", "))
 	}
 	if ctx.Err() == nil && trace.Usage.Calls > 0 {
 		w.notef("%s", footer(trace))
@@ -50,9 +57,14 @@ func (w *watcher) run(ctx context.Context, task reasoning.Task) (trace *reasonin
 func (w *watcher) show(ev reasoning.Event) {
 	switch ev.Kind {
 	case reasoning.EventText:
-		if !w.mute {
+		if !w.mute && !w.atEnd {
 			w.write(w.out, ev.Text)
 			w.replied = true
+		}
+	case reasoning.EventWithdrawn:
+		if w.replied {
+			w.write(w.out, " [withdrawn]\n")
+			w.replied = false
 		}
 	case reasoning.EventDraft, reasoning.EventThinking:
 		// Of calls that write at once, one is followed. The others are shown as they end.

@@ -18,14 +18,15 @@ import (
 // taskFlags describe one question.
 type taskFlags struct {
 	document, format string
-	images           []string
+	images, passages []string
 }
 
-const formatHelp = "what an answer must be: number, yesno, text, or options with commas between them"
+const formatHelp = "what an answer must be: number, yesno, code, text, or options with commas between them"
 
 func (t *taskFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&t.document, "document", "d", "", "a text `file` that the question is about, or - for standard input")
 	cmd.Flags().StringArrayVar(&t.images, "image", nil, "an image `file` that goes with the question; may be repeated")
+	cmd.Flags().StringArrayVar(&t.passages, "passages", nil, passagesHelp)
 	cmd.Flags().StringVarP(&t.format, "format", "f", "", formatHelp)
 }
 
@@ -58,6 +59,9 @@ func (t *taskFlags) fill(ctx context.Context, stdin io.Reader, task *reasoning.T
 		}
 		task.Images = append(task.Images, llm.Image{Data: data})
 	}
+	if task.Passages, err = readPassages(ctx, t.passages); err != nil {
+		return err
+	}
 	task.Format, err = parseFormat(t.format)
 	return err
 }
@@ -70,6 +74,8 @@ func parseFormat(name string) (reasoning.Format, error) {
 		return reasoning.Number, nil
 	case name == "yesno":
 		return reasoning.YesNo, nil
+	case name == "code":
+		return reasoning.Code(""), nil
 	case name == "" || name == "text":
 		return reasoning.Format{}, nil
 	}

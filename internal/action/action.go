@@ -1,5 +1,5 @@
 // Package action reads the tool calls that models write as text: the Thought,
-// Action and Observation protocol, and calls in JSON.
+// Action and Observation protocol, Python, JSON, and the markup of their chat templates.
 package action
 
 import (

@@ -63,6 +63,7 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 		Prices:         map[string]reasoning.Price{},
 		Temperature:    f.Temperature,
 		Effort:         llm.Effort(f.Effort),
+		Memory:         reasoning.Memory{MaxTokens: f.HistoryTokens},
 		MaxReplyTokens: f.MaxReplyTokens,
 	}
 	for _, example := range f.Examples {

@@ -27,9 +27,10 @@ type File struct {
 	MaxReplyTokens int       `yaml:"max_reply_tokens"`
 
 	// Stored results are keyed by the JSON of a File, so a new field is left out when empty.
-	Defaults int               `yaml:"defaults" json:",omitempty"`
-	Effort   string            `yaml:"effort" json:",omitempty"`
-	Prompts  map[string]string `yaml:"prompts" json:",omitempty"`
+	Defaults      int               `yaml:"defaults" json:",omitempty"`
+	Effort        string            `yaml:"effort" json:",omitempty"`
+	HistoryTokens int               `yaml:"history_tokens" json:",omitempty"`
+	Prompts       map[string]string `yaml:"prompts" json:",omitempty"`
 
 	Classifier  string  `yaml:"classifier"`
 	Routes      []Route `yaml:"routes"`

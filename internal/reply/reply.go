@@ -90,3 +90,9 @@ func PromptWasCut(read, least int) string {
 
 // SaysPromptWasCut reports whether a warning is one of [PromptWasCut].
 func SaysPromptWasCut(warning string) bool { return strings.HasSuffix(warning, cutPrompt) }
+
+// SaysBadCall reports whether a server's error is that it could not read a tool call that
+// the model wrote.
+func SaysBadCall(message string) bool {
+	return strings.Contains(message, "error parsing tool call") || strings.Contains(message, "Failed to call a function")
+}

@@ -24,37 +24,66 @@ type Schema struct {
 }
 
 var (
-	byType sync.Map // reflect.Type to *Schema
+	byType sync.Map // derived to *Schema
 
 	mu     sync.Mutex
 	byText = map[string]*Schema{}
 	kept   int // bytes in byText
 )
 
+// A derivation is a way to describe a type.
+type derivation uint8
+
+const (
+	full derivation = iota
+	strict
+	released
+)
+
+type derived struct {
+	t   reflect.Type
+	how derivation
+}
+
 // For returns the schema of T, with properties in the order of its fields.
-func For[T any]() (*Schema, error) {
-	t := reflect.TypeFor[T]()
-	if s, ok := byType.Load(t); ok {
+func For[T any]() (*Schema, error) { return forType(reflect.TypeFor[T](), full) }
+
+// StrictFor is [For] with every field required, and those that are optional allowed to be null.
+// Servers enforce no other schema.
+func StrictFor[T any]() (*Schema, error) { return forType(reflect.TypeFor[T](), strict) }
+
+// ReleasedFor returns the schema that T has in version 1 of the defaults.
+func ReleasedFor[T any]() (*Schema, error) { return forType(reflect.TypeFor[T](), released) }
+
+func forType(t reflect.Type, how derivation) (*Schema, error) {
+	for t.Kind() == reflect.Pointer && t.Name() == "" {
+		t = t.Elem()
+	}
+	if s, ok := byType.Load(derived{t, how}); ok {
 		return s.(*Schema), nil
 	}
-	elem := t
-	for elem.Kind() == reflect.Pointer {
-		elem = elem.Elem()
-	}
-	derived, err := jsonschema.ForType(elem, nil)
+	described, err := describe(t, how)
 	if err != nil {
 		return nil, err
 	}
-	if derived.Type == "object" && derived.Properties == nil && elem.Kind() == reflect.Struct {
-		derived.Properties = map[string]*jsonschema.Schema{} // servers want the member
-	}
-	raw, err := json.Marshal(derived)
+	raw, err := json.Marshal(described)
 	if err != nil {
 		return nil, err
 	}
 	s, err := Parse(raw)
 	if err == nil {
-		byType.Store(t, s)
+		byType.Store(derived{t, how}, s)
+	}
+	return s, err
+}
+
+func describe(t reflect.Type, how derivation) (*jsonschema.Schema, error) {
+	if how != released {
+		return derive(t, how == strict)
+	}
+	s, err := jsonschema.ForType(t, nil)
+	if err == nil && s.Type == "object" && s.Properties == nil && t.Kind() == reflect.Struct {
+		s.Properties = map[string]*jsonschema.Schema{} // servers want the member
 	}
 	return s, err
 }

@@ -34,6 +34,7 @@ var delimiters = [...]delimiter{
 // In OpenAI's Harmony format, thinking and the reply are messages on two channels.
 const (
 	harmonyFinal = "<|channel|>final<|message|>"
+	harmonyCall  = "<|channel|>commentary to="
 	harmonyTurn  = "<|end|><|start|>assistant"
 	// A server that drops the special tokens leaves only these words of them.
 	strippedOpening, strippedClosing = "analysis", "assistantfinal"
@@ -71,7 +72,7 @@ func Split(text string) (thinking, reply string) {
 		if closing == "" {
 			break
 		}
-		block, rest, closed := strings.Cut(body, closing)
+		block, rest, closed := cutBlock(body, closing)
 		if closing == strippedClosing && !closed || mentioned("", body) && (!closed || mentioned(block, rest)) {
 			break
 		}
@@ -90,6 +91,18 @@ func Split(text string) (thinking, reply string) {
 		}
 	}
 	return "", text
+}
+
+// cutBlock cuts body where its thinking ends, which in Harmony a tool call does too.
+func cutBlock(body, closing string) (block, rest string, closed bool) {
+	block, rest, closed = strings.Cut(body, closing)
+	if closing != harmonyFinal {
+		return block, rest, closed
+	}
+	if at := strings.Index(block, harmonyTurn+harmonyCall); at >= 0 {
+		return body[:at], body[at+len(harmonyTurn):], true
+	}
+	return block, rest, closed
 }
 
 func trimBlock(block string) string {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -60,6 +61,8 @@ func Failure(status int, header http.Header, body []byte) *llm.Error {
 	e.Message = modelPrefix.ReplaceAllString(e.Message, "")
 	text := strings.ToLower(string(body))
 	switch {
+	case reply.SaysBadCall(e.Message): // it quotes the model, and the same request would fail again
+		e.Kind, e.Remedy = llm.ErrUnavailable, "ask the model again in other words, or use one that is better at tool calls"
 	case status == 402 || saysQuota.MatchString(text):
 		e.Kind = llm.ErrQuota
 	case status == 429 || status == 0 && saysRateLimit.MatchString(text):

@@ -63,6 +63,7 @@ type Client struct {
 	err    error // what is wrong with the configuration
 
 	capabilities sync.Map // model to []string
+	toolless     wire.Toolless
 }
 
 // New returns a client for the server that cfg describes.
@@ -91,7 +92,7 @@ func (c *Client) ModelName() string { return c.cfg.Model }
 // Generate implements [llm.LLM].
 func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
 	req.Model = cmp.Or(req.Model, c.cfg.Model)
-	if err := cmp.Or(c.err, wire.Check(req)); err != nil {
+	if err := cmp.Or(c.err, wire.Check(req), c.toolless.Refusal(req)); err != nil {
 		return llm.Response{}, err
 	}
 	retrying := llm.WithRetry(llm.Func(c.chat), c.cfg.Retry)
@@ -101,6 +102,7 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 		resp, err = retrying.Generate(ctx, req)
 		resp.Warnings = append(resp.Warnings, "the model does not think, so the effort was left out")
 	}
+	c.toolless.Note(req, err)
 	if err == nil && req.ToolChoice != "" && req.ToolChoice != "none" && len(resp.Message.ToolCalls) == 0 {
 		resp.Warnings = append(resp.Warnings, "Ollama cannot make a model call a tool, and this one called none")
 	}

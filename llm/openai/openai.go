@@ -92,6 +92,8 @@ type Client struct {
 
 	mu      sync.Mutex
 	learned map[mode]quirks
+
+	toolless wire.Toolless
 }
 
 // New returns a client for the server that cfg describes.
@@ -187,7 +189,7 @@ func (c *Client) Thinks(_ context.Context, model string) bool {
 // Generate implements [llm.LLM].
 func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
 	req.Model = cmp.Or(req.Model, c.cfg.Model)
-	if err := cmp.Or(c.err, wire.Check(req), checkImages(req)); err != nil {
+	if err := cmp.Or(c.err, wire.Check(req), checkImages(req), c.toolless.Refusal(req)); err != nil {
 		return llm.Response{}, err
 	}
 	q := c.quirksOf(req)
@@ -217,6 +219,7 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 		}
 		more := q.adapt(req, err) &^ q
 		if more == 0 {
+			c.toolless.Note(req, err)
 			return resp, err
 		}
 		q |= more

@@ -1,0 +1,276 @@
+package action
+
+import (
+	"crypto/sha256"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/reasoning/reasoning/llm"
+)
+
+// This file finds where a reply makes calls, in any syntax.
+
+// Written is what a reply writes of calls. If it is zero, the reply is no call.
+type Written struct {
+	// Before is the words that lead up to the calls.
+	Before string
+	// Calls have no IDs.
+	Calls []llm.ToolCall
+	// Unreadable reports a call that is broken, or in a syntax that is not known.
+	Unreadable bool
+}
+
+// IsCall reports whether the reply is a call, which may be unreadable.
+func (w Written) IsCall() bool { return len(w.Calls) > 0 || w.Unreadable }
+
+// Calls reads all the calls that a reply makes. One that it only quotes or explains is
+// none. The time is linear in the reply.
+func Calls(text string, tools []llm.ToolSpec) Written {
+	if !strings.ContainsAny(text, "<[{(:=") {
+		return Written{}
+	}
+	text = strings.TrimSpace(text)
+	if w := actions(text, tools); w.IsCall() {
+		return w
+	}
+	w := scan(text, tools)
+	if len(w.Calls) > 0 {
+		return w
+	}
+	if loose := Parse(text, tools); loose.Call != nil && !w.Unreadable && find(loose.Call.Name, tools) != nil {
+		return Written{Before: loose.Thought, Calls: []llm.ToolCall{*loose.Call}}
+	}
+	return w
+}
+
+// actions reads the Action lines that stand together. Any after a further thought or an
+// observation rest on a result that the model has made up.
+func actions(text string, tools []llm.ToolSpec) Written {
+	first := Parse(text, tools)
+	all := sections(text)
+	at := slices.IndexFunc(all, func(s section) bool { return s.label == "action" })
+	if at < 0 || first.Final != "" || first.Observed {
+		return Written{}
+	}
+	w := Written{Before: first.Thought}
+	for ; at < len(all) && strings.HasPrefix(all[at].label, "action"); at++ {
+		if all[at].label != "action" {
+			continue
+		}
+		input := inputAfter(all[at+1:])
+		var loose Reply
+		loose.act(all[at].text, input, tools)
+		exact := scan(all[at].text, tools)
+		switch {
+		case input == "" && exact.Before == "" && len(exact.Calls) > 0 && !isPlaceholder(loose):
+			w.Calls = append(w.Calls, exact.Calls...)
+		case loose.Call != nil:
+			w.Calls = append(w.Calls, *loose.Call)
+		}
+	}
+	isOffered := func(call llm.ToolCall) bool { return find(call.Name, tools) != nil }
+	if first.Thought != "" && !strings.HasPrefix(text, "Thought") && !slices.ContainsFunc(w.Calls, isOffered) {
+		return Written{} // such as minutes with an "Action:" for somebody
+	}
+	return w
+}
+
+func isPlaceholder(r Reply) bool {
+	return r.Problem != nil && r.Problem.Name == "react.problem.placeholder"
+}
+
+// A scanner goes through a reply once, and keeps the first calls that it makes.
+type scanner struct {
+	reader
+	found Written
+	spent int // bytes read in vain
+
+	mayOpen      bool // a call without markup may start here
+	announced    bool // markup has said that a call comes
+	proseEnd     int  // the end of the latest words
+	lineStart    int
+	fenceStart   int // or -1 outside a code fence
+	first        placement
+	unreadableAt int // or -1
+}
+
+var (
+	fence      = regexp.MustCompile("^```+[ \t]*(?:(?:python|py|json|xml|tool_\\w+|text|plaintext)\\b|[\\w+#-]+[ \t\r]*\n)?")
+	madeUpTurn = regexp.MustCompile(`(?i)^(?:<\|?(?:tool_|function_)(?:response|result|output)|\[TOOL_RESULTS|observation:)`)
+	lineEnd    = regexp.MustCompile("^[ \t\r`.]*(?:$|[\n,;#<]|\\[/?[A-Z_]+\\])")
+)
+
+func scan(text string, tools []llm.ToolSpec) Written {
+	s := scanner{reader: reader{text: text, tools: tools}, mayOpen: true, fenceStart: -1, unreadableAt: -1}
+	for s.at < len(text) && s.spent <= 4*len(text) && s.next() {
+	}
+	switch {
+	case len(s.found.Calls) > 0 && !s.first.makesCall():
+		return Written{}
+	case s.unreadableAt >= 0, len(s.found.Calls) == 0 && resemblesCall(text, tools):
+		return Written{Unreadable: true}
+	}
+	return s.found
+}
+
+// next reads one piece of the reply, and reports whether to go on.
+func (s *scanner) next() bool {
+	c := s.text[s.at]
+	switch {
+	case c == '\n':
+		s.at++
+		s.lineStart, s.mayOpen = s.at, true
+	case c == ' ' || c == '\t' || c == '\r', len(s.found.Calls) > 0 && s.mayOpen && strings.IndexByte(",;.", c) >= 0:
+		s.at++
+	case c == '`' && strings.HasPrefix(s.rest(), "```"):
+		s.toggleFence()
+	case c == '#' && s.fenceStart >= 0, c == '>' && s.at == s.lineStart:
+		s.skipLine()
+	case len(s.found.Calls) > 0 && madeUpTurn.MatchString(s.ahead()):
+		return false
+	case s.readMarked(), s.mayOpen && s.readUnmarked():
+		return s.unreadableAt < 0
+	default:
+		return s.readProse()
+	}
+	return true
+}
+
+func (s *scanner) toggleFence() {
+	if s.fenceStart >= 0 {
+		s.skip("`")
+		s.fenceStart = -1
+		return
+	}
+	s.fenceStart, s.mayOpen = s.at, true
+	s.match(fence)
+}
+
+func (s *scanner) skipLine() {
+	line, _, _ := strings.Cut(s.rest(), "\n")
+	s.at += len(line)
+}
+
+// readMarked reads a call whose markup names the tool, or any other markup.
+func (s *scanner) readMarked() bool {
+	start := s.at
+	if strings.IndexByte("<[actf", s.text[start]) < 0 {
+		return false
+	}
+	if name, ok := s.header(); ok {
+		call, whole := s.argumentsAfterHeader(name)
+		s.announced = s.announced || s.text[start] != 'c' || s.isOffered(call) && s.proseEnd <= s.lineStart
+		return s.keep(start, []llm.ToolCall{call}, whole)
+	}
+	tag := s.match(markup)
+	if tag == nil {
+		return false
+	}
+	s.mayOpen = true
+	if opensCall := saysCall.MatchString(tag[0]) && !endsCall(tag[0]) && !strings.HasSuffix(tag[0], "_call|>"); opensCall {
+		s.announced = true
+	}
+	return true
+}
+
+func (s *scanner) readUnmarked() bool {
+	start := s.at
+	s.skip("`")
+	calls, whole := s.unmarked()
+	standsAlone := lineEnd.MatchString(s.ahead()) || s.announced || s.continuesCalls()
+	isWholeList := s.proseEnd == 0 && s.text[start] == '[' && s.rest() == "" && whole
+	isMeant := slices.ContainsFunc(calls, s.isOffered) || len(calls) > 0 && (s.announced || isWholeList)
+	if !isMeant || whole && !standsAlone {
+		s.giveUp(start)
+		return false
+	}
+	if s.text[start] == '`' && s.fenceStart < 0 {
+		s.skip("`")
+	}
+	return s.keep(start, calls, whole)
+}
+
+// continuesCalls reports whether another call opens on the same line.
+func (s *scanner) continuesCalls() bool {
+	rest := strings.TrimLeft(s.ahead(), " ")
+	return strings.HasPrefix(rest, "{") || listOpening.MatchString(rest)
+}
+
+func (s *scanner) giveUp(start int) {
+	s.spent += s.at - start
+	s.at = start
+}
+
+// keep notes calls that were read from start on.
+func (s *scanner) keep(start int, calls []llm.ToolCall, whole bool) bool {
+	if len(s.found.Calls) == 0 {
+		s.found.Before = s.text[:s.proseEnd]
+		s.first = placement{
+			lead:       s.found.Before,
+			announced:  s.announced && (s.fenceStart < 0 || s.proseEnd == 0),
+			fenced:     s.fenceStart >= 0 || s.text[start] == '`',
+			amidCode:   s.fenceStart >= 0 && s.proseEnd > s.fenceStart,
+			inSentence: s.proseEnd > s.lineStart,
+			isList:     listOpening.MatchString(s.text[start:min(len(s.text), start+200)]),
+		}
+	}
+	s.found.Calls = append(s.found.Calls, calls...)
+	if !whole {
+		s.unreadableAt = start
+	}
+	s.mayOpen = true
+	return true
+}
+
+// readProse moves past a word or a quotation. It reports whether a call may still follow.
+func (s *scanner) readProse() bool {
+	if len(s.found.Calls) > 0 {
+		if !s.first.followed {
+			s.first.followed = true
+			s.first.sentenceGoesOn = s.first.inSentence && s.lineStart <= len(s.first.lead)
+			s.first.amidCode = s.first.amidCode || s.fenceStart >= 0 && s.first.fenced
+		}
+		if !s.first.announced {
+			return false
+		}
+	} else if s.announced && s.fenceStart < 0 && s.proseEnd <= s.lineStart && mentionsTool(s.ahead(), s.tools) {
+		s.unreadableAt = s.at
+		return false
+	}
+
+	start := s.at
+	s.at++
+	if c := s.text[start]; c == '`' || c == '"' {
+		s.skipQuotation(c)
+	}
+	for s.at < len(s.text) && strings.IndexByte(" \t\r\n<[`\"", s.text[s.at]) < 0 {
+		s.at++
+	}
+	s.proseEnd, s.announced = s.at, false
+	next := strings.TrimLeft(s.ahead(), " ")
+	endsClause := strings.IndexByte(".:!", s.text[s.at-1]) >= 0
+	s.mayOpen = len(s.found.Calls) == 0 && endsClause && listOpening.MatchString(next)
+	return true
+}
+
+// skipQuotation moves past the closing mark, if the line has one.
+func (s *scanner) skipQuotation(mark byte) {
+	end := strings.IndexAny(s.rest(), string(mark)+"\n")
+	if end >= 0 && s.text[s.at+end] == mark {
+		s.at += end + 1
+	}
+}
+
+// ID returns an ID for call number n of those that seed stands for. It has nine letters
+// and digits, which is all that the strictest provider takes.
+func ID(seed string, n int) string {
+	const alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	sum := sha256.Sum256([]byte(seed + "#" + strconv.Itoa(n)))
+	var id [9]byte
+	for i := range id {
+		id[i] = alphabet[int(sum[i])%len(alphabet)]
+	}
+	return string(id[:])
+}

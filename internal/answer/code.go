@@ -1,0 +1,75 @@
+package answer
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/reasoning/reasoning/internal/think"
+)
+
+// languageNames gives the usual name of a language that fences call by another.
+var languageNames = map[string]string{
+	"golang": "go", "py": "python", "python3": "python", "js": "javascript", "ts": "typescript", "rs": "rust",
+	"sh": "bash", "shell": "bash", "c++": "cpp", "c#": "csharp", "cs": "csharp", "rb": "ruby", "yml": "yaml",
+}
+
+func languageName(name string) string {
+	name = strings.ToLower(name)
+	return cmp.Or(languageNames[name], name)
+}
+
+type codeBlock struct{ language, code string }
+
+// Code returns the main fenced block of a reply that is in a language, or else in none that
+// is named. If language is "", any will do. It returns "" if there is no such block.
+func Code(reply, language string) string {
+	_, text := think.Split(reply)
+	blocks := codeBlocks(text)
+	if language = languageName(language); language != "" {
+		if !slices.ContainsFunc(blocks, func(b codeBlock) bool { return b.language == language }) {
+			language = ""
+		}
+		blocks = slices.DeleteFunc(blocks, func(b codeBlock) bool { return b.language != language })
+	}
+	longest := 0
+	for _, b := range blocks {
+		longest = max(longest, len(b.code))
+	}
+	for _, b := range slices.Backward(blocks) {
+		if 2*len(b.code) >= longest {
+			return b.code
+		}
+	}
+	return ""
+}
+
+// codeBlocks returns the blocks that are closed, without the indentation of their fences.
+func codeBlocks(text string) (blocks []codeBlock) {
+	var fence, indent, language string
+	var code strings.Builder
+	for line := range strings.Lines(text) {
+		bare := strings.TrimSpace(line)
+		switch {
+		case fence == "":
+			at := max(strings.Index(line, "```"), strings.Index(line, "~~~"))
+			if at < 0 {
+				continue
+			}
+			info := strings.TrimLeft(line[at:], "`~")
+			if strings.Contains(info, "`") { // code within a line
+				continue
+			}
+			fence = line[at : len(line)-len(info)]
+			indent = line[:len(line)-len(trimBlank(line))]
+			language, _, _ = strings.Cut(strings.TrimSpace(info), " ")
+			code.Reset()
+		case strings.HasPrefix(bare, fence) && strings.Trim(bare, "`~") == "":
+			blocks = append(blocks, codeBlock{languageName(language), strings.TrimRight(code.String(), " \t\r\n")})
+			fence = ""
+		default:
+			code.WriteString(strings.TrimPrefix(line, indent))
+		}
+	}
+	return blocks
+}

@@ -1,0 +1,40 @@
+package cite
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestCitationsAreToldFromOtherBrackets(t *testing.T) {
+	ids := []string{"faq-1", "faq-2", "Terms, part 3"}
+	for reply, want := range map[string][2]string{
+		"Yes [faq-2][FAQ-1], and [faq-2].":                 {"faq-2|faq-1", ""},
+		"Yes [faq-1, faq-9; doc7].":                        {"faq-1", "faq-9|doc7"},
+		"Yes 【faq-1】 (Source: faq-2) [Terms, part 3]":      {"faq-1|faq-2|Terms, part 3", ""},
+		`Yes [passage id="faq-1"] [^faq-2]`:                {"faq-1|faq-2", ""},
+		"[sic] [Your Name] [1, 2] [2024] [v2](http://a.b)": {"", ""},
+		"`a[faq-9]` and\n```\nb[faq-1]\n```":               {"", ""},
+	} {
+		r := Read(reply, ids)
+		assert.Equal(t, want, [2]string{strings.Join(r.Cited, "|"), strings.Join(r.Invented, "|")}, reply)
+	}
+	assert.Equal(t, Reading{Cited: []string{"2"}, Invented: []string{"3"}, Plain: "It is 30."}, Read("It is 30 [2][3].", []string{"1", "2"}))
+	assert.Equal(t, []string{"gift-cards"}, Read("See [gift-cards].", []string{"returns"}).Invented)
+}
+
+func TestSayingThatThePassagesAreSilent(t *testing.T) {
+	for reply, want := range map[string]bool{
+		"The passages do not say.":                                        true,
+		"I looked. The provided documents don't explicitly mention cats.": true,
+		"There is no information about cats in the given passages.":       true,
+		"The passages do not say [a].":                                    true,
+		"The passages do not say when, but it costs $4 [a].":              false,
+		"It costs $4 [a]. The passages do not say when.":                  false,
+		"The warranty does not cover water.":                              false,
+		"":                                                                false,
+	} {
+		assert.Equal(t, want, SaysSilent(reply, strings.Contains(reply, "[a]")), reply)
+	}
+}

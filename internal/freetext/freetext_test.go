@@ -1,0 +1,30 @@
+package freetext
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestProseAndExplanationsAreFree(t *testing.T) {
+	for field, want := range map[[2]string]bool{
+		{"x", `"the parcel came a week late"`}: true,
+		{"x", `["It came late."]`}:             true,
+		{"x", `"包裹迟到了。"`}:                      true,
+		{"why", `"late"`}:                      true,
+		{"reason", `"came late"`}:              true,
+		{"reason", `"late"`}:                   false,
+		{"city", `"Rio de Janeiro"`}:           false,
+		{"note", `4`}:                          false,
+		{"x", `null`}:                          false,
+	} {
+		assert.Equal(t, want, Is(field[0], []byte(field[1])), field)
+	}
+}
+
+func TestWhatAgrees(t *testing.T) {
+	assert.Equal(t, Key(`" Oslo"`), Key(`"oslo"`))
+	assert.Equal(t, Key(`[{"n":1,"why":"a"}]`), Key(`[{"why":"b","n":1}]`))
+	assert.NotEqual(t, Key(`[{"n":1,"why":"a"}]`), Key(`[{"n":2,"why":"a"}]`))
+	assert.NotEqual(t, Key(`"3.10"`), Key(`"3.1"`))
+}

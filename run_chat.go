@@ -1,0 +1,180 @@
+package reasoning
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/reasoning/reasoning/internal/history"
+	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// This file puts the chat so far into a run's requests, and adds the run's turn to it.
+
+// A chat is a task's history while the task is solved. Strategies go on writing it into
+// their requests as it was given, and each is sent with what has become of it. So an
+// overflow costs one call, and no strategy has to start again.
+type chat struct {
+	run          Run           // under which it is compacted
+	instructions []llm.Message // the system messages that open it
+	given        []llm.Message // the rest
+	compacting   chan struct{} // held by the call that compacts
+
+	// The session's lock guards these.
+	current     []llm.Message
+	compactions int
+}
+
+// openChat takes the task's history in hand, and compacts it if it is over its size.
+func (r *Run) openChat(ctx context.Context) {
+	s := r.session
+	s.chat = nil
+	instructions, given := history.CutInstructions(s.task.History)
+	if len(given) == 0 {
+		return
+	}
+	s.chat = &chat{run: r.aside(), instructions: instructions, given: given, current: given}
+	s.chat.run.compacting = true
+	s.chat.compacting = make(chan struct{}, 1)
+	if limit := s.memory.MaxTokens; limit > 0 && history.Tokens(given...) > limit {
+		_ = s.chat.compact(ctx, 0, limit) // its step has the error, and the chat may yet fit
+	}
+}
+
+func (c *chat) state() (current []llm.Message, compactions int) {
+	c.run.session.mu.Lock()
+	defer c.run.session.mu.Unlock()
+	return c.current, c.compactions
+}
+
+// generate makes a call of r's, again after each compaction that an overflow calls for.
+func (c *chat) generate(ctx context.Context, r *Run, req *llm.Request, why intent) (llm.Response, error) {
+	at := history.Index(req.Messages, c.given)
+	if at < 0 {
+		return r.generateAdapting(ctx, req, why)
+	}
+	asked := *req
+	for {
+		current, compactions := c.state()
+		*req = asked
+		req.Messages = slices.Concat(asked.Messages[:at], c.render(current, req, why), asked.Messages[at+len(c.given):])
+		resp, err := r.generateAdapting(ctx, req, why)
+		if !errors.Is(err, llm.ErrContextOverflow) || !c.mayMakeRoom(current, req) {
+			return resp, err
+		}
+		switch failure := c.compact(ctx, compactions, history.Tokens(current...)); {
+		case errors.Is(failure, errNoShorter):
+			return resp, err
+		case failure != nil:
+			return resp, fmt.Errorf("%w; the chat could not be compacted: %w", err, failure)
+		}
+	}
+}
+
+// render returns messages in a form that a server takes in req.
+func (c *chat) render(messages []llm.Message, req *llm.Request, why intent) []llm.Message {
+	if len(req.Tools) > 0 || !c.run.session.defaults.remembers || !history.HasCalls(messages) {
+		return messages
+	}
+	words := prompt.From(&c.run)
+	if len(why.tools) == 0 {
+		return history.AsNotes(words, messages)
+	}
+	inText := make([]llm.Message, len(messages))
+	for i, m := range messages {
+		inText[i] = history.InText(words, m)
+	}
+	return history.JoinUserTurns(inText)
+}
+
+// mayMakeRoom reports whether compacting is allowed, and the chat is enough of req to matter.
+func (c *chat) mayMakeRoom(current []llm.Message, req *llm.Request) bool {
+	s := c.run.session
+	askedFor := s.memory.MaxTokens > 0 || s.memory.Compact != nil
+	allowed := s.memory.MaxTokens >= 0 && (s.defaults.remembers || askedFor)
+	return allowed && 10*history.Tokens(current...) >= history.Tokens(req.Messages...)
+}
+
+var errNoShorter = errors.New("reasoning: compacting the chat did not shorten it")
+
+// compact shortens the chat, unless another call has done so since it had been compacted so often.
+func (c *chat) compact(ctx context.Context, seen, maxTokens int) error {
+	select {
+	case c.compacting <- struct{}{}:
+		defer func() { <-c.compacting }()
+	case <-ctx.Done():
+		return ended(ctx)
+	}
+	current, compactions := c.state()
+	if compactions != seen {
+		return nil
+	}
+	s := c.run.session
+	policy := s.memory.Compact
+	if policy == nil {
+		policy = compactByDefault
+	}
+	step := c.run.open(c.run.nextLabel("memory"), &Step{Kind: StepMemory})
+	shorter, err := policy(step.carry(ctx), step, slices.Clone(current), maxTokens)
+	before, after := history.Tokens(current...), history.Tokens(shorter...)
+	if err == nil && after >= before {
+		err = errNoShorter
+	}
+	step.close(err, func(step *Step) {
+		if err == nil {
+			step.Text = fmt.Sprintf("the chat is compacted from about %d tokens to %d", before, after)
+			c.current = shorter
+			c.compactions++
+		}
+	})
+	return err
+}
+
+// messagesAfter returns the chat with the turn that t is. The caller holds the lock.
+func (s *session) messagesAfter(t *Trace) []llm.Message {
+	messages := slices.Clip(s.task.History)
+	if s.chat != nil && s.chat.compactions > 0 {
+		messages = slices.Concat(s.chat.instructions, s.chat.current)
+	}
+	if t.Text == "" {
+		return messages
+	}
+	var calls []*Step
+	if s.defaults.remembers && len(s.task.Tools) > 0 {
+		calls = s.appendToolCalls(make([]*Step, 0, 8), t.Steps, map[toolOutcome]bool{})
+	}
+	ids := newCallIDs("turn", messages)
+	messages = slices.Grow(messages, 2*len(calls)+2)
+	messages = append(messages, llm.User(s.task.Question, s.task.Images...))
+	for _, step := range calls {
+		call := llm.ToolCall{ID: ids.next(), Name: step.Name, Arguments: wholeArguments(step.Input)}
+		result := toolResult(prompt.From(s.defaults.prompts), call, step.Text, step.Error)
+		messages = append(messages, llm.Message{Role: llm.RoleAssistant, ToolCalls: []llm.ToolCall{call}}, result.Message)
+	}
+	return append(messages, llm.Assistant(t.Text))
+}
+
+type toolOutcome struct{ name, arguments, text, failure string }
+
+// appendToolCalls adds the calls to the task's tools that have come to a result. One that
+// only reads, and is repeated with the same result, as by the samples of a vote, counts once.
+func (s *session) appendToolCalls(calls []*Step, steps []Step, seen map[toolOutcome]bool) []*Step {
+	for i := range steps {
+		step := &steps[i]
+		if step.Kind == StepStrategy || step.Kind == StepBranch {
+			calls = s.appendToolCalls(calls, step.Steps, seen)
+		}
+		if wasValid := step.Hash != ""; step.Kind != StepTool || !wasValid || step.Unfinished || step.Fate == FatePending {
+			continue
+		}
+		at := slices.IndexFunc(s.task.Tools, func(t Tool) bool { return t.Name == step.Name })
+		outcome := toolOutcome{name: step.Name, arguments: step.Input, text: step.Text, failure: step.Error}
+		if at >= 0 && !seen[outcome] {
+			seen[outcome] = s.task.Tools[at].ReadOnly
+			calls = append(calls, step)
+		}
+	}
+	return calls
+}

@@ -1,0 +1,153 @@
+package reasoning
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reasoning/reasoning/internal/action"
+	"github.com/reasoning/reasoning/internal/history"
+	"github.com/reasoning/reasoning/internal/livetext"
+	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// Turn is [Run.Generate] for a round of a tool loop, in which the model either calls the
+// task's tools or gives its reply. The tools may be in req.Tools or described in the prompt.
+// A reply streams as [EventText], if it will be the run's, and a call does not.
+//
+// From version 2 of the defaults on, calls that the model wrote as text are moved to the
+// message's ToolCalls. If one cannot be read, the error wraps [ErrNoAnswer] and says what to
+// tell the model. A model that has once failed with [llm.ErrToolsUnsupported] fails so again
+// without a call.
+func (r *Run) Turn(ctx context.Context, task Task, req llm.Request) (llm.Response, error) {
+	why := intent{purpose: forWorking, shape: livetext.UnlessCalls, tools: req.Tools}
+	if len(req.Tools) == 0 {
+		why.tools = specsOf(task.Tools)
+	}
+	if task.Format.isLiteral() {
+		why.shape = livetext.Draft
+	}
+	if !r.session.defaults.readsAnyCall {
+		resp, err := r.generate(ctx, &req, why)
+		return resp, typedRefusal(err)
+	}
+
+	to := r.targetOf(&llm.Request{Model: cmp.Or(req.Model, r.settings.Model)})
+	if len(req.Tools) > 0 && r.session.traits.has(&to, lacksTools) {
+		r.nextSegment(cmp.Or(req.Label, "call")) // so that later labels are the same in any process
+		return llm.Response{}, fmt.Errorf("reasoning: %w", llm.ErrToolsUnsupported)
+	}
+	if len(req.Tools) == 0 { // the results of several calls are turns of the user's
+		at := endOfHistory(req.Messages, task.History)
+		req.Messages = slices.Concat(req.Messages[:at], history.JoinUserTurns(req.Messages[at:]))
+	}
+	resp, err := r.generate(ctx, &req, why)
+	err = typedRefusal(err)
+	switch {
+	case err == nil:
+		return withWrittenCalls(resp, &task, &req, why.tools)
+	case errors.Is(err, llm.ErrToolsUnsupported):
+		r.session.traits.add(&to, lacksTools)
+	case reply.SaysBadCall(err.Error()) && ctx.Err() == nil:
+		err = fmt.Errorf("%w (%w)", noAnswer("problem.bad_call"), err)
+	}
+	return resp, err
+}
+
+// endOfHistory returns where in a request's messages the task's own begin.
+func endOfHistory(messages, chatSoFar []llm.Message) int {
+	_, chatSoFar = history.CutInstructions(chatSoFar)
+	at := history.Index(messages, chatSoFar)
+	if at < 0 {
+		return 0
+	}
+	return at + len(chatSoFar)
+}
+
+func specsOf(tools []Tool) []llm.ToolSpec {
+	specs := make([]llm.ToolSpec, len(tools))
+	for i, tool := range tools {
+		specs[i] = tool.Spec()
+	}
+	return specs
+}
+
+// typedRefusal makes an [llm.ErrToolsUnsupported] of an error that only says so in words.
+func typedRefusal(err error) error {
+	if err == nil || errors.Is(err, llm.ErrToolsUnsupported) || !strings.Contains(err.Error(), "does not support tools") {
+		return err
+	}
+	return fmt.Errorf("%w: %w", llm.ErrToolsUnsupported, err)
+}
+
+// withWrittenCalls moves the calls in a reply's text to its ToolCalls.
+func withWrittenCalls(resp llm.Response, task *Task, req *llm.Request, tools []llm.ToolSpec) (llm.Response, error) {
+	m := &resp.Message
+	if resp.Finish != llm.FinishStop || isTypedAnswer(resp, task) {
+		return resp, nil
+	}
+	written := action.Calls(m.Content, tools)
+	if m.Content == "" { // some servers leave a call in the thinking
+		written = action.Written{Calls: action.Calls(m.Thinking, tools).Calls}
+	}
+	if written.Unreadable {
+		problem := cmp.Or(action.Parse(m.Content, tools).Problem, prompt.New("problem.bad_call", nil))
+		return resp, fmt.Errorf("%w: %w", ErrNoAnswer, problem)
+	}
+	if len(written.Calls) == 0 {
+		return resp, nil
+	}
+	ids := newCallIDs(req.Label, req.Messages)
+	for i := range written.Calls {
+		written.Calls[i].ID = ids.next()
+	}
+	m.Content, m.ToolCalls = written.Before, written.Calls
+	resp.Finish = llm.FinishToolCalls
+	return resp, nil
+}
+
+// isTypedAnswer reports whether a reply is the value that was asked for, which may have a
+// "name" that is a tool's.
+func isTypedAnswer(resp llm.Response, task *Task) bool {
+	if task.Format.typed == nil || !json.Valid([]byte(resp.Message.Content)) {
+		return false
+	}
+	_, err := ReadReply(resp, *task)
+	return err == nil
+}
+
+// callIDs names calls so that none has the ID of another in its conversation. They do not
+// depend on chance, since they are part of later requests.
+type callIDs struct {
+	seed  string
+	n     int
+	taken map[string]bool
+}
+
+func newCallIDs(seed string, conversation []llm.Message) callIDs {
+	ids := callIDs{seed: seed, n: len(conversation)}
+	for _, m := range conversation {
+		for _, call := range m.ToolCalls {
+			if ids.taken == nil {
+				ids.taken = map[string]bool{}
+			}
+			ids.taken[call.ID] = true
+		}
+	}
+	return ids
+}
+
+func (c *callIDs) next() string {
+	for {
+		c.n++
+		if id := action.ID(c.seed, c.n); !c.taken[id] {
+			return id
+		}
+	}
+}
