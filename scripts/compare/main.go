@@ -3,8 +3,8 @@
 //
 //	compare -tasks FOLDER -out FOLDER [flags] [SET...]
 //
-// The sets are baseline, words, dear, tools and mix. Every reply is kept in the folder as it
-// comes, so a second run asks the model only what is new.
+// The sets are baseline, words, dear, tools, mix, chains and bfcl. Every reply is kept in the
+// folder as it comes, so a second run asks the model only what is new.
 package main
 
 import (
@@ -76,16 +76,25 @@ func run(ctx context.Context) error {
 	}
 	defer model.file.Close()
 	for _, s := range sets(svamp, mixed, *tune) {
-		if s.questions = s.questions[:max(0, min(*limit, len(s.questions)))]; *only != "" {
-			s.strategies = slices.DeleteFunc(s.strategies, func(name string) bool { return !slices.Contains(strings.Split(*only, ","), name) })
+		s.questions = s.questions[:max(0, min(*limit, len(s.questions)))]
+		s.strategies = slices.DeleteFunc(s.strategies, func(name string) bool { return !isChosen(name) })
+		if len(s.strategies) == 0 || !isNamed(s.name) {
+			continue
 		}
-		if len(s.strategies) > 0 && (flag.NArg() == 0 || slices.Contains(flag.Args(), s.name)) {
-			if err := s.measure(ctx, model); err != nil {
-				return err
-			}
+		if err := s.measure(ctx, model); err != nil {
+			return err
 		}
 	}
+	if isNamed("bfcl") {
+		return measureBFCL(ctx, model)
+	}
 	return nil
+}
+
+func isNamed(set string) bool { return flag.NArg() == 0 || slices.Contains(flag.Args(), set) }
+
+func isChosen(strategy string) bool {
+	return *only == "" || slices.Contains(strings.Split(*only, ","), strategy)
 }
 
 func (s set) measure(ctx context.Context, model *replies) error {

@@ -45,9 +45,9 @@ func greedyBare(ctx context.Context, run *reasoning.Run, task reasoning.Task) (r
 
 // sets returns the questions to report on, or others to tune on.
 func sets(svamp, mixed []eval.Question, tuning bool) []set {
-	words, facts, seed := svamp[100:160], reportFacts, uint64(2)
+	words, facts, seed, records := svamp[100:160], reportFacts, uint64(2), shop
 	if tuning {
-		words, facts, seed = svamp[800:840], tuneFacts, 1
+		words, facts, seed, records = svamp[800:840], tuneFacts, 1, library
 	}
 	withTools := toolQuestions(seed, 20)
 	return []set{
@@ -55,6 +55,7 @@ func sets(svamp, mixed []eval.Question, tuning bool) []set {
 		{"words", words, []string{"bare", "direct", "cot", "fewshot", "consistency"}},
 		{"tools", withTools, []string{"direct", "cot", "react"}},
 		{"mix", slices.Concat(lookups(facts), words[:10], withTools[:10]), []string{"auto", "direct", "cot", "react", "consistency"}},
+		{"chains", records.questions(30), []string{"react"}},
 		{"dear", words[:15], []string{"cot", "consistency", "reflection", "leasttomost", "decompose", "cascade", "supervisor", "tot"}},
 	}
 }
