@@ -7,6 +7,7 @@ import (
 	"log"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
 
@@ -86,4 +87,58 @@ func ExampleSameAnswer() {
 	// Output:
 	// true
 	// false
+}
+
+func ExampleSelfConsistency() {
+	engine := &reasoning.Engine{LLM: llmtest.New(nil).Always("*", llmtest.Answer("85"))}
+
+	trace, err := engine.Solve(context.Background(), reasoning.Task{
+		Question: "A box holds 17 eggs. How many are in 5 boxes?",
+		Strategy: reasoning.SelfConsistency{MaxSamples: 9},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(trace.Answer, "has", trace.Votes[0].Count, "votes; the confidence is from", trace.Confidence.Basis)
+	// Output: 85 has 3 votes; the confidence is from votes
+}
+
+func ExampleBudget() {
+	engine := &reasoning.Engine{LLM: llmtest.New(nil, llmtest.Answer("85"), llmtest.Answer("58"))}
+
+	trace, err := engine.Solve(context.Background(), reasoning.Task{
+		Question: "A box holds 17 eggs. How many are in 5 boxes?",
+		Strategy: reasoning.SelfConsistency{},
+		Budget:   reasoning.Budget{MaxCalls: 2},
+	})
+	fmt.Println(errors.Is(err, reasoning.ErrBudget), trace.Partial, trace.Usage.Calls)
+	// Output: true true 2
+}
+
+func ExampleStrategyFunc() {
+	stepBack := func(ctx context.Context, run *reasoning.Run, task reasoning.Task) (reasoning.Result, error) {
+		ask := task.Prompt(task.Question + "\n\nWhat general rule applies? Do not solve it yet.")
+		rule, err := run.Generate(ctx, llm.Request{Label: "rule", Messages: ask})
+		if err != nil {
+			return reasoning.Result{}, err
+		}
+		return run.Delegate(ctx, reasoning.CoT{}, task.WithNotes(rule.Message.Content))
+	}
+	engine := &reasoning.Engine{LLM: llmtest.New(nil, llmtest.Text("Equal groups multiply."), llmtest.Answer("85"))}
+
+	trace, err := engine.Solve(context.Background(), reasoning.Task{
+		Question: "A box holds 17 eggs. How many are in 5 boxes?",
+		Strategy: reasoning.StrategyFunc("stepback", stepBack),
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for step := range trace.All() {
+		if step.Kind == reasoning.StepCall {
+			fmt.Println(step.Label)
+		}
+	}
+	// Output:
+	// stepback/rule
+	// stepback/cot
 }

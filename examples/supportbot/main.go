@@ -1,74 +1,69 @@
-// Supportbot searches a handbook, looks up bills, and makes refunds once a person
-// has approved them. main_test.go tests it without a model.
+// Supportbot holds a chat of 30 turns with a shop's customer. It cites a handbook, searches
+// a catalogue, looks up bills, and makes refunds once a person has approved them.
+// bot_test.go tests it without a model.
 package main
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"log"
+	"os"
 	"strings"
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/examples/internal/demo"
 )
 
-type bot struct {
-	engine *reasoning.Engine
-	shop   *shop
-}
-
-func (b bot) task(question string) reasoning.Task {
-	return reasoning.Task{Question: question, Instructions: "You are the support agent of a shop.", Tools: b.shop.tools()}
-}
-
-// ask returns a reply or, if a person must decide first, a ticket to keep in a database.
-func (b bot) ask(ctx context.Context, question string) (reply string, ticket []byte, err error) {
-	return outcome(b.engine.Solve(ctx, b.task(question)))
-}
-
-// decide carries on from a ticket. It may run days later, in another process.
-func (b bot) decide(ctx context.Context, ticket []byte, decision reasoning.Decision) (reply string, next []byte, err error) {
-	var paused reasoning.Trace
-	if err := json.Unmarshal(ticket, &paused); err != nil {
-		return "", nil, err
-	}
-	task := b.task(paused.Question)
-	task.Resume, task.Decisions = &paused, map[string]reasoning.Decision{}
-	for _, request := range paused.Pending {
-		task.Decisions[request.ID] = decision
-	}
-	return outcome(b.engine.Solve(ctx, task))
-}
-
-func outcome(trace *reasoning.Trace, err error) (reply string, ticket []byte, _ error) {
-	switch {
-	case errors.Is(err, reasoning.ErrPaused):
-		ticket, err = json.Marshal(trace)
-		return fmt.Sprintf("A colleague has to approve %s %s.", trace.Pending[0].Name, trace.Pending[0].Arguments), ticket, err
-	case trace.Stop == reasoning.StopQuestion || trace.Stop == reasoning.StopDontKnow:
-		return trace.Text, nil, nil // these are for the customer too
-	}
-	return trace.Text, nil, err
-}
+// customer has one turn on each line. The last asks for what the second has said.
+const customer = `Hello, I have a few questions today.
+Before I forget: the door code for deliveries to my flat is 4471.
+How long does shipping take?
+Is shipping free?
+What is the amount of invoice INV-377?
+And of invoice INV-204?
+Which of the two is higher?
+Do you sell a kettle?
+What does it cost again?
+How long is the warranty?
+Does the warranty cover a kettle that I have dropped?
+Search the catalogue for a lamp, please.
+What do the lamp and the kettle cost together?
+Can I return goods that I do not like?
+Who pays for a return?
+Please refund invoice INV-204.
+How soon does the money from a refund arrive?
+Thank you, that was quick.
+Which ways of payment do you take?
+Do you sell a toaster?
+Do you sell a blanket?
+Is gift wrapping possible?
+Write one line for a birthday card to go with the blanket.
+Now say that in French.
+What are your opening hours?
+What is the amount of invoice INV-512?
+Can I cancel an order?
+Do you sell a mug?
+Have you refunded any of my invoices today?
+Last of all, which door code should the courier use?`
 
 func main() {
-	ctx, b := context.Background(), bot{&reasoning.Engine{LLM: demo.Model("supportbot")}, newShop()}
-	for _, question := range []string{"How long does shipping take?", "What is the amount of invoice INV-377?", "Please refund invoice INV-204."} {
-		fmt.Println(">", question)
-		reply, ticket, err := b.ask(ctx, question)
-		decision := reasoning.DecisionDeny // this stands in for the colleague
-		if strings.Contains(question, "refund") {
-			decision = reasoning.DecisionAllow
-		}
-		for ; ticket != nil && err == nil; reply, ticket, err = b.decide(ctx, ticket, decision) {
-			fmt.Println(demo.Safe(reply), "Decision:", decision)
+	ctx := context.Background()
+	b := newBot(demo.Model("supportbot"), newShop(), os.Stdout)
+	var c chat
+	for question := range strings.SplitSeq(customer, "\n") {
+		fmt.Println("\n>", question)
+		err := b.answer(ctx, &c, question)
+		for err == nil && c.Paused != nil {
+			decision := reasoning.DecisionDeny // this stands in for a colleague
+			if strings.Contains(question, "Please refund") {
+				decision = reasoning.DecisionAllow
+			}
+			fmt.Printf("(a colleague decides on %s: %s)\n", c.Paused.Pending[0].Name, decision)
+			err = b.decide(ctx, &c, decision)
 		}
 		if err != nil {
 			log.Fatal(err)
 		}
-		fmt.Println(demo.Safe(reply))
 	}
-	fmt.Println("Refunds made:", len(b.shop.refunds))
+	fmt.Println("\nRefunds made:", len(b.shop.refunds))
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -16,38 +15,46 @@ type shop struct {
 }
 
 func newShop() *shop {
-	return &shop{invoices: map[string]int{"INV-204": 49, "INV-377": 120}, refunds: map[string]string{}}
+	return &shop{invoices: map[string]int{"INV-204": 49, "INV-377": 120, "INV-512": 15}, refunds: map[string]string{}}
 }
 
-var handbook = [][2]string{
-	{"return", "Goods can be returned within 30 days."},
-	{"ship", "Shipping takes 3 to 5 working days."},
+var catalogue = []string{
+	"Steel kettle, 1.5 litres: $35",
+	"Desk lamp, dimmable: $28",
+	"Wool blanket, grey: $60",
+	"Stoneware mug, blue: $9",
 }
 
 type (
-	topic struct {
-		Topic string `json:"topic"`
+	query struct {
+		Product string `json:"product" minLength:"2"`
 	}
 	invoice struct {
-		Invoice string `json:"invoice"`
+		Invoice string `json:"invoice" pattern:"^INV-[0-9]+$"`
 	}
 )
 
 func (s *shop) tools() []reasoning.Tool {
-	search := reasoning.NewTool("handbook", "Looks up the rules on returns and shipping.", s.search)
+	search := reasoning.NewTool("search_catalogue", "Finds the products that the shop sells, with their prices.", searchCatalogue)
 	billing := reasoning.NewTool("billing", "Shows the amount of an invoice.", s.billing)
 	refund := reasoning.NewTool("refund", "Refunds an invoice.", s.refund)
-	search.ReadOnly, billing.ReadOnly, refund.NeedsApproval = true, true, true
+	search.ReadOnly, billing.ReadOnly = true, true
+	refund.NeedsApproval = true
 	return []reasoning.Tool{search, billing, refund}
 }
 
-func (s *shop) search(_ context.Context, in topic) (string, error) {
-	for _, page := range handbook {
-		if strings.Contains(strings.ToLower(in.Topic), page[0]) {
-			return page[1], nil
+// searchCatalogue is retrieval as a tool: the model chooses when to search, and for what.
+func searchCatalogue(_ context.Context, in query) (string, error) {
+	var found []string
+	for _, entry := range catalogue {
+		if strings.Contains(strings.ToLower(entry), strings.ToLower(in.Product)) {
+			found = append(found, entry)
 		}
 	}
-	return "", errors.New("the handbook covers only returns and shipping")
+	if len(found) == 0 {
+		return "The shop sells no such product.", nil
+	}
+	return strings.Join(found, "\n"), nil
 }
 
 func (s *shop) billing(_ context.Context, in invoice) (string, error) {

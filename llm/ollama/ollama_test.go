@@ -134,6 +134,7 @@ func TestErrors(t *testing.T) {
 		{reply{Status: 400, Body: `{"error":"example.com/library/m does not support tools"}`}, llm.ErrToolsUnsupported, ": m does not", 1},
 		{reply{Status: 400, Body: `{"error":"the input length exceeds the context length"}`}, llm.ErrContextOverflow, "ContextSize", 1},
 		{reply{Status: 500, Body: `{"error":"this model is missing data required for image input"}`}, llm.ErrUnsupported, "image", 1},
+		{reply{Status: 500, Body: `{"error":"error parsing tool call: raw='{'"}`}, llm.ErrUnavailable, "parsing tool call", 1},
 		{reply{Status: 503, Body: `{"error":"server busy"}`}, llm.ErrUnavailable, "busy", 3},
 		{reply{Status: 500}, llm.ErrUnavailable, "HTTP 500", 3},
 		{reply{Status: 401, Body: `{"error":"bad token hunter22"}`}, llm.ErrAuth, "bad token [key]", 1},
@@ -205,4 +206,19 @@ func TestTheServerIsAskedOnceWhetherAModelThinks(t *testing.T) {
 		assert.False(t, client.Thinks(t.Context(), "other"))
 	}
 	assert.Len(t, srv.Requests(), 2)
+}
+
+func TestAModelWithoutToolsIsOfferedThemOnce(t *testing.T) {
+	srv := wiretest.Start(t, reply{Status: 400, Body: `{"error":"m does not support tools"}`}, reply{Body: done})
+	client := ollama.New(ollama.Config{BaseURL: srv.URL, Model: "m"})
+	req := llm.Request{Messages: []llm.Message{llm.User("hi")}, Tools: []llm.ToolSpec{{Name: "stock"}}}
+	for range 2 {
+		_, err := client.Generate(t.Context(), req)
+		require.ErrorIs(t, err, llm.ErrToolsUnsupported)
+	}
+	assert.Len(t, srv.Requests(), 1)
+
+	req.Tools = nil
+	_, err := client.Generate(t.Context(), req)
+	require.NoError(t, err)
 }

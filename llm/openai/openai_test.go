@@ -321,3 +321,17 @@ func TestModels(t *testing.T) {
 	assert.Equal(t, []string{"a", "b"}, names)
 	assert.Equal(t, []string{"/v1/models", "Bearer " + key}, []string{srv.Requests()[0].URL.Path, srv.Requests()[0].Header.Get("Authorization")})
 }
+
+func TestAModelWithoutToolsIsOfferedThemOnce(t *testing.T) {
+	client, srv := start(t, openai.Config{}, refusal("m does not support tools"), hello)
+	for range 2 {
+		_, err := client.Generate(t.Context(), hi(llm.Request{Tools: stock}))
+		require.ErrorIs(t, err, llm.ErrToolsUnsupported)
+	}
+	assert.Len(t, srv.Requests(), 1)
+
+	for _, other := range []llm.Request{{}, {Model: "another", Tools: stock}} {
+		_, err := client.Generate(t.Context(), hi(other))
+		require.NoError(t, err)
+	}
+}

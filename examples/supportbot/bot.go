@@ -1,0 +1,102 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/examples/internal/demo"
+	"github.com/reasoning/reasoning/llm"
+)
+
+type bot struct {
+	engine *reasoning.Engine
+	shop   *shop
+	out    io.Writer
+}
+
+func newBot(model llm.LLM, s *shop, out io.Writer) bot {
+	// In a context of 4000 tokens, this leaves room for the tools, the passages and the reply.
+	engine := &reasoning.Engine{LLM: model, Memory: reasoning.Memory{MaxTokens: 1000}}
+	return bot{engine: engine, shop: s, out: out}
+}
+
+// A chat is all that there is to store between turns. It round-trips through JSON.
+type chat struct {
+	History []llm.Message
+	// Paused is the turn that waits for a person's decision, if there is one.
+	Paused *reasoning.Trace
+}
+
+func (b bot) task(c *chat, question string) reasoning.Task {
+	return reasoning.Task{
+		Instructions: "You are the support agent of a shop. Reply in one or two sentences.",
+		History:      c.History,
+		Question:     question,
+		Passages:     pagesAbout(question),
+		Tools:        b.shop.tools(),
+	}
+}
+
+// answer takes a turn.
+func (b bot) answer(ctx context.Context, c *chat, question string) error {
+	return b.run(ctx, c, b.task(c, question))
+}
+
+// decide carries on with a paused turn. It may run days later, in another process.
+func (b bot) decide(ctx context.Context, c *chat, decision reasoning.Decision) error {
+	task := b.task(c, c.Paused.Question)
+	task.Resume = c.Paused
+	task.Decisions = map[string]reasoning.Decision{}
+	for _, request := range c.Paused.Pending {
+		task.Decisions[request.ID] = decision
+	}
+	return b.run(ctx, c, task)
+}
+
+func (b bot) run(ctx context.Context, c *chat, task reasoning.Task) error {
+	trace, err := b.stream(ctx, task)
+	isForCustomer := trace.Stop == reasoning.StopQuestion || trace.Stop == reasoning.StopDontKnow
+	switch {
+	case errors.Is(err, reasoning.ErrPaused):
+		c.Paused = trace
+		return nil
+	case err != nil && !isForCustomer:
+		return err
+	}
+	fmt.Fprintln(b.out)
+	if len(trace.Citations) > 0 {
+		fmt.Fprintf(b.out, "(handbook: %s)\n", strings.Join(trace.Citations, ", "))
+	}
+	*c = chat{History: trace.Messages}
+	return nil
+}
+
+// stream prints the reply as it is written.
+func (b bot) stream(ctx context.Context, task reasoning.Task) (trace *reasoning.Trace, err error) {
+	for event, eventErr := range b.engine.Stream(ctx, task) {
+		switch event.Kind {
+		case reasoning.EventText:
+			fmt.Fprint(b.out, demo.Safe(event.Text))
+		case reasoning.EventWithdrawn:
+			fmt.Fprintln(b.out, " (withdrawn)")
+		case reasoning.EventStep:
+			b.showProgress(event.Step)
+		case reasoning.EventDone:
+			trace, err = event.Trace, eventErr
+		}
+	}
+	return trace, err
+}
+
+func (b bot) showProgress(step *reasoning.Step) {
+	switch step.Kind {
+	case reasoning.StepTool:
+		fmt.Fprintf(b.out, "(%s)\n", demo.Safe(step.Name+" "+step.Input))
+	case reasoning.StepMemory:
+		fmt.Fprintf(b.out, "(%s)\n", step.Text)
+	}
+}
