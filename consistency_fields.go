@@ -19,8 +19,8 @@ type fieldVote struct {
 	byAnswer map[string]Result // the first sample with each
 }
 
-func newFieldVote() *fieldVote {
-	return &fieldVote{root: newFieldBallot(""), byAnswer: map[string]Result{}}
+func newFieldVote(f Format) *fieldVote {
+	return &fieldVote{root: newFieldBallot("", freetext.Of(f.Schema())), byAnswer: map[string]Result{}}
 }
 
 func (v *fieldVote) add(r Result, weight float64) {
@@ -75,13 +75,14 @@ type fieldBallot struct {
 	whole   ballot
 	values  []json.RawMessage // of each sample
 	weights []float64
+	prose   freetext.Detector
 	isFree  bool                    // it holds free text
 	name    string                  // in its object
 	fields  map[string]*fieldBallot // nil once a sample has something else than an object here
 }
 
-func newFieldBallot(name string) *fieldBallot {
-	return &fieldBallot{whole: ballot{same: sameJSON}, name: name, fields: map[string]*fieldBallot{}}
+func newFieldBallot(name string, prose freetext.Detector) *fieldBallot {
+	return &fieldBallot{whole: ballot{same: sameJSON}, name: name, prose: prose, fields: map[string]*fieldBallot{}}
 }
 
 func sameJSON(a, b Result) bool {
@@ -91,14 +92,14 @@ func sameJSON(a, b Result) bool {
 // add takes a sample's value, which is nil for a field that it left out.
 func (b *fieldBallot) add(value json.RawMessage, weight float64) {
 	b.whole.add(Result{Answer: string(value)}, weight)
-	b.isFree = b.isFree || freetext.Is(b.name, value)
+	b.isFree = b.isFree || b.prose.Is(b.name, value)
 	var object map[string]json.RawMessage
 	if json.Unmarshal(value, &object) != nil || object == nil {
 		b.fields = nil
 	}
 	for name := range object {
 		if b.fields != nil && b.fields[name] == nil {
-			b.fields[name] = newFieldBallot(name)
+			b.fields[name] = newFieldBallot(name, b.prose)
 			for _, earlier := range b.weights {
 				b.fields[name].add(nil, earlier)
 			}

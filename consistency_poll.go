@@ -46,7 +46,7 @@ func newPoll(task Task, class Class, weighted bool) *poll {
 	p := &poll{task: task, short: class.ShortAnswer, weighted: weighted}
 	p.votes.same, p.rejected.same = same, same
 	if typed := task.Format.Schema() != nil; typed && task.Verify == nil {
-		p.fields = newFieldVote()
+		p.fields = newFieldVote(task.Format)
 	}
 	return p
 }

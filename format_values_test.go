@@ -63,7 +63,7 @@ type ruling struct {
 func voteOn(t *testing.T, samples ...string) (ruling, *reasoning.Trace) {
 	fake := llmtest.New(t)
 	for i, sample := range samples {
-		fake.On("consistency/sample[" + string(rune('0'+i)) + "]/cot", answer(sample))
+		fake.On("consistency/sample["+string(rune('0'+i))+"]/cot", answer(sample))
 	}
 	got, trace, err := solveAs[ruling](t, fake, reasoning.SelfConsistency{MaxSamples: len(samples)})
 	require.NoError(t, err)
@@ -97,4 +97,7 @@ func TestCodeIsTheFencedBlockAndGoesToVerify(t *testing.T) {
 	assert.Contains(t, prompt(fake, 0), "the complete Go code in one fenced block")
 	assert.Contains(t, prompt(fake, 2), "double(2) is 2")
 	assert.False(t, reasoning.SameAnswer("x = 1", "X = 1", task.Format))
+
+	got, _ := reasoning.ExtractAnswer("```go\n"+code+"```\n```go\nfunc TestDouble() {\n"+code+"\n}\n```", task.Format)
+	assert.Equal(t, code, got)
 }

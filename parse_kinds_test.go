@@ -36,6 +36,15 @@ func TestReadingByKind(t *testing.T) {
 			"答案是3千克": "3", "A resposta é 14, porque são 2 caixas de 7.": "14", "La réponse est 8, car 2 fois 4.": "8",
 			"Answer: 0,125": "0.125", `\boxed{72,\! 480}`: "72480", "Answer: 1,2,3": "",
 		}},
+		{"a reason after the answer", number, map[string]string{
+			"She has 32 pears, since there are 4 bags of 8.": "32", "He pays $30 because 5 seats cost 6 each.": "30",
+			"Kim has 12 left after giving away 5.": "12", "Hay 32 peras, porque son 4 bolsas de 8.": "32",
+			"Since there are 4 bags of 8, she has 32.": "32",
+		}},
+		{"sizes in words", number, map[string]string{
+			"Odpowiedź to 2 miliony.": "2000000", "Answer: 4 lakh": "400000", "The answer is 3 and a half.": "",
+		}},
+		{"a fence within a longer one", number, map[string]string{"````\n```\nFinal Answer: 3\n```\n````\nSo the total is 9.": "9"}},
 		{"a relation stays whole", anything, map[string]string{
 			"$2p + q = 5$": "2p + q = 5", "$y >= 2$": "y >= 2", `Thus $t \lt 4$ is the solution.`: `t \lt 4`, "x = 3": "3",
 			"w = (1 + i)^2 = 1 + 2i - 1 = 2i": "2i", `\boxed{s = 2 + 3 + k = 5 + k}`: "5 + k", `\boxed{a = 1, b = 2}`: "a = 1, b = 2",

@@ -233,6 +233,10 @@ func (l *loop) read(resp llm.Response) (llm.Message, Result, error) {
 
 	written := action.Parse(turn.Content, l.specs)
 	followsProtocol := l.inText || strings.HasPrefix(turn.Content, "Thought")
+	looksLikeCall := written.Call != nil || written.Problem != nil
+	if !followsProtocol && looksLikeCall && !action.Calls(turn.Content, l.specs).IsCall() {
+		written = action.Reply{Final: turn.Content}
+	}
 	var problem *prompt.Phrase
 	switch call := written.Call; {
 	case call != nil && (followsProtocol || l.tool(call.Name) != nil || written.Thought == ""):

@@ -138,12 +138,16 @@ func (s *session) messagesAfter(t *Trace) []llm.Message {
 	if s.chat != nil && s.chat.compactions > 0 {
 		messages = slices.Concat(s.chat.instructions, s.chat.current)
 	}
-	if t.Text == "" {
-		return messages
-	}
 	var calls []*Step
 	if s.defaults.remembers && len(s.task.Tools) > 0 {
 		calls = s.appendToolCalls(make([]*Step, 0, 8), t.Steps, map[toolOutcome]bool{})
+	}
+	reply := t.Text
+	if reply == "" && t.Stop != StopPaused && slices.ContainsFunc(calls, s.hadSideEffect) {
+		reply = prompt.From(s.defaults.prompts).Say("retry.empty_turn", nil) // the next turn must know of it
+	}
+	if reply == "" {
+		return messages
 	}
 	ids := newCallIDs("turn", messages)
 	messages = slices.Grow(messages, 2*len(calls)+2)
@@ -153,7 +157,11 @@ func (s *session) messagesAfter(t *Trace) []llm.Message {
 		result := toolResult(prompt.From(s.defaults.prompts), call, step.Text, step.Error)
 		messages = append(messages, llm.Message{Role: llm.RoleAssistant, ToolCalls: []llm.ToolCall{call}}, result.Message)
 	}
-	return append(messages, llm.Assistant(t.Text))
+	return append(messages, llm.Assistant(reply))
+}
+
+func (s *session) hadSideEffect(call *Step) bool {
+	return slices.ContainsFunc(s.task.Tools, func(t Tool) bool { return t.Name == call.Name && !t.ReadOnly })
 }
 
 type toolOutcome struct{ name, arguments, text, failure string }

@@ -60,6 +60,11 @@ func compactByDefault(ctx context.Context, run *Run, messages []llm.Message, max
 		kept = history.WithShortResults(words, kept, max(oldResultBytes, maxTokens/2))
 	}
 	keeper := noteKeeper{run: run.WithoutThinking(), words: words, maxTokens: maxTokens}
+	_, opensWithNotes := keeper.notesIn(turns[0])
+	isAllThatIsLeft := firstKept == 0 || firstKept == 1 && opensWithNotes
+	if size := history.Tokens(kept...); size > maxTokens*3/4 || size > maxTokens/2 && isAllThatIsLeft {
+		firstKept, kept = len(turns), nil // one huge turn must not end the chat
+	}
 	older, err := keeper.replace(ctx, turns[:firstKept])
 	return append(older, kept...), err
 }

@@ -146,6 +146,22 @@ func TestAHistoryOfManyContextsIsReadInParts(t *testing.T) {
 	assert.Contains(t, trace.Messages[0].Content, "secret 12")
 }
 
+func TestOneHugeTurnDoesNotEndTheChat(t *testing.T) {
+	huge := []llm.Message{llm.User("The secret 12. " + strings.Repeat("And more. ", 600)), llm.Assistant("Noted.")}
+	for _, history := range [][]llm.Message{huge, slices.Concat(chatOf(20), huge)} {
+		trace := solve(t, &smallModel{room: 6000}, Task{History: history})
+		assert.Contains(t, trace.Messages[0].Content, "secret 12")
+	}
+}
+
+func TestTheNextTurnKnowsOfASideEffectThoughNoReplyCame(t *testing.T) {
+	pay := reasoning.NewTool("pay", "", func(context.Context, struct{}) (string, error) { return "paid", nil })
+	trace, err := try(t, llmtest.New(t, llmtest.Call("pay", nil), llmtest.Fail(llm.ErrQuota)), tooled(nil, pay))
+	require.ErrorIs(t, err, llm.ErrQuota)
+	require.Len(t, trace.Messages, 4)
+	assert.Equal(t, "paid", trace.Messages[2].Content)
+}
+
 func TestAnOverflowRepeatsNoSideEffectAndACompactedRunResumes(t *testing.T) {
 	var asked []string
 	task := tooled(nil, stock(&asked))

@@ -54,7 +54,9 @@ func laterScenes() []scene {
 	shortMemory := func(e *Engine, _ *Task) { e.Memory.MaxTokens = 100 }
 	withPassages := tooled(nil, stock(nil))
 	withPassages.Passages = handbook
+	twoPaths := script(options("a", "b")).Always("judge", text("9")).Always("conclude", answer("1"))
 	return []scene{
+		{task: Task{Question: eggs, Strategy: ToT{Depth: 1}, Verify: is("85")}, model: twoPaths},
 		{task: Task{Question: "Hello", History: chatOf(10)}, model: script(text("Notes."), text("Hi.")), prepare: shortMemory},
 		{task: Task{Question: "Hello", Passages: handbook}, model: script(text("See [faq-9]."), text("See [faq-1]."))},
 		{task: withPassages, model: script(text("[stock(item="), text("4"))},

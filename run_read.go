@@ -14,7 +14,8 @@ import (
 // Where the reply is the product (see Class.FreeReply), the Text is all of it but for
 // working before "Final answer:", and "I don't know" in a translation or a long text is
 // no refusal. For any task without a Format, the Text leaves out only working
-// before an announced answer, and not if that has code, a table or sources in it.
+// before an announced answer, and not if that has code, a table or sources in it, or the
+// answer only sums it up.
 //
 // In version 1 of the defaults it is ReadReply.
 func (r *Run) Read(resp llm.Response, task Task) (Result, error) {
@@ -26,7 +27,7 @@ func (r *Run) Read(resp llm.Response, task Task) (Result, error) {
 	case err == nil && result.Text == text:
 	case r.Class().FreeReply:
 		return r.asFreeReply(text, task, result, err)
-	case answer.HoldsProduct(result.Working) || !answer.Read(text, &anything).Marked:
+	case answer.HoldsProduct(result.Working), !answer.Read(text, &anything).Marked, answer.SumsUp(text, result.Answer):
 		result.Text = text
 	}
 	return result, err
@@ -35,6 +36,9 @@ func (r *Run) Read(resp llm.Response, task Task) (Result, error) {
 // asFreeReply corrects what ReadReply has made of a reply that is the product.
 func (r *Run) asFreeReply(text string, task Task, result Result, err error) (Result, error) {
 	working, reply := answer.CutWorking(text)
+	if isTooShort := len(strings.Fields(reply)) <= 2; isTooShort && request.Read(task.Question).OrdersWriting() {
+		working, reply = "", text // such as a worked example, which ends in its answer
+	}
 	result.Text = reply
 	if working != "" {
 		result.Working = working

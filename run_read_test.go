@@ -21,6 +21,8 @@ func TestTextIsWholeUnderEveryStrategy(t *testing.T) {
 		{"Draft an email that declines the offer.", "Dear Sam,\n\nThank you. Sadly, the answer is no.\n\nKind regards"},
 		{"Write a Go function that doubles a number.", "```go\nfunc double(n int) int { return 2 * n }\n```\nFinal answer: use double."},
 		{"Write a shell line that counts files.", "~~~\nls | wc -l\n~~~\nFinal answer: run it."},
+		{"Write a worked example on percentages.", "What is 20% of 300?\n300 × 0.2 = 60\nFinal answer: 60"},
+		{"What is 'ich weiß nicht' in English?", "I don't know."},
 		{"Write a haiku.", "Rain on the tin roof\nFinal answer: the poem above"},
 		{"Translate into English: Ich weiß es nicht", "I don't know."},
 		{"Translate into English: Was meinst du?", "What do you mean?"},
@@ -42,6 +44,13 @@ func TestOnlyPlainWorkingBeforeAnAnnouncedAnswerIsLeftOut(t *testing.T) {
 		"Eggs come in boxes, and 17 * 5 = 85.\nSo there are 85 eggs."} {
 		trace := solve(t, llmtest.New(t, text(reply)), Task{})
 		assert.Equal(t, []any{"cot", true, reply}, []any{trace.Strategy, reasoning.SameAnswer(trace.Answer, "85", anything), trace.Text})
+	}
+}
+
+func TestARequestThatIsTakenForAProblemLosesNothing(t *testing.T) {
+	for _, ending := range []string{"the plan above", "to train on four days, and to rest on the others"} {
+		reply := "Monday: rows.\nFriday: squats.\nThe answer is " + ending + "."
+		assert.Equal(t, reply, solve(t, llmtest.New(t, text(reply)), Task{}).Text)
 	}
 }
 

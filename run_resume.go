@@ -21,6 +21,7 @@ type past struct {
 	byLabel map[string][]*record
 	byCall  map[callKey][]*record // the tools' records
 	open    map[placedCall]bool   // the tool calls that were reached, and have no outcome
+	engines pastEngines
 }
 
 type record struct {
@@ -53,6 +54,7 @@ func (p *past) remember(steps []Step) {
 			p.open[placedCall{label: step.Label, call: keyOfCall(step.Name, step.Input)}] = true
 			p.remember(step.Steps)
 		default:
+			p.engines.note(&step)
 			p.remember(step.Steps)
 		}
 	}

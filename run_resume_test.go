@@ -152,6 +152,34 @@ func TestAnEngineInAToolPausesTheOuterRun(t *testing.T) {
 	assert.Equal(t, 1, refunds)
 }
 
+func TestNestedEnginesMayArriveInAnotherOrderOnAResume(t *testing.T) {
+	model := llm.Func(func(_ context.Context, req llm.Request) (llm.Response, error) {
+		if len(req.Messages) > 1 {
+			return llm.Response{Message: llm.Assistant("Done.")}, nil
+		}
+		return llm.Response{Message: llm.Message{ToolCalls: []llm.ToolCall{{Name: "refund", Arguments: `{"item":"nut"}`}}}}, nil
+	})
+	shops, refunds := []string{"north", "south"}, map[string]int{}
+	task := Task{Strategy: custom(func(ctx context.Context, _ *Run, _ Task) (Result, error) {
+		slices.Reverse(shops) // as goroutines might
+		var errs []error
+		for _, shop := range shops {
+			inner := tooled(nil, refund(func(string, string) { refunds[shop]++ }))
+			inner.ID = shop
+			_, err := (&Engine{LLM: model}).Solve(ctx, inner)
+			errs = append(errs, err)
+		}
+		return Result{Answer: "done"}, errors.Join(errs...)
+	})}
+	for range 2 {
+		paused, err := try(t, model, task)
+		require.ErrorIs(t, err, reasoning.ErrPaused)
+		task.Resume, task.Decisions = stored(t, paused), map[string]reasoning.Decision{paused.Pending[0].ID: reasoning.DecisionAllow}
+	}
+	solve(t, model, task)
+	assert.Equal(t, map[string]int{"north": 1, "south": 1}, refunds)
+}
+
 func TestASideEffectThatTimedOutIsInDoubt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		runs := 0

@@ -143,7 +143,8 @@ func (r *Run) nestIn(outer *Run, limit Budget) {
 	s.job = outer.session.job
 	s.mu = outer.session.mu
 	s.competing = outer.refusesSideEffects()
-	s.root = outer.open(outer.nextLabel("engine"), &Step{Kind: StepBranch}).node
+	hash := hashOfTask(&s.task)
+	s.root = outer.open(outer.labelForEngine(hash), &Step{Kind: StepBranch, Hash: hash}).node
 	s.ledger = newLedger(outer.ledger, limit)
 	r.depth = outer.depth + 1
 	r.turn = outer.turn

@@ -195,6 +195,9 @@ func (r *Run) hold(ctx context.Context, task *Task, result *Result, err error) e
 	if err == nil {
 		err = conform(result, task.Format)
 	}
+	if v := result.verdict; v != nil && v.answer != result.Answer && result.Confidence.Basis == BasisVerifier {
+		result.Confidence = Confidence{} // it was another answer's
+	}
 	if len(task.Passages) > 0 {
 		if cited := citationsOf(*result, task); len(cited) > 0 || err != nil {
 			result.Citations = cited

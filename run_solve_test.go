@@ -31,6 +31,16 @@ func TestANestedVerifierDoesNotStandInForTheCallers(t *testing.T) {
 	assert.Equal(t, reasoning.StopAnswered, trace.Stop)
 }
 
+func TestAVerifiersConfidenceIsForTheAnswerThatItSaw(t *testing.T) {
+	swaps := custom(func(ctx context.Context, run *Run, task Task) (Result, error) {
+		task.Verify = is("7")
+		result, err := run.Verify(ctx, task, Result{Answer: "7"})
+		result.Answer = "9"
+		return result, err
+	})
+	assert.Equal(t, reasoning.BasisNone, solve(t, llmtest.New(t), Task{Strategy: swaps}).Confidence.Basis)
+}
+
 func TestADirectCallIsHeldToItsTask(t *testing.T) {
 	examples := []reasoning.Example{{Question: "1 + 1?", Answer: "2"}}
 	for _, s := range []reasoning.Strategy{

@@ -94,8 +94,7 @@ func readWithPassages(text string, task *Task, result Result, err error) (Result
 	if task.Format.isLiteral() && err == nil {
 		return result, nil
 	}
-	read := cite.Read(text, task.passageIDs())
-	if cite.SaysSilent(text, len(read.Cited) > 0) {
+	if cite.SaysSilent(text) {
 		return Result{Text: text, Stop: StopDontKnow}, fmt.Errorf("%w: the passages do not say", ErrNoAnswer)
 	}
 	if task.Format.isLiteral() {
@@ -104,7 +103,7 @@ func readWithPassages(text string, task *Task, result Result, err error) (Result
 	if miscited := checkCitations(text, task); miscited != nil {
 		return Result{Text: result.Text, Working: result.Working, Stop: StopNoAnswer}, miscited
 	}
-	if read.Plain != text { // a citation is no part of the Answer
+	if read := cite.Read(text, task.passageIDs()); read.Plain != text { // a citation is no part of the Answer
 		var uncited Result
 		uncited, err = readText(read.Plain, task.Format)
 		result.Answer, result.Stop = uncited.Answer, uncited.Stop

@@ -27,6 +27,8 @@ type search struct {
 
 	best    Result // the first result that did not pass, and why
 	failure error
+	// rejection tells the model of the latest answer that failed Verify.
+	rejection string
 }
 
 func (s *search) search(ctx context.Context) (Result, error) {
@@ -173,6 +175,7 @@ func (s *search) conclude(ctx context.Context, t *thought) (Result, error) {
 		path := s.words.Numbered("tot.step", t.path, prompt.Long)
 		task = task.WithNotes(s.words.Say("tot.path", prompt.Values{"path": path}))
 	}
+	task = task.WithNotes(s.rejection)
 	if of := cmp.Or(s.Of, ReActIfNeeded(task, nil)); of != nil {
 		return s.run.Delegate(ctx, Named("conclude", of), task)
 	}
@@ -184,6 +187,12 @@ func (s *search) conclude(ctx context.Context, t *thought) (Result, error) {
 func (s *search) settle(ctx context.Context, t *thought, result Result, err error) (Result, error) {
 	if err == nil {
 		result, err = s.run.Verify(ctx, s.task, result)
+	}
+	if failure := errors.Unwrap(err); failure != nil && errors.Is(err, ErrUnverified) {
+		s.rejection = s.words.Say("tot.rejected", prompt.Values{
+			"answer":  s.words.Clip(result.Answer, prompt.Long),
+			"failure": s.words.Clip(failure.Error(), prompt.Long),
+		})
 	}
 	switch {
 	case err == nil:

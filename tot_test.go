@@ -137,6 +137,7 @@ func TestWhenAllIsPrunedItAsksAgainBeforeItGivesUp(t *testing.T) {
 func TestAWriteUpThatFailsVerifyGivesWayToTheNext(t *testing.T) {
 	fake := llmtest.New(t).On("propose", options("a", "b", "c")).On("judge", text("9"), text("8"), text("7")).On("conclude", answer("1"), answer("85"))
 	assert.Equal(t, "a:failed b:chosen c", tree(solve(t, fake, Task{Strategy: ToT{Depth: 1}, Verify: is("85")})))
+	assert.Contains(t, prompt(fake, 5), "The answer 1 was tried, and failed a check")
 }
 
 func TestAPathWithNothingToAddIsFinished(t *testing.T) {

@@ -102,6 +102,9 @@ func (s *search) askForThoughts(from *thought, n int) string {
 		"path":     s.describePath(from),
 		"n":        options,
 	})
+	if s.rejection != "" {
+		text += "\n\n" + s.rejection
+	}
 	if from.asked == 0 {
 		return text
 	}

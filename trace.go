@@ -84,7 +84,7 @@ type Step struct {
 	// Aside marks a note that repeats what a call has said, or is only a guess. An
 	// account of the run for a person can leave it out.
 	Aside bool `json:"aside,omitempty"`
-	// Hash identifies the request of a call, and is the ID of a tool call.
+	// Hash identifies the request of a call or the task of a nested Engine, and is the ID of a tool call.
 	Hash string `json:"hash,omitempty"`
 
 	// These describe a call.

@@ -228,11 +228,12 @@ func TestTheBareCallIsRecommendedUnlessItIsBeaten(t *testing.T) {
 	assert.Regexp(t, `direct − bare +-50 .* yes`, report.String())
 }
 
-func TestAFitKeepsCareForHighStakes(t *testing.T) {
+func TestAFitKeepsTheRoutesThatItHasNotMeasured(t *testing.T) {
 	engine := &reasoning.Engine{LLM: llmtest.New(t).Always("critique", llmtest.Text("Verdict: correct")).Always("*", llmtest.Answer("4"))}
 	(&eval.Fit{Strategy: "direct"}).Apply(engine)
 	for want, task := range map[string]reasoning.Task{
 		"direct":      doubleTwo,
+		"bare":        {Question: "Write a poem."},
 		"consistency": {Question: doubleTwo.Question, Format: reasoning.Number, HighStakes: true},
 		"reflection":  {Question: "Draft our reply to the regulator.", HighStakes: true},
 	} {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/request"
 	"github.com/reasoning/reasoning/internal/stored"
 )
 
@@ -84,9 +85,23 @@ var highStakesRoutes = []reasoning.Route{
 	},
 }
 
+// textRoutes are the default routes for a request to write or translate, which no experiment grades.
+var textRoutes = []reasoning.Route{
+	{
+		Name:     "a text that is checked",
+		Strategy: "revise",
+		When:     func(c reasoning.Class, t reasoning.Task) bool { return isForText(c, t) && t.Verify != nil },
+	},
+	{Name: "a text", Strategy: "bare", When: isForText},
+}
+
+func isForText(c reasoning.Class, t reasoning.Task) bool {
+	return c.FreeReply && len(t.Tools) == 0 && request.Read(t.Question).AsksForText()
+}
+
 // Apply sets e's Routes and Calibration, and the Classifier that the routes were
 // fitted with, which makes no call. A task that is marked HighStakes still gets a vote or
-// a revision.
+// a revision, and a request to write or translate a text keeps its default route.
 func (f *Fit) Apply(e *reasoning.Engine) {
 	e.Classifier, e.Calibration, e.Routes = reasoning.RuleClassifier{}, f.Calibration, nil
 	for _, route := range reasoning.RoutesV1() {
@@ -95,6 +110,7 @@ func (f *Fit) Apply(e *reasoning.Engine) {
 		}
 	}
 	e.Routes = append(e.Routes, highStakesRoutes...)
+	e.Routes = append(e.Routes, textRoutes...)
 	for _, level := range slices.Sorted(maps.Keys(f.ByLevel)) {
 		when := func(c reasoning.Class, _ reasoning.Task) bool { return c.Level == level }
 		e.Routes = append(e.Routes, reasoning.Route{Name: "fitted for " + string(level), When: when, Strategy: f.ByLevel[level]})

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/jsontext"
@@ -29,7 +30,10 @@ type Reply struct {
 
 var label = regexp.MustCompile(`(?i)^[\s>#*_\-\d.)]*(thought|action[ _]input|action|observation|result|final[ _]answer|answer)(?: \d+)?[*_]*\s*[:：][*_]*[ \t]*`)
 
-type section struct{ label, text string }
+type section struct {
+	label, text string
+	whole       string // as it was written, from its label on
+}
 
 // sections splits a reply at its labels, outside code fences.
 func sections(text string) []section {
@@ -39,18 +43,24 @@ func sections(text string) []section {
 		}
 	}
 	var out []section
-	name, start, at, fenced := "", 0, 0, false
+	name, labelStart, start, at, fenced := "", 0, 0, 0, false
+	closeAt := func(end int) {
+		out = append(out, section{label: name, text: strings.TrimSpace(text[start:end]), whole: text[labelStart:end]})
+		labelStart = end
+	}
 	for line := range strings.Lines(text) {
 		if m := label.FindStringSubmatch(line[:min(len(line), 60)]); m != nil && !fenced && !strings.HasPrefix(line, ">") {
-			out = append(out, section{name, strings.TrimSpace(text[start:at])})
+			closeAt(at)
 			name, start = strings.ReplaceAll(strings.ToLower(m[1]), "_", " "), at+len(m[0])
 		}
 		if i := strings.Index(line, " Action: "); i >= 0 && name == "thought" && !fenced && at+i >= start && strings.HasSuffix(line[:i], ".") {
-			out, name, start = append(out, section{name, strings.TrimSpace(text[start : at+i])}), "action", at+i+len(" Action: ")
+			closeAt(at + i)
+			name, start = "action", at+i+len(" Action: ")
 		}
 		fenced, at = fenced != answer.TogglesFence(line), at+len(line)
 	}
-	return append(out, section{name, strings.TrimSpace(text[start:])})
+	closeAt(len(text))
+	return out
 }
 
 // Parse reads a reply. The first action or final answer counts, and whatever the
@@ -82,7 +92,7 @@ func Parse(text string, tools []llm.ToolSpec) Reply {
 			if s.label == "answer" && !protocol {
 				continue // a plain reply, which is read as a whole
 			}
-			r.Final, r.Marked = finalAnswer(s.text, all[i+1:]), true
+			r.Final, r.Marked = finalAnswer(all[i:], tools), true
 			done = true
 		}
 		if done {
@@ -105,27 +115,32 @@ func inputAfter(rest []section) string {
 	return ""
 }
 
-// finalAnswer returns text with the later sections that are part of it, since an answer
-// may have such labels in it.
-func finalAnswer(text string, rest []section) string {
-	lines := []string{text}
-	for _, s := range rest {
-		switch s.label {
-		case "result":
-			lines = append(lines, "Result: "+s.text)
-		case "answer":
-			lines = append(lines, "Answer: "+s.text)
+// finalAnswer returns the text of the first section with those that are part of it, since
+// an answer may have such labels in it. It ends where the model goes back to the protocol.
+func finalAnswer(from []section, tools []llm.ToolSpec) string {
+	first := from[0]
+	var text strings.Builder
+	text.WriteString(first.whole[len(strings.TrimRightFunc(first.whole, unicode.IsSpace))-len(first.text):])
+	for i, s := range from[1:] {
+		isProse := s.label == "result" || s.label == "answer" || listItem.MatchString(s.whole) ||
+			isAction(s) && !isCallInProse(from[1+i:], first.text, tools)
+		if !isProse {
+			break
 		}
+		text.WriteString(s.whole)
 	}
-	return strings.Join(lines, "\n")
+	return strings.TrimSpace(text.String())
 }
+
+var listItem = regexp.MustCompile(`^\s*(\d+[.)]|[-*]) `)
 
 // asPlainText reads a reply without labels, which is the answer unless all of it is a call.
 func asPlainText(text string, tools []llm.ToolSpec) Reply {
 	name, rest := cutName(text)
 	inParentheses := strings.HasPrefix(rest, "(") && strings.HasSuffix(rest, ")")
 	inBrackets := strings.HasPrefix(rest, "[") && strings.HasSuffix(rest, "]")
-	if find(name, tools) == nil || !inParentheses && !inBrackets {
+	isAside := strings.HasPrefix(text, name+" ") // as in "Search (beta)"
+	if find(name, tools) == nil || isAside || !inParentheses && !inBrackets {
 		return Reply{Final: text}
 	}
 	var r Reply

@@ -32,49 +32,85 @@ func Calls(text string, tools []llm.ToolSpec) Written {
 		return Written{}
 	}
 	text = strings.TrimSpace(text)
-	if w := actions(text, tools); w.IsCall() {
+	if isEscapedCall(text, tools) {
+		text = strings.ReplaceAll(text, `\_`, "_")
+	}
+	w, isTalkedAbout := scan(text, tools)
+	if len(w.Calls) > 0 && !hasAction(w.Before) { // an Action line after that is within an argument
 		return w
 	}
-	w := scan(text, tools)
-	if len(w.Calls) > 0 {
+	if acted := actions(text, tools); acted.IsCall() {
+		return acted
+	}
+	if w.IsCall() || isTalkedAbout || hasAction(text) {
 		return w
 	}
-	if loose := Parse(text, tools); loose.Call != nil && !w.Unreadable && find(loose.Call.Name, tools) != nil {
+	if loose := Parse(text, tools); loose.Call != nil && find(loose.Call.Name, tools) != nil {
 		return Written{Before: loose.Thought, Calls: []llm.ToolCall{*loose.Call}}
 	}
 	return w
 }
+
+// isEscapedCall reports whether a tool's name is written as in Markdown, like get\_time.
+func isEscapedCall(text string, tools []llm.ToolSpec) bool {
+	return slices.ContainsFunc(tools, func(t llm.ToolSpec) bool {
+		return strings.Contains(t.Name, "_") && strings.Contains(text, strings.ReplaceAll(t.Name, "_", `\_`))
+	})
+}
+
+func isAction(s section) bool { return s.label == "action" }
+
+func hasAction(text string) bool { return slices.ContainsFunc(sections(text), isAction) }
 
 // actions reads the Action lines that stand together. Any after a further thought or an
 // observation rest on a result that the model has made up.
 func actions(text string, tools []llm.ToolSpec) Written {
 	first := Parse(text, tools)
 	all := sections(text)
-	at := slices.IndexFunc(all, func(s section) bool { return s.label == "action" })
+	at := slices.IndexFunc(all, isAction)
 	if at < 0 || first.Final != "" || first.Observed {
+		return Written{}
+	}
+	followsProtocol := slices.ContainsFunc(all[:at], func(s section) bool { return s.label == "thought" })
+	if !followsProtocol && !isCallInProse(all[at:], first.Thought, tools) {
 		return Written{}
 	}
 	w := Written{Before: first.Thought}
 	for ; at < len(all) && strings.HasPrefix(all[at].label, "action"); at++ {
-		if all[at].label != "action" {
-			continue
+		if isAction(all[at]) {
+			w.Calls = append(w.Calls, callsOfAction(all[at].text, inputAfter(all[at+1:]), tools)...)
 		}
-		input := inputAfter(all[at+1:])
-		var loose Reply
-		loose.act(all[at].text, input, tools)
-		exact := scan(all[at].text, tools)
-		switch {
-		case input == "" && exact.Before == "" && len(exact.Calls) > 0 && !isPlaceholder(loose):
-			w.Calls = append(w.Calls, exact.Calls...)
-		case loose.Call != nil:
-			w.Calls = append(w.Calls, *loose.Call)
+		if endsInQuotes := strings.Count(all[at].text, `"`)%2 == 1; endsInQuotes {
+			break // the next line is within an argument
 		}
-	}
-	isOffered := func(call llm.ToolCall) bool { return find(call.Name, tools) != nil }
-	if first.Thought != "" && !strings.HasPrefix(text, "Thought") && !slices.ContainsFunc(w.Calls, isOffered) {
-		return Written{} // such as minutes with an "Action:" for somebody
 	}
 	return w
+}
+
+// isCallInProse tells an action that no thought has led to from an item in minutes or in advice.
+func isCallInProse(from []section, lead string, tools []llm.ToolSpec) bool {
+	name, rest := cutName(from[0].text)
+	isOffered := find(name, tools) != nil
+	hasArguments := inputAfter(from[1:]) != "" || withArguments.MatchString(from[0].text)
+	if lead == "" {
+		return isOffered || hasArguments
+	}
+	return (isOffered || name == "") && (hasArguments || isOffered && rest == "")
+}
+
+var withArguments = regexp.MustCompile("^[*`]*[\\w.-]*[*`]*([(\\[]|:?\\s*(```\\w*\\s*)?\\{)")
+
+func callsOfAction(text, input string, tools []llm.ToolSpec) []llm.ToolCall {
+	var loose Reply
+	loose.act(text, input, tools)
+	exact, _ := scan(text, tools)
+	switch {
+	case input == "" && exact.Before == "" && len(exact.Calls) > 0 && !isPlaceholder(loose):
+		return exact.Calls
+	case loose.Call != nil:
+		return []llm.ToolCall{*loose.Call}
+	}
+	return nil
 }
 
 func isPlaceholder(r Reply) bool {
@@ -91,28 +127,35 @@ type scanner struct {
 	announced    bool // markup has said that a call comes
 	proseEnd     int  // the end of the latest words
 	lineStart    int
-	fenceStart   int // or -1 outside a code fence
+	fenceStart   int  // or -1 outside a code fence
+	inProgram    bool // the latest fence is in a language in which no model calls
+	callsEnd     int
 	first        placement
 	unreadableAt int // or -1
 }
 
 var (
-	fence      = regexp.MustCompile("^```+[ \t]*(?:(?:python|py|json|xml|tool_\\w+|text|plaintext)\\b|[\\w+#-]+[ \t\r]*\n)?")
-	madeUpTurn = regexp.MustCompile(`(?i)^(?:<\|?(?:tool_|function_)(?:response|result|output)|\[TOOL_RESULTS|observation:)`)
-	lineEnd    = regexp.MustCompile("^[ \t\r`.]*(?:$|[\n,;#<]|\\[/?[A-Z_]+\\])")
+	// fenceOfCalls matches the opening of a fence, unless it names a language in which no model calls.
+	fenceOfCalls = regexp.MustCompile(
+		"^```+[ \t]*(?:(?i:python|py|json|xml|tool\\w*|function\\w*|text|plaintext)\\b|\r?\n|(?P<next>[\\[{<]|\\w+\\())")
+	madeUpTurn  = regexp.MustCompile(`(?i)^(?:<\|?(?:tool_|function_)(?:response|result|output)|\[TOOL_RESULTS|observation:)`)
+	newSentence = regexp.MustCompile(`^ +[A-Z]`)
+	// leadsOn matches the words between two calls that are both to run.
+	leadsOn = regexp.MustCompile(`(?i)^[\s` + "`" + `]*(and|then|next|also|now)\b[^.?!]*:$`)
+	lineEnd = regexp.MustCompile("^[ \t\r`.]*(?:$|[\n,;#<]|\\[/?[A-Z_]+\\])")
 )
 
-func scan(text string, tools []llm.ToolSpec) Written {
+func scan(text string, tools []llm.ToolSpec) (w Written, isTalkedAbout bool) {
 	s := scanner{reader: reader{text: text, tools: tools}, mayOpen: true, fenceStart: -1, unreadableAt: -1}
 	for s.at < len(text) && s.spent <= 4*len(text) && s.next() {
 	}
 	switch {
 	case len(s.found.Calls) > 0 && !s.first.makesCall():
-		return Written{}
+		return Written{}, true
 	case s.unreadableAt >= 0, len(s.found.Calls) == 0 && resemblesCall(text, tools):
-		return Written{Unreadable: true}
+		return Written{Unreadable: true}, false
 	}
-	return s.found
+	return s.found, false
 }
 
 // next reads one piece of the reply, and reports whether to go on.
@@ -126,7 +169,7 @@ func (s *scanner) next() bool {
 		s.at++
 	case c == '`' && strings.HasPrefix(s.rest(), "```"):
 		s.toggleFence()
-	case c == '#' && s.fenceStart >= 0, c == '>' && s.at == s.lineStart:
+	case c == '#' && s.fenceStart >= 0, c == '>' && s.at == s.lineStart && !strings.HasPrefix(s.rest(), ">>>"):
 		s.skipLine()
 	case len(s.found.Calls) > 0 && madeUpTurn.MatchString(s.ahead()):
 		return false
@@ -145,7 +188,13 @@ func (s *scanner) toggleFence() {
 		return
 	}
 	s.fenceStart, s.mayOpen = s.at, true
-	s.match(fence)
+	opening := s.match(fenceOfCalls)
+	s.inProgram = opening == nil
+	if s.inProgram {
+		s.skip("`")
+		return
+	}
+	s.at -= len(opening[fenceOfCalls.SubexpIndex("next")])
 }
 
 func (s *scanner) skipLine() {
@@ -156,7 +205,7 @@ func (s *scanner) skipLine() {
 // readMarked reads a call whose markup names the tool, or any other markup.
 func (s *scanner) readMarked() bool {
 	start := s.at
-	if strings.IndexByte("<[actf", s.text[start]) < 0 {
+	if strings.IndexByte("<[>actf", s.text[start]) < 0 {
 		return false
 	}
 	if name, ok := s.header(); ok {
@@ -179,7 +228,8 @@ func (s *scanner) readUnmarked() bool {
 	start := s.at
 	s.skip("`")
 	calls, whole := s.unmarked()
-	standsAlone := lineEnd.MatchString(s.ahead()) || s.announced || s.continuesCalls()
+	endsList := s.text[start] == '[' && newSentence.MatchString(s.ahead())
+	standsAlone := lineEnd.MatchString(s.ahead()) || s.announced || endsList || s.continuesCalls()
 	isWholeList := s.proseEnd == 0 && s.text[start] == '[' && s.rest() == "" && whole
 	isMeant := slices.ContainsFunc(calls, s.isOffered) || len(calls) > 0 && (s.announced || isWholeList)
 	if !isMeant || whole && !standsAlone {
@@ -211,12 +261,20 @@ func (s *scanner) keep(start int, calls []llm.ToolCall, whole bool) bool {
 			lead:       s.found.Before,
 			announced:  s.announced && (s.fenceStart < 0 || s.proseEnd == 0),
 			fenced:     s.fenceStart >= 0 || s.text[start] == '`',
-			amidCode:   s.fenceStart >= 0 && s.proseEnd > s.fenceStart,
+			amidCode:   s.fenceStart >= 0 && (s.inProgram || s.proseEnd > s.fenceStart),
 			inSentence: s.proseEnd > s.lineStart,
 			isList:     listOpening.MatchString(s.text[start:min(len(s.text), start+200)]),
 		}
 	}
+	if wordsBetween := s.callsEnd > 0 && s.proseEnd > s.callsEnd; wordsBetween && !s.first.announced {
+		if !leadsOn.MatchString(s.text[s.callsEnd:s.proseEnd]) {
+			s.at = len(s.text)
+			return true
+		}
+		s.first.after = ""
+	}
 	s.found.Calls = append(s.found.Calls, calls...)
+	s.callsEnd = s.at
 	if !whole {
 		s.unreadableAt = start
 	}
@@ -226,17 +284,13 @@ func (s *scanner) keep(start int, calls []llm.ToolCall, whole bool) bool {
 
 // readProse moves past a word or a quotation. It reports whether a call may still follow.
 func (s *scanner) readProse() bool {
-	if len(s.found.Calls) > 0 {
-		if !s.first.followed {
-			s.first.followed = true
-			s.first.sentenceGoesOn = s.first.inSentence && s.lineStart <= len(s.first.lead)
-			s.first.amidCode = s.first.amidCode || s.fenceStart >= 0 && s.first.fenced
-		}
-		if !s.first.announced {
-			return false
-		}
-	} else if s.announced && s.fenceStart < 0 && s.proseEnd <= s.lineStart && mentionsTool(s.ahead(), s.tools) {
+	isAfterMarkup := s.announced && s.fenceStart < 0 && s.proseEnd <= s.lineStart
+	mayBeBroken := len(s.found.Calls) == 0 || s.text[s.at] == '{'
+	if isAfterMarkup && mayBeBroken && mentionsTool(s.ahead(), s.tools) {
 		s.unreadableAt = s.at
+		return false
+	}
+	if len(s.found.Calls) > 0 && !s.noteWordsAfter() {
 		return false
 	}
 
@@ -251,8 +305,23 @@ func (s *scanner) readProse() bool {
 	s.proseEnd, s.announced = s.at, false
 	next := strings.TrimLeft(s.ahead(), " ")
 	endsClause := strings.IndexByte(".:!", s.text[s.at-1]) >= 0
-	s.mayOpen = len(s.found.Calls) == 0 && endsClause && listOpening.MatchString(next)
+	s.mayOpen = len(s.found.Calls) == 0 && endsClause && opensCall(next)
 	return true
+}
+
+func opensCall(text string) bool {
+	return listOpening.MatchString(text) || callOpening.MatchString(text) || strings.HasPrefix(text, `{"`)
+}
+
+// noteWordsAfter takes in that words follow a call. It reports whether another call may yet come.
+func (s *scanner) noteWordsAfter() bool {
+	const longestLink = 80 // bytes between two calls without markup
+	if s.first.after == "" {
+		s.first.after = s.ahead()
+		s.first.sentenceGoesOn = s.first.inSentence && s.lineStart <= len(s.first.lead)
+		s.first.amidCode = s.first.amidCode || s.fenceStart >= 0 && s.first.fenced
+	}
+	return s.first.announced || s.at-s.callsEnd < longestLink
 }
 
 // skipQuotation moves past the closing mark, if the line has one.

@@ -61,6 +61,7 @@ var oneCall = []string{
 	"<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>price\n```json\n{\"sku\":\"77\",\"n\":2}\n```<｜tool▁call▁end｜><｜tool▁calls▁end｜>",
 	`<|tool_call>call:price{sku:<|"|>77<|"|>,n:2}<tool_call|>`,
 	`call:price{sku:"77",n:2}`,
+	">>>price\n{\"sku\":\"77\",\"n\":2}",
 	`Action: price {"sku":"77","n":2}`,
 }
 
@@ -77,17 +78,29 @@ func TestEverySyntaxIsReadAloneAfterWordsAndTwice(t *testing.T) {
 
 func TestSeveralCallsAndTheirValues(t *testing.T) {
 	for text, want := range map[string]string{
-		`[now(), geo.find(place="Oslo")]`:                                       `now{} geo_find{"place":"Oslo"}`,
-		`Sure. [now(), Price(n=-.5)]`:                                           `now{} price{"n":-0.5}`,
-		`{"name":"now"}; {"name":"price","parameters":{"n":1_000}}`:             `now{} price{"n":1000}`,
-		`[TOOL_CALLS]now[ARGS]{}[TOOL_CALLS]price[ARGS]{"n":1}`:                 `now{} price{"n":1}`,
-		"<tool_call>now</tool_call> and <tool_call>now</tool_call>":             `now{} now{}`,
-		"<function=now>\n</function>\n<function=price>{\"n\":1}</function>":     `now{} price{"n":1}`,
-		"<tool_call>now</tool_call><tool_response>1<tool_call>now</tool_call>":  `now{}`,
-		"Action: now\nThought: so\nAction: price {\"n\":1}":                     `now{}`,
-		"[now()]\nThis gives the time.":                                         `now{}`,
-		`[missing(a=1)]`:                                                        `missing{"a":1}`,
-		`call:geo_find{place:New York}`:                                         `geo_find{"place":"New York"}`,
+		`[now(), geo.find(place="Oslo")]`:                                                      `now{} geo_find{"place":"Oslo"}`,
+		`Sure. [now(), Price(n=-.5)]`:                                                          `now{} price{"n":-0.5}`,
+		`{"name":"now"}; {"name":"price","parameters":{"n":1_000}}`:                            `now{} price{"n":1000}`,
+		`[TOOL_CALLS]now[ARGS]{}[TOOL_CALLS]price[ARGS]{"n":1}`:                                `now{} price{"n":1}`,
+		"<tool_call>now</tool_call> and <tool_call>now</tool_call>":                            `now{} now{}`,
+		"<function=now>\n</function>\n<function=price>{\"n\":1}</function>":                    `now{} price{"n":1}`,
+		"<tool_call>now</tool_call><tool_response>1<tool_call>now</tool_call>":                 `now{}`,
+		"Action: now\nThought: so\nAction: price {\"n\":1}":                                    `now{}`,
+		"[now()]\nThis gives the time.":                                                        `now{}`,
+		`[now()] Tell me if you need more.`:                                                    `now{}`,
+		`Let me check the time: now()`:                                                         `now{}`,
+		`Let me see. {"name":"now","arguments":{}}`:                                            `now{}`,
+		"I don't have that yet, so let me look.\n[now()]":                                      `now{}`,
+		"I would be glad to check:\n<function=now></function>":                                 `now{}`,
+		"Here is the function call in the required format:\n[now()]":                           `now{}`,
+		"Here's the JSON for a function call that answers it:\n\n{\"name\":\"now\"}":           `now{}`,
+		"Die Uhrzeit:\n```python\n[now()]\n```":                                                `now{}`,
+		"```json\n{\"name\":\"now\"}\n```\nAnd the price:\n```json\n{\"name\":\"price\"}\n```": `now{} price{}`,
+		`[geo\_find(place="a")]`:                                                               `geo_find{"place":"a"}`,
+		`{"name":"Oslo","tool":"geo_find"}`:                                                    `geo_find{"name":"Oslo"}`,
+		"[price(sku=\"\"\"a\nAction: now\n\"\"\")]":                                            `price{"sku":"a\nAction: now\n"}`,
+		`[missing(a=1)]`:                `missing{"a":1}`,
+		`call:geo_find{place:New York}`: `geo_find{"place":"New York"}`,
 		`geo_find(place={'a': (1, 2.5e3), 'b': [True, None], 3: {4}, c: 007,})`: `geo_find{"place":{"a":[1,2.5e3],"b":[true,null],"3":[4],"c":"007"}}`,
 		`geo_find(place='Joe's \u00e9\ud83d\ude00 \d "x" <b>')`:                 `geo_find{"place":"Joe's é😀 \\d \"x\" <b>"}`,
 		`geo_find(place=7205759403792793601)`:                                   `geo_find{"place":7205759403792793601}`,
@@ -114,6 +127,18 @@ func TestACallThatIsTalkedAboutIsNone(t *testing.T) {
 		`{"price": 4, "sku": "77"}`,
 		`{"price": {"net": 4}}`,
 		`[{"name": "Ada", "born": 1815}]`,
+		"Shall I go ahead?\nprice(n=1)",
+		"I'll need your confirmation to run this:\nprice(n=1)",
+		"I can run this for you:\n```\nprice(n=1)\n```\nDo you want me to proceed?",
+		"I cannot run this.\nprice(n=1)",
+		"```python\nprice(n=1)\n```\nThis is how you would call it.",
+		"`price(n=1)`\n\nThat is the call I made.",
+		"I'll write it:\n```js\nprice(\"77\");\n```",
+		"```python\nshop.price(\"77\")\n```",
+		"Your options:\n1. Action: Price (12)\n2. Action: Replace",
+		"Issue: a dent\nAction: Price lowered\nStatus: closed",
+		"Action: Please restart the router.",
+		"Price (net)",
 		"We met.\nAction: Ada writes the report",
 		"| price | sku |\n|---|---|\n| 4 | 77 |",
 	} {
@@ -130,6 +155,10 @@ func TestABrokenOrUnknownCallIsUnreadable(t *testing.T) {
 		`<invoke name="price"><sku>77</sku></invoke>`,
 		`<use name="price"><sku>77</sku></use>`,
 		`<price sku="77"/>`,
+		`<now/>`,
+		`{"name":"now","arguments":{}`,
+		`[price(sku=geo_find(place="Oslo"))]`,
+		"<tool_call>{\"name\":\"now\"}</tool_call>\n<tool_call>{\"name\":\"price\",\"arguments\":{\"n\":1}</tool_call>",
 		"One moment.\n@@run price sku=77@@",
 		"✿FUNCTION✿: price\n✿ARGS✿: {\"sku\": \"77\"}",
 		"TOOL: price\nsku: 77",
@@ -152,7 +181,7 @@ func FuzzCalls(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		w := scan(text, shop)
+		w, _ := scan(text, shop)
 		require.False(t, w.Unreadable && len(w.Calls) > 0)
 		for _, call := range w.Calls {
 			require.True(t, json.Valid([]byte(call.Arguments)), call.Arguments)
@@ -177,4 +206,10 @@ func BenchmarkCalls(b *testing.B) {
 			})
 		}
 	}
+}
+
+func TestAFinalAnswerKeepsLinesThatLookLikeLabels(t *testing.T) {
+	const plan = "The plan:\n\n1. **Action:** Restart it.\n2. **Result:** it works.\nAction: Call us back."
+	assert.Equal(t, plan, Parse("Final Answer: "+plan, shop).Final)
+	assert.Equal(t, plan, Parse("Final Answer: "+plan+"\nAction: now\nObservation: noon", shop).Final)
 }

@@ -249,7 +249,9 @@ func (r *reader) bare() (string, bool) {
 	}
 	word := strings.TrimSpace(r.text[start:r.at])
 	isPlaceholder := word == "" || word == "..." || word == "…" || word[0] == '<'
-	return bareValue(word), !isPlaceholder && open == 0
+	name, _, hasArguments := strings.Cut(word, "(")
+	isResultOfCall := hasArguments && find(name, r.tools) != nil
+	return bareValue(word), !isPlaceholder && !isResultOfCall && open == 0
 }
 
 func bareValue(word string) string {

@@ -14,7 +14,7 @@ var (
 	callTag = regexp.MustCompile(`^(?:<[|｜]|\[TOOL_|<[^<>\n]{0,20}(?i:call|tool|function|invoke))`)
 	// plainBracket matches what opens as a call might, and has turned out to be none.
 	plainBracket = regexp.MustCompile(`^(?:<[\s\d=-]|</?[a-z]{1,4}>|\[[^(){}"']*\])`)
-	lineOpenings = []string{"call:", "Action:", "Observation:", "to=functions.", "functools[", "print("}
+	lineOpenings = []string{"call:", "Thought:", "Action:", "**Action:", "Observation:", "to=functions.", "functools[", "print("}
 )
 
 // Opening returns where a call may start in text, or its length if nowhere. If it is not

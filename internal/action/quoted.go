@@ -19,18 +19,24 @@ type placement struct {
 	amidCode       bool   // its fence holds more than calls
 	inSentence     bool   // its line starts with words
 	isList         bool   // as in [f(a=1)]
-	followed       bool   // by words
-	sentenceGoesOn bool   // those are on its line
+	after          string // the first words after the calls
+	sentenceGoesOn bool   // they are on its line
 }
 
 var (
-	saysIntent = regexp.MustCompile(`(?i)\b(let me|let's|let us|(i|we)(['’]ll| will| shall| need to| should| must| can)|` +
+	saysIntent = regexp.MustCompile(`(?i)\b(let me|let's|let us|(i|we)(['’]ll| will| shall| need to| should| must)|` +
+		`(i|we) (can|would)( be \w+ to)? (call|use|run|check|look|search|find|get|make|do|help)|` +
 		`(i|we)(['’]m|['’]re| am| are) (going to|about to|now)|one (moment|second|sec)|just a (moment|second|sec)|` +
-		`hold on|please wait|here (is|are|['’]s) the (function|tool) calls?)\b|` +
-		`(?:^|[.!,] )(checking|looking|searching|calling|fetching|getting|running|using)\b`)
-	saysExample = regexp.MustCompile(`(?i)\b(examples?|for instance|e\.g|you (can|could|would|might|may|should|need to)|` +
-		`would|could|looks? like|like (this|so)|such as|syntax|usage|format|signature|how (to|you)|explain|show you|` +
-		`(will|do|did|must|should) not|won['’]t|don['’]t|didn['’]t|never|i (called|used|ran)|(was|were) (called|made))\b`)
+		`hold on|please wait)\b|(?:^|[.!,] )(checking|looking|searching|calling|fetching|getting|running|using)\b`)
+	presentsCall = regexp.MustCompile(`(?i)\b(function|tool) calls?\b.*:$`)
+	saysExample  = regexp.MustCompile(`(?i)\b(examples?|for instance|e\.g|you (can|could|would|might|may|should|need to)|` +
+		`if\b.*\b(would|could)|looks? like|like (this|so)|such as|syntax|usage|signature|the format is|` +
+		`how (to|you) (call|use|run|invoke)|explain|show you)\b`)
+	// saysNotNow matches words by which a call is past, refused, or waits for the user.
+	saysNotNow = regexp.MustCompile(`(?i)\b(i (called|used|ran|made)|(was|were) (called|made)|` +
+		`(not|cannot|never|\w+n['’]t)( \w+)? (call|run|use|execute|invoke|proceed|do th)\w*|` +
+		`(your|without|needs?|please) (confirm|approv|permission)\w*|how you (would|can|could)|` +
+		`(me to|shall i|should i|may i) (proceed|go ahead|run|continue)|is (that|this) (ok|okay|all right))\b`)
 )
 
 // Announces reports whether words say that their writer is about to do something.
@@ -47,19 +53,21 @@ func lastWords(lead string) string {
 func (p placement) makesCall() bool {
 	lead := lastWords(p.lead)
 	explains := saysExample.MatchString(lead)
+	holdsBack := saysNotNow.MatchString(lead)
+	leadsIn := strings.HasSuffix(lead, ":")
 	switch {
 	case p.amidCode:
 		return false
 	case p.announced:
-		return !p.sentenceGoesOn && !(explains && strings.HasSuffix(lead, ":"))
-	case lead == "":
-		return true
-	case explains:
+		return !p.sentenceGoesOn && !(leadsIn && (explains || holdsBack))
+	case explains, holdsBack, strings.HasSuffix(lead, "?"), saysNotNow.MatchString(p.after):
 		return false
-	case p.fenced || p.followed:
-		return Announces(lead)
+	case lead == "", Announces(lead), presentsCall.MatchString(lead):
+		return true
+	case p.isList:
+		return p.after == ""
 	}
-	return p.isList || !strings.HasSuffix(lead, ":") || Announces(lead)
+	return !p.fenced && !p.inSentence && !leadsIn && p.after == ""
 }
 
 func mentionsTool(text string, tools []llm.ToolSpec) bool {
@@ -88,6 +96,9 @@ func resemblesCall(text string, tools []llm.ToolSpec) bool {
 	if body, ok := answer.InFence(text); ok {
 		text = body
 	}
+	if name := strings.Trim(text, "[]<>/ "); name != text && find(name, tools) != nil {
+		return true
+	}
 	start := max(0, strings.LastIndex(text, "\n\n"))
 	block := text[start:min(len(text), start+2000)]
 	if text == "" || strings.ContainsAny(text[len(text)-1:], ".?!") || strings.Contains(block, "`") {
@@ -106,7 +117,7 @@ func resemblesCall(text string, tools []llm.ToolSpec) bool {
 			return false
 		}
 		hasCallWord := saysCall.MatchString(before[max(0, len(before)-60):])
-		return slices.ContainsFunc(parameters(tool.Parameters), func(p parameter) bool {
+		return hasKey(after, "arguments", false) || slices.ContainsFunc(parameters(tool.Parameters), func(p parameter) bool {
 			return hasKey(after, p.name, hasCallWord)
 		})
 	})

@@ -29,6 +29,7 @@ var headers = [...]*regexp.Regexp{
 	regexp.MustCompile(`^<\|tool_call_begin\|>\s*` + toolName + `(?::\d+)?`),                 // Kimi
 	regexp.MustCompile(`^<｜tool▁call▁begin｜>(?:function<｜tool▁sep｜>)?` + toolName),           // DeepSeek V3
 	regexp.MustCompile(`^call:` + toolName + `(?P<next>\{)`),                                 // Gemma
+	regexp.MustCompile(`^>>>` + toolName + `\n(?P<next>\{)`),                                 // Functionary
 }
 
 // elements are the syntaxes that give each argument a tag of its own. Its value follows.
@@ -185,6 +186,9 @@ func (r *reader) function() (call llm.ToolCall, ok bool) {
 		return call, false
 	}
 	call, params := r.resolve(groups[2])
+	if r.isMethod(groups[2]) {
+		call.Name = groups[2]
+	}
 	switch {
 	case groups[3] != "(":
 		call.Arguments, ok = r.keywords("}", nil)
@@ -195,6 +199,13 @@ func (r *reader) function() (call llm.ToolCall, ok bool) {
 		call.Arguments, ok = r.keywords(")", params)
 	}
 	return call, ok && (groups[1] == "" || r.take(")"))
+}
+
+var toolsReceiver = regexp.MustCompile(`^(functions?|tools?|api|default_api)\.`)
+
+// isMethod reports whether a name only ends as a tool's does, like re.search.
+func (r *reader) isMethod(name string) bool {
+	return !toolsReceiver.MatchString(name) && find(strings.ReplaceAll(name, ".", "_"), r.tools) == nil
 }
 
 // opensObjectOf reports whether an object comes next that is all the arguments, and not the first.
@@ -240,30 +251,49 @@ func (r *reader) callsIn(value []byte, depth int) (calls []llm.ToolCall) {
 }
 
 func (r *reader) callsInObject(object []byte, depth int) []llm.ToolCall {
-	var name, arguments string
+	nameKey, name := r.nameIn(object)
+	call, params := r.resolve(name)
+	var arguments string
 	var others []string
 	for quoted, value := range jsontext.Items(object) {
 		key := string(quoted[1 : len(quoted)-1])
+		isParameter := slices.ContainsFunc(params, func(p parameter) bool { return p.name == key })
 		switch {
 		case value[0] != '"' && slices.Contains(wrapperKeys, key):
 			return r.callsIn(value, depth+1)
-		case name == "" && value[0] == '"' && slices.Contains(nameKeys, key):
-			name = string(value[1 : len(value)-1])
+		case key == nameKey:
 		case arguments == "" && slices.Contains(argumentsKeys, key):
 			arguments = string(value)
-		case key != "type" && key != "id":
+		case isParameter || key != "type" && key != "id":
 			others = append(others, string(quoted)+":"+string(value))
 		}
 	}
 	if name == "" {
 		return r.callsByKey(object)
 	}
-	call, _ := r.resolve(name)
 	if arguments == "" && !r.isOffered(call) {
 		return nil
 	}
 	call.Arguments = asObject(cmp.Or(arguments, "{"+strings.Join(others, ",")+"}"))
 	return []llm.ToolCall{call}
+}
+
+// nameIn returns the member of an object that names the tool: an offered one, or else the first.
+func (r *reader) nameIn(object []byte) (key, name string) {
+	for quoted, value := range jsontext.Items(object) {
+		candidate := string(quoted[1 : len(quoted)-1])
+		if value[0] != '"' || !slices.Contains(nameKeys, candidate) {
+			continue
+		}
+		text := string(value[1 : len(value)-1])
+		if call, _ := r.resolve(text); r.isOffered(call) {
+			return candidate, text
+		}
+		if name == "" {
+			key, name = candidate, text
+		}
+	}
+	return key, name
 }
 
 // callsByKey reads {"tool": {"a": 1}}.

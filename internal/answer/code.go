@@ -2,6 +2,7 @@ package answer
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,10 @@ func languageName(name string) string {
 
 type codeBlock struct{ language, code string }
 
+var aTest = regexp.MustCompile(`(?m)^\s*(func Test|def test_|class Test|(describe|test)\(|@Test|#\[test\])`)
+
+func isTest(b codeBlock) bool { return aTest.MatchString(b.code) }
+
 // Code returns the main fenced block of a reply that is in a language, or else in none that
 // is named. If language is "", any will do. It returns "" if there is no such block.
 func Code(reply, language string) string {
@@ -31,6 +36,9 @@ func Code(reply, language string) string {
 			language = ""
 		}
 		blocks = slices.DeleteFunc(blocks, func(b codeBlock) bool { return b.language != language })
+	}
+	if len(blocks) > 0 && !isTest(blocks[0]) { // then tests were not what was asked for
+		blocks = slices.DeleteFunc(blocks, isTest)
 	}
 	longest := 0
 	for _, b := range blocks {
@@ -64,7 +72,8 @@ func codeBlocks(text string) (blocks []codeBlock) {
 			indent = line[:len(line)-len(trimBlank(line))]
 			language, _, _ = strings.Cut(strings.TrimSpace(info), " ")
 			code.Reset()
-		case strings.HasPrefix(bare, fence) && strings.Trim(bare, "`~") == "":
+		case strings.HasPrefix(bare, fence) && strings.Trim(bare, "`~") == "", strings.HasSuffix(bare, "}"+fence):
+			code.WriteString(strings.TrimRight(strings.TrimPrefix(line, indent), "`~ \t\r\n"))
 			blocks = append(blocks, codeBlock{languageName(language), strings.TrimRight(code.String(), " \t\r\n")})
 			fence = ""
 		default:

@@ -22,13 +22,15 @@ var scales = func() map[string]int64 {
 	byWord := map[string]int64{}
 	for exponent, words := range map[int64]string{
 		2: "hundred",
-		3: "thousand tausend mille mila duizend тысяча тысячи тысяч тыс 千 천",
+		3: "thousand tausend mille mila duizend tusen tysiąc tysiące tysięcy ribu тысяча тысячи тысяч тыс 千 천",
 		4: "万 萬 만",
+		5: "lakh lakhs",
 		6: "million millions millionen mio millón millones milhão milhões milione milioni miljoen " +
-			"миллион миллиона миллионов млн 百万",
-		7:  "千万",
-		8:  "亿 億 억",
-		9:  "billion milliard milliards milliarde milliarden mrd miliardo miliardi miljard bilhão bilhões миллиард миллиарда миллиардов млрд",
+			"miljon miljoner millioner milion miliony milionów milyon juta triệu миллион миллиона миллионов млн 百万",
+		7: "千万 crore crores",
+		8: "亿 億 억",
+		9: "billion milliard milliards milliarde milliarden mrd miliardo miliardi miljard miljarder miliard miliardy miliardów " +
+			"milyar miliar bilhão bilhões миллиард миллиарда миллиардов млрд",
 		12: "trillion",
 	} {
 		for word := range strings.FieldsSeq(words) {

@@ -71,15 +71,20 @@ func each(s, sub string, f func(at int)) {
 
 func (d *document) findFences() {
 	for _, fence := range []string{"```", "~~~"} {
-		open := -1
+		open, openLength, end := -1, 0, 0
 		each(d.text, fence, func(at int) {
-			if open >= 0 && at > open+len(fence) {
-				d.fences, open = append(d.fences, [2]int{open, at + len(fence)}), -1
-			} else if open < 0 && (fence == "```" || d.atLineStart(at, " ")) {
-				open = at
+			if at < end { // within the same run of marks
+				return
+			}
+			end = len(d.text) - len(strings.TrimLeft(d.text[at:], fence[:1]))
+			switch {
+			case open >= 0 && end-at >= openLength:
+				d.fences, open = append(d.fences, [2]int{open, end}), -1
+			case open < 0 && (fence == "```" || d.atLineStart(at, " ")):
+				open, openLength = at, end-at
 			}
 		})
-		if open >= 0 && strings.TrimSpace(d.text[open+len(fence):]) != "" {
+		if open >= 0 && strings.TrimSpace(d.text[open+openLength:]) != "" {
 			d.fences, d.unclosed = append(d.fences, [2]int{open, len(d.text)}), open+1
 		}
 	}

@@ -72,7 +72,7 @@ var (
 	isBound = regexp.MustCompile(`((greater|more|less|fewer) than|at (least|most)|[<>]=?) ?$`)
 	// endsInBound matches a sign of inequality, and not an arrow or the end of a tag.
 	endsInBound = regexp.MustCompile(`((^|[^-=<>a-z])|(^|[^<a-z])[a-z])(<=?|>=?|!=) ?$`)
-	compound    = regexp.MustCompile(`^ ?((hours?|minutes?|feet|foot|ft|h|lbs?|pounds?|years?|dollars?),? (and )?\d|dozens?\b|thirds|halves|quarters of|squared|cubed|:\d)`)
+	compound    = regexp.MustCompile(`^ ?((hours?|minutes?|feet|foot|ft|h|lbs?|pounds?|years?|dollars?),? (and )?\d|dozens?\b|and (a|one|two|three)[ -](half|third|quarter)|thirds|halves|quarters of|squared|cubed|:\d)`)
 	outOf       = regexp.MustCompile(`^(\d+) out of (\d+)$`)
 )
 
@@ -189,7 +189,11 @@ func pick(s, earlier string) (numeral, bool) {
 	if len(nums) == 1 {
 		return nums[0], true
 	}
-	main := slices.DeleteFunc(slices.Clone(nums), func(n numeral) bool { return isCircumstance(s, n) })
+	reasonAt := len(s)
+	if at := givesReason.FindStringIndex(s[nums[0].end:]); at != nil {
+		reasonAt = nums[0].end + at[0]
+	}
+	main := slices.DeleteFunc(slices.Clone(nums), func(n numeral) bool { return n.start > reasonAt || isCircumstance(s, n) })
 	for _, list := range [][]numeral{main, nums} {
 		for _, n := range slices.Backward(list) {
 			if lastResult(earlier, n.value) {
@@ -202,6 +206,10 @@ func pick(s, earlier string) (numeral, bool) {
 	}
 	return main[len(main)-1], true
 }
+
+// givesReason matches the start of a clause that explains what has been said.
+var givesReason = regexp.MustCompile(`(, (since|as|da|denn|car|pois|want|bo)| (because|after \w+ing|porque|ya que|weil|parce qu.|puisque|` +
+	`perché|poiché|omdat|eftersom|fordi|karena|çünkü|ponieważ|потому что|так как)) |因为`)
 
 func isCircumstance(s string, n numeral) bool {
 	before := s[max(0, n.start-80):n.start]

@@ -45,3 +45,15 @@ func CutWorking(text string) (working, reply string) {
 
 // IsBrief reports whether text is no more than a sentence or two on one line.
 func IsBrief(text string) bool { return len(text) <= 160 && !strings.Contains(text, "\n") }
+
+// SumsUp reports whether the answer that a reply announces is no value, but a remark on
+// what comes before it, as in "The answer is the plan above".
+func SumsUp(reply, answer string) bool {
+	const longestValue = 6 // words
+	if working, _ := CutWorking(reply); working != "" || !IsBrief(answer) {
+		return false
+	}
+	return pointsBack.MatchString(answer) || len(strings.Fields(answer)) > longestValue && aFunctionWord.MatchString(answer)
+}
+
+var aFunctionWord = regexp.MustCompile(`(?i)\b(to|you|your|the|with|should)\b`)

@@ -154,7 +154,7 @@ func closer(s string) int {
 }
 
 var abbreviations = strings.Fields("mr mrs ms dr st mt jr sr vs approx inc prof rs sq " +
-	"vol capt sgt lt gov sen")
+	"vol capt sgt lt gov sen gen col maj adm rev hon pres bros op")
 
 // sentenceEnd returns the length of the first sentence of s, with its full stop.
 func sentenceEnd(s string) int {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/reasoning/reasoning/internal/answer"
 )
 
 // A Reading is what a reply cites.
@@ -23,11 +21,14 @@ type Reading struct {
 var (
 	// mark matches code, which cites nothing, or else a citation with the blank before it.
 	mark = regexp.MustCompile("(?s:```.*?```)|`[^`\n]*`|" +
-		` ?(?:\[\^?([^\[\]\n]{1,300})\]|【([^【】\n]{1,300})】|\((?i:sources?|passages?):? ([^()\n]{1,300})\))`)
+		` ?(?:\[\^?([^\[\]\n]{1,300})\]|【([^【】\n]{1,300})】|\((?i:sources?|passages?):? ([^()\n]{1,300})\)|` +
+		`(?im:^sources?: ([^\[(【\n]{1,300})$))`)
 	lead      = regexp.MustCompile(`(?i)^(?:(?:sources?|passages?|ids?)\b[:= ]*)+`)
+	trail     = regexp.MustCompile(`(?:†|: ).*`)
+	position  = regexp.MustCompile(`^[1-9]\d?$`)
 	separator = regexp.MustCompile(`\s*(?:[,;，、]| and )\s*`)
 	// notAnID matches what prose and Markdown put in brackets.
-	notAnID = regexp.MustCompile(`^(?:sic|x|X|\d{4})$|\s`)
+	notAnID = regexp.MustCompile(`^(?:sic|x|(?:19|20)\d\d)$|\s`)
 )
 
 // Read finds the citations of a reply, such as [a], [a, b] or (source: a).
@@ -92,7 +93,8 @@ func newCatalogue(ids []string) catalogue {
 }
 
 func (c catalogue) find(written string) (string, bool) {
-	bare := strings.Trim(lead.ReplaceAllString(written, ""), `"' `)
+	bare := lead.ReplaceAllString(written, "")
+	bare = strings.Trim(trail.ReplaceAllString(bare, ""), `"'. `)
 	for _, spelling := range []string{written, strings.ToLower(written), bare, strings.ToLower(bare)} {
 		if id, ok := c.bySpelling[spelling]; ok {
 			return id, true
@@ -106,11 +108,16 @@ func (c catalogue) sort(inside string) (cited, invented []string) {
 	if id, ok := c.find(inside); ok {
 		return []string{id}, nil
 	}
+	if position.MatchString(inside) {
+		return nil, []string{inside}
+	}
 	for _, written := range separator.Split(inside, -1) {
 		id, ok := c.find(written)
 		switch {
 		case ok:
 			cited = append(cited, id)
+		case id == "0": // an index, or the start of an interval
+			return nil, nil
 		case c.resembles(id):
 			invented = append(invented, id)
 		}
@@ -118,21 +125,23 @@ func (c catalogue) sort(inside string) (cited, invented []string) {
 	return cited, invented
 }
 
-// resembles reports whether text is built as the IDs are, or is a word with a number in it.
+// resembles reports whether text is built as the IDs are, or is a word in lower case with a number in it.
 func (c catalogue) resembles(text string) bool {
 	if text == "" || notAnID.MatchString(text) {
 		return false
 	}
 	shape := shapeOf(text)
-	isNumbered := strings.Contains(shape, "a") && strings.Contains(shape, "0")
+	isNumbered := strings.HasPrefix(shape, "a") && strings.Contains(shape, "0")
 	return c.shapes[shape] || isNumbered || c.shapes["a"] && strings.HasPrefix(shape, "a")
 }
 
-// shapeOf returns "a-0" for "faq-12".
+// shapeOf returns "Aa-0" for "Faq-12".
 func shapeOf(id string) string {
 	var shape []rune
 	for _, r := range id {
 		switch {
+		case unicode.IsUpper(r):
+			r = 'A'
 		case unicode.IsLetter(r):
 			r = 'a'
 		case unicode.IsDigit(r):
@@ -141,25 +150,4 @@ func shapeOf(id string) string {
 		shape = append(shape, r)
 	}
 	return string(slices.Compact(shape))
-}
-
-const sources = `(?:passages?|documents?|context|sources?|texts?|excerpts?|information (?:provided|given))`
-
-var (
-	saysSilent = regexp.MustCompile(`(?i)\b` + sources + `(?: \w+){0,2} (?:do not|does not|don['’]t|doesn['’]t)(?: \w+ly)? ` +
-		`(?:say|mention|contain|specify|provide|include|state|address|cover|give|answer|indicate|have)|` +
-		`\b(?:no (?:information|mention)|not (?:\w+ly )?(?:mentioned|stated|specified|covered|found|provided))\b` +
-		`[^.]{0,120}\bin (?:the|these|any of the) (?:\w+ )?` + sources + `|` +
-		`\bnone of the (?:\w+ )?` + sources + `|\b` + sources + ` (?:says?|contains?|gives?|provides?) no(?:thing)?\b`)
-	saysYet = regexp.MustCompile(`(?i)\b(?:but|however|although|though)\b`)
-)
-
-// SaysSilent reports whether a reply comes down to saying that the passages hold no answer.
-// One that also answers a part, and cites a passage for that, does not.
-func SaysSilent(reply string, cites bool) bool {
-	sentences := slices.Collect(answer.Sentences(reply))
-	if len(sentences) == 0 || cites && (len(sentences) > 1 || saysYet.MatchString(reply)) {
-		return false
-	}
-	return saysSilent.MatchString(sentences[0]) || saysSilent.MatchString(sentences[len(sentences)-1])
 }

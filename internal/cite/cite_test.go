@@ -14,6 +14,9 @@ func TestCitationsAreToldFromOtherBrackets(t *testing.T) {
 		"Yes [faq-1, faq-9; doc7].":                        {"faq-1", "faq-9|doc7"},
 		"Yes 【faq-1】 (Source: faq-2) [Terms, part 3]":      {"faq-1|faq-2|Terms, part 3", ""},
 		`Yes [passage id="faq-1"] [^faq-2]`:                {"faq-1|faq-2", ""},
+		"Yes [faq-1: Returns].\nSource: faq-2":             {"faq-1|faq-2", ""},
+		"Yes [2].":                                         {"", "2"},
+		"[Submit] [URGENT] [A1234] items[0] [0, 100]":      {"", ""},
 		"[sic] [Your Name] [1, 2] [2024] [v2](http://a.b)": {"", ""},
 		"`a[faq-9]` and\n```\nb[faq-1]\n```":               {"", ""},
 	} {
@@ -32,9 +35,18 @@ func TestSayingThatThePassagesAreSilent(t *testing.T) {
 		"The passages do not say [a].":                                    true,
 		"The passages do not say when, but it costs $4 [a].":              false,
 		"It costs $4 [a]. The passages do not say when.":                  false,
+		"I couldn't find that in the provided passages.":                  true,
+		"The answer is not in the passages.":                              true,
+		"I'm sorry. The passages don't discuss it. Please write to us.":   true,
+		"The passages do not say. They only cover returns [a].":           true,
+		"If your documents do not include a photo, bring one [a].":        false,
+		"None of the documents need a stamp [a].":                         false,
+		"The power source does not include a battery [a].":                false,
+		"Returns are free. The passages do not say who collects them.":    false,
+		"The passages do not mention it, so I searched. It takes 3 days.": false,
 		"The warranty does not cover water.":                              false,
 		"":                                                                false,
 	} {
-		assert.Equal(t, want, SaysSilent(reply, strings.Contains(reply, "[a]")), reply)
+		assert.Equal(t, want, SaysSilent(reply), reply)
 	}
 }

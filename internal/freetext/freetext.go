@@ -13,14 +13,42 @@ import (
 var explains = regexp.MustCompile(
 	`(?i)^(\w+_)?(why|reasoning|explanation|rationale|justification|summary|notes?|comments?)$`)
 
-// Is reports whether the value of the named field is free text, or a list with some in it.
-func Is(name string, value json.RawMessage) bool {
-	var text string
-	if json.Unmarshal(value, &text) == nil {
-		return isFree(name, text)
+// A Detector knows the options of a schema's enums, which are never free text.
+type Detector struct{ options map[string]bool }
+
+// Of returns the Detector for values of a JSON Schema.
+func Of(schema json.RawMessage) Detector {
+	d := Detector{options: map[string]bool{}}
+	var decoded any
+	if json.Unmarshal(schema, &decoded) == nil {
+		d.addOptions(decoded, false)
 	}
+	return d
+}
+
+func (d Detector) addOptions(value any, inEnum bool) {
+	switch v := value.(type) {
+	case string:
+		d.options[v] = d.options[v] || inEnum
+	case []any:
+		for _, item := range v {
+			d.addOptions(item, inEnum)
+		}
+	case map[string]any:
+		for keyword, member := range v {
+			d.addOptions(member, keyword == "enum")
+		}
+	}
+}
+
+// Is reports whether the value of the named field is free text, or a list with some in it.
+func (d Detector) Is(name string, value json.RawMessage) bool {
+	var text string
 	var texts []string
-	return json.Unmarshal(value, &texts) == nil && len(texts) > 0 && isFree(name, texts[0])
+	if json.Unmarshal(value, &text) != nil && json.Unmarshal(value, &texts) == nil && len(texts) > 0 {
+		text = texts[0]
+	}
+	return !d.options[text] && isFree(name, text)
 }
 
 // isFree takes five words for prose, or three that end as a sentence does.

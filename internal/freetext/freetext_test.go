@@ -18,7 +18,7 @@ func TestProseAndExplanationsAreFree(t *testing.T) {
 		{"note", `4`}:                          false,
 		{"x", `null`}:                          false,
 	} {
-		assert.Equal(t, want, Is(field[0], []byte(field[1])), field)
+		assert.Equal(t, want, Detector{}.Is(field[0], []byte(field[1])), field)
 	}
 }
 
@@ -27,4 +27,10 @@ func TestWhatAgrees(t *testing.T) {
 	assert.Equal(t, Key(`[{"n":1,"why":"a"}]`), Key(`[{"why":"b","n":1}]`))
 	assert.NotEqual(t, Key(`[{"n":1,"why":"a"}]`), Key(`[{"n":2,"why":"a"}]`))
 	assert.NotEqual(t, Key(`"3.10"`), Key(`"3.1"`))
+}
+
+func TestAnOptionOfAnEnumIsNeverFree(t *testing.T) {
+	const option = `"to be seen by a senior agent"`
+	assert.True(t, Detector{}.Is("team", []byte(option)))
+	assert.False(t, Of([]byte(`{"properties":{"team":{"enum":["billing",`+option+`]}}}`)).Is("team", []byte(option)))
 }

@@ -86,7 +86,7 @@ func (f *Filter) Add(piece string) (draft, text string) {
 func (f *Filter) Held() string { return f.held + f.rest.String() }
 
 var (
-	scratchpad      = regexp.MustCompile(`(?i)^[#*_ ]*(thought|action|step \d|final answer)`)
+	scratchpad      = regexp.MustCompile(`(?i)^[#*_ ]*(thought|action|step \d+|final answer)( \d+)?[*_]*[:：]`)
 	scratchpadWords = []string{"thought", "action", "step 1", "final answer"}
 )
 
@@ -117,7 +117,8 @@ func mayOpenScratchpad(start string) bool {
 	}
 	start = strings.ToLower(strings.TrimLeft(start, "#*_ "))
 	for _, word := range scratchpadWords {
-		if len(start) < len(word) && strings.HasPrefix(word, start) {
+		rest, hasWord := strings.CutPrefix(start, word)
+		if strings.HasPrefix(word, start) || hasWord && strings.Trim(rest, "*_ 0123456789") == "" {
 			return true
 		}
 	}
@@ -151,7 +152,9 @@ func (f *Filter) work(piece string) (draft, text string) {
 	}
 	before, start := seen[:f.from+match[0]], f.from+match[6]
 	line := seen[strings.LastIndexByte(before, '\n')+1 : start]
-	if isEmphasised := strings.Count(line, "**")%2 == 1; isEmphasised || answer.HoldsProduct(before) {
+	isEmphasised := strings.Count(line, "**")%2 == 1
+	isInThought := f.Shape == UnlessCalls && strings.Trim(before[strings.LastIndexByte(before, '\n')+1:], "#*_ ") != ""
+	if isEmphasised || isInThought || answer.HoldsProduct(before) {
 		f.stage = drafting // the text is not just what follows
 		return piece, ""
 	}

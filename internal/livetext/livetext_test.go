@@ -36,6 +36,8 @@ func TestOnlyTheReplyIsTextHoweverItIsCut(t *testing.T) {
 		{AfterLabel, "```go\nx\n```\nFinal answer: see above", ""},
 		{UnlessCalls, long, long},
 		{UnlessCalls, code, strings.TrimSpace(code)},
+		{UnlessCalls, "Action figures? " + long, "Action figures? " + long},
+		{UnlessCalls, "Thought: I have no final answer: " + long, ""},
 		{UnlessCalls, "Sure, right away.", ""},
 		{UnlessCalls, "Let me look that up. " + long, ""},
 		{UnlessCalls, "Thought: I know it.\nFinal Answer: It is 42.", "It is 42."},

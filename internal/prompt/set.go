@@ -97,7 +97,7 @@ func (s *Set) Prompt(name string, values Values) (string, error) {
 // takes reports whether values has the placeholders of e's text, and none that e does not allow.
 func (e Entry) takes(values Values) bool {
 	for name := range values {
-		if name != e.Allows && !strings.Contains(e.Text, "{"+name+"}") {
+		if !slices.Contains(strings.Fields(e.Allows), name) && !strings.Contains(e.Text, "{"+name+"}") {
 			return false
 		}
 	}

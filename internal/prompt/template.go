@@ -26,7 +26,7 @@ type Entry struct {
 	Text string
 	// Needs is the placeholder that a replacement must have, if there is one.
 	Needs string
-	// Allows is a placeholder that a replacement may have beside those of Text.
+	// Allows lists, with blanks between, the placeholders that a replacement may have beside those of Text.
 	Allows string
 	// Ending is a placeholder that is added at the end of a replacement that lacks it.
 	Ending string
@@ -42,9 +42,7 @@ func (e Entry) placeholders() []string {
 	for _, match := range aPlaceholder.FindAllStringSubmatch(e.Text, -1) {
 		names = append(names, match[1])
 	}
-	if e.Allows != "" {
-		names = append(names, e.Allows)
-	}
+	names = append(names, strings.Fields(e.Allows)...)
 	slices.Sort(names)
 	return slices.Compact(names)
 }

@@ -169,6 +169,7 @@ var V1 = Table{
 	"tot.options.many": {Text: "{n} different options"},
 	"tot.options.none": {Text: "it has no options"},
 	"tot.tried":        {Text: "These were tried and failed, so give others:{thoughts}"},
+	"tot.rejected":     {Allows: "answer failure"},
 	"tot.no_steps":     {Text: "none."},
 	"tot.step":         {Text: "Step {n}: {text}", Needs: "text"},
 	"tot.score": {

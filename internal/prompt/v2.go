@@ -6,6 +6,7 @@ var V2 = V1.with(map[string]string{
 	// asked to be concise, it stops writing down the state of a puzzle.
 	"cot.steps.default": "your usual way",
 	"cot.steps.sums":    "concise sentences",
+	"tot.rejected":      "The answer {answer} was tried, and failed a check: {failure}",
 	// The question has these options already.
 	"instruction.listed": `End with "The answer is" and the option.`,
 })

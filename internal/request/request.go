@@ -53,14 +53,20 @@ func Read(message string) Request {
 var (
 	// worksOnText matches an order to do something to a text, whatever that text is.
 	worksOnText = regexp.MustCompile(orderOpening +
-		`(translate|summari[sz]e|rewrite|rephrase|paraphrase|proofread|reword|edit|shorten|polish|tl;?dr|` +
-		`(fix|correct|check|improve) (the|my) (grammar|spelling|wording)|(convert|put|turn) (this|it) (in)?to [a-z]+ ?[:.]|` +
-		`how do (you|i) say|what does ["'“].* mean|` +
+		`(translate|summari[sz]e|rewrite|rephrase|paraphrase|proofread|reword|edit|shorten|tl;?dr|` +
+		`polish (up|this|it|my|the)|(fix|correct|check|improve) (the|my|any) (grammar|spelling|wording|typos?)|` +
+		`(convert|put|turn) (this|it|the following) (in|to|into) [a-z]+ ?[:.]|` +
+		`(reply|respond) to|continue (the|this|my) (story|text|poem|dialogue)|` +
+		`how do (you|i) say|what does (["'“].*|\pL+) (mean|stand for)|what(['’]s| is) ["'“].*["'”] in \pL+|` +
 		`übersetze\w*|fasse|tradu\w+|résume\w*|resume|riassumi|vertaal|przetłumacz|dịch|terjemahkan|переведи\pL*)([^\pL]|$)|` +
 		`^(请|帮我)*(把|将)?.{0,12}(翻译|总结|改写|润色)|(翻訳|要約)して|(번역|요약)해`)
 	// ordersWriting matches an order for a new text, unless that is one of writtenAnswer.
-	ordersWriting = regexp.MustCompile(orderOpening + `(write|draft|compose)( me| us)? (an?|some) `)
-	writtenAnswer = regexp.MustCompile(` an? (\w+ )?(equation|expression|fraction|formula|number|inequality|polynomial)\b`)
+	ordersWriting = regexp.MustCompile(orderOpening + `((write|draft|compose)( me| us)? (an?|some) |` +
+		`(suggest|give me|come up with) (an?|some) (\w+ )?(title|headline|slogan|question|joke|riddle)s?\b)`)
+	writtenAnswer = regexp.MustCompile(
+		` an? (\w+ )?(equation|expression|fraction|decimal|ratio|formula|number|integer|inequality|polynomial)\b`)
+	// movesFigure matches the translating that geometry does.
+	movesFigure = regexp.MustCompile(`translate the (point|graph|triangle|vector|parabola)\b`)
 
 	letteredOption = regexp.MustCompile(`(?m)(^|\s)\(?[a-e]\) \S`)
 	optionsHeading = regexp.MustCompile(`(?m)^(options|choices|answer choices):\s*$`)
@@ -88,8 +94,15 @@ func (r Request) Options() int {
 // AsksForText reports whether r plainly asks for a text: one to be written, translated,
 // summarised or rewritten.
 func (r Request) AsksForText() bool {
-	isWriting := ordersWriting.MatchString(r.Opening) && !writtenAnswer.MatchString(r.Opening)
-	return isWriting || slices.ContainsFunc([]string{r.Opening, r.second, r.Closing}, worksOnText.MatchString)
+	isAboutText := func(sentence string) bool {
+		return worksOnText.MatchString(sentence) && !movesFigure.MatchString(sentence)
+	}
+	return r.OrdersWriting() || slices.ContainsFunc([]string{r.Opening, r.second, r.Closing}, isAboutText)
+}
+
+// OrdersWriting reports whether r plainly asks for a new text.
+func (r Request) OrdersWriting() bool {
+	return ordersWriting.MatchString(r.Opening) && !writtenAnswer.MatchString(r.Opening)
 }
 
 // IsQuestion reports whether r ends in a question mark.

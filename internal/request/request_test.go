@@ -22,6 +22,8 @@ func TestIsProblem(t *testing.T) {
 		"Translate into Dutch: " + problem: false, problem + "\nPlease proofread the above.": false, "请把这句话翻译成英文：" + problem: false,
 		"Here is my text. Please shorten it.\n" + problem: false, "Convert this to French: " + problem: false,
 		"Write an email with these.\nOptions:\n- Monday\n- Friday": false, "Write a riddle with the numbers 3 and 4. What would be good?": false,
+		"Put the following in Danish: " + problem: false, "Reply to this: " + problem: false, "Continue the story: " + problem: false,
+		"Polish plums cost $3 a bag. How much do 4 bags cost?": true, "Translate the point (1, 2) by 3 units up. What is the sum of its coordinates?": true,
 		"Suggest a name for my 2 cats.": false, "2024": false, "": false,
 	} {
 		got, why := Read(message).IsProblem()

@@ -114,7 +114,7 @@ func setEnum(s *jsonschema.Schema, list string) error {
 }
 
 // otherLibrarysTag matches the way in which other libraries put constraints in this tag.
-var otherLibrarysTag = regexp.MustCompile(`^\S*=`)
+var otherLibrarysTag = regexp.MustCompile(`^[a-zA-Z]\S*=`)
 
 // constrain gives s what the tags of its field say. One that does not apply to a list
 // applies to its items.
@@ -138,6 +138,9 @@ func constrain(s *jsonschema.Schema, tags reflect.StructTag) error {
 		if err := c.set(target, value); err != nil {
 			return fmt.Errorf("the tag %s:%q: %w", c.tag, value, err)
 		}
+	}
+	if s.MinItems != nil && *s.MinItems > 0 && slices.Contains(s.Types, "null") && tags.Get("minItems") != "" {
+		s.Type, s.Types = "array", nil // null would be an empty list
 	}
 	return nil
 }

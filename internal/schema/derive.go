@@ -114,10 +114,23 @@ func ofZeroValue(t reflect.Type) (s *jsonschema.Schema) {
 		return anything
 	case data[0] == '"':
 		return &jsonschema.Schema{Type: "string"}
-	case data[0] == '{' && t.Kind() == reflect.Struct:
+	case t.Kind() == reflect.Struct && hasOnlyMembersOf(t, data):
 		return nil
 	}
 	return anything
+}
+
+// hasOnlyMembersOf reports whether data is an object that the fields of t describe.
+func hasOnlyMembersOf(t reflect.Type, data []byte) bool {
+	var object map[string]json.RawMessage
+	if json.Unmarshal(data, &object) != nil || object == nil {
+		return false
+	}
+	members := membersOf(t)
+	for _, m := range members {
+		delete(object, m.name)
+	}
+	return len(members) > 0 && len(object) == 0
 }
 
 func (d *deriver) byKind(t reflect.Type) (s *jsonschema.Schema, err error) {
@@ -168,6 +181,13 @@ func (d *deriver) dictionary(t reflect.Type) (s *jsonschema.Schema, err error) {
 	s = &jsonschema.Schema{Type: "object"}
 	switch key := reflect.Zero(t.Key()); {
 	case key.Kind() == reflect.String, implements[encoding.TextUnmarshaler](t.Key()):
+		keys, err := enumOf(t.Key())
+		if err != nil {
+			return nil, err
+		}
+		if keys != nil {
+			s.PropertyNames = &jsonschema.Schema{Enum: keys}
+		}
 	case key.CanInt() || key.CanUint():
 		s.PropertyNames = &jsonschema.Schema{Pattern: `^-?[0-9]+$`}
 	default:

@@ -143,3 +143,27 @@ func FuzzMend(f *testing.F) {
 		}
 	})
 }
+
+type sealed struct{ n int }
+
+func (s sealed) MarshalJSON() ([]byte, error) { return json.Marshal(map[string]int{"n": s.n}) }
+
+func (s *sealed) UnmarshalJSON([]byte) error { return nil }
+
+func TestWhatTheShapeOfATypeDoesNotShow(t *testing.T) {
+	s, err := For[struct {
+		Tags   []string       `json:"tags,omitempty" minItems:"1" jsonschema:"1=low"`
+		Needed []string       `json:"needed" minItems:"1"`
+		Sealed sealed         `json:"sealed,omitzero"`
+		Counts map[colour]int `json:"counts,omitempty"`
+		When   time.Time      `json:"when,omitzero"`
+	}]()
+	require.NoError(t, err)
+	got, err := s.Mend([]byte(`{"needed":["a"],"tags":"null","sealed":{"n":1},"counts":{"red":1},"when":"2031-04-09 14:30:00Z"}`))
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"needed":["a"],"sealed":{"n":1},"counts":{"red":1},"when":"2031-04-09T14:30:00Z"}`, string(got))
+	for _, refused := range []string{`{"needed":null}`, `{"needed":["a"],"counts":{"blue":1}}`} {
+		_, err := s.Mend([]byte(refused))
+		assert.Error(t, err, refused)
+	}
+}

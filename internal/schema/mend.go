@@ -236,7 +236,7 @@ func (m *mender) meansAbsent(value any, declared *jsonschema.Schema) bool {
 		return !isNullable
 	}
 	takesAnyText := slices.Contains(types, "string") && s.Format == "" && s.Pattern == "" && s.MinLength == nil
-	return value == "" && types != nil && !takesAnyText
+	return (value == "" || value == "null") && types != nil && !takesAnyText
 }
 
 func (m *mender) text(text string, s *jsonschema.Schema, path string) string {
@@ -274,6 +274,9 @@ func (m *mender) option(text string, options []any, path string) string {
 func asDateTime(text string) string {
 	if date, err := time.Parse(time.DateOnly, text); err == nil {
 		return date.Format(time.RFC3339)
+	}
+	if moment, err := time.Parse(time.DateTime+"Z07:00", text); err == nil {
+		return moment.Format(time.RFC3339Nano)
 	}
 	return text
 }

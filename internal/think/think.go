@@ -2,12 +2,13 @@
 package think
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
-const space = " \t\r\n"
+const space = " \t\r\n\ufeff"
 
 // A delimiter is how one family of models marks its thinking.
 type delimiter struct {
@@ -73,13 +74,13 @@ func Split(text string) (thinking, reply string) {
 			break
 		}
 		block, rest, closed := cutBlock(body, closing)
-		if closing == strippedClosing && !closed || mentioned("", body) && (!closed || mentioned(block, rest)) {
+		if closing == strippedClosing && !closed || isTalkedAbout(block, rest, closed) {
 			break
 		}
 		blocks, reply = append(blocks, trimBlock(block)), strings.TrimLeft(rest, space)
 	}
 	if blocks != nil {
-		return strings.Trim(strings.Join(blocks, "\n"), space), reply
+		return strings.Trim(strings.Join(blocks, "\n"), space), unwrapped(reply)
 	}
 	if !hasLoneClosing(text) {
 		return "", text
@@ -87,10 +88,34 @@ func Split(text string) (thinking, reply string) {
 	for _, d := range delimiters {
 		before, after, ok := strings.Cut(text, d.closing)
 		if ok && d.alone && !strings.Contains(before, d.opening) && !mentioned(before, after) {
-			return trimBlock(before), strings.TrimLeft(after, space)
+			return trimBlock(before), unwrapped(strings.TrimLeft(after, space))
 		}
 	}
 	return "", text
+}
+
+// wrappers are the marks that some families put around the reply after their thinking.
+var wrappers = [...][2]string{
+	{"<|START_RESPONSE|>", "<|END_RESPONSE|>"},
+	{"<|begin_of_solution|>", "<|end_of_solution|>"},
+}
+
+func unwrapped(reply string) string {
+	for _, marks := range wrappers {
+		if inner, ok := strings.CutPrefix(reply, marks[0]); ok {
+			inner, _, _ = strings.Cut(inner, marks[1])
+			return strings.Trim(inner, space)
+		}
+	}
+	return reply
+}
+
+// startsThought matches how a model begins to think, even in lower case.
+var startsThought = regexp.MustCompile(`^ (ok|okay|so|hm+|let|let's|i|we|well|first|the user|maybe|alright|wait)\b`)
+
+// isTalkedAbout reports whether the tag that opens a reply is the subject of a sentence.
+func isTalkedAbout(block, rest string, closed bool) bool {
+	return mentioned("", block) && !startsThought.MatchString(block) && (!closed || mentioned(block, rest))
 }
 
 // cutBlock cuts body where its thinking ends, which in Harmony a tool call does too.

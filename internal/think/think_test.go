@@ -10,14 +10,17 @@ import (
 
 func TestSplit(t *testing.T) {
 	for text, want := range map[string][2]string{
-		`<think>{"n":1}?</think>{"n":2}`:             {`{"n":1}?`, `{"n":2}`},
-		`{"n":1}?</think>{"n":2}`:                    {`{"n":1}?`, `{"n":2}`},
-		"\n<thinking>\nhm\n</thinking>\n\n2":         {"hm", "2"},
-		"<think>a</think>\n<think>b</think>2":        {"a\nb", "2"},
-		"<think> so we add</think> the sum is 2":     {"so we add", "the sum is 2"},
-		"<think>cut off":                             {"cut off", ""},
-		"maybe 1 </think> The answer is 2":           {"maybe 1", "The answer is 2"},
-		"<think>hm</think>A <think> tag opens this.": {"hm", "A <think> tag opens this."},
+		`<think>{"n":1}?</think>{"n":2}`:                                          {`{"n":1}?`, `{"n":2}`},
+		`{"n":1}?</think>{"n":2}`:                                                 {`{"n":1}?`, `{"n":2}`},
+		"\n<thinking>\nhm\n</thinking>\n\n2":                                      {"hm", "2"},
+		"<think>a</think>\n<think>b</think>2":                                     {"a\nb", "2"},
+		"<think> so we add</think> the sum is 2":                                  {"so we add", "the sum is 2"},
+		"<think> okay, maybe 1 </think> it is 2":                                  {"okay, maybe 1", "it is 2"},
+		"\ufeff<think>hm</think>2":                                                {"hm", "2"},
+		"<|START_THINKING|>hm<|END_THINKING|><|START_RESPONSE|>2<|END_RESPONSE|>": {"hm", "2"},
+		"<think>cut off":                                                          {"cut off", ""},
+		"maybe 1 </think> The answer is 2":                                        {"maybe 1", "The answer is 2"},
+		"<think>hm</think>A <think> tag opens this.":                              {"hm", "A <think> tag opens this."},
 	} {
 		thinking, reply := Split(text)
 		assert.Equal(t, want, [2]string{thinking, reply}, text)

@@ -1,0 +1,48 @@
+package cite
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/reasoning/reasoning/internal/answer"
+)
+
+// thePassages matches the ways in which a model speaks of what it was given.
+const thePassages = `(?:the|these|those) (?:(?:provided|given|supplied|available|above) )?` +
+	`(?:passages?|documents?|context|sources?|texts?|excerpts?|information)(?: provided| given| above| you (?:provided|gave))?`
+
+const tell = `(?:say|mention|contain|specify|provide|include|state|address|cover|give|answer|indicate|have|discuss)`
+
+var (
+	saysSilent = regexp.MustCompile(`(?i)\b(?:` +
+		thePassages + ` (?:do|does)(?: not|n['’]t)(?: \w+ly)? ` + tell + `|` +
+		`none of ` + thePassages + ` ` + tell + `|` +
+		thePassages + ` ` + tell + `s? no(?:thing)?\b|` +
+		`(?:no (?:information|mention)|(?:not|n['’]t|cannot)(?: \w+ly)? (?:mentioned|stated|specified|covered|found|provided|find)|is not)\b` +
+		`[^.]{0,120}\bin (?:any of )?` + thePassages + `)|n['’]t find\b[^.]{0,120}\bin ` + thePassages)
+	// endsSilent matches the words that the prompt asks for.
+	endsSilent = regexp.MustCompile(`(?i)\bthe passages do not say(?: ?\[[^\]]*\])?\W*$`)
+	prefaces   = regexp.MustCompile(`(?i)\b(?:sorry|apolog\w+|unfortunately|i(?: have)? (?:looked|checked|searched))\b`)
+	givesFact  = regexp.MustCompile(`[\d\[【]`)
+	saysOnly   = regexp.MustCompile(`(?i)\b(?:they|it|passages?) only\b`)
+	saysYet    = regexp.MustCompile(`(?i)\b(?:but|however|although|though|so)\b`)
+)
+
+// SaysSilent reports whether a reply comes down to saying that the passages hold no answer.
+// One that also answers a part does not.
+func SaysSilent(reply string) bool {
+	if endsSilent.MatchString(reply[max(0, len(reply)-300):]) {
+		return true
+	}
+	sentences := slices.Collect(answer.Sentences(reply))
+	at := slices.IndexFunc(sentences, func(s string) bool { return saysSilent.MatchString(s) || !prefaces.MatchString(s) })
+	if at < 0 || !saysSilent.MatchString(sentences[at]) {
+		return false
+	}
+	rest := sentences[at+1:]
+	if yet := saysYet.FindStringIndex(sentences[at]); yet != nil {
+		rest = append(rest, strings.TrimSpace(sentences[at][yet[1]:]))
+	}
+	return !slices.ContainsFunc(rest, func(s string) bool { return givesFact.MatchString(s) && !saysOnly.MatchString(s) })
+}
