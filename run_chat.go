@@ -75,16 +75,26 @@ func (c *chat) generate(ctx context.Context, r *Run, req *llm.Request, why inten
 
 // render returns messages in a form that a server takes in req.
 func (c *chat) render(messages []llm.Message, req *llm.Request, why intent) []llm.Message {
-	if len(req.Tools) > 0 || !c.run.session.defaults.remembers || !history.HasCalls(messages) {
-		return messages
-	}
 	words := prompt.From(&c.run)
-	if len(why.tools) == 0 {
+	switch {
+	case len(req.Tools) > 0 || !c.run.session.defaults.remembers:
+		return messages
+	case len(why.tools) > 0:
+		return inTextProtocol(words, messages)
+	case history.HasCalls(messages):
 		return history.AsNotes(words, messages)
 	}
+	return messages
+}
+
+// inTextProtocol labels the replies too, since a small model follows the chat more than the rules.
+func inTextProtocol(words prompt.Writer, messages []llm.Message) []llm.Message {
 	inText := make([]llm.Message, len(messages))
 	for i, m := range messages {
 		inText[i] = history.InText(words, m)
+		if m.Role == llm.RoleAssistant && len(m.ToolCalls) == 0 {
+			inText[i].Content = words.Say("react.final", prompt.Values{"reply": m.Content})
+		}
 	}
 	return history.JoinUserTurns(inText)
 }

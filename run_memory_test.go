@@ -87,7 +87,7 @@ func (m *smallModel) Generate(_ context.Context, req llm.Request) (llm.Response,
 	case bytesIn(req.Messages) > m.room:
 		m.refused.Add(1)
 		return llm.Response{}, llm.ErrContextOverflow
-	case strings.HasPrefix(req.Label, "memory/"):
+	case strings.HasPrefix(req.Label, "memory"):
 		m.summaries.Add(1)
 		return llm.Response{Message: llm.Assistant("They talked of many things. " + regexp.MustCompile(`secret \d+`).FindString(last.Content))}, nil
 	}

@@ -55,7 +55,10 @@ func laterScenes() []scene {
 	withPassages := tooled(nil, stock(nil))
 	withPassages.Passages = handbook
 	twoPaths := script(options("a", "b")).Always("judge", text("9")).Always("conclude", answer("1"))
+	chatInText := tooled(inText, stock(nil))
+	chatInText.History = chatOf(1)
 	return []scene{
+		{task: chatInText, model: script(text("Final Answer: 4"))},
 		{task: Task{Question: eggs, Strategy: ToT{Depth: 1}, Verify: is("85")}, model: twoPaths},
 		{task: Task{Question: "Hello", History: chatOf(10)}, model: script(text("Notes."), text("Hi.")), prepare: shortMemory},
 		{task: Task{Question: "Hello", Passages: handbook}, model: script(text("See [faq-9]."), text("See [faq-1]."))},

@@ -29,10 +29,12 @@ func logbook() string {
 
 func main() {
 	engine := &reasoning.Engine{LLM: demo.Model("recursive")}
-	for _, question := range []string{`Search for "vault". What is its code?`, `How many times does the word "fault" appear?`} {
-		// A document this long is routed to Recursive. For a model that can write code, set
-		// Strategy to reasoning.Recursive{Interpreter: starlark.Interpreter{}}.
-		trace, err := engine.Solve(context.Background(), reasoning.Task{Question: question, Document: logbook(), Format: reasoning.Number})
+	// A document this long is routed to Recursive anyway. A small model is better at the text
+	// protocol than at native calls. For one that can write code, set the Interpreter too.
+	strategy := reasoning.Recursive{Loop: reasoning.ReAct{Protocol: reasoning.ProtocolText}}
+	for _, question := range []string{"What is the vault code?", `How many times does the word "fault" appear?`} {
+		task := reasoning.Task{Question: question, Document: logbook(), Format: reasoning.Number, Strategy: strategy}
+		trace, err := engine.Solve(context.Background(), task)
 		fmt.Println(trace)
 		if err != nil {
 			log.Fatal(err)

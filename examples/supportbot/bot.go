@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/reasoning/reasoning"
@@ -32,14 +33,22 @@ type chat struct {
 }
 
 func (b bot) task(c *chat, question string) reasoning.Task {
-	return reasoning.Task{
+	task := reasoning.Task{
 		Instructions: "You are the support agent of a shop. Reply in one or two sentences.",
 		History:      c.History,
 		Question:     question,
 		Passages:     pagesAbout(question),
-		Tools:        b.shop.tools(),
 	}
+	// A larger model can have its tools on every turn, natively. In a chat, a small one soon
+	// stops making native calls, and in the text protocol it calls a tool for everything.
+	if needsTools.MatchString(question) {
+		task.Tools = b.shop.tools()
+		task.Strategy = reasoning.ReAct{Protocol: reasoning.ProtocolText}
+	}
+	return task
 }
+
+var needsTools = regexp.MustCompile(`(?i)invoice|sell|catalogue`)
 
 // answer takes a turn.
 func (b bot) answer(ctx context.Context, c *chat, question string) error {
@@ -95,7 +104,9 @@ func (b bot) stream(ctx context.Context, task reasoning.Task) (trace *reasoning.
 func (b bot) showProgress(step *reasoning.Step) {
 	switch step.Kind {
 	case reasoning.StepTool:
-		fmt.Fprintf(b.out, "(%s)\n", demo.Safe(step.Name+" "+step.Input))
+		if step.Fate != reasoning.FatePending {
+			fmt.Fprintf(b.out, "(%s)\n", demo.Safe(step.Name+" "+step.Input))
+		}
 	case reasoning.StepMemory:
 		fmt.Fprintf(b.out, "(%s)\n", step.Text)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
 
@@ -26,36 +27,36 @@ func TestLookups(t *testing.T) {
 		"Error: there is no invoice INV-1": llmtest.Call("billing", invoice{"INV-1"}),
 	} {
 		var shown strings.Builder
-		fake := llmtest.New(t, call, llmtest.Text("Here you are."))
+		fake := llmtest.New(t, call, llmtest.Text("Final Answer: Here you are."))
 
-		err := newBot(fake, newShop(), &shown).answer(t.Context(), &chat{}, "Tell me.")
+		err := newBot(fake, newShop(), &shown).answer(t.Context(), &chat{}, "Look in the catalogue or the invoices.")
 
 		require.NoError(t, err)
-		assert.Equal(t, want, lastSeen(fake))
+		assert.Equal(t, "Observation: "+want, lastSeen(fake))
 		assert.Contains(t, shown.String(), "Here you are.\n")
 	}
 }
 
 func TestTheHandbookIsCited(t *testing.T) {
 	var shown strings.Builder
-	fake := llmtest.New(t, llmtest.Text("Two years [warranty]."))
+	fake := llmtest.New(t, llmtest.Text("Two years [page-3]."))
 
 	err := newBot(fake, newShop(), &shown).answer(t.Context(), &chat{}, "How long is the warranty?")
 
 	require.NoError(t, err)
 	assert.Contains(t, lastSeen(fake), "The warranty lasts two years.")
-	assert.Equal(t, "Two years [warranty].\n(handbook: warranty)\n", shown.String())
+	assert.Equal(t, "Two years [page-3].\n(handbook: page-3)\n", shown.String())
 }
 
 func TestTheNextTurnKnowsWhatAToolSaid(t *testing.T) {
-	fake := llmtest.New(t, llmtest.Call("billing", invoice{"INV-377"}), llmtest.Text("I have it."), llmtest.Text("$120."))
+	fake := llmtest.New(t, llmtest.Call("billing", invoice{"INV-377"}), llmtest.Text("Final Answer: I have it."), llmtest.Text("Final Answer: $120."))
 	b := newBot(fake, newShop(), t.Output())
 	var c chat
 
-	require.NoError(t, b.answer(t.Context(), &c, "Find INV-377."))
-	require.NoError(t, b.answer(t.Context(), &c, "How much was it?"))
+	require.NoError(t, b.answer(t.Context(), &c, "Find invoice INV-377."))
+	require.NoError(t, b.answer(t.Context(), &c, "How much was that invoice?"))
 
-	assert.Equal(t, "INV-377 is for $120.", fake.Requests()[2].Messages[3].Content)
+	assert.Contains(t, fake.Requests()[2].Messages, llm.User("Observation: INV-377 is for $120."))
 }
 
 func TestARefundWaitsForAPerson(t *testing.T) {
@@ -63,7 +64,7 @@ func TestARefundWaitsForAPerson(t *testing.T) {
 		s := newShop()
 		var c chat
 		fake := llmtest.New(t, llmtest.Call("refund", invoice{"INV-204"}))
-		require.NoError(t, newBot(fake, s, t.Output()).answer(t.Context(), &c, "Refund INV-204."))
+		require.NoError(t, newBot(fake, s, t.Output()).answer(t.Context(), &c, "Refund invoice INV-204."))
 		require.NotNil(t, c.Paused)
 		assert.Empty(t, s.refunds)
 
@@ -73,7 +74,7 @@ func TestARefundWaitsForAPerson(t *testing.T) {
 		require.NoError(t, json.Unmarshal(saved, &loaded))
 
 		// The new model has one reply only, so asking for the call again would fail the test.
-		fake = llmtest.New(t, llmtest.Text("That is settled."))
+		fake = llmtest.New(t, llmtest.Text("Final Answer: That is settled."))
 		require.NoError(t, newBot(fake, s, t.Output()).decide(t.Context(), &loaded, decision))
 
 		assert.Nil(t, loaded.Paused)
@@ -83,9 +84,9 @@ func TestARefundWaitsForAPerson(t *testing.T) {
 
 func TestAQuestionGoesBackToTheCustomer(t *testing.T) {
 	var shown strings.Builder
-	fake := llmtest.New(t, llmtest.Text("Which invoice do you mean?"))
+	fake := llmtest.New(t, llmtest.Text("Final Answer: Which invoice do you mean?"))
 
-	err := newBot(fake, newShop(), &shown).answer(t.Context(), &chat{}, "Refund me.")
+	err := newBot(fake, newShop(), &shown).answer(t.Context(), &chat{}, "Refund my invoice.")
 
 	require.NoError(t, err)
 	assert.Equal(t, "Which invoice do you mean?\n", shown.String())

@@ -281,6 +281,7 @@ var V1 = Table{
 	"react.thought":             {Text: "Thought: {thought}"},
 	"react.action":              {Text: "Action: {action}", Needs: "action"},
 	"react.observation":         {Text: "Observation: {result}", Needs: "result"},
+	"react.final":               {Text: "Final Answer: {reply}", Needs: "reply"},
 	"react.think":               {Text: "Before each action, think briefly between <think> and </think>."},
 	"react.format":              {Text: "The final answer must be {description}."},
 	"react.repeated": {

@@ -39,7 +39,7 @@ switch_to_llama_server() {
 	find_llama_server </dev/null
 	fill_template smollm3.jinja >"$home/smollm3.jinja"
 	spawn_server "$llama_server" --model "$gguf" --alias "$model" --host "${address%:*}" --port "${address#*:}" --offline \
-		--threads "$(getconf _NPROCESSORS_ONLN)" --parallel 16 --ctx-size 65536 --cache-ram 0 --flash-attn off \
+		--threads "$(getconf _NPROCESSORS_ONLN)" --parallel 16 --ctx-size 65536 --cache-ram 0 --flash-attn on \
 		--jinja --chat-template-file "$home/smollm3.jinja" --temp 0.6 --top-p 0.95 --predict 4096
 	until grep -q 'listening on' "$log" && curl -fs --noproxy '*' -o /dev/null "http://$address/health"; do
 		kill -0 "$server" 2>/dev/null || { tail -n 5 "$log" >&2; die "llama-server did not start; its last words are above"; }
