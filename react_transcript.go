@@ -171,7 +171,8 @@ func (t *transcript) history() string {
 		if turn.Role != llm.RoleTool || len(waiting) == 0 {
 			continue
 		}
-		line := "- " + history.DescribeCalls(waiting[:1]) + " → " + strings.TrimSuffix(turn.Content, t.remarks[at]) + "\n"
+		result := strings.TrimSuffix(turn.Content, t.remarks[at])
+		line := "- " + history.DescribeCalls(waiting[:1]) + " → " + result + "\n"
 		waiting = waiting[1:]
 		if !seen[line] {
 			seen[line] = true

@@ -165,7 +165,8 @@ func (s *session) messagesAfter(t *Trace) []llm.Message {
 	for _, step := range calls {
 		call := llm.ToolCall{ID: ids.next(), Name: step.Name, Arguments: wholeArguments(step.Input)}
 		result := toolResult(prompt.From(s.defaults.prompts), call, step.Text, step.Error)
-		messages = append(messages, llm.Message{Role: llm.RoleAssistant, ToolCalls: []llm.ToolCall{call}}, result.Message)
+		asked := llm.Message{Role: llm.RoleAssistant, ToolCalls: []llm.ToolCall{call}}
+		messages = append(messages, asked, result.Message)
 	}
 	return append(messages, llm.Assistant(reply))
 }
@@ -184,7 +185,8 @@ func (s *session) appendToolCalls(calls []*Step, steps []Step, seen map[toolOutc
 		if step.Kind == StepStrategy || step.Kind == StepBranch {
 			calls = s.appendToolCalls(calls, step.Steps, seen)
 		}
-		if wasValid := step.Hash != ""; step.Kind != StepTool || !wasValid || step.Unfinished || step.Fate == FatePending {
+		wasValid := step.Hash != ""
+		if step.Kind != StepTool || !wasValid || step.Unfinished || step.Fate == FatePending {
 			continue
 		}
 		at := slices.IndexFunc(s.task.Tools, func(t Tool) bool { return t.Name == step.Name })

@@ -154,14 +154,15 @@ func countWithin(texts []string, bytes int) int {
 
 func (k noteKeeper) summarize(ctx context.Context, conversation string, maxWords int) (string, error) {
 	maxWords = min(max(maxWords, 30), 800)
-	text := k.words.Say("memory.summarize", prompt.Values{"conversation": conversation, "words": strconv.Itoa(maxWords)})
+	values := prompt.Values{"conversation": conversation, "words": strconv.Itoa(maxWords)}
+	text := k.words.Say("memory.summarize", values)
 	resp, err := k.run.Generate(ctx, llm.Request{Label: "summarize", Messages: []llm.Message{llm.User(text)}})
 	if err != nil {
 		return "", err
 	}
 	notes := strings.TrimSpace(resp.Message.Content)
 	if notes == "" || resp.Finish == llm.FinishFiltered {
-		return "", fmt.Errorf("%w: the model wrote no notes on the chat; set Memory.Compact to a policy of yours", ErrNoAnswer)
+		return "", fmt.Errorf("%w: the model wrote no notes on the chat; set Memory.Compact", ErrNoAnswer)
 	}
 	const bytesPerWord = 12 // twice as many as it should take
 	return k.words.Clip(notes, maxWords*bytesPerWord), nil

@@ -80,7 +80,8 @@ func specsOf(tools []Tool) []llm.ToolSpec {
 
 // typedRefusal makes an [llm.ErrToolsUnsupported] of an error that only says so in words.
 func typedRefusal(err error) error {
-	if err == nil || errors.Is(err, llm.ErrToolsUnsupported) || !strings.Contains(err.Error(), "does not support tools") {
+	saysSo := err != nil && strings.Contains(err.Error(), "does not support tools")
+	if !saysSo || errors.Is(err, llm.ErrToolsUnsupported) {
 		return err
 	}
 	return fmt.Errorf("%w: %w", llm.ErrToolsUnsupported, err)

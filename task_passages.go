@@ -80,7 +80,8 @@ func (t Task) showPassages() string {
 	words := prompt.From(t.prompts)
 	shown := make([]string, len(t.Passages))
 	for i, p := range t.Passages {
-		shown[i] = words.Say("passage", prompt.Values{"id": p.ID, "text": passageTag.ReplaceAllString(p.Text, "&lt;$1")})
+		escaped := passageTag.ReplaceAllString(p.Text, "&lt;$1")
+		shown[i] = words.Say("passage", prompt.Values{"id": p.ID, "text": escaped})
 	}
 	name := "passages"
 	if len(t.Tools) > 0 {
@@ -118,7 +119,8 @@ func checkCitations(text string, task *Task) error {
 	if len(invented) == 0 || task.Format.isLiteral() {
 		return nil
 	}
-	return citationError{prompt.New("problem.citation", prompt.Values{"invented": listIDs(invented), "ids": listIDs(ids)})}
+	values := prompt.Values{"invented": listIDs(invented), "ids": listIDs(ids)}
+	return citationError{prompt.New("problem.citation", values)}
 }
 
 // A citationError is the ErrNoAnswer of a reply that cites what it was not given.

@@ -147,7 +147,10 @@ var (
 
 func scan(text string, tools []llm.ToolSpec) (w Written, isTalkedAbout bool) {
 	s := scanner{reader: reader{text: text, tools: tools}, mayOpen: true, fenceStart: -1, unreadableAt: -1}
-	for s.at < len(text) && s.spent <= 4*len(text) && s.next() {
+	for s.at < len(text) && s.spent <= 4*len(text) {
+		if !s.next() {
+			break
+		}
 	}
 	switch {
 	case len(s.found.Calls) > 0 && !s.first.makesCall():

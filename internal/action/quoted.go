@@ -59,7 +59,8 @@ func (p placement) makesCall() bool {
 	case p.amidCode:
 		return false
 	case p.announced:
-		return !p.sentenceGoesOn && !(leadsIn && (explains || holdsBack))
+		isShown := leadsIn && (explains || holdsBack)
+		return !p.sentenceGoesOn && !isShown
 	case explains, holdsBack, strings.HasSuffix(lead, "?"), saysNotNow.MatchString(p.after):
 		return false
 	case lead == "", Announces(lead), presentsCall.MatchString(lead):

@@ -26,7 +26,7 @@ var scales = func() map[string]int64 {
 		4: "万 萬 만",
 		5: "lakh lakhs",
 		6: "million millions millionen mio millón millones milhão milhões milione milioni miljoen " +
-			"miljon miljoner millioner milion miliony milionów milyon juta triệu миллион миллиона миллионов млн 百万",
+			"miljon miljoner millioner milion miliony milionów milyon juta triệu миллион миллиона миллионов млн 百万", //nolint:misspell // it is Polish
 		7: "千万 crore crores",
 		8: "亿 億 억",
 		9: "billion milliard milliards milliarde milliarden mrd miliardo miliardi miljard miljarder miliard miliardy miliardów " +
