@@ -129,7 +129,7 @@ func (row bfclRow) ask(ctx context.Context, e *reasoning.Engine, s reasoning.Str
 	}
 	var calls []llm.ToolCall
 	for _, pending := range trace.Pending {
-		calls = append(calls, llm.ToolCall{Name: pending.Name, Arguments: string(pending.Arguments)})
+		calls = append(calls, llm.ToolCall{Name: pending.Name, Arguments: pending.Arguments})
 	}
 	if s.Name() == "bare" {
 		if err := json.Unmarshal([]byte(trace.Answer), &calls); err != nil {

@@ -30,7 +30,7 @@ func plotRules(rules []rule, scores []score) []byte {
 	canvas := vgsvg.New(680, 280)
 	area := draw.New(canvas)
 	area.SetColor(color.White) // the page may be dark
-	area.Fill(area.Rectangle.Path())
+	area.Fill(area.Path())
 	layout := draw.Tiles{Rows: 1, Cols: len(panels), PadX: 20, PadTop: 10, PadBottom: 6, PadLeft: 6, PadRight: 10}
 	tiles := plot.Align([][]*plot.Plot{panels}, layout, area)
 	for i, p := range panels {
