@@ -129,7 +129,7 @@ func TestReportPage(t *testing.T) {
 	model := llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) {
 		n := 1
 		_, _ = fmt.Sscan(req.Messages[0].Content, &n)
-		if req.Label == "direct" && n%2 == 0 || req.Label == "cot" && n%4 == 0 || req.Seed != nil && *req.Seed%60 < int64(n)/2 {
+		if req.Label == "bare" && n%2 == 0 || req.Label == "cot" && n%4 == 0 || req.Seed != nil && *req.Seed%60 < int64(n)/2 {
 			n = 1000 + len(req.Label)
 		}
 		return llmtest.New(nil, llmtest.Answer(fmt.Sprint(n), "Count them.")).Generate(ctx, llm.Request{Messages: req.Messages})
@@ -137,12 +137,12 @@ func TestReportPage(t *testing.T) {
 	reason(t, model, "eval", filepath.Join(dir, "q.tsv"), "--out", dir)
 
 	page := open(t, filepath.Join(dir, "report.html"))
-	labels := `[...document.querySelectorAll("#cost text")].filter(e => /^(direct|cot|consistency)$/.test(e.textContent))`
+	labels := `[...document.querySelectorAll("#cost text")].filter(e => /^(bare|cot|consistency)$/.test(e.textContent))`
 	inOrderOf := func(edge string) string {
 		return page.value(labels + `.sort((a, b) => a.getBoundingClientRect().` + edge + ` - b.getBoundingClientRect().` + edge + `).map(e => e.textContent)`)
 	}
-	assert.Equal(t, "direct,cot,consistency", inOrderOf("left"))
-	assert.Regexp(t, "cot,.*direct", inOrderOf("top"))
+	assert.Equal(t, "bare,cot,consistency", inOrderOf("left"))
+	assert.Regexp(t, "cot,.*bare", inOrderOf("top"))
 	assert.NotContains(t, []string{page.count("#calibration figcaption span"), page.count("#coverage svg path")}, "0")
 	assert.Equal(t, "0", page.count("details td"))
 	require.NoError(t, chromedp.Do(page.ctx, chromedp.Click(chromedp.CSS("summary"))))
