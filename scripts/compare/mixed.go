@@ -13,7 +13,11 @@ import (
 // and those to report on after them.
 const tuningShare = 20
 
-// mixedQuestions returns n questions, in turn from GSM8K, MATH-500 and BIG-Bench Hard.
+// turns says from which source each of five questions comes. MATH-500 has one, since its
+// replies take as many tokens as those of the other two together.
+var turns = [...]int{0, 1, 2, 0, 2}
+
+// mixedQuestions returns n questions from GSM8K, MATH-500 and BIG-Bench Hard.
 func mixedQuestions(folder string, tuning bool, n int) ([]eval.Question, error) {
 	var sources [][]eval.Question
 	for _, pattern := range []string{"gsm8k.jsonl", "math500.jsonl", "bbh_*.json"} {
@@ -32,11 +36,12 @@ func mixedQuestions(folder string, tuning bool, n int) ([]eval.Question, error) 
 	}
 	var mixed []eval.Question
 	for i := range n {
-		source, at := sources[i%len(sources)], i/len(sources)
-		if at == len(source) {
+		from := turns[i%len(turns)]
+		if len(sources[from]) == 0 {
 			break
 		}
-		mixed = append(mixed, source[at])
+		mixed = append(mixed, sources[from][0])
+		sources[from] = sources[from][1:]
 	}
 	return mixed, nil
 }

@@ -78,7 +78,7 @@ func (r *replies) Generate(ctx context.Context, req llm.Request) (llm.Response, 
 	}
 	defer r.slots.Release(1)
 	start := time.Now()
-	resp, err := r.live.Generate(ctx, req)
+	resp, err := generateUntilLoop(ctx, r.live, req)
 	if err != nil {
 		return resp, err
 	}
