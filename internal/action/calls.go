@@ -221,7 +221,7 @@ func (s *scanner) readMarked() bool {
 		return false
 	}
 	s.mayOpen = true
-	if opensCall := saysCall.MatchString(tag[0]) && !endsCall(tag[0]) && !strings.HasSuffix(tag[0], "_call|>"); opensCall {
+	if announces := saysCall.MatchString(tag[0]) && !endsCall(tag[0]) && !strings.HasSuffix(tag[0], "_call|>"); announces {
 		s.announced = true
 	}
 	return true

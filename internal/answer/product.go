@@ -50,10 +50,15 @@ func IsBrief(text string) bool { return len(text) <= 160 && !strings.Contains(te
 // what comes before it, as in "The answer is the plan above".
 func SumsUp(reply, answer string) bool {
 	const longestValue = 6 // words
-	if working, _ := CutWorking(reply); working != "" || !IsBrief(answer) {
+	if !IsBrief(answer) {
 		return false
 	}
-	return pointsBack.MatchString(answer) || len(strings.Fields(answer)) > longestValue && aFunctionWord.MatchString(answer)
+	isSentence := len(strings.Fields(answer)) > longestValue && aFunctionWord.MatchString(answer)
+	if !isSentence && !pointsBack.MatchString(answer) {
+		return false
+	}
+	working, _ := CutWorking(reply)
+	return working == ""
 }
 
 var aFunctionWord = regexp.MustCompile(`(?i)\b(to|you|your|the|with|should)\b`)

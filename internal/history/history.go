@@ -107,7 +107,7 @@ func AsNotes(words prompt.Writer, messages []llm.Message) []llm.Message {
 		switch {
 		case m.Role == llm.RoleTool:
 			call := calls[m.ToolCallID]
-			lines = append(lines, "- "+call.Name+" "+call.Arguments+" → "+m.Content)
+			lines = append(lines, "- "+DescribeCalls([]llm.ToolCall{call})+" → "+m.Content)
 		case len(m.ToolCalls) > 0:
 			for _, call := range m.ToolCalls {
 				calls[call.ID] = call
