@@ -49,6 +49,19 @@ func TestReadingByKind(t *testing.T) {
 			"$2p + q = 5$": "2p + q = 5", "$y >= 2$": "y >= 2", `Thus $t \lt 4$ is the solution.`: `t \lt 4`, "x = 3": "3",
 			"w = (1 + i)^2 = 1 + 2i - 1 = 2i": "2i", `\boxed{s = 2 + 3 + k = 5 + k}`: "5 + k", `\boxed{a = 1, b = 2}`: "a = 1, b = 2",
 		}},
+		{"second thoughts", anything, map[string]string{
+			"So the answer is 5.\n\nBut let us reconsider. x = 4.2 / 0.7 = 6\n\nTherefore, she buys 6 goats.": "6 goats",
+			"The answer is 5.\n\nLet us recheck: 5 * 4 = 20.\n\nSo all is well.":                              "5",
+			"The answer is 5.\n\nSo he would need 20 for four of them.":                                       "5",
+		}},
+		{"a list after a colon", anything, map[string]string{
+			"Ant is before bee.\n\nSo, the sorted list is:\n\nant, bee, cow":           "ant, bee, cow",
+			"In order:\n\n1. \"ant\"\n2. **bee**\n\nNote: case was ignored.":           "ant, bee",
+			"Ant comes first. Therefore, the sorted list is: ant, bee.":                "ant, bee",
+			"The sorted list:\nbee, ant\n\nWait, that is wrong.":                       "",
+			"Here is the list:\n\n1. Boil the water.\n2. Add the pasta.\n3. Drain it.": "",
+			"I thank:\n\n- Ann\n- Bob\n\nThey were kind to me.":                        "",
+		}},
 		{"special tokens", anything, map[string]string{
 			"The answer is 3.<|eot_id|>": "3", "Answer: Lima</s>": "Lima", "The answer is 3.\n<end_of_turn>": "3",
 			"Answer: 3<｜end▁of▁sentence｜>": "3",

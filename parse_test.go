@@ -126,6 +126,7 @@ func TestSameAnswer(t *testing.T) {
 			{`{"a": 1, "b": [true]}`, `{"b":[true],"a":1.0}`}, {`{"a": "1", "b": [true]}`}, {`{"s":"X"}`}, {`{"s":"x"}`},
 			{"The Eiffel Tower", "eiffel  tower", "**Eiffel Tower**"}, {"Zoë", "Zoe\u0308", "ZOË"}, {"Zoe"}, {"listen"}, {"silent"}, {"C++"}, {"C#"}, {"C"},
 			{"x^2 + 2x + 1", "(x+1)^2", "1+2x+x²"}, {"x^2 + 1"}, {"5x"}, {"x = 31", "x=31.0"}, {"y = 31"}, {"x > 31"}, {"x < 31"},
+			{`3 \pm 2\sqrt{2}`, `3 - 2\sqrt{2}, 3 + 2\sqrt{2}`}, {`3 + 2\sqrt{2}`}, {"±9", "9 or -9"}, {"ant, bee, cow", "Ant bee cow"}, {"bee ant cow"},
 			{"555-1234"}, {"556-1235"}, {"-679"}, {"(1+2)*8"}, {"4*6"}, {"0101"}, {"101"}, {"0x10"}, {"0x20"}, {"5 or more"}, {"5 May"}, {"not 5"}, {"6 mW"}, {"6 MW"},
 		}, numbers...),
 		letters:         {{"A", "(a)", "A."}, {"B", "Option B"}, {"A or B"}},

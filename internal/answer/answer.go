@@ -100,6 +100,9 @@ func read(reply string, spec *Spec) Reading {
 		if doc.retracted(m) {
 			break
 		}
+		if r, ok := doc.secondThoughts(m, spec); ok {
+			return r
+		}
 		value := doc.value(m)
 		if first, all := doc.boxesUpTo(i); first < i && spec.Kind != Custom {
 			return doc.readBoxes(first, all, spec)

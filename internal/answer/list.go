@@ -19,6 +19,12 @@ func sameList(a, b string, depth int) (same, decided bool) {
 	xs, xBrackets := splitList(a)
 	ys, yBrackets := splitList(b)
 	isSet := xBrackets == "{}" || yBrackets == "{}"
+	if xBrackets+yBrackets == "" && (areSpaced(xs, b) || areSpaced(ys, a)) {
+		return true, true
+	}
+	if strings.Contains(a, `\pm`) != strings.Contains(b, `\pm`) && (isSet || xBrackets+yBrackets == "") {
+		return sameSet(withBothSigns(xs), withBothSigns(ys), depth), true
+	}
 	switch {
 	case len(xs) == 1 && len(ys) == 1 && !isSet:
 		return false, false
@@ -34,6 +40,25 @@ func sameList(a, b string, depth int) (same, decided bool) {
 		return sameSet(xs, ys, depth), true
 	}
 	return slices.EqualFunc(xs, ys, func(x, y string) bool { return sameValue(x, y, depth) }), true
+}
+
+// areSpaced reports whether text is the items, which are words, with only spaces between.
+func areSpaced(items []string, text string) bool {
+	return areSingleWords(items) && slices.EqualFunc(items, strings.Fields(text), strings.EqualFold)
+}
+
+// withBothSigns writes out each item with one ± as two.
+func withBothSigns(items []string) []string {
+	var all []string
+	for _, item := range items {
+		before, after, found := strings.Cut(item, `\pm `)
+		if !found || strings.Contains(after, `\pm`) {
+			all = append(all, item)
+			continue
+		}
+		all = append(all, before+"+"+after, before+"-"+after)
+	}
+	return all
 }
 
 // listsSolutions reports whether the order of a bare list says nothing: its items are

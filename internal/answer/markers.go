@@ -303,6 +303,19 @@ func (d *document) retracted(m marker) bool {
 	})
 }
 
+var thinksAgain = []string{"re-examine", "reexamine", "reconsider", "re-evaluate", "reevaluate", "recheck", "re-check"}
+
+// secondThoughts returns the conclusion of a reply that thinks again after what it said at m.
+func (d *document) secondThoughts(m marker, spec *Spec) (Reading, bool) {
+	after := d.lower[m.end:min(len(d.lower), m.end+400)]
+	isInAfter := func(word string) bool { return strings.Contains(after, word) }
+	if m.kind != phrase || !slices.ContainsFunc(thinksAgain, isInAfter) || !Concludes(d.text[m.end:]) {
+		return Reading{}, false
+	}
+	r, v := readProse(d, spec)
+	return r, v == found && isAtom(r.Answer)
+}
+
 // delimitedBefore reports whether a tag or a box comes before marker i.
 func (d *document) delimitedBefore(i int) bool {
 	return slices.ContainsFunc(d.markers[:i], func(m marker) bool { return m.kind == tag || m.kind == boxed })

@@ -71,6 +71,11 @@ func readProse(d *document, spec *Spec) (Reading, verdict) {
 	if len(sentences) == 0 || declines(d.text, false) != "" || saysUnknown(sentences[0].text) || spec.Kind == Choice && listsOptions(sentences) {
 		return Reading{}, skip
 	}
+	if spec.Kind == Any {
+		if list := d.statedList(); list != "" {
+			return Reading{Answer: list, Final: d.text}, found
+		}
+	}
 	if spec.Kind == YesNo || spec.Kind == Choice { // "Yes, because …", "B. It is …"
 		if answer := leading(d.text, spec); answer != "" && !Concludes(d.text) {
 			return Reading{Answer: answer, Final: d.text}, found
