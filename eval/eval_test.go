@@ -234,6 +234,7 @@ func TestAFitKeepsTheRoutesThatItHasNotMeasured(t *testing.T) {
 	for want, task := range map[string]reasoning.Task{
 		"direct":      doubleTwo,
 		"bare":        {Question: "Write a poem."},
+		"cot":         {Question: doubleTwo.Question + " Add 3 to what the 4 boxes hold.", Format: reasoning.Number, Document: strings.Repeat("A line.\n", 6000)},
 		"consistency": {Question: doubleTwo.Question, Format: reasoning.Number, HighStakes: true},
 		"reflection":  {Question: "Draft our reply to the regulator.", HighStakes: true},
 	} {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/document"
 	"github.com/reasoning/reasoning/internal/request"
 	"github.com/reasoning/reasoning/internal/stored"
 )
@@ -68,54 +69,31 @@ func (r *Report) Fit() (*Fit, error) {
 	return fit, nil
 }
 
-// highStakesRoutes are the default routes for a task that is marked so, which no
-// experiment measures.
-var highStakesRoutes = []reasoning.Route{
-	{
-		Name:     "high stakes, with a short answer",
-		Strategy: "consistency",
-		When: func(c reasoning.Class, t reasoning.Task) bool {
-			return c.HighStakes && c.ShortAnswer && len(t.Tools) == 0
-		},
-	},
-	{
-		Name:     "high stakes",
-		Strategy: "revise",
-		When:     func(c reasoning.Class, t reasoning.Task) bool { return c.HighStakes && len(t.Tools) == 0 },
-	},
-}
-
-// textRoutes are the default routes for a request to write or translate, which no experiment grades.
-var textRoutes = []reasoning.Route{
-	{
-		Name:     "a text that is checked",
-		Strategy: "revise",
-		When:     func(c reasoning.Class, t reasoning.Task) bool { return isForText(c, t) && t.Verify != nil },
-	},
-	{Name: "a text", Strategy: "bare", When: isForText},
-}
-
-func isForText(c reasoning.Class, t reasoning.Task) bool {
-	return c.FreeReply && len(t.Tools) == 0 && request.Read(t.Question).AsksForText()
-}
-
 // Apply sets e's Routes and Calibration, and the Classifier that the routes were
-// fitted with, which makes no call. A task that is marked HighStakes still gets a vote or
-// a revision, and a request to write or translate a text keeps its default route.
+// fitted with, which makes no call. Tasks that no experiment measures keep their default
+// routes: those that are marked HighStakes, long documents, and requests for a text.
 func (f *Fit) Apply(e *reasoning.Engine) {
-	e.Classifier, e.Calibration, e.Routes = reasoning.RuleClassifier{}, f.Calibration, nil
-	for _, route := range reasoning.RoutesV1() {
-		if route.Strategy == "recursive" || route.Strategy == "react" && !f.CoversTools {
-			e.Routes = append(e.Routes, route)
-		}
-	}
-	e.Routes = append(e.Routes, highStakesRoutes...)
-	e.Routes = append(e.Routes, textRoutes...)
+	var fitted []reasoning.Route
 	for _, level := range slices.Sorted(maps.Keys(f.ByLevel)) {
-		when := func(c reasoning.Class, _ reasoning.Task) bool { return c.Level == level }
-		e.Routes = append(e.Routes, reasoning.Route{Name: "fitted for " + string(level), When: when, Strategy: f.ByLevel[level]})
+		when := func(c reasoning.Class, t reasoning.Task) bool { return c.Level == level && f.covers(c, t) }
+		fitted = append(fitted, reasoning.Route{Name: "fitted for " + string(level), When: when, Strategy: f.ByLevel[level]})
 	}
-	e.Routes = append(e.Routes, reasoning.Route{Name: "fitted", Strategy: f.Strategy})
+	fitted = append(fitted, reasoning.Route{Name: "fitted", When: f.covers, Strategy: f.Strategy})
+	e.Routes = slices.Concat(fitted, reasoning.DefaultRoutes())
+	e.Classifier = reasoning.RuleClassifier{}
+	e.Calibration = f.Calibration
+}
+
+// covers reports whether a task is of a kind that the experiment measured.
+func (f *Fit) covers(c reasoning.Class, t reasoning.Task) bool {
+	switch {
+	case document.IsLong(t.Document):
+		return false
+	case len(t.Tools) > 0:
+		return f.CoversTools || !c.NeedsTools
+	}
+	isForText := c.FreeReply && request.Read(t.Question).AsksForText()
+	return !c.HighStakes && !isForText
 }
 
 const (
