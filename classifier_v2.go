@@ -42,6 +42,8 @@ func classifyV2(task Task) Class {
 	switch {
 	case !isProblem && q.has(saysGreeting):
 		c.Level, c.FreeReply, c.Why = LevelSimple, true, "a greeting"
+	case len(task.Passages) > 0 && task.Format.IsZero() && whole.Options() < 0 && q.numbers < 2:
+		c.FreeReply, c.Why = true, "a question to the passages"
 	case !isProblem && isOneFact(q):
 		c.Level, c.ShortAnswer, c.Why = LevelSimple, true, "a short factual question"
 	case !isProblem:

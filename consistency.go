@@ -21,11 +21,22 @@ import (
 type SelfConsistency struct {
 	// Of is the strategy to sample. Default: [CoT], or [ReAct] if the task has tools.
 	Of Strategy
+	// Mix, in place of Of, has strategies to sample in turn, such as CoT and [Program], or
+	// one strategy on two models with [Using]. Attempts of two kinds are less likely to make
+	// the same mistake, so the default Waves count their agreement as one more vote, and stop
+	// at 2–0. The first attempt of each kind is made as if alone, and not at a temperature
+	// for sampling. If that has no answer, the kind does not apply: it is not drawn again,
+	// and its abstention counts against neither the confidence nor MaxSamples.
+	Mix []Strategy
 	// MaxSamples is the most samples to draw. Default 40, of which the default
 	// Waves use about 6.
 	MaxSamples int
 	// Waves sizes the waves, and ends them. Default: UntilSettled(0). [AllSamples] draws them all.
 	Waves WaveRule
+	// Rolling counts each sample as it finishes, in place of waiting for its wave, and
+	// cancels the rest once the vote is settled. After a disagreement it keeps six in flight.
+	// That shortens the wait, for some more calls. Cancelled calls count in the usage.
+	Rolling bool
 	// Quorum is the fewest votes that the winner needs. Sampling goes on until it has
 	// them, and otherwise ends in [ErrUnsure]. Default 1.
 	Quorum int
@@ -47,14 +58,6 @@ type SelfConsistency struct {
 // Name returns "consistency".
 func (SelfConsistency) Name() string { return "consistency" }
 
-const (
-	// patience is how many samples may come to nothing before a vote gives up.
-	// With Verify and a MaxSamples of the user's, it goes on to that.
-	patience = 9
-	// freeSamples is how many free replies a model picks from.
-	freeSamples = 5
-)
-
 // Solve implements [Strategy].
 func (s SelfConsistency) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
 	return run.Guard(ctx, task, s.solve)
@@ -66,6 +69,9 @@ func (s SelfConsistency) solve(ctx context.Context, run *Run, task Task) (Result
 		return Result{}, fmt.Errorf("reasoning: SelfConsistency has MaxSamples %d and Quorum %d; "+
 			"use 1 to 10000 samples, and no more for the quorum", limit, s.Quorum)
 	}
+	if s.Of != nil && len(s.Mix) > 0 {
+		return Result{}, errors.New("reasoning: SelfConsistency has both Of and Mix; put all the strategies in Mix")
+	}
 	words, err := prompt.From(run).With(prompt.Own{Name: "consistency.pick", Template: s.PickTemplate})
 	if err != nil {
 		return Result{}, err
@@ -75,7 +81,13 @@ func (s SelfConsistency) solve(ctx context.Context, run *Run, task Task) (Result
 	}
 
 	p := newPoll(task, run.Class(), s.PreferShort)
-	err = s.sampleUntilSettled(ctx, run, p, limit)
+	p.kinds = newRotation(s.Mix, cmp.Or(s.Of, ReActIfNeeded(task, CoT{})))
+	drawing := sampler{SelfConsistency: s, poll: p, limit: limit}
+	if s.Rolling {
+		err = drawing.roll(ctx, run)
+	} else {
+		err = drawing.drawWaves(ctx, run)
+	}
 	result, tally := p.winner, p.tally
 	if tally.Samples() > 0 {
 		run.Note(Step{Name: "votes", Text: describeTally(tally)})
@@ -94,88 +106,4 @@ func (s SelfConsistency) solve(ctx context.Context, run *Run, task Task) (Result
 	}
 	result.Tally = tally
 	return result, err
-}
-
-// sampleUntilSettled draws waves until no more are wanted. Its error is why it had to end sooner.
-func (s SelfConsistency) sampleUntilSettled(ctx context.Context, run *Run, p *poll, limit int) error {
-	var interruption error
-	for {
-		n := min(s.nextWave(p, limit), limit-p.drawn)
-		switch {
-		case n <= 0 && errors.Is(interruption, ErrBudget) && ctx.Err() == nil:
-			return nil // the samples that the budget refused were not needed
-		case n <= 0 || interruption != nil:
-			return interruption
-		}
-		interruption = s.drawWave(ctx, run, p, n)
-	}
-}
-
-func (s SelfConsistency) nextWave(p *poll, limit int) int {
-	lead, _ := topTwo(p.tally)
-	verified := p.task.Verify != nil
-	persists := verified && s.MaxSamples != 0
-	switch {
-	case p.isFree() && s.Waves == nil:
-		return freeSamples - p.drawn
-	case verified && lead >= max(1, s.Quorum):
-		return 0
-	case lead == 0 && p.drawn >= patience && !p.isFree() && !persists:
-		return 0
-	}
-	rule := s.Waves
-	if rule == nil {
-		rule = UntilSettled(0)
-	}
-	return max(rule(p.tally, limit), s.Quorum-lead)
-}
-
-// drawWave adds n samples. If the budget has fewer calls, those go first: once they have
-// given an answer, the call that it keeps back can be a sample too.
-func (s SelfConsistency) drawWave(ctx context.Context, run *Run, p *poll, n int) error {
-	if left, _ := run.Remaining(ctx); len(p.tally.Votes) == 0 && left.MaxCalls > 0 && left.MaxCalls < n {
-		if err := s.draw(ctx, run, p, left.MaxCalls); err != nil {
-			return err
-		}
-		n -= left.MaxCalls
-	}
-	if len(p.tally.Votes) > 0 {
-		run = run.WithLastCall()
-	}
-	return s.draw(ctx, run, p, n)
-}
-
-// draw adds n samples, drawn at once. Its error is one that further samples would share.
-func (s SelfConsistency) draw(ctx context.Context, run *Run, p *poll, n int) error {
-	task := p.task
-	task.Reasks = cmp.Or(task.Reasks, -1) // another sample is worth more than a mended one
-	of := cmp.Or(s.Of, ReActIfNeeded(task, CoT{}))
-	samples := make([]sample, n)
-	_ = run.WithSampling().Each(ctx, "sample", n, func(ctx context.Context, run *Run, i int) error {
-		own := &samples[i] // which keeps the error
-		own.Result, own.err = run.With(s.settingsFor(p.drawn+i)).Solve(ctx, of, task)
-		own.tokens = run.Usage().OutputTokens
-		return own.err
-	})
-
-	var interruption error
-	for _, one := range samples {
-		futile := run.Futile(ctx, one.err)
-		if futile {
-			interruption = cmp.Or(interruption, one.err)
-		}
-		if refused := futile && errors.Is(one.err, ErrBudget) && ctx.Err() == nil; !refused {
-			p.add(one)
-		}
-	}
-	p.count()
-	return interruption
-}
-
-func (s SelfConsistency) settingsFor(sample int) CallSettings {
-	settings := CallSettings{Seed: &s.Seed}
-	if len(s.Temperatures) > 0 {
-		settings.Temperature = &s.Temperatures[sample%len(s.Temperatures)]
-	}
-	return settings
 }

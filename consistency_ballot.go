@@ -18,6 +18,16 @@ type group struct {
 	spellings []Result // one member for each way the answer was written, the first member first
 	size      int
 	weight    float64
+	firstKind int  // of attempt, in a mix
+	isUnlike  bool // it has another kind too
+}
+
+// addKind notes the kind of the member that was added last.
+func (g *group) addKind(kind int) {
+	if g.size == 1 {
+		g.firstKind = kind
+	}
+	g.isUnlike = g.isUnlike || kind != g.firstKind
 }
 
 // These keep the work for a sample from growing with their number. Beyond maxGroups
@@ -26,7 +36,7 @@ const maxSpellings, maxGroups = 8, 64
 
 // add puts r in the first group with every member of which it agrees. Sameness is
 // not transitive: "5" agrees with both "5 m" and "5 km".
-func (b *ballot) add(r Result, weight float64) {
+func (b *ballot) add(r Result, weight float64) *group {
 	g := b.groupFor(r)
 	g.size++
 	g.weight += weight
@@ -34,6 +44,7 @@ func (b *ballot) add(r Result, weight float64) {
 	if len(g.spellings) < maxSpellings && !slices.ContainsFunc(g.spellings, spelledAlike) {
 		g.spellings = append(g.spellings, r)
 	}
+	return g
 }
 
 // groupFor returns the group that r belongs in, which may be new.

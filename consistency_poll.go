@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/answer"
@@ -12,6 +13,8 @@ import (
 
 // A sample is one attempt and what it cost.
 type sample struct {
+	turn
+	hasFallback bool // the vote had an answer when this sample was started
 	Result
 	err    error
 	tokens int
@@ -22,8 +25,10 @@ type poll struct {
 	task     Task
 	short    bool // the task should have a short answer
 	weighted bool // by the inverse of each sample's tokens
+	kinds    *rotation
 
-	drawn                 int
+	drawn                 int      // without those that are set aside
+	setAside              int      // the abstentions of kinds that do not apply
 	answered              []Result // the samples that ended without an error
 	prose                 int      // how many of them are free text
 	abstentions, failures int
@@ -61,6 +66,10 @@ func agree(a, b Result, f Format) bool {
 }
 
 func (p *poll) add(s sample) {
+	if p.kinds.doesNotApply(s) {
+		p.setAside++
+		return
+	}
 	p.drawn++
 	switch {
 	case s.err == nil:
@@ -94,7 +103,7 @@ func (p *poll) addAnswered(s sample) {
 		return
 	}
 	weight := 1 / float64(max(1, s.tokens))
-	p.votes.add(s.Result, weight)
+	p.votes.add(s.Result, weight).addKind(s.kind)
 	if p.fields != nil {
 		p.fields.add(s.Result, weight)
 	}
@@ -117,11 +126,20 @@ func (p *poll) count() {
 	if !byField {
 		p.winner, p.tally = p.votes.count(rules)
 	}
-	p.tally.Abstentions, p.tally.Failures = p.abstentions, p.failures
+	p.tally.Abstentions, p.tally.Failures = p.abstentions+p.setAside, p.failures
 	if len(p.tally.Votes) > 0 && p.drawn > 1 { // one sample agreeing with itself is no evidence
 		share := float64(p.tally.Votes[0].Count) / float64(p.drawn)
 		p.winner.Confidence = Confidence{Value: share, Basis: BasisVotes}
 	}
+}
+
+// unlikeAgreeOn reports whether attempts of two kinds have given the answer at a place in the tally.
+func (p *poll) unlikeAgreeOn(place int) bool {
+	vote := p.tally.Votes[place]
+	return p.kinds.isMix && slices.ContainsFunc(p.votes.groups, func(g *group) bool {
+		isUnanimous := g.size == len(p.answered) // as a vote on each field then is too
+		return g.isUnlike && (isUnanimous || g.spellings[0].Answer == vote.Answer)
+	})
 }
 
 // isFree reports whether the replies are mostly prose, no two of which agree.

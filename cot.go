@@ -21,7 +21,8 @@ import (
 // Templates for [CoT]. They are short, because a small model follows a short
 // prompt better and every token of it is paid for.
 const (
-	// TemplateDefault suits most questions.
+	// TemplateDefault is the default in version 1 of the defaults. It has the model
+	// explain more than the present one does.
 	TemplateDefault = "{question}\n\nFirst explain your reasoning step by step, in {steps}. {format}"
 	// TemplateMath is for calculations and word problems.
 	TemplateMath = "{question}\n\nFirst work it out step by step, in {steps}, each with its " +
@@ -46,7 +47,7 @@ const (
 type CoT struct {
 	// Template is the prompt, with {question}, and optionally {steps} for words
 	// such as "at most 4 short sentences" and {format} for the sentence that asks for
-	// the answer, which is otherwise added at the end. Default: [TemplateDefault].
+	// the answer, which is otherwise added at the end. Default: "cot" in [DefaultPrompts].
 	Template string
 	// MaxSteps is the most steps to ask for. Negative: no limit, which is the default.
 	// In version 1 of the defaults it is 2 for a simple task, 8 for a complex one, and 4
@@ -86,34 +87,36 @@ func (c CoT) ask(run *Run, task Task) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	limit := c.describeSteps(words, run, task)
 	return words.Say("cot", prompt.Values{
 		"question": task.Question,
-		"steps":    c.describeSteps(words, run, task),
+		"steps":    limit,
+		"manner":   c.describeManner(words, task, limit),
 		"format":   run.Wording(task).AfterWorking,
 	}), nil
+}
+
+func (c CoT) describeManner(words prompt.Writer, task Task, limit string) string {
+	switch {
+	case c.MaxSteps > 0 || c.StepMarker != "":
+		return words.Say("cot.manner.limited", prompt.Values{"steps": limit})
+	case request.Read(task.Question).Options() >= 0: // a concise model stops writing down the state of a puzzle
+		return ""
+	}
+	return words.Say("cot.manner.concise", nil)
 }
 
 func (c CoT) describeSteps(words prompt.Writer, run *Run, task Task) string {
 	text := describeLimit(words, c.MaxSteps)
 	if c.MaxSteps == 0 {
 		bySize := describeLimit(words, stepsFor(run.Class(), task.Question))
-		name := "cot.steps.default"
-		if run.Class().ShortAnswer && isCalculation(task.Question) {
-			name = "cot.steps.sums"
-		}
-		text = words.Say(name, prompt.Values{"steps": bySize})
+		text = words.Say("cot.steps.default", prompt.Values{"steps": bySize})
 	}
 	if c.StepMarker == "" {
 		return text
 	}
 	marker := strconv.Quote(strings.ReplaceAll(c.StepMarker, "{n}", "N"))
 	return words.Say("cot.steps.marked", prompt.Values{"steps": text, "marker": marker})
-}
-
-// isCalculation reports whether a question has numbers to work with, and no options to weigh.
-func isCalculation(question string) bool {
-	asked := request.Read(question)
-	return asked.Options() < 0 && arith.CountQuantities(asked.Text, 2) >= 2
 }
 
 func describeLimit(words prompt.Writer, limit int) string {

@@ -54,9 +54,9 @@ func TestCoTLimitsItsStepsOnlyWhenAsked(t *testing.T) {
 	assert.Contains(t, prompt(fake, 1), "at most 3 short sentences")
 }
 
-func TestOnlyACalculationIsAskedToBeConcise(t *testing.T) {
+func TestAChainThatWeighsOptionsIsNotAskedToBeConcise(t *testing.T) {
 	for question, concise := range map[string]bool{
-		eggs: true, "Ann is taller than Bob. Who is shorter?": false, "What is 3 days after 1 May?\nOptions:\n(A) 4 May\n(B) 5 May": false,
+		eggs: true, "Ann is taller than Bob. Who is shorter?": true, "What is 3 days after 1 May?\nOptions:\n(A) 4 May\n(B) 5 May": false,
 	} {
 		fake := llmtest.New(t, answer("A"))
 		solve(t, fake, Task{Question: question, Strategy: reasoning.CoT{}})

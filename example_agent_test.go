@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/parser"
+	"go/token"
 	"log"
 	"strings"
 
@@ -127,4 +129,31 @@ func ExampleCode() {
 	})
 	fmt.Println(trace.Answer, err)
 	// Output: func double(n int) int { return 2 * n } <nil>
+}
+
+func ExampleProgram() {
+	model := llmtest.New(nil, llmtest.Text("price = 19.99\nanswer = price * 3 - 0.1"))
+	trace, err := (&reasoning.Engine{LLM: model}).Solve(context.Background(), reasoning.Task{
+		Question: "What do three lamps at $19.99 cost, with ten cents off?",
+		Strategy: reasoning.Program{},
+	})
+	fmt.Println(trace.Text, err)
+	// Output: The answer is 59.87. <nil>
+}
+
+func ExampleBestOf() {
+	model := llmtest.New(nil).
+		On("attempt[0]", llmtest.Text("```go\nfunc Double(n int) int { return n * 2\n```")).
+		Always("*", llmtest.Text("```go\nfunc Double(n int) int { return n * 2 }\n```"))
+	trace, err := (&reasoning.Engine{LLM: model}).Solve(context.Background(), reasoning.Task{
+		Question: "Write a Go function Double.",
+		Format:   reasoning.Code("go"),
+		Strategy: reasoning.BestOf{N: 8},
+		Verify: func(_ context.Context, r reasoning.Result) error {
+			_, err := parser.ParseFile(token.NewFileSet(), "", "package p\n"+r.Answer, 0)
+			return err // or that of your tests, run in a sandbox
+		},
+	})
+	fmt.Println(trace.Answer, trace.Usage.Calls, err)
+	// Output: func Double(n int) int { return n * 2 } 3 <nil>
 }

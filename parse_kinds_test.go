@@ -49,6 +49,13 @@ func TestReadingByKind(t *testing.T) {
 			"$2p + q = 5$": "2p + q = 5", "$y >= 2$": "y >= 2", `Thus $t \lt 4$ is the solution.`: `t \lt 4`, "x = 3": "3",
 			"w = (1 + i)^2 = 1 + 2i - 1 = 2i": "2i", `\boxed{s = 2 + 3 + k = 5 + k}`: "5 + k", `\boxed{a = 1, b = 2}`: "a = 1, b = 2",
 		}},
+		{"a number in an excuse", number, map[string]string{
+			"Since that book was not found, we cannot determine the pages of 23 copies. Please check the ID.": "",
+			"Member 814 has no loan. Therefore, there is no information on the length of the book.":           "",
+		}},
+		{"the digits of a code", number, map[string]string{
+			`There is no product "ORD-930".`: "", "It costs $12 in order ORD-930.": "12",
+		}},
 		{"second thoughts", anything, map[string]string{
 			"So the answer is 5.\n\nBut let us reconsider. x = 4.2 / 0.7 = 6\n\nTherefore, she buys 6 goats.": "6 goats",
 			"The answer is 5.\n\nLet us recheck: 5 * 4 = 20.\n\nSo all is well.":                              "5",

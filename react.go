@@ -33,7 +33,8 @@ type ReAct struct {
 	// with the failure. The loop goes on from where it was, so no side effect is repeated.
 	MaxCorrections int
 	// Protocol is how tools are called. Default: natively, and in text if the model
-	// turns out to have no tool calls.
+	// turns out to have no tool calls, or gives up after a call whose argument another
+	// tool should have found first.
 	Protocol Protocol
 	// Polling allows the same call with the same result any number of times. Without
 	// it, a side effect that has just succeeded is not run again with the same arguments.
@@ -158,6 +159,9 @@ func (l *loop) round(ctx context.Context) (result Result, done bool, err error) 
 	if len(turn.ToolCalls) > 0 {
 		l.mistakes = 0
 		return Result{}, false, l.act(ctx, turn)
+	}
+	if l.retryInText(resp.Message.Content) {
+		return Result{}, false, nil
 	}
 	if err == nil {
 		result.Confidence = l.confidence

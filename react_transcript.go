@@ -56,12 +56,17 @@ func (l *loop) speak(protocol Protocol) {
 
 // example shows the text protocol in chat turns.
 func (t *transcript) example() []llm.Message {
-	return []llm.Message{
+	turns := []llm.Message{
 		llm.User(t.words.Say("react.example.question", nil)),
 		llm.Assistant(t.words.Say("react.example.action", nil)),
 		llm.User(t.words.Say("react.example.observation", nil)),
 		llm.Assistant(t.words.Say("react.example.answer", nil)),
 	}
+	more := strings.Split(t.words.Say("react.example.more", nil), "\n---\n")
+	for i := 0; i+1 < len(more); i += 2 {
+		turns = append(turns, llm.User(more[i]), llm.Assistant(more[i+1]))
+	}
+	return turns
 }
 
 func (t *transcript) listTools() string {
@@ -81,10 +86,15 @@ func (t *transcript) add(turn llm.Message) {
 	}
 	t.turns = append(t.turns, turn)
 	t.sent = append(t.sent, t.render(turn))
-	t.size += len(turn.Content)
+	t.size += turnSize(turn)
+}
+
+func turnSize(turn llm.Message) int {
+	size := len(turn.Content)
 	for _, call := range turn.ToolCalls {
-		t.size += len(call.Name) + 1 + len(call.Arguments)
+		size += len(call.Name) + 1 + len(call.Arguments)
 	}
+	return size
 }
 
 // render returns a turn as the model gets it.

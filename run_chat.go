@@ -152,7 +152,7 @@ func (s *session) messagesAfter(t *Trace) []llm.Message {
 	if s.defaults.remembers && len(s.task.Tools) > 0 {
 		calls = s.appendToolCalls(make([]*Step, 0, 8), t.Steps, map[toolOutcome]bool{})
 	}
-	reply := t.Text
+	reply := withoutCitations(t.Text, &s.task)
 	if reply == "" && t.Stop != StopPaused && slices.ContainsFunc(calls, s.hadSideEffect) {
 		reply = prompt.From(s.defaults.prompts).Say("retry.empty_turn", nil) // the next turn must know of it
 	}

@@ -59,7 +59,7 @@ func (v *saver) entry(changed *node) *Trace {
 		for _, rec := range s.job.past.records {
 			entry.Steps = append(entry.Steps, rec.Step)
 		}
-		entry.Steps = copySteps(entry.Steps)
+		entry.Steps = copySteps(append(entry.Steps, s.job.past.finishes...))
 	}
 	step := changed.Step
 	step.Unfinished = step.Unfinished || !changed.done

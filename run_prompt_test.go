@@ -3,6 +3,7 @@ package reasoning_test
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"maps"
 	"regexp"
 	"slices"
@@ -57,7 +58,14 @@ func laterScenes() []scene {
 	twoPaths := script(options("a", "b")).Always("judge", text("9")).Always("conclude", answer("1"))
 	chatInText := tooled(inText, stock(nil))
 	chatInText.History = chatOf(1)
+	failing := evaluatorFunc(func(context.Context, string) (reasoning.Evaluation, error) { return reasoning.Evaluation{}, io.EOF })
+	programs := script(text("No."), text("answer = 'a'"), text("answer = 1"))
+	skipsAStep := script(llmtest.Call("loan_book", byLoan{"L9"}), text("I cannot."), text("Action: pages B1\nAction: pages B2"), text("Final Answer: 4"))
 	return []scene{
+		{task: Task{Question: eggs, Strategy: reasoning.CoT{MaxSteps: -1, StepMarker: "-"}}, model: script(text("4"))},
+		{task: Task{Question: eggs, Strategy: reasoning.Program{}, Format: number, Reasks: 2}, model: programs},
+		{task: Task{Question: eggs, Strategy: reasoning.Program{Evaluator: failing}}, model: script(text("a = 1"), text("a = 2"))},
+		{task: Task{Question: "Is my book long?", Tools: libraryTools()}, model: skipsAStep},
 		{task: chatInText, model: script(text("Final Answer: 4"))},
 		{task: Task{Question: eggs, Strategy: ToT{Depth: 1}, Verify: is("85")}, model: twoPaths},
 		{task: Task{Question: "Hello", History: chatOf(10)}, model: script(text("Notes."), text("Hi.")), prepare: shortMemory},
@@ -81,6 +89,7 @@ func TestEveryPromptCanBeReplaced(t *testing.T) {
 	for name, text := range defaults {
 		replaced[name] = "«" + name + "»" + strings.Join(aPlaceholder.FindAllString(text, -1), "")
 	}
+	replaced["react.example.more"] += "\n---\nIts turns come in pairs."
 	said := saidInScenes(t, replaced)
 	for _, name := range slices.Sorted(maps.Keys(defaults)) {
 		if !strings.Contains(said, "«"+name+"»") {
@@ -112,7 +121,7 @@ func TestAnOwnTemplateComesFirst(t *testing.T) {
 func TestAMistakeInAPromptIsRefusedBeforeAnyCall(t *testing.T) {
 	for want, prompts := range map[string]map[string]string{
 		`no prompt named "cto"; use one of arithmetic, classify,`: {"cto": "{question}"},
-		"{qestion}; it takes {format}, {question}, {steps}":       {"cot": "{question} {qestion}"},
+		"{qestion}; it takes {format}, {manner}, {question}":      {"cot": "{question} {qestion}"},
 		"{question}; it takes none":                               {"retry.reply": "{question}"},
 		`"judged" lacks {reply}`:                                  {"judged": "Rate it."},
 	} {

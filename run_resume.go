@@ -22,6 +22,8 @@ type past struct {
 	byCall  map[callKey][]*record // the tools' records
 	open    map[placedCall]bool   // the tool calls that were reached, and have no outcome
 	engines pastEngines
+	// finishes are the steps that say in which order the branches of races finished.
+	finishes []Step
 }
 
 type record struct {
@@ -46,6 +48,8 @@ func (p *past) remember(steps []Step) {
 		switch {
 		case step.Kind == StepCall:
 			p.add(&record{Step: step})
+		case step.Kind == StepFinish:
+			p.finishes = append(p.finishes, step)
 		case step.Kind == StepTool && step.hasOutcome():
 			rec := &record{Step: step, call: keyOfCall(step.Name, step.Input)}
 			p.add(rec)

@@ -2,6 +2,7 @@ package reasoning
 
 import (
 	"context"
+	"slices"
 
 	"github.com/reasoning/reasoning/internal/defaults"
 	"github.com/reasoning/reasoning/llm"
@@ -89,4 +90,15 @@ func (r *Run) learnFrom(req *llm.Request, resp *llm.Response, to *target) {
 func stoppedInThinking(req *llm.Request, resp *llm.Response) bool {
 	m := &resp.Message
 	return len(req.Stop) > 0 && resp.Finish == llm.FinishStop && m.Content == "" && m.Thinking != ""
+}
+
+// Thought reports whether the model has thought in any call under r's step so far.
+func (r *Run) Thought() bool {
+	r.session.mu.Lock()
+	defer r.session.mu.Unlock()
+	return r.node.hasThinking()
+}
+
+func (n *node) hasThinking() bool {
+	return n.Usage.ThinkingTokens > 0 || n.Thinking != "" || slices.ContainsFunc(n.kids, (*node).hasThinking)
 }

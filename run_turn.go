@@ -23,7 +23,8 @@ import (
 //
 // From version 2 of the defaults on, calls that the model wrote as text are moved to the
 // message's ToolCalls. If one cannot be read, the error wraps [ErrNoAnswer] and says what to
-// tell the model. A model that has once failed with [llm.ErrToolsUnsupported] fails so again
+// tell the model. With tools in the prompt, calls that wait for the result of an earlier one
+// in the reply are left out. A model that has once failed with [llm.ErrToolsUnsupported] fails so again
 // without a call.
 func (r *Run) Turn(ctx context.Context, task Task, req llm.Request) (llm.Response, error) {
 	why := intent{purpose: forWorking, shape: livetext.UnlessCalls, tools: req.Tools}
@@ -103,6 +104,9 @@ func withWrittenCalls(resp llm.Response, task *Task, req *llm.Request, tools []l
 	}
 	if len(written.Calls) == 0 {
 		return resp, nil
+	}
+	if len(req.Tools) == 0 {
+		written.Calls = written.Calls[:action.CountReady(written.Calls, task.Question)]
 	}
 	ids := newCallIDs(req.Label, req.Messages)
 	for i := range written.Calls {

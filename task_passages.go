@@ -1,6 +1,7 @@
 package reasoning
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -110,6 +111,15 @@ func readWithPassages(text string, task *Task, result Result, err error) (Result
 		result.Answer, result.Stop = uncited.Answer, uncited.Stop
 	}
 	return result, err
+}
+
+// withoutCitations returns a reply as the chat keeps it. The passages are not kept, and a
+// model that sees their IDs goes on to make up citations, and facts to go with them.
+func withoutCitations(text string, task *Task) string {
+	if len(task.Passages) == 0 || task.Format.isLiteral() {
+		return text
+	}
+	return cmp.Or(strings.TrimSpace(cite.Read(text, task.passageIDs()).Plain), text)
 }
 
 // checkCitations returns an error if text cites a passage that the task does not have.

@@ -94,3 +94,20 @@ func TestPassagesThatDoNotFitAreAnError(t *testing.T) {
 		assert.ErrorContains(t, Task{Question: eggs, Passages: passages}.Validate(), want)
 	}
 }
+
+func TestAQuestionToThePassagesIsAskedOnlyToCite(t *testing.T) {
+	for question, want := range map[string]string{
+		"How long is the warranty?":                          "bare",
+		"Who wrote the handbook?":                            "bare",
+		"I return 3 of my 5 lamps. How many days do I have?": "cot",
+	} {
+		trace := solve(t, llmtest.New(t, answer("30 [faq-1]")), Task{Question: question, Passages: handbook})
+		assert.Equal(t, want, trace.Strategy, question)
+	}
+}
+
+func TestTheChatKeepsNoCitations(t *testing.T) {
+	trace := solve(t, llmtest.New(t, text("[faq-1] You have 30 days [faq-1].")), Task{Question: "Can I return it?", Passages: handbook})
+	assert.Equal(t, "[faq-1] You have 30 days [faq-1].", trace.Text)
+	assert.Equal(t, "You have 30 days.", trace.Messages[1].Content)
+}

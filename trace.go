@@ -118,6 +118,7 @@ const (
 	StepTodo     StepKind = "todo"    // a Supervisor's list, with its items under it
 	StepEarlier  StepKind = "earlier" // calls from before a resume that were not used again
 	StepMemory   StepKind = "memory"  // the chat so far is compacted
+	StepFinish   StepKind = "finish"  // the branch of Run.Race with this label is the next to have finished
 	StepNote     StepKind = "note"    // a decision of the strategy's
 )
 

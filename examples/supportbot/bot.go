@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,6 +109,6 @@ func (b bot) showProgress(step *reasoning.Step) {
 			fmt.Fprintf(b.out, "(%s)\n", demo.Safe(step.Name+" "+step.Input))
 		}
 	case reasoning.StepMemory:
-		fmt.Fprintf(b.out, "(%s)\n", step.Text)
+		fmt.Fprintf(b.out, "(%s)\n", demo.Safe(cmp.Or(step.Error, step.Text)))
 	}
 }

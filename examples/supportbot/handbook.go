@@ -15,7 +15,7 @@ var handbook = []struct{ keyword, text string }{
 	{"money", "The money from a refund arrives within 7 working days."},
 	{"payment", "We take cards and bank transfers, but no cash."},
 	{"gift", "Gift wrapping costs $3, and includes a card."},
-	{"hours", "Support is open from 9 to 17, Monday to Friday."},
+	{"hours", "Our opening hours are 9 to 17, Monday to Friday."},
 	{"cancel", "An order can be cancelled until it has been sent."},
 }
 

@@ -102,9 +102,10 @@ func TestSeveralCallsAndTheirValues(t *testing.T) {
 		`[missing(a=1)]`:                `missing{"a":1}`,
 		`call:geo_find{place:New York}`: `geo_find{"place":"New York"}`,
 		`geo_find(place={'a': (1, 2.5e3), 'b': [True, None], 3: {4}, c: 007,})`: `geo_find{"place":{"a":[1,2.5e3],"b":[true,null],"3":[4],"c":"007"}}`,
-		`geo_find(place='Joe's \u00e9\ud83d\ude00 \d "x" <b>')`:                 `geo_find{"place":"Joe's é😀 \\d \"x\" <b>"}`,
-		`geo_find(place=7205759403792793601)`:                                   `geo_find{"place":7205759403792793601}`,
-		"<function=price><parameter=tags>['a', 'b']</parameter></function>":     `price{"tags":["a","b"]}`,
+		`geo_find(place=-4")`: `geo_find{"place":-4}`,
+		`geo_find(place='Joe's \u00e9\ud83d\ude00 \d "x" <b>')`:             `geo_find{"place":"Joe's é😀 \\d \"x\" <b>"}`,
+		`geo_find(place=7205759403792793601)`:                               `geo_find{"place":7205759403792793601}`,
+		"<function=price><parameter=tags>['a', 'b']</parameter></function>": `price{"tags":["a","b"]}`,
 	} {
 		assert.Equal(t, want, listed(Calls(text, shop)), text)
 	}

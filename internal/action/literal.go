@@ -258,6 +258,9 @@ func bareValue(word string) string {
 	if constant, ok := constants[word]; ok {
 		return constant
 	}
+	if digits, closed := strings.CutSuffix(word, `"`); closed && pythonNumber.MatchString(digits) {
+		word = digits // a habit of ending the last value with a quote
+	}
 	if !pythonNumber.MatchString(word) {
 		return quote(word)
 	}

@@ -30,7 +30,8 @@ var admissions = []string{
 	"i cannot determine", "i can't determine", "i cannot tell", "i can't tell", "i cannot solve", "i can't solve", "i'm unable to", "i am unable to",
 	"i don't have enough", "i do not have enough", "i don't have access", "i do not have access", "i can't help", "i cannot help",
 	"cannot be determined", "can't be determined", "not enough information", "insufficient information", "impossible to determine",
-	"not possible to determine", "我不知道", "无法确定", "无法回答",
+	"not possible to determine", "we cannot determine", "we can't determine", "we cannot provide", "i cannot provide",
+	"there is no information", "我不知道", "无法确定", "无法回答",
 }
 
 // saysUnknown reports whether a sentence admits to having no answer, and does
@@ -83,4 +84,12 @@ func AsksBack(text string) bool {
 	last := lowerASCII(all[len(all)-1])
 	return !isPleasantry(last) && !strings.Contains(last, "help") && !strings.Contains(last, "assist") && !strings.Contains(last, "anything else") &&
 		(len(all) == 1 || len(all) == 2 && !strings.ContainsAny(all[0], "0123456789"))
+}
+
+var saysMissing = regexp.MustCompile(`\b(not (be )?found|(not|n't) (exist|find|have|available)|no (such|information|record)|there (is|are) no|an error|failed|` +
+	`cannot|can't|unable to|not able to|invalid|not valid|a valid|please (provide|check|verify))\b`)
+
+// GivesUp reports whether a reply says that something could not be found or done.
+func GivesUp(text string) bool {
+	return len(text) <= 2*maxShort && saysMissing.MatchString(strings.ReplaceAll(lowerASCII(text), "’", "'"))
 }

@@ -178,6 +178,7 @@ func pick(s, earlier string) (numeral, bool) {
 	nums = slices.DeleteFunc(nums, func(n numeral) bool { // "Step 2:", "3. "
 		return strings.HasSuffix(lowerASCII(s[max(0, n.start-5):n.start]), "step ") || n.start == 0 && strings.HasPrefix(s[n.end:], ". ")
 	})
+	nums = slices.DeleteFunc(nums, func(n numeral) bool { return startsCode.MatchString(s[max(0, n.start-3):n.start]) })
 	if len(nums) == 0 {
 		return numeral{}, false
 	}
@@ -246,3 +247,6 @@ func isCode(s string) bool {
 	}
 	return strings.Trim(s, "0123456789-/.:") == "" && (strings.Contains(strings.ReplaceAll(s, "/-", ""), "-") || strings.Count(s, "/") > 1 || strings.Contains(s, ":"))
 }
+
+// startsCode matches what comes before the digits of a code such as INV-204.
+var startsCode = regexp.MustCompile(`^[A-Z]{2}-$`)

@@ -13,6 +13,7 @@ import (
 func TestEveryStrategyRunsByItsName(t *testing.T) {
 	fake := llmtest.New(t).Always("supervisor/plan", llmtest.Text(`{"todo": [{"worker": "thinker", "task": "Count."}]}`))
 	fake.Always("propose", llmtest.Text(`["Answer: 85"]`)).Always("judge", llmtest.Text("8"))
+	fake.Always("program", llmtest.Text("answer = 17 * 5"))
 	e := &reasoning.Engine{LLM: fake.Always("*", llmtest.Answer("85")), Strategies: map[string]reasoning.Strategy{}}
 	Complete(e)
 	for _, name := range e.StrategyNames() {

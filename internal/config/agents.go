@@ -17,13 +17,19 @@ const commonKeys = "strategy description instructions model effort tools budget 
 
 // settings has the keys that each built-in strategy takes beside the common ones.
 var settings = map[string]string{
-	"direct": "template", "cot": "template max_steps", "consistency": "of samples", "cascade": "stages samples",
+	"direct": "template", "cot": "template max_steps", "consistency": "of mix samples rolling", "cascade": "stages samples",
 	"tot": "of branches depth", "reflection": "of max_rounds criteria", "leasttomost": "of", "decompose": "of",
 	"react": "max_steps protocol", "supervisor": "workers max_rounds", "recursive": "of max_steps protocol code",
+	"program": "template", "bestof": "of samples", "think": "of check then",
 }
+
+// unreserved are the built-in names that a file may have given to agents of its own, which keep their meaning.
+var unreserved = []string{"program", "bestof", "think"}
 
 // sandbox runs a model's code in a process of its own.
 var sandbox = starlark.Interpreter{MaxMemory: 512 << 20}
+
+var program = reasoning.Program{Evaluator: sandbox}
 
 // A linker makes strategies of agents, each after those that it names.
 type linker struct {
@@ -84,7 +90,7 @@ func (l *linker) agent(name string) (reasoning.Strategy, error) {
 		a.Strategy = "supervisor"
 	case a.Stages != nil:
 		a.Strategy = "cascade"
-	case settings[name] != "":
+	case settings[name] != "" && !slices.Contains(unreserved, name):
 		a.Strategy = name
 	case len(a.Tools) > 0:
 		a.Strategy = "react"
@@ -115,6 +121,12 @@ func (l *linker) base(name string, a Agent) (_ reasoning.Strategy, err error) {
 		}
 		return s
 	}
+	linkAll := func(targets []string, key string) (all []reasoning.Strategy) {
+		for i, target := range targets {
+			all = append(all, link(target, key, i))
+		}
+		return all
+	}
 	need := func(ok bool, key, what string) {
 		if !ok && err == nil {
 			err = l.errorAt(l.node("agents", name, key).Line, "agent %s needs %s", name, what)
@@ -123,18 +135,25 @@ func (l *linker) base(name string, a Agent) (_ reasoning.Strategy, err error) {
 	need(min(a.Samples, a.MaxSteps, a.MaxRounds, a.Branches, a.Depth) >= 0, "", "numbers that are not negative")
 	need(slices.Contains([]string{"", "native", "text"}, a.Protocol), "protocol", "the protocol native or text")
 	need(a.Template == "" || strings.Contains(a.Template, "{question}"), "template", "{question} in its template")
+	need(a.Of == "" || a.Mix == nil, "mix", "either of or mix")
 	of, loop := link(a.Of, "of"), reasoning.ReAct{MaxSteps: a.MaxSteps, Protocol: reasoning.Protocol(a.Protocol)}
 	s := map[string]reasoning.Strategy{
 		"direct":      reasoning.Direct{Template: a.Template},
 		"cot":         reasoning.CoT{Template: a.Template, MaxSteps: a.MaxSteps},
-		"consistency": reasoning.SelfConsistency{Of: of, MaxSamples: a.Samples},
+		"program":     reasoning.Program{Evaluator: sandbox, Template: a.Template},
+		"consistency": reasoning.SelfConsistency{Of: of, Mix: linkAll(a.Mix, "mix"), MaxSamples: a.Samples, Rolling: a.Rolling},
+		"bestof":      reasoning.BestOf{Of: of, N: a.Samples},
+		"think":       reasoning.ThinkIfNeeded{Of: of, Check: cmp.Or(link(a.Check, "check"), reasoning.Strategy(program)), Then: link(a.Then, "then")},
 		"tot":         reasoning.TreeOfThought{Of: of, Branches: a.Branches, Depth: a.Depth},
 		"reflection":  reasoning.Reflection{Of: of, MaxRounds: a.MaxRounds, Criteria: a.Criteria},
 		"leasttomost": reasoning.LeastToMost{Of: of},
 		"decompose":   reasoning.Decompose{Of: of},
 		"react":       loop,
 	}[a.Strategy]
+	_, namesAgent := l.Agents[a.Strategy]
 	switch {
+	case namesAgent && a.Strategy != name && slices.Contains(unreserved, a.Strategy):
+		s = link(a.Strategy, "strategy")
 	case s != nil:
 	case a.Strategy == "recursive":
 		r := reasoning.Recursive{Of: of, Loop: loop}
@@ -144,11 +163,7 @@ func (l *linker) base(name string, a Agent) (_ reasoning.Strategy, err error) {
 		s = r
 	case a.Strategy == "cascade":
 		need(len(a.Stages) > 0, "stages", "stages, the cheapest first")
-		c := reasoning.Cascade{Samples: a.Samples}
-		for i, stage := range a.Stages {
-			c.Stages = append(c.Stages, link(stage, "stages", i))
-		}
-		s = c
+		s = reasoning.Cascade{Stages: linkAll(a.Stages, "stages"), Samples: a.Samples}
 	case a.Strategy == "supervisor":
 		need(len(a.Workers) > 0, "workers", "workers")
 		// Without cycles, no nesting is deeper than this.

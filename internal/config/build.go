@@ -72,6 +72,8 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 	if add.Code {
 		e.Strategies["recursive"] = reasoning.Recursive{Interpreter: sandbox}
 	}
+	e.Strategies["program"] = program
+	e.Strategies["think"] = reasoning.ThinkIfNeeded{Check: program}
 	maps.Copy(e.Strategies, add.Strategies)
 	builtin.Complete(e)
 

@@ -169,3 +169,36 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAgentsThatMixAndThink(t *testing.T) {
+	setup, err := build(t, `
+agents:
+  both: {strategy: consistency, mix: [cot, program], rolling: true}
+  escalate: {strategy: think, check: direct, then: both}
+  best: {strategy: bestof, of: direct, samples: 1}
+`, config.Additions{})
+	require.NoError(t, err)
+	for name, want := range map[string][]string{
+		"escalate": {"escalate/think/cot", "escalate/think/direct",
+			"escalate/think/both/consistency/sample[0]/cot", "escalate/think/both/consistency/sample[1]/program"},
+		"best":    {"best/bestof/attempt[0]/direct"},
+		"program": {"program"},
+	} {
+		fake := llmtest.New(t).Always("program", llmtest.Text("answer = sum(17 for box in range(5))")).
+			Always("direct", llmtest.Text("80")).Always("cot", llmtest.Answer("85"))
+		setup.Engine.LLM = fake
+		_, err := setup.Engine.Solve(t.Context(), reasoning.Task{Question: "A box holds 17 eggs. How many are in 5?", Strategy: setup.Engine.Strategies[name]})
+		require.NoError(t, err)
+		assert.ElementsMatch(t, want, fake.Labels())
+	}
+}
+
+func TestAnAgentKeepsANameThatIsBuiltInToo(t *testing.T) {
+	setup, err := build(t, "agents:\n  think: {max_steps: 2}\n  outer: {strategy: think}", config.Additions{})
+	require.NoError(t, err)
+	fake := llmtest.New(t, llmtest.Answer("85"))
+	setup.Engine.LLM = fake
+	_, err = setup.Engine.Solve(t.Context(), reasoning.Task{Question: "What is 17 * 5?", Strategy: setup.Engine.Strategies["outer"]})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"outer/think/cot"}, fake.Labels())
+}

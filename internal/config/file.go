@@ -126,6 +126,10 @@ type Agent struct {
 	Of        string   `yaml:"of"`
 	Workers   []string `yaml:"workers"`
 	Stages    []string `yaml:"stages"`
+	Mix       []string `yaml:"mix" json:",omitempty"`
+	Check     string   `yaml:"check" json:",omitempty"`
+	Then      string   `yaml:"then" json:",omitempty"`
+	Rolling   bool     `yaml:"rolling" json:",omitempty"`
 	Template  string   `yaml:"template"`
 	Criteria  []string `yaml:"criteria"`
 	Samples   int      `yaml:"samples"`

@@ -82,7 +82,10 @@ func InText(words prompt.Writer, m llm.Message) llm.Message {
 	case m.Role == llm.RoleTool:
 		return llm.User(words.Say("react.observation", prompt.Values{"result": m.Content}))
 	case len(m.ToolCalls) > 0:
-		text := words.Say("react.action", prompt.Values{"action": DescribeCalls(m.ToolCalls)})
+		text := words.Say("react.action", prompt.Values{"action": DescribeCalls(m.ToolCalls[:1])})
+		for _, call := range m.ToolCalls[1:] {
+			text += "\n" + words.Say("react.action.next", prompt.Values{"action": DescribeCalls([]llm.ToolCall{call})})
+		}
 		if m.Content != "" {
 			text = words.Say("react.thought", prompt.Values{"thought": m.Content}) + "\n" + text
 		}

@@ -2,11 +2,46 @@ package prompt
 
 // V2 is version 2 of the default prompts. Like [V1], it never changes once it is released.
 var V2 = V1.with(map[string]string{
-	// A limit on the steps saves tokens, but costs a current model right answers. Even
-	// asked to be concise, it stops writing down the state of a puzzle.
-	"cot.steps.default": "your usual way",
-	"cot.steps.sums":    "concise sentences",
+	// A limit on the steps costs a current model right answers. Asked to explain, it
+	// describes its method at length before it starts.
+	"cot":               "{question}\n\nThink step by step{manner}. {format}",
+	"cot.steps.default": "concise sentences",
 	"tot.rejected":      "The answer {answer} was tried, and failed a check: {failure}",
+
+	// A small model does as the example does, so that has calls side by side, calls that
+	// need the results of others, and a turn that needs none.
+	"react.protocol": "To use one of the listed tools, write a Thought line and an Action line, and wait for the Observation. " +
+		"When you know the answer, or need no tool, write a Final Answer line.",
+	"react.example.question": exampleTools + "Question: How tall are the buildings M2 and K3?",
+	"react.example.action": "Thought: I have both building_ids.\n" +
+		`Action: height {"building_id": "M2"}` + "\n" + `Action: height {"building_id": "K3"}`,
+	"react.example.observation": "Observation: 15 m\n\nObservation: 40 m",
+	"react.example.answer":      "Final Answer: M2 is 15 m tall, and K3 is 40 m.",
+	"react.example.more": exampleTools + `Question: Which one did I name first?
+---
+Thought: No tool is needed for this.
+Final Answer: It was M2.
+---
+` + exampleTools + `Question: How tall is the Blue Tower?
+---
+Thought: height needs a building_id, which I do not have. I have a name, which find_building takes. I must wait for its result.
+Action: find_building {"name": "Blue Tower"}
+---
+Observation: {"building_id":"T7"}
+---
+Thought: Now I have the building_id, which height takes.
+Action: height {"building_id": "T7"}
+---
+Observation: 120 m
+---
+Final Answer: It is 120 m tall.`,
+	"react.action.next":  "Action: {action}",
+	"react.skipped_step": "(Another tool may have to find the {parameter} first.)",
+
 	// The question has these options already.
 	"instruction.listed": `End with "The answer is" and the option.`,
 })
+
+const exampleTools = "Tools:\n" +
+	`- height {"building_id": string}: Gives its height.` + "\n" +
+	`- find_building {"name": string}: Looks up a building.` + "\n\n"

@@ -27,6 +27,8 @@ type file struct {
 	// Defaults is the version of the Engine's defaults. In a file that names none, it is 1.
 	Defaults int     `json:"defaults,omitempty"`
 	Calls    []*call `json:"calls"`
+	// Orders has the order in which the branches of each race finished, for each time that it was run.
+	Orders map[string][][]int `json:"orders,omitempty"`
 }
 
 type call struct {
@@ -124,6 +126,7 @@ func (r *Recording) MarshalJSON() ([]byte, error) {
 		Model:    r.ModelName(),
 		Defaults: r.RecordedDefaults(),
 		Calls:    r.sorted(),
+		Orders:   r.orders.All(),
 	})
 	return b.Bytes(), err
 }
@@ -139,6 +142,7 @@ func (r *Recording) UnmarshalJSON(data []byte) error {
 	r.model = cmp.Or(r.model, f.Model)
 	r.loadedDefaults = max(r.loadedDefaults, f.Defaults, 1)
 	defaults.Loaded(r.loadedDefaults)
+	r.orders.Add(f.Orders)
 	for i, c := range f.Calls {
 		if c == nil || c.Hash == "" {
 			return fmt.Errorf("call %d has no hash; record the file again", i+1)

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/reasoning/reasoning/internal/defaults"
+	"github.com/reasoning/reasoning/internal/finishing"
 	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/internal/repetition"
 	"github.com/reasoning/reasoning/llm"
@@ -27,6 +28,7 @@ import (
 // The zero value is empty. It is safe for concurrent use.
 type Recording struct {
 	hasher llm.Hasher
+	orders finishing.Shelf
 
 	mu     sync.Mutex
 	model  string
@@ -106,7 +108,11 @@ func (r *Recording) Generate(ctx context.Context, req llm.Request) (llm.Response
 	if choice.Object(version) {
 		return llm.Response{}, defaults.ErrStartOver
 	}
+	finishing.From(ctx).Replay(&r.orders)
 	c, _ := r.find(r.keyOf(ctx, req))
+	if c == nil && finishing.From(ctx).WasCancelled() {
+		return llm.Response{}, fmt.Errorf("llmtest: call %q was cancelled when it was recorded: %w", req.Label, context.Canceled)
+	}
 	if c == nil && choice != nil && version != 0 && choice.Version != version {
 		return llm.Response{}, fmt.Errorf("%w %q: the run uses version %d of the defaults, and the recording %d; "+
 			"set Engine.Defaults to that, or record it again", ErrUnscripted, req.Label, choice.Version, version)
@@ -140,6 +146,7 @@ func (r *Recording) Record(live llm.LLM) llm.LLM {
 }
 
 func (r *Recording) replayOrRecord(ctx context.Context, live llm.LLM, req llm.Request) (llm.Response, error) {
+	finishing.From(ctx).Record(&r.orders)
 	k := r.keyOf(ctx, req)
 	old, fresh := r.find(k)
 	if fresh && old.Error == nil {

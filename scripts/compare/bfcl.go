@@ -141,7 +141,7 @@ func (row bfclRow) ask(ctx context.Context, e *reasoning.Engine, s reasoning.Str
 	return isRight, trace.Usage, trace.Save(filepath.Join(*out, "traces", "bfcl", s.Name()+"-"+row.ID+".json"))
 }
 
-// tools need approval, so that a run pauses at its first calls.
+// tools need approval and may run at once, so that a run pauses at all its first calls.
 func (row bfclRow) tools() ([]reasoning.Tool, error) {
 	var offered []reasoning.Tool
 	for _, f := range row.Functions {
@@ -154,6 +154,7 @@ func (row bfclRow) tools() ([]reasoning.Tool, error) {
 			Description:   f.Description,
 			Parameters:    parameters,
 			NeedsApproval: true,
+			ReadOnly:      true,
 			Func:          func(context.Context, json.RawMessage) (string, error) { return "", errors.ErrUnsupported },
 		})
 	}

@@ -17,6 +17,7 @@ import (
 
 // A world is some made-up records, and the ways to ask about them.
 type world struct {
+	name  string
 	links []link
 	// patterns say how each field's values are written. The others are numbers.
 	patterns  map[string]string
@@ -33,7 +34,34 @@ type template struct {
 	path []string // of tools
 }
 
+// airline is the world to report on. The others are to tune on.
+var airline = world{
+	name: "airline",
+	links: []link{
+		{"find_passenger", "Finds a passenger by their passport number.", "passport", "passenger_id"},
+		{"next_booking", "Finds a passenger's next booking.", "passenger_id", "booking_id"},
+		{"booking_flight", "Tells which flight a booking is for.", "booking_id", "flight"},
+		{"flight_fare", "Gives the fare of a flight.", "flight", "fare_in_euros"},
+		{"flight_aircraft", "Tells which aircraft operates a flight.", "flight", "aircraft_id"},
+		{"aircraft_capacity", "Tells how many people an aircraft carries.", "aircraft_id", "capacity"},
+	},
+	patterns: map[string]string{
+		"passport": "X4%d77", "passenger_id": "P%d", "booking_id": "BK-%d", "flight": "ZA%d", "aircraft_id": "AC-%d",
+	},
+	templates: []template{
+		{"What is the fare of the flight in booking %[1]s?", []string{"booking_flight", "flight_fare"}},
+		{"How many people does the aircraft of flight %[1]s carry?", []string{"flight_aircraft", "aircraft_capacity"}},
+		{"What is the fare of the next flight that passenger %[1]s has booked?", []string{"next_booking", "booking_flight", "flight_fare"}},
+		{"A group of %[2]d wants to join the flight in booking %[1]s. What will their fares come to?", []string{"booking_flight", "flight_fare"}},
+		{"My passport number is %[1]s. What is the fare of my next flight?",
+			[]string{"find_passenger", "next_booking", "booking_flight", "flight_fare"}},
+		{"Passenger %[1]s asks about their next booking. How many people does its aircraft carry?",
+			[]string{"next_booking", "booking_flight", "flight_aircraft", "aircraft_capacity"}},
+	},
+}
+
 var shop = world{
+	name: "shop",
 	links: []link{
 		{"find_customer", "Finds a customer by their email address.", "email", "customer_id"},
 		{"latest_order", "Finds a customer's latest order.", "customer_id", "order_id"},
@@ -57,8 +85,8 @@ var shop = world{
 	},
 }
 
-// library is the world to tune on.
 var library = world{
+	name: "library",
 	links: []link{
 		{"member_by_phone", "Looks up a member by phone number.", "phone", "card"},
 		{"current_loan", "Shows the loan that is open on a library card.", "card", "loan_id"},
@@ -98,7 +126,7 @@ func (w world) questions(n int) []eval.Question {
 			values = append(values, times)
 		}
 		questions[i] = eval.Question{
-			ID:     fmt.Sprint("chain", i+1),
+			ID:     fmt.Sprint(w.name, i+1),
 			Text:   fmt.Sprintf(t.text, values...),
 			Answer: strconv.Itoa(answer),
 			Format: reasoning.Number,

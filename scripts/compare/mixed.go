@@ -11,7 +11,7 @@ import (
 
 // The questions that the default prompts were tuned on come first in each shuffled source,
 // and those to report on after them.
-const tuningShare = 20
+const tuningShare = 60
 
 // turns says from which source each of five questions comes. MATH-500 has one, since its
 // replies take as many tokens as those of the other two together.

@@ -13,6 +13,7 @@ import (
 	"github.com/reasoning/reasoning/internal/builtin"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/tools"
+	"github.com/reasoning/reasoning/tools/starlark"
 )
 
 // A set is some questions and the strategies that get them.
@@ -28,6 +29,9 @@ func engine(model llm.LLM) *reasoning.Engine {
 	e := &reasoning.Engine{LLM: model, Budget: reasoning.Budget{Timeout: -1}, Strategies: map[string]reasoning.Strategy{
 		"consistency": reasoning.SelfConsistency{MaxSamples: 5},
 		"bare":        reasoning.StrategyFunc("bare", greedyBare),
+		"starlark":    reasoning.Program{Evaluator: starlark.Interpreter{}},
+		"native":      reasoning.ReAct{Protocol: reasoning.ProtocolNative},
+		"text":        reasoning.ReAct{Protocol: reasoning.ProtocolText},
 	}}
 	e.Effort, e.Defaults, e.MaxReplyTokens = llm.Effort(*effort), *defaults, *maxReply
 	if *chainPrompt != "" {
@@ -45,17 +49,18 @@ func greedyBare(ctx context.Context, run *reasoning.Run, task reasoning.Task) (r
 
 // sets returns the questions to report on, or others to tune on.
 func sets(svamp, mixed []eval.Question, tuning bool) []set {
-	words, facts, seed, records := svamp[100:160], reportFacts, uint64(2), shop
+	words, facts, seed, chains := svamp[100:160], reportFacts, uint64(2), airline.questions(30)
 	if tuning {
-		words, facts, seed, records = svamp[800:840], tuneFacts, 1, library
+		words, facts, seed = svamp[800:840], tuneFacts, 1
+		chains = slices.Concat(shop.questions(30)[:12], library.questions(30)[:12])
 	}
 	withTools := toolQuestions(seed, 20)
 	return []set{
-		{"baseline", mixed, []string{"bare", "auto", "cot"}},
+		{"baseline", mixed, []string{"bare", "auto", "cot", "program", "starlark"}},
 		{"words", words, []string{"bare", "direct", "cot", "fewshot", "consistency"}},
 		{"tools", withTools, []string{"direct", "cot", "react"}},
 		{"mix", slices.Concat(lookups(facts), words[:10], withTools[:10]), []string{"auto", "direct", "cot", "react", "consistency"}},
-		{"chains", records.questions(30), []string{"react"}},
+		{"chains", chains, []string{"react", "native", "text"}},
 		{"dear", words[:15], []string{"cot", "consistency", "reflection", "leasttomost", "decompose", "cascade", "supervisor", "tot"}},
 	}
 }

@@ -14,6 +14,8 @@ import (
 	"runtime/metrics"
 	"strings"
 	"time"
+
+	"github.com/reasoning/reasoning"
 )
 
 // This file runs code in a child process, for Interpreter.MaxMemory. A child lives for
@@ -37,19 +39,21 @@ func init() {
 
 // A job is what a child is to do. Its last piece is the new one.
 type job struct {
-	Limits   Interpreter
-	Document string
-	Pieces   []string
-	Answers  []message // to the asks of the earlier pieces
+	Limits    Interpreter
+	Document  string
+	IsProgram bool // its one piece is for Evaluate
+	Pieces    []string
+	Answers   []message // to the asks of the earlier pieces
 }
 
 // A message is a child's ask or its result, or the parent's answer to an ask.
 type message struct {
-	Ask    bool
-	Text   string
-	Texts  []string
-	Failed bool
-	Late   bool // it ran out of time, so it might end otherwise if it ran again
+	Ask        bool
+	Text       string
+	Texts      []string
+	Evaluation reasoning.Evaluation
+	Failed     bool
+	Late       bool // it ran out of time, so it might end otherwise if it ran again
 }
 
 func messageOf(text string, texts []string, err error) message {
@@ -67,10 +71,10 @@ func (m message) err() error {
 }
 
 // run runs one more piece. If the child dies, j is as it was.
-func (j *job) run(ctx context.Context, code string, ask askFunc) (string, error) {
+func (j *job) run(ctx context.Context, code string, ask askFunc) (message, error) {
 	program, err := os.Executable()
 	if err != nil {
-		return "", err
+		return message{}, err
 	}
 	limit := time.Duration(len(j.Pieces)+1)*cmp.Or(j.Limits.Timeout, 30*time.Second) + 5*time.Second // with time to start
 	running, kill := context.WithCancelCause(ctx)
@@ -84,7 +88,7 @@ func (j *job) run(ctx context.Context, code string, ask askFunc) (string, error)
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
 	if err := cmp.Or(inErr, outErr, cmd.Start()); err != nil {
-		return "", fmt.Errorf("the interpreter's process did not start: %w", err)
+		return message{}, fmt.Errorf("the interpreter's process did not start: %w", err)
 	}
 	next := *j
 	next.Pieces = append(next.Pieces, code)
@@ -108,16 +112,13 @@ func (j *job) run(ctx context.Context, code string, ask askFunc) (string, error)
 		if !m.Late {
 			*j = next
 		}
-		if m.Failed {
-			return "", m.err()
-		}
-		return m.Text, nil
+		return m, m.err()
 	case running.Err() != nil:
-		return "", context.Cause(running)
+		return message{}, context.Cause(running)
 	case outOfMemory(cmd.ProcessState.ExitCode(), stderr.String()):
-		return "", fmt.Errorf("it needed over %d MiB of memory; work on less at a time", j.Limits.MaxMemory>>20)
+		return message{}, fmt.Errorf("it needed over %d MiB of memory; work on less at a time", j.Limits.MaxMemory>>20)
 	}
-	return "", fmt.Errorf("the interpreter's process failed: %w", cmp.Or(waitErr, err))
+	return message{}, fmt.Errorf("the interpreter's process failed: %w", cmp.Or(waitErr, err))
 }
 
 // outOfMemory reports whether a child died for lack of memory. When the kernel refuses
@@ -139,6 +140,12 @@ func serve(in io.Reader, out io.Writer) error {
 	go watchMemory(uint64(j.Limits.MaxMemory))
 	if err := limitMemory(uint64(j.Limits.MaxMemory)); err != nil {
 		return err
+	}
+	if j.IsProgram {
+		evaluation, err := j.Limits.evaluate(context.Background(), j.Pieces[0])
+		result := messageOf("", nil, err)
+		result.Evaluation = evaluation
+		return enc.Encode(result)
 	}
 	ask := func(_ context.Context, question string, texts []string) ([]string, error) {
 		var m message

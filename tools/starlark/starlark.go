@@ -1,9 +1,9 @@
-// Package starlark is an interpreter for [reasoning.Recursive]. With it the model
-// can write Starlark, a dialect of Python, against the document.
+// Package starlark runs a model's code in Starlark, a dialect of Python: the program of
+// a [reasoning.Program], or code against the document of a [reasoning.Recursive].
 //
-// The code has no files, network, clock or imports, and its steps and output are
-// limited. One line can still ask for gigabytes, so if the document or the question may
-// be hostile, set MaxMemory.
+// The code has no files, network or clock, and its steps, time and output are limited.
+// So is a program's memory. For a document, one line can still ask for gigabytes, so if
+// that or the question may be hostile, set MaxMemory.
 package starlark
 
 import (
@@ -23,9 +23,9 @@ import (
 	"github.com/reasoning/reasoning"
 )
 
-// Interpreter implements [reasoning.Interpreter]. The zero value is ready.
+// Interpreter implements [reasoning.Interpreter] and [reasoning.Evaluator]. The zero value is ready.
 //
-// Variables last from one call to the next, within a run. After a resume those of
+// With a document, variables last from one call to the next, within a run. After a resume those of
 // the replayed calls are gone, and the model is told that they are undefined.
 type Interpreter struct {
 	// MaxSteps limits one piece of code. Default 20,000,000, about a second's work.
@@ -38,7 +38,8 @@ type Interpreter struct {
 	// MaxMemory, if above zero, runs the code in a child process that may use so many
 	// bytes. The child is a copy of your program, with an empty environment, which this
 	// package takes over before main. On Linux the kernel holds it to the limit;
-	// elsewhere it is stopped just after passing it.
+	// elsewhere it is stopped just after passing it. If negative, not even
+	// [Interpreter.Evaluate] starts a process.
 	MaxMemory int64
 }
 
@@ -60,7 +61,11 @@ func (in Interpreter) Tool(document string, ask func(ctx context.Context, questi
 		mu.Lock()
 		defer mu.Unlock()
 		if in.MaxMemory > 0 {
-			return child.run(ctx, args.Code, ask)
+			result, err := child.run(ctx, args.Code, ask)
+			if err != nil {
+				return "", err
+			}
+			return result.Text, nil
 		}
 		if globals == nil {
 			globals = newGlobals(document)
@@ -87,6 +92,15 @@ func (in Interpreter) run(ctx context.Context, code string, globals starlark.Str
 	if err != nil {
 		return "", err
 	}
+	printed, err := in.execute(ctx, file, globals, ask)
+	if err != nil {
+		return "", err
+	}
+	return cmp.Or(printed, "(it printed nothing)"), nil
+}
+
+// execute runs a file within the limits, and returns what it printed. Ask may be nil.
+func (in Interpreter) execute(ctx context.Context, file *syntax.File, globals starlark.StringDict, ask askFunc) (_ string, err error) {
 	var out strings.Builder
 	limit, timeout := cmp.Or(in.MaxOutput, 4096), cmp.Or(in.Timeout, 30*time.Second)
 	thread := &starlark.Thread{Print: func(thread *starlark.Thread, text string) {
@@ -105,11 +119,13 @@ func (in Interpreter) run(ctx context.Context, code string, globals starlark.Str
 		thread.Cancel(errTooLong.Error())
 	})
 	defer timer.Stop()
-	globals["ask"] = starlark.NewBuiltin("ask", func(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-		timer.Stop()
-		defer timer.Reset(timeout)
-		return callAsk(ctx, ask, b, args, kwargs)
-	})
+	if ask != nil {
+		globals["ask"] = starlark.NewBuiltin("ask", func(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+			timer.Stop()
+			defer timer.Reset(timeout)
+			return callAsk(ctx, ask, b, args, kwargs)
+		})
+	}
 
 	// As in any REPL, the value of a last expression is shown.
 	var last syntax.Expr
@@ -136,7 +152,7 @@ func (in Interpreter) run(ctx context.Context, code string, globals starlark.Str
 	if err != nil {
 		return "", fmt.Errorf("%w\n%s", err, out.String())
 	}
-	return cmp.Or(strings.TrimSpace(out.String()), "(it printed nothing)"), nil
+	return strings.TrimSpace(out.String()), nil
 }
 
 // boundedRange keeps built-ins such as max, which take no steps, from running for ever.

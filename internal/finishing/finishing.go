@@ -1,0 +1,165 @@
+// Package finishing is how a run and a recording share the order in which parallel branches
+// finish, whatever middleware lies between them.
+//
+// A race puts its [Book] in the context of its calls. A recording that such a call reaches
+// puts the book on its [Shelf]. The race then reads the earlier order from it, and writes its own.
+package finishing
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+)
+
+// A Shelf has the orders of a recording: by the key of a race, one for each time that it was run.
+// The zero value is empty.
+type Shelf struct {
+	mu     sync.Mutex
+	orders map[string][][]int
+	taken  map[string]int
+}
+
+// Add puts orders on the shelf, after those that it has.
+func (s *Shelf) Add(orders map[string][][]int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for key, runs := range orders {
+		s.prepare()
+		s.orders[key] = append(s.orders[key], runs...)
+	}
+}
+
+func (s *Shelf) prepare() {
+	if s.orders == nil {
+		s.orders = map[string][][]int{}
+		s.taken = map[string]int{}
+	}
+}
+
+// All returns a copy of the orders.
+func (s *Shelf) All() map[string][][]int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	all := maps.Clone(s.orders)
+	for key, runs := range all {
+		all[key] = slices.Clone(runs)
+	}
+	return all
+}
+
+// take returns the place of the next run of a race, and its order. When the runs are used
+// up, a replay gets the last one again, and a recording a new one.
+func (s *Shelf) take(key string, replays bool) (place int, order []int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.prepare()
+	runs := s.orders[key]
+	place = min(s.taken[key], len(runs))
+	s.taken[key]++
+	switch {
+	case place < len(runs):
+		return place, runs[place]
+	case !replays:
+		s.orders[key] = append(runs, []int{})
+	case len(runs) > 0:
+		order = runs[len(runs)-1]
+	}
+	return place, order
+}
+
+func (s *Shelf) put(key string, place int, order []int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.orders[key][place] = slices.Clip(order)
+}
+
+// A Book is one race's link to a recording.
+type Book struct {
+	key   string
+	outer *Branch // of the race that this one lies in, or nil
+
+	mu       sync.Mutex
+	shelf    *Shelf // nil until a recording has seen a call
+	place    int
+	recorded []int
+	replays  bool
+}
+
+// NewBook returns the book for a race that runs in ctx.
+func NewBook(ctx context.Context, key string) *Book { return &Book{key: key, outer: From(ctx)} }
+
+// Recorded returns the order that the recording has, if there is one.
+func (b *Book) Recorded() []int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.recorded
+}
+
+// IsReplay reports whether the race's calls go to a recording alone.
+func (b *Book) IsReplay() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.replays
+}
+
+// Keep stores the order so far, if the race is being recorded. The caller only appends to it.
+func (b *Book) Keep(order []int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.shelf != nil && !b.replays {
+		b.shelf.put(b.key, b.place, order)
+	}
+}
+
+func (b *Book) putOn(shelf *Shelf, replays bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.shelf == nil {
+		b.shelf, b.replays = shelf, replays
+		b.place, b.recorded = shelf.take(b.key, replays)
+	}
+}
+
+// A Branch is one of a race. The methods of a nil Branch do nothing.
+type Branch struct {
+	book   *Book
+	number int
+}
+
+type branchKey struct{}
+
+// InBranch returns the context for the calls of a branch.
+func (b *Book) InBranch(ctx context.Context, number int) context.Context {
+	return context.WithValue(ctx, branchKey{}, &Branch{book: b, number: number})
+}
+
+// From returns the branch that makes a call, or nil.
+func From(ctx context.Context) *Branch {
+	branch, _ := ctx.Value(branchKey{}).(*Branch)
+	return branch
+}
+
+// Record has the races that b lies in keep their orders on shelf.
+func (b *Branch) Record(shelf *Shelf) {
+	for ; b != nil; b = b.book.outer {
+		b.book.putOn(shelf, false)
+	}
+}
+
+// Replay has the races that b lies in follow the orders on shelf.
+func (b *Branch) Replay(shelf *Shelf) {
+	for ; b != nil; b = b.book.outer {
+		b.book.putOn(shelf, true)
+	}
+}
+
+// WasCancelled reports whether the recorded run gave b up before it had finished.
+func (b *Branch) WasCancelled() bool {
+	for ; b != nil; b = b.book.outer {
+		if order := b.book.Recorded(); len(order) > 0 && !slices.Contains(order, b.number) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,127 @@
+package reasoning
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/calc"
+	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// Program is program of thoughts (Chen et al. 2022): the model writes the calculation,
+// and the library runs it. It makes one call, and one more if the program fails, with
+// the error in view. The trace has the program and its values.
+//
+// It suits questions whose answer can be computed. For another, it ends in [ErrNoAnswer],
+// and in a SelfConsistency.Mix it stands aside.
+type Program struct {
+	// Evaluator runs the program. Default: lines of "name = expression" in exact
+	// arithmetic, with Python's habits but no loops. For loops, strings, sorting and
+	// dates, use the Interpreter of package tools/starlark.
+	Evaluator Evaluator
+	// Template is the prompt, with {question}. The default asks for Python.
+	Template string
+}
+
+// An Evaluator runs the code that a model has written for a [Program]. That code is not
+// to be trusted: keep files and the network from it, and limit its time and memory.
+type Evaluator interface {
+	// Evaluate may be called concurrently. Its error is shown to the model.
+	Evaluate(ctx context.Context, code string) (Evaluation, error)
+}
+
+// An Evaluation is what a program came to.
+type Evaluation struct {
+	Answer string
+	// Printed is the last line that it printed. If that states the answer, it is the Text.
+	Printed string
+	// Values are for the trace, each as "name = value".
+	Values []string
+}
+
+// Name returns "program".
+func (Program) Name() string { return "program" }
+
+// Solve implements [Strategy].
+func (p Program) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	return run.Guard(ctx, task, p.solve)
+}
+
+func (p Program) solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	name := "program"
+	if p.Evaluator == nil {
+		name, p.Evaluator = "program.arithmetic", exactArithmetic{}
+	}
+	words, err := prompt.From(run).With(prompt.Own{Name: name, Template: p.Template})
+	if err != nil {
+		return Result{}, err
+	}
+	format := ""
+	if !task.Format.IsZero() {
+		format = words.Say("program.format", prompt.Values{"description": run.Wording(task).Description})
+	}
+	text := words.Say(name, prompt.Values{"question": task.Question, "format": format})
+
+	var result Result
+	req := llm.Request{Messages: task.Prompt(text)}
+	err = run.WithLastCall().Ask(ctx, task, req, func(reply string) (problem error) {
+		result, problem = p.evaluate(ctx, run, task, calc.Find(reply))
+		return problem
+	})
+	if err != nil && ctx.Err() != nil && errors.Is(err, ErrNoAnswer) {
+		return Result{}, context.Cause(ctx)
+	}
+	return result, err
+}
+
+// evaluate runs code. Its error is for the model.
+func (p Program) evaluate(ctx context.Context, run *Run, task Task, code string) (Result, error) {
+	if code == "" {
+		return Result{}, prompt.New("program.missing", nil)
+	}
+	run.Note(Step{Kind: StepThought, Name: "program", Text: code})
+	outcome, err := p.Evaluator.Evaluate(ctx, code)
+	if len(outcome.Values) > 0 {
+		run.Note(Step{Name: "values", Text: strings.Join(outcome.Values, "\n")})
+	}
+	if err != nil {
+		run.Notef("the program failed: %v", err)
+		failure := prompt.From(run).Clip(err.Error(), 1000)
+		return Result{Working: code}, prompt.New("program.failed", prompt.Values{"error": failure})
+	}
+	value, ok := task.Format.Check(outcome.Answer)
+	if task.Format.IsZero() {
+		value, ok = outcome.Answer, outcome.Answer != ""
+	}
+	if !ok {
+		return Result{Working: code}, prompt.New("program.misfit", prompt.Values{
+			"answer":      prompt.From(run).Clip(outcome.Answer, 200),
+			"description": run.Wording(task).Description,
+		})
+	}
+	return Result{Answer: value, Text: sentenceFor(value, outcome.Printed, task.Format), Working: code}, nil
+}
+
+// sentenceFor returns what a program printed if that is a sentence with its answer, and otherwise one of its own.
+func sentenceFor(value, printed string, f Format) string {
+	if f.Schema() != nil {
+		return value
+	}
+	const fewestWords = 4
+	stated := answer.Read(printed, &answer.Spec{Kind: answer.Number}).Answer
+	if len(strings.Fields(printed)) >= fewestWords && SameAnswer(stated, value, Number) {
+		return printed
+	}
+	return fmt.Sprintf("The answer is %s.", strings.TrimSuffix(value, "."))
+}
+
+type exactArithmetic struct{}
+
+func (exactArithmetic) Evaluate(_ context.Context, code string) (Evaluation, error) {
+	outcome, err := calc.Run(code)
+	return Evaluation(outcome), err
+}

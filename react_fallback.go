@@ -1,0 +1,77 @@
+package reasoning
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/reasoning/reasoning/internal/action"
+	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// With native calls, a small model goes straight for the last tool of a chain, with an
+// argument that it does not have, and gives up when that fails. In the text protocol it
+// thinks before each call, and follows the example.
+
+// retryInText moves the loop to the text protocol if a reply gives up after such a call,
+// and reports whether it did.
+func (l *loop) retryInText(reply string) bool {
+	last := len(l.turns) - 1
+	if l.Protocol != "" || l.inText || last < 0 || l.turns[last].Role != llm.RoleTool || !answer.GivesUp(reply) {
+		return false
+	}
+	parameter := l.skippedStep()
+	hint := l.words.Say("react.skipped_step", prompt.Values{"parameter": parameter})
+	if parameter == "" || hint == "" {
+		return false
+	}
+	l.run.Notef("the model gives up after a guess at %s, so the text protocol takes over", parameter)
+	if l.changedLately {
+		l.speak(ProtocolText)
+		l.remark(hint)
+	} else {
+		l.forgetLatestRound() // a small model would copy its own mistake
+		l.speak(ProtocolText)
+	}
+	return true
+}
+
+func (t *transcript) forgetLatestRound() {
+	for isResult := true; isResult; {
+		last := len(t.turns) - 1
+		isResult = t.turns[last].Role == llm.RoleTool
+		t.size -= turnSize(t.turns[last])
+		t.turns = t.turns[:last]
+		delete(t.remarks, last)
+	}
+	t.shrunk = [len(floors)]int{}
+}
+
+// skippedStep returns a parameter in the latest round for which the model had no value yet, or "".
+func (l *loop) skippedStep() string {
+	var told strings.Builder
+	for _, m := range l.task.Prompt(l.task.Question) {
+		told.WriteString(m.Content + "\n")
+	}
+	untried := slices.Clone(l.specs)
+	var latest []llm.ToolCall
+	var toldBeforeLatest string
+	for _, m := range l.turns {
+		if len(m.ToolCalls) > 0 {
+			latest, toldBeforeLatest = m.ToolCalls, told.String()
+		}
+		for _, call := range m.ToolCalls {
+			untried = slices.DeleteFunc(untried, func(tool llm.ToolSpec) bool { return tool.Name == call.Name })
+		}
+		if m.Role == llm.RoleTool {
+			told.WriteString(m.Content + "\n")
+		}
+	}
+	for _, call := range slices.Backward(latest[:min(len(latest), maxAtOnce)]) {
+		if parameter := action.SkippedStep(call, l.task.Question, toldBeforeLatest, untried); parameter != "" {
+			return parameter
+		}
+	}
+	return ""
+}

@@ -1,0 +1,84 @@
+package reasoning_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/llm/llmtest"
+)
+
+type (
+	byLoan struct {
+		Loan string `json:"loan_id"`
+	}
+	byBook struct {
+		Book string `json:"book_id"`
+	}
+)
+
+func libraryTools() []reasoning.Tool {
+	return []reasoning.Tool{
+		reasoning.NewTool("loan_book", "", func(context.Context, byLoan) (string, error) { return "B2", nil }),
+		reasoning.NewTool("pages", "", func(_ context.Context, in byBook) (int, error) {
+			if in.Book != "B2" {
+				return 0, errors.New("there is no such book")
+			}
+			return 300, nil
+		}),
+	}
+}
+
+func TestAModelThatSkipsAStepAndGivesUpTriesAgainInText(t *testing.T) {
+	for question, guess := range map[string]string{
+		"How long is the book of loan L1?": "L1",      // the question names another tool's parameter
+		"How long is what I borrowed?":     "book123", // nobody gave it
+		"How long is Emma?":                "Emma",    // it is no ID
+	} {
+		fake := llmtest.New(t,
+			llmtest.Call("pages", byBook{guess}),
+			text("That book was not found."),
+			text(`Action: loan_book {"loan_id": "L1"}`),
+			text(`Action: pages {"book_id": "B2"}`),
+			text("Final Answer: 300"))
+		assert.Equal(t, "300", solve(t, fake, Task{Question: question, Tools: libraryTools()}).Answer)
+		assert.Empty(t, fake.Requests()[2].Tools)
+		assert.Contains(t, prompt(fake, 2), question, "the mistake is out of view")
+	}
+}
+
+func TestARightCallThatFindsNothingEndsTheLoop(t *testing.T) {
+	for name, tt := range map[string]struct {
+		engine Engine
+		task   Task
+	}{
+		"the argument was given": {task: Task{Question: "How long is book L1?"}},
+		"the protocol is set":    {task: Task{Question: "And loan L1?", Strategy: reasoning.ReAct{Protocol: reasoning.ProtocolNative}}},
+		"version 1":              {engine: Engine{Defaults: 1}, task: Task{Question: "And loan L1?", Strategy: reasoning.ReAct{}}},
+	} {
+		tt.engine.LLM = llmtest.New(t, llmtest.Call("pages", byBook{"L1"}), text("That book was not found."))
+		tt.task.Tools = libraryTools()
+		trace, err := tt.engine.Solve(t.Context(), tt.task)
+		assert.NoError(t, err, name)
+		assert.Equal(t, "That book was not found.", trace.Text, name)
+	}
+}
+
+func TestASideEffectStaysInViewWhenTheTextProtocolTakesOver(t *testing.T) {
+	fake := llmtest.New(t, llmtest.Call("loan_book", byLoan{"L9"}), text("I cannot say."), text("Final Answer: No."))
+	solve(t, fake, Task{Question: "Is my book long?", Tools: libraryTools()})
+	assert.Contains(t, prompt(fake, 2), "Observation: B2\n(Another tool may have to find the loan_id first.)")
+}
+
+func TestACallThatWaitsForAnEarlierResultDoesNotRun(t *testing.T) {
+	for later, tools := range map[string]int{"book_id": 1, "result of loan_book": 1, "the book": 1, "L1": 1, "B2": 2} {
+		fake := llmtest.New(t,
+			text(`Action: loan_book {"loan_id": "L1"}`+"\n"+`Action: pages {"book_id": "`+later+`"}`),
+			text("Final Answer: 300"))
+		trace := solve(t, fake, Task{Tools: libraryTools(), Strategy: inText})
+		assert.Len(t, stepsOf(trace, reasoning.StepTool), tools, later)
+	}
+}

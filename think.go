@@ -1,0 +1,110 @@
+package reasoning
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/reasoning/reasoning/llm"
+)
+
+// ThinkIfNeeded is a cascade for a model that can think, which is slow and dear. It makes two
+// unlike attempts without thinking, and accepts their answer if they agree. Otherwise the
+// model thinks. With Task.Verify, one attempt that passes is enough.
+//
+// If the model thinks though it is told not to, its first reply stands. If it does not
+// think when it is told to, a vote decides. A free reply has nothing to agree on, and a task
+// with side effects cannot be repeated: these get one attempt, at the Engine's effort.
+type ThinkIfNeeded struct {
+	// Of makes the first attempt, and the one that thinks. Default: [CoT], or [ReAct] if
+	// the task has tools.
+	Of Strategy
+	// Check makes the second attempt. Default: [Program]. If the task has tools, or Check
+	// has no answer, Of is sampled in its place.
+	Check Strategy
+	// Then takes over if they disagree. Default: Of, with thinking. For a larger model, or a
+	// certain effort, give a [Using].
+	Then Strategy
+}
+
+// Name returns "think".
+func (ThinkIfNeeded) Name() string { return "think" }
+
+// Solve implements [Strategy].
+func (t ThinkIfNeeded) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	return run.Guard(ctx, task, t.solve)
+}
+
+func (t ThinkIfNeeded) solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	if run.Class().FreeReply && task.Format.IsZero() && task.Verify == nil {
+		return run.Delegate(ctx, cmp.Or(t.Of, ReActIfNeeded(task, Bare{})), task)
+	}
+	t.Of = cmp.Or(t.Of, ReActIfNeeded(task, CoT{}))
+	if hasSideEffects(task) {
+		return run.Delegate(ctx, t.Of, task)
+	}
+	if err := run.Compete(task); err != nil {
+		return Result{}, err
+	}
+
+	quick := run.With(CallSettings{Effort: llm.EffortNone})
+	first, err := quick.Delegate(ctx, t.Of, task)
+	switch {
+	case run.Futile(ctx, err), err == nil && task.Verify != nil:
+		return first, err
+	case err == nil && run.Thought():
+		run.Notef("the model cannot stop thinking, so its first answer stands")
+		return first, nil
+	case err == nil:
+		run = run.WithLastCall()
+		if t.confirms(ctx, quick.WithLastCall(), task, first) {
+			first.Confidence = Confidence{Value: 1, Basis: BasisVotes}
+			first.Tally = Tally{Votes: []Vote{{Answer: first.Answer, Count: 2}}}
+			return first, nil
+		}
+	}
+
+	result, err := t.escalate(ctx, run, task)
+	if err != nil && result.Answer == "" && first.Answer != "" {
+		first.Stop = result.Stop
+		return first, err
+	}
+	return result, err
+}
+
+func hasSideEffects(task Task) bool {
+	return !task.RepeatSideEffects && slices.ContainsFunc(task.Tools, func(t Tool) bool { return !t.ReadOnly })
+}
+
+// confirms reports whether a second attempt has the answer of the first.
+func (t ThinkIfNeeded) confirms(ctx context.Context, run *Run, task Task, first Result) bool {
+	task.Reasks = cmp.Or(task.Reasks, -1)
+	second, err := Result{}, ErrNoAnswer
+	if len(task.Tools) == 0 {
+		second, err = run.Solve(ctx, cmp.Or(t.Check, Strategy(Program{})), task)
+	}
+	if errors.Is(err, ErrNoAnswer) {
+		second, err = run.WithSampling().Solve(ctx, t.Of, task)
+	}
+	return err == nil && SameAnswer(first.Answer, second.Answer, task.Format)
+}
+
+func (t ThinkIfNeeded) escalate(ctx context.Context, run *Run, task Task) (Result, error) {
+	run.Notef("no quick answer is confirmed, so more is spent")
+	if t.Then != nil {
+		return run.Delegate(ctx, t.Then, task)
+	}
+	thinking := run.With(CallSettings{Effort: llm.EffortOn}).WithSampling()
+	result, err := thinking.Delegate(ctx, t.Of, task)
+	if run.Thought() || run.Futile(ctx, err) || err == nil && task.Verify != nil {
+		return result, err
+	}
+	run.Notef("the model does not think, so a vote decides")
+	voted, voteErr := run.Delegate(ctx, SelfConsistency{Of: t.Of, MaxSamples: 9}, task)
+	if voted.Answer == "" && result.Answer != "" {
+		result.Stop = voted.Stop
+		return result, voteErr
+	}
+	return voted, voteErr
+}
