@@ -31,7 +31,9 @@ type SelfConsistency struct {
 	// MaxSamples is the most samples to draw. Default 40, of which the default
 	// Waves use about 6.
 	MaxSamples int
-	// Waves sizes the waves, and ends them. Default: UntilSettled(0). [AllSamples] draws them all.
+	// Waves sizes the waves, and ends them. The default stops at 3–0 or at a lead of 4, and
+	// at less near MaxSamples. In version 1 of the defaults it is UntilSettled(0).
+	// [AllSamples] draws them all.
 	Waves WaveRule
 	// Rolling counts each sample as it finishes, in place of waiting for its wave, and
 	// cancels the rest once the vote is settled. After a disagreement it keeps six in flight.
@@ -82,7 +84,7 @@ func (s SelfConsistency) solve(ctx context.Context, run *Run, task Task) (Result
 
 	p := newPoll(task, run.Class(), s.PreferShort)
 	p.kinds = newRotation(s.Mix, cmp.Or(s.Of, ReActIfNeeded(task, CoT{})))
-	drawing := sampler{SelfConsistency: s, poll: p, limit: limit}
+	drawing := sampler{SelfConsistency: s, poll: p, limit: limit, defaultWaves: defaultWaves(run.Defaults())}
 	if s.Rolling {
 		err = drawing.roll(ctx, run)
 	} else {

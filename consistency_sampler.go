@@ -18,8 +18,9 @@ const (
 // A sampler draws the samples of one vote, and adds them to its poll.
 type sampler struct {
 	SelfConsistency
-	poll  *poll
-	limit int
+	poll         *poll
+	limit        int
+	defaultWaves WaveRule
 }
 
 // drawWaves draws waves until no more are wanted. Its error is why it had to end sooner.
@@ -79,7 +80,7 @@ func (s sampler) byRule() int {
 			extra++
 		}
 	}
-	return UntilSettled(0)(tally, s.limit+extra)
+	return s.defaultWaves(tally, s.limit+extra)
 }
 
 // drawWave adds n samples. If the budget has fewer calls, those go first: once they have

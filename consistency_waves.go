@@ -13,6 +13,16 @@ type WaveRule func(t Tally, maxSamples int) int
 // AllSamples is the [WaveRule] that turns early stopping off: one wave of all.
 func AllSamples(t Tally, maxSamples int) int { return maxSamples - t.Samples() }
 
+// wavesByVersion has the default rule of each version of the defaults, from 1.
+var wavesByVersion = []WaveRule{UntilSettled(0), untilAhead}
+
+func defaultWaves(version int) WaveRule { return wavesByVersion[min(version, len(wavesByVersion))-1] }
+
+func untilAhead(t Tally, maxSamples int) int {
+	first, second := topTwo(t)
+	return vote.DefaultLead.Next(t.Samples(), first, second, maxSamples)
+}
+
 // UntilSettled returns the [WaveRule] that draws more samples only while each is
 // expected to add at least minGain to the chance of a right answer. The default,
 // for 0, is 0.001: it stops at 3–0, and goes on longer the closer the vote. A

@@ -163,6 +163,10 @@ func (r *Run) Compete(task Task) error {
 // refusesSideEffects reports whether r is within an attempt that competes.
 func (r *Run) refusesSideEffects() bool { return r.competing || r.session.competing }
 
+// Defaults returns the version of the defaults that the run uses; see Engine.Defaults. A
+// strategy whose requests have changed can keep to its old ones for an old version.
+func (r *Run) Defaults() int { return r.session.choice.Version }
+
 // Halted reports whether err means that the run itself cannot go on: it is paused,
 // cancelled or out of budget, or err comes from [Halt]. After any other error, such as
 // that of a nested strategy with a smaller budget, a strategy may try something else.

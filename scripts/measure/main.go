@@ -25,7 +25,7 @@ var sections = []struct {
 	name string
 	run  func(io.Writer, options) error
 }{
-	{"replies", measureReplies}, {"votes", measureVotes}, {"theory", measureTheory},
+	{"replies", measureReplies}, {"votes", measureVotes}, {"choice", measureChoice}, {"theory", measureTheory},
 	{"chains", measureChains}, {"calibration", measureCalibration}, {"cascade", measureCascade}, {"search", measureSearch}, {"react", measureActions},
 	{"reflection", measureReflection}, // the last needs a live model, and runs only on request
 }

@@ -31,12 +31,16 @@ func (q question) check() error {
 var recorded = reasoning.NewFormat("an answer", func(s string) (string, bool) { return s, true },
 	func(a, b string) bool { return reasoning.SameAnswer(a, b, reasoning.Format{}) })
 
-// model gives sample i the ith answer of a seeded order, so that every rule sees
-// the same samples, drawn without replacement.
-func (q question) model(order int) llm.LLM {
+// order returns a seeded order of the samples, so that every rule sees the same ones, drawn without replacement.
+func (q question) order(seed int) []int {
 	h := fnv.New64a()
 	fmt.Fprint(h, q.ID, q.Model)
-	drawn := rand.New(rand.NewPCG(h.Sum64(), uint64(order))).Perm(len(q.Answers))
+	return rand.New(rand.NewPCG(h.Sum64(), uint64(seed))).Perm(len(q.Answers))
+}
+
+// model gives sample i the ith answer of an order.
+func (q question) model(order int) llm.LLM {
+	drawn := q.order(order)
 	return llm.Func(func(_ context.Context, req llm.Request) (llm.Response, error) {
 		at := drawn[sampleNumber(req.Label)]
 		resp := llm.Response{Message: llm.Assistant("<answer>" + q.Answers[at] + "</answer>")}
@@ -57,7 +61,11 @@ func sampleNumber(label string) int {
 
 // replay runs a strategy on one order of q's samples.
 func (q question) replay(order int, s reasoning.Strategy) (trace *reasoning.Trace, right bool) {
-	engine := &reasoning.Engine{LLM: q.model(order), Budget: reasoning.Budget{MaxTokens: -1, Timeout: -1, MaxParallel: -1}}
+	return q.replayOn(q.model(order), order, s)
+}
+
+func (q question) replayOn(model llm.LLM, order int, s reasoning.Strategy) (trace *reasoning.Trace, right bool) {
+	engine := &reasoning.Engine{LLM: model, Budget: reasoning.Budget{MaxTokens: -1, Timeout: -1, MaxParallel: -1}}
 	trace, err := engine.Solve(context.Background(), reasoning.Task{Question: q.ID + " " + strconv.Itoa(order), Format: recorded, Strategy: s, Reasks: -1})
 	return trace, err == nil && reasoning.SameAnswer(trace.Answer, q.Gold, reasoning.Format{})
 }
