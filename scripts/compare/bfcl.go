@@ -1,14 +1,12 @@
 package main
 
 import (
-	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -87,22 +85,9 @@ func measureBFCL(ctx context.Context, model llm.LLM) error {
 }
 
 func loadBFCL(path string) ([]bfclRow, error) {
-	file, err := os.Open(path)
+	rows, err := readLines[bfclRow](path)
 	if err != nil {
 		return nil, err
-	}
-	defer file.Close()
-	lines, err := gzip.NewReader(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	var rows []bfclRow
-	for decoder := json.NewDecoder(lines); decoder.More(); {
-		var row bfclRow
-		if err := decoder.Decode(&row); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		rows = append(rows, row)
 	}
 	const forTuning = 60
 	if len(rows) <= forTuning {

@@ -3,8 +3,8 @@
 //
 //	compare -tasks FOLDER -out FOLDER [flags] [SET...]
 //
-// The sets are baseline, words, dear, tools, mix, chains and bfcl. Every reply is kept in the
-// folder as it comes, so a second run asks the model only what is new.
+// The sets are baseline, words, dear, tools, mix, chains and bfcl, and if they are named, game24,
+// code and long. Every reply is kept in the folder as it comes, so a second run asks the model only what is new.
 package main
 
 import (
@@ -15,6 +15,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -28,6 +29,7 @@ import (
 
 var (
 	tasks       = flag.String("tasks", "", "the folder of public questions; see docs/corpus.md")
+	humanEval   = flag.String("humaneval", "", "the file of HumanEval, for the set code")
 	effort      = flag.String("effort", "", "how long the model thinks, such as none")
 	defaults    = flag.Int("defaults", 0, "the version of the Engine's defaults")
 	chainPrompt = flag.String("cot", "", "a prompt to try in place of the default chain of thought")
@@ -75,7 +77,17 @@ func run(ctx context.Context) error {
 		return err
 	}
 	defer model.file.Close()
-	for _, s := range sets(svamp, mixed, *tune) {
+	all := sets(svamp, mixed, *tune)
+	for _, name := range flag.Args() {
+		if load, isTrial := trials[name]; isTrial {
+			trial, err := load()
+			if err != nil {
+				return err
+			}
+			all = append(all, trial)
+		}
+	}
+	for _, s := range all {
 		s.questions = s.questions[:max(0, min(*limit, len(s.questions)))]
 		s.strategies = slices.DeleteFunc(s.strategies, func(name string) bool { return !isChosen(name) })
 		if len(s.strategies) == 0 || !isNamed(s.name) {
@@ -101,12 +113,15 @@ func (s set) measure(ctx context.Context, model *replies) error {
 	var results []eval.Result
 	var saveErr error
 	read := map[string]readability{}
-	experiment := eval.Experiment{Engine: engine(model), Strategies: s.strategies, Parallel: *parallel, OnResult: func(r eval.Result, trace *reasoning.Trace) {
+	e := engine(model)
+	maps.Copy(e.Strategies, s.own)
+	experiment := eval.Experiment{Engine: e, Strategies: s.strategies, Grade: s.grade, Parallel: *parallel}
+	experiment.OnResult = func(r eval.Result, trace *reasoning.Trace) {
 		r.Duration, read[r.Strategy] = model.timeOf(trace), read[r.Strategy].with(trace.Steps)
 		results = append(results, r)
 		saveErr = errors.Join(saveErr, trace.Save(filepath.Join(*out, "traces", s.name, r.Strategy+"-"+r.ID+".json")))
 		log.Printf("%s %s %s: %s, %q for %q", s.name, r.Strategy, r.ID, r.Outcome, r.Answer, r.Expected)
-	}}
+	}
 	if _, err := experiment.Run(ctx, s.questions); err != nil || saveErr != nil {
 		return errors.Join(err, saveErr)
 	}

@@ -21,15 +21,22 @@ type set struct {
 	name       string
 	questions  []eval.Question
 	strategies []string
+	own        map[string]reasoning.Strategy // those that only this set has
+	grade      func(context.Context, eval.Question, *reasoning.Trace) (bool, error)
 }
+
+// trials are the sets that run only when they are named.
+var trials = map[string]func() (set, error){"game24": game24Set, "code": codeSet, "long": longSet}
 
 // engine has the strategies of the reason command, except that a vote has the peer's
 // cap of five samples.
 func engine(model llm.LLM) *reasoning.Engine {
 	e := &reasoning.Engine{LLM: model, Budget: reasoning.Budget{Timeout: -1}, Strategies: map[string]reasoning.Strategy{
 		"consistency": reasoning.SelfConsistency{MaxSamples: 5},
-		"bare":        reasoning.StrategyFunc("bare", greedyBare),
+		"bare":        greedyBare,
 		"starlark":    reasoning.Program{Evaluator: starlark.Interpreter{}},
+		"chains":      reasoning.SelfConsistency{MaxSamples: 4, Waves: reasoning.AllSamples},
+		"thinking":    reasoning.Using{Effort: llm.EffortOn, Of: reasoning.Bare{}},
 		"native":      reasoning.ReAct{Protocol: reasoning.ProtocolNative},
 		"text":        reasoning.ReAct{Protocol: reasoning.ProtocolText},
 	}}
@@ -43,9 +50,9 @@ func engine(model llm.LLM) *reasoning.Engine {
 
 // greedyBare is the bare call at temperature 0, as the strategies have it, so that only
 // the prompts differ and a run repeats.
-func greedyBare(ctx context.Context, run *reasoning.Run, task reasoning.Task) (reasoning.Result, error) {
+var greedyBare = reasoning.StrategyFunc("bare", func(ctx context.Context, run *reasoning.Run, task reasoning.Task) (reasoning.Result, error) {
 	return reasoning.Bare{}.Solve(ctx, run.With(reasoning.CallSettings{Temperature: new(0.0)}), task)
-}
+})
 
 // sets returns the questions to report on, or others to tune on.
 func sets(svamp, mixed []eval.Question, tuning bool) []set {
@@ -56,12 +63,12 @@ func sets(svamp, mixed []eval.Question, tuning bool) []set {
 	}
 	withTools := toolQuestions(seed, 20)
 	return []set{
-		{"baseline", mixed, []string{"bare", "auto", "cot", "program", "starlark"}},
-		{"words", words, []string{"bare", "direct", "cot", "fewshot", "consistency"}},
-		{"tools", withTools, []string{"direct", "cot", "react"}},
-		{"mix", slices.Concat(lookups(facts), words[:10], withTools[:10]), []string{"auto", "direct", "cot", "react", "consistency"}},
-		{"chains", chains, []string{"react", "native", "text"}},
-		{"dear", words[:15], []string{"cot", "consistency", "reflection", "leasttomost", "decompose", "cascade", "supervisor", "tot"}},
+		{name: "baseline", questions: mixed, strategies: []string{"bare", "auto", "cot", "program", "starlark", "chains", "thinking"}},
+		{name: "words", questions: words, strategies: []string{"bare", "direct", "cot", "fewshot", "consistency"}},
+		{name: "tools", questions: withTools, strategies: []string{"direct", "cot", "react"}},
+		{name: "mix", questions: slices.Concat(lookups(facts), words[:10], withTools[:10]), strategies: []string{"auto", "direct", "cot", "react", "consistency"}},
+		{name: "chains", questions: chains, strategies: []string{"react", "native", "text"}},
+		{name: "dear", questions: words[:15], strategies: []string{"cot", "consistency", "reflection", "leasttomost", "decompose", "cascade", "supervisor", "tot"}},
 	}
 }
 
