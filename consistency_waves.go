@@ -24,9 +24,9 @@ func untilAhead(t Tally, maxSamples int) int {
 }
 
 // UntilSettled returns the [WaveRule] that draws more samples only while each is
-// expected to add at least minGain to the chance of a right answer. The default,
-// for 0, is 0.001: it stops at 3–0, and goes on longer the closer the vote. A
-// larger value is cheaper. The rule is derived in docs/voting.md.
+// expected to add at least minGain to the chance of a right answer. Zero means 0.001,
+// which is the rule of version 1 of the defaults: it stops at 3–0, and goes on longer
+// the closer the vote. A larger value is cheaper. The rule is derived in docs/voting.md.
 func UntilSettled(minGain float64) WaveRule {
 	if !(minGain > 0) {
 		minGain = 0.001

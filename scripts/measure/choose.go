@@ -32,13 +32,13 @@ func candidates() []candidate {
 			all = append(all, candidate{name, vote.Lead{Votes: votes, Shrink: shrink}.Next})
 		}
 	}
-	for _, gain := range []float64{0.0007, 0.001, 0.0014, 0.002} {
-		all = append(all, candidate{fmt.Sprint("UntilSettled ", gain), func(n, first, second, limit int) int {
-			return vote.Next(n, first, second, limit, gain)
-		}})
-	}
 	return all
 }
+
+// released is the rule of version 1. It is no candidate, since its constants were fitted on all these models.
+var released = candidate{"UntilSettled 0.001", func(n, first, second, limit int) int {
+	return vote.Next(n, first, second, limit, 0.001)
+}}
 
 // A standing is a vote after some samples. If the right answer ties for the lead, it has a share of the credit.
 type standing struct {
@@ -166,7 +166,8 @@ func choose(boards []scoreboard, candidates int, leftOut string) int {
 }
 
 func measureChoice(w io.Writer, o options) error {
-	all := candidates()
+	choices := len(candidates())
+	all := append(candidates(), released)
 	var boards []scoreboard
 	for _, name := range []string{"aime", "gpqa", "math", "exam"} {
 		set, err := load[question](o.dir, "votes/"+name)
@@ -180,7 +181,7 @@ func measureChoice(w io.Writer, o options) error {
 	chosen := map[string]int{}
 	for _, board := range boards {
 		for model := range board {
-			chosen[model] = choose(boards, len(all), model)
+			chosen[model] = choose(boards, choices, model)
 		}
 	}
 	header(w, "Left out", "Chosen on the others", "Points lost", "Calls")
@@ -193,11 +194,10 @@ func measureChoice(w io.Writer, o options) error {
 	}
 	row("each in turn", "", meanOver(boards, func(model string) (int, bool) { return chosen[model], true }))
 
-	overall := choose(boards, len(all), "")
-	released := slices.IndexFunc(all, func(c candidate) bool { return c.name == "UntilSettled 0.001" })
-	row("none", all[overall].name, meanOver(boards, func(string) (int, bool) { return overall, true }))
-	for _, rule := range []int{overall, released} {
-		row("the models of exam", all[rule].name, meanOver(exam, func(string) (int, bool) { return rule, true }))
+	for _, rule := range []int{choose(boards, choices, ""), choices} {
+		forAll := func(string) (int, bool) { return rule, true }
+		row("none", all[rule].name, meanOver(boards, forAll))
+		row("the models of exam", all[rule].name, meanOver(exam, forAll))
 	}
 	return nil
 }

@@ -19,6 +19,7 @@ var families = []struct {
 	{fixed, color.Gray{Y: 0x77}},
 	{adaptive, color.RGBA{R: 0xd5, G: 0x5e, A: 0xff}},
 	{early, color.RGBA{G: 0x72, B: 0xb2, A: 0xff}},
+	{leading, color.RGBA{G: 0x9e, B: 0x73, A: 0xff}},
 }
 
 // plotRules draws accuracy against calls and against tokens, as SVG.

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/vote"
 )
 
 // A rule is a way to vote, in a family that makes one line of the plot.
@@ -19,6 +20,7 @@ const (
 	fixed    = "Fixed"
 	adaptive = "Adaptive-Consistency"
 	early    = "UntilSettled"
+	leading  = "Default"
 )
 
 func rules() []rule {
@@ -32,12 +34,25 @@ func rules() []rule {
 	for _, gain := range []float64{0.0003, 0.001, 0.002, 0.005} {
 		all = append(all, rule{early, fmt.Sprint(gain), reasoning.SelfConsistency{MaxSamples: 40, Waves: reasoning.UntilSettled(gain)}})
 	}
-	for _, limit := range []int{24, 16, 10, 5} {
-		all = append(all, rule{"UntilSettled 0.001, cap", fmt.Sprint(limit), reasoning.SelfConsistency{MaxSamples: limit, Waves: reasoning.UntilSettled(0)}})
+	for _, limit := range []int{40, 24, 16, 10, 5} {
+		all = append(all, rule{leading, fmt.Sprint("with a cap of ", limit), reasoning.SelfConsistency{MaxSamples: limit, Waves: defaultRule}})
 	}
 	return append(all,
-		rule{"PreferShort,", "UntilSettled 0.001", reasoning.SelfConsistency{MaxSamples: 40, Waves: reasoning.UntilSettled(0), PreferShort: true}},
+		rule{"PreferShort,", "the default", reasoning.SelfConsistency{MaxSamples: 40, Waves: defaultRule, PreferShort: true}},
 		rule{"PreferShort,", "Fixed 40", reasoning.SelfConsistency{MaxSamples: 40, Waves: reasoning.AllSamples, PreferShort: true}})
+}
+
+func defaultRule(t reasoning.Tally, limit int) int {
+	top := topCounts(t)
+	return vote.DefaultLead.Next(t.Samples(), top[0], top[1], limit)
+}
+
+// topCounts returns the votes of the leader and the runner-up.
+func topCounts(t reasoning.Tally) (top [2]int) {
+	for i, v := range t.Votes[:min(2, len(t.Votes))] {
+		top[i] = v.Count
+	}
+	return top
 }
 
 // betaRule is Adaptive-Consistency (Aggarwal et al. 2023). It draws one sample at a
@@ -45,10 +60,7 @@ func rules() []rule {
 // b are the two highest counts.
 func betaRule(threshold float64) reasoning.WaveRule {
 	return func(t reasoning.Tally, _ int) int {
-		var top [2]int
-		for i, v := range t.Votes[:min(2, len(t.Votes))] {
-			top[i] = v.Count
-		}
+		top := topCounts(t)
 		n := top[0] + top[1] + 1
 		mass, term := 0.0, math.Pow(0.5, float64(n))
 		for j := range top[0] + 1 {
@@ -73,16 +85,16 @@ func (r rule) score(q question, orders int) (mean score) {
 		orders = min(orders, 2) // the order can change only the tokens
 	}
 	for order := range orders {
-		vote, waves := r.vote, map[int]bool{}
-		vote.Of = reasoning.Direct{}
-		vote.Waves = func(t reasoning.Tally, limit int) int {
+		counted, waves := r.vote, map[int]bool{}
+		counted.Of = reasoning.Direct{}
+		counted.Waves = func(t reasoning.Tally, limit int) int {
 			n := r.vote.Waves(t, limit)
 			if n > 0 && t.Samples() < limit {
 				waves[t.Samples()] = true
 			}
 			return n
 		}
-		trace, right := q.replay(order, vote)
+		trace, right := q.replay(order, counted)
 		s := score{calls: float64(trace.Usage.Calls), tokens: float64(trace.Usage.OutputTokens), waves: float64(len(waves))}
 		if right {
 			s.accuracy = 100
