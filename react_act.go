@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/reasoning/reasoning/internal/action"
 	"github.com/reasoning/reasoning/internal/jsontext"
 	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/internal/prompt"
@@ -59,7 +60,7 @@ func (l *loop) act(ctx context.Context, turn llm.Message) error {
 	for i, call := range calls {
 		requests[i] = callText{name: call.Name, arguments: jsontext.Canonical(call.Arguments)}
 	}
-	var results []llm.Message
+	var results []ToolResult
 	if objection != "" {
 		results = l.refuseAll(calls, objection)
 	} else if results, err = l.callAll(ctx, calls, requests); err != nil {
@@ -69,8 +70,11 @@ func (l *loop) act(ctx context.Context, turn llm.Message) error {
 	l.add(turn)
 	var stuck error
 	for i, result := range results {
-		l.add(result)
-		switch times := l.countRepeat(requests[i], result.Content); {
+		l.add(result.Message)
+		if result.Failed {
+			l.remarkCutCode(calls[i])
+		}
+		switch times := l.countRepeat(requests[i], result.Message.Content); {
 		case times > maxRepeats:
 			name := plain.Clip(calls[i].Name, 64)
 			stuck = fmt.Errorf("%w: the model called %s four times with the same result", ErrStuck, name)
@@ -87,12 +91,23 @@ func (l *loop) act(ctx context.Context, turn llm.Message) error {
 	return stuck
 }
 
-func (l *loop) refuseAll(calls []llm.ToolCall, objection string) []llm.Message {
+// remarkCutCode tells the model if a call that has failed had only a part of a code from the question.
+func (l *loop) remarkCutCode(call llm.ToolCall) {
+	parameter, code := action.CutCode(call, l.task.Question)
+	if code == "" {
+		return
+	}
+	if hint := l.words.Say("react.cut_code", prompt.Values{"parameter": parameter, "code": code}); hint != "" {
+		l.remark(hint)
+	}
+}
+
+func (l *loop) refuseAll(calls []llm.ToolCall, objection string) []ToolResult {
 	notRun := l.words.Say("react.critique.not_run", prompt.Values{"objection": objection})
 	text := l.words.Say("tool.error", prompt.Values{"error": notRun})
-	results := make([]llm.Message, len(calls))
+	results := make([]ToolResult, len(calls))
 	for i, call := range calls {
-		results[i] = llm.Message{Role: llm.RoleTool, ToolCallID: call.ID, Content: text}
+		results[i].Message = llm.Message{Role: llm.RoleTool, ToolCallID: call.ID, Content: text}
 	}
 	return results
 }
@@ -116,8 +131,8 @@ func (l *loop) countRepeat(call callText, result string) int {
 }
 
 // callAll runs calls in order, and each stretch of read-only ones at once.
-func (l *loop) callAll(ctx context.Context, calls []llm.ToolCall, requests []callText) ([]llm.Message, error) {
-	results := make([]llm.Message, len(calls))
+func (l *loop) callAll(ctx context.Context, calls []llm.ToolCall, requests []callText) ([]ToolResult, error) {
+	results := make([]ToolResult, len(calls))
 	for at := 0; at < len(calls); {
 		n := max(1, l.countReadOnly(calls[at:]))
 		var err error
@@ -144,33 +159,33 @@ func (l *loop) countReadOnly(calls []llm.ToolCall) int {
 	return len(calls)
 }
 
-func (l *loop) callAtOnce(ctx context.Context, calls []llm.ToolCall, results []llm.Message) error {
+func (l *loop) callAtOnce(ctx context.Context, calls []llm.ToolCall, results []ToolResult) error {
 	return l.run.Each(ctx, "tools", len(calls), func(ctx context.Context, run *Run, i int) (err error) {
-		results[i], err = run.CallTool(ctx, l.task, calls[i])
+		results[i], err = run.RunTool(ctx, l.task, calls[i])
 		return err
 	})
 }
 
 // callOnce does not repeat the latest side effect: small models make a call again
 // when it has just succeeded, and nobody wants the same mail twice.
-func (l *loop) callOnce(ctx context.Context, call llm.ToolCall, req callText) (llm.Message, error) {
+func (l *loop) callOnce(ctx context.Context, call llm.ToolCall, req callText) (ToolResult, error) {
 	if tool := l.tool(call.Name); tool == nil || tool.ReadOnly {
-		return l.run.CallTool(ctx, l.task, call)
+		return l.run.RunTool(ctx, l.task, call)
 	}
 	if req == l.lastEffect && !l.Polling {
 		l.run.Notef("%s has just run with these arguments, and is not run again", call.Name)
-		return llm.Message{Role: llm.RoleTool, ToolCallID: call.ID, Content: l.lastResult}, nil
+		return ToolResult{Message: llm.Message{Role: llm.RoleTool, ToolCallID: call.ID, Content: l.lastResult}}, nil
 	}
 	result, err := l.run.RunTool(ctx, l.task, call)
 	if result.Failed {
-		return result.Message, err
+		return result, err
 	}
 	l.lastEffect, l.lastResult = req, result.Message.Content
 	l.changedLately = true
 	if l.counts[repeat{callText: req, result: l.lastResult}] == 0 {
 		l.changes++
 	}
-	return result.Message, err
+	return result, err
 }
 
 func (l *loop) tool(name string) *Tool {

@@ -3,6 +3,7 @@ package reasoning_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -74,11 +75,49 @@ func TestASideEffectStaysInViewWhenTheTextProtocolTakesOver(t *testing.T) {
 }
 
 func TestACallThatWaitsForAnEarlierResultDoesNotRun(t *testing.T) {
-	for later, tools := range map[string]int{"book_id": 1, "result of loan_book": 1, "the book": 1, "L1": 1, "B2": 2} {
+	for later, tools := range map[string]int{"book_id": 1, "result of loan_book": 1, "the book": 1, "L1": 1, "B2": 2,
+		"[ID from step 1]": 1, "<ID 1>": 1, "ids[first]": 2} {
 		fake := llmtest.New(t,
 			text(`Action: loan_book {"loan_id": "L1"}`+"\n"+`Action: pages {"book_id": "`+later+`"}`),
 			text("Final Answer: 300"))
 		trace := solve(t, fake, Task{Tools: libraryTools(), Strategy: inText})
 		assert.Len(t, stepsOf(trace, reasoning.StepTool), tools, later)
+	}
+}
+
+func TestACallWithABlankForItsValueWaits(t *testing.T) {
+	fake := llmtest.New(t,
+		text(`Action: loan_book {"loan_id": "L1"}`+"\n"+`Action: pages {"book_id": [book_ID]} to get the length`),
+		text("Final Answer: 300"))
+	trace := solve(t, fake, Task{Tools: libraryTools(), Strategy: inText})
+	assert.Len(t, stepsOf(trace, reasoning.StepTool), 1)
+}
+
+func TestTheRightCallRunsThoughAWrongOneHasItsID(t *testing.T) {
+	fake := llmtest.New(t,
+		text(`Action: pages {"book_id": "L1"}`+"\n"+`Action: loan_book {"loan_id": "L1"}`),
+		text("Final Answer: B2"))
+	solve(t, fake, Task{Question: "Which book is loan L1 for?", Tools: libraryTools(), Strategy: inText})
+	assert.Contains(t, prompt(fake, 1), "Observation: B2")
+}
+
+func TestAFailedCallWithAPartOfACodeIsToldTheWhole(t *testing.T) {
+	const hint = `(Call it again with "BK-17" as the `
+	for name, tt := range map[string]struct {
+		version int
+		call    llmtest.Reply
+		isTold  bool
+	}{
+		"a part":          {2, llmtest.Call("pages", byBook{"17"}), true},
+		"the whole":       {2, llmtest.Call("pages", byBook{"BK-17"}), false},
+		"another number":  {2, llmtest.Call("pages", byBook{"7"}), false},
+		"a call that ran": {2, llmtest.Call("loan_book", byLoan{"17"}), false},
+		"version 1":       {1, llmtest.Call("pages", byBook{"17"}), false},
+	} {
+		fake := llmtest.New(t, tt.call, text("300"))
+		engine := Engine{LLM: fake, Defaults: tt.version}
+		_, err := engine.Solve(t.Context(), Task{Question: "How long is BK-17?", Tools: libraryTools(), Strategy: ReAct{}})
+		assert.NoError(t, err, name)
+		assert.Equal(t, tt.isTold, strings.Contains(prompt(fake, 1), hint), name)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -56,38 +57,22 @@ func wordsOf(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
-// CountReady returns how many of a reply's calls can run now. A model that plans ahead
-// writes later calls too, with a stand-in for the result of an earlier one.
-func CountReady(calls []llm.ToolCall, question string) int {
-	const most = 16 // calls that are looked at
-	if len(calls) == 1 {
-		return 1
-	}
-	question = strings.ToLower(question)
-	idNames := map[string]string{} // the parameter that each ID has been given to
-	for i, call := range calls[:min(len(calls), most)] {
-		var arguments map[string]any
-		_ = json.Unmarshal([]byte(call.Arguments), &arguments) // the tool will say what is wrong
-		for _, name := range slices.Sorted(maps.Keys(arguments)) {
-			text := fmt.Sprint(arguments[name])
-			reusesID := isID(name) && idNames[text] != "" && idNames[text] != name
-			if call.Name != calls[0].Name && (reusesID || describesValue(text, name) && !strings.Contains(question, strings.ToLower(text))) {
-				return i
-			}
-			if i == 0 && isID(name) && strings.ContainsFunc(text, unicode.IsLetter) {
-				idNames[text] = name
+// CutCode returns an argument of a call that is only the number of a code in the question,
+// as 591 is of SKU-591, and that code.
+func CutCode(call llm.ToolCall, question string) (parameter, code string) {
+	var arguments map[string]any
+	_ = json.Unmarshal([]byte(call.Arguments), &arguments) // the tool has said what is wrong
+	codes := lettersAndNumber.FindAllStringSubmatch(question, 100)
+	for _, name := range slices.Sorted(maps.Keys(arguments)) {
+		for _, found := range codes {
+			if arguments[name] == found[1] {
+				return name, found[0]
 			}
 		}
 	}
-	return len(calls)
+	return "", ""
 }
 
-// describesValue reports whether text says what a parameter's value is to be, as "the member's card" does.
-func describesValue(text, parameter string) bool {
-	words := wordsOf(text)
-	isAbout := func(word string) bool { return slices.Contains(words, word) }
-	return len(text) < 100 && !strings.ContainsFunc(text, unicode.IsDigit) &&
-		(isAbout("result") || isAbout("previous") || slices.ContainsFunc(wordsOf(parameter), isAbout))
-}
+var lettersAndNumber = regexp.MustCompile(`\b[A-Za-z]{1,10}[-_]?(\d{2,30})\b`)
 
 func isID(parameter string) bool { return slices.Contains(wordsOf(parameter), "id") }

@@ -44,6 +44,9 @@ func TestSayingThatThePassagesAreSilent(t *testing.T) {
 		"The power source does not include a battery [a].":                false,
 		"Returns are free. The passages do not say who collects them.":    false,
 		"The passages do not mention it, so I searched. It takes 3 days.": false,
+		"The passage [h-2] does not provide information about parking.":   true,
+		"No, there is no pool mentioned in the passage [h-2].":            true,
+		"No, cats are not allowed, as stated in the passage [h-2].":       false,
 		"The warranty does not cover water.":                              false,
 		"":                                                                false,
 	} {

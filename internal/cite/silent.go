@@ -10,7 +10,8 @@ import (
 
 // thePassages matches the ways in which a model speaks of what it was given.
 const thePassages = `(?:the|these|those) (?:(?:provided|given|supplied|available|above) )?` +
-	`(?:passages?|documents?|context|sources?|texts?|excerpts?|information)(?: provided| given| above| you (?:provided|gave))?`
+	`(?:passages?|documents?|context|sources?|texts?|excerpts?|information)(?: provided| given| above| you (?:provided|gave))?` +
+	`(?: \[[^\]]{1,100}\])?`
 
 const tell = `(?:say|mention|contain|specify|provide|include|state|address|cover|give|answer|indicate|have|discuss)`
 
@@ -19,9 +20,10 @@ var (
 		thePassages + ` (?:do|does)(?: not|n['’]t)(?: \w+ly)? ` + tell + `|` +
 		`none of ` + thePassages + ` ` + tell + `|` +
 		thePassages + ` ` + tell + `s? no(?:thing)?\b|` +
+		`no [^.,]{1,60} (?:mentioned|stated|specified) in ` + thePassages + `|` +
 		`(?:no (?:information|mention)|(?:not|n['’]t|cannot)(?: \w+ly)? (?:mentioned|stated|specified|covered|found|provided|find)|is not)\b` +
 		`[^.]{0,120}\bin (?:any of )?` + thePassages + `)|n['’]t find\b[^.]{0,120}\bin ` + thePassages)
-	// endsSilent matches the words that the prompt asks for.
+	// endsSilent matches a refusal after some working.
 	endsSilent = regexp.MustCompile(`(?i)\bthe passages do not say(?: ?\[[^\]]*\])?\W*$`)
 	prefaces   = regexp.MustCompile(`(?i)\b(?:sorry|apolog\w+|unfortunately|i(?: have)? (?:looked|checked|searched))\b`)
 	givesFact  = regexp.MustCompile(`[\d\[【]`)
