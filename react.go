@@ -33,7 +33,7 @@ type ReAct struct {
 	// with the failure. The loop goes on from where it was, so no side effect is repeated.
 	MaxCorrections int
 	// Protocol is how tools are called. Default: natively, and in text if the model
-	// turns out to have no tool calls, or gives up after a call whose argument another
+	// turns out to have no tool calls, or stops after a call whose argument another
 	// tool should have found first.
 	Protocol Protocol
 	// Polling allows the same call with the same result any number of times. Without
@@ -118,6 +118,7 @@ type loop struct {
 	mistakes    int // in a row
 	setbacks    int
 	corrections int
+	slipWasTold bool
 	confidence  Confidence
 }
 
@@ -161,6 +162,9 @@ func (l *loop) round(ctx context.Context) (result Result, done bool, err error) 
 		return Result{}, false, l.act(ctx, turn)
 	}
 	if l.retryInText(resp.Message.Content) {
+		return Result{}, false, nil
+	}
+	if err == nil && l.correctSlip(ctx, resp.Message, result) {
 		return Result{}, false, nil
 	}
 	if err == nil {

@@ -37,7 +37,8 @@ type repetitions struct {
 	lastEffect callText // the latest that succeeded
 	lastResult string
 	// changedLately reports that a side effect has succeeded in the latest round.
-	changedLately bool
+	changedLately  bool
+	lastCallFailed bool
 }
 
 // act runs a turn's calls, and adds them and their results to the conversation.
@@ -71,6 +72,7 @@ func (l *loop) act(ctx context.Context, turn llm.Message) error {
 	var stuck error
 	for i, result := range results {
 		l.add(result.Message)
+		l.lastCallFailed = result.Failed
 		if result.Failed {
 			l.remarkCutCode(calls[i])
 		}

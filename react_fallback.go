@@ -14,11 +14,14 @@ import (
 // argument that it does not have, and gives up when that fails. In the text protocol it
 // thinks before each call, and follows the example.
 
-// retryInText moves the loop to the text protocol if a reply gives up after such a call,
-// and reports whether it did.
+// retryInText moves the loop to the text protocol if a reply gives up after such a call, or
+// has nothing to rest on since the call has failed. It reports whether it did.
 func (l *loop) retryInText(reply string) bool {
 	last := len(l.turns) - 1
-	if l.Protocol != "" || l.inText || last < 0 || l.turns[last].Role != llm.RoleTool || !answer.GivesUp(reply) {
+	if l.Protocol != "" || l.inText || last < 0 || l.turns[last].Role != llm.RoleTool {
+		return false
+	}
+	if !l.lastCallFailed && !answer.GivesUp(reply) {
 		return false
 	}
 	parameter := l.skippedStep()
@@ -26,7 +29,7 @@ func (l *loop) retryInText(reply string) bool {
 	if parameter == "" || hint == "" {
 		return false
 	}
-	l.run.Notef("the model gives up after a guess at %s, so the text protocol takes over", parameter)
+	l.run.Notef("the model stops after a guess at %s, so the text protocol takes over", parameter)
 	if l.changedLately {
 		l.speak(ProtocolText)
 		l.remark(hint)

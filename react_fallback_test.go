@@ -93,11 +93,12 @@ func TestACallWithABlankForItsValueWaits(t *testing.T) {
 	assert.Len(t, stepsOf(trace, reasoning.StepTool), 1)
 }
 
-func TestTheRightCallRunsThoughAWrongOneHasItsID(t *testing.T) {
+func TestOfTwoCallsWithOneIDTheQuestionPicksTheRightOne(t *testing.T) {
 	fake := llmtest.New(t,
 		text(`Action: pages {"book_id": "L1"}`+"\n"+`Action: loan_book {"loan_id": "L1"}`),
 		text("Final Answer: B2"))
-	solve(t, fake, Task{Question: "Which book is loan L1 for?", Tools: libraryTools(), Strategy: inText})
+	trace := solve(t, fake, Task{Question: "What is loan L1 for?", Tools: libraryTools(), Strategy: inText})
+	assert.Len(t, stepsOf(trace, reasoning.StepTool), 1)
 	assert.Contains(t, prompt(fake, 1), "Observation: B2")
 }
 
@@ -120,4 +121,29 @@ func TestAFailedCallWithAPartOfACodeIsToldTheWhole(t *testing.T) {
 		assert.NoError(t, err, name)
 		assert.Equal(t, tt.isTold, strings.Contains(prompt(fake, 1), hint), name)
 	}
+}
+
+func TestAnAnswerAfterAFailedGuessIsTriedAgainInText(t *testing.T) {
+	fake := llmtest.New(t,
+		llmtest.Call("pages", byBook{"book123"}),
+		text("It has 80 pages."),
+		text(`Action: pages {"book_id": "B2"}`),
+		text("Final Answer: 300"))
+	assert.Equal(t, "300", solve(t, fake, Task{Question: "How long is what I borrowed?", Tools: libraryTools()}).Answer)
+}
+
+func TestAnAnswerThatIsASlipGoesBackOnce(t *testing.T) {
+	const slip = "22 * 829 = 18,398"
+	task := Task{Question: "What do 22 cost?", Format: number, Tools: libraryTools(), Strategy: ReAct{}}
+
+	fake := llmtest.New(t, text(slip), text("18238"))
+	assert.Equal(t, "18238", solve(t, fake, task).Answer)
+	assert.Contains(t, prompt(fake, 1), "18238")
+
+	assert.Equal(t, "18398", solve(t, llmtest.New(t, text(slip), text(slip)), task).Answer)
+	assert.Equal(t, "7", solve(t, llmtest.New(t, text("You wrote "+slip+".\nThe answer is 7.")), task).Answer)
+
+	trace, err := (&Engine{LLM: llmtest.New(t, text(slip)), Defaults: 1}).Solve(t.Context(), task)
+	assert.NoError(t, err)
+	assert.Equal(t, "18398", trace.Answer)
 }

@@ -12,20 +12,24 @@ import (
 	"github.com/reasoning/reasoning/llm"
 )
 
-// CountReady returns how many of a reply's calls can run now. A model that plans ahead
-// writes later calls too, with a stand-in for the result of an earlier one.
-func CountReady(calls []llm.ToolCall, question string) int {
+// Ready returns those of a reply's calls that can run now. A model that plans ahead writes
+// later calls too, with a stand-in for the result of an earlier one.
+func Ready(calls []llm.ToolCall, question string) []llm.ToolCall {
 	const most = 16 // calls that are looked at
 	if len(calls) <= 1 {
-		return len(calls)
+		return calls
 	}
 	p := plan{question: strings.ToLower(question), firstIDs: idsOf(calls[0])}
+	if p.isNeedlessBefore(calls[1]) {
+		calls = calls[1:]
+		p.firstIDs = idsOf(calls[0])
+	}
 	for i, call := range calls[:min(len(calls), most)] {
 		if call.Name != calls[0].Name && p.hasStandIn(call) {
-			return i
+			return calls[:i]
 		}
 	}
-	return len(calls)
+	return calls
 }
 
 // A plan is what the later calls of a reply are read against.
@@ -73,14 +77,25 @@ func (p plan) hasBlank(text string) bool {
 	return found != nil && !p.isGiven(found[1])
 }
 
-// reusesID reports whether id is that of the first call, as a thing of another kind. If the
-// question calls it one of that kind, as in "order ORD-7", it is the first call that is wrong.
+// reusesID reports whether id is that of the first call, as a thing of another kind.
 func (p plan) reusesID(id, parameter string) bool {
 	first, isReused := p.firstIDs[id]
-	if !isReused || first == parameter || !isID(parameter) {
-		return false
+	return isReused && isID(parameter) && first != parameter && !p.namesAs(id, parameter)
+}
+
+// namesAs reports whether the question says what id is, as "order ORD-7" does for order_id.
+func (p plan) namesAs(id, parameter string) bool { return p.isGiven(wordsOf(parameter)[0] + " " + id) }
+
+// isNeedlessBefore reports whether the first call takes an ID for what it is not, and the second
+// for what the question says that it is.
+func (p plan) isNeedlessBefore(second llm.ToolCall) bool {
+	for id, parameter := range idsOf(second) {
+		first, isReused := p.firstIDs[id]
+		if isReused && p.namesAs(id, parameter) && !p.isGiven(wordsOf(first)[0]) {
+			return true
+		}
 	}
-	return !p.isGiven(wordsOf(parameter)[0] + " " + id)
+	return false
 }
 
 // describesValue reports whether text says what a parameter's value is to be, as "the member's card" does.

@@ -50,11 +50,16 @@ func Slips(text string) []*prompt.Phrase {
 	var slips []*prompt.Phrase
 	for _, eq := range Equations(text) {
 		if eq.Wrong {
-			actual := strings.TrimSuffix(strings.TrimRight(eq.Actual.FloatString(6), "0"), ".")
-			slips = append(slips, prompt.New("arithmetic", prompt.Values{"equation": eq.Text, "result": actual}))
+			slips = append(slips, eq.Slip())
 		}
 	}
 	return slips
+}
+
+// Slip returns what there is to say of an equation that is wrong.
+func (e Equation) Slip() *prompt.Phrase {
+	actual := strings.TrimSuffix(strings.TrimRight(e.Actual.FloatString(6), "0"), ".")
+	return prompt.New("arithmetic", prompt.Values{"equation": e.Text, "result": actual})
 }
 
 var aQuantity = regexp.MustCompile(

@@ -281,6 +281,7 @@ var V1 = Table{
 	// If this is empty, a model that gives up gets no second try in text.
 	"react.skipped_step":   {Allows: "parameter"},
 	"react.cut_code":       {Allows: "parameter code"},
+	"react.slip":           {Allows: "slip"},
 	"react.example.answer": {Text: "Final Answer: It is 120 m tall."},
 	"react.tools":          {Text: "Tools:\n{tools}", Needs: "tools"},
 	"react.optional":       {Text: "optional {type}"},

@@ -37,6 +37,7 @@ Observation: 120 m
 Final Answer: It is 120 m tall.`,
 	"react.action.next":  "Action: {action}",
 	"react.skipped_step": "(Another tool may have to find the {parameter} first.)",
+	"react.slip":         "{slip}. Give your final answer again.",
 	"react.cut_code":     `(Call it again with "{code}" as the {parameter}.)`,
 
 	// The question has these options already.
