@@ -127,7 +127,9 @@ func (b BestOf) score(ctx context.Context, run *Run, c *candidate) {
 func bestOf(candidates []candidate) int {
 	best := 0
 	for i, c := range candidates {
-		if cmp.Or(cmp.Compare(c.standing(), candidates[best].standing()), cmp.Compare(c.score, candidates[best].score)) > 0 {
+		byStanding := cmp.Compare(c.standing(), candidates[best].standing())
+		byScore := cmp.Compare(c.score, candidates[best].score)
+		if cmp.Or(byStanding, byScore) > 0 {
 			best = i
 		}
 	}

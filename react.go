@@ -118,7 +118,7 @@ type loop struct {
 	mistakes    int // in a row
 	setbacks    int
 	corrections int
-	slipWasTold bool
+	hasObjected bool
 	confidence  Confidence
 }
 
@@ -164,7 +164,7 @@ func (l *loop) round(ctx context.Context) (result Result, done bool, err error) 
 	if l.retryInText(resp.Message.Content) {
 		return Result{}, false, nil
 	}
-	if err == nil && l.correctSlip(ctx, resp.Message, result) {
+	if err == nil && l.objectOnce(ctx, resp.Message, result) {
 		return Result{}, false, nil
 	}
 	if err == nil {

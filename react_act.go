@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/reasoning/reasoning/internal/action"
 	"github.com/reasoning/reasoning/internal/jsontext"
 	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/internal/prompt"
@@ -74,7 +73,7 @@ func (l *loop) act(ctx context.Context, turn llm.Message) error {
 		l.add(result.Message)
 		l.lastCallFailed = result.Failed
 		if result.Failed {
-			l.remarkCutCode(calls[i])
+			l.remarkRightUse(calls[i])
 		}
 		switch times := l.countRepeat(requests[i], result.Message.Content); {
 		case times > maxRepeats:
@@ -91,17 +90,6 @@ func (l *loop) act(ctx context.Context, turn llm.Message) error {
 		stuck = fmt.Errorf("%w: there were more than three setbacks", ErrStuck)
 	}
 	return stuck
-}
-
-// remarkCutCode tells the model if a call that has failed had only a part of a code from the question.
-func (l *loop) remarkCutCode(call llm.ToolCall) {
-	parameter, code := action.CutCode(call, l.task.Question)
-	if code == "" {
-		return
-	}
-	if hint := l.words.Say("react.cut_code", prompt.Values{"parameter": parameter, "code": code}); hint != "" {
-		l.remark(hint)
-	}
 }
 
 func (l *loop) refuseAll(calls []llm.ToolCall, objection string) []ToolResult {

@@ -6,16 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/reasoning/reasoning/internal/arith"
 	"github.com/reasoning/reasoning/internal/history"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/verdicts"
 	"github.com/reasoning/reasoning/llm"
 )
 
-// This file has ReAct's checks: before and after tools run, and of the answer.
+// This file has ReAct's optional checks, before and after tools run.
 
 // critique returns why calls should not run, or "". No verdict is not a pass.
 func (l *loop) critique(ctx context.Context, calls []llm.ToolCall) (objection string, err error) {
@@ -85,30 +83,4 @@ func (l *loop) assess(ctx context.Context) error {
 		l.remark(l.words.Say("react.assess."+a.Next, prompt.Values{"failed": l.words.Clip(a.Failed, 500)}))
 	}
 	return nil
-}
-
-// correctSlip sends a reply back, once, if its answer is the result of a wrong calculation.
-// It reports whether it did.
-func (l *loop) correctSlip(ctx context.Context, turn llm.Message, result Result) bool {
-	const longest = 2000 // bytes; a longer reply is more than a result
-	if l.slipWasTold || l.task.Reasks < 0 || len(result.Text) > longest || !strings.Contains(result.Text, "=") {
-		return false
-	}
-	if _, budgetLeft := l.run.Remaining(ctx); !budgetLeft || l.isTyped() || l.writesText() {
-		return false
-	}
-	for _, equation := range arith.Equations(result.Text) {
-		if !equation.Wrong || !SameAnswer(equation.Claimed.RatString(), result.Answer, Number) {
-			continue
-		}
-		correction := l.words.Say("react.slip", prompt.Values{"slip": l.words.Tell(equation.Slip())})
-		if correction == "" {
-			return false
-		}
-		l.slipWasTold = true
-		l.add(turn)
-		l.add(llm.User(correction))
-		return true
-	}
-	return false
 }

@@ -57,15 +57,12 @@ func (l *loop) skippedStep() string {
 	for _, m := range l.task.Prompt(l.task.Question) {
 		told.WriteString(m.Content + "\n")
 	}
-	untried := slices.Clone(l.specs)
+	untried := l.untriedTools()
 	var latest []llm.ToolCall
 	var toldBeforeLatest string
 	for _, m := range l.turns {
 		if len(m.ToolCalls) > 0 {
 			latest, toldBeforeLatest = m.ToolCalls, told.String()
-		}
-		for _, call := range m.ToolCalls {
-			untried = slices.DeleteFunc(untried, func(tool llm.ToolSpec) bool { return tool.Name == call.Name })
 		}
 		if m.Role == llm.RoleTool {
 			told.WriteString(m.Content + "\n")

@@ -3,7 +3,6 @@ package reasoning_test
 import (
 	"context"
 	"errors"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -102,27 +101,6 @@ func TestOfTwoCallsWithOneIDTheQuestionPicksTheRightOne(t *testing.T) {
 	assert.Contains(t, prompt(fake, 1), "Observation: B2")
 }
 
-func TestAFailedCallWithAPartOfACodeIsToldTheWhole(t *testing.T) {
-	const hint = `(Call it again with "BK-17" as the `
-	for name, tt := range map[string]struct {
-		version int
-		call    llmtest.Reply
-		isTold  bool
-	}{
-		"a part":          {2, llmtest.Call("pages", byBook{"17"}), true},
-		"the whole":       {2, llmtest.Call("pages", byBook{"BK-17"}), false},
-		"another number":  {2, llmtest.Call("pages", byBook{"7"}), false},
-		"a call that ran": {2, llmtest.Call("loan_book", byLoan{"17"}), false},
-		"version 1":       {1, llmtest.Call("pages", byBook{"17"}), false},
-	} {
-		fake := llmtest.New(t, tt.call, text("300"))
-		engine := Engine{LLM: fake, Defaults: tt.version}
-		_, err := engine.Solve(t.Context(), Task{Question: "How long is BK-17?", Tools: libraryTools(), Strategy: ReAct{}})
-		assert.NoError(t, err, name)
-		assert.Equal(t, tt.isTold, strings.Contains(prompt(fake, 1), hint), name)
-	}
-}
-
 func TestAnAnswerAfterAFailedGuessIsTriedAgainInText(t *testing.T) {
 	fake := llmtest.New(t,
 		llmtest.Call("pages", byBook{"book123"}),
@@ -132,18 +110,10 @@ func TestAnAnswerAfterAFailedGuessIsTriedAgainInText(t *testing.T) {
 	assert.Equal(t, "300", solve(t, fake, Task{Question: "How long is what I borrowed?", Tools: libraryTools()}).Answer)
 }
 
-func TestAnAnswerThatIsASlipGoesBackOnce(t *testing.T) {
-	const slip = "22 * 829 = 18,398"
-	task := Task{Question: "What do 22 cost?", Format: number, Tools: libraryTools(), Strategy: ReAct{}}
-
-	fake := llmtest.New(t, text(slip), text("18238"))
-	assert.Equal(t, "18238", solve(t, fake, task).Answer)
-	assert.Contains(t, prompt(fake, 1), "18238")
-
-	assert.Equal(t, "18398", solve(t, llmtest.New(t, text(slip), text(slip)), task).Answer)
-	assert.Equal(t, "7", solve(t, llmtest.New(t, text("You wrote "+slip+".\nThe answer is 7.")), task).Answer)
-
-	trace, err := (&Engine{LLM: llmtest.New(t, text(slip)), Defaults: 1}).Solve(t.Context(), task)
-	assert.NoError(t, err)
-	assert.Equal(t, "18398", trace.Answer)
+func TestACodeIsNotPassedOnAsEveryID(t *testing.T) {
+	fake := llmtest.New(t,
+		text(`Action: loan_book {"card": "LC17"}`+"\n"+`Action: pages {"book_id": "LC17"}`),
+		text("Final Answer: 300"))
+	trace := solve(t, fake, Task{Tools: libraryTools(), Strategy: inText})
+	assert.Len(t, stepsOf(trace, reasoning.StepTool), 1)
 }

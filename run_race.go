@@ -163,7 +163,7 @@ func (c *race) receive() {
 // noteFinish stores that a branch has had its turn. One that the end of the run cut short has had none.
 func (c *race) noteFinish(ctx context.Context, i int) error {
 	c.order = append(c.order, i)
-	if ctx.Err() != nil {
+	if hasEnded := ctx.Err() != nil; hasEnded {
 		return nil
 	}
 	c.book.Keep(c.order)

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -56,23 +55,5 @@ func SkippedStep(call llm.ToolCall, question, known string, others []llm.ToolSpe
 func wordsOf(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
 }
-
-// CutCode returns an argument of a call that is only the number of a code in the question,
-// as 591 is of SKU-591, and that code.
-func CutCode(call llm.ToolCall, question string) (parameter, code string) {
-	var arguments map[string]any
-	_ = json.Unmarshal([]byte(call.Arguments), &arguments) // the tool has said what is wrong
-	codes := lettersAndNumber.FindAllStringSubmatch(question, 100)
-	for _, name := range slices.Sorted(maps.Keys(arguments)) {
-		for _, found := range codes {
-			if arguments[name] == found[1] {
-				return name, found[0]
-			}
-		}
-	}
-	return "", ""
-}
-
-var lettersAndNumber = regexp.MustCompile(`\b[A-Za-z]{1,10}[-_]?(\d{2,30})\b`)
 
 func isID(parameter string) bool { return slices.Contains(wordsOf(parameter), "id") }

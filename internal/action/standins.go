@@ -2,7 +2,6 @@ package action
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -43,7 +42,9 @@ func idsOf(call llm.ToolCall) map[string]string {
 	_ = json.Unmarshal([]byte(call.Arguments), &arguments) // the tool will say what is wrong
 	parameters := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
-		if id := fmt.Sprint(arguments[name]); isID(name) && strings.ContainsFunc(id, unicode.IsLetter) {
+		id, _ := arguments[name].(string)
+		isCode := id != "" && aCode.FindString(id) == id
+		if isCode || isID(name) && strings.ContainsFunc(id, unicode.IsLetter) {
 			parameters[id] = name
 		}
 	}
@@ -72,6 +73,8 @@ func (p plan) hasStandIn(call llm.ToolCall) bool {
 
 func (p plan) isGiven(text string) bool { return strings.Contains(p.question, strings.ToLower(text)) }
 
+func (p plan) mentions(word string) bool { return word != "id" && p.isGiven(word) }
+
 func (p plan) hasBlank(text string) bool {
 	found := blank.FindStringSubmatch(text)
 	return found != nil && !p.isGiven(found[1])
@@ -80,18 +83,15 @@ func (p plan) hasBlank(text string) bool {
 // reusesID reports whether id is that of the first call, as a thing of another kind.
 func (p plan) reusesID(id, parameter string) bool {
 	first, isReused := p.firstIDs[id]
-	return isReused && isID(parameter) && first != parameter && !p.namesAs(id, parameter)
+	return isReused && isID(parameter) && first != parameter && !namesAs(p.question, id, parameter)
 }
-
-// namesAs reports whether the question says what id is, as "order ORD-7" does for order_id.
-func (p plan) namesAs(id, parameter string) bool { return p.isGiven(wordsOf(parameter)[0] + " " + id) }
 
 // isNeedlessBefore reports whether the first call takes an ID for what it is not, and the second
 // for what the question says that it is.
 func (p plan) isNeedlessBefore(second llm.ToolCall) bool {
 	for id, parameter := range idsOf(second) {
 		first, isReused := p.firstIDs[id]
-		if isReused && p.namesAs(id, parameter) && !p.isGiven(wordsOf(first)[0]) {
+		if isReused && namesAs(p.question, id, parameter) && !slices.ContainsFunc(wordsOf(first), p.mentions) {
 			return true
 		}
 	}

@@ -280,7 +280,8 @@ var V1 = Table{
 	"react.example.more": {},
 	// If this is empty, a model that gives up gets no second try in text.
 	"react.skipped_step":   {Allows: "parameter"},
-	"react.cut_code":       {Allows: "parameter code"},
+	"react.right_use":      {Allows: "code parameter tool"},
+	"react.not_a_value":    {Allows: "code parameter tool"},
 	"react.slip":           {Allows: "slip"},
 	"react.example.answer": {Text: "Final Answer: It is 120 m tall."},
 	"react.tools":          {Text: "Tools:\n{tools}", Needs: "tools"},

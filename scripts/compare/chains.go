@@ -34,7 +34,32 @@ type template struct {
 	path []string // of tools
 }
 
-// airline is the world to report on. The others are to tune on.
+// campus is the world to report on. The others are to tune on.
+var campus = world{
+	name: "campus",
+	links: []link{
+		{"student_by_login", "Finds a student by their login name.", "login", "student_id"},
+		{"open_enrolment", "Gives a student's open enrolment.", "student_id", "enrolment_id"},
+		{"enrolment_course", "Gives the course that an enrolment is for.", "enrolment_id", "course"},
+		{"course_fee", "Gives the fee for a course.", "course", "fee_in_pounds"},
+		{"course_hall", "Gives the hall in which a course is taught.", "course", "hall_id"},
+		{"hall_size", "Gives the number of places in a hall.", "hall_id", "places"},
+	},
+	patterns: map[string]string{
+		"login": "jo.%d", "student_id": "ST%d", "enrolment_id": "EN-%d", "course": "BIO%d", "hall_id": "H-%d",
+	},
+	templates: []template{
+		{"What is the fee for the course in enrolment %[1]s?", []string{"enrolment_course", "course_fee"}},
+		{"How many places has the hall in which %[1]s is taught?", []string{"course_hall", "hall_size"}},
+		{"What is the fee for the course that student %[1]s is enrolled in?", []string{"open_enrolment", "enrolment_course", "course_fee"}},
+		{"We want to send %[2]d employees to the course in enrolment %[1]s. What will the fees come to?", []string{"enrolment_course", "course_fee"}},
+		{"My login name is %[1]s. What is the fee for the course that I am enrolled in?",
+			[]string{"student_by_login", "open_enrolment", "enrolment_course", "course_fee"}},
+		{"Student %[1]s asks about their open enrolment. How many places has the hall of its course?",
+			[]string{"open_enrolment", "enrolment_course", "course_hall", "hall_size"}},
+	},
+}
+
 var airline = world{
 	name: "airline",
 	links: []link{

@@ -60,7 +60,7 @@ func (p codeProblem) run(ctx context.Context, code string) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(folder)
+	defer func() { _ = os.RemoveAll(folder) }()
 	program := strings.Join([]string{p.Prompt, code, p.Test, "check(" + p.Function + ")"}, "\n\n")
 	if err := os.WriteFile(folder+"/test.py", []byte(program), 0o600); err != nil {
 		return err

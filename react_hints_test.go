@@ -1,0 +1,75 @@
+package reasoning_test
+
+import (
+	"context"
+	"regexp"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/llm/llmtest"
+)
+
+var aHint = regexp.MustCompile(`Use \w+ with .* as the \w+`)
+
+func TestAFailedCallIsToldTheRightUseOfACode(t *testing.T) {
+	for name, tt := range map[string]struct {
+		version  int
+		question string
+		call     llmtest.Reply
+		hint     string
+	}{
+		"a part":          {2, "BK-17", llmtest.Call("pages", byBook{"17"}), `Use pages with "BK-17" as the book_id`},
+		"another kind":    {2, "Loan L17", llmtest.Call("pages", byBook{"L17"}), `Use loan_book with "L17" as the loan_id`},
+		"the whole":       {2, "book BK-17", llmtest.Call("pages", byBook{"BK-17"}), ""},
+		"another number":  {2, "BK-17", llmtest.Call("pages", byBook{"7"}), ""},
+		"a call that ran": {2, "BK-17", llmtest.Call("loan_book", byLoan{"17"}), ""},
+		"version 1":       {1, "BK-17", llmtest.Call("pages", byBook{"17"}), ""},
+	} {
+		fake := llmtest.New(t, tt.call, text("300"))
+		engine := Engine{LLM: fake, Defaults: tt.version}
+		task := Task{Question: tt.question, Tools: libraryTools(), Strategy: ReAct{Protocol: reasoning.ProtocolNative}}
+		_, err := engine.Solve(t.Context(), task)
+		assert.NoError(t, err, name)
+		assert.Equal(t, tt.hint, aHint.FindString(prompt(fake, 1)), name)
+	}
+}
+
+// findingBook is a task whose first tool has this result.
+func findingBook(result string) Task {
+	tools := libraryTools()
+	tools[0] = reasoning.NewTool("loan_book", "", func(context.Context, byLoan) (string, error) { return result, nil })
+	return Task{Question: "How long is my book?", Tools: tools, Strategy: ReAct{}}
+}
+
+func TestTheNumberOfACodeIsNoAnswer(t *testing.T) {
+	find := llmtest.Call("loan_book", byLoan{"L1"})
+	fake := llmtest.New(t, find, text("It has 820 pages."), text("I mean 820."))
+	assert.Equal(t, "I mean 820.", solve(t, fake, findingBook(`{"book_id":"B-820"}`)).Text)
+	assert.Equal(t, `Use pages with "B-820" as the book_id`, aHint.FindString(prompt(fake, 2)))
+
+	for result, reply := range map[string]string{
+		`{"book_id":"B-820"}`:             "It is B-820.",
+		`{"book_id":"B-820","pages":820}`: "It has 820 pages.",
+		`{"shelf":"S-820"}`:               "It is on shelf 820.",
+	} {
+		assert.Equal(t, reply, solve(t, llmtest.New(t, find, text(reply)), findingBook(result)).Text)
+	}
+}
+
+func TestAnAnswerThatIsASlipGoesBackOnce(t *testing.T) {
+	const slip = "22 * 829 = 18,398"
+	task := Task{Question: "What do 22 cost?", Format: number, Tools: libraryTools(), Strategy: ReAct{}}
+
+	fake := llmtest.New(t, text(slip), text("18238"))
+	assert.Equal(t, "18238", solve(t, fake, task).Answer)
+	assert.Contains(t, prompt(fake, 1), "18238")
+
+	assert.Equal(t, "18398", solve(t, llmtest.New(t, text(slip), text(slip)), task).Answer)
+	assert.Equal(t, "7", solve(t, llmtest.New(t, text("You wrote "+slip+".\nThe answer is 7.")), task).Answer)
+
+	trace, err := (&Engine{LLM: llmtest.New(t, text(slip)), Defaults: 1}).Solve(t.Context(), task)
+	assert.NoError(t, err)
+	assert.Equal(t, "18398", trace.Answer)
+}
