@@ -51,6 +51,9 @@ func (p Program) Solve(ctx context.Context, run *Run, task Task) (Result, error)
 	return run.Guard(ctx, task, p.solve)
 }
 
+// afterCode is where a model goes on to explain its program, though it is told not to.
+const afterCode = "\n```\n\n"
+
 func (p Program) solve(ctx context.Context, run *Run, task Task) (Result, error) {
 	name := "program"
 	if p.Evaluator == nil {
@@ -67,7 +70,7 @@ func (p Program) solve(ctx context.Context, run *Run, task Task) (Result, error)
 	text := words.Say(name, prompt.Values{"question": task.Question, "format": format})
 
 	var result Result
-	req := llm.Request{Messages: task.Prompt(text)}
+	req := llm.Request{Messages: task.Prompt(text), Stop: []string{afterCode}}
 	err = run.WithLastCall().Ask(ctx, task, req, func(reply string) (problem error) {
 		result, problem = p.evaluate(ctx, run, task, calc.Find(reply))
 		return problem

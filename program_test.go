@@ -25,6 +25,12 @@ func TestAProgramIsRunAndNotBelieved(t *testing.T) {
 	assert.Equal(t, "per_box = 17\nanswer = 85", stepsOf(trace, reasoning.StepNote)[0].Text)
 }
 
+func TestAProgramIsStoppedAtItsFence(t *testing.T) {
+	fake := llmtest.New(t, text("```python\nanswer = 17 * 5"))
+	assert.Equal(t, "85", solve(t, fake, Task{Strategy: reasoning.Program{}}).Answer)
+	assert.Equal(t, []string{"\n```\n\n"}, fake.Requests()[0].Stop)
+}
+
 func TestAProgramsOwnSentenceIsItsText(t *testing.T) {
 	for printed, want := range map[string]string{
 		"There are {answer} eggs in all.": "There are 85 eggs in all.",

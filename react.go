@@ -208,7 +208,7 @@ func (l *loop) generate(ctx context.Context) (llm.Response, error) {
 		switch {
 		case err == nil:
 			return resp, nil
-		case l.Protocol == "" && !l.inText && errors.Is(err, llm.ErrToolsUnsupported):
+		case l.mayChangeProtocol() && errors.Is(err, llm.ErrToolsUnsupported):
 			l.run.Notef("the model has no native tool calls, so the text protocol takes over")
 			l.speak(ProtocolText)
 		case errors.Is(err, llm.ErrContextOverflow) && l.shrink(l.size/2):

@@ -3,6 +3,7 @@ package reasoning
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/reasoning/reasoning/internal/action"
 	"github.com/reasoning/reasoning/internal/answer"
@@ -14,14 +15,17 @@ import (
 // argument that it does not have, and gives up when that fails. In the text protocol it
 // thinks before each call, and follows the example.
 
+func (l *loop) mayChangeProtocol() bool { return l.Protocol == "" && !l.inText }
+
 // retryInText moves the loop to the text protocol if a reply gives up after such a call, or
-// has nothing to rest on since the call has failed. It reports whether it did.
+// gives a number though the call has failed. It reports whether it did.
 func (l *loop) retryInText(reply string) bool {
 	last := len(l.turns) - 1
-	if l.Protocol != "" || l.inText || last < 0 || l.turns[last].Role != llm.RoleTool {
+	if !l.mayChangeProtocol() || last < 0 || l.turns[last].Role != llm.RoleTool {
 		return false
 	}
-	if !l.lastCallFailed && !answer.GivesUp(reply) {
+	isMadeUp := l.lastCallFailed && strings.ContainsFunc(reply, unicode.IsDigit)
+	if !isMadeUp && !answer.GivesUp(reply) {
 		return false
 	}
 	parameter := l.skippedStep()

@@ -21,7 +21,13 @@ func (l *loop) remarkRightUse(call llm.ToolCall) {
 	if !isMisused {
 		return
 	}
-	if hint := l.words.Say("react.right_use", valuesOf(use)); hint != "" {
+	name := "react.right_use"
+	if use.Tool == call.Name {
+		name = "react.cut_code"
+	} else if l.mayChangeProtocol() {
+		return // a model that has skipped one step skips the next, so it is better off starting again in text
+	}
+	if hint := l.words.Say(name, valuesOf(use)); hint != "" {
 		l.remark(hint)
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
 
-var aHint = regexp.MustCompile(`Use \w+ with .* as the \w+`)
+var aHint = regexp.MustCompile(`\w+ with .* as the \w+`)
 
 func TestAFailedCallIsToldTheRightUseOfACode(t *testing.T) {
 	for name, tt := range map[string]struct {
@@ -20,8 +20,8 @@ func TestAFailedCallIsToldTheRightUseOfACode(t *testing.T) {
 		call     llmtest.Reply
 		hint     string
 	}{
-		"a part":          {2, "BK-17", llmtest.Call("pages", byBook{"17"}), `Use pages with "BK-17" as the book_id`},
-		"another kind":    {2, "Loan L17", llmtest.Call("pages", byBook{"L17"}), `Use loan_book with "L17" as the loan_id`},
+		"a part":          {2, "BK-17", llmtest.Call("pages", byBook{"17"}), `again with "BK-17" as the book_id`},
+		"another kind":    {2, "Loan L17", llmtest.Call("pages", byBook{"L17"}), `loan_book with "L17" as the loan_id`},
 		"the whole":       {2, "book BK-17", llmtest.Call("pages", byBook{"BK-17"}), ""},
 		"another number":  {2, "BK-17", llmtest.Call("pages", byBook{"7"}), ""},
 		"a call that ran": {2, "BK-17", llmtest.Call("loan_book", byLoan{"17"}), ""},
@@ -47,7 +47,7 @@ func TestTheNumberOfACodeIsNoAnswer(t *testing.T) {
 	find := llmtest.Call("loan_book", byLoan{"L1"})
 	fake := llmtest.New(t, find, text("It has 820 pages."), text("I mean 820."))
 	assert.Equal(t, "I mean 820.", solve(t, fake, findingBook(`{"book_id":"B-820"}`)).Text)
-	assert.Equal(t, `Use pages with "B-820" as the book_id`, aHint.FindString(prompt(fake, 2)))
+	assert.Equal(t, `pages with "B-820" as the book_id`, aHint.FindString(prompt(fake, 2)))
 
 	for result, reply := range map[string]string{
 		`{"book_id":"B-820"}`:             "It is B-820.",

@@ -46,6 +46,8 @@ func (dateClass) Attr(name string) (starlark.Value, error) {
 		return nil, errors.New("there is no clock; take the date from the question")
 	case "strptime":
 		return builtin(name, parseDate), nil
+	case "date", "datetime", "timedelta": // a model forgets whether it has imported the class or the module
+		return dateMembers[name], nil
 	}
 	return nil, nil
 }

@@ -31,6 +31,8 @@ func TestPythonAsModelsWriteIt(t *testing.T) {
 		dates + "answer = (date(2025, 1, 1) - datetime.strptime('1/1/2024', '%m/%d/%Y')).days": "366",
 		dates + "answer = [date(2026, 12, 27).weekday(), date(1, 1, 1) < date(1, 1, 2)]":       "6, yes",
 
+		dates + "answer = datetime.date(2019, 6, 18) - datetime.timedelta(days=1)": "2019-06-17",
+
 		dates + "from dateutil.relativedelta import relativedelta\nanswer = date(2023, 3, 31) - relativedelta(months=1)": "2023-02-28",
 	} {
 		evaluation, err := inProcess.Evaluate(t.Context(), code)
