@@ -99,7 +99,7 @@ var routesV2 = readingLongDocuments(droppingUnneededTools([]Route{
 	{
 		Name:     "a free reply that matters or is checked",
 		Strategy: "revise",
-		When:     func(c Class, t Task) bool { return c.FreeReply && (c.HighStakes || t.Verify != nil) },
+		When:     func(c Class, t Task) bool { return c.FreeReply && (needsCare(c, t) || t.Verify != nil) },
 	},
 	{
 		Name:     "a free reply",
@@ -117,6 +117,16 @@ var routesV2 = readingLongDocuments(droppingUnneededTools([]Route{
 		When:     func(_ Class, t Task) bool { return t.Verify != nil },
 	},
 	{
+		Name:     "a short answer that matters",
+		Strategy: "consistency",
+		When:     func(c Class, t Task) bool { return c.ShortAnswer && needsCare(c, t) },
+	},
+	{
+		Name:     "high stakes",
+		Strategy: "reflection",
+		When:     needsCare,
+	},
+	{
 		Name:     "simple",
 		Strategy: "direct",
 		When:     func(c Class, _ Task) bool { return c.Level == LevelSimple },
@@ -127,14 +137,9 @@ var routesV2 = readingLongDocuments(droppingUnneededTools([]Route{
 		When:     func(c Class, _ Task) bool { return c.Level == LevelAmbiguous },
 	},
 	{
-		Name:     "a short answer that is hard or matters",
+		Name:     "a short answer that is hard",
 		Strategy: "consistency",
-		When:     func(c Class, _ Task) bool { return c.ShortAnswer && (c.Level == LevelComplex || c.HighStakes) },
-	},
-	{
-		Name:     "high stakes",
-		Strategy: "reflection",
-		When:     func(c Class, _ Task) bool { return c.HighStakes },
+		When:     func(c Class, _ Task) bool { return c.ShortAnswer && c.Level == LevelComplex },
 	},
 	{
 		Name:     "dependent parts",
@@ -151,6 +156,9 @@ var routesV2 = readingLongDocuments(droppingUnneededTools([]Route{
 		Strategy: "cot",
 	},
 }))
+
+// needsCare reports whether the caller has asked for more than one reply can give.
+func needsCare(c Class, t Task) bool { return c.HighStakes || t.MinConfidence > 0 }
 
 func readingLongDocuments(routes []Route) []Route {
 	for i := range routes {

@@ -84,6 +84,9 @@ func TestDefaultRoutes(t *testing.T) {
 		{class{Level: reasoning.LevelComplex}, Task{HighStakes: true}, "reflection"},
 		{class{Level: reasoning.LevelComplex, ShortAnswer: true}, Task{}, "consistency"},
 		{class{ShortAnswer: true}, Task{HighStakes: true}, "consistency"},
+		{class{ShortAnswer: true}, Task{MinConfidence: 0.8}, "consistency"},
+		{class{Level: reasoning.LevelSimple, ShortAnswer: true}, Task{HighStakes: true}, "consistency"},
+		{free, Task{MinConfidence: 0.8}, "revise"},
 	} {
 		assert.Equal(t, tt.want, routed(t, nil, tt.class, tt.task), tt.class)
 	}

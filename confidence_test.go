@@ -92,7 +92,7 @@ func TestOneChainMeetsMinConfidenceOnlyIfCalibrated(t *testing.T) {
 	var err error
 	engine.Calibration, err = reasoning.FitCalibration(outcomes)
 	require.NoError(t, err)
-	trace, err := engine.Solve(t.Context(), Task{Question: eggs, MinConfidence: 0.85})
+	trace, err := engine.Solve(t.Context(), Task{Question: eggs, Strategy: reasoning.CoT{}, MinConfidence: 0.85})
 	require.NoError(t, err)
 	assert.Equal(t, "0.90 from structure, calibrated", trace.Confidence.String())
 }

@@ -125,7 +125,7 @@ func TestExitStatuses(t *testing.T) {
 		{worked, []string{"eval", file(t, "q.csv", "question,answer\nA?,")}, 2, "line 2 has no answer"},
 		{worked, []string{"serve", "--addr", "0.0.0.0:0"}, 2, "REASONING_API_KEY, or --no-auth"},
 		{worked, []string{"ask", "-s", "consistency", "--max-calls", "2", eggs}, 3, "raise --max-calls"},
-		{worked, []string{"ask", "--min-confidence", "0.5", eggs}, 3, "--strategy consistency"},
+		{worked, []string{"ask", "--strategy", "cot", "--min-confidence", "0.5", eggs}, 3, "--strategy consistency"},
 		{llmtest.Text("I don't know."), []string{"ask", eggs}, 3, "does not know"},
 	} {
 		got := run(t, llmtest.New(t).Always("*", c.reply), "", c.args...)
