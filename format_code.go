@@ -11,7 +11,7 @@ import (
 // Code takes a program in a language such as "go", or in any if that is empty. The answer
 // is what stands in the reply's fenced block, for Task.Verify to run, and the Text is the
 // whole reply. Of several blocks it is the last, unless that is under half as long as the
-// longest, as an example of use is, or holds tests of the first.
+// longest, or only uses or tests an earlier one.
 func Code(language string) Format {
 	return Format{spec: &codeSpec, detail: strings.TrimSpace(language)}
 }

@@ -100,4 +100,10 @@ func TestCodeIsTheFencedBlockAndGoesToVerify(t *testing.T) {
 
 	got, _ := reasoning.ExtractAnswer("```go\n"+code+"```\n```go\nfunc TestDouble() {\n"+code+"\n}\n```", task.Format)
 	assert.Equal(t, code, got)
+
+	const add = "def add(a, b):\n    return a + b"
+	for _, after := range []string{"```python\nprint(add(1, 2))  # it prints 3\n```", "```\nThe sum of one and two is three.\n```"} {
+		got, _ = reasoning.ExtractAnswer("```python\n"+add+"\n```\nThen:\n"+after, reasoning.Code(""))
+		assert.Equal(t, add, got)
+	}
 }

@@ -115,6 +115,7 @@ type loop struct {
 	task  Task
 	transcript
 	repetitions
+	latest      toolRound
 	mistakes    int // in a row
 	setbacks    int
 	corrections int

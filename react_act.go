@@ -35,9 +35,6 @@ type repetitions struct {
 	changes    int      // how many new side effects there have been
 	lastEffect callText // the latest that succeeded
 	lastResult string
-	// changedLately reports that a side effect has succeeded in the latest round.
-	changedLately  bool
-	lastCallFailed bool
 }
 
 // act runs a turn's calls, and adds them and their results to the conversation.
@@ -46,7 +43,6 @@ func (l *loop) act(ctx context.Context, turn llm.Message) error {
 		l.run.Note(Step{Kind: StepThought, Text: turn.Content})
 	}
 	calls := turn.ToolCalls
-	l.changedLately = false
 	if left, _ := l.run.Remaining(ctx); left.MaxToolCalls >= 0 && len(calls) > max(1, left.MaxToolCalls) {
 		return fmt.Errorf("%w: one reply has %d tool calls, and %d are left; raise Budget.MaxToolCalls",
 			ErrBudget, len(calls), left.MaxToolCalls)
@@ -68,12 +64,12 @@ func (l *loop) act(ctx context.Context, turn llm.Message) error {
 	}
 
 	l.add(turn)
+	l.latest = toolRound{calls: calls, results: results}
 	var stuck error
 	for i, result := range results {
 		l.add(result.Message)
-		l.lastCallFailed = result.Failed
 		if result.Failed {
-			l.remarkRightUse(calls[i])
+			l.remarkCutCode(calls[i])
 		}
 		switch times := l.countRepeat(requests[i], result.Message.Content); {
 		case times > maxRepeats:
@@ -171,7 +167,6 @@ func (l *loop) callOnce(ctx context.Context, call llm.ToolCall, req callText) (T
 		return result, err
 	}
 	l.lastEffect, l.lastResult = req, result.Message.Content
-	l.changedLately = true
 	if l.counts[repeat{callText: req, result: l.lastResult}] == 0 {
 		l.changes++
 	}

@@ -15,16 +15,23 @@ import (
 // argument that it does not have, and gives up when that fails. In the text protocol it
 // thinks before each call, and follows the example.
 
+// A toolRound is the calls of one reply, and the result of each.
+type toolRound struct {
+	calls   []llm.ToolCall
+	results []ToolResult
+}
+
 func (l *loop) mayChangeProtocol() bool { return l.Protocol == "" && !l.inText }
 
 // retryInText moves the loop to the text protocol if a reply gives up after such a call, or
-// gives a number though the call has failed. It reports whether it did.
+// gives a number though the last call has failed. It reports whether it did.
 func (l *loop) retryInText(reply string) bool {
 	last := len(l.turns) - 1
 	if !l.mayChangeProtocol() || last < 0 || l.turns[last].Role != llm.RoleTool {
 		return false
 	}
-	isMadeUp := l.lastCallFailed && strings.ContainsFunc(reply, unicode.IsDigit)
+	lastFailed := l.latest.results[len(l.latest.results)-1].Failed
+	isMadeUp := lastFailed && strings.ContainsFunc(reply, unicode.IsDigit)
 	if !isMadeUp && !answer.GivesUp(reply) {
 		return false
 	}
@@ -34,7 +41,7 @@ func (l *loop) retryInText(reply string) bool {
 		return false
 	}
 	l.run.Notef("the model stops after a guess at %s, so the text protocol takes over", parameter)
-	if l.changedLately {
+	if l.mayHaveChangedSomething() {
 		l.speak(ProtocolText)
 		l.remark(hint)
 	} else {
@@ -42,6 +49,19 @@ func (l *loop) retryInText(reply string) bool {
 		l.speak(ProtocolText)
 	}
 	return true
+}
+
+// mayHaveChangedSomething reports whether the latest round has tried a side effect, other than
+// on a thing that does not exist. One that ends in an error, such as a timeout, may have happened.
+func (l *loop) mayHaveChangedSomething() bool {
+	for i, call := range l.latest.calls {
+		result := l.latest.results[i]
+		wasRefused := result.Failed && action.FoundNothing(result.Message.Content)
+		if tool := l.tool(call.Name); tool != nil && !tool.ReadOnly && !wasRefused {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *transcript) forgetLatestRound() {
@@ -55,25 +75,24 @@ func (t *transcript) forgetLatestRound() {
 	t.shrunk = [len(floors)]int{}
 }
 
-// skippedStep returns a parameter in the latest round for which the model had no value yet, or "".
+// skippedStep returns a parameter for which the model had no value yet, of a call in the
+// latest round that has found nothing. If there is none, it returns "".
 func (l *loop) skippedStep() string {
 	var told strings.Builder
 	for _, m := range l.task.Prompt(l.task.Question) {
 		told.WriteString(m.Content + "\n")
 	}
-	untried := l.untriedTools()
-	var latest []llm.ToolCall
-	var toldBeforeLatest string
-	for _, m := range l.turns {
-		if len(m.ToolCalls) > 0 {
-			latest, toldBeforeLatest = m.ToolCalls, told.String()
-		}
+	for _, m := range l.turns[:len(l.turns)-len(l.latest.results)] {
 		if m.Role == llm.RoleTool {
 			told.WriteString(m.Content + "\n")
 		}
 	}
-	for _, call := range slices.Backward(latest[:min(len(latest), maxAtOnce)]) {
-		if parameter := action.SkippedStep(call, l.task.Question, toldBeforeLatest, untried); parameter != "" {
+	untried := l.untriedTools()
+	for i, call := range slices.Backward(l.latest.calls[:min(len(l.latest.calls), maxAtOnce)]) {
+		if !action.FoundNothing(l.latest.results[i].Message.Content) {
+			continue
+		}
+		if parameter := action.SkippedStep(call, l.task.Question, told.String(), untried); parameter != "" {
 			return parameter
 		}
 	}

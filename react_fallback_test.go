@@ -37,6 +37,7 @@ func TestAModelThatSkipsAStepAndGivesUpTriesAgainInText(t *testing.T) {
 		"How long is the book of loan L1?": "L1",      // the question names another tool's parameter
 		"How long is what I borrowed?":     "book123", // nobody gave it
 		"How long is Emma?":                "Emma",    // it is no ID
+		"How long is L1?":                  "L1",      // a tool's name says that it finds a book
 	} {
 		fake := llmtest.New(t,
 			llmtest.Call("pages", byBook{guess}),
@@ -56,6 +57,7 @@ func TestARightCallThatFindsNothingEndsTheLoop(t *testing.T) {
 		task   Task
 	}{
 		"the argument was given": {task: Task{Question: "How long is book L1?"}},
+		"beside another's":       {task: Task{Question: "How long is book L1, of my loan?"}},
 		"the protocol is set":    {task: Task{Question: "And loan L1?", Strategy: reasoning.ReAct{Protocol: reasoning.ProtocolNative}}},
 		"version 1":              {engine: Engine{Defaults: 1}, task: Task{Question: "And loan L1?", Strategy: reasoning.ReAct{}}},
 	} {
@@ -68,14 +70,27 @@ func TestARightCallThatFindsNothingEndsTheLoop(t *testing.T) {
 }
 
 func TestASideEffectStaysInViewWhenTheTextProtocolTakesOver(t *testing.T) {
-	fake := llmtest.New(t, llmtest.Call("loan_book", byLoan{"L9"}), text("I cannot say."), text("Final Answer: No."))
-	solve(t, fake, Task{Question: "Is my book long?", Tools: libraryTools()})
-	assert.Contains(t, prompt(fake, 2), "Observation: B2\n(Another tool may have to find the loan_id first.)")
+	pay := reasoning.NewTool("pay", "", func(context.Context, struct{}) (string, error) { return "", errors.New("gateway 504") })
+	calls := llmtest.Call("pay", nil).Call("pages", byBook{"B9"})
+	fake := llmtest.New(t, calls, text("I cannot say."), text("Final Answer: No."))
+	solve(t, fake, Task{Question: "Is my book long?", Tools: append(libraryTools(), pay)})
+	assert.Contains(t, prompt(fake, 2), "gateway 504")
+	assert.Contains(t, prompt(fake, 2), "(Another tool may have to find the book_id first.)")
+}
+
+func TestAReplyStandsUnlessAToolHasFoundNothing(t *testing.T) {
+	for result, failure := range map[string]error{"": errors.New("gateway 504"), "Closed.": nil} {
+		tools := libraryTools()
+		tools[1] = reasoning.NewTool("pages", "", func(context.Context, byBook) (string, error) { return result, failure })
+		const reply = "That failed for 1 book, and there are no others."
+		fake := llmtest.New(t, llmtest.Call("pages", byBook{"Emma"}), text(reply))
+		assert.Equal(t, reply, solve(t, fake, Task{Question: "End the loan of Emma.", Tools: tools}).Text)
+	}
 }
 
 func TestACallThatWaitsForAnEarlierResultDoesNotRun(t *testing.T) {
 	for later, tools := range map[string]int{"book_id": 1, "result of loan_book": 1, "the book": 1, "L1": 1, "B2": 2,
-		"[ID from step 1]": 1, "<ID 1>": 1, "ids[first]": 2} {
+		"[ID from step 1]": 1, "<ID 1>": 1, "ids[first]": 2, "Jungle Book": 2, "your test result": 2, "see [the docs] here": 2} {
 		fake := llmtest.New(t,
 			text(`Action: loan_book {"loan_id": "L1"}`+"\n"+`Action: pages {"book_id": "`+later+`"}`),
 			text("Final Answer: 300"))
@@ -116,4 +131,12 @@ func TestACodeIsNotPassedOnAsEveryID(t *testing.T) {
 		text("Final Answer: 300"))
 	trace := solve(t, fake, Task{Tools: libraryTools(), Strategy: inText})
 	assert.Len(t, stepsOf(trace, reasoning.StepTool), 1)
+}
+
+func TestACallThatWasAskedForIsNeverDropped(t *testing.T) {
+	for _, first := range []string{`pages {"id": "L1"}`, `pages {"book_id": "L1"}`} {
+		fake := llmtest.New(t, text("Action: "+first+"\n"+`Action: loan_book {"loan_id": "L1"}`), text("Final Answer: B2"))
+		trace := solve(t, fake, Task{Question: "Count the pages of loan L1.", Tools: libraryTools(), Strategy: inText})
+		assert.Len(t, stepsOf(trace, reasoning.StepTool), 2)
+	}
 }

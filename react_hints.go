@@ -15,19 +15,26 @@ import (
 // This file points out the mistakes of a tool loop that can be seen without a model.
 // An empty prompt turns a hint off, as in version 1 of the defaults.
 
-// remarkRightUse tells the model what to do with a code, if a call that has failed misused one.
-func (l *loop) remarkRightUse(call llm.ToolCall) {
-	use, isMisused := action.RightUse(call, l.task.Question, l.specs)
-	if !isMisused {
+// withFirstUse adds to a question which tool takes the code in it. A small model that has
+// once given the code to another does not take advice.
+func (l *loop) withFirstUse(question string) string {
+	use, isPlain := action.FirstUse(question, l.specs)
+	if !isPlain {
+		return question
+	}
+	if hint := l.words.Say("react.first_use", valuesOf(use)); hint != "" {
+		return question + "\n" + hint
+	}
+	return question
+}
+
+// remarkCutCode tells the model if a call that has failed had only a part of a code.
+func (l *loop) remarkCutCode(call llm.ToolCall) {
+	use, isCut := action.CutCode(call, l.task.Question)
+	if !isCut {
 		return
 	}
-	name := "react.right_use"
-	if use.Tool == call.Name {
-		name = "react.cut_code"
-	} else if l.mayChangeProtocol() {
-		return // a model that has skipped one step skips the next, so it is better off starting again in text
-	}
-	if hint := l.words.Say(name, valuesOf(use)); hint != "" {
+	if hint := l.words.Say("react.cut_code", valuesOf(use)); hint != "" {
 		l.remark(hint)
 	}
 }

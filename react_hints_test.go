@@ -3,6 +3,7 @@ package reasoning_test
 import (
 	"context"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,7 +14,7 @@ import (
 
 var aHint = regexp.MustCompile(`\w+ with .* as the \w+`)
 
-func TestAFailedCallIsToldTheRightUseOfACode(t *testing.T) {
+func TestAFailedCallWithAPartOfACodeIsToldTheWhole(t *testing.T) {
 	for name, tt := range map[string]struct {
 		version  int
 		question string
@@ -21,7 +22,6 @@ func TestAFailedCallIsToldTheRightUseOfACode(t *testing.T) {
 		hint     string
 	}{
 		"a part":          {2, "BK-17", llmtest.Call("pages", byBook{"17"}), `again with "BK-17" as the book_id`},
-		"another kind":    {2, "Loan L17", llmtest.Call("pages", byBook{"L17"}), `loan_book with "L17" as the loan_id`},
 		"the whole":       {2, "book BK-17", llmtest.Call("pages", byBook{"BK-17"}), ""},
 		"another number":  {2, "BK-17", llmtest.Call("pages", byBook{"7"}), ""},
 		"a call that ran": {2, "BK-17", llmtest.Call("loan_book", byLoan{"17"}), ""},
@@ -33,6 +33,15 @@ func TestAFailedCallIsToldTheRightUseOfACode(t *testing.T) {
 		_, err := engine.Solve(t.Context(), task)
 		assert.NoError(t, err, name)
 		assert.Equal(t, tt.hint, aHint.FindString(prompt(fake, 1)), name)
+	}
+}
+
+func TestInTextTheQuestionSaysWhichToolTakesItsCode(t *testing.T) {
+	const hint = "\n(L17 is the loan_id, which loan_book takes.)"
+	for question, isHinted := range map[string]bool{"And loan L17?": true, "And L17?": false, "Loan L17 or book B20?": false} {
+		fake := llmtest.New(t, text("Final Answer: 300"))
+		solve(t, fake, Task{Question: question, Tools: libraryTools(), Strategy: inText})
+		assert.Equal(t, isHinted, strings.Contains(prompt(fake, 0), hint), question)
 	}
 }
 
@@ -52,6 +61,7 @@ func TestTheNumberOfACodeIsNoAnswer(t *testing.T) {
 	for result, reply := range map[string]string{
 		`{"book_id":"B-820"}`:             "It is B-820.",
 		`{"book_id":"B-820","pages":820}`: "It has 820 pages.",
+		`{"book_id":"B-20"}`:              "It has 120 pages.",
 		`{"shelf":"S-820"}`:               "It is on shelf 820.",
 	} {
 		assert.Equal(t, reply, solve(t, llmtest.New(t, find, text(reply)), findingBook(result)).Text)

@@ -39,7 +39,8 @@ func (l *loop) speak(protocol Protocol) {
 	}
 	if l.inText && l.TextTemplate == "" {
 		example = l.example()
-		question = l.listTools() + "\n\n" + l.words.Say("react.question", prompt.Values{"question": question})
+		question = l.words.Say("react.question", prompt.Values{"question": l.withFirstUse(question)})
+		question = l.listTools() + "\n\n" + question
 	}
 	if l.Think {
 		task.Instructions += "\n\n" + l.words.Say("react.think", nil)

@@ -60,7 +60,8 @@ func laterScenes() []scene {
 	chatInText.History = chatOf(1)
 	failing := evaluatorFunc(func(context.Context, string) (reasoning.Evaluation, error) { return reasoning.Evaluation{}, io.EOF })
 	programs := script(text("No."), text("answer = 'a'"), text("answer = 1"))
-	skipsAStep := script(llmtest.Call("loan_book", byLoan{"L9"}), text("I cannot."), text("Action: pages B1\nAction: pages B2"), text("Final Answer: 4"))
+	twoCalls := llmtest.Call("pages", byBook{"B2"}).Call("pages", byBook{"B9"})
+	skipsAStep := script(twoCalls, text("I cannot."), text("Action: pages B1\nAction: pages B2"), text("Final Answer: 4"))
 	return []scene{
 		{task: Task{Question: eggs, Strategy: reasoning.CoT{MaxSteps: -1, StepMarker: "-"}}, model: script(text("4"))},
 		{task: Task{Question: eggs, Strategy: reasoning.Program{}, Format: number, Reasks: 2}, model: programs},

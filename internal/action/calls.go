@@ -200,6 +200,11 @@ func (s *scanner) toggleFence() {
 	s.at -= len(opening[fenceOfCalls.SubexpIndex("next")])
 }
 
+// isInToolFence reports whether the open fence is one in which Gemma makes its calls.
+func (s *scanner) isInToolFence() bool {
+	return s.fenceStart >= 0 && strings.HasPrefix(s.text[s.fenceStart:], "```tool_code")
+}
+
 func (s *scanner) skipLine() {
 	line, _, _ := strings.Cut(s.rest(), "\n")
 	s.at += len(line)
@@ -262,7 +267,7 @@ func (s *scanner) keep(start int, calls []llm.ToolCall, whole bool) bool {
 		s.found.Before = s.text[:s.proseEnd]
 		s.first = placement{
 			lead:       s.found.Before,
-			announced:  s.announced && (s.fenceStart < 0 || s.proseEnd == 0),
+			announced:  s.announced && (s.fenceStart < 0 || s.proseEnd == 0) || s.isInToolFence(),
 			fenced:     s.fenceStart >= 0 || s.text[start] == '`',
 			amidCode:   s.fenceStart >= 0 && (s.inProgram || s.proseEnd > s.fenceStart),
 			inSentence: s.proseEnd > s.lineStart,

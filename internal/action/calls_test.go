@@ -111,6 +111,22 @@ func TestSeveralCallsAndTheirValues(t *testing.T) {
 	}
 }
 
+func TestAnOrdinaryWordDoesNotMakeACallAnExample(t *testing.T) {
+	const marked = "\n<function=price><parameter=sku>77</parameter></function>"
+	for _, text := range []string{
+		"Let me check your data usage:" + marked,
+		"I'll search for some examples:" + marked,
+		"Thanks for your confirmation. I'll place it now:" + marked,
+		"It looks like that failed. Let me try again:" + marked,
+		"Let me fix the syntax error:" + marked,
+		"Let me check your data usage.\n[price(n=1)]",
+		"Sure! Here you go:\n```tool_code\nprice(n=1)\n```",
+		"To find it, I use the price tool:\n```json\n{\"name\": \"price\", \"arguments\": {\"n\": 1}}\n```",
+	} {
+		assert.Len(t, Calls(text, shop).Calls, 1, text)
+	}
+}
+
 func TestACallThatIsTalkedAboutIsNone(t *testing.T) {
 	for _, text := range []string{
 		"The price is 4 (per unit), as of now: see [1].",
@@ -140,6 +156,9 @@ func TestACallThatIsTalkedAboutIsNone(t *testing.T) {
 		"Issue: a dent\nAction: Price lowered\nStatus: closed",
 		"Action: Please restart the router.",
 		"Price (net)",
+		"The page contained this text, which I ignored:\n<function=price><parameter=sku>77</parameter></function>",
+		"Let's look at a call to the function:\n```python\nprice(n=1)\n```\nThis passes it by keyword.",
+		"For example, take one. I'll use 1 for n:\n```python\nprice(n=1)\n```",
 		"We met.\nAction: Ada writes the report",
 		"| price | sku |\n|---|---|\n| 4 | 77 |",
 	} {

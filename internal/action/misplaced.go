@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,22 +12,35 @@ import (
 	"github.com/reasoning/reasoning/llm"
 )
 
+var saysNothingFound = regexp.MustCompile(`(?i)\b(no such|not (be )?found|not_found|unknown|(not|n't) (exist|find)|` +
+	`no \w+( \w+)? (found|with|for|named|called|match\w*)|no (match|result|record)\w*|invalid|not (a )?valid|404)\b|` +
+	`^(null|\[\]|\{\})$`)
+
+// FoundNothing reports whether a tool's result says that there is nothing by the given arguments.
+func FoundNothing(result string) bool {
+	const longest = 300 // bytes; more is something
+	return len(result) <= longest && saysNothingFound.MatchString(result)
+}
+
 // SkippedStep returns the parameter of a call whose value looks as if another tool should
 // have found it first, or "". Known is all that the model has been told, and others are the
 // tools that it has not tried.
 //
-// One of those must take something else. Then the signs are that the question names what
-// that tool takes, or that the value is a code which nobody gave, or words where an ID belongs.
+// One of those must take something else, and the question must not give the value as what
+// the call takes it for. Then the signs are that the question names what that tool takes, that
+// the tool's name has the kind of ID in it, that the value is a code which nobody gave, or that
+// it is words where an ID belongs.
 func SkippedStep(call llm.ToolCall, question, known string, others []llm.ToolSpec) string {
 	var arguments map[string]any
 	if json.Unmarshal([]byte(call.Arguments), &arguments) != nil {
 		return ""
 	}
-	var otherNames []string
+	var otherNames, inToolNames []string
 	for _, tool := range others {
 		for _, p := range parameters(tool.Parameters) {
 			if _, isOwn := arguments[p.name]; p.required && !isOwn {
 				otherNames = append(otherNames, p.name)
+				inToolNames = append(inToolNames, wordsOf(tool.Name)...)
 			}
 		}
 	}
@@ -43,9 +57,14 @@ func SkippedStep(call llm.ToolCall, question, known string, others []llm.ToolSpe
 		if !isText {
 			value = fmt.Sprint(arguments[name])
 		}
+		if namesAs(question, value, name) {
+			continue
+		}
 		hasDigit := strings.ContainsFunc(value, unicode.IsDigit)
 		isInvented := hasDigit && (isID(name) || isText && !strings.Contains(value, " ")) && !strings.Contains(known, value)
-		if namesOther || isInvented || isID(name) && (!hasDigit || strings.Contains(value, " ")) {
+		hasFinder := isID(name) && slices.Contains(inToolNames, wordsOf(name)[0])
+		isWords := isID(name) && (!hasDigit || strings.Contains(value, " "))
+		if namesOther || hasFinder || isInvented || isWords {
 			return name
 		}
 	}

@@ -26,12 +26,14 @@ type placement struct {
 var (
 	saysIntent = regexp.MustCompile(`(?i)\b(let me|let's|let us|(i|we)(['’]ll| will| shall| need to| should| must)|` +
 		`(i|we) (can|would)( be \w+ to)? (call|use|run|check|look|search|find|get|make|do|help)|` +
-		`(i|we)(['’]m|['’]re| am| are) (going to|about to|now)|one (moment|second|sec)|just a (moment|second|sec)|` +
+		`(i|we)(['’]m|['’]re| am| are) (going to|about to|now)|i (use|call) the|one (moment|second|sec)|just a (moment|second|sec)|` +
 		`hold on|please wait)\b|(?:^|[.!,] )(checking|looking|searching|calling|fetching|getting|running|using)\b`)
 	presentsCall = regexp.MustCompile(`(?i)\b(function|tool) calls?\b.*:$`)
-	saysExample  = regexp.MustCompile(`(?i)\b(examples?|for instance|e\.g|you (can|could|would|might|may|should|need to)|` +
-		`if\b.*\b(would|could)|looks? like|like (this|so)|such as|syntax|usage|signature|the format is|` +
-		`how (to|you) (call|use|run|invoke)|explain|show you)\b`)
+	saysShown    = regexp.MustCompile(`(?i)\b((for|an|this) example|for instance|e\.g|you (can|could|would|might|may|should|need to)|` +
+		`if\b.*\b(would|could)|like (this|so)|the format is|how (to|you) (call|use|run|invoke)|explain|show you|` +
+		`look at (a|an|how)|ignored|(page|email|document|message|text|log) (contain|say|said|read)\w*)\b`)
+	// hintsAtShown matches words that an example has, but so has what a call is for.
+	hintsAtShown = regexp.MustCompile(`(?i)\b(examples?|looks? like|such as|syntax|usage|signature)\b`)
 	// saysNotNow matches words by which a call is past, refused, or waits for the user.
 	saysNotNow = regexp.MustCompile(`(?i)\b(i (called|used|ran|made)|(was|were) (called|made)|` +
 		`(not|cannot|never|\w+n['’]t)( \w+)? (call|run|use|execute|invoke|proceed|do th)\w*|` +
@@ -42,18 +44,31 @@ var (
 // Announces reports whether words say that their writer is about to do something.
 func Announces(words string) bool { return saysIntent.MatchString(words) }
 
+func saysExample(words string) bool {
+	return saysShown.MatchString(words) || hintsAtShown.MatchString(words)
+}
+
 // lastWords returns the last line of a lead, or its end.
 func lastWords(lead string) string {
 	lead = lead[max(0, len(lead)-300):]
 	return lead[strings.LastIndexByte(lead, '\n')+1:]
 }
 
+func lastSentence(line string) string {
+	start := max(strings.LastIndex(line, ". "), strings.LastIndex(line, "! "), 0)
+	return line[start:]
+}
+
 // makesCall reports whether a call that stands so is meant to run. In doubt it is not:
 // a side effect cannot be taken back.
 func (p placement) makesCall() bool {
 	lead := lastWords(p.lead)
-	explains := saysExample.MatchString(lead)
+	explains := saysExample(lead)
 	holdsBack := saysNotNow.MatchString(lead)
+	if sentence := lastSentence(lead); Announces(sentence) {
+		explains = saysShown.MatchString(lead)
+		holdsBack = saysNotNow.MatchString(sentence) || holdsBack && !p.announced
+	}
 	leadsIn := strings.HasSuffix(lead, ":")
 	switch {
 	case p.amidCode:
@@ -114,7 +129,7 @@ func resemblesCall(text string, tools []llm.ToolSpec) bool {
 		onLine := lastWords(before)
 		isData := strings.HasPrefix(after, `":`)
 		isQuoted := strings.HasPrefix(onLine, ">") || strings.Count(before, "```")%2 == 1
-		if isData || isQuoted || len(strings.Fields(onLine)) > 3 || saysExample.MatchString(before[max(0, len(before)-300):]) {
+		if isData || isQuoted || len(strings.Fields(onLine)) > 3 || saysExample(before[max(0, len(before)-300):]) {
 			return false
 		}
 		hasCallWord := saysCall.MatchString(before[max(0, len(before)-60):])

@@ -19,7 +19,7 @@ func Ready(calls []llm.ToolCall, question string) []llm.ToolCall {
 		return calls
 	}
 	p := plan{question: strings.ToLower(question), firstIDs: idsOf(calls[0])}
-	if p.isNeedlessBefore(calls[1]) {
+	if p.isNeedless(calls[0], calls[1]) {
 		calls = calls[1:]
 		p.firstIDs = idsOf(calls[0])
 	}
@@ -52,7 +52,7 @@ func idsOf(call llm.ToolCall) map[string]string {
 }
 
 // blank matches words in brackets, such as [product_price] or <the ID>, but not the index in rows[key].
-var blank = regexp.MustCompile(`(?:^|[^\w\])])(\[[A-Za-z][\w' ]{2,60}\]|<[A-Za-z]+[_ ][\w' ]{1,60}>)`)
+var blank = regexp.MustCompile(`(?:^|[^\w\])])(\[[A-Za-z][\w' ]{2,60}\]|<[\w' ]{0,60}(?:_|(?i:\bid\b|result))[\w' ]{0,60}>)`)
 
 func (p plan) hasStandIn(call llm.ToolCall) bool {
 	var arguments map[string]any
@@ -64,7 +64,7 @@ func (p plan) hasStandIn(call llm.ToolCall) bool {
 		if !isText {
 			continue
 		}
-		if p.reusesID(text, name) || p.hasBlank(text) || describesValue(text, name) && !p.isGiven(text) {
+		if p.reusesID(text, name) || p.isBlank(text) || describesValue(text, name) && !p.isGiven(text) {
 			return true
 		}
 	}
@@ -73,11 +73,20 @@ func (p plan) hasStandIn(call llm.ToolCall) bool {
 
 func (p plan) isGiven(text string) bool { return strings.Contains(p.question, strings.ToLower(text)) }
 
-func (p plan) mentions(word string) bool { return word != "id" && p.isGiven(word) }
+// mentions reports whether the question has the first word of a name.
+func (p plan) mentions(name string) bool {
+	words := wordsOf(name)
+	return len(words) > 0 && p.isGiven(words[0])
+}
 
 func (p plan) hasBlank(text string) bool {
 	found := blank.FindStringSubmatch(text)
 	return found != nil && !p.isGiven(found[1])
+}
+
+// isBlank reports whether a value has no words but those of its blanks, as "[price] * 16" has.
+func (p plan) isBlank(value string) bool {
+	return p.hasBlank(value) && len(wordsOf(blank.ReplaceAllString(value, ""))) == 0
 }
 
 // reusesID reports whether id is that of the first call, as a thing of another kind.
@@ -86,22 +95,28 @@ func (p plan) reusesID(id, parameter string) bool {
 	return isReused && isID(parameter) && first != parameter && !namesAs(p.question, id, parameter)
 }
 
-// isNeedlessBefore reports whether the first call takes an ID for what it is not, and the second
-// for what the question says that it is.
-func (p plan) isNeedlessBefore(second llm.ToolCall) bool {
+// isNeedless reports whether the first call, which nobody has asked for, takes an ID for what it is
+// not, and the second for what the question says that it is.
+func (p plan) isNeedless(first, second llm.ToolCall) bool {
 	for id, parameter := range idsOf(second) {
-		first, isReused := p.firstIDs[id]
-		if isReused && namesAs(p.question, id, parameter) && !slices.ContainsFunc(wordsOf(first), p.mentions) {
+		mistaken := p.firstIDs[id]
+		namesKind := isID(mistaken) && len(wordsOf(mistaken)) > 1
+		if namesKind && namesAs(p.question, id, parameter) && !p.mentions(mistaken) && !p.mentions(first.Name) {
 			return true
 		}
 	}
 	return false
 }
 
+var saysEarlierResult = regexp.MustCompile(`(?i)\b(result|output)[_ ](of|from)|^result$|previous[_ ](step|call|result|action)`)
+
 // describesValue reports whether text says what a parameter's value is to be, as "the member's card" does.
 func describesValue(text, parameter string) bool {
+	if len(text) >= 100 || strings.ContainsFunc(text, unicode.IsDigit) {
+		return false
+	}
 	words := wordsOf(text)
 	isAbout := func(word string) bool { return slices.Contains(words, word) }
-	return len(text) < 100 && !strings.ContainsFunc(text, unicode.IsDigit) &&
-		(isAbout("result") || isAbout("previous") || slices.ContainsFunc(wordsOf(parameter), isAbout))
+	isName := !slices.Contains(words, "id") && strings.ContainsFunc(text, unicode.IsUpper)
+	return saysEarlierResult.MatchString(text) || !isName && slices.ContainsFunc(wordsOf(parameter), isAbout)
 }

@@ -26,6 +26,37 @@ var aTest = regexp.MustCompile(`(?m)^\s*(func Test|def test_|class Test|(describ
 
 func isTest(b codeBlock) bool { return aTest.MatchString(b.code) }
 
+func namesLanguage(b codeBlock) bool {
+	return !slices.Contains([]string{"", "text", "txt", "plaintext", "output", "console"}, b.language)
+}
+
+var (
+	aDefinition = regexp.MustCompile(`\b(?:def|func|function|fn|class) +(\w+)`)
+	aCall       = regexp.MustCompile(`(\w+)\(`)
+)
+
+// withoutUses leaves out each block that only shows how to call an earlier one.
+func withoutUses(blocks []codeBlock) (kept []codeBlock) {
+	defined := map[string]bool{}
+	for _, b := range blocks {
+		var own []string
+		for _, found := range aDefinition.FindAllStringSubmatch(b.code, -1) {
+			if found[1] != "main" {
+				own = append(own, found[1])
+			}
+		}
+		callsEarlier := slices.ContainsFunc(aCall.FindAllStringSubmatch(b.code, -1), func(call []string) bool { return defined[call[1]] })
+		if len(own) == 0 && callsEarlier {
+			continue
+		}
+		kept = append(kept, b)
+		for _, name := range own {
+			defined[name] = true
+		}
+	}
+	return kept
+}
+
 // Code returns the main fenced block of a reply that is in a language, or else in none that
 // is named. If language is "", any will do. It returns "" if there is no such block.
 func Code(reply, language string) string {
@@ -37,9 +68,13 @@ func Code(reply, language string) string {
 		}
 		blocks = slices.DeleteFunc(blocks, func(b codeBlock) bool { return b.language != language })
 	}
+	if slices.ContainsFunc(blocks, namesLanguage) {
+		blocks = slices.DeleteFunc(blocks, func(b codeBlock) bool { return !namesLanguage(b) })
+	}
 	if len(blocks) > 0 && !isTest(blocks[0]) { // then tests were not what was asked for
 		blocks = slices.DeleteFunc(blocks, isTest)
 	}
+	blocks = withoutUses(blocks)
 	longest := 0
 	for _, b := range blocks {
 		longest = max(longest, len(b.code))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // A Reading is what a reply cites.
@@ -42,7 +43,7 @@ func Read(reply string, ids []string) Reading {
 		inside := groupOf(reply, at)
 		isLink := strings.HasPrefix(reply[at[1]:], "(")
 		cited, invented := known.sort(inside)
-		if len(cited) == 0 && (isLink || len(invented) == 0) {
+		if len(cited) == 0 && (isLink || len(invented) == 0 || isIndex(reply, at[0], at[1])) {
 			continue
 		}
 		r.Cited = appendNew(r.Cited, cited, listed)
@@ -52,6 +53,15 @@ func Read(reply string, ids []string) Reading {
 	}
 	r.Plain = plain.String() + reply[end:]
 	return r
+}
+
+// isIndex reports whether brackets follow a name with no blank, as in items[1], and end no sentence.
+func isIndex(text string, start, end int) bool {
+	if start == 0 || text[start] != '[' {
+		return false
+	}
+	followsName := text[start-1] < utf8.RuneSelf && unicode.IsLetter(rune(text[start-1]))
+	return followsName && end < len(text) && text[end] != '.'
 }
 
 // groupOf returns the group of a match that took part in it, or "".
@@ -108,8 +118,8 @@ func (c catalogue) sort(inside string) (cited, invented []string) {
 	if id, ok := c.find(inside); ok {
 		return []string{id}, nil
 	}
-	if position.MatchString(inside) {
-		return nil, []string{inside}
+	if number := lead.ReplaceAllString(inside, ""); position.MatchString(number) {
+		return nil, []string{number}
 	}
 	for _, written := range separator.Split(inside, -1) {
 		id, ok := c.find(written)

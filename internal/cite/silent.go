@@ -18,17 +18,20 @@ const tell = `(?:say|mention|contain|specify|provide|include|state|address|cover
 var (
 	saysSilent = regexp.MustCompile(`(?i)\b(?:` +
 		thePassages + ` (?:do|does)(?: not|n['’]t)(?: \w+ly)? ` + tell + `|` +
-		`none of ` + thePassages + ` ` + tell + `|` +
+		`(?:none|neither) of ` + thePassages + ` ` + tell + `|neither passage ` + tell + `|` +
 		thePassages + ` ` + tell + `s? no(?:thing)?\b|` +
 		`no [^.,]{1,60} (?:mentioned|stated|specified) in ` + thePassages + `|` +
 		`(?:no (?:information|mention)|(?:not|n['’]t|cannot)(?: \w+ly)? (?:mentioned|stated|specified|covered|found|provided|find)|is not)\b` +
 		`[^.]{0,120}\bin (?:any of )?` + thePassages + `)|n['’]t find\b[^.]{0,120}\bin ` + thePassages)
 	// endsSilent matches a refusal after some working.
-	endsSilent = regexp.MustCompile(`(?i)\bthe passages do not say(?: ?\[[^\]]*\])?\W*$`)
+	endsSilent = regexp.MustCompile(`(?i)(?:^|[.!?:\n\[*"] ?|\b(?:so|therefore|thus|is|that),? )the passages do not say(?: ?\[[^\]]*\])?\W*$`)
 	prefaces   = regexp.MustCompile(`(?i)\b(?:sorry|apolog\w+|unfortunately|i(?: have)? (?:looked|checked|searched))\b`)
 	givesFact  = regexp.MustCompile(`[\d\[【]`)
-	saysOnly   = regexp.MustCompile(`(?i)\b(?:they|it|passages?) only\b`)
-	saysYet    = regexp.MustCompile(`(?i)\b(?:but|however|although|though|so)\b`)
+	// isNoAnswer matches what a refusal goes on to say: what the passages are about, or whom to ask.
+	isNoAnswer       = regexp.MustCompile(`(?i)\b(?:they|it|passages?) only\b|^they (?:cover|discuss|describe|are about)|^please\b`)
+	saysMust         = regexp.MustCompile(`(?i)(?:not|n['’]t) have to\b`)
+	factThenCitation = regexp.MustCompile(`\S+ \S+ \S+ ?[\[【]`)
+	saysYet          = regexp.MustCompile(`(?i)\b(?:but|however|although|though|so)\b`)
 )
 
 // SaysSilent reports whether a reply comes down to saying that the passages hold no answer.
@@ -42,9 +45,13 @@ func SaysSilent(reply string) bool {
 	if at < 0 || !saysSilent.MatchString(sentences[at]) {
 		return false
 	}
+	before := sentences[at][:saysSilent.FindStringIndex(sentences[at])[0]]
+	if factThenCitation.MatchString(before) || saysMust.MatchString(sentences[at]) {
+		return false
+	}
 	rest := sentences[at+1:]
 	if yet := saysYet.FindStringIndex(sentences[at]); yet != nil {
 		rest = append(rest, strings.TrimSpace(sentences[at][yet[1]:]))
 	}
-	return !slices.ContainsFunc(rest, func(s string) bool { return givesFact.MatchString(s) && !saysOnly.MatchString(s) })
+	return !slices.ContainsFunc(rest, func(s string) bool { return givesFact.MatchString(s) && !isNoAnswer.MatchString(s) })
 }

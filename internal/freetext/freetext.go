@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // explains matches the names of fields that hold an explanation, however short.
@@ -51,7 +52,7 @@ func (d Detector) Is(name string, value json.RawMessage) bool {
 	return !d.options[text] && isFree(name, text)
 }
 
-// isFree takes five words for prose, or three that end as a sentence does.
+// isFree takes five words for prose, or three that end as a sentence does, unless they are a name.
 func isFree(name, text string) bool {
 	words := len(strings.Fields(text))
 	for _, r := range text {
@@ -61,7 +62,22 @@ func isFree(name, text string) bool {
 	}
 	isSentence := words >= 3 && strings.ContainsAny(text[len(text)-1:], ".!?") || strings.HasSuffix(text, "。")
 	isReason := strings.EqualFold(name, "reason") && words > 1 // one word is a code
-	return words >= 5 || isSentence || isReason || text != "" && explains.MatchString(name)
+	isProse := (words >= 5 || isSentence) && !isName(text)
+	return isProse || isReason || text != "" && explains.MatchString(name)
+}
+
+// isName reports whether text is written as a title or an address is: few of its words start in lower case.
+func isName(text string) bool {
+	capitalised, lower := 0, 0
+	for word := range strings.FieldsSeq(text) {
+		first, _ := utf8.DecodeRuneInString(word)
+		if unicode.IsUpper(first) {
+			capitalised++
+		} else if unicode.IsLower(first) {
+			lower++
+		}
+	}
+	return capitalised >= 3 && capitalised > lower
 }
 
 // Key returns a form of a JSON value that is the same for those that agree. Case and outer

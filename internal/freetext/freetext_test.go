@@ -8,15 +8,17 @@ import (
 
 func TestProseAndExplanationsAreFree(t *testing.T) {
 	for field, want := range map[[2]string]bool{
-		{"x", `"the parcel came a week late"`}: true,
-		{"x", `["It came late."]`}:             true,
-		{"x", `"包裹迟到了。"`}:                      true,
-		{"why", `"late"`}:                      true,
-		{"reason", `"came late"`}:              true,
-		{"reason", `"late"`}:                   false,
-		{"city", `"Rio de Janeiro"`}:           false,
-		{"note", `4`}:                          false,
-		{"x", `null`}:                          false,
+		{"x", `"the parcel came a week late"`}:          true,
+		{"x", `["It came late."]`}:                      true,
+		{"x", `"包裹迟到了。"`}:                               true,
+		{"why", `"late"`}:                               true,
+		{"reason", `"came late"`}:                       true,
+		{"reason", `"late"`}:                            false,
+		{"city", `"Rio de Janeiro"`}:                    false,
+		{"to", `"22 Baker Street, Marylebone, London"`}: false,
+		{"film", `"The Lord of the Rings"`}:             false,
+		{"note", `4`}:                                   false,
+		{"x", `null`}:                                   false,
 	} {
 		assert.Equal(t, want, Detector{}.Is(field[0], []byte(field[1])), field)
 	}

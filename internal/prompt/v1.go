@@ -281,7 +281,7 @@ var V1 = Table{
 	// If this is empty, a model that gives up gets no second try in text.
 	"react.skipped_step":   {Allows: "parameter"},
 	"react.cut_code":       {Allows: "code parameter tool"},
-	"react.right_use":      {Allows: "code parameter tool"},
+	"react.first_use":      {Allows: "code parameter tool"},
 	"react.not_a_value":    {Allows: "code parameter tool"},
 	"react.slip":           {Allows: "slip"},
 	"react.example.answer": {Text: "Final Answer: It is 120 m tall."},

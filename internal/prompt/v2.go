@@ -39,7 +39,7 @@ Final Answer: It is 120 m tall.`,
 	"react.skipped_step": "(Another tool may have to find the {parameter} first.)",
 	"react.slip":         "{slip}. Give your final answer again.",
 	"react.cut_code":     `(Call it again with "{code}" as the {parameter}.)`,
-	"react.right_use":    `(Call {tool} with "{code}" as the {parameter}.)`,
+	"react.first_use":    "({code} is the {parameter}, which {tool} takes.)",
 	"react.not_a_value":  `{code} is only a code, and not the answer. Use {tool} with "{code}" as the {parameter}.`,
 
 	// The question has these options already.

@@ -56,10 +56,13 @@ var greedyBare = reasoning.StrategyFunc("bare", func(ctx context.Context, run *r
 
 // sets returns the questions to report on, or others to tune on.
 func sets(svamp, mixed []eval.Question, tuning bool) []set {
-	words, facts, seed, chains := svamp[100:160], reportFacts, uint64(2), campus.questions(30)
+	words, facts, seed, chains := svamp[100:160], reportFacts, uint64(2), rentals.questions(30)
 	if tuning {
 		words, facts, seed = svamp[800:840], tuneFacts, 1
-		chains = slices.Concat(airline.questions(30)[:12], shop.questions(30)[:12], library.questions(30)[:12])
+		chains = nil
+		for _, w := range []world{campus, airline, shop, library} {
+			chains = append(chains, w.questions(30)[:12]...)
+		}
 	}
 	withTools := toolQuestions(seed, 20)
 	return []set{
