@@ -118,8 +118,9 @@ type loop struct {
 	latest      toolRound
 	mistakes    int // in a row
 	setbacks    int
+	retreats    int
 	corrections int
-	hasObjected bool
+	objections  []string
 	confidence  Confidence
 }
 
@@ -162,10 +163,10 @@ func (l *loop) round(ctx context.Context) (result Result, done bool, err error) 
 		l.mistakes = 0
 		return Result{}, false, l.act(ctx, turn)
 	}
-	if l.retryInText(resp.Message.Content) {
+	if l.retryAfterGuess(resp.Message.Content) {
 		return Result{}, false, nil
 	}
-	if err == nil && l.objectOnce(ctx, resp.Message, result) {
+	if err == nil && l.object(ctx, resp.Message, result) {
 		return Result{}, false, nil
 	}
 	if err == nil {

@@ -79,6 +79,7 @@ func (l *loop) act(ctx context.Context, turn llm.Message) error {
 			l.remarkRepeated()
 		}
 	}
+	l.showToolsAgain()
 	if stuck == nil && objection == "" {
 		stuck = l.assess(ctx)
 	}

@@ -13,7 +13,10 @@ import (
 
 // With native calls, a small model goes straight for the last tool of a chain, with an
 // argument that it does not have, and gives up when that fails. In the text protocol it
-// thinks before each call, and follows the example.
+// thinks before each call, and follows the example. If it picks the wrong tool there too, it
+// takes no advice, but picks another once that one is out of sight.
+
+const maxRetreats = 4 // in the text protocol
 
 // A toolRound is the calls of one reply, and the result of each.
 type toolRound struct {
@@ -23,11 +26,11 @@ type toolRound struct {
 
 func (l *loop) mayChangeProtocol() bool { return l.Protocol == "" && !l.inText }
 
-// retryInText moves the loop to the text protocol if a reply gives up after such a call, or
-// gives a number though the last call has failed. It reports whether it did.
-func (l *loop) retryInText(reply string) bool {
+// retryAfterGuess gives the model another try if a reply gives up after such a call, or has a
+// number though the last call has failed. It reports whether it did.
+func (l *loop) retryAfterGuess(reply string) bool {
 	last := len(l.turns) - 1
-	if !l.mayChangeProtocol() || last < 0 || l.turns[last].Role != llm.RoleTool {
+	if l.Protocol == ProtocolNative || last < 0 || l.turns[last].Role != llm.RoleTool || len(l.latest.calls) == 0 {
 		return false
 	}
 	lastFailed := l.latest.results[len(l.latest.results)-1].Failed
@@ -35,10 +38,13 @@ func (l *loop) retryInText(reply string) bool {
 	if !isMadeUp && !answer.GivesUp(reply) {
 		return false
 	}
-	parameter := l.skippedStep()
+	tool, parameter := l.skippedStep()
 	hint := l.words.Say("react.skipped_step", prompt.Values{"parameter": parameter})
-	if parameter == "" || hint == "" {
+	switch {
+	case parameter == "" || hint == "":
 		return false
+	case l.inText:
+		return l.retreatFrom(tool)
 	}
 	l.run.Notef("the model stops after a guess at %s, so the text protocol takes over", parameter)
 	if l.mayHaveChangedSomething() {
@@ -49,6 +55,31 @@ func (l *loop) retryInText(reply string) bool {
 		l.speak(ProtocolText)
 	}
 	return true
+}
+
+// retreatFrom takes back the latest round, and leaves a tool off the list until a call finds
+// something. It reports whether it did. That drives the model to other tools, so all must be harmless.
+func (l *loop) retreatFrom(tool string) bool {
+	hasSideEffect := func(t Tool) bool { return !t.ReadOnly }
+	canHide := l.TextTemplate == "" && l.tool(tool) != nil && !slices.Contains(l.hidden, tool)
+	if !canHide || l.retreats == maxRetreats || slices.ContainsFunc(l.task.Tools, hasSideEffect) {
+		return false
+	}
+	l.run.Notef("the model stops after a guess with %s, so it tries again without that tool", tool)
+	l.retreats++
+	l.hidden = append(l.hidden, tool)
+	l.forgetLatestRound()
+	l.speak(ProtocolText)
+	return true
+}
+
+// showToolsAgain ends a retreat once a call has found something.
+func (l *loop) showToolsAgain() {
+	hasFound := func(r ToolResult) bool { return !r.Failed && !action.FoundNothing(r.Message.Content) }
+	if len(l.hidden) > 0 && slices.ContainsFunc(l.latest.results, hasFound) {
+		l.hidden = nil
+		l.speak(ProtocolText)
+	}
 }
 
 // mayHaveChangedSomething reports whether the latest round has tried a side effect, other than
@@ -64,20 +95,21 @@ func (l *loop) mayHaveChangedSomething() bool {
 	return false
 }
 
-func (t *transcript) forgetLatestRound() {
+func (l *loop) forgetLatestRound() {
+	l.latest = toolRound{}
 	for isResult := true; isResult; {
-		last := len(t.turns) - 1
-		isResult = t.turns[last].Role == llm.RoleTool
-		t.size -= turnSize(t.turns[last])
-		t.turns = t.turns[:last]
-		delete(t.remarks, last)
+		last := len(l.turns) - 1
+		isResult = l.turns[last].Role == llm.RoleTool
+		l.size -= turnSize(l.turns[last])
+		l.turns = l.turns[:last]
+		delete(l.remarks, last)
 	}
-	t.shrunk = [len(floors)]int{}
+	l.shrunk = [len(floors)]int{}
 }
 
-// skippedStep returns a parameter for which the model had no value yet, of a call in the
-// latest round that has found nothing. If there is none, it returns "".
-func (l *loop) skippedStep() string {
+// skippedStep returns a tool that has found nothing in the latest round, and its parameter for
+// which the model had no value yet. Both are empty if there is none.
+func (l *loop) skippedStep() (tool, parameter string) {
 	var told strings.Builder
 	for _, m := range l.task.Prompt(l.task.Question) {
 		told.WriteString(m.Content + "\n")
@@ -93,8 +125,8 @@ func (l *loop) skippedStep() string {
 			continue
 		}
 		if parameter := action.SkippedStep(call, l.task.Question, told.String(), untried); parameter != "" {
-			return parameter
+			return call.Name, parameter
 		}
 	}
-	return ""
+	return "", ""
 }

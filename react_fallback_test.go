@@ -89,12 +89,12 @@ func TestAReplyStandsUnlessAToolHasFoundNothing(t *testing.T) {
 }
 
 func TestACallThatWaitsForAnEarlierResultDoesNotRun(t *testing.T) {
-	for later, tools := range map[string]int{"book_id": 1, "result of loan_book": 1, "the book": 1, "L1": 1, "B2": 2,
+	for later, tools := range map[string]int{"book_id": 1, "result of loan_book": 1, "the book": 1, "L1": 1, "book_123": 1, "B2": 2,
 		"[ID from step 1]": 1, "<ID 1>": 1, "ids[first]": 2, "Jungle Book": 2, "your test result": 2, "see [the docs] here": 2} {
 		fake := llmtest.New(t,
 			text(`Action: loan_book {"loan_id": "L1"}`+"\n"+`Action: pages {"book_id": "`+later+`"}`),
 			text("Final Answer: 300"))
-		trace := solve(t, fake, Task{Tools: libraryTools(), Strategy: inText})
+		trace := solve(t, fake, Task{Notes: "There is a B2.", Tools: libraryTools(), Strategy: inText})
 		assert.Len(t, stepsOf(trace, reasoning.StepTool), tools, later)
 	}
 }
@@ -139,4 +139,21 @@ func TestACallThatWasAskedForIsNeverDropped(t *testing.T) {
 		trace := solve(t, fake, Task{Question: "Count the pages of loan L1.", Tools: libraryTools(), Strategy: inText})
 		assert.Len(t, stepsOf(trace, reasoning.StepTool), 2)
 	}
+}
+
+func TestAWrongToolIsOutOfSightUntilAnotherFindsSomething(t *testing.T) {
+	guess := []llmtest.Reply{text(`Action: pages {"book_id": "L1"}`), text("Final Answer: There is no such book.")}
+	task := Task{Question: "How long is the book of loan L1?", Tools: libraryTools(), Strategy: inText}
+	trace := solve(t, llmtest.New(t, guess...), task)
+	assert.Equal(t, "There is no such book.", trace.Text, "the other tool may have a side effect")
+
+	task.Tools[0].ReadOnly, task.Tools[1].ReadOnly = true, true
+	fake := llmtest.New(t, guess[0], guess[1],
+		text(`Action: loan_book {"loan_id": "L1"}`), text(`Action: pages {"book_id": "B2"}`), text("Final Answer: 300"))
+	assert.Equal(t, "300", solve(t, fake, task).Answer)
+	assert.NotContains(t, prompt(fake, 2), "pages")
+	assert.Contains(t, fake.Requests()[3].Messages[len(fake.Requests()[3].Messages)-3].Content, "- pages")
+
+	trace = solve(t, llmtest.New(t, guess[0], guess[1], guess[0], guess[1]), task)
+	assert.Equal(t, "There is no such book.", trace.Text, "it insists")
 }

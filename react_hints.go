@@ -43,35 +43,38 @@ func valuesOf(use action.Use) prompt.Values {
 	return prompt.Values{"code": use.Code, "parameter": use.Parameter, "tool": use.Tool}
 }
 
-// objectOnce sends back the first short reply that is plainly wrong, and reports whether it did.
-func (l *loop) objectOnce(ctx context.Context, turn llm.Message, result Result) bool {
-	const longest = 2000 // bytes
-	if l.hasObjected || l.task.Reasks < 0 || len(result.Text) > longest || l.isTyped() {
+// object sends back a short reply that is plainly wrong, and reports whether it did. It says nothing twice.
+func (l *loop) object(ctx context.Context, turn llm.Message, result Result) bool {
+	const most, longest = 2, 2000 // objections, and bytes
+	if len(l.objections) == most || l.task.Reasks < 0 || len(result.Text) > longest || l.isTyped() {
 		return false
 	}
-	objection := cmp.Or(l.objectToCode(result), l.objectToSlip(result))
-	if objection == "" || l.writesText() {
+	objection := cmp.Or(l.objectToReading(result), l.objectToSlip(result))
+	if objection == "" || slices.Contains(l.objections, objection) || l.writesText() {
 		return false
 	}
 	if _, budgetLeft := l.run.Remaining(ctx); !budgetLeft {
 		return false
 	}
-	l.hasObjected = true
+	l.objections = append(l.objections, objection)
 	l.add(turn)
 	l.add(llm.User(objection))
 	return true
 }
 
-// objectToCode returns what to say if a reply takes a code in the latest result for the value that was wanted.
-func (l *loop) objectToCode(result Result) string {
+// objectToReading returns what to say if a reply takes a number in the latest result for the answer too soon.
+func (l *loop) objectToReading(result Result) string {
 	if len(l.turns) == 0 || l.turns[len(l.turns)-1].Role != llm.RoleTool {
 		return ""
 	}
-	use, isMistaken := action.MistakenForValue(result.Text, l.turns[len(l.turns)-1].Content, l.untriedTools())
-	if !isMistaken {
-		return ""
+	latest := l.turns[len(l.turns)-1].Content
+	if use, isMistaken := action.MistakenForValue(result.Text, latest, l.untriedTools()); isMistaken {
+		return l.words.Say("react.not_a_value", valuesOf(use))
 	}
-	return l.words.Say("react.not_a_value", valuesOf(use))
+	if count := action.UnusedCount(l.task.Question, result.Text, latest, l.history); count != "" {
+		return l.words.Say("react.unused_count", prompt.Values{"count": count})
+	}
+	return ""
 }
 
 // objectToSlip returns what to say if the answer is the result of a wrong calculation.

@@ -83,3 +83,21 @@ func TestAnAnswerThatIsASlipGoesBackOnce(t *testing.T) {
 	assert.NoError(t, err)
 	assert.Equal(t, "18398", trace.Answer)
 }
+
+func TestAnAnswerThatLeavesOutTheQuestionsCountGoesBack(t *testing.T) {
+	look := llmtest.Call("pages", byBook{"B2"})
+	task := Task{Question: "How many pages are in 19 copies of B2?", Tools: libraryTools()}
+	fake := llmtest.New(t, look, text("300 pages."), text("5700"))
+	assert.Equal(t, "5700", solve(t, fake, task).Answer)
+	assert.Contains(t, prompt(fake, 2), "also has the number 19")
+
+	for question, reply := range map[string]string{
+		"How many pages are in 19 copies of B2?": "5700 pages.",
+		"How many pages has each of 19 copies?":  "Each of the 19 has 300.",
+		"How many pages has book 2 in all?":      "300 pages.", // the call has it
+		"My son is 12 and asks if B2 is long.":   "It has 300 pages.",
+	} {
+		task.Question = question
+		assert.Equal(t, reply, solve(t, llmtest.New(t, look, text(reply)), task).Text)
+	}
+}

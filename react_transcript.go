@@ -17,6 +17,7 @@ type transcript struct {
 	words  prompt.Writer
 	inText bool
 	specs  []llm.ToolSpec
+	hidden []string      // the names of those that the text protocol does not list for now
 	turns  []llm.Message // after the question, in the native form
 	size   int           // of their content
 	sent   []llm.Message // the opening and the turns, as the model gets them
@@ -71,7 +72,9 @@ func (t *transcript) example() []llm.Message {
 }
 
 func (t *transcript) listTools() string {
-	return t.words.Say("react.tools", prompt.Values{"tools": action.Describe(t.words, t.specs)})
+	isHidden := func(tool llm.ToolSpec) bool { return slices.Contains(t.hidden, tool.Name) }
+	listed := slices.DeleteFunc(slices.Clone(t.specs), isHidden)
+	return t.words.Say("react.tools", prompt.Values{"tools": action.Describe(t.words, listed)})
 }
 
 func (t *transcript) request() llm.Request {

@@ -71,6 +71,7 @@ func laterScenes() []scene {
 		{task: Task{Question: eggs, Format: number, Strategy: ReAct{}}, model: script(text("17 * 5 = 95"), text("85"))},
 		{task: findingBook("book_id: B82"), model: script(llmtest.Call("loan_book", byLoan{"L1"}), text("82"), text("4"))},
 		{task: Task{Question: "Loan L17", Tools: libraryTools(), Strategy: inText}, model: script(llmtest.Call("pages", byBook{"L17"}), text("4"))},
+		{task: Task{Question: "How many pages in 3 copies?", Tools: libraryTools()}, model: script(llmtest.Call("pages", byBook{"B2"}), text("300"), text("900"))},
 		{task: chatInText, model: script(text("Final Answer: 4"))},
 		{task: Task{Question: eggs, Strategy: ToT{Depth: 1}, Verify: is("85")}, model: twoPaths},
 		{task: Task{Question: "Hello", History: chatOf(10)}, model: script(text("Notes."), text("Hi.")), prepare: shortMemory},

@@ -106,7 +106,7 @@ func withWrittenCalls(resp llm.Response, task *Task, req *llm.Request, tools []l
 		return resp, nil
 	}
 	if len(req.Tools) == 0 {
-		written.Calls = action.Ready(written.Calls, task.Question)
+		written.Calls = action.Ready(written.Calls, task.Question, req.Messages)
 	}
 	ids := newCallIDs(req.Label, req.Messages)
 	for i := range written.Calls {

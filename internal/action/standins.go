@@ -12,13 +12,13 @@ import (
 )
 
 // Ready returns those of a reply's calls that can run now. A model that plans ahead writes
-// later calls too, with a stand-in for the result of an earlier one.
-func Ready(calls []llm.ToolCall, question string) []llm.ToolCall {
+// later calls too, with a stand-in for the result of an earlier one. Told is what it was sent.
+func Ready(calls []llm.ToolCall, question string, told []llm.Message) []llm.ToolCall {
 	const most = 16 // calls that are looked at
 	if len(calls) <= 1 {
 		return calls
 	}
-	p := plan{question: strings.ToLower(question), firstIDs: idsOf(calls[0])}
+	p := plan{question: strings.ToLower(question), told: told, firstIDs: idsOf(calls[0])}
 	if p.isNeedless(calls[0], calls[1]) {
 		calls = calls[1:]
 		p.firstIDs = idsOf(calls[0])
@@ -33,7 +33,8 @@ func Ready(calls []llm.ToolCall, question string) []llm.ToolCall {
 
 // A plan is what the later calls of a reply are read against.
 type plan struct {
-	question string            // in lower case
+	question string // in lower case
+	told     []llm.Message
 	firstIDs map[string]string // the parameter that each ID has in the first call
 }
 
@@ -64,7 +65,8 @@ func (p plan) hasStandIn(call llm.ToolCall) bool {
 		if !isText {
 			continue
 		}
-		if p.reusesID(text, name) || p.isBlank(text) || describesValue(text, name) && !p.isGiven(text) {
+		isDescription := describesValue(text, name) && !p.isGiven(text)
+		if isDescription || p.reusesID(text, name) || p.isBlank(text) || p.isInvented(text) {
 			return true
 		}
 	}
@@ -72,6 +74,14 @@ func (p plan) hasStandIn(call llm.ToolCall) bool {
 }
 
 func (p plan) isGiven(text string) bool { return strings.Contains(p.question, strings.ToLower(text)) }
+
+var wordAndNumber = regexp.MustCompile(`^[A-Za-z][A-Za-z_-]{0,30}\d{1,30}$`)
+
+// isInvented reports whether a value is a code that nobody has given, such as order_123.
+func (p plan) isInvented(value string) bool {
+	isIn := func(m llm.Message) bool { return strings.Contains(m.Content, value) }
+	return wordAndNumber.MatchString(value) && !p.isGiven(value) && !slices.ContainsFunc(p.told, isIn)
+}
 
 // mentions reports whether the question has the first word of a name.
 func (p plan) mentions(name string) bool {

@@ -283,6 +283,7 @@ var V1 = Table{
 	"react.cut_code":       {Allows: "code parameter tool"},
 	"react.first_use":      {Allows: "code parameter tool"},
 	"react.not_a_value":    {Allows: "code parameter tool"},
+	"react.unused_count":   {Allows: "count"},
 	"react.slip":           {Allows: "slip"},
 	"react.example.answer": {Text: "Final Answer: It is 120 m tall."},
 	"react.tools":          {Text: "Tools:\n{tools}", Needs: "tools"},

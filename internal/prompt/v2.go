@@ -37,10 +37,12 @@ Observation: 120 m
 Final Answer: It is 120 m tall.`,
 	"react.action.next":  "Action: {action}",
 	"react.skipped_step": "(Another tool may have to find the {parameter} first.)",
-	"react.slip":         "{slip}. Give your final answer again.",
-	"react.cut_code":     `(Call it again with "{code}" as the {parameter}.)`,
-	"react.first_use":    "({code} is the {parameter}, which {tool} takes.)",
-	"react.not_a_value":  `{code} is only a code, and not the answer. Use {tool} with "{code}" as the {parameter}.`,
+	"react.unused_count": "The question also has the number {count}. If the answer depends on it, write out the calculation. " +
+		"Then give your final answer.",
+	"react.slip":        "{slip}. Give your final answer again.",
+	"react.cut_code":    `(Call it again with "{code}" as the {parameter}.)`,
+	"react.first_use":   "({code} is the {parameter}, which {tool} takes.)",
+	"react.not_a_value": `{code} is only a code, and not the answer. Use {tool} with "{code}" as the {parameter}.`,
 
 	// The question has these options already.
 	"instruction.listed": `End with "The answer is" and the option.`,
