@@ -47,6 +47,8 @@ func laterScenes() []scene {
 	}}
 	anyArguments := stock(nil)
 	anyArguments.Parameters = nil
+	withEnum := stock(nil)
+	withEnum.Parameters = json.RawMessage(`{"type":"object","properties":{"item":{"type":"string","enum":["nut"]}}}`)
 	otherStrategy := func(_ *Engine, task *Task) {
 		task.Resume, _ = (&Engine{LLM: script(nut, llmtest.Fail(llm.ErrQuota))}).Solve(context.Background(), *task)
 		task.Strategy = reasoning.Named("other", ReAct{})
@@ -72,6 +74,7 @@ func laterScenes() []scene {
 		{task: findingBook("book_id: B82"), model: script(llmtest.Call("loan_book", byLoan{"L1"}), text("82"), text("4"))},
 		{task: Task{Question: "Loan L17", Tools: libraryTools(), Strategy: inText}, model: script(llmtest.Call("pages", byBook{"L17"}), text("4"))},
 		{task: Task{Question: "How many pages in 3 copies?", Tools: libraryTools()}, model: script(llmtest.Call("pages", byBook{"B2"}), text("300"), text("900"))},
+		{task: tooled(inText, withEnum), model: script(text("Final Answer: 4"))},
 		{task: chatInText, model: script(text("Final Answer: 4"))},
 		{task: Task{Question: eggs, Strategy: ToT{Depth: 1}, Verify: is("85")}, model: twoPaths},
 		{task: Task{Question: "Hello", History: chatOf(10)}, model: script(text("Notes."), text("Hi.")), prepare: shortMemory},

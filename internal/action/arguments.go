@@ -10,7 +10,6 @@ import (
 
 	"github.com/reasoning/reasoning/internal/jsontext"
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/llm"
 )
 
 type parameter struct {
@@ -35,43 +34,15 @@ func parameters(schema json.RawMessage) []parameter {
 		var (
 			name json.Token
 			raw  json.RawMessage
-			p    struct {
-				Type        any
-				Description string
-			}
+			p    struct{ Description string }
 		)
 		if name, err = dec.Token(); err == nil && dec.Decode(&raw) == nil {
 			_ = json.Unmarshal(raw, &p) // "true" is a schema too
-			if kinds, ok := p.Type.([]any); ok && len(kinds) > 0 {
-				p.Type = kinds[len(kinds)-1]
-			}
-			kind, _ := p.Type.(string)
+			_, kind := outlineOf(raw)
 			params = append(params, parameter{fmt.Sprint(name), kind, slices.Contains(s.Required, fmt.Sprint(name)), raw, p.Description})
 		}
 	}
 	return params
-}
-
-// Describe lists tools for a prompt, in fewer tokens than their schemas take.
-func Describe(words prompt.Writer, tools []llm.ToolSpec) string {
-	var b strings.Builder
-	for _, t := range tools {
-		var fields, notes []string
-		for _, p := range parameters(t.Parameters) {
-			kind := p.kind
-			if kind == "" || kind == "object" || kind == "array" || bytes.Contains(p.schema, []byte(`"enum"`)) {
-				kind = string(p.schema)
-			} else if p.about != "" {
-				notes = append(notes, p.name+": "+p.about+".")
-			}
-			if !p.required {
-				kind = words.Say("react.optional", prompt.Values{"type": kind})
-			}
-			fields = append(fields, fmt.Sprintf("%q: %s", p.name, kind))
-		}
-		fmt.Fprintf(&b, "- %s {%s}: %s\n", t.Name, strings.Join(fields, ", "), strings.Join(append([]string{t.Description}, notes...), " "))
-	}
-	return strings.TrimSpace(b.String())
 }
 
 // arguments makes a JSON object of what follows a tool's name, or of its Action

@@ -101,6 +101,7 @@ func isCallInProse(from []section, lead string, tools []llm.ToolSpec) bool {
 var withArguments = regexp.MustCompile("^[*`]*[\\w.-]*[*`]*([(\\[]|:?\\s*(```\\w*\\s*)?\\{)")
 
 func callsOfAction(text, input string, tools []llm.ToolSpec) []llm.ToolCall {
+	text = withoutCaption(text, tools)
 	var loose Reply
 	loose.act(text, input, tools)
 	exact, _ := scan(text, tools)
@@ -350,4 +351,15 @@ func ID(seed string, n int) string {
 		id[i] = alphabet[int(sum[i])%len(alphabet)]
 	}
 	return string(id[:])
+}
+
+// withoutCaption returns `price {…}` for `Get the first price: price {…}`.
+func withoutCaption(action string, tools []llm.ToolSpec) string {
+	caption, call, _ := strings.Cut(action, ": ")
+	name := leadingName(call)
+	isCall := find(name, tools) != nil && strings.HasPrefix(strings.TrimLeft(call[len(name):], " "), "{")
+	if !isCall || strings.ContainsAny(caption, "{([\"\n") || find(leadingName(caption), tools) != nil {
+		return action
+	}
+	return call
 }

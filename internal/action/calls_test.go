@@ -233,3 +233,8 @@ func TestAFinalAnswerKeepsLinesThatLookLikeLabels(t *testing.T) {
 	assert.Equal(t, plan, Parse("Final Answer: "+plan, shop).Final)
 	assert.Equal(t, plan, Parse("Final Answer: "+plan+"\nAction: now\nObservation: noon", shop).Final)
 }
+
+func TestAnActionMayHaveACaption(t *testing.T) {
+	written := Calls(`Thought: Two.`+"\n"+`Action: Get the first: price {"n": 1}`+"\n"+`Action: Then the second: price {"n": 2}`, shop)
+	assert.Equal(t, []llm.ToolCall{{Name: "price", Arguments: `{"n":1}`}, {Name: "price", Arguments: `{"n":2}`}}, written.Calls)
+}

@@ -39,6 +39,7 @@ Final Answer: It is 120 m tall.`,
 	"react.skipped_step": "(Another tool may have to find the {parameter} first.)",
 	"react.unused_count": "The question also has the number {count}. If the answer depends on it, write out the calculation. " +
 		"Then give your final answer.",
+	"react.enum":        "({values})",
 	"react.slip":        "{slip}. Give your final answer again.",
 	"react.cut_code":    `(Call it again with "{code}" as the {parameter}.)`,
 	"react.first_use":   "({code} is the {parameter}, which {tool} takes.)",
