@@ -20,6 +20,7 @@ var want = map[string]string{
 	"custom":      "Answer: 63\n",
 	"consistency": "votes: 8 ×3",
 	"cascade":     "Answer: 275\n",
+	"bestof":      "1.00 from verifier",
 	"typed":       `12 × "chairs" to "Lisbon"`,
 	"tot":         "Answer: 18\n",
 	"reflection":  "1.00 from verifier",

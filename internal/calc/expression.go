@@ -123,6 +123,10 @@ func (p *parser) operation(lowest int) (value, error) {
 	}
 	left, err := p.operand()
 	for err == nil && precedence[p.tokens[0].text] >= lowest {
+		if p.atComparison() {
+			left, err = p.comparisons(left)
+			continue
+		}
 		operator := p.next().text
 		var right value
 		right, err = p.operation(min(precedence[operator]+1, precedence["**"])) // which binds to the right
@@ -131,6 +135,29 @@ func (p *parser) operation(lowest int) (value, error) {
 		}
 	}
 	return left, err
+}
+
+func (p *parser) atComparison() bool { return precedence[p.tokens[0].text] == precedence["=="] }
+
+// comparisons reads those that follow left. As in Python, a < b < c means a < b and b < c.
+func (p *parser) comparisons(left value) (value, error) {
+	allHold := truth(true)
+	for p.atComparison() {
+		operator := p.next().text
+		right, err := p.operation(precedence[operator] + 1)
+		if err != nil {
+			return nil, err
+		}
+		holds, err := binary(operator, left, right)
+		if err != nil {
+			return nil, err
+		}
+		if holds == truth(false) {
+			allHold = false
+		}
+		left = right
+	}
+	return allHold, nil
 }
 
 func (p *parser) operand() (value, error) {

@@ -1,9 +1,9 @@
 // Package python rewrites the Python that models write as Starlark, which lacks imports,
-// f-strings, powers, generators and "is".
+// f-strings, powers, generators, chained comparisons and "is".
 //
-// The result calls _import(name), _format(value, spec) and pow(base, exponent), which the
-// caller provides. Lines keep their numbers. What is not understood is left for Starlark's
-// parser to refuse.
+// The result calls _import(name), _format(value, spec), _compare(a, operator, b, …) and
+// pow(base, exponent), which the caller provides. Lines keep their numbers. What is not
+// understood is left for Starlark's parser to refuse.
 package python
 
 import (
@@ -18,7 +18,8 @@ import (
 func ToStarlark(source string) string {
 	source = anImport.ReplaceAllStringFunc(source, rewriteImport)
 	source = aSignature.ReplaceAllStringFunc(source, withoutTypes)
-	return rewriteExpressions(source, 0)
+	source = rewriteExpressions(source, 0)
+	return rewriteChains(source)
 }
 
 var (
@@ -57,7 +58,7 @@ type token struct {
 }
 
 var aToken = regexp.MustCompile(`(?s)([rf]?(?:""".*?"""|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|` +
-	`\d[\d_]*\.?\d*(?:[eE][-+]?\d+)?\w*|\.\d+|[\pL_][\pL\d_]*|\*\*=?|#[^\n]*|.)([ \t]*)`)
+	`\d[\d_]*\.?\d*(?:[eE][-+]?\d+)?\w*|\.\d+|[\pL_][\pL\d_]*|\*\*=?|<<|>>|[<>=!]=|#[^\n]*|.)([ \t]*)`)
 
 func tokenize(source string) []token {
 	var tokens []token

@@ -19,6 +19,9 @@ func TestToStarlark(t *testing.T) {
 		"a is not None or b is None":            "a !=  None or b == None",
 		`f"{{a}} {b:.2f}"`:                      `("{a} " + _format(b, ".2f") + "")`,
 		`'x ** 2 is' # y ** 2`:                  `'x ** 2 is' # y ** 2`,
+		"a<b<=c":                                `(_compare(a,"<",b,"<=",c))`,
+		"a < b << 1 and b >= c == (d > e)":      `a < b << 1 and (_compare(b ,">=", c ,"==", (d > e)))`,
+		"x = a < b\ny = f(a < b, b < c)":        "x = a < b\ny = f(a < b, b < c)",
 		"1_000":                                 "1000",
 		"def f(a: int, b: list[int]) -> float:": "def f(a, b):",
 	} {

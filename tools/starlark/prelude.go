@@ -46,6 +46,22 @@ def _fold(f, items, total):
         total = f(total, item)
     return total
 
+def _compare(left, *rest):
+    for operator, right in zip(rest[::2], rest[1::2]):
+        if not _comparisons[operator](left, right):
+            return False
+        left = right
+    return True
+
+_comparisons = {
+    "<": lambda a, b: a < b,
+    "<=": lambda a, b: a <= b,
+    ">": lambda a, b: a > b,
+    ">=": lambda a, b: a >= b,
+    "==": lambda a, b: a == b,
+    "!=": lambda a, b: a != b,
+}
+
 def sum(items, start = 0):
     return _fold(lambda a, b: a + (int(b) if type(b) == "bool" else b), items, start)
 

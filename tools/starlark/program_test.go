@@ -27,6 +27,13 @@ func TestPythonAsModelsWriteIt(t *testing.T) {
 		"from itertools import permutations as p\nanswer = len(p('abcd', 2))":                "12",
 		"def f(n):\n    return n * f(n - 1) if n else 1\nprint(f'The answer is {f(5):.1f}')": "120.0",
 
+		"answer = 1 < 5 < 3":   "no",
+		"answer = 3 > 2 > 1":   "yes",
+		"answer = 2 == 2 == 2": "yes",
+		"answer = [n for n in range(9) if not 1 < n ** 2 <= 49]":               "0, 1, 8",
+		"if(1)<2<3: # both\n    answer = (0 <  # one\n 1 != 0)":                "yes",
+		"def f(n):\n    return 10 <= n % 100 < 14 or n > 200\nanswer = f(112)": "yes",
+
 		dates + "answer = (datetime(2024, 2, 28) + timedelta(days=2)).strftime('%m/%d/%Y')":    "03/01/2024",
 		dates + "answer = (date(2025, 1, 1) - datetime.strptime('1/1/2024', '%m/%d/%Y')).days": "366",
 		dates + "answer = [date(2026, 12, 27).weekday(), date(1, 1, 1) < date(1, 1, 2)]":       "6, yes",

@@ -1,0 +1,50 @@
+// Bestof asks for a function until one attempt passes the tests.
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/examples/internal/demo"
+	"github.com/reasoning/reasoning/tools/starlark"
+)
+
+const question = `Write a Python function ordinal(n) that returns str(n) followed by "st", "nd", "rd" or "th", as is right for n.
+Give only the code.`
+
+var tests = []struct{ call, want string }{
+	{"ordinal(1)", "1st"},
+	{"ordinal(13)", "13th"},
+	{"ordinal(23)", "23rd"},
+	{"ordinal(112)", "112th"},
+}
+
+// runTests runs the model's code in Starlark, a dialect of Python with no files or network.
+func runTests(ctx context.Context, attempt reasoning.Result) error {
+	for _, test := range tests {
+		got, err := starlark.Interpreter{}.Evaluate(ctx, attempt.Answer+"\nanswer = "+test.call)
+		if err != nil {
+			return err
+		}
+		if got.Answer != test.want {
+			return fmt.Errorf("%s is %q, and should be %q", test.call, got.Answer, test.want)
+		}
+	}
+	return nil
+}
+
+func main() {
+	engine := &reasoning.Engine{LLM: demo.Model("bestof")}
+	trace, err := engine.Solve(context.Background(), reasoning.Task{
+		Question: question,
+		Format:   reasoning.Code("python"),
+		Verify:   runTests,
+		Strategy: reasoning.BestOf{Of: reasoning.Bare{}, N: 7},
+	})
+	fmt.Println(trace)
+	if err != nil {
+		log.Fatal(err)
+	}
+}
