@@ -68,7 +68,7 @@ func TestErrors(t *testing.T) {
 		"answer = 9 ** 9 ** 9":                 "too large",
 		"answer = factorial(10 ** 9)":          "whole numbers from 0 to 2000",
 		"answer = sqrt(-1)":                    "no real number",
-		"answer = 1 < 2 < 3":                   `with "and"`,
+		"answer = (1 < 2) < 3":                 `with "and"`,
 		"# nothing":                            "works nothing out",
 		"def f(x):\n    return f(x)\na = f(1)": "nested too deep",
 		"a = " + strings.Repeat("(", 5000):     "nested too deep",
