@@ -163,8 +163,8 @@ func (c *race) receive() {
 // noteFinish stores that a branch has had its turn. One that the end of the run cut short has had none.
 func (c *race) noteFinish(ctx context.Context, i int) error {
 	c.order = append(c.order, i)
-	if hasEnded := ctx.Err() != nil; hasEnded {
-		return nil
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // the error would be that of storing, and nothing is stored
 	}
 	c.book.Keep(c.order)
 	step := c.run.open(c.labelOf(i), &Step{Kind: StepFinish, Aside: true})
