@@ -15,7 +15,7 @@ import (
 
 // What each example prints when it replays its recording.
 var want = map[string]string{
-	"quickstart":  "Answer: 25 rolls\n",
+	"quickstart":  "Answer: 25\n",
 	"streaming":   "300",
 	"custom":      "Answer: 63\n",
 	"consistency": "votes: 8 ×3",
