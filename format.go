@@ -50,6 +50,15 @@ func NewFormat(
 // IsZero reports whether f is the zero Format, which takes anything.
 func (f Format) IsZero() bool { return f.spec == nil }
 
+// Options returns those of a Format from [OneOf], in a new slice, and nil for any other.
+func (f Format) Options() []string {
+	var names []string
+	for _, option := range f.rules().Options {
+		names = append(names, option.Name)
+	}
+	return names
+}
+
 // repeatsOptionsOf reports whether f has options that are more than letters, and question lists them all.
 func (f Format) repeatsOptionsOf(question string) bool {
 	if f.IsZero() || f.spec.Kind != answer.Choice {
@@ -57,6 +66,11 @@ func (f Format) repeatsOptionsOf(question string) bool {
 	}
 	isNew := func(o answer.Option) bool { return !o.HasLetterAndText() || !strings.Contains(question, o.Name) }
 	return !slices.ContainsFunc(f.spec.Options, isNew)
+}
+
+// isListedIn reports whether f has options, and text lists them as a prompt would.
+func (f Format) isListedIn(text string) bool {
+	return len(f.rules().Options) > 1 && strings.Contains(text, f.detail)
 }
 
 // String describes the format, as in "a number".
@@ -108,7 +122,7 @@ func (f Format) instruction(words prompt.Writer) string {
 }
 
 // Schema returns the JSON Schema to put in a request for the answer, or nil. Only
-// the format of [SolveAs] has one.
+// those of [SolveAs], [FormatOf] and [FormatOfSchema] have one.
 func (f Format) Schema() json.RawMessage {
 	if f.typed == nil {
 		return nil

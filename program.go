@@ -93,13 +93,10 @@ func (p Program) evaluate(ctx context.Context, run *Run, task Task, code string)
 	}
 	if err != nil {
 		run.Notef("the program failed: %v", err)
-		failure := prompt.From(run).Clip(err.Error(), 1000)
+		failure := prompt.From(run).Clip(strings.TrimSpace(err.Error()), 1000)
 		return Result{Working: code}, prompt.New("program.failed", prompt.Values{"error": failure})
 	}
-	value, ok := task.Format.Check(outcome.Answer)
-	if task.Format.IsZero() {
-		value, ok = outcome.Answer, outcome.Answer != ""
-	}
+	value, ok := valueIn(task.Format, outcome.Answer)
 	if !ok {
 		return Result{Working: code}, prompt.New("program.misfit", prompt.Values{
 			"answer":      prompt.From(run).Clip(outcome.Answer, 200),
@@ -107,6 +104,17 @@ func (p Program) evaluate(ctx context.Context, run *Run, task Task, code string)
 		})
 	}
 	return Result{Answer: value, Text: sentenceFor(value, outcome.Printed, task.Format), Working: code}, nil
+}
+
+// valueIn returns what a program came to as an answer in f.
+func valueIn(f Format, value string) (string, bool) {
+	if f.IsZero() {
+		return value, value != ""
+	}
+	if checked, ok := f.Check(value); ok {
+		return checked, true
+	}
+	return answer.OptionWith(value, f.Options())
 }
 
 // sentenceFor returns what a program printed if that is a sentence with its answer, and otherwise one of its own.

@@ -75,3 +75,11 @@ func TestAnEvaluatorGetsCodeInAnyLanguage(t *testing.T) {
 	assert.Equal(t, "85", trace.Answer)
 	assert.Equal(t, "In SQL: "+eggs, prompt(fake, 0))
 }
+
+func TestAValueThatIsPartOfOneOptionIsThatOption(t *testing.T) {
+	balls := reasoning.OneOf("(A) red ball", "(B) blue ball", "(C) not green", "(D) 5 to 10")
+	for value, want := range map[string]string{"Blue": "(B) blue ball", "ball": "", "blu": "", "green": "", "5": ""} {
+		trace, _ := try(t, llmtest.New(t, text("answer = '"+value+"'")), Task{Strategy: reasoning.Program{}, Format: balls, Reasks: -1})
+		assert.Equal(t, want, trace.Answer, value)
+	}
+}

@@ -292,3 +292,22 @@ func yesNoIn(s string) (string, verdict) {
 	}
 	return only(answers, false)
 }
+
+// OptionWith returns the one option that has part among its words, as "(E) blue ball" has "blue".
+// A number is no such part, since 5 is not "5 to 10".
+func OptionWith(part string, names []string) (name string, ok bool) {
+	part = fold(part)
+	if len(part) > maxShort || utf8.RuneCountInString(part) < 2 || strings.ContainsAny(part, "0123456789") {
+		return "", false
+	}
+	var with []string
+	for _, o := range Options(names) {
+		each(o.text, part, func(at int) {
+			if before := o.text[:at]; wordEdge(before, o.text[at+len(part):]) && !negated(before) {
+				with = append(with, o.Name)
+			}
+		})
+	}
+	name, v := only(with, false)
+	return name, v == found
+}

@@ -57,8 +57,6 @@ func openReplies(path string, live llm.LLM) (*replies, error) {
 
 func (r *replies) ModelName() string { return llm.ModelName(r.live) }
 
-// find goes by the hash alone: samples differ by their seeds, and any other call that two
-// strategies share is at temperature 0.
 func (r *replies) find(hash string) (reply, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -69,7 +67,13 @@ func (r *replies) find(hash string) (reply, bool) {
 }
 
 func (r *replies) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
+	if req.Effort == llm.EffortOn {
+		req.MaxTokens = *maxThinking
+	}
 	got, ok := r.find(r.hasher.Hash(req))
+	if !ok {
+		got, ok = r.find(r.poolHash(req))
+	}
 	if ok {
 		return got.Response, nil
 	}

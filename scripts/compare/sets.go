@@ -36,7 +36,16 @@ func engine(model llm.LLM) *reasoning.Engine {
 		"bare":        greedyBare,
 		"starlark":    reasoning.Program{Evaluator: starlark.Interpreter{}},
 		"chains":      reasoning.SelfConsistency{MaxSamples: 4, Waves: reasoning.AllSamples},
-		"thinking":    reasoning.Using{Effort: llm.EffortOn, Of: reasoning.Bare{}},
+		"thinking":    reasoning.Using{Effort: llm.EffortOn, Of: reasoning.CoT{}},
+		"pool": reasoning.SelfConsistency{Mix: []reasoning.Strategy{reasoning.CoT{}, reasoning.Program{Evaluator: starlark.Interpreter{}}}, Waves: func(t reasoning.Tally, _ int) int {
+			if t.Samples() < 2 {
+				return 2 - t.Samples()
+			}
+			if len(t.Votes) == 1 && t.Votes[0].Count == 2 && t.Samples() == 2 {
+				return 0
+			}
+			return 6 - t.Samples()
+		}},
 		"native":      reasoning.ReAct{Protocol: reasoning.ProtocolNative},
 		"text":        reasoning.ReAct{Protocol: reasoning.ProtocolText},
 	}}
@@ -66,7 +75,7 @@ func sets(svamp, mixed []eval.Question, tuning bool) []set {
 	}
 	withTools := toolQuestions(seed, 20)
 	return []set{
-		{name: "baseline", questions: mixed, strategies: []string{"bare", "auto", "cot", "program", "starlark", "chains", "thinking"}},
+		{name: "baseline", questions: mixed, strategies: []string{"bare", "auto", "cot", "program", "starlark", "chains", "thinking", "pool"}},
 		{name: "words", questions: words, strategies: []string{"bare", "direct", "cot", "fewshot", "consistency"}},
 		{name: "tools", questions: withTools, strategies: []string{"direct", "cot", "react"}},
 		{name: "mix", questions: slices.Concat(lookups(facts), words[:10], withTools[:10]), strategies: []string{"auto", "direct", "cot", "react", "consistency"}},
