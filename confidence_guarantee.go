@@ -1,0 +1,136 @@
+package reasoning
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/reasoning/reasoning/internal/binomial"
+)
+
+// Guarantee finds the lowest MinConfidence at which, with a chance of at least 1-risk, no
+// more than maxError of the accepted answers are wrong. The error says so if the outcomes
+// are too few, or too poor, for any.
+//
+// The promise holds for the same model and settings, on questions that are drawn like those
+// of the outcomes. These must be independent, and must not have helped to fit a
+// calibration, a route or a prompt. The method is Learn then Test (Angelopoulos et al.
+// 2021): exact binomial tests, from a strict threshold to looser ones, until one fails.
+func Guarantee(outcomes []Graded, maxError, risk float64) (minConfidence float64, err error) {
+	if !(maxError > 0 && maxError < 1 && risk > 0 && risk < 1) {
+		return 0, fmt.Errorf("reasoning: Guarantee has the maxError %g and the risk %g; "+
+			"use values between 0 and 1, such as 0.05 and 0.1", maxError, risk)
+	}
+	thresholds, usable, err := thresholdsOf(outcomes)
+	if err != nil {
+		return 0, err
+	}
+	fewest := binomial.Trials(maxError, risk)
+	if usable < fewest {
+		return 0, fmt.Errorf("reasoning: too few outcomes to promise %.4g%% errors: that needs at least %d, even if "+
+			"all are right, and %d have a confidence that MinConfidence can accept; label more runs of a vote, "+
+			"or allow more errors", 100*maxError, fewest, usable)
+	}
+
+	shareRisk(thresholds, maxError, risk)
+	level := 0.0 // of the test at hand: what it is given, and what those that passed before it had
+	for _, t := range thresholds {
+		level += t.risk
+		if level > 0 && t.pValue(maxError) <= level {
+			minConfidence = t.confidence
+		} else {
+			level = 0
+		}
+	}
+	if minConfidence == 0 {
+		return 0, explainNoThreshold(thresholds, len(outcomes), maxError, risk)
+	}
+	return minConfidence, nil
+}
+
+// A threshold counts the outcomes of at least some confidence.
+type threshold struct {
+	confidence      float64
+	accepted, wrong int
+	risk            float64 // its own share
+}
+
+// pValue is the chance of so few errors if their true rate is maxError.
+func (t threshold) pValue(maxError float64) float64 {
+	return binomial.AtMost(t.wrong, t.accepted, maxError)
+}
+
+// thresholdsOf returns one for each distinct confidence, the strictest first. It leaves
+// out the outcomes that no MinConfidence accepts.
+func thresholdsOf(outcomes []Graded) (thresholds []threshold, usable int, err error) {
+	var sorted []Graded
+	for _, o := range outcomes {
+		o.Confidence = o.Confidence.checked()
+		if c := o.Confidence; c.Value > 0 && c.meets(c.Value) == nil {
+			sorted = append(sorted, o)
+		}
+	}
+	slices.SortFunc(sorted, func(a, b Graded) int { return cmp.Compare(b.Confidence.Value, a.Confidence.Value) })
+	var t threshold
+	for i, o := range sorted {
+		if !onOneScale(o.Confidence, sorted[0].Confidence) {
+			return nil, 0, errors.New("reasoning: the outcomes have confidences of several bases, which cannot " +
+				"share a threshold; calibrate them on other runs, or give those of one basis")
+		}
+		t.confidence = o.Confidence.Value
+		t.accepted++
+		if !o.Right {
+			t.wrong++
+		}
+		if i == len(sorted)-1 || sorted[i+1].Confidence.Value < t.confidence {
+			thresholds = append(thresholds, t)
+		}
+	}
+	return thresholds, len(sorted), nil
+}
+
+func onOneScale(a, b Confidence) bool {
+	return a.Calibrated == b.Calibrated && (a.Calibrated || a.Basis == b.Basis)
+}
+
+// shareRisk chooses where the tests start, by the sizes of the thresholds and never by their
+// errors. The strictest may hold too few outcomes to pass, and one unlucky error fails a small
+// one, so they start again each time the size has grown fourfold. This is the fallback
+// procedure of Wiens (2003).
+func shareRisk(thresholds []threshold, maxError, risk float64) {
+	fewest := binomial.Trials(maxError, risk)
+	var starts []*threshold
+	for i := range thresholds {
+		switch t := &thresholds[i]; {
+		case t.accepted < fewest:
+		case starts == nil || t.accepted <= 2*fewest:
+			starts = []*threshold{t}
+		case t.accepted >= 4*starts[len(starts)-1].accepted:
+			starts = append(starts, t)
+		}
+	}
+	first, later := starts[0], starts[1:]
+	ifFlawless := binomial.AtMost(0, first.accepted, maxError)
+	first.risk = max(risk/float64(len(starts)), ifFlawless)
+	for _, t := range later {
+		t.risk = (risk - first.risk) / float64(len(later))
+	}
+}
+
+func explainNoThreshold(thresholds []threshold, outcomes int, maxError, risk float64) error {
+	best := slices.MinFunc(thresholds, func(a, b threshold) int {
+		return cmp.Compare(a.pValue(maxError), b.pValue(maxError))
+	})
+	seen := fmt.Sprintf("at a confidence of %.2f or more, %d of %d answers are wrong",
+		best.confidence, best.wrong, best.accepted)
+	const mostGrowth = 1000
+	for growth := 2; growth <= mostGrowth; growth += max(1, growth/4) {
+		if binomial.AtMost(growth*best.wrong, growth*best.accepted, maxError) <= risk/2 {
+			return fmt.Errorf("reasoning: too few outcomes to promise %.4g%% errors: %s; at that rate, about %d runs "+
+				"are needed in place of %d", 100*maxError, seen, growth*outcomes, outcomes)
+		}
+	}
+	return fmt.Errorf("reasoning: the outcomes are too poor to promise %.4g%% errors: %s; "+
+		"allow more errors, or use a better strategy or model", 100*maxError, seen)
+}
