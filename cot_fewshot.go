@@ -70,14 +70,11 @@ func (f FewShotCoT) choose(ctx context.Context, run *Run, task Task) ([]Example,
 	if k < 0 || k >= len(examples) {
 		return examples, nil
 	}
-	questions := make([]string, len(examples))
-	for i, example := range examples {
-		questions[i] = example.Question
-	}
+	index := similar.ByWords.Index(len(examples), func(i int) string { return examples[i].Question })
 	var chosen []Example
 	var numbers []int
 	// The closest goes last, next to the question.
-	for _, at := range slices.Backward(similar.Rank(task.Question, questions)[:k]) {
+	for _, at := range slices.Backward(index.Nearest(task.Question, k)) {
 		chosen = append(chosen, examples[at])
 		numbers = append(numbers, at+1)
 	}
@@ -93,7 +90,7 @@ func (f FewShotCoT) vet(examples []Example) error {
 		if strings.TrimSpace(example.Question) == "" || strings.TrimSpace(example.Answer) == "" {
 			return fmt.Errorf("reasoning: example %d needs both a Question and an Answer", i+1)
 		}
-		if f.SkipCheck {
+		if f.SkipCheck || len(example.Steps) == 0 {
 			continue
 		}
 		if err := CheckArithmetic(strings.Join(example.Steps, "\n")); err != nil {

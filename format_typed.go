@@ -42,10 +42,12 @@ type fitter func(*schema.Schema, []byte) ([]byte, error)
 
 func fitExactly(s *schema.Schema, value []byte) ([]byte, error) { return value, s.Validate(value) }
 
-func formatOfSchema(raw json.RawMessage) Format {
+// FormatOfSchema returns a Format whose answer is JSON that fits a JSON Schema. If the
+// schema is broken, the task that has the Format fails and says why.
+func FormatOfSchema(raw json.RawMessage) Format {
 	s, err := schema.Parse(stored.Compact(raw))
 	if err != nil {
-		return brokenFormat(fmt.Errorf("reasoning: the request's format: %w", err))
+		return brokenFormat(fmt.Errorf("reasoning: the format's schema: %w", err))
 	}
 	f := newTypedFormat(s, checkUntyped(s, (*schema.Schema).Mend))
 	f.typed.released = newTypedFormat(s, checkUntyped(s, fitExactly))
@@ -64,7 +66,8 @@ func checkUntyped(s *schema.Schema, fit fitter) func(json.RawMessage) (string, e
 	}
 }
 
-func formatOf[T any]() Format {
+// FormatOf returns the Format that [SolveAs] gives a task, whose answer is a T as JSON.
+func FormatOf[T any]() Format {
 	s, err := schema.For[T]()
 	strict, strictErr := schema.StrictFor[T]()
 	if err := cmp.Or(err, strictErr); err != nil {

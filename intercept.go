@@ -148,7 +148,7 @@ func taskOf(req llm.Request) (task Task, why string) {
 		}
 	}
 	if len(req.Schema) > 0 {
-		task.Format = formatOfSchema(req.Schema)
+		task.Format = FormatOfSchema(req.Schema)
 	}
 	return task, ""
 }

@@ -59,10 +59,15 @@ type Engine struct {
 	// or placeholder is an error. A strategy's own Template comes first.
 	Prompts map[string]string
 
-	// Instructions, Examples and Tools are used for a task that has none of its own.
-	Instructions string
-	Examples     []Example
-	Tools        []Tool
+	// These are used for a task that has none of its own.
+	Instructions  string
+	Examples      []Example
+	Tools         []Tool
+	Format        Format
+	MinConfidence float64
+	// ShowExamples is how many of a task's Examples, those most like its question, are
+	// shown under any strategy but "bare". Default: none, and only [FewShotCoT] uses them.
+	ShowExamples int
 
 	// Memory says what becomes of a chat that outgrows the model's context.
 	Memory Memory
@@ -152,6 +157,8 @@ func (e *Engine) complete(task *Task) {
 	if task.Tools == nil {
 		task.Tools = e.Tools
 	}
+	task.Format = cmp.Or(task.Format, e.Format)
+	task.MinConfidence = cmp.Or(task.MinConfidence, e.MinConfidence)
 }
 
 func (e *Engine) runSettings() runSettings {
@@ -186,7 +193,7 @@ func (e *Engine) solveWith(ctx context.Context, run *Run, choice *defaults.Choic
 		return Result{}, errors.New(
 			"reasoning: Task.Resume is set inside another run; resume the outermost run, which resumes this one")
 	}
-	return run.solveOutermost(ctx)
+	return run.solveOutermost(ctx, withNearestExamples(run, s.task, e.ShowExamples))
 }
 
 func (e *Engine) logRun(ctx context.Context, trace *Trace, err error) {
@@ -233,7 +240,7 @@ func (e *Engine) validate() error {
 // so far, or zero.
 func SolveAs[T any](ctx context.Context, e *Engine, task Task) (T, *Trace, error) {
 	var value T
-	task.Format = formatOf[T]()
+	task.Format = FormatOf[T]()
 	trace, err := e.Solve(ctx, task)
 	if trace.Answer != "" {
 		if decodeErr := schema.Decode([]byte(trace.Answer), &value); err == nil {

@@ -14,9 +14,9 @@ import (
 
 // solveOutermost solves the Engine's task. If the calls run out before there is
 // an answer, it spends the one that was kept back on getting one.
-func (r *Run) solveOutermost(ctx context.Context) (Result, error) {
+func (r *Run) solveOutermost(ctx context.Context, task Task) (Result, error) {
 	r.openChat(ctx)
-	task, run := r.session.task, *r
+	run := *r
 	result, err := run.dispatch(ctx, nil, &task)
 	r.class = run.class
 	result.Confidence = r.session.calibration.Apply(result.Confidence)

@@ -33,7 +33,8 @@ type Wording struct {
 func (r *Run) Wording(task Task) Wording {
 	words, f := prompt.From(r), task.Format
 	w := Wording{Instruction: f.instruction(words)}
-	if f.repeatsOptionsOf(task.Question) {
+	inInstructions := f.isListedIn(task.Instructions)
+	if inInstructions || f.repeatsOptionsOf(task.Question) {
 		w.Instruction = words.Say("instruction.listed", prompt.Values{"instruction": w.Instruction})
 	}
 	if !f.IsZero() {
@@ -53,6 +54,9 @@ func (r *Run) Wording(task Task) Wording {
 		w.AnswerOnly = w.Instruction
 	case f.spec.Kind == answer.Choice:
 		w.AnswerOnly = words.Say("instruction.only_choice", prompt.Values{"options": f.detail})
+		if inInstructions {
+			w.AnswerOnly = words.Say("instruction.only_listed", prompt.Values{"instruction": w.AnswerOnly})
+		}
 	default:
 		w.AnswerOnly = words.Say("instruction.only", prompt.Values{"description": w.Description})
 	}

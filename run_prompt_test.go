@@ -64,7 +64,12 @@ func laterScenes() []scene {
 	programs := script(text("No."), text("answer = 'a'"), text("answer = 1"))
 	twoCalls := llmtest.Call("pages", byBook{"B2"}).Call("pages", byBook{"B9"})
 	skipsAStep := script(twoCalls, text("I cannot."), text("Action: pages B1\nAction: pages B2"), text("Final Answer: 4"))
+	showingOne := func(e *Engine, _ *Task) {
+		e.ShowExamples, e.Examples = 1, []reasoning.Example{{Question: "Sky?", Steps: []string{"Look."}, Answer: "blue"}}
+	}
+	listed := Task{Instructions: "Say red, blue.", Format: reasoning.OneOf("red", "blue"), Strategy: reasoning.Direct{}}
 	return []scene{
+		{task: listed, model: script(text("red")), prepare: showingOne},
 		{task: Task{Question: eggs, Strategy: reasoning.CoT{MaxSteps: -1, StepMarker: "-"}}, model: script(text("4"))},
 		{task: Task{Question: eggs, Strategy: reasoning.Program{}, Format: number, Reasks: 2}, model: programs},
 		{task: Task{Question: eggs, Strategy: reasoning.Program{Evaluator: failing}}, model: script(text("a = 1"), text("a = 2"))},
@@ -101,7 +106,8 @@ func TestEveryPromptCanBeReplaced(t *testing.T) {
 	replaced["react.example.more"] += "\n---\nIts turns come in pairs."
 	said := saidInScenes(t, replaced)
 	for _, name := range slices.Sorted(maps.Keys(defaults)) {
-		if !strings.Contains(said, "«"+name+"»") {
+		isOfOtherPackage := strings.HasPrefix(name, "eval.") || strings.HasPrefix(name, "tune.") // tune's tests have these
+		if !strings.Contains(said, "«"+name+"»") && !isOfOtherPackage {
 			t.Errorf("%s is never said", name)
 		}
 		for _, words := range aPlaceholder.Split(defaults[name], -1) {

@@ -45,8 +45,9 @@ Final Answer: It is 120 m tall.`,
 	"react.first_use":   "({code} is the {parameter}, which {tool} takes.)",
 	"react.not_a_value": `{code} is only a code, and not the answer. Use {tool} with "{code}" as the {parameter}.`,
 
-	// The question has these options already.
-	"instruction.listed": `End with "The answer is" and the option.`,
+	// The question or the system prompt has these options already.
+	"instruction.only_listed": "Reply with only the option.",
+	"instruction.listed":      `End with "The answer is" and the option.`,
 })
 
 const exampleTools = "Tools:\n" +

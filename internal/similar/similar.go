@@ -2,7 +2,6 @@
 package similar
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -27,35 +26,6 @@ func Words(text string) []string {
 	}
 	slices.Sort(words)
 	return slices.Compact(words)
-}
-
-// Rank returns the indexes of texts, the most like query first. It is the cosine
-// of their words, each weighted by how few of the texts have it.
-func Rank(query string, texts []string) []int {
-	docs, in := make([][]string, len(texts)), map[string]int{}
-	for i, text := range texts {
-		docs[i] = Words(text)
-		for _, w := range docs[i] {
-			in[w]++
-		}
-	}
-	wanted := Words(query)
-	order, scores := make([]int, len(texts)), make([]float64, len(texts))
-	for i, doc := range docs {
-		var shared, length float64
-		for _, w := range doc {
-			weight := math.Pow(math.Log(1+float64(len(texts))/float64(in[w])), 2)
-			if _, ok := slices.BinarySearch(wanted, w); ok {
-				shared += weight
-			}
-			length += weight
-		}
-		if order[i] = i; length > 0 {
-			scores[i] = shared / math.Sqrt(length)
-		}
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
-	return order
 }
 
 // Central returns the index of the text whose words the others share the most.

@@ -1,6 +1,7 @@
 package similar
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,7 +13,26 @@ func TestWords(t *testing.T) {
 
 func TestARareWordCountsForMore(t *testing.T) {
 	texts := []string{"how many pens", "how many cups", "the eggs"}
-	assert.Equal(t, 2, Rank("many eggs", texts)[0])
+	assert.Equal(t, []int{2}, indexOf(ByWords, texts).Nearest("many eggs", 1))
+}
+
+func indexOf(m *Measure, texts []string) *Index {
+	return m.Index(len(texts), func(i int) string { return texts[i] })
+}
+
+func TestPartsSeeThroughEndingsAndScripts(t *testing.T) {
+	texts := []string{"my card", "a refunded payment", "退款没有到账", "我的卡"}
+	assert.Equal(t, []int{1}, indexOf(ByParts, texts).Nearest("refunding payments", 1))
+	assert.Equal(t, []int{2}, indexOf(ByParts, texts).Nearest("退款在哪里", 1))
+	assert.Len(t, indexOf(ByParts, texts).Nearest("", 9), 4)
+}
+
+func TestAnIndexIsKeptUntilItsTextsChange(t *testing.T) {
+	texts := slices.Repeat([]string{"pens"}, minKept)
+	index := indexOf(ByWords, texts)
+	assert.Same(t, index, indexOf(ByWords, texts))
+	texts[7] = "eggs"
+	assert.Equal(t, []int{7}, indexOf(ByWords, texts).Nearest("eggs", 1))
 }
 
 func TestCentral(t *testing.T) {

@@ -1,0 +1,74 @@
+package reasoning_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/llm/llmtest"
+)
+
+func TestTheNearestExamplesAreShownUnderAnyStrategyButBare(t *testing.T) {
+	engine := reasoning.Engine{ShowExamples: 2, Format: reasoning.OneOf("card", "refund"), Examples: []reasoning.Example{
+		{Question: "I want my refund", Steps: []string{"It asks for money back."}, Answer: "refund"},
+		{Question: "The card is lost", Answer: "card"},
+		{Question: "Refunds take long", Answer: "refund"},
+	}}
+	const shown = "Q: Refunds take long\nA: refund\n\nQ: I want my refund\nA: It asks for money back.\nThe answer is refund.\n"
+	for _, name := range []string{"direct", "cot", "consistency", "bare"} {
+		fake := llmtest.New(t).Always("*", llmtest.Answer("Refund"))
+		engine.LLM = fake
+		strategy, err := engine.Strategy(name)
+		require.NoError(t, err)
+		trace, err := engine.Solve(t.Context(), Task{Question: "Where is my refund?", Strategy: strategy})
+		require.NoError(t, err)
+		assert.Equal(t, "refund", trace.Answer, "in the Engine's Format")
+		assert.Equal(t, name != "bare", strings.Contains(prompt(fake, 0), shown), name)
+		assert.NotContains(t, prompt(fake, 0), "lost")
+		assert.Equal(t, "Where is my refund?", trace.Messages[0].Content)
+	}
+}
+
+func TestATasksOwnFormatAndMinConfidenceComeFirst(t *testing.T) {
+	fake := llmtest.New(t).Always("sample[0]", llmtest.Answer("5")).Always("*", llmtest.Answer("4"))
+	engine := &reasoning.Engine{LLM: fake, Format: reasoning.YesNo, MinConfidence: 1}
+	task := Task{Question: "Double 2.", Format: number, Strategy: reasoning.SelfConsistency{}}
+	_, err := engine.Solve(t.Context(), task)
+	assert.ErrorIs(t, err, reasoning.ErrUnsure)
+	task.MinConfidence = 0.5
+	_, err = engine.Solve(t.Context(), task)
+	assert.NoError(t, err)
+}
+
+func BenchmarkChoosingAmongManyExamples(b *testing.B) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	frequency := rand.NewZipf(rng, 1.1, 2, 3000)
+	message := func() string {
+		var words []string
+		for range 12 {
+			words = append(words, strings.Map(func(r rune) rune { return r - '0' + 'a' }, fmt.Sprint(7919*(13+frequency.Uint64()))))
+		}
+		return strings.Join(words, " ")
+	}
+	examples := make([]reasoning.Example, 10_000)
+	for i := range examples {
+		examples[i] = reasoning.Example{Question: message(), Answer: "yes"}
+	}
+	for name, strategy := range map[string]reasoning.Strategy{"ShowExamples": reasoning.Direct{}, "fewshot": reasoning.FewShotCoT{K: 16}} {
+		b.Run(name, func(b *testing.B) {
+			engine := &reasoning.Engine{LLM: llmtest.New(b).Always("*", llmtest.Answer("yes")), Examples: examples}
+			if name == "ShowExamples" {
+				engine.ShowExamples = 16
+			}
+			for b.Loop() {
+				_, err := engine.Solve(b.Context(), Task{Question: message(), Strategy: strategy})
+				require.NoError(b, err)
+			}
+		})
+	}
+}
