@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/reasoning/reasoning/internal/plain"
 )
 
 // A bar shows how far an experiment has got: redrawn on a terminal, and elsewhere as a
 // line for each tenth.
 type bar struct {
 	*screen
+	title                 string
 	total, done, recalled int
 	start, drawn          time.Time
 }
@@ -42,7 +45,7 @@ func (b *bar) draw() {
 }
 
 func (b *bar) text() string {
-	text := fmt.Sprintf("%d of %d runs", b.done, b.total)
+	text := fmt.Sprintf("%s%d of %d runs", plain.Text(b.title), b.done, b.total)
 	if asked := b.done - b.recalled; asked > 0 && b.done < b.total {
 		text += fmt.Sprint(", about ", (time.Since(b.start) / time.Duration(asked) * time.Duration(b.total-b.done)).Round(time.Second), " left")
 	}

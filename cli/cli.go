@@ -73,7 +73,7 @@ func (a App) Run(ctx context.Context, args []string, stdin io.Reader, stdout, st
 }
 
 func errorText(err error) string {
-	return "reason: " + plain.Text(asFlags.Replace(strings.NewReplacer("reasoning: ", "", "eval: ", "", "gateway: ", "", "llm: ", "").Replace(err.Error())))
+	return "reason: " + plain.Text(asFlags.Replace(strings.NewReplacer("reasoning: ", "", "eval: ", "", "tune: ", "", "gateway: ", "", "llm: ", "").Replace(err.Error())))
 }
 
 // Command returns the cobra command, to add commands to or to put under one of yours.
@@ -91,7 +91,7 @@ func (a App) Command() *cobra.Command {
 	}
 	c := &common{App: a}
 	c.addFlags(root)
-	for _, cmd := range []*cobra.Command{c.ask(), c.chat(), c.arena(), c.eval(), traceCommand(), c.prompts(), c.serve()} {
+	for _, cmd := range []*cobra.Command{c.ask(), c.chat(), c.arena(), c.eval(), c.tune(), traceCommand(), c.prompts(), c.serve()} {
 		run := cmd.RunE
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			out := &output{to: cmd.OutOrStdout()}
@@ -146,7 +146,7 @@ var asFlags = strings.NewReplacer(
 	"Config.ContextSize", "context_size in the configuration file", "ReAct.MaxSteps", "max_steps of an agent in the configuration file",
 	"use SelfConsistency, Task.Verify or a Calibration", "use --strategy consistency, or a calibration", "Task.MinConfidence", "--min-confidence", "MinConfidence", "--min-confidence",
 	"Task.Document", "--document", "; mark the tool ReadOnly, or set Task.RepeatSideEffects", "; use --strategy react",
-	"set cmd.Stderr", "use --debug", " or ReadOptions", "", "Handler.APIKey", "the variable "+keyVariable, "Handler.NoAuth", "--no-auth",
+	"set cmd.Stderr", "use --debug", " or Experiment.Judge and ReadOptions.Judged", "", " or ReadOptions", "", "Handler.APIKey", "the variable "+keyVariable, "Handler.NoAuth", "--no-auth",
 )
 
 // interruptible returns a context that Ctrl-C cancels. A second one ends the process.

@@ -101,9 +101,14 @@ func (c *common) open(ctx context.Context, cmd *cobra.Command) (_ *session, err 
 		}
 	}
 	s.Models.Default, s.strategy = e.SplitModel(s.Models.Default)
-	if model, _ := e.SplitModel(s.file.Model); e.Calibration != nil && model != "" && model != s.Models.Default {
+	model, _ := e.SplitModel(s.file.Model)
+	isOtherModel := model != "" && model != s.Models.Default
+	if isOtherModel && e.Calibration != nil {
 		s.notef("the calibration is for %s, so it is not used", model)
 		e.Calibration = nil
+	}
+	if isOtherModel && e.MinConfidence > 0 {
+		s.notef("the threshold of confidence is for %s, and promises nothing for another model", model)
 	}
 	return s, nil
 }

@@ -1,36 +1,32 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
-	"github.com/reasoning/reasoning/internal/config"
 	"github.com/reasoning/reasoning/internal/plain"
 )
 
 type evalFlags struct {
 	*common
-	read                          eval.ReadOptions
+	questionFlags
 	given                         []string
-	format, out                   string
-	limit, parallel               int
+	out, against                  string
 	seed                          uint64
+	minAccuracy                   percentage
 	asJSON, fresh, list, doTraces bool
 	noBare                        bool
+
+	earlier *eval.Report // that of --against
 }
 
 func (c *common) eval() *cobra.Command {
@@ -42,8 +38,11 @@ func (c *common) eval() *cobra.Command {
 			"without one on a starter set. It prints a table, and writes a report and a recommended\n" +
 			"configuration to a folder. Each result is saved as it comes, so the same command goes on\n" +
 			"from where it stopped.",
-		Example: "  reason eval questions.csv --strategy cot,consistency\n  reason ask --config questions.eval/reason.yaml \"…\"",
-		Args:    cobra.MaximumNArgs(1), RunE: e.run,
+		Example: `  reason eval questions.csv --strategy cot,consistency
+  reason ask --config questions.eval/reason.yaml "…"
+  reason eval questions.csv --strategy consistency --max-error 5%
+  reason eval questions.csv --strategy auto --min-accuracy 80% --against last/report.json`,
+		Args: cobra.MaximumNArgs(1), RunE: e.run,
 	}
 	f := cmd.Flags()
 	f.StringSliceVarP(&e.given, "strategy", "s", nil, "the strategies or agents to compare (default cot,consistency)")
@@ -52,21 +51,20 @@ func (c *common) eval() *cobra.Command {
 	f.StringVarP(&e.out, "out", "o", "", "the `folder` to write to (default: the file's name with .eval, here)")
 	f.IntVarP(&e.limit, "limit", "n", 0, "use only so many questions (default: all of a file, or 40 of the starter set)")
 	f.Uint64Var(&e.seed, "seed", 1, "the seed of the starter set")
-	f.IntVar(&e.parallel, "parallel", 4, "how many runs go on at once")
 	f.BoolVar(&e.fresh, "fresh", false, "ask everything again; the earlier results are kept under another name")
 	f.BoolVar(&e.doTraces, "traces", false, "also save the trace of each run that is not right")
 	f.BoolVar(&e.list, "list", false, "only print the questions as they are read")
-	f.StringVar(&e.read.QuestionColumn, "question-column", "", "the name or number of the questions' column")
-	f.StringVar(&e.read.AnswerColumn, "answer-column", "", "the name or number of the answers' column")
-	f.StringVar(&e.read.Decimal, "decimal", "", "the answers' decimal mark, . or ,")
-	f.StringVarP(&e.format, "format", "f", "", formatHelp+" (default: like the right one)")
+	f.BoolVar(&e.judge.Pairs, "pairs", false, "have the judge compare each open reply with the baseline's, in both orders")
+	f.Var(&e.minAccuracy, "min-accuracy", "fail if a strategy that you chose is less accurate than this, such as 80%")
+	f.StringVar(&e.against, "against", "", "fail if one is measurably less accurate than in this earlier report `file`, or its folder")
+	e.questionFlags.add(cmd)
 	c.addRunFlags(cmd)
 	return cmd
 }
 
 func (e *evalFlags) run(cmd *cobra.Command, args []string) error {
-	if e.limit < 0 || e.limit > 1_000_000 || e.parallel < 1 {
-		return usagef("--limit takes 1 to 1000000, and --parallel 1 or more")
+	if err := cmp.Or(e.check(), e.loadEarlier()); err != nil {
+		return err
 	}
 	// The rows are most of the heap, and a model is slow enough for more collections to be free.
 	defer debug.SetGCPercent(debug.SetGCPercent(25))
@@ -88,114 +86,114 @@ func (e *evalFlags) questions(cmd *cobra.Command, args []string) (questions []ev
 	if len(args) == 0 {
 		return eval.Starter(e.seed, cmp.Or(e.limit, 40)), "starter", nil
 	}
-	format, err := parseFormat(e.format)
-	if err != nil {
-		return nil, "", err
-	} else if e.format != "" {
-		e.read.Format = &format
+	questions, err = e.load(cmd, args[0])
+	hasWinner := func(q eval.Question) bool { return len(q.Labelled) == 2 }
+	if !e.judge.Pairs && slices.ContainsFunc(questions, hasWinner) {
+		err = usagef("the file says which of two replies is better, and that checks only a judge of pairs; add --pairs")
 	}
-	if name = strings.TrimSuffix(filepath.Base(args[0]), filepath.Ext(args[0])); args[0] == "-" {
-		name = "questions"
-		questions, err = eval.Read(cmd.InOrStdin(), e.read)
-	} else {
-		questions, err = eval.Load(args[0], e.read)
+	return e.limited(questions), baseName(args[0]), err
+}
+
+// strategiesOf returns those to measure, and those of them that are not just the baseline.
+func (e *evalFlags) strategiesOf(s *session, questions []eval.Question) (all, chosen []string, err error) {
+	defaults := []string{"cot", "consistency"}
+	switch {
+	case s.Tuning != nil:
+		defaults = []string{"auto"}
+	case len(s.Engine.Tools) > 0 || len(questions[0].Tools) > 0:
+		defaults = []string{"cot", "react"}
 	}
-	return questions[:min(len(questions), cmp.Or(e.limit, len(questions)))], name, usageError(err)
+	chosen, err = s.strategies(e.given, defaults...)
+	if e.noBare || slices.Contains(chosen, eval.Baseline) {
+		return chosen, chosen, err
+	}
+	return append([]string{eval.Baseline}, chosen...), chosen, err
+}
+
+// unseen leaves out the questions that the configuration was tuned on.
+func (s *session) unseen(questions []eval.Question) ([]eval.Question, error) {
+	if s.Tuning == nil {
+		return questions, nil
+	}
+	all := len(questions)
+	questions = slices.DeleteFunc(questions, s.Tuning.Saw)
+	if len(questions) == 0 {
+		return nil, usagef("the configuration was tuned on all of these questions; give others")
+	}
+	if len(questions) < all {
+		s.notef("left out, since the configuration was tuned on them: %s", plain.Count(all-len(questions), "question"))
+	}
+	return questions, nil
 }
 
 func (e *evalFlags) measure(ctx context.Context, s *session, questions []eval.Question) error {
-	defaults := []string{"cot", "consistency"}
-	if len(s.Engine.Tools) > 0 {
-		defaults = []string{"cot", "react"}
-	}
-	names, err := s.strategies(e.given, defaults...)
+	questions, err := s.unseen(questions)
 	if err != nil {
 		return err
 	}
-	if !e.noBare && !slices.Contains(names, eval.Baseline) {
-		names = append([]string{eval.Baseline}, names...)
+	names, chosen, err := e.strategiesOf(s, questions)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(e.checkPromise(len(questions), names), e.checkEarlier(chosen)); err != nil {
+		return err
 	}
 	results := filepath.Join(e.out, "results.jsonl")
 	if e.fresh {
-		if err := os.Rename(results, filepath.Join(e.out, time.Now().Format("results-20060102-150405.000.jsonl"))); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := setAside(results); err != nil {
 			return err
 		}
 	}
+	s.preview(questions[0])
+
 	bar := newBar(s.screen, len(questions)*len(names))
 	var saveErr error
-	x := eval.Experiment{Engine: s.Engine, Strategies: names, Parallel: e.parallel, ResultsFile: results, Setup: s.Fingerprint, OnResult: func(r eval.Result, trace *reasoning.Trace) {
-		if bar.add(trace == nil); e.doTraces && trace != nil && r.Outcome != eval.OutcomeRight {
-			saveErr = cmp.Or(saveErr, trace.Save(filepath.Join(e.out, "traces", fileName(r.Strategy+"-"+r.ID)+".json")))
-		}
-	}}
-	report, err := x.Run(ctx, questions)
-	if bar.end(); bar.recalled > 0 {
+	report, err := eval.Experiment{
+		Engine:      s.Engine,
+		Strategies:  names,
+		Judge:       e.chosenJudge(),
+		Parallel:    e.parallel,
+		ResultsFile: results,
+		Setup:       s.Fingerprint,
+		OnResult: func(r eval.Result, trace *reasoning.Trace) {
+			bar.add(trace == nil)
+			if e.doTraces && trace != nil && r.Outcome != eval.OutcomeRight {
+				saveErr = cmp.Or(saveErr, trace.Save(filepath.Join(e.out, "traces", traceName(r))))
+			}
+		},
+	}.Run(ctx, questions)
+	bar.end()
+	if bar.recalled > 0 {
 		s.notef("%d results were taken from %s; --fresh asks again", bar.recalled, results)
 	}
-	failed := 0
-	for _, r := range report.Results {
-		if r.Outcome != eval.OutcomeError {
-			continue
-		}
-		if failed++; failed == 1 && err == nil {
-			s.notef("%s", errorText(fmt.Errorf("the first error, of %s on question %s: %s", r.Strategy, r.ID, r.Error)))
-		}
-	}
+
+	failed, failure := failuresIn(report)
+	err = cmp.Or(err, failure)
 	if failed == len(report.Results) {
-		return cmp.Or(err, errors.New("every run ended in an error"))
+		return err
 	}
 	if e.asJSON {
 		saveErr = cmp.Or(saveErr, s.json(report))
 	} else {
 		fmt.Fprintln(s.out, report)
 	}
-	if err != nil || failed > 0 {
+	if err != nil {
 		s.notef("%d of %d runs are done and saved; the same command does the rest", len(report.Results)-failed, bar.total)
+		return errors.Join(err, saveErr, e.writeReport(s, report))
 	}
-	return cmp.Or(err, saveErr, e.write(s, report, err == nil))
+	return errors.Join(saveErr, e.writeReport(s, report), e.recommend(s, report), e.gate(s, report, chosen))
 }
 
-// write saves the report, and the recommendation if the experiment is complete.
-func (e *evalFlags) write(s *session, report *eval.Report, complete bool) error {
-	var page bytes.Buffer
-	path := filepath.Join(e.out, "report.html")
-	if err := cmp.Or(report.WriteHTML(&page), os.WriteFile(path, page.Bytes(), 0o600)); err != nil {
-		return err
-	}
-	s.notef("report: %s", path)
-	fit, err := report.Fit()
-	if !complete || err != nil {
-		return nil //nolint:nilerr // the table says why nothing is recommended
-	}
-	r := config.Recommendation{Comment: "Written by reason eval, which replaces it on each run.\n" + report.Recommendation.Why,
-		Fit: fit, Model: s.Models.Default, Tools: trimmed(e.tools),
-		Instructions: e.instructions, Effort: e.effort, MaxReplyTokens: e.maxReplyTokens, Budget: config.Budget(s.Engine.Budget)}
-	if s.Models.Server != nil && e.server.BaseURL+e.server.Protocol != "" {
-		r.Server = *s.Models.Server
-	}
-	if e.code || e.mcp != nil {
-		r.Comment += "\nGive --mcp and --code again where you use it."
-	}
-	if fit.Calibration != nil {
-		r.Calibration = "calibration.json"
-		err = fit.Calibration.Save(filepath.Join(e.out, r.Calibration))
-	}
-	text, encodeErr := s.file.Recommend(r)
-	path = filepath.Join(e.out, "reason.yaml")
-	if err = cmp.Or(err, encodeErr); err == nil {
-		err = cmp.Or(fit.Save(filepath.Join(e.out, "fit.json")), os.WriteFile(path, text, 0o600))
-	}
-	if err == nil {
-		s.notef("recommended configuration: %s (for --config), and fit.json beside it (for eval.LoadFit)", path)
-	}
-	return err
-}
-
-func fileName(text string) string {
-	return strings.Map(func(r rune) rune {
-		if strings.ContainsRune(`/\:*?"<>| `, r) {
-			return '_'
+func failuresIn(report *eval.Report) (failed int, err error) {
+	var first eval.Result
+	for _, r := range slices.Backward(report.Results) {
+		if r.Outcome == eval.OutcomeError {
+			first = r
+			failed++
 		}
-		return r
-	}, plain.Line(text, 60))
+	}
+	if failed == 0 {
+		return 0, nil
+	}
+	return failed, fmt.Errorf("%s ended in an error; the first, of %s on question %s: %s", plain.Count(failed, "run"), first.Strategy, first.ID, first.Error)
 }

@@ -93,7 +93,7 @@ func findColumn(names, wanted []string) int {
 
 // passagesInTable numbers the rows after the file's name if they have no IDs.
 func passagesInTable(data []byte, name string) (passages []reasoning.Passage, err error) {
-	t, err := table.Read(bytes.NewReader(data), func(names []string) int {
+	t, err := table.Read(bytes.NewReader(data), "", func(names []string) int {
 		return min(1, findColumn(names, idColumns)+1) + min(1, findColumn(names, textColumns)+1)
 	})
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/internal/plain"
-	"github.com/reasoning/reasoning/internal/view"
+	"github.com/reasoning/reasoning/traceview"
 )
 
 func traceCommand() *cobra.Command {
@@ -44,9 +44,9 @@ func traceCommand() *cobra.Command {
 		case "", "tree":
 			fmt.Fprintln(&text, trace)
 		case "mermaid":
-			text.WriteString(view.Mermaid(&trace))
+			text.WriteString(traceview.Mermaid(&trace))
 		case "html":
-			err = view.HTML(&text, &trace)
+			err = traceview.HTML(&text, &trace)
 		default:
 			return usagef("there is no format %q; use tree, mermaid or html", format)
 		}

@@ -245,3 +245,33 @@ func TestAFitKeepsTheRoutesThatItHasNotMeasured(t *testing.T) {
 }
 
 var doubleTwo = reasoning.Task{Question: "Double 2.", Format: reasoning.Number}
+
+func TestAnOutageIsNeverStoredAsAnAnswerOrAsNone(t *testing.T) {
+	down := llmtest.Fail(llm.ErrUnavailable)
+	for name, fake := range map[string]llm.LLM{
+		"with abstentions": llmtest.New(t).Always("sample[0]", llmtest.Text("I don't know.")).Always("*", down),
+		"with votes":       llmtest.New(t).Always("sample[0]", down).Always("*", llmtest.Answer("0")),
+	} {
+		assert.Equal(t, eval.OutcomeError, measure(t, fake, "consistency", doubles(1)...).Results[0].Outcome, name)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		hung := llm.Func(func(ctx context.Context, _ llm.Request) (llm.Response, error) {
+			<-ctx.Done()
+			return llm.Response{}, ctx.Err()
+		})
+		assert.Equal(t, eval.OutcomeError, measure(t, hung, "cot", doubles(1)...).Results[0].Outcome)
+	})
+}
+
+func TestASecondRunOnTheSameFileIsRefused(t *testing.T) {
+	var calls atomic.Int64
+	x := eval.Experiment{Engine: doubler(&calls, nil), Strategies: []string{"cot"}, ResultsFile: filepath.Join(t.TempDir(), "results.jsonl")}
+	first := x
+	first.OnResult = func(eval.Result, *reasoning.Trace) {
+		_, err := x.Run(t.Context(), doubles(2))
+		assert.ErrorContains(t, err, "another run is writing to")
+	}
+	_, err := first.Run(t.Context(), doubles(1))
+	require.NoError(t, err)
+	assert.EqualValues(t, 1, calls.Load())
+}

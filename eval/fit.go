@@ -25,6 +25,8 @@ type Fit struct {
 	CoversTools bool `json:"covers_tools,omitempty"`
 	// Calibration is nil if too few answers came with a confidence.
 	Calibration *reasoning.Calibration `json:"calibration,omitempty"`
+	// Promise is set by [Report.FitWithin].
+	Promise *Promise `json:"promise,omitempty"`
 }
 
 // Fit returns the recommendation as routes and a calibration. A level of question gets
@@ -69,8 +71,8 @@ func (r *Report) Fit() (*Fit, error) {
 	return fit, nil
 }
 
-// Apply sets e's Routes and Calibration, and the Classifier that the routes were
-// fitted with, which makes no call. Tasks that no experiment measures keep their default
+// Apply sets e's Routes and Calibration, the MinConfidence of any Promise, and the
+// Classifier that the routes were fitted with, which makes no call. Tasks that no experiment measures keep their default
 // routes: those that are marked HighStakes, long documents, and requests for a text.
 func (f *Fit) Apply(e *reasoning.Engine) {
 	var fitted []reasoning.Route
@@ -82,6 +84,9 @@ func (f *Fit) Apply(e *reasoning.Engine) {
 	e.Routes = slices.Concat(fitted, reasoning.DefaultRoutes())
 	e.Classifier = reasoning.RuleClassifier{}
 	e.Calibration = f.Calibration
+	if f.Promise != nil {
+		e.MinConfidence = f.Promise.MinConfidence
+	}
 }
 
 // covers reports whether a task is of a kind that the experiment measured.

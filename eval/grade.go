@@ -10,11 +10,14 @@ import (
 	"github.com/reasoning/reasoning/internal/answer"
 )
 
-// Accepts reports whether an answer is a right one, by [reasoning.SameAnswer]. With no
-// Format, a right answer in words also counts if the first sentence names it without
+// Accepts reports whether an answer is a right one, by [reasoning.SameAnswer], or for JSON
+// by having all of its fields. With no Format, a right answer in words also counts if the first sentence names it without
 // denying it or offering another, as "Shakespeare wrote it" does.
 func (q Question) Accepts(given string) bool {
 	right := func(expected string) bool {
+		if q.Format.Schema() != nil && isObject(expected) {
+			return hasFields(given, expected)
+		}
 		return reasoning.SameAnswer(given, expected, q.Format) || q.Format == reasoning.Format{} && names(given, expected, q.Text)
 	}
 	return given != "" && (right(q.Answer) || slices.ContainsFunc(q.Also, right))

@@ -23,7 +23,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	var misses []Result
 	missed := 0
 	for i := range r.Results {
-		if !r.Results[i].right() {
+		if result := &r.Results[i]; !result.right() && (result.Outcome != OutcomeReplied || result.Preference == PreferenceWorse) {
 			missed++
 			if missed <= maxMisses {
 				misses = append(misses, r.Results[i])
@@ -36,6 +36,9 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		"Summary":     r.summaryTable(),
 		"Differences": r.differenceTable(),
 		"Confidence":  r.confidenceTable(),
+		"Preferences": r.preferenceTable(),
+		"Fields":      r.fieldTable(),
+		"Confusions":  r.confusionTable(),
 		"Cost":        r.costFigure(),
 		"Calibration": calibration,
 		"Coverage":    coverage,

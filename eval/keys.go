@@ -17,7 +17,12 @@ import (
 // This file makes the keys by which stored results are found again.
 
 func (q *Question) key(setup string) string {
-	return digest(setup, q.Text, q.Answer, q.Also, q.Format.String(), q.Document, specs(q.Tools))
+	parts := []any{setup, q.Text, q.Answer, q.Also, q.Format.String(), q.Document, specs(q.Tools)}
+	// These count only where one is set, so that stored results keep their keys.
+	if q.Pattern != nil || q.Calls != nil || q.Rubric != "" || len(q.History)+len(q.Passages) > 0 {
+		parts = append(parts, q.Pattern, q.Calls, q.Rubric, q.History, q.Passages)
+	}
+	return digest(parts...)
 }
 
 // setupAt returns a digest of all but the question that a result depends on.
@@ -25,6 +30,12 @@ func (r *runner) setupAt(version int) string {
 	all := settings(r.Engine)
 	if version != 1 { // which has the keys of results that name no version
 		all = append(all, version)
+	}
+	if r.bench != nil {
+		all = append(all, r.bench.setup)
+	}
+	if r.KeepReplies {
+		all = append(all, "with replies")
 	}
 	return digest(r.Setup, all)
 }
@@ -35,7 +46,7 @@ func (r *runner) defaultsVersion() int {
 
 // keepDefaultsOfFile makes r go on with the newest version of the defaults under which its
 // ResultsFile has a result for one of the questions.
-func (r *runner) keepDefaultsOfFile(questions []Question) {
+func (r *runner) keepDefaultsOfFile() {
 	if r.Engine.Defaults != 0 {
 		return
 	}
@@ -46,14 +57,14 @@ func (r *runner) keepDefaultsOfFile(questions []Question) {
 	}
 	for version := r.defaultsVersion(); version >= 1 && len(stored) > 0; version-- {
 		setup := r.setupAt(version)
-		if !slices.ContainsFunc(questions, func(q Question) bool { return stored[q.key(setup)] }) {
+		if !slices.ContainsFunc(r.questions, func(q Question) bool { return stored[q.key(setup)] }) {
 			continue
 		}
 		pinned := *r.Engine
 		pinned.Defaults = version
 		r.Engine = &pinned
 		for i := range r.results {
-			r.results[i].Key = questions[i/len(r.strategies)].key(setup)
+			r.results[i].Key = r.questions[i/len(r.strategies)].key(setup)
 		}
 		return
 	}
@@ -74,6 +85,9 @@ func settings(e *reasoning.Engine) []any {
 	}
 	if e.Effort != "" {
 		all = append(all, e.Effort)
+	}
+	if e.ShowExamples != 0 || !e.Format.IsZero() || e.MinConfidence != 0 {
+		all = append(all, e.ShowExamples, e.Format.String(), e.MinConfidence)
 	}
 	return all
 }

@@ -8,11 +8,11 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/internal/table"
+	"github.com/reasoning/reasoning/internal/textfile"
 )
 
 // ReadOptions settle what a file leaves open. The zero value works it out, and fails
@@ -23,9 +23,15 @@ type ReadOptions struct {
 	QuestionColumn, AnswerColumn string
 	// Decimal is the decimal mark of the answers, "." or ",".
 	Decimal string
-	// Format, if not nil, is that of every answer. Default: a number, yes or no, or
-	// one of the question's options, where the right answer is one, and else anything.
+	// Format, if not nil, is that of every answer. Default: that of the right answer, which
+	// may be a number, yes or no, an option, one of the file's class labels, or a JSON object.
 	Format *reasoning.Format
+	// Encoding is that of a file with no byte order mark, such as "windows-1252". Default: UTF-8.
+	Encoding string
+	// Judged reads a file for a [Judge]: it needs no answers, and may have rubrics and labelled replies.
+	Judged bool
+	// Explain, if not nil, gets a line that says which columns were chosen.
+	Explain io.Writer
 }
 
 // Load reads the questions in a file, as [Read] does.
@@ -46,9 +52,9 @@ func Load(path string, opts ReadOptions) ([]Question, error) {
 }
 
 // Read reads labelled questions from CSV, TSV, JSON or JSON Lines, of up to 256 MiB
-// and a million rows. It tells the form, the encoding and the separator from the
-// content, and passes over titles and blank rows. Beside the question and the answer
-// it takes an id, a context and options, from columns of their usual names.
+// and a million rows. It tells the form and the separator from the content, and passes
+// over titles and blank rows. The other fields of a [Question] come from columns of their
+// usual names, which docs/evaluation.md lists.
 func Read(r io.Reader, opts ReadOptions) ([]Question, error) {
 	questions, err := read(r, opts)
 	if err != nil {
@@ -61,7 +67,10 @@ func read(r io.Reader, opts ReadOptions) ([]Question, error) {
 	if !slices.Contains([]string{"", ".", ","}, opts.Decimal) {
 		return nil, fmt.Errorf(`the decimal mark is set to %q; use "." or ","`, opts.Decimal)
 	}
-	t, err := table.Read(r, opts.known)
+	t, err := table.Read(r, opts.Encoding, opts.known)
+	if errors.Is(err, textfile.ErrNotUTF8) {
+		return nil, fmt.Errorf("%w, or name its encoding, such as windows-1252, with --encoding or ReadOptions", err)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -69,73 +78,106 @@ func read(r io.Reader, opts ReadOptions) ([]Question, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := cols.labelled(t)
-	if err == nil {
-		err = mendNumbers(rows, cols.answer)
-	}
+	questions, err := opts.questionsIn(t, &cols)
 	if err != nil {
 		return nil, err
 	}
-	decimal, err := decimalMark(rows, cols.answer, t.Separator, opts.Decimal)
-	if err != nil {
-		return nil, err
-	}
-	firstOption := cols.firstOption(rows)
-	questions, seen := make([]Question, len(rows)), make(map[string]bool, len(rows))
-	for i, row := range rows {
-		q, err := cols.questionOf(row, decimal, firstOption)
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", row.Line, err)
-		}
-		if opts.Format != nil {
-			q.Format = *opts.Format
-		}
-		for q.ID = cmp.Or(q.ID, strconv.Itoa(i+1)); seen[q.ID]; {
-			q.ID += "#" + strconv.Itoa(i+1)
-		}
-		questions[i], seen[q.ID] = q, true
+	if opts.Explain != nil {
+		fmt.Fprintf(opts.Explain, "%s, from the columns: %s\n", plain.Count(len(questions), "question"), cols.describe(t.Names))
 	}
 	return questions, nil
 }
 
-// labelled returns the rows that hold questions. It leaves out comments and a closing
-// note, and refuses any other row that lacks its question or its answer.
-func (c columns) labelled(t *table.Table) ([]table.Row, error) {
-	var rows []table.Row
-	for i, row := range t.Rows {
-		question, answer := row.Cell(c.question).Text, row.Cell(c.answer).Text
-		first := strings.ToLower(row.Cells[0].Text)
-		remark := t.Separator != 0 && len(row.Cells) == 1 && !strings.ContainsAny(first, "?？")
-		switch {
-		case t.Separator != 0 && i >= len(t.Rows)-3 && total.MatchString(first) && (question == "" || answer == "" || !strings.Contains(question, " ") || total.MatchString(strings.ToLower(question))):
-		case question != "" && answer != "":
-			rows = append(rows, row)
-		case remark && (strings.HasPrefix(first, "#") || t.Names == nil && rows == nil || footer.MatchString(first)):
-		case question == "":
-			return nil, fmt.Errorf("line %d has no question; fill it in, or remove the row", row.Line)
-		default:
-			return nil, fmt.Errorf("line %d has no answer to %q; fill it in, or remove the row", row.Line, plain.Line(question, 60))
-		}
-	}
-	if rows == nil {
-		return nil, errors.New("it has no questions")
-	}
-	return rows, nil
+// A rowReader has what must be known of a whole file to read one of its rows.
+type rowReader struct {
+	*columns
+	decimal     string
+	firstOption int
+	judged      bool
 }
 
-func (c columns) questionOf(row table.Row, decimal string, firstOption int) (Question, error) {
-	q := Question{ID: row.Cell(c.id).Text, Text: row.Cell(c.question).Text, Document: row.Cell(c.context).Text}
-	cell := row.Cell(c.answer)
-	if q.Answer = finalAnswer(cell.Text); cell.List != nil {
-		q.Answer, q.Also = cell.List[0], cell.List[1:]
-	} else if !cell.Number {
-		q.Answer = withPoint(q.Answer, decimal)
+func (o ReadOptions) questionsIn(t *table.Table, cols *columns) ([]Question, error) {
+	rows, err := cols.questionRows(t, o.Judged)
+	if err != nil {
+		return nil, err
 	}
-	if options := c.optionsOf(row); options != nil {
-		return q.withOptions(options, firstOption)
+	if err := cmp.Or(cols.checkSplitCells(t, rows), mendNumbers(rows, cols.answer)); err != nil {
+		return nil, err
 	}
-	if q.Also == nil {
-		q.Format, q.Answer = formatOf(q.Text, q.Answer)
+	reader := rowReader{columns: cols, firstOption: cols.firstOption(rows), judged: o.Judged}
+	if reader.decimal, err = decimalMark(rows, cols.answer, t.Separator, o.Decimal); err != nil {
+		return nil, err
 	}
-	return q, nil
+
+	questions := make([]Question, len(rows))
+	written := make([]string, len(rows))
+	seen := make(map[string]bool, len(rows))
+	for i, row := range rows {
+		q, err := reader.questionOf(row)
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", row.Line, err)
+		}
+		q.ID = cmp.Or(q.ID, strconv.Itoa(i+1))
+		for seen[q.ID] {
+			q.ID += "#" + strconv.Itoa(i+1)
+		}
+		seen[q.ID] = true
+		questions[i], written[i] = q, row.Cell(cols.answer).Text
+	}
+	askAllForSeveral(questions)
+	if o.Format != nil {
+		for i := range questions {
+			questions[i].Format = *o.Format
+		}
+		return questions, nil
+	}
+
+	if !o.Judged {
+		dropExplanations(questions)
+	}
+	if err := setSchema(questions); err != nil {
+		return nil, err
+	}
+	answerName := ""
+	if cols.answer >= 0 && cols.answer < len(t.Names) {
+		answerName = keyOf(t.Names[cols.answer])
+	}
+	setClasses(questions, written, answerName)
+	return questions, nil
+}
+
+func (r rowReader) questionOf(row table.Row) (Question, error) {
+	q := Question{ID: row.Cell(r.id).Text, Document: row.Cell(r.context).Text, Rubric: row.Cell(r.rubric).Text}
+	var passagesErr, labelledErr error
+	q.Passages, passagesErr = passagesIn(row.Cell(r.passages).Text)
+	q.Labelled, labelledErr = r.labelledIn(row)
+	if err := cmp.Or(r.setQuestion(&q, row), r.setCalls(&q, row), passagesErr, labelledErr); err != nil {
+		return q, err
+	}
+	err := r.setAnswer(&q, row)
+	return q, err
+}
+
+func (r rowReader) setAnswer(q *Question, row table.Row) error {
+	cell, answers := row.Cell(r.answer), r.answersOf(row)
+	switch {
+	case len(answers) > 1:
+		q.Answer, q.Also = answers[0], answers[1:]
+	case len(answers) == 1 && cell.Number:
+		q.Answer = answers[0]
+	case len(answers) == 1:
+		q.Answer = withPoint(answers[0], r.decimal)
+	case !r.judged && q.Calls == nil:
+		return errors.New("it has no answer; fill it in, or remove the row")
+	}
+	options := r.optionsOf(row)
+	isYesOrNo := r.scores >= 0 && len(options) == 2 && yesOrNo(options[0]) != "" && yesOrNo(options[1]) != ""
+	if options != nil && !isYesOrNo {
+		return q.setOptions(options, r.firstOption)
+	}
+	if isAssertion, err := q.setAssertion(r.judged); isAssertion {
+		return err
+	}
+	q.setFormat()
+	return nil
 }

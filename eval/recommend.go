@@ -69,7 +69,25 @@ func (r *Report) baselineIsUnbeaten(expense func(Summary) float64) bool {
 	return baseline.Right > 0 && !slices.ContainsFunc(r.Strategies, beats)
 }
 
+func (r *Report) recommendByPreference() Recommendation {
+	best := slices.MaxFunc(r.Preferences, func(a, b Difference) int { return cmp.Compare(a.Difference, b.Difference) })
+	rec := Recommendation{Strategy: best.B, Best: best.B, TooFew: best.Questions < minQuestions}
+	rec.Why = fmt.Sprintf("Use %s: the judge measurably prefers no other strategy.", best.B)
+	if best.Interval.Low > 0 {
+		rec.Strategy, rec.Best = best.A, best.A
+		rec.Why = fmt.Sprintf("Use %s: the judge measurably prefers it to %s.", best.A, best.B)
+	}
+	if rec.TooFew {
+		rec.Why += fmt.Sprintf(" There are too few questions to tell, though: use at least %d.", minQuestions)
+	}
+	return rec
+}
+
 func (r *Report) recommend() Recommendation {
+	isGraded := func(s Summary) bool { return s.Compared < s.Questions }
+	if len(r.Preferences) > 0 && !slices.ContainsFunc(r.Strategies, isGraded) {
+		return r.recommendByPreference()
+	}
 	by, expense := r.expense()
 	ranked := slices.SortedStableFunc(slices.Values(r.Strategies), func(a, b Summary) int {
 		return cmp.Or(cmp.Compare(expense(a), expense(b)), cmp.Compare(b.Accuracy, a.Accuracy))

@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"encoding/json"
 	"math"
 	"slices"
 	"strings"
@@ -18,7 +17,12 @@ type Report struct {
 	Questions  int       `json:"questions"`
 	Strategies []Summary `json:"strategies"`
 	// Differences has each pair of strategies, the more accurate first.
-	Differences    []Difference   `json:"differences"`
+	Differences []Difference `json:"differences"`
+	// Preferences has what a [Judge] of Pairs makes of each strategy, as A, beside its rival.
+	// OnlyA counts its wins, and OnlyB its losses.
+	Preferences []Difference `json:"preferences,omitempty"`
+	// Judge is nil unless the report is from an Experiment with one.
+	Judge          *JudgeSummary  `json:"judge,omitempty"`
 	Recommendation Recommendation `json:"recommendation"`
 	Results        []Result       `json:"-"`
 }
@@ -34,7 +38,9 @@ type Summary struct {
 	Wrong     int    `json:"wrong"`
 	NoAnswer  int    `json:"no_answer"`
 	Errors    int    `json:"errors"`
-	// Accuracy is the share of all its questions that it got right, so errors lower
+	// Compared counts the questions that a judge compared in pairs.
+	Compared int `json:"compared,omitempty"`
+	// Accuracy is the share of all its other questions that it got right, so errors lower
 	// it. Interval is Wilson's.
 	Accuracy float64  `json:"accuracy"`
 	Interval Interval `json:"interval"`
@@ -44,6 +50,10 @@ type Summary struct {
 	P95Latency    time.Duration   `json:"p95_latency_ns"`
 	// Confidence has an entry for each basis that the strategy gave.
 	Confidence []Reliability `json:"confidence"`
+	// Fields has the accuracy of each field of JSON answers, the worst first.
+	Fields []Field `json:"fields,omitempty"`
+	// Confusions has the commonest mistakes of a classification, up to ten.
+	Confusions []Confusion `json:"confusions,omitempty"`
 }
 
 // An Interval is a range that is likely to hold the true value.
@@ -124,18 +134,9 @@ func Summarize(results []Result) *Report {
 		}
 		report.Strategies = append(report.Strategies, summarize(name, slices.DeleteFunc(slices.Clone(columns[i]), func(r *Result) bool { return r == nil })))
 	}
+	report.Preferences = preferences(report.Results)
 	report.Recommendation = report.recommend()
 	return report
-}
-
-// MarshalJSON adds the members "format" and "version".
-func (r Report) MarshalJSON() ([]byte, error) {
-	type fields Report // without the methods
-	return json.Marshal(struct {
-		Format  string `json:"format"`
-		Version int    `json:"version"`
-		fields
-	}{"reasoning-report", 1, fields(r)})
 }
 
 // Summary returns that of the named strategy, which is zero if there is none.
@@ -153,9 +154,15 @@ func summarize(name string, results []*Result) Summary {
 	for i, r := range results {
 		counts[r.Outcome]++
 		s.Usage, latencies[i] = s.Usage.Add(r.Usage), r.Duration
+		if r.Scoring == ScoringPair {
+			s.Compared++
+		}
 	}
+	s.Fields, s.Confusions = fieldsOf(results), confusionsOf(results)
 	s.Right, s.Wrong, s.NoAnswer, s.Errors = counts[OutcomeRight], counts[OutcomeWrong], counts[OutcomeNoAnswer], counts[OutcomeError]
-	s.Accuracy, s.Interval = share(s.Right, s.Questions), wilson(s.Right, s.Questions)
+	if graded := s.Questions - s.Compared; graded > 0 {
+		s.Accuracy, s.Interval = share(s.Right, graded), wilson(s.Right, graded)
+	}
 	slices.Sort(latencies)
 	n := len(latencies)
 	s.MedianLatency, s.P95Latency = (latencies[(n-1)/2]+latencies[n/2])/2, latencies[(95*n+99)/100-1]
@@ -173,25 +180,37 @@ func wilson(right, questions int) Interval {
 	return Interval{min(p, max(0, (centre-spread)/(1+z*z/n))), max(p, min(1, (centre+spread)/(1+z*z/n)))}
 }
 
+// pair compares two strategies, the more accurate first.
 func pair(a, b string, as, bs []*Result) Difference {
 	d := Difference{A: a, B: b}
 	for i := range as {
-		if as[i] == nil || bs[i] == nil {
-			continue
-		}
-		if d.Questions++; as[i].right() && !bs[i].right() {
-			d.OnlyA++
-		} else if bs[i].right() && !as[i].right() {
-			d.OnlyB++
+		if as[i] != nil && bs[i] != nil && as[i].Scoring != ScoringPair {
+			d.count(as[i].right(), bs[i].right())
 		}
 	}
 	if d.OnlyB > d.OnlyA {
-		d.A, d.B, d.OnlyA, d.OnlyB = b, a, d.OnlyB, d.OnlyA
+		d = d.reversed()
 	}
+	return d.measured()
+}
+
+func (d *Difference) count(aIsRight, bIsRight bool) {
+	d.Questions++
+	switch {
+	case aIsRight && !bIsRight:
+		d.OnlyA++
+	case bIsRight && !aIsRight:
+		d.OnlyB++
+	}
+}
+
+// measured returns d with what follows from its counts.
+func (d Difference) measured() Difference {
 	// One question is added to each side, or two strategies that never differ on a
 	// few questions would seem to be known as equal.
 	p, q := share(d.OnlyA+1, d.Questions+2), share(d.OnlyB+1, d.Questions+2)
 	spread := z * math.Sqrt((p+q-(p-q)*(p-q))/float64(d.Questions+2))
-	d.Difference, d.Interval = share(d.OnlyA-d.OnlyB, d.Questions), Interval{max(-1, p-q-spread), min(1, p-q+spread)}
+	d.Difference = share(d.OnlyA-d.OnlyB, d.Questions)
+	d.Interval = Interval{Low: max(-1, p-q-spread), High: min(1, p-q+spread)}
 	return d
 }

@@ -1,9 +1,6 @@
 package eval
 
 import (
-	"cmp"
-	"context"
-	"fmt"
 	"strings"
 	"time"
 
@@ -30,6 +27,13 @@ type Result struct {
 	Confidence reasoning.Confidence `json:"confidence,omitzero"`
 	Usage      reasoning.Usage      `json:"usage"`
 	Duration   time.Duration        `json:"duration_ns"`
+	Scoring    Scoring              `json:"scoring,omitempty"`
+	// Text and Working are the reply's, with KeepReplies.
+	Text    string `json:"text,omitempty"`
+	Working string `json:"working,omitempty"`
+	// Preference says how a [Judge] of Pairs finds the reply beside that of the strategy Rival.
+	Preference Preference `json:"preference,omitempty"`
+	Rival      string     `json:"rival,omitempty"`
 	// Key is a hash of the question and the setup.
 	Key string `json:"key,omitempty"`
 }
@@ -43,37 +47,51 @@ const (
 	OutcomeWrong    Outcome = "wrong"
 	OutcomeNoAnswer Outcome = "no_answer" // the model gave none; Stop says why
 	OutcomeError    Outcome = "error"     // a call or the grader failed
+	OutcomeReplied  Outcome = "replied"   // it is not graded, but has a Preference
 )
 
-// fill completes r from a run. It returns the error behind an OutcomeError.
-func (r *Result) fill(ctx context.Context, grade func(context.Context, Question, *reasoning.Trace) (bool, error),
-	q Question, trace *reasoning.Trace, runErr error) (err error) {
-	r.Answer, r.Stop, r.Error = strings.Clone(trace.Answer), trace.Stop, trace.Error // or it would keep the whole reply alive
-	r.Confidence, r.Usage, r.Duration = trace.Confidence, trace.Usage, trace.Duration
+// A Scoring says what more than right or wrong there is to a result.
+type Scoring string
 
-	right := false
-	switch {
-	case runErr != nil && (ctx.Err() != nil || trace.Stop == reasoning.StopError || trace.Stop == reasoning.StopPaused || trace.Stop == reasoning.StopCancelled):
-		err = runErr
-	case trace.Answer == "":
-		r.Outcome = OutcomeNoAnswer
-		return nil
-	case grade == nil:
-		right = q.Accepts(trace.Answer)
-	default:
-		if right, err = grade(ctx, q, trace); err != nil {
-			err = fmt.Errorf("eval: the grader failed: %w", err)
+// The scorings.
+const (
+	ScoringClass  Scoring = "class"  // the answers are labels, which may be confused
+	ScoringFields Scoring = "fields" // they are JSON objects
+	ScoringPair   Scoring = "pair"   // it is compared with a rival's, and has no part in accuracy
+)
+
+// describe gives r what a run says of itself.
+func (r *Result) describe(trace *reasoning.Trace, keepReply bool) {
+	r.Answer = strings.Clone(trace.Answer) // or it would keep the whole reply alive
+	r.Stop, r.Error = trace.Stop, trace.Error
+	r.Confidence, r.Usage, r.Duration = trace.Confidence, trace.Usage, trace.Duration
+	if keepReply {
+		r.Text, r.Working = trace.Text, workingOf(trace)
+	}
+}
+
+// workingOf returns the thoughts of the first strategy that came to the trace's answer with any.
+func workingOf(trace *reasoning.Trace) string {
+	for step := range trace.All() {
+		var thoughts []string
+		for _, part := range step.Steps {
+			if part.Kind == reasoning.StepThought && part.Name == "" {
+				thoughts = append(thoughts, part.Text)
+			}
+		}
+		if thoughts != nil && step.Kind == reasoning.StepStrategy && step.Answer == trace.Answer {
+			return strings.Join(thoughts, "\n")
 		}
 	}
-	switch {
-	case err != nil:
-		r.Outcome, r.Error = OutcomeError, cmp.Or(err.Error(), r.Error)
-	case right:
-		r.Outcome = OutcomeRight
-	default:
-		r.Outcome = OutcomeWrong
-	}
-	return err
+	return ""
+}
+
+// takeFrom completes r from a stored result with the same key.
+func (r *Result) takeFrom(old *Result) {
+	asked := *r
+	*r = *old
+	r.ID, r.Strategy, r.Model, r.Key = asked.ID, asked.Strategy, asked.Model, asked.Key
+	r.Question, r.Expected, r.Scoring = asked.Question, asked.Expected, asked.Scoring
 }
 
 func (r *Result) right() bool { return r.Outcome == OutcomeRight }

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ func (r *Report) String() string {
 		outcomes, spending = append(outcomes, row[:7]), append(spending, append(row[:1:1], row[7:]...))
 	}
 	spending[0][0] = "per question"
-	for _, table := range [][][]string{outcomes, spending, r.differenceTable(), r.confidenceTable()} {
+	for _, table := range [][][]string{outcomes, spending, r.differenceTable(), r.preferenceTable(), r.confidenceTable(), r.fieldTable(), r.confusionTable()} {
 		if len(table) < 2 {
 			continue
 		}
@@ -34,6 +35,9 @@ func (r *Report) String() string {
 		}
 		fmt.Fprintln(w)
 		_ = w.Flush() // a strings.Builder does not fail
+	}
+	if r.Judge != nil {
+		fmt.Fprintf(&b, "%s\n\n", plain.Text(r.Judge.String()))
 	}
 	return b.String() + plain.Text(r.Recommendation.Why)
 }
@@ -51,7 +55,11 @@ func (r *Report) summaryTable() [][]string {
 		if by == "cost" {
 			cost = fmt.Sprintf("%.3g", s.Usage.Cost/float64(s.Questions))
 		}
-		table = append(table, []string{s.Strategy, percent(s.Accuracy), percent(s.Interval.Low) + " to " + percent(s.Interval.High),
+		accuracy, interval := "–", "–"
+		if s.Compared < s.Questions {
+			accuracy, interval = percent(s.Accuracy), s.Interval.inPercent()
+		}
+		table = append(table, []string{s.Strategy, accuracy, interval,
 			fmt.Sprint(s.Right), fmt.Sprint(s.Wrong), fmt.Sprint(s.NoAnswer), fmt.Sprint(s.Errors),
 			fmt.Sprintf("%.1f", share(s.Usage.Calls, s.Questions)), in, out, cost, seconds(s.MedianLatency), seconds(s.P95Latency)})
 	}
@@ -106,6 +114,56 @@ func (r *Report) confidenceTable() [][]string {
 	}
 	return table
 }
+
+func (r *Report) preferenceTable() [][]string {
+	table := [][]string{{"judged in pairs", "wins", "losses", "points", "95% interval", "questions", "measurable"}}
+	for _, d := range r.Preferences {
+		table = append(table, slices.Insert(d.row(), 1, fmt.Sprint(d.OnlyA), fmt.Sprint(d.OnlyB)))
+	}
+	return table
+}
+
+// maxFieldRows is how many of a strategy's fields a table shows.
+const maxFieldRows = 20
+
+func (r *Report) fieldTable() [][]string {
+	table := [][]string{{"strategy", "field", "accuracy", "questions"}}
+	for _, s := range r.Strategies {
+		for _, f := range s.Fields[:min(len(s.Fields), maxFieldRows)] {
+			table = append(table, []string{s.Strategy, f.Name, percent(share(f.Right, f.Questions)), fmt.Sprint(f.Questions)})
+		}
+	}
+	return table
+}
+
+// confusionTable is for the recommended strategy.
+func (r *Report) confusionTable() [][]string {
+	s := r.Summary(cmp.Or(r.Recommendation.Strategy, r.Recommendation.Best))
+	table := [][]string{{"confusions of " + s.Strategy, "taken for", "times"}}
+	for _, c := range s.Confusions {
+		table = append(table, []string{c.Expected, c.Answer, fmt.Sprint(c.Count)})
+	}
+	return table
+}
+
+// String says it in a sentence or two.
+func (s JudgeSummary) String() string {
+	judge := strings.TrimSpace("The judge " + plain.Line(s.Model, 200))
+	text := fmt.Sprintf("%s made %s.", judge, plain.Count(s.Usage.Calls, "new call"))
+	if s.Labelled == 0 {
+		return text + " There are no labelled replies to check it against."
+	}
+	return text + fmt.Sprintf(" It agrees with %d of %s, %s (%s), and favours a bad reply in %d.",
+		s.Agreed, plain.Count(s.Labelled, "label"), percent(share(s.Agreed, s.Labelled)), s.Interval.inPercent(), s.Lenient)
+}
+
+// String returns text such as "cot − bare: +4 points (-2 to +10) on 150 questions".
+func (d Difference) String() string {
+	row := d.row()
+	return fmt.Sprintf("%s: %s points (%s) on %s", row[0], row[1], row[2], plain.Count(d.Questions, "question"))
+}
+
+func (i Interval) inPercent() string { return percent(i.Low) + " to " + percent(i.High) }
 
 func percent(p float64) string { return fmt.Sprintf("%.0f%%", 100*p) }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/reasoning/reasoning/internal/document"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"
+	"github.com/reasoning/reasoning/tune"
 )
 
 // Additions are what flags and the program add to a file. They come first.
@@ -41,7 +42,9 @@ type Setup struct {
 	Models *Models
 	// Fingerprint differs between setups that may answer differently.
 	Fingerprint string
-	tools       *toolbox
+	// Tuning is the one that the Engine has, or nil.
+	Tuning *tune.Tuning
+	tools  *toolbox
 }
 
 // Close stops the MCP servers.
@@ -65,6 +68,8 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 		Effort:         llm.Effort(f.Effort),
 		Memory:         reasoning.Memory{MaxTokens: f.HistoryTokens},
 		MaxReplyTokens: f.MaxReplyTokens,
+		ShowExamples:   f.ShowExamples,
+		MinConfidence:  f.MinConfidence,
 	}
 	for _, example := range f.Examples {
 		e.Examples = append(e.Examples, reasoning.Example(example))
@@ -81,8 +86,12 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = cmp.Or(f.CheckPrompts(), f.setPrices(e), f.setAgents(e, box), f.setRoutes(e), f.setCalibration(e),
+	err = cmp.Or(f.CheckPrompts(), f.setPrices(e), f.setAgents(e, box), f.setRoutes(e), f.setConfidence(e),
 		box.check(f.DefaultTools, "default_tools"))
+	if err != nil {
+		return nil, err
+	}
+	tuning, err := f.applyTuning(e)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +110,7 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 	same := *f
 	same.Gateway = Gateway{}
 	fingerprint, _ := json.Marshal([]any{same, models.Server, add.Code}) // a NaN in it fails every run
-	return &Setup{e, models, string(fingerprint), box}, nil
+	return &Setup{Engine: e, Models: models, Fingerprint: string(fingerprint), Tuning: tuning, tools: box}, nil
 }
 
 // CheckPrompts reports a version of the defaults, a prompt or a placeholder that does not exist.
@@ -167,16 +176,40 @@ func (w When) fits(c reasoning.Class, t reasoning.Task) bool {
 		is(w.HighStakes, c.HighStakes)
 }
 
-func (f *File) setCalibration(e *reasoning.Engine) (err error) {
-	path := f.Calibration
-	if path == "" {
+func (f *File) setConfidence(e *reasoning.Engine) (err error) {
+	if !(f.MinConfidence >= 0 && f.MinConfidence <= 1) {
+		return f.errorAt(f.node("min_confidence").Line, "min_confidence takes a number from 0 to 1")
+	}
+	if f.Calibration == "" {
 		return nil
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(f.path), path)
-	}
-	if e.Calibration, err = reasoning.LoadCalibration(path); err != nil {
+	if e.Calibration, err = reasoning.LoadCalibration(f.resolve(f.Calibration)); err != nil {
 		return f.errorAt(f.node("calibration").Line, "%w", err)
 	}
 	return nil
+}
+
+func (f *File) applyTuning(e *reasoning.Engine) (*tune.Tuning, error) {
+	if f.Tuning == "" {
+		return nil, nil
+	}
+	tuning, err := tune.Load(f.resolve(f.Tuning))
+	if err != nil {
+		return nil, f.errorAt(f.node("tuning").Line, "%w", err)
+	}
+	routes, calibration := e.Routes, e.Calibration
+	tuning.Apply(e)
+	if routes != nil { // the file's own come first, and its threshold goes with them
+		e.Routes, e.Calibration, e.MinConfidence = routes, calibration, 0
+	}
+	e.MinConfidence = cmp.Or(f.MinConfidence, e.MinConfidence)
+	return tuning, nil
+}
+
+// resolve returns where a file lies that f names.
+func (f *File) resolve(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(f.path), path)
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 
@@ -14,13 +15,16 @@ import (
 	"github.com/reasoning/reasoning/internal/connect"
 )
 
-// A Recommendation is what an evaluation changes in a file.
+// A Recommendation is what an evaluation or a tuning changes in a file.
 type Recommendation struct {
 	Comment string
-	Fit     *eval.Fit
-	// Calibration is the name of its file, or empty.
+	// Fit is an evaluation's, and Calibration the name of its file, or empty.
+	Fit         *eval.Fit
 	Calibration string
-	Model       string
+	// Tuning is the name of a tuning's file, in place of those. TuningHasRoutes drops the file's own.
+	Tuning          string
+	TuningHasRoutes bool
+	Model           string
 	// The rest came from flags.
 	Tools          []string
 	Instructions   string
@@ -31,10 +35,59 @@ type Recommendation struct {
 	Server connect.Server
 }
 
+// A member is a key of the file with its new value. One that is not set is removed.
+type member struct {
+	key   string
+	value any
+	isSet bool
+}
+
 // Recommend returns the text of f with the recommendation in it, and all else as it was.
 func (f *File) Recommend(r Recommendation) ([]byte, error) {
 	root := *cmp.Or(f.root, &yaml.Node{Kind: yaml.MappingNode})
 	root.Content, root.HeadComment, root.Style = slices.Clone(root.Content), r.Comment, 0
+	members := f.settingsOf(r)
+	if r.Fit != nil {
+		members = append(members, f.membersOfFit(r)...)
+	} else {
+		members = append(members, f.membersOfTuning(r)...)
+	}
+	for _, m := range members {
+		if err := setMember(&root, m); err != nil {
+			return nil, err
+		}
+	}
+	var out bytes.Buffer
+	enc := yaml.NewEncoder(&out)
+	enc.SetIndent(2)
+	err := cmp.Or(enc.Encode(&root), enc.Close())
+	return out.Bytes(), err
+}
+
+func (f *File) settingsOf(r Recommendation) []member {
+	models := map[string]Model{}
+	maps.Copy(models, f.Models)
+	if r.Server != (connect.Server{}) && r.Model != "" {
+		entry := models[r.Model]
+		entry.BaseURL, entry.Protocol, entry.APIKeyEnv = withoutSecrets(r.Server.BaseURL), r.Server.Protocol, ""
+		if os.Getenv(r.Server.KeyVariable) != "" {
+			entry.APIKeyEnv = r.Server.KeyVariable
+		}
+		models[r.Model] = entry
+	}
+	return []member{
+		{"version", Version, true},
+		{"model", r.Model, r.Model != ""},
+		{"models", models, len(models) > 0},
+		{"budget", r.Budget, r.Budget != Budget{}},
+		{"default_tools", slices.Concat(f.DefaultTools, r.Tools), len(f.DefaultTools)+len(r.Tools) > 0},
+		{"instructions", cmp.Or(r.Instructions, f.Instructions), r.Instructions+f.Instructions != ""},
+		{"effort", cmp.Or(r.Effort, f.Effort), r.Effort+f.Effort != ""},
+		{"max_reply_tokens", cmp.Or(r.MaxReplyTokens, f.MaxReplyTokens), r.MaxReplyTokens != 0 || f.MaxReplyTokens != 0},
+	}
+}
+
+func (f *File) membersOfFit(r Recommendation) []member {
 	routes := []Route{
 		{When: When{HasTools: new(true)}, Strategy: "react"},
 		{When: When{LongDocument: new(true)}, Strategy: "recursive"},
@@ -47,51 +100,44 @@ func (f *File) Recommend(r Recommendation) ([]byte, error) {
 	for _, level := range slices.Sorted(maps.Keys(r.Fit.ByLevel)) {
 		routes = append(routes, Route{When: When{Level: level}, Strategy: r.Fit.ByLevel[level]})
 	}
-	models := map[string]Model{}
-	if maps.Copy(models, f.Models); r.Server != (connect.Server{}) && r.Model != "" {
-		entry := models[r.Model]
-		if entry.BaseURL, entry.Protocol, entry.APIKeyEnv = withoutSecrets(r.Server.BaseURL), r.Server.Protocol, ""; os.Getenv(r.Server.KeyVariable) != "" {
-			entry.APIKeyEnv = r.Server.KeyVariable
-		}
-		models[r.Model] = entry
-	}
-	for _, member := range []struct {
-		key   string
-		value any
-		isSet bool
-	}{
-		{"version", Version, true},
-		{"model", r.Model, r.Model != ""},
-		{"models", models, len(models) > 0},
-		{"budget", r.Budget, r.Budget != Budget{}},
-		{"default_tools", slices.Concat(f.DefaultTools, r.Tools), len(f.DefaultTools)+len(r.Tools) > 0},
-		{"instructions", cmp.Or(r.Instructions, f.Instructions), r.Instructions+f.Instructions != ""},
-		{"effort", cmp.Or(r.Effort, f.Effort), r.Effort+f.Effort != ""},
-		{"max_reply_tokens", cmp.Or(r.MaxReplyTokens, f.MaxReplyTokens), r.MaxReplyTokens != 0 || f.MaxReplyTokens != 0},
+	promise := cmp.Or(r.Fit.Promise, &eval.Promise{})
+	return []member{
 		{"classifier", "rules", true},
 		{"routes", append(routes, Route{Strategy: r.Fit.Strategy}), true},
 		{"calibration", r.Calibration, r.Calibration != ""},
-	} {
-		value := &yaml.Node{}
-		if err := value.Encode(member.value); err != nil {
-			return nil, err
-		}
-		at := 0
-		for at < len(root.Content) && root.Content[at].Value != member.key {
-			at += 2
-		}
-		if at == len(root.Content) {
-			root.Content = append(root.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: member.key}, nil)
-		}
-		if root.Content[at+1] = value; !member.isSet {
-			root.Content = slices.Delete(root.Content, at, at+2)
-		}
+		{"min_confidence", promise.MinConfidence, promise.MinConfidence > 0},
+		f.movedPath("tuning", f.Tuning),
 	}
-	var out bytes.Buffer
-	enc := yaml.NewEncoder(&out)
-	enc.SetIndent(2)
-	err := cmp.Or(enc.Encode(&root), enc.Close())
-	return out.Bytes(), err
+}
+
+func (f *File) membersOfTuning(r Recommendation) []member {
+	members := []member{{"tuning", r.Tuning, true}, {key: "instructions"}, {key: "min_confidence"}, {key: "calibration"}}
+	if r.TuningHasRoutes {
+		members = append(members, member{key: "routes"})
+	}
+	return members
+}
+
+// movedPath names a file of f's so that it is found from another folder.
+func (f *File) movedPath(key, path string) member {
+	absolute, _ := filepath.Abs(f.resolve(path)) // it has been read from there
+	return member{key, absolute, path != ""}
+}
+
+func setMember(root *yaml.Node, m member) error {
+	at := 0
+	for at < len(root.Content) && root.Content[at].Value != m.key {
+		at += 2
+	}
+	if at == len(root.Content) {
+		root.Content = append(root.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: m.key}, nil)
+	}
+	if !m.isSet {
+		root.Content = slices.Delete(root.Content, at, at+2)
+		return nil
+	}
+	root.Content[at+1] = &yaml.Node{}
+	return root.Content[at+1].Encode(m.value)
 }
 
 var secrets = regexp.MustCompile(`[^/@]*@|\?.*`)

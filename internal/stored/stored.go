@@ -83,3 +83,12 @@ func Load[T any, P interface {
 	}
 	return v, nil
 }
+
+// Marshal is json.Marshal for a file that people read: it leaves <, > and & as they are.
+func Marshal(v any) ([]byte, error) {
+	var data bytes.Buffer
+	enc := json.NewEncoder(&data)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(v)
+	return data.Bytes(), err
+}

@@ -35,7 +35,7 @@ func readDelimited(text string, known func([]string) int) (*Table, error) {
 		case len(t.Rows) == MaxRows:
 			return nil, errTooManyRows
 		default:
-			row := Row{Line: rec.line, Cells: make([]Cell, 0, len(rec.fields))}
+			row := Row{Line: rec.line, Width: rec.width, Cells: make([]Cell, 0, len(rec.fields))}
 			for column, field := range rec.fields {
 				if field != "" {
 					row.Cells = append(row.Cells, Cell{Column: column, Text: field})
@@ -72,6 +72,7 @@ func findHeader(all iter.Seq[record], known func([]string) int) (header, score i
 type record struct {
 	line     int
 	fields   []string
+	width    int // with the empty cells at its end
 	unclosed bool
 }
 
@@ -94,7 +95,9 @@ func records(text string, separator byte, line int) iter.Seq[record] {
 				rec.fields, line = append(rec.fields, strings.TrimSpace(field)), line+strings.Count(rest[:n], "\n")
 				more, rest = n < len(rest) && rest[n] == separator, rest[min(n+1, len(rest)):]
 			}
-			for line++; len(rec.fields) > 0 && rec.fields[len(rec.fields)-1] == ""; {
+			line++
+			rec.width = len(rec.fields)
+			for len(rec.fields) > 0 && rec.fields[len(rec.fields)-1] == "" {
 				rec.fields = rec.fields[:len(rec.fields)-1]
 			}
 			if len(rec.fields) > 0 && !yield(rec) {

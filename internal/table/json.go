@@ -60,7 +60,7 @@ func (r *jsonReader) lineAt(offset int) int {
 }
 
 func (r *jsonReader) value(raw json.RawMessage, offset, depth int) error {
-	var object map[string]json.RawMessage
+	var object jsonObject
 	switch {
 	case raw[0] == '[' && depth < 3:
 		dec := json.NewDecoder(bytes.NewReader(raw))
@@ -77,18 +77,33 @@ func (r *jsonReader) value(raw json.RawMessage, offset, depth int) error {
 	case len(object) == 0:
 		return nil
 	}
-	names := slices.Sorted(maps.Keys(object))
-	if depth < 3 && r.known(names) < 2 {
-		lists := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !listOfObjects.Match(object[name]) })
+	if rows := rowsOfFrame(object, r.known); depth < 3 && rows != nil {
+		for _, row := range rows {
+			if err := r.add(row, offset); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if names := slices.Sorted(maps.Keys(object)); depth < 3 && r.known(names) < 2 {
+		mayBeRow := r.known(names) > 0
+		lists := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+			return !listOfObjects.Match(object[name]) || mayBeRow && r.known(namesInFirst(object[name])) < 2
+		})
 		if len(lists) == 1 {
 			return r.value(object[lists[0]], offset+bytes.Index(raw, object[lists[0]]), depth+1)
 		} else if len(lists) > 1 {
 			return fmt.Errorf("it holds several lists (%s); save the one to use by itself", strings.Join(lists, ", "))
 		}
 	}
+	return r.add(object, offset)
+}
+
+func (r *jsonReader) add(object jsonObject, offset int) error {
 	if len(r.Rows) == MaxRows {
 		return errTooManyRows
 	}
+	names := slices.Sorted(maps.Keys(object))
 	row := Row{Line: r.lineAt(offset), Cells: make([]Cell, len(names))}
 	for i, name := range names {
 		column, ok := r.columns[Key(name)]
@@ -104,6 +119,13 @@ func (r *jsonReader) value(raw json.RawMessage, offset, depth int) error {
 
 var listOfObjects = regexp.MustCompile(`^\[\s*\{`)
 
+// namesInFirst returns those of the first object of a list.
+func namesInFirst(list json.RawMessage) []string {
+	var first jsonObject
+	_ = json.NewDecoder(bytes.NewReader(list[1:])).Decode(&first) // the list is valid
+	return slices.Collect(maps.Keys(first))
+}
+
 func cellOf(raw json.RawMessage) Cell {
 	var cell Cell
 	var items []json.RawMessage
@@ -111,6 +133,7 @@ func cellOf(raw json.RawMessage) Cell {
 	case json.Unmarshal(raw, &cell.Text) == nil: // a string, or null
 		cell.Text = strings.TrimSpace(cell.Text)
 	case json.Unmarshal(raw, &items) == nil:
+		cell.List = make([]string, 0, len(items))
 		for _, item := range items {
 			text := string(item)
 			_ = json.Unmarshal(item, &text) // any other value stays as it is written
@@ -120,7 +143,9 @@ func cellOf(raw json.RawMessage) Cell {
 			cell.Text = string(raw)
 		}
 	default:
-		cell.Text, cell.Number = string(raw), raw[0] == '-' || raw[0] >= '0' && raw[0] <= '9'
+		cell.Text = string(raw)
+		cell.Number = raw[0] == '-' || raw[0] >= '0' && raw[0] <= '9'
+		cell.Object = raw[0] == '{'
 	}
 	return cell
 }

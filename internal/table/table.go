@@ -31,15 +31,18 @@ type Table struct {
 type Row struct {
 	Line  int
 	Cells []Cell
+	// Width is how many cells its separators make, the empty ones at its end included.
+	Width int
 }
 
 // A Cell is a value.
 type Cell struct {
 	Column int
 	Text   string
-	// List is set for a JSON array, and Number for a JSON number.
-	List   []string
-	Number bool
+	// List is set for a JSON array, Number for a JSON number, and Object for a JSON object.
+	// The Text of an array or an object is its JSON.
+	List           []string
+	Number, Object bool
 }
 
 // Cell returns the row's cell in a column, which is empty if there is none.
@@ -63,8 +66,8 @@ func Key(name string) string {
 }
 
 // Read reads a table. The header is the first row of whose names known recognizes the
-// most, and the rows above it are titles.
-func Read(r io.Reader, known func(names []string) int) (*Table, error) {
+// most, and the rows above it are titles. An empty encoding is UTF-8.
+func Read(r io.Reader, encoding string, known func(names []string) int) (*Table, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
 	if err != nil {
 		return nil, err
@@ -72,7 +75,7 @@ func Read(r io.Reader, known func(names []string) int) (*Table, error) {
 	if len(data) > MaxBytes {
 		return nil, fmt.Errorf("it is over %d MiB; split it", MaxBytes>>20)
 	}
-	text, err := textfile.Decode(data)
+	text, err := textfile.DecodeAs(data, encoding)
 	if err != nil {
 		return nil, err
 	}

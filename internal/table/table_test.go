@@ -25,7 +25,7 @@ func TestRead(t *testing.T) {
 		"```\nQuestion\tAnswer\na, b\t4\n```":       3,
 		"\n" + `{"Question": "a, b", "Answer": 4}`:  2,
 	} {
-		table, err := Read(strings.NewReader(text), countKnown)
+		table, err := Read(strings.NewReader(text), "", countKnown)
 		require.NoError(t, err, text)
 		require.Len(t, table.Rows, 1, text)
 		row := table.Rows[0]
@@ -36,6 +36,6 @@ func TestRead(t *testing.T) {
 }
 
 func TestAnOpenQuotationNamesItsLine(t *testing.T) {
-	_, err := Read(strings.NewReader("question,answer\n\"a,1\nb,2\n"), countKnown)
+	_, err := Read(strings.NewReader("question,answer\n\"a,1\nb,2\n"), "", countKnown)
 	assert.ErrorContains(t, err, "line 2")
 }

@@ -8,19 +8,32 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// ErrEmpty is for a file with no text in it.
-var ErrEmpty = errors.New("it is empty")
+var (
+	// ErrEmpty is for a file with no text in it.
+	ErrEmpty = errors.New("it is empty")
+	// ErrNotUTF8 is for a file with bytes of another encoding.
+	ErrNotUTF8 = errors.New(`not in UTF-8; save the file as UTF-8, which Excel calls "CSV UTF-8"`)
+)
 
 // marks makes all line ends \n, and drops the marks that joining and padding files leave.
 var marks = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\uFEFF", "", "\x1a", "")
 
 // Decode returns the text of a file in UTF-8, or in UTF-16 with a byte order mark, with
 // its lines ended by \n.
-func Decode(data []byte) (string, error) {
+func Decode(data []byte) (string, error) { return DecodeAs(data, "") }
+
+// DecodeAs is [Decode] for a file that, unless it has a byte order mark, is in the named
+// encoding, such as windows-1250.
+func DecodeAs(data []byte, encodingName string) (string, error) {
+	decoder, err := decoderFor(encodingName)
+	if err != nil {
+		return "", err
+	}
 	switch {
 	case bytes.HasPrefix(data, []byte("%PDF-")):
 		return "", errors.New("it is a PDF; save its text, for example with pdftotext")
@@ -29,10 +42,14 @@ func Decode(data []byte) (string, error) {
 	case bytes.HasPrefix(data, []byte("\x1f\x8b")):
 		return "", errors.New("it is compressed; unpack it with gunzip")
 	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(decoder), data)
 	if err != nil {
 		line := 1 + bytes.Count(decoded, []byte("\n"))
-		return "", fmt.Errorf(`line %d is not in UTF-8; save the file as UTF-8, which Excel calls "CSV UTF-8"`, line)
+		return "", fmt.Errorf("line %d is %w", line, ErrNotUTF8)
+	}
+	if before, _, isBad := bytes.Cut(decoded, []byte("\uFFFD")); isBad && decoder != encoding.UTF8Validator {
+		line := 1 + bytes.Count(before, []byte("\n"))
+		return "", fmt.Errorf("line %d is not in %s; name the encoding that the file has", line, encodingName)
 	}
 	text := marks.Replace(strings.TrimRight(string(decoded), "\x00"))
 	switch {
@@ -42,4 +59,18 @@ func Decode(data []byte) (string, error) {
 		return "", ErrEmpty
 	}
 	return text, nil
+}
+
+func decoderFor(name string) (transform.Transformer, error) {
+	if name == "" {
+		return encoding.UTF8Validator, nil
+	}
+	named, err := htmlindex.Get(name)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("there is no encoding %q; use a name such as windows-1252, macintosh or shift_jis", name)
+	case named == unicode.UTF8:
+		return encoding.UTF8Validator, nil
+	}
+	return named.NewDecoder(), nil
 }

@@ -26,7 +26,11 @@ func mendNumbers(rows []table.Row, column int) error {
 	var odd []*table.Cell
 	numbers, firstLine := 0, 0
 	for _, row := range rows {
-		cell := &row.Cells[slices.IndexFunc(row.Cells, func(c table.Cell) bool { return c.Column == column })]
+		at := slices.IndexFunc(row.Cells, func(c table.Cell) bool { return c.Column == column })
+		if at < 0 {
+			continue
+		}
+		cell := &row.Cells[at]
 		switch narrow := width.Narrow.String(finalAnswer(cell.Text)); {
 		case cellError.MatchString(narrow):
 			return fmt.Errorf("line %d: the answer is the spreadsheet error %s; correct it, or remove the row", row.Line, narrow)

@@ -1,5 +1,5 @@
-// Package view draws a trace as an HTML page or a Mermaid diagram.
-package view
+// Package traceview draws a trace as an HTML page or a Mermaid diagram.
+package traceview
 
 import (
 	_ "embed"

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/reasoning/reasoning/eval"
+	"github.com/reasoning/reasoning/internal/binomial"
+)
+
+// This file is what reason eval holds its results to.
+
+const reportName = "report.json"
+
+func (e *evalFlags) loadEarlier() (err error) {
+	if e.against == "" {
+		return nil
+	}
+	if info, err := os.Stat(e.against); err == nil && info.IsDir() {
+		e.against = filepath.Join(e.against, reportName)
+	}
+	e.earlier, err = eval.LoadReport(e.against)
+	return usageError(err)
+}
+
+func (e *evalFlags) checkEarlier(chosen []string) error {
+	if e.earlier == nil || slices.ContainsFunc(chosen, func(name string) bool { return e.earlier.Summary(name).Questions > 0 }) {
+		return nil
+	}
+	return usagef("%s has none of these strategies; choose one of its own with --strategy", e.against)
+}
+
+// checkPromise refuses one that no results could keep, before they are paid for.
+func (e *evalFlags) checkPromise(questions int, strategies []string) error {
+	if e.maxError == 0 {
+		return nil
+	}
+	if fewest := binomial.Trials(float64(e.maxError), float64(e.risk)); questions < fewest {
+		return usagef("there are too few questions to promise %v errors: that needs at least %d, even if all are right, and there are %d; "+
+			"label more, or allow more errors", &e.maxError, fewest, questions)
+	}
+	mayHaveConfidence := func(name string) bool { return !slices.Contains([]string{"auto", "bare", "direct"}, name) }
+	if !slices.ContainsFunc(strategies, mayHaveConfidence) {
+		return usagef("--max-error needs a strategy with a confidence of its own; add --strategy consistency")
+	}
+	return nil
+}
+
+// gate returns an error for each of the chosen strategies that falls short.
+func (e *evalFlags) gate(s *session, report *eval.Report, chosen []string) error {
+	var errs []error
+	for _, name := range chosen {
+		if got := report.Summary(name); got.Accuracy < float64(e.minAccuracy)-1e-9 {
+			errs = append(errs, fmt.Errorf("%s has an accuracy of %.1f%%, and --min-accuracy is %v", name, 100*got.Accuracy, &e.minAccuracy))
+		}
+	}
+	if e.earlier == nil {
+		return errors.Join(errs...)
+	}
+	changes := slices.DeleteFunc(report.Since(e.earlier), func(d eval.Difference) bool { return !slices.Contains(chosen, d.A) })
+	if len(changes) == 0 {
+		errs = append(errs, fmt.Errorf("%s has none of these questions, so nothing was compared", e.against))
+	}
+	for _, d := range changes {
+		s.result(e.asJSON, d.String())
+		if d.Interval.High < 0 {
+			errs = append(errs, fmt.Errorf("%s is measurably less accurate than in %s", d.A, e.against))
+		}
+	}
+	return errors.Join(errs...)
+}

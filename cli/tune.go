@@ -1,0 +1,184 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reasoning/reasoning/eval"
+	"github.com/reasoning/reasoning/internal/filelock"
+	"github.com/reasoning/reasoning/tune"
+)
+
+type tuneFlags struct {
+	*common
+	questionFlags
+	tuner         tune.Tuner
+	split         tune.SplitOptions
+	testFile, out string
+	fresh         bool
+}
+
+func (c *common) tune() *cobra.Command {
+	t := &tuneFlags{common: c}
+	cmd := &cobra.Command{
+		Use:   "tune FILE",
+		Short: "Learn examples, instructions and a strategy from labelled questions",
+		Long: "Learn from the labelled questions of a file, as reason eval reads it. It tries the nearest\n" +
+			"examples, rewritten instructions and other strategies, and keeps what wins on validation rows.\n" +
+			"If that is measurably better on test rows, it writes a configuration. Each result is saved as\n" +
+			"it comes, so the same command goes on from where it stopped.",
+		Example: `  reason tune tickets.csv --max-error 10% --budget-calls 5000
+  reason ask --config tickets.tune/reason.yaml "Where is my card?"`,
+		Args: cobra.ExactArgs(1), RunE: t.run,
+	}
+	f := cmd.Flags()
+	f.StringVarP(&t.out, "out", "o", "", "the `folder` to write to (default: the file's name with .tune, here)")
+	f.BoolVar(&t.fresh, "fresh", false, "ask everything again; the earlier results are kept under another name")
+	f.IntVarP(&t.limit, "limit", "n", 0, "use only the first so many rows")
+	f.Uint64Var(&t.split.Seed, "seed", 1, "the seed of the splits")
+	f.IntVar(&t.split.Validation, "validation-rows", 0, "how many rows decide what is kept (default: a fifth, up to 200)")
+	f.IntVar(&t.split.Test, "test-rows", 0, "how many rows are kept for the test (default: a quarter, up to 500)")
+	f.StringVar(&t.testFile, "test", "", "a `file` of rows for the test, in place of those")
+	f.StringSliceVarP(&t.tuner.Strategies, "strategy", "s", nil,
+		"the strategy to begin with, and others to try (default direct,cot for class labels, else auto,direct,cot,consistency)")
+	f.IntSliceVar(&t.tuner.Examples, "examples", nil, "the numbers of examples to try, or 0 for none (default 8,16,32 for class labels, else 2,4,8)")
+	f.IntVar(&t.tuner.Rewrites, "rewrites", 8, "the most times that the instructions are rewritten")
+	f.StringSliceVar(&t.tuner.Prompts, "prompt", nil, "prompts to rewrite too, by their names in reason prompts")
+	f.StringVar(&t.tuner.RewriterModel, "rewriter", "", "the `model` that rewrites (default: the one that answers)")
+	f.IntVar(&t.tuner.Budget.Calls, "budget-calls", 0, "the most model calls in all")
+	f.IntVar(&t.tuner.Budget.Tokens, "budget-tokens", 0, "the most tokens in all, in and out")
+	f.Float64Var(&t.tuner.Budget.Cost, "budget-cost", 0, "the most cost in all; needs prices")
+	cmd.MarkFlagsMutuallyExclusive("test", "test-rows")
+	t.questionFlags.add(cmd)
+	c.addRunFlags(cmd)
+	return cmd
+}
+
+func (t *tuneFlags) run(cmd *cobra.Command, args []string) error {
+	if err := t.check(); err != nil {
+		return err
+	}
+	questions, err := t.load(cmd, args[0])
+	if err == nil && t.testFile != "" {
+		t.split.TestRows, err = t.load(cmd, t.testFile)
+	}
+	if err != nil {
+		return err
+	}
+	splits, err := tune.Split(t.limited(questions), t.split)
+	if err != nil {
+		return usageError(err)
+	}
+	t.out = cmp.Or(t.out, baseName(args[0])+".tune")
+	return t.start(cmd, func(ctx context.Context, s *session) error { return t.search(ctx, s, splits) })
+}
+
+func (t *tuneFlags) search(ctx context.Context, s *session, splits tune.Splits) error {
+	if s.Tuning != nil {
+		return usagef("the configuration has a tuning already, which may have seen the test rows; tune from one that has none")
+	}
+	tuner, err := t.tunerFor(s)
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(t.out, "tuning.json")
+	unlock, err := filelock.Take(path)
+	if err != nil {
+		return err
+	}
+	defer unlock() //nolint:errcheck // the lock ends with the process in any case
+	if t.fresh {
+		if err := setAside(filepath.Join(t.out, "results.jsonl")); err != nil {
+			return err
+		}
+	}
+	if err := t.showSplits(s, splits); err != nil {
+		return err
+	}
+
+	var progress *bar
+	tuner.OnProgress = func(trial string, done, total int) {
+		if done == 1 {
+			progress = newBar(s.screen, total)
+			progress.title = trial + ": "
+		}
+		progress.add(false)
+		if done == total {
+			progress.end()
+		}
+	}
+	tuner.OnTrial = func(trial tune.Trial) { s.result(false, trial.String()) }
+	report, err := tuner.Run(ctx, splits)
+	if err != nil {
+		return err
+	}
+	s.result(false, "\n"+report.String())
+	return t.write(s, report, path)
+}
+
+func (t *tuneFlags) tunerFor(s *session) (tuner tune.Tuner, err error) {
+	tuner = t.tuner
+	tuner.Engine, tuner.Setup, tuner.Folder = s.Engine, s.Fingerprint, t.out
+	tuner.Judge, tuner.Parallel = t.chosenJudge(), t.parallel
+	tuner.MaxError, tuner.Risk = float64(t.maxError), float64(t.risk)
+	tuner.Rewrites = cmp.Or(tuner.Rewrites, -1)
+	if len(tuner.Examples) == 1 && tuner.Examples[0] == 0 {
+		tuner.Examples = []int{}
+	}
+	tuner.Strategies, err = s.strategies(tuner.Strategies)
+	return tuner, err
+}
+
+// showSplits says how the rows are split, and writes where each has gone.
+func (t *tuneFlags) showSplits(s *session, splits tune.Splits) error {
+	var lines bytes.Buffer
+	enc := json.NewEncoder(&lines)
+	enc.SetEscapeHTML(false)
+	for i, rows := range [][]eval.Question{splits.Train, splits.Validation, splits.Test} {
+		for _, q := range rows {
+			row := map[string]string{"split": []string{"train", "validation", "test"}[i], "id": q.ID, "question": q.Text, "answer": q.Answer}
+			if err := enc.Encode(row); err != nil {
+				return err
+			}
+		}
+	}
+	path := filepath.Join(t.out, "splits.jsonl")
+	s.result(false, fmt.Sprintf("With the seed %d: %v; see %s", splits.Seed, splits, path))
+	s.preview(splits.Validation[0])
+	return os.WriteFile(path, lines.Bytes(), 0o600)
+}
+
+func (t *tuneFlags) write(s *session, report *tune.Report, tuningPath string) error {
+	if report.Test != nil {
+		page := filepath.Join(t.out, "report.html")
+		if err := writePage(page, report.Test); err != nil {
+			return err
+		}
+		s.notef("report of the test: %s", page)
+	}
+	if report.Tuning == nil {
+		return nil
+	}
+	r := t.recommendation(s, "Written by reason tune.\n"+report.String())
+	r.Tuning, r.TuningHasRoutes = filepath.Base(tuningPath), report.Tuning.Fit != nil
+	text, err := s.file.Recommend(r)
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(t.out, "reason.yaml")
+	if err := cmp.Or(report.Tuning.Save(tuningPath), os.WriteFile(path, text, 0o600)); err != nil {
+		return err
+	}
+	s.notef("tuned configuration: %s (for --config), and tuning.json beside it (for tune.Load)", path)
+	if report.NoPromise != nil {
+		return fmt.Errorf("it has no promise of %v errors, and so no threshold", &t.maxError)
+	}
+	return nil
+}

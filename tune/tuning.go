@@ -1,0 +1,189 @@
+package tune
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/eval"
+	"github.com/reasoning/reasoning/internal/classes"
+	"github.com/reasoning/reasoning/internal/defaults"
+	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/stored"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// A Tuning is the settings that a [Tuner] has found. It holds for the model and the kind of
+// question that it was tuned on. Its file has the training rows, so keep it as you keep those.
+type Tuning struct {
+	// Model and Gain only say how it came about.
+	Model string          `json:"model,omitempty"`
+	Gain  eval.Difference `json:"gain,omitzero"`
+
+	// Defaults, Instructions and Prompts are as in a [reasoning.Engine].
+	Defaults     int               `json:"defaults"`
+	Instructions string            `json:"instructions,omitempty"`
+	Prompts      map[string]string `json:"prompts,omitempty"`
+	// Answer is the format that all the questions had, if they had one that can be stored.
+	Answer Answer `json:"answer,omitzero"`
+	// Fit has the routes and any promise. If it is nil, the Engine's routes stay.
+	Fit *eval.Fit `json:"fit,omitempty"`
+	// Vote, if set, is the strategy "tuned", which Fit leads to.
+	Vote *Vote `json:"vote,omitempty"`
+
+	// ShowExamples and Examples are as in an Engine.
+	ShowExamples int                 `json:"show_examples,omitempty"`
+	Examples     []reasoning.Example `json:"examples,omitempty"`
+	// Seen has a hash of each row that it was tuned on, sorted, for [Tuning.Saw].
+	Seen []string `json:"seen,omitempty"`
+}
+
+// An Answer is a [reasoning.Format] that can be stored. At most one field is set.
+type Answer struct {
+	Labels []string        `json:"labels,omitempty"`
+	Number bool            `json:"number,omitempty"`
+	YesNo  bool            `json:"yes_no,omitempty"`
+	Schema json.RawMessage `json:"schema,omitempty"`
+}
+
+// A Vote is a fixed number of samples of the named strategy, or of the default for a vote.
+type Vote struct {
+	Of      string `json:"of,omitempty"`
+	Samples int    `json:"samples"`
+}
+
+// startFrom returns the tuning that leaves e as it is, for questions.
+func startFrom(e *reasoning.Engine, questions []eval.Question) Tuning {
+	return Tuning{
+		Model:        llm.ModelName(e.LLM),
+		Defaults:     cmp.Or(e.Defaults, defaults.Of(e.LLM), len(prompt.Versions)),
+		Instructions: e.Instructions,
+		Prompts:      e.Prompts,
+		Answer:       answerOf(questions),
+		ShowExamples: e.ShowExamples,
+		Examples:     e.Examples,
+	}
+}
+
+func answerOf(questions []eval.Question) Answer {
+	format := questions[0].Format
+	switch {
+	case hasClasses(questions):
+		return Answer{Labels: format.Options()}
+	case slices.ContainsFunc(questions, func(q eval.Question) bool { return q.Format.String() != format.String() }):
+		return Answer{}
+	}
+	var wrapper struct {
+		Properties struct{ Answer json.RawMessage }
+	}
+	_ = json.Unmarshal(format.Schema(), &wrapper)          // most formats have none
+	if bytes.Contains(format.Schema(), []byte(`"$ref"`)) { // what it refers to may lie outside the answer's part
+		return Answer{}
+	}
+	return Answer{Number: format == reasoning.Number, YesNo: format == reasoning.YesNo, Schema: wrapper.Properties.Answer}
+}
+
+func (a Answer) format() reasoning.Format {
+	switch {
+	case a.Labels != nil:
+		return reasoning.OneOf(a.Labels...)
+	case a.Number:
+		return reasoning.Number
+	case a.YesNo:
+		return reasoning.YesNo
+	case a.Schema != nil:
+		return reasoning.FormatOfSchema(a.Schema)
+	}
+	return reasoning.Format{}
+}
+
+// Apply gives e the tuned settings. Its other prompts and strategies stay.
+func (t *Tuning) Apply(e *reasoning.Engine) {
+	e.Defaults, e.Instructions = t.Defaults, t.Instructions
+	e.Examples, e.ShowExamples = t.Examples, t.ShowExamples
+	e.Format = cmp.Or(t.Answer.format(), e.Format)
+	e.Prompts = with(e.Prompts, t.Prompts)
+	if t.Answer.Labels != nil {
+		e.Instructions = classes.Instructions(e, reasoning.Task{Format: e.Format})
+	}
+	if t.Fit != nil {
+		t.Fit.Apply(e)
+	}
+	if t.Vote != nil {
+		e.Strategies = with(e.Strategies, map[string]reasoning.Strategy{tuned: t.Vote.strategy(e)})
+	}
+}
+
+// with returns a new map, since copies of an Engine share theirs.
+func with[V any](old, more map[string]V) map[string]V {
+	all := map[string]V{}
+	maps.Copy(all, old)
+	maps.Copy(all, more)
+	return all
+}
+
+func (v *Vote) strategy(e *reasoning.Engine) reasoning.Strategy {
+	vote := reasoning.SelfConsistency{MaxSamples: v.Samples, Waves: reasoning.AllSamples}
+	if v.Of == "" {
+		return vote
+	}
+	var err error
+	if vote.Of, err = e.Strategy(v.Of); err == nil {
+		return vote
+	}
+	return reasoning.StrategyFunc(tuned, func(context.Context, *reasoning.Run, reasoning.Task) (reasoning.Result, error) {
+		return reasoning.Result{}, fmt.Errorf("%w (in the tuning)", err)
+	})
+}
+
+// Saw reports whether q, or a repeat of it, helped to make t. Such a question says nothing
+// of how well t does.
+func (t *Tuning) Saw(q eval.Question) bool {
+	_, found := slices.BinarySearch(t.Seen, identityOf(&q))
+	return found
+}
+
+func (t Tuning) defaultPrompts() prompt.Table { return prompt.Versions[t.Defaults-1] }
+
+const (
+	tuningFormat  = "reasoning-tuning"
+	tuningVersion = 1
+)
+
+type tuningFields Tuning // without the methods
+
+// MarshalJSON adds the members "format" and "version".
+func (t Tuning) MarshalJSON() ([]byte, error) {
+	return stored.Marshal(struct {
+		Format  string `json:"format"`
+		Version int    `json:"version"`
+		tuningFields
+	}{tuningFormat, tuningVersion, tuningFields(t)})
+}
+
+// UnmarshalJSON reads a tuning of this release or an earlier one.
+func (t *Tuning) UnmarshalJSON(data []byte) error {
+	if err := stored.Decode(data, tuningFormat, tuningVersion, (*tuningFields)(t)); err != nil {
+		return fmt.Errorf("tune: %w", err)
+	}
+	if t.Defaults < 1 || t.Defaults > len(prompt.Versions) {
+		return errors.New(`tune: the tuning's "defaults" is no version that this release has; upgrade the library`)
+	}
+	if _, err := prompt.NewSet(t.defaultPrompts(), t.Prompts); err != nil {
+		return fmt.Errorf("%w (in the tuning)", err)
+	}
+	slices.Sort(t.Seen)
+	return nil
+}
+
+// Save writes t to a JSON file, which it replaces in one step.
+func (t *Tuning) Save(path string) error { return stored.Save(path, t) }
+
+// Load reads a file that [Tuning.Save] wrote.
+func Load(path string) (*Tuning, error) { return stored.Load[Tuning](path) }

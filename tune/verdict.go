@@ -1,0 +1,107 @@
+package tune
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/eval"
+	"github.com/reasoning/reasoning/internal/binomial"
+)
+
+// This file is the test at the end, on rows that nothing was chosen by.
+
+// The names of the two sides in Report.Test.
+const (
+	untuned = "untuned"
+	tuned   = "tuned"
+)
+
+// voteSamples is the size of the vote that a promise takes its confidence from. With fewer, too
+// many wrong answers are unanimous.
+const voteSamples = 8
+
+func (s *search) samplesOfVote() int {
+	if s.MaxError == 0 {
+		return 1
+	}
+	return voteSamples
+}
+
+func (s *search) checkPromise() error {
+	if s.MaxError == 0 {
+		return nil
+	}
+	if fewest := binomial.Trials(s.MaxError, s.Risk); len(s.splits.Test) < fewest {
+		return fmt.Errorf("tune: a promise of %.4g%% errors needs at least %d test rows, even if all are right, and there are %d; "+
+			"give more, or allow more errors", 100*s.MaxError, fewest, len(s.splits.Test))
+	}
+	return nil
+}
+
+// final returns the best candidate as it would be used, with routes to its strategy.
+func (s *search) final() Tuning {
+	t := s.best.tuning
+	hadTools := slices.ContainsFunc(s.best.results, func(r eval.Result) bool { return r.HadTools })
+	switch {
+	case s.MaxError > 0:
+		t.Vote = &Vote{Of: s.best.strategy, Samples: voteSamples}
+		if t.Vote.Of == "auto" || t.Vote.Of == "consistency" {
+			t.Vote.Of = ""
+		}
+		// Any MinConfidence changes the default routes, so the test has one too.
+		anyAnswer := &eval.Promise{MinConfidence: math.SmallestNonzeroFloat64}
+		t.Fit = &eval.Fit{Strategy: tuned, CoversTools: hadTools, Promise: anyAnswer}
+	case s.best.strategy != "auto":
+		t.Fit = &eval.Fit{Strategy: s.best.strategy, CoversTools: hadTools}
+	}
+	for _, q := range slices.Concat(s.splits.Train, s.splits.Validation) {
+		t.Seen = append(t.Seen, identityOf(&q))
+	}
+	slices.Sort(t.Seen)
+	return t
+}
+
+func (s *search) test(ctx context.Context) error {
+	s.meter.reserve(reasoning.Usage{})
+	tuning := s.final()
+	before, err := s.testAs(ctx, untuned, s.untuned)
+	if err != nil {
+		return err
+	}
+	after, err := s.testAs(ctx, tuned, candidate{tuning: tuning, strategy: "auto"})
+	if err != nil {
+		return err
+	}
+	s.report.Test = eval.Summarize(slices.Concat(before, after))
+	gain := s.report.Test.Differences[0]
+	if gain.A != tuned || gain.Interval.Low <= 0 {
+		return nil
+	}
+
+	if s.MaxError > 0 {
+		fit, err := eval.Summarize(after).FitWithin(s.MaxError, s.Risk)
+		tuning.Fit.Promise = nil
+		if err == nil {
+			tuning.Fit = fit
+		}
+		s.report.NoPromise = err
+	}
+	tuning.Gain = gain
+	s.report.Tuning = &tuning
+	return nil
+}
+
+func (s *search) testAs(ctx context.Context, side string, c candidate) ([]eval.Result, error) {
+	results, err := s.measure(ctx, "the test, "+side, c, s.splits.Test)
+	if errors.Is(err, errSpent) {
+		return nil, fmt.Errorf("%w in the test; raise it, and run again to go on", err)
+	}
+	for i := range results {
+		results[i].Strategy = side
+	}
+	return results, err
+}
