@@ -26,6 +26,11 @@ func (r *engineRouter) route(ctx context.Context, run *Run, task Task) (routing,
 	}
 	route := r.firstThatFits(class, task)
 	strategy, err := r.engine.Strategy(route.Strategy)
+	if err == nil && route.IfHard != "" {
+		checked := ifHard{first: strategy}
+		checked.then, err = r.engine.Strategy(route.IfHard)
+		strategy = checked
+	}
 	if err == nil && route.IfTooLong != "" && task.Document != "" {
 		fallback := ifTooLong{first: strategy}
 		fallback.then, err = r.engine.Strategy(route.IfTooLong)
@@ -78,7 +83,7 @@ func (r *engineRouter) routes() []Route {
 }
 
 func sameRoute(a, b Route) bool {
-	sameSettings := a.DropUnneededTools == b.DropUnneededTools && a.IfTooLong == b.IfTooLong
+	sameSettings := a.DropUnneededTools == b.DropUnneededTools && a.IfTooLong == b.IfTooLong && a.IfHard == b.IfHard
 	return a.Name == b.Name && a.Strategy == b.Strategy && idOf(&a.When) == idOf(&b.When) && sameSettings
 }
 

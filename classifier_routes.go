@@ -2,6 +2,7 @@ package reasoning
 
 import (
 	"github.com/reasoning/reasoning/internal/document"
+	"github.com/reasoning/reasoning/internal/request"
 )
 
 // A Route sends the tasks that fit it to a strategy.
@@ -18,6 +19,10 @@ type Route struct {
 	// IfTooLong names a strategy that takes over if the task has a Document, and the
 	// model's context overflows.
 	IfTooLong string
+	// IfHard names a strategy that takes over if the reply shows difficulty: many steps, a
+	// slip in its arithmetic, or hedging. A vote whose Mix starts with Strategy
+	// counts that reply as its first sample. If it fails, or the model thinks, the reply stands.
+	IfHard string
 }
 
 var routesV1 = droppingUnneededTools([]Route{
@@ -117,6 +122,11 @@ var routesV2 = readingLongDocuments(droppingUnneededTools([]Route{
 		When:     func(_ Class, t Task) bool { return t.Verify != nil },
 	},
 	{
+		Name:     "a problem that matters",
+		Strategy: "crosscheck",
+		When:     func(c Class, t Task) bool { return mayBeComputed(c, t) && needsCare(c, t) },
+	},
+	{
 		Name:     "a short answer that matters",
 		Strategy: "consistency",
 		When:     func(c Class, t Task) bool { return c.ShortAnswer && needsCare(c, t) },
@@ -132,21 +142,6 @@ var routesV2 = readingLongDocuments(droppingUnneededTools([]Route{
 		When:     func(c Class, _ Task) bool { return c.Level == LevelSimple },
 	},
 	{
-		Name:     "ambiguous",
-		Strategy: "consistency",
-		When:     func(c Class, _ Task) bool { return c.Level == LevelAmbiguous },
-	},
-	{
-		Name:     "a short answer that is hard",
-		Strategy: "consistency",
-		When:     func(c Class, _ Task) bool { return c.ShortAnswer && c.Level == LevelComplex },
-	},
-	{
-		Name:     "dependent parts",
-		Strategy: "leasttomost",
-		When:     func(c Class, _ Task) bool { return c.Dependent },
-	},
-	{
 		Name:     "examples",
 		Strategy: "fewshot",
 		When:     func(_ Class, t Task) bool { return len(t.Examples) > 0 },
@@ -154,8 +149,22 @@ var routesV2 = readingLongDocuments(droppingUnneededTools([]Route{
 	{
 		Name:     "moderate",
 		Strategy: "cot",
+		IfHard:   "crosscheck",
+		When:     mayBeComputed,
+	},
+	{
+		Name:     "moderate",
+		Strategy: "cot",
 	},
 }))
+
+// mayBeComputed reports whether a program could give a second opinion: the task is a problem
+// that stands by itself, and its answer is no label, object or code.
+func mayBeComputed(c Class, t Task) bool {
+	standsAlone := t.Document == "" && len(t.Passages) == 0 && len(t.Images) == 0
+	isLabel := t.Format.Options() != nil && request.Read(t.Question).Options() < 0
+	return c.ShortAnswer && c.Level != LevelSimple && standsAlone && !isLabel && !t.Format.isLiteral()
+}
 
 // needsCare reports whether the caller has asked for more than one reply can give.
 func needsCare(c Class, t Task) bool { return c.HighStakes || t.MinConfidence > 0 }

@@ -48,10 +48,10 @@ func TestProblemsKeepTheirStrategies(t *testing.T) {
 		"Eve does a sudoku in 9 minutes and a crossword in 6. Find her total.": "cot",
 		"Joe wants to make 24 pies and has 9. What number must he still bake?": "cot",
 		"What is 2 + 3?": "direct", "What is the capital of France?": "direct",
-		"A riddle: what has keys, no locks?":                                   "consistency",
+		"A riddle: what has keys, no locks?":                                   "cot",
 		"Use 4, 9, 10 and 13 to make 24.":                                      "tot",
 		"Using 25, 6, 3 and 7, reach exactly 171.":                             "tot",
-		"First find the area of a 3 by 4 room, then use it to price a carpet.": "leasttomost",
+		"First find the area of a 3 by 4 room, then use it to price a carpet.": "cot",
 	} {
 		trace, err := namingEngine(t).Ask(t.Context(), question)
 		require.NoError(t, err)
@@ -82,9 +82,12 @@ func TestDefaultRoutes(t *testing.T) {
 		{class{Level: reasoning.LevelSimple}, verified, "reflection"},
 		{class{Level: reasoning.LevelComplex, Independent: true}, Task{}, "cot"},
 		{class{Level: reasoning.LevelComplex}, Task{HighStakes: true}, "reflection"},
-		{class{Level: reasoning.LevelComplex, ShortAnswer: true}, Task{}, "consistency"},
-		{class{ShortAnswer: true}, Task{HighStakes: true}, "consistency"},
-		{class{ShortAnswer: true}, Task{MinConfidence: 0.8}, "consistency"},
+		{class{Level: reasoning.LevelComplex, ShortAnswer: true}, Task{}, "cot"},
+		{class{Level: reasoning.LevelAmbiguous, ShortAnswer: true, Dependent: true}, Task{}, "cot"},
+		{class{ShortAnswer: true}, Task{HighStakes: true}, "crosscheck"},
+		{class{ShortAnswer: true}, Task{MinConfidence: 0.8}, "crosscheck"},
+		{class{}, Task{HighStakes: true, Format: reasoning.OneOf("consistency", "crosscheck")}, "consistency"},
+		{class{ShortAnswer: true}, Task{HighStakes: true, Document: "Eggs."}, "consistency"},
 		{class{Level: reasoning.LevelSimple, ShortAnswer: true}, Task{HighStakes: true}, "consistency"},
 		{free, Task{MinConfidence: 0.8}, "revise"},
 	} {

@@ -132,5 +132,5 @@ func explainNoThreshold(thresholds []threshold, outcomes int, maxError, risk flo
 		}
 	}
 	return fmt.Errorf("reasoning: the outcomes are too poor to promise %.4g%% errors: %s; "+
-		"allow more errors, or use a better strategy or model", 100*maxError, seen)
+		"allow more errors, or use a better model or a vote that does not stop early", 100*maxError, seen)
 }

@@ -26,9 +26,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/reasoning/reasoning/internal/defaults"
 	"github.com/reasoning/reasoning/internal/schema"
@@ -213,8 +210,10 @@ func (e *Engine) validate() error {
 	}
 	for _, route := range e.Routes {
 		_, err := e.Strategy(route.Strategy)
-		if err == nil && route.IfTooLong != "" {
-			_, err = e.Strategy(route.IfTooLong)
+		for _, name := range []string{route.IfTooLong, route.IfHard} {
+			if err == nil && name != "" {
+				_, err = e.Strategy(name)
+			}
 		}
 		if err != nil {
 			return fmt.Errorf("%w (in Engine.Routes)", err)
@@ -248,51 +247,4 @@ func SolveAs[T any](ctx context.Context, e *Engine, task Task) (T, *Trace, error
 		}
 	}
 	return value, trace, err
-}
-
-var builtin = map[string]Strategy{
-	"auto":         Auto{},
-	"bare":         Bare{},
-	"direct":       Direct{},
-	"cot":          CoT{},
-	"fewshot":      FewShotCoT{},
-	"program":      Program{},
-	"consistency":  SelfConsistency{},
-	"bestof":       BestOf{},
-	"cascade":      Cascade{},
-	"think":        ThinkIfNeeded{},
-	"tot":          TreeOfThought{},
-	"reflection":   Reflection{},
-	"revise":       Reflection{Of: Bare{}},
-	"leasttomost":  LeastToMost{},
-	"decompose":    Decompose{},
-	"react":        ReAct{},
-	"react-verify": ReAct{MaxCorrections: 2},
-	"supervisor":   Supervisor{},
-	"recursive":    Recursive{},
-}
-
-// Strategy returns the strategy of the given name, from e.Strategies or else the
-// built-in one. The error for an unknown name lists the known ones.
-func (e *Engine) Strategy(name string) (Strategy, error) {
-	if s := e.Strategies[name]; s != nil {
-		return s, nil
-	}
-	if key := strings.ToLower(strings.TrimSpace(name)); builtin[key] != nil {
-		return cmp.Or(e.Strategies[key], builtin[key]), nil
-	}
-	known := strings.Join(e.StrategyNames(), ", ")
-	return nil, fmt.Errorf("reasoning: unknown strategy %q; use one of %s", name, known)
-}
-
-// StrategyNames returns the names that [Engine.Strategy] knows, sorted.
-func (e *Engine) StrategyNames() []string {
-	names := slices.Collect(maps.Keys(builtin))
-	for name, s := range e.Strategies {
-		if s != nil {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }

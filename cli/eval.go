@@ -40,12 +40,12 @@ func (c *common) eval() *cobra.Command {
 			"from where it stopped.",
 		Example: `  reason eval questions.csv --strategy cot,consistency
   reason ask --config questions.eval/reason.yaml "…"
-  reason eval questions.csv --strategy consistency --max-error 5%
+  reason eval questions.csv --max-error 5%
   reason eval questions.csv --strategy auto --min-accuracy 80% --against last/report.json`,
 		Args: cobra.MaximumNArgs(1), RunE: e.run,
 	}
 	f := cmd.Flags()
-	f.StringSliceVarP(&e.given, "strategy", "s", nil, "the strategies or agents to compare (default cot,consistency)")
+	f.StringSliceVarP(&e.given, "strategy", "s", nil, "the strategies or agents to compare (default cot,consistency, or for --max-error fullvote)")
 	f.BoolVar(&e.noBare, "no-bare", false, "leave out the baseline bare, which is otherwise added")
 	f.BoolVar(&e.asJSON, "json", false, "print the report as JSON")
 	f.StringVarP(&e.out, "out", "o", "", "the `folder` to write to (default: the file's name with .eval, here)")
@@ -98,6 +98,8 @@ func (e *evalFlags) questions(cmd *cobra.Command, args []string) (questions []ev
 func (e *evalFlags) strategiesOf(s *session, questions []eval.Question) (all, chosen []string, err error) {
 	defaults := []string{"cot", "consistency"}
 	switch {
+	case e.maxError > 0: // a vote that stops early has too few grades of confidence
+		defaults = []string{"fullvote"}
 	case s.Tuning != nil:
 		defaults = []string{"auto"}
 	case len(s.Engine.Tools) > 0 || len(questions[0].Tools) > 0:

@@ -44,7 +44,7 @@ func (e *evalFlags) checkPromise(questions int, strategies []string) error {
 	}
 	mayHaveConfidence := func(name string) bool { return !slices.Contains([]string{"auto", "bare", "direct"}, name) }
 	if !slices.ContainsFunc(strategies, mayHaveConfidence) {
-		return usagef("--max-error needs a strategy with a confidence of its own; add --strategy consistency")
+		return usagef("--max-error needs a strategy with a confidence of its own; add --strategy fullvote")
 	}
 	return nil
 }

@@ -87,7 +87,7 @@ func TestEvalPromisesAnErrorRateAndAskKeepsIt(t *testing.T) {
 
 	got = run(t, sorter, "", "eval", ticketsFile(t, 120), "--max-error", "5%")
 	require.Equal(t, 0, got.status, got.err)
-	assert.Regexp(t, `The promise is for consistency\. With a MinConfidence of 1, 50% of the questions are answered .* That assumes`, got.out)
+	assert.Regexp(t, `The promise is for fullvote\. With a MinConfidence of 1, 50% of the questions are answered .* That assumes`, got.out)
 	config, err := os.ReadFile("tickets.eval/reason.yaml")
 	require.NoError(t, err)
 	assert.Contains(t, string(config), "\nmin_confidence: 1\n")

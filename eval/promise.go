@@ -38,7 +38,7 @@ func (p Promise) String() string {
 func (r *Report) FitWithin(maxError, risk float64) (*Fit, error) {
 	candidates, needCalibration := r.withConfidence()
 	if len(candidates) == 0 {
-		return nil, errors.New("eval: a promise needs a strategy with a confidence, other than auto; measure consistency too")
+		return nil, errors.New("eval: a promise needs a strategy with a confidence, other than auto; measure fullvote too")
 	}
 	fit := &Fit{Strategy: candidates[0]}
 	fit.CoversTools = slices.ContainsFunc(r.Results, func(r Result) bool { return r.HadTools })
@@ -52,7 +52,7 @@ func (r *Report) FitWithin(maxError, risk float64) (*Fit, error) {
 	if needCalibration {
 		var err error
 		if fit.Calibration, err = reasoning.FitCalibration(r.outcomes(fit.Strategy, isForFitting)); err != nil {
-			return nil, fmt.Errorf("%w, or measure consistency, which needs none", err)
+			return nil, fmt.Errorf("%w, or measure fullvote, which needs none", err)
 		}
 	}
 

@@ -75,7 +75,7 @@ func TestAPromiseTakesNoEarlierCalibrationAndNoRepeats(t *testing.T) {
 	_, err = eval.Summarize(all).FitWithin(0.05, 0.1)
 	assert.ErrorContains(t, err, "needs at least 45")
 	_, err = eval.Summarize(sureOf("auto", reasoning.BasisVotes, 200)).FitWithin(0.05, 0.1)
-	assert.ErrorContains(t, err, "measure consistency")
+	assert.ErrorContains(t, err, "measure fullvote")
 }
 
 func TestSinceAnEarlierReport(t *testing.T) {

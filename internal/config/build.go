@@ -78,7 +78,6 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 		e.Strategies["recursive"] = reasoning.Recursive{Interpreter: sandbox}
 	}
 	e.Strategies["program"] = program
-	e.Strategies["think"] = reasoning.ThinkIfNeeded{Check: program}
 	maps.Copy(e.Strategies, add.Strategies)
 	builtin.Complete(e)
 

@@ -26,7 +26,8 @@ var sections = []struct {
 	run  func(io.Writer, options) error
 }{
 	{"replies", measureReplies}, {"votes", measureVotes}, {"choice", measureChoice}, {"theory", measureTheory},
-	{"chains", measureChains}, {"calibration", measureCalibration}, {"cascade", measureCascade}, {"search", measureSearch}, {"react", measureActions},
+	{"chains", measureChains}, {"calibration", measureCalibration}, {"guarantee", measureGuarantee},
+	{"cascade", measureCascade}, {"search", measureSearch}, {"react", measureActions},
 	{"reflection", measureReflection}, // the last needs a live model, and runs only on request
 }
 
