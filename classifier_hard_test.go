@@ -61,14 +61,14 @@ func TestTheFirstReplyStandsIfItCannotBeChecked(t *testing.T) {
 		task Task
 	}{
 		"no call is left":    {script(laboured), Task{Budget: Budget{MaxCalls: 1}}},
-		"the check is cut":   {script(laboured, computed), Task{Budget: Budget{MaxCalls: 2}}},
-		"the key is revoked": {script(laboured, llmtest.Fail(llm.ErrAuth)), Task{}},
+		"the check is cut":   {llmtest.New(t, laboured).On("program", computed), Task{Budget: Budget{MaxCalls: 2}}},
+		"the key is revoked": {llmtest.New(t, laboured).On("program", llmtest.Fail(llm.ErrAuth)), Task{}},
 		"the model thinks":   {llmtest.New(t, laboured.Thinking("Hm.")), Task{}},
 		"it has a document":  {llmtest.New(t, laboured), Task{Document: "Eggs are oval."}},
 	} {
 		c.task.Format = number
 		trace := solve(t, c.fake, c.task)
-		assert.Equal(t, []any{"80", "cot"}, []any{trace.Answer, trace.Strategy}, name)
+		assert.Equal(t, []any{"80", "cot"}, []any{trace.Answer, trace.Strategy}, "%s:\n%v", name, trace)
 	}
 }
 

@@ -107,7 +107,7 @@ func TestCoTSplitsAtItsOwnMarker(t *testing.T) {
 func TestAnUnusableReplyGoesBackToTheModel(t *testing.T) {
 	for _, first := range []llmtest.Reply{text("Multiply them. The answer is <number>."), text("17 * 5 = 8").Finish(llm.FinishLength), text("17 * 5 ="), text("")} {
 		fake := llmtest.New(t, first, text("85"))
-		assert.Equal(t, "85", solve(t, fake, Task{Format: reasoning.Number}).Answer)
+		assert.Equal(t, "85", solve(t, fake, Task{Format: reasoning.Number, Strategy: reasoning.CoT{}}).Answer)
 		assert.Equal(t, []string{"cot", "cot/retry"}, fake.Labels())
 		assert.NotEmpty(t, fake.Requests()[1].Messages[1].Content)
 	}

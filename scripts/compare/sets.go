@@ -34,21 +34,15 @@ func engine(model llm.LLM) *reasoning.Engine {
 	e := &reasoning.Engine{LLM: model, Budget: reasoning.Budget{Timeout: -1}, Strategies: map[string]reasoning.Strategy{
 		"consistency": reasoning.SelfConsistency{MaxSamples: 5},
 		"bare":        greedyBare,
-		"starlark":    reasoning.Program{Evaluator: starlark.Interpreter{}},
-		"chains":      reasoning.SelfConsistency{MaxSamples: 4, Waves: reasoning.AllSamples},
+		"program":     reasoning.Program{Evaluator: starlark.Interpreter{}},
+		"careful":     highStakes,
 		"thinking":    reasoning.Using{Effort: llm.EffortOn, Of: reasoning.CoT{}},
-		"pool": reasoning.SelfConsistency{Mix: []reasoning.Strategy{reasoning.CoT{}, reasoning.Program{Evaluator: starlark.Interpreter{}}}, Waves: func(t reasoning.Tally, _ int) int {
-			if t.Samples() < 2 {
-				return 2 - t.Samples()
-			}
-			if len(t.Votes) == 1 && t.Votes[0].Count == 2 && t.Samples() == 2 {
-				return 0
-			}
-			return 6 - t.Samples()
-		}},
 		"native":      reasoning.ReAct{Protocol: reasoning.ProtocolNative},
 		"text":        reasoning.ReAct{Protocol: reasoning.ProtocolText},
 	}}
+	if *arithmetic {
+		delete(e.Strategies, "program")
+	}
 	e.Effort, e.Defaults, e.MaxReplyTokens = llm.Effort(*effort), *defaults, *maxReply
 	if *chainPrompt != "" {
 		e.Prompts = map[string]string{"cot": *chainPrompt}
@@ -63,6 +57,11 @@ var greedyBare = reasoning.StrategyFunc("bare", func(ctx context.Context, run *r
 	return reasoning.Bare{}.Solve(ctx, run.With(reasoning.CallSettings{Temperature: new(0.0)}), task)
 })
 
+var highStakes = reasoning.StrategyFunc("careful", func(ctx context.Context, run *reasoning.Run, task reasoning.Task) (reasoning.Result, error) {
+	task.HighStakes = true
+	return run.Delegate(ctx, nil, task)
+})
+
 // sets returns the questions to report on, or others to tune on.
 func sets(svamp, mixed []eval.Question, tuning bool) []set {
 	words, facts, seed, chains := svamp[100:160], reportFacts, uint64(2), rentals.questions(30)
@@ -75,7 +74,7 @@ func sets(svamp, mixed []eval.Question, tuning bool) []set {
 	}
 	withTools := toolQuestions(seed, 20)
 	return []set{
-		{name: "baseline", questions: mixed, strategies: []string{"bare", "auto", "cot", "program", "starlark", "chains", "thinking", "pool"}},
+		{name: "baseline", questions: mixed, strategies: []string{"bare", "cot", "program", "auto", "careful", "consistency", "think", "thinking"}},
 		{name: "words", questions: words, strategies: []string{"bare", "direct", "cot", "fewshot", "consistency"}},
 		{name: "tools", questions: withTools, strategies: []string{"direct", "cot", "react"}},
 		{name: "mix", questions: slices.Concat(lookups(facts), words[:10], withTools[:10]), strategies: []string{"auto", "direct", "cot", "react", "consistency"}},
