@@ -67,11 +67,16 @@ type Price struct {
 	Input, Output float64
 	// CachedInput is for input that the server had cached. Default: Input.
 	CachedInput float64
+	// CacheWrite is for input that it puts in its cache. Default: Input.
+	CacheWrite float64 `json:",omitempty"`
 }
 
 func (p Price) of(u llm.Usage) float64 {
 	cached := min(u.CachedTokens, u.InputTokens)
-	input := float64(u.InputTokens-cached)*p.Input + float64(cached)*cmp.Or(p.CachedInput, p.Input)
+	written := min(u.CacheWriteTokens, u.InputTokens-cached)
+	input := float64(u.InputTokens-cached-written) * p.Input
+	input += float64(cached) * cmp.Or(p.CachedInput, p.Input)
+	input += float64(written) * cmp.Or(p.CacheWrite, p.Input)
 	return (input + float64(u.OutputTokens)*p.Output) / 1e6
 }
 

@@ -56,7 +56,7 @@ func (e *Engine) SplitModel(name string) (model, strategy string) {
 //
 // A request that names no strategy goes to e.LLM as it is, and the Trace is nil. So
 // does one with tools of its own, or whose last turn is not the user's, with a warning
-// that no strategy ran.
+// that no strategy ran; but see Engine.ReasonAfterTools.
 func (e *Engine) Respond(ctx context.Context, req llm.Request) (llm.Response, *Trace, error) {
 	if e == nil || e.LLM == nil {
 		return llm.Response{}, nil, (&Engine{}).validate()
@@ -74,11 +74,20 @@ func (e *Engine) Respond(ctx context.Context, req llm.Request) (llm.Response, *T
 	if model == llm.ModelName(e.LLM) {
 		req.Model = ""
 	}
+	if e.ReasonAfterTools && isTurnOfAgent(req) {
+		return e.respondAfterTools(ctx, req, name, model, strategy)
+	}
 	task, why := taskOf(req)
 	if why != "" {
 		resp, err := e.passOn(ctx, req, model, why)
 		return resp, nil, err
 	}
+	return e.respondWith(ctx, req, task, name, strategy)
+}
+
+func (e *Engine) respondWith(
+	ctx context.Context, req llm.Request, task Task, name, strategy string,
+) (llm.Response, *Trace, error) {
 	if err := task.Validate(); err != nil {
 		message := strings.TrimPrefix(err.Error(), "reasoning: ")
 		return llm.Response{}, nil, &llm.Error{Kind: llm.ErrBadRequest, Message: message}

@@ -55,11 +55,12 @@ func (e *Engine) replyTo(ctx context.Context, req *llm.Request, task *Task, name
 func usageOf(trace *Trace) llm.Usage {
 	u := trace.Usage
 	return llm.Usage{
-		InputTokens:    u.InputTokens,
-		OutputTokens:   u.OutputTokens,
-		CachedTokens:   u.CachedTokens,
-		ThinkingTokens: u.ThinkingTokens,
-		Reported:       u.Unreported < u.Calls,
+		InputTokens:      u.InputTokens,
+		OutputTokens:     u.OutputTokens,
+		CachedTokens:     u.CachedTokens,
+		CacheWriteTokens: u.CacheWriteTokens,
+		ThinkingTokens:   u.ThinkingTokens,
+		Reported:         u.Unreported < u.Calls,
 	}
 }
 

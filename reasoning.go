@@ -66,6 +66,11 @@ type Engine struct {
 	// shown under any strategy but "bare". Default: none, and only [FewShotCoT] uses them.
 	ShowExamples int
 
+	// ReasonAfterTools is for [Engine.Respond]. A request with tools of its own goes to the model
+	// first, and if that calls none, the strategy makes the reply, with their results so far in
+	// view. Default: no strategy runs for such a request.
+	ReasonAfterTools bool
+
 	// Memory says what becomes of a chat that outgrows the model's context.
 	Memory Memory
 
@@ -220,7 +225,7 @@ func (e *Engine) validate() error {
 		}
 	}
 	for model, price := range e.Prices {
-		if !(price.Input >= 0 && price.Output >= 0 && price.CachedInput >= 0) {
+		if !(price.Input >= 0 && price.Output >= 0 && price.CachedInput >= 0 && price.CacheWrite >= 0) {
 			return fmt.Errorf("reasoning: the price of model %q is negative or NaN; correct Engine.Prices", model)
 		}
 	}

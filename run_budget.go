@@ -138,7 +138,7 @@ func (r *Run) bookCall(ctx context.Context, why purpose, to *target) (booking, e
 func (b *booking) takeSlots(ctx context.Context, to *target) error {
 	for l := b.run.ledger; l != nil; l = l.parent {
 		if l.limit.MaxCost > 0 && !to.priced {
-			return fmt.Errorf("reasoning: Budget.MaxCost needs a price for model %q; add it to Engine.Prices", to.name)
+			return errNoPrice(to.name)
 		}
 		if ctx.Err() != nil {
 			return ended(ctx)
@@ -149,6 +149,10 @@ func (b *booking) takeSlots(ctx context.Context, to *target) error {
 		b.held++
 	}
 	return nil
+}
+
+func errNoPrice(model string) error {
+	return fmt.Errorf("reasoning: Budget.MaxCost needs a price for model %q; add it to Engine.Prices", model)
 }
 
 // releaseSlots does nothing the second time.
@@ -205,12 +209,13 @@ func (r *Run) charge(req *llm.Request, resp *llm.Response, err error, to *target
 	tokens.InputTokens = max(0, tokens.InputTokens)
 	tokens.OutputTokens = max(0, tokens.OutputTokens)
 	usage := Usage{
-		Calls:          1,
-		InputTokens:    tokens.InputTokens,
-		OutputTokens:   tokens.OutputTokens,
-		CachedTokens:   tokens.CachedTokens,
-		ThinkingTokens: tokens.ThinkingTokens,
-		Cost:           to.price.of(tokens),
+		Calls:            1,
+		InputTokens:      tokens.InputTokens,
+		OutputTokens:     tokens.OutputTokens,
+		CachedTokens:     tokens.CachedTokens,
+		CacheWriteTokens: tokens.CacheWriteTokens,
+		ThinkingTokens:   tokens.ThinkingTokens,
+		Cost:             to.price.of(tokens),
 	}
 	if !to.priced {
 		usage.Unpriced = 1

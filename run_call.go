@@ -139,9 +139,12 @@ func (r *Run) generateOnce(ctx context.Context, req *llm.Request, why intent) (l
 		booking.cancel()
 		return llm.Response{}, Halt(defaults.ErrStartOver)
 	}
+	if resp.Fallback != "" {
+		err = cmp.Or(err, r.retarget(&to, resp.Fallback))
+	}
 	if err != nil {
 		err = callError(ctx, req.Label, err)
-		resp = llm.Response{Usage: resp.Usage}
+		resp = llm.Response{Usage: resp.Usage, Fallback: resp.Fallback}
 	} else {
 		resp = reply.Normalize(resp, req.Stop)
 		relay.flush(&resp)
@@ -212,6 +215,18 @@ func (r *Run) targetOf(req *llm.Request) target {
 	return to
 }
 
+// retarget gives a call the name and the price of the model that took it over.
+func (r *Run) retarget(to *target, name string) error {
+	to.name = name
+	to.price, to.priced = r.session.prices[name]
+	for l := r.ledger; l != nil; l = l.parent {
+		if l.limit.MaxCost > 0 && !to.priced {
+			return Halt(errNoPrice(name))
+		}
+	}
+	return nil
+}
+
 // A modelContext is the context of a call to a model. It holds no Run: an Engine behind
 // the model, as behind a gateway, must not wait for the slot that this call holds. It
 // does tell such an Engine if attempts compete, and a recording which defaults are in use
@@ -249,7 +264,7 @@ func lastContent(req *llm.Request) string {
 }
 
 func (s *Step) recordReply(resp *llm.Response) {
-	s.Model = cmp.Or(s.Model, resp.Model)
+	s.Model = cmp.Or(resp.Fallback, s.Model, resp.Model)
 	s.Finish = resp.Finish
 	s.Warnings = resp.Warnings
 	s.Text = resp.Message.Content

@@ -143,10 +143,11 @@ type Usage struct {
 	Calls        int `json:"calls"`
 	InputTokens  int `json:"input_tokens"`
 	OutputTokens int `json:"output_tokens"`
-	// CachedTokens is part of InputTokens, and ThinkingTokens of OutputTokens.
-	CachedTokens   int     `json:"cached_tokens,omitempty"`
-	ThinkingTokens int     `json:"thinking_tokens,omitempty"`
-	Cost           float64 `json:"cost,omitempty"`
+	// CachedTokens and CacheWriteTokens are parts of InputTokens, and ThinkingTokens of OutputTokens.
+	CachedTokens     int     `json:"cached_tokens,omitempty"`
+	CacheWriteTokens int     `json:"cache_write_tokens,omitempty"`
+	ThinkingTokens   int     `json:"thinking_tokens,omitempty"`
+	Cost             float64 `json:"cost,omitempty"`
 	// Unreported counts the calls whose tokens are unknown, and Unpriced those to
 	// a model with no price. Above zero, the sums here are only a floor.
 	Unreported int `json:"unreported,omitempty"`
@@ -156,14 +157,15 @@ type Usage struct {
 // Add returns the sum of u and v.
 func (u Usage) Add(v Usage) Usage {
 	return Usage{
-		Calls:          u.Calls + v.Calls,
-		InputTokens:    u.InputTokens + v.InputTokens,
-		OutputTokens:   u.OutputTokens + v.OutputTokens,
-		CachedTokens:   u.CachedTokens + v.CachedTokens,
-		ThinkingTokens: u.ThinkingTokens + v.ThinkingTokens,
-		Cost:           u.Cost + v.Cost,
-		Unreported:     u.Unreported + v.Unreported,
-		Unpriced:       u.Unpriced + v.Unpriced,
+		Calls:            u.Calls + v.Calls,
+		InputTokens:      u.InputTokens + v.InputTokens,
+		OutputTokens:     u.OutputTokens + v.OutputTokens,
+		CachedTokens:     u.CachedTokens + v.CachedTokens,
+		CacheWriteTokens: u.CacheWriteTokens + v.CacheWriteTokens,
+		ThinkingTokens:   u.ThinkingTokens + v.ThinkingTokens,
+		Cost:             u.Cost + v.Cost,
+		Unreported:       u.Unreported + v.Unreported,
+		Unpriced:         u.Unpriced + v.Unpriced,
 	}
 }
 

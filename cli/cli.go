@@ -34,6 +34,9 @@ type App struct {
 	Tools []reasoning.Tool
 	// LLM, if set, is used in place of the server that flags or the environment name.
 	LLM llm.LLM
+	// Protocols can be named in --protocol and in the configuration file. For the name x, the
+	// address and the key come from X_BASE_URL and X_API_KEY unless they are given, and may be empty.
+	Protocols map[string]func(baseURL, apiKey, model string) (llm.LLM, error)
 }
 
 // Main runs the command with the process's arguments, and exits.
@@ -143,7 +146,7 @@ var asFlags = strings.NewReplacer(
 	"Budget.MaxCalls", "--max-calls", "Budget.MaxTokens", "--max-tokens", "Budget.MaxCost", "--max-cost", "Budget.Timeout", "--timeout",
 	"Engine.MaxReplyTokens", "--max-reply-tokens", "Engine.Prices", "prices in the configuration file",
 	"Config.BaseURL", "--base-url", "Config.Model or Request.Model", "--model", "Config.Model", "--model", "Config.APIKey", "OPENAI_API_KEY",
-	"Config.ContextSize", "context_size in the configuration file", "ReAct.MaxSteps", "max_steps of an agent in the configuration file",
+	"bound them with llm.WithLimit", "give the model a limit in the configuration file", "Config.ContextSize", "context_size in the configuration file", "ReAct.MaxSteps", "max_steps of an agent in the configuration file",
 	"use SelfConsistency, Task.Verify or a Calibration", "use --strategy consistency, or a calibration", "Task.MinConfidence", "--min-confidence", "MinConfidence", "--min-confidence",
 	"Task.Document", "--document", "; mark the tool ReadOnly, or set Task.RepeatSideEffects", "; use --strategy react",
 	"set cmd.Stderr", "use --debug", " or Experiment.Judge and ReadOptions.Judged", "", " or ReadOptions", "", "Handler.APIKey", "the variable "+keyVariable, "Handler.NoAuth", "--no-auth",

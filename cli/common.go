@@ -38,7 +38,7 @@ type common struct {
 func (c *common) addFlags(root *cobra.Command) {
 	f := root.PersistentFlags()
 	f.StringVar(&c.server.BaseURL, "base-url", "", "the model's server: with a path such as /v1 it speaks OpenAI's protocol, and without one Ollama's")
-	f.StringVar(&c.server.Protocol, "protocol", "", "openai or ollama, whatever the base URL looks like")
+	f.StringVar(&c.server.Protocol, "protocol", "", "openai, ollama or anthropic, whatever the base URL looks like")
 	f.StringVarP(&c.server.Model, "model", "m", "", "the model, or model+strategy")
 	f.StringVarP(&c.configPath, "config", "c", "", "a YAML file of models, prompts, routes, prices, budgets, tools and agents (default $REASONING_CONFIG)")
 }
@@ -74,13 +74,13 @@ type session struct {
 // open builds the Engine. The caller closes the session.
 func (c *common) open(ctx context.Context, cmd *cobra.Command) (_ *session, err error) {
 	s := &session{screen: newScreen(cmd)}
-	if !slices.Contains([]string{"", connect.OpenAI, connect.Ollama}, c.server.Protocol) || math.IsNaN(c.budget.MaxCost) {
-		return nil, usagef("--protocol takes openai or ollama, and --max-cost a number")
+	if math.IsNaN(c.budget.MaxCost) {
+		return nil, usagef("--max-cost takes a number")
 	}
 	if s.file, err = c.loadFile(); err != nil {
 		return nil, err
 	}
-	add := config.Additions{Server: c.server, LLM: c.LLM, Strategies: c.Strategies, Tools: c.Tools, Use: trimmed(c.tools), Code: c.code}
+	add := config.Additions{Server: c.server, LLM: c.LLM, Protocols: c.Protocols, Strategies: c.Strategies, Tools: c.Tools, Use: trimmed(c.tools), Code: c.code}
 	if c.debug {
 		add.Stderr = s.screen
 	}

@@ -20,10 +20,11 @@ const keyVariable = "REASONING_API_KEY"
 func (c *common) serve() *cobra.Command {
 	h := &gateway.Handler{}
 	var addr string
+	var afterTools bool
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve the strategies to Ollama and OpenAI clients",
-		Long: "Serve the strategies to Ollama and OpenAI clients, which ask for a model such as\n" +
+		Short: "Serve the strategies to Ollama, OpenAI and Anthropic clients",
+		Long: "Serve the strategies to Ollama, OpenAI and Anthropic clients, which ask for a model such as\n" +
 			"qwen3:8b+consistency. If " + keyVariable + " is set, they must send it as their key.",
 		Example: "  reason serve\n  OLLAMA_HOST=127.0.0.1:11435 ollama run qwen3:8b+cot",
 		Args:    cobra.NoArgs,
@@ -56,6 +57,12 @@ func (c *common) serve() *cobra.Command {
 			h.Logger = slog.New(slog.NewJSONHandler(s.err, &slog.HandlerOptions{Level: slog.LevelDebug}))
 			h.Engine.Logger = h.Logger
 		}
+		h.Engine.ReasonAfterTools = afterTools || g.AfterTools
+		stopTelemetry, err := exportTelemetry(ctx, h.Engine, h.Logger)
+		if err != nil {
+			return err
+		}
+		defer stopTelemetry()
 		listener, err := h.Listen(cmp.Or(addr, g.Addr, "127.0.0.1:11435"))
 		if err != nil {
 			return usageError(err)
@@ -82,6 +89,7 @@ func (c *common) serve() *cobra.Command {
 	f.StringSliceVar(&h.Origins, "allow-origin", nil, "web pages that may call it, such as https://chat.example.com")
 	f.IntVar(&h.MaxRequests, "max-requests", 0, "how many requests are served at once (default 1024)")
 	f.Int64Var(&h.MaxBodyBytes, "max-body-bytes", 0, "the largest request (default 16 MiB)")
+	f.BoolVar(&afterTools, "after-tools", false, "for a client with tools of its own, run the strategy once the model calls no more")
 	c.addRunFlags(cmd)
 	return cmd
 }

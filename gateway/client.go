@@ -13,19 +13,18 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/llm"
-	"github.com/reasoning/reasoning/llm/openai"
 )
 
-// Client returns an HTTP client that gives strategies to code that calls OpenAI's API,
-// with go-openai or any other library, in one line:
+// Client returns an HTTP client that gives strategies to code that calls OpenAI's or Anthropic's
+// API, with go-openai or any other library, in one line:
 //
 //	config.HTTPClient = gateway.Client(nil)
 //
 // See [Transport] for what it does with e, which may be nil.
 func Client(e *reasoning.Engine) *http.Client { return &http.Client{Transport: &Transport{Engine: e}} }
 
-// A Transport answers the chat completions whose model names a strategy, as a [Handler]
-// would. Every other request goes on byte for byte. One that no strategy can take, as
+// A Transport answers the chat completions, responses and messages whose model names a strategy,
+// as a [Handler] would. Every other request goes on byte for byte. One that no strategy can take, as
 // when it brings its own tools, loses only the suffix, and its reply has the header X-Reasoning-Warning.
 type Transport struct {
 	// Engine has the budget, the tools and your own strategies, and may be nil. If it has
@@ -41,7 +40,8 @@ type Transport struct {
 
 // RoundTrip implements [http.RoundTripper].
 func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
-	if r.Method != http.MethodPost || r.Body == nil || !strings.HasSuffix(r.URL.Path, "/chat/completions") {
+	to := endpointOf(r)
+	if to == nil {
 		return t.base().RoundTrip(r)
 	}
 	body, err := io.ReadAll(r.Body)
@@ -53,20 +53,14 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		*engine = *t.Engine
 	}
 	var members map[string]json.RawMessage
-	var head struct {
-		Model      string
-		Tools      []any
-		Functions  []any
-		ToolChoice any `json:"tool_choice"`
-		Messages   []struct{ Role string }
-	}
+	var head head
 	_, _ = json.Unmarshal(body, &members), json.Unmarshal(body, &head) // what is wrong with it is for the server to say
 	model, strategy := engine.SplitModel(head.Model)
 	if r = r.Clone(r.Context()); strategy == "" {
 		resp, err := t.base().RoundTrip(withBody(r, body))
 		if err == nil && resp.StatusCode == http.StatusNotFound && strings.Contains(head.Model, "+") {
 			resp.Body.Close()
-			return serveInProcess(&Handler{}, r, func(*exchange) error {
+			return serveInProcess(&Handler{}, r, to.route, func(*exchange) error {
 				return (&Handler{Engine: engine}).unknownModel(head.Model, []string{"the server's"})
 			}), nil
 		}
@@ -76,18 +70,7 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	for _, separator := range []string{"+", "--"} {
 		r.URL.Path, r.URL.RawPath = strings.Replace(r.URL.Path, separator+strategy+"/chat/", "/chat/", 1), ""
 	}
-	why := ""
-	for _, m := range head.Messages {
-		if m.Role == "user" {
-			why = ""
-		} else if m.Role != "system" && m.Role != "developer" {
-			why = "the last turn is not the user's"
-		}
-	}
-	if len(head.Tools) > 0 && head.ToolChoice != "none" || len(head.Functions) > 0 {
-		why = "the request brings its own tools"
-	}
-	if why != "" {
+	if why := head.whyNoStrategy(engine.ReasonAfterTools); why != "" {
 		members["model"], _ = json.Marshal(model) // these two cannot fail
 		body, _ = json.Marshal(members)
 		resp, err := t.base().RoundTrip(withBody(r, body))
@@ -97,10 +80,10 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		return resp, err
 	}
 	if engine.LLM == nil {
-		engine.LLM = t.upstreamOf(r)
+		engine.LLM = t.upstreamOf(r, to)
 	}
 	r = withBody(r.WithContext(context.WithValue(r.Context(), originalKey{}, r)), body)
-	resp := serveInProcess(&Handler{Engine: engine, MaxBodyBytes: int64(len(body))}, r, openaiChat)
+	resp := serveInProcess(&Handler{Engine: engine, MaxBodyBytes: int64(len(body))}, r, to.route, to.serve)
 	if err := r.Context().Err(); err != nil {
 		resp.Body.Close()
 		return nil, err
@@ -121,9 +104,9 @@ func withBody(r *http.Request, body []byte) *http.Request {
 	return r
 }
 
-func (t *Transport) upstreamOf(r *http.Request) llm.LLM {
+func (t *Transport) upstreamOf(r *http.Request, to *endpoint) llm.LLM {
 	keys := http.Header{} // given to the client, so that it keeps them out of its errors
-	for _, name := range []string{"Authorization", "Api-Key"} {
+	for _, name := range []string{"Authorization", "Api-Key", "X-Api-Key"} {
 		if values := r.Header.Values(name); values != nil {
 			keys[name] = values
 		}
@@ -133,7 +116,7 @@ func (t *Transport) upstreamOf(r *http.Request) llm.LLM {
 	if identity := fmt.Sprint(r.URL, keys); identity != t.identity {
 		base := url.URL{Scheme: r.URL.Scheme, Host: r.URL.Host, Path: r.URL.Path, RawQuery: r.URL.RawQuery}
 		client := &http.Client{Transport: asOriginal{t.base()}, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-		t.identity, t.upstream = identity, openai.New(openai.Config{BaseURL: base.String(), Header: keys, HTTPClient: client, API: openai.APIChat})
+		t.identity, t.upstream = identity, to.upstream(base.String(), keys, client)
 	}
 	return t.upstream
 }
@@ -158,7 +141,7 @@ func (t asOriginal) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 // serveInProcess returns the reply as soon as it has a status. Closing its body cancels it.
-func serveInProcess(h *Handler, r *http.Request, serve func(*exchange) error) *http.Response {
+func serveInProcess(h *Handler, r *http.Request, route string, serve func(*exchange) error) *http.Response {
 	ctx, cancel := context.WithCancel(r.Context())
 	reader, writer := io.Pipe()
 	w := &pipeWriter{PipeWriter: writer, header: http.Header{}, begun: make(chan *http.Response, 1)}
@@ -167,7 +150,7 @@ func serveInProcess(h *Handler, r *http.Request, serve func(*exchange) error) *h
 		defer writer.Close()
 		defer stop()
 		x := h.newExchange(w, r.WithContext(ctx))
-		x.route, x.ownKey = "/v1/chat/completions", true
+		x.route, x.ownKey = route, true
 		defer func() { // the caller could not recover it here
 			if p := recover(); p != nil {
 				x.end(fmt.Errorf("gateway: the run panicked: %v", p))

@@ -36,6 +36,8 @@ type exchange struct {
 	trace    *reasoning.Trace
 	warnings []string // about the request itself
 	failure  *failure
+	// streamError, if set, returns the chunk that ends a stream in an error.
+	streamError func(*failure) any
 }
 
 func (h *Handler) newExchange(w http.ResponseWriter, r *http.Request) *exchange {
@@ -46,7 +48,8 @@ func (h *Handler) newExchange(w http.ResponseWriter, r *http.Request) *exchange 
 	return x
 }
 
-func (x *exchange) openai() bool { return strings.HasPrefix(x.route, "/v1/") }
+// isV1 reports whether the route is of OpenAI's or Anthropic's API, and not Ollama's.
+func (x *exchange) isV1() bool { return strings.HasPrefix(x.route, "/v1/") }
 
 // read decodes the body into each of vs, whatever its Content-Type says.
 func (x *exchange) read(vs ...any) error {
@@ -98,13 +101,10 @@ func (x *exchange) json(status int, v any) error {
 // chunk sends a piece of a stream, which it begins if need be. A nil piece ends it.
 func (x *exchange) chunk(v any) error {
 	contentType, before, after := "application/x-ndjson", "", "\n"
-	if x.openai() {
+	if x.isV1() {
 		contentType, before, after = "text/event-stream", "data: ", "\n\n"
 	}
-	data, err := []byte("[DONE]"), error(nil)
-	if v != nil {
-		data, err = json.Marshal(v)
-	}
+	text, err := frame(v, before, after)
 	if err != nil {
 		return err
 	}
@@ -115,13 +115,24 @@ func (x *exchange) chunk(v any) error {
 		x.begin(http.StatusOK, contentType)
 	}
 	_ = x.control.SetWriteDeadline(time.Now().Add(x.h.clientTimeout()))
-	if _, err = io.WriteString(x.w, before+string(data)+after); err == nil {
+	if _, err = io.WriteString(x.w, text); err == nil {
 		err = x.control.Flush()
 	}
 	if errors.Is(err, http.ErrNotSupported) {
 		return nil
 	}
 	return err
+}
+
+func frame(v any, before, after string) (string, error) {
+	switch v := v.(type) {
+	case nil:
+		return before + "[DONE]" + after, nil
+	case events:
+		return v.encode()
+	}
+	data, err := json.Marshal(v)
+	return before + string(data) + after, err
 }
 
 // end tells the client of an error, if there is one, and writes the log.
@@ -133,7 +144,12 @@ func (x *exchange) end(err error) {
 	f := x.failureOf(err)
 	x.failure = f
 	var body any = map[string]string{"error": f.message}
-	if x.openai() {
+	switch {
+	case x.streams && x.streamError != nil:
+		body = x.streamError(f)
+	case strings.HasPrefix(x.route, "/v1/messages"):
+		body = anthropicError(f)
+	case x.isV1():
 		body = openaiError(f)
 	}
 	// A client that cannot be told is gone, so the errors of writing are dropped.

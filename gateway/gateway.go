@@ -1,5 +1,5 @@
-// Package gateway serves an Engine to clients of Ollama's and OpenAI's APIs. A client
-// changes its base URL, asks for a model such as "qwen3:8b+consistency", and gets the
+// Package gateway serves an Engine to clients of Ollama's, OpenAI's and Anthropic's APIs.
+// A client changes its base URL, asks for a model such as "qwen3:8b+consistency", and gets the
 // reasoning as thinking and the final reply as content.
 //
 // A [Handler] keeps no state between requests, so replicas of it scale. [Client] does
@@ -17,7 +17,7 @@ import (
 	"github.com/reasoning/reasoning"
 )
 
-// A Handler serves both APIs. Only Engine is required. Its fields must not change once
+// A Handler serves all three APIs. Only Engine is required. Its fields must not change once
 // it is in use.
 //
 // It spends the keys of the Engine's models, so by default it answers only this
@@ -29,7 +29,7 @@ type Handler struct {
 	// Models, if set, are the only ones that clients may use. Default: the server's.
 	Models []string
 
-	// APIKey, if set, must come with each request, as a bearer token.
+	// APIKey, if set, must come with each request, as a bearer token or as X-Api-Key.
 	APIKey string
 	// NoAuth serves other machines without a key, as behind a proxy that checks one.
 	NoAuth bool
@@ -63,6 +63,8 @@ type route struct {
 	open   bool // it tells nothing and costs nothing, so it needs no key and no slot
 }
 
+const anyMethod = ""
+
 var routes = map[string]route{
 	"":                     {http.MethodGet, func(x *exchange) error { return x.text("Ollama is running") }, true},
 	"/healthz":             {http.MethodGet, func(x *exchange) error { return x.text("ok\n") }, true},
@@ -76,18 +78,30 @@ var routes = map[string]route{
 	"/v1/models":           {http.MethodGet, openaiModels, false},
 	"/v1/models/":          {http.MethodGet, openaiModel, false},
 	"/v1/chat/completions": {http.MethodPost, openaiChat, false},
+	"/v1/responses":        {http.MethodPost, openaiResponses, false},
+	"/v1/responses/":       {anyMethod, storedResponse, false},
+	"/v1/messages":         {http.MethodPost, anthropicMessages, false},
+	"/v1/messages/":        {anyMethod, anthropicOther, false},
 }
 
 // ServeHTTP implements [http.Handler].
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x := h.newExchange(w, r)
-	switch x.route = strings.TrimRight(r.URL.Path, "/"); {
-	case x.route == "/chat/completions" || x.route == "/models": // a base URL without its /v1
-		x.route = "/v1" + x.route
-	case strings.HasPrefix(x.route, "/v1/models/"):
-		x.route = "/v1/models/"
-	}
+	x.route = routeOf(r.URL.Path)
 	x.end(h.serve(x))
+}
+
+func routeOf(path string) string {
+	path = strings.TrimRight(path, "/")
+	if path == "/chat/completions" || path == "/responses" || path == "/models" { // a base URL without its /v1
+		return "/v1" + path
+	}
+	for _, parent := range []string{"/v1/models/", "/v1/responses/", "/v1/messages/"} {
+		if strings.HasPrefix(path, parent) {
+			return parent
+		}
+	}
+	return path
 }
 
 func (h *Handler) serve(x *exchange) error {
@@ -100,8 +114,8 @@ func (h *Handler) serve(x *exchange) error {
 		x.begin(http.StatusNoContent, "text/plain")
 		return nil
 	case !known:
-		return refuse(http.StatusNotFound, "there is no such route; this gateway serves /api/chat, /api/generate, /v1/chat/completions and lists of models")
-	case method != to.method && (method != http.MethodHead || to.method != http.MethodGet):
+		return refuse(http.StatusNotFound, "there is no such route; this gateway serves /api/chat, /api/generate, /v1/chat/completions, /v1/responses, /v1/messages and lists of models")
+	case to.method != anyMethod && method != to.method && (method != http.MethodHead || to.method != http.MethodGet):
 		x.w.Header().Set("Allow", to.method)
 		return refuse(http.StatusMethodNotAllowed, "use %s for this route", to.method)
 	case to.open:

@@ -26,6 +26,9 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 const (
 	completions = "/v1/chat/completions"
+	responses   = "/v1/responses"
+	anthropic   = "/v1/messages"
+	input       = `"input": "A box holds 17 eggs. How many are in 5 boxes?"`
 	question    = `"messages": [{"role": "user", "content": "A box holds 17 eggs. How many are in 5 boxes?"}]`
 )
 
@@ -278,17 +281,19 @@ func FuzzRequests(f *testing.F) {
 	f.Add(`{"model": "m+cot", "stream": true, "stop": ["8"], "format": {"$ref": "#/$defs/a", "$defs": {"a": {}}}, "prompt": "x", ` + question + `}`)
 	f.Add(`{"model": "m", "think": "low", "tool_choice": "none", "tools": [{"function": {"name": "f"}}], "options": {"seed": -1}, "response_format": {"type": "json_object"},
 		"messages": [{"role": "assistant", "tool_calls": [{"function": {"name": "f"}}]}, {"role": "tool", "content": [{"type": "text"}]}]}`)
+	f.Add(`{"model": "m+cot", "stream": true, "input": [{"type": "reasoning", "encrypted_content": "x"}, {"type": "function_call_output"}]}`)
+	f.Add(`{"model": "m", "system": [], "messages": [{"role": "user", "content": [{"type": "tool_result", "content": [{"type": "image"}]}]}]}`)
 	h := handler(llm.Func(func(context.Context, llm.Request) (llm.Response, error) {
 		return llm.Response{Message: llm.Assistant(`{"reasoning": "r", "answer": {"a": 85}}`)}, nil
 	}))
 	f.Fuzz(func(t *testing.T, body string) {
-		for _, path := range []string{completions, "/api/chat", "/api/generate", "/api/show"} {
+		for _, path := range []string{completions, responses, anthropic, "/api/chat", "/api/generate", "/api/show"} {
 			w := post(h, path, body)
 			text, _ := io.ReadAll(w.Body)
 			require.NotEmpty(t, text)
 			for line := range strings.Lines(string(text)) {
 				line = strings.TrimSpace(strings.TrimPrefix(line, "data: "))
-				assert.True(t, line == "" || line == "[DONE]" || json.Valid([]byte(line)), line)
+				assert.True(t, line == "" || line == "[DONE]" || strings.HasPrefix(line, "event: ") || json.Valid([]byte(line)), line)
 			}
 		}
 	})

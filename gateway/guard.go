@@ -23,7 +23,7 @@ func (h *Handler) guard(x *exchange, open bool) error {
 	case h.APIKey != "":
 		if !h.hasKey(x.r) {
 			x.w.Header().Set("WWW-Authenticate", "Bearer")
-			return refuse(http.StatusUnauthorized, "the gateway's API key is missing or wrong; send it as a bearer token")
+			return refuse(http.StatusUnauthorized, "the gateway's API key is missing or wrong; send it as a bearer token, or as X-Api-Key")
 		}
 		return nil
 	case connected && !local.IP.IsLoopback() && !h.NoAuth:
@@ -38,8 +38,11 @@ func (h *Handler) guard(x *exchange, open bool) error {
 
 func (h *Handler) hasKey(r *http.Request) bool {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	got, want := sha256.Sum256([]byte(strings.TrimSpace(token))), sha256.Sum256([]byte(h.APIKey))
-	return subtle.ConstantTimeCompare(got[:], want[:]) == 1 && strings.EqualFold(scheme, "Bearer")
+	isKey := func(given string) bool {
+		got, want := sha256.Sum256([]byte(strings.TrimSpace(given))), sha256.Sum256([]byte(h.APIKey))
+		return subtle.ConstantTimeCompare(got[:], want[:]) == 1
+	}
+	return isKey(token) && strings.EqualFold(scheme, "Bearer") || isKey(r.Header.Get("X-Api-Key"))
 }
 
 // appSchemes are the origins of desktop programs, which no web page can take on.

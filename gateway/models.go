@@ -76,7 +76,8 @@ var started = time.Now().UTC().Truncate(time.Second)
 type object = map[string]any
 
 func openaiEntry(name string) object {
-	return object{"id": name, "object": "model", "created": started.Unix(), "owned_by": "reasoning"}
+	return object{"id": name, "object": "model", "created": started.Unix(), "owned_by": "reasoning",
+		"type": "model", "display_name": name, "created_at": started} // the last three are for Anthropic's clients
 }
 
 func openaiModels(x *exchange) error {
@@ -88,7 +89,7 @@ func openaiModels(x *exchange) error {
 	for i, name := range names {
 		list[i] = openaiEntry(name)
 	}
-	return x.json(http.StatusOK, object{"object": "list", "data": list})
+	return x.json(http.StatusOK, object{"object": "list", "data": list, "has_more": false})
 }
 
 func openaiModel(x *exchange) error {

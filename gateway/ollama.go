@@ -24,8 +24,8 @@ type ollamaRequest struct {
 	Options   struct {
 		Temperature *float64
 		TopP        *float64 `json:"top_p"`
-		Seed        *int64
-		NumPredict  int `json:"num_predict"`
+		Seed        *wholeNumber
+		NumPredict  wholeNumber `json:"num_predict"`
 		Stop        stringList
 	}
 
@@ -164,9 +164,9 @@ func (in *ollamaRequest) request(x *exchange) (req llm.Request, err error) {
 		return req, badRequest("the gateway cannot honour raw, template, suffix, context or logprobs; use /api/chat with messages, or call Ollama itself")
 	}
 	o := in.Options
-	req = llm.Request{Model: in.Model, Temperature: o.Temperature, TopP: o.TopP, MaxTokens: max(0, o.NumPredict), Stop: o.Stop}
+	req = llm.Request{Model: in.Model, Temperature: o.Temperature, TopP: o.TopP, MaxTokens: int(max(0, o.NumPredict)), Stop: o.Stop}
 	if o.Seed != nil && *o.Seed != -1 {
-		req.Seed = o.Seed
+		req.Seed = (*int64)(o.Seed)
 	}
 	switch format := string(in.Format); {
 	case format == `"json"`:

@@ -136,7 +136,8 @@ func openaiUsage(u llm.Usage) object {
 		return nil
 	}
 	return object{"prompt_tokens": u.InputTokens, "completion_tokens": u.OutputTokens, "total_tokens": u.InputTokens + u.OutputTokens,
-		"prompt_tokens_details": object{"cached_tokens": u.CachedTokens}, "completion_tokens_details": object{"reasoning_tokens": u.ThinkingTokens}}
+		"prompt_tokens_details":     object{"cached_tokens": u.CachedTokens, "cache_write_tokens": u.CacheWriteTokens},
+		"completion_tokens_details": object{"reasoning_tokens": u.ThinkingTokens}}
 }
 
 func openaiError(f *failure) object {

@@ -21,9 +21,9 @@ type openaiRequest struct {
 
 	Temperature         *float64
 	TopP                *float64 `json:"top_p"`
-	Seed                *int64
-	MaxTokens           int `json:"max_tokens"`
-	MaxCompletionTokens int `json:"max_completion_tokens"`
+	Seed                *wholeNumber
+	MaxTokens           wholeNumber `json:"max_tokens"`
+	MaxCompletionTokens wholeNumber `json:"max_completion_tokens"`
 	Stop                stringList
 	Effort              llm.Effort `json:"reasoning_effort"`
 	Tools               []tool
@@ -73,25 +73,13 @@ func (in *openaiRequest) request(x *exchange) (req llm.Request, err error) {
 	case in.MaxTokens < -1 || in.MaxCompletionTokens < -1:
 		return req, badRequest("max_tokens cannot be negative")
 	}
-	req = llm.Request{Model: in.Model, Temperature: in.Temperature, TopP: in.TopP, Seed: in.Seed, Stop: in.Stop, Effort: in.Effort,
-		MaxTokens: max(0, cmp.Or(in.MaxCompletionTokens, in.MaxTokens)), Messages: make([]llm.Message, len(in.Messages))}
-	switch in.Format.Type {
-	case "", "text":
-	case "json_object":
-		req.Schema = anyObject
-	default:
-		if req.Schema = in.Format.JSONSchema.Schema; in.Format.Type != "json_schema" || len(req.Schema) == 0 {
-			return req, badRequest("response_format must be of the type text, json_object, or json_schema with a schema")
-		}
+	req = llm.Request{Model: in.Model, Temperature: in.Temperature, TopP: in.TopP, Seed: (*int64)(in.Seed), Stop: in.Stop, Effort: in.Effort,
+		MaxTokens: int(max(0, cmp.Or(in.MaxCompletionTokens, in.MaxTokens))), Messages: make([]llm.Message, len(in.Messages))}
+	if req.Schema, err = schemaOf("response_format", in.Format.Type, in.Format.JSONSchema.Schema); err != nil {
+		return req, err
 	}
-	var named struct{ Function struct{ Name string } }
-	if in.ToolChoice != nil && json.Unmarshal(in.ToolChoice, &req.ToolChoice) != nil {
-		if json.Unmarshal(in.ToolChoice, &named) != nil || named.Function.Name == "" {
-			return req, badRequest("tool_choice must be auto, none, required, or name a function")
-		}
-		req.ToolChoice = named.Function.Name
-	} else if req.ToolChoice == "auto" {
-		req.ToolChoice = ""
+	if req.ToolChoice, err = toolChoiceOf(in.ToolChoice); err != nil {
+		return req, err
 	}
 	for i, turn := range in.Messages {
 		if req.Messages[i], err = turn.message(i, x); err != nil {

@@ -125,13 +125,13 @@ func TestPythonClients(t *testing.T) {
 		Eggs    []int
 	}
 	require.NoError(t, json.Unmarshal([]byte(out), &got), out)
-	require.Len(t, got.Replies, 4)
+	require.Len(t, got.Replies, 8)
 	for _, reply := range got.Replies {
 		reasoned(t, reply[0], reply[1])
 	}
 	assert.Contains(t, got.Models[0], model)
 	assert.Contains(t, got.Models[1], model)
-	assert.Equal(t, []int{60, 60}, got.Eggs)
+	assert.Equal(t, []int{60, 60, 60, 60}, got.Eggs)
 }
 
 func TestOllamaCommand(t *testing.T) {

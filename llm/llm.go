@@ -1,6 +1,6 @@
 // Package llm defines how the reasoning engine talks to a language model: one
-// method, the types it passes, typed errors, and middleware for retries and
-// caching.
+// method, the types it passes, typed errors, and middleware for retries,
+// failover, limits and caching.
 //
 // The subpackages openai and ollama implement [LLM] for real servers, and
 // llmtest for tests.
@@ -131,6 +131,9 @@ type Response struct {
 	Usage   Usage   `json:"usage,omitzero"`
 	// Model is the model that replied, as the server names it.
 	Model string `json:"model,omitempty"`
+	// Fallback names the model that replied in place of the one asked for, as
+	// under [WithFallback].
+	Fallback string `json:"fallback,omitempty"`
 	// Warnings says where the call differed from the request, as when the
 	// server refused a temperature or seems to have cut the prompt.
 	Warnings []string `json:"warnings,omitempty"`
@@ -151,8 +154,10 @@ const (
 type Usage struct {
 	InputTokens  int `json:"input_tokens"`
 	OutputTokens int `json:"output_tokens"`
-	// CachedTokens is the part of InputTokens that the server had cached.
-	CachedTokens int `json:"cached_tokens,omitempty"`
+	// CachedTokens is the part of InputTokens that the server had cached, and
+	// CacheWriteTokens the part that it has put in its cache.
+	CachedTokens     int `json:"cached_tokens,omitempty"`
+	CacheWriteTokens int `json:"cache_write_tokens,omitempty"`
 	// ThinkingTokens is the part of OutputTokens that was spent on thinking.
 	ThinkingTokens int `json:"thinking_tokens,omitempty"`
 	// Reported marks the counts as real even if they are zero. See [Usage.Known].
@@ -163,12 +168,14 @@ type Usage struct {
 // reported", which is not the same as a free call.
 func (u Usage) Known() bool { return u.Reported || u.InputTokens > 0 || u.OutputTokens > 0 }
 
-func (u Usage) plus(v Usage) Usage {
+// Add returns the sum of u and v.
+func (u Usage) Add(v Usage) Usage {
 	return Usage{
-		InputTokens:    u.InputTokens + v.InputTokens,
-		OutputTokens:   u.OutputTokens + v.OutputTokens,
-		CachedTokens:   u.CachedTokens + v.CachedTokens,
-		ThinkingTokens: u.ThinkingTokens + v.ThinkingTokens,
-		Reported:       u.Reported || v.Reported,
+		InputTokens:      u.InputTokens + v.InputTokens,
+		OutputTokens:     u.OutputTokens + v.OutputTokens,
+		CachedTokens:     u.CachedTokens + v.CachedTokens,
+		CacheWriteTokens: u.CacheWriteTokens + v.CacheWriteTokens,
+		ThinkingTokens:   u.ThinkingTokens + v.ThinkingTokens,
+		Reported:         u.Reported || v.Reported,
 	}
 }

@@ -7,15 +7,13 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"time"
-
-	"github.com/reasoning/reasoning/internal/defaults"
 )
 
 // Retry says how failed calls are repeated. The zero value is the default.
 //
 // A call is repeated if its [Error] is Retryable, or if it failed with a bare
 // [ErrRateLimit], [ErrUnavailable] or [ErrUnreachable]; but never once a part
-// of its stream has reached the caller.
+// of its stream has reached the caller. Under [WithLimit], rate limits are left to that.
 type Retry struct {
 	// MaxAttempts includes the first. Default 3; 1 turns retries off.
 	MaxAttempts int
@@ -35,43 +33,35 @@ func WithRetry(next LLM, policy Retry) LLM {
 	policy.MaxAttempts = cmp.Or(policy.MaxAttempts, 3)
 	policy.BaseDelay = cmp.Or(policy.BaseDelay, 500*time.Millisecond)
 	policy.MaxDelay = cmp.Or(policy.MaxDelay, time.Minute)
-	return &retrier{next, policy}
+	return &retrier{middleware: middleware{next}, Retry: policy}
 }
 
 type retrier struct {
-	next LLM
+	middleware
 	Retry
 }
 
-func (r *retrier) ModelName() string { return ModelName(r.next) }
-
-func (r *retrier) Models(ctx context.Context) ([]string, error) { return Models(ctx, r.next) }
-
-func (r *retrier) Thinks(ctx context.Context, model string) bool { return Thinks(ctx, r.next, model) }
-
-func (r *retrier) RecordedDefaults() int { return defaults.Of(r.next) }
-
 func (r *retrier) Generate(ctx context.Context, req Request) (Response, error) {
-	streamed := false
-	if onDelta := req.OnDelta; onDelta != nil {
-		req.OnDelta = func(d Delta) {
-			streamed = true
-			onDelta(d)
-		}
-	}
+	streamed, limiter := watchStream(&req), limiterOf(ctx)
 	var spent Usage
 	backoff := max(0, min(r.BaseDelay, r.MaxDelay))
 	for attempt := 1; ; attempt++ {
+		if limiter != nil && attempt > 1 {
+			if err := limiter.enterAgain(ctx); err != nil {
+				return Response{Usage: spent}, err
+			}
+		}
 		if r.BeforeAttempt != nil {
 			if err := r.BeforeAttempt(ctx, req, attempt); err != nil {
 				return Response{Usage: spent}, err
 			}
 		}
 		resp, err := r.next.Generate(ctx, req)
-		spent = spent.plus(resp.Usage)
+		spent = spent.Add(resp.Usage)
 		resp.Usage = spent
 		asked, ok := retryable(err)
-		if !ok || streamed || attempt >= r.MaxAttempts || ctx.Err() != nil {
+		isForLimiter := limiter != nil && errors.Is(err, ErrRateLimit)
+		if !ok || *streamed || isForLimiter || attempt >= r.MaxAttempts || ctx.Err() != nil {
 			return resp, err
 		}
 		wait := backoff/2 + rand.N(backoff/2+1)

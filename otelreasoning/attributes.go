@@ -1,9 +1,12 @@
 package otelreasoning
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"net/url"
+	"strconv"
 
 	"go.opentelemetry.io/otel/attribute"
 
@@ -36,11 +39,27 @@ func requestAttributes(req llm.Request) attributes {
 	return a
 }
 
-func responseAttributes(resp llm.Response) attributes {
-	u := resp.Usage
-	return attributes{}.with(resp.Model != "", responseModel.String(resp.Model)).with(resp.Finish != "", finishReasons.StringSlice([]string{string(resp.Finish)})).
-		with(u.Known(), inputTokens.Int(u.InputTokens)).with(u.Known(), outputTokens.Int(u.OutputTokens)).
-		with(u.ThinkingTokens > 0, thinkingTokens.Int(u.ThinkingTokens)).with(u.CachedTokens > 0, cachedTokens.Int(u.CachedTokens))
+// responseAttributes takes the server's own reason for stopping, if an adapter has told it.
+func responseAttributes(resp llm.Response, serversReason string) attributes {
+	u, reason := resp.Usage, cmp.Or(serversReason, finishNames[resp.Finish])
+	return attributes{}.
+		with(resp.Model+resp.Fallback != "", responseModel.String(cmp.Or(resp.Model, resp.Fallback))).
+		with(reason != "", finishReasons.StringSlice([]string{reason})).
+		with(u.Known(), inputTokens.Int(u.InputTokens)).
+		with(u.Known(), outputTokens.Int(u.OutputTokens)).
+		with(u.ThinkingTokens > 0, thinkingTokens.Int(u.ThinkingTokens)).
+		with(u.CachedTokens > 0, cachedTokens.Int(u.CachedTokens)).
+		with(u.CacheWriteTokens > 0, cacheWriteTokens.Int(u.CacheWriteTokens))
+}
+
+// finishNames are those of the conventions.
+var finishNames = map[llm.Finish]string{
+	llm.FinishStop: "stop", llm.FinishLength: "length", llm.FinishToolCalls: "tool_call", llm.FinishFiltered: "content_filter",
+}
+
+func serverAttributes(server *url.URL) attributes {
+	port, _ := strconv.Atoi(cmp.Or(server.Port(), map[string]string{"http": "80", "https": "443"}[server.Scheme]))
+	return attributes{}.with(server.Host != "", serverAddress.String(server.Hostname())).with(port > 0, serverPort.Int(port))
 }
 
 func confidence(c reasoning.Confidence) attributes {

@@ -16,6 +16,9 @@ const (
 	tokenType     = attribute.Key("gen_ai.token.type")
 	errorType     = attribute.Key("error.type")
 
+	serverAddress = attribute.Key("server.address")
+	serverPort    = attribute.Key("server.port")
+
 	requestModel       = attribute.Key("gen_ai.request.model")
 	requestTemperature = attribute.Key("gen_ai.request.temperature")
 	requestTopP        = attribute.Key("gen_ai.request.top_p")
@@ -24,12 +27,13 @@ const (
 	requestSeed        = attribute.Key("gen_ai.request.seed")
 	requestStream      = attribute.Key("gen_ai.request.stream")
 
-	responseModel  = attribute.Key("gen_ai.response.model")
-	finishReasons  = attribute.Key("gen_ai.response.finish_reasons")
-	inputTokens    = attribute.Key("gen_ai.usage.input_tokens")
-	outputTokens   = attribute.Key("gen_ai.usage.output_tokens")
-	thinkingTokens = attribute.Key("gen_ai.usage.reasoning.output_tokens")
-	cachedTokens   = attribute.Key("gen_ai.usage.cache_read.input_tokens")
+	responseModel    = attribute.Key("gen_ai.response.model")
+	finishReasons    = attribute.Key("gen_ai.response.finish_reasons")
+	inputTokens      = attribute.Key("gen_ai.usage.input_tokens")
+	outputTokens     = attribute.Key("gen_ai.usage.output_tokens")
+	thinkingTokens   = attribute.Key("gen_ai.usage.reasoning.output_tokens")
+	cachedTokens     = attribute.Key("gen_ai.usage.cache_read.input_tokens")
+	cacheWriteTokens = attribute.Key("gen_ai.usage.cache_creation.input_tokens")
 
 	toolName   = attribute.Key("gen_ai.tool.name")
 	toolType   = attribute.Key("gen_ai.tool.type")

@@ -21,6 +21,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/ollama"
 	"github.com/reasoning/reasoning/llm/openai"
@@ -31,8 +32,8 @@ type Config struct {
 	// TracerProvider and MeterProvider default to the global ones.
 	TracerProvider trace.TracerProvider
 	MeterProvider  metric.MeterProvider
-	// Provider is the value of gen_ai.provider.name. Default: "openai" or "ollama" for
-	// those adapters, and else "unknown".
+	// Provider is the value of gen_ai.provider.name. Default: the protocol of the adapter
+	// that made the call, such as "openai", and else "unknown".
 	Provider string
 	// Content adds prompts, replies, tool arguments and results, and the text of errors,
 	// any of which may hold personal data.
@@ -43,7 +44,7 @@ const scope = "github.com/reasoning/reasoning/otelreasoning"
 
 // Instrument sets e.Observer. Call it before e is in use.
 func Instrument(e *reasoning.Engine, cfg Config) {
-	o := &observer{content: cfg.Content, provider: providerName.String(cmp.Or(cfg.Provider, providerOf(e.LLM))),
+	o := &observer{content: cfg.Content, isProviderGiven: cfg.Provider != "", provider: providerName.String(cmp.Or(cfg.Provider, providerOf(e.LLM))),
 		tracer: cmp.Or(cfg.TracerProvider, otel.GetTracerProvider()).Tracer(scope)}
 	meter := cmp.Or(cfg.MeterProvider, otel.GetMeterProvider()).Meter(scope)
 	var tokensErr, durationErr error
@@ -79,7 +80,9 @@ type observer struct {
 	tokens   metric.Int64Histogram
 	duration metric.Float64Histogram
 	provider attribute.KeyValue
-	content  bool
+	// isProviderGiven is false if provider is only a guess, until an adapter names its protocol.
+	isProviderGiven bool
+	content         bool
 }
 
 func (o *observer) start(ctx context.Context, operation, name string, kind trace.SpanKind, attrs ...attribute.KeyValue) (context.Context, trace.Span) {
@@ -147,13 +150,20 @@ func (o *observer) call(ctx context.Context, req llm.Request) (context.Context, 
 	if o.content && span.IsRecording() {
 		span.SetAttributes(inputMessages.String(messages("", req.Messages...)))
 	}
+	ctx, witness := wire.WithWitness(ctx)
 	return ctx, func(resp llm.Response, err error) {
-		if span.SetAttributes(responseAttributes(resp)...); o.content && err == nil {
-			span.SetAttributes(outputMessages.String(messages(string(resp.Finish), resp.Message)))
+		server, protocol, reason := witness.Seen()
+		where := append(serverAttributes(server), o.provider)
+		if protocol != "" && !o.isProviderGiven {
+			where[len(where)-1] = providerName.String(protocol)
+		}
+		span.SetAttributes(append(responseAttributes(resp, reason), where...)...)
+		if o.content && err == nil {
+			span.SetAttributes(outputMessages.String(messages(finishNames[resp.Finish], resp.Message)))
 		}
 		o.end(span, err)
 
-		common := metric.WithAttributes(operationName.String("chat"), o.provider, requestModel.String(req.Model))
+		common := metric.WithAttributes(append(where, operationName.String("chat"), requestModel.String(req.Model))...)
 		if resp.Usage.Known() {
 			o.tokens.Record(ctx, int64(resp.Usage.InputTokens), common, metric.WithAttributes(tokenType.String("input")))
 			o.tokens.Record(ctx, int64(resp.Usage.OutputTokens), common, metric.WithAttributes(tokenType.String("output")))

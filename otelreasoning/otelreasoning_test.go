@@ -69,7 +69,7 @@ func TestSpansAndMetrics(t *testing.T) {
 	assert.Equal(t, trace.SpanKindClient, spans[agent+"/chat m"].SpanKind)
 	assert.Equal(t, map[string]any{
 		"gen_ai.operation.name": "chat", "gen_ai.provider.name": "p", "gen_ai.request.model": "m", "gen_ai.request.temperature": 0.0, "reasoning.label": "react",
-		"gen_ai.response.finish_reasons": []string{"tool_calls"}, "gen_ai.usage.input_tokens": int64(10), "gen_ai.usage.output_tokens": int64(4),
+		"gen_ai.response.finish_reasons": []string{"tool_call"}, "gen_ai.usage.input_tokens": int64(10), "gen_ai.usage.output_tokens": int64(4),
 		"gen_ai.usage.cache_read.input_tokens": int64(3), "gen_ai.response.model": "m",
 	}, attributes(spans[agent+"/chat m"]))
 	tool := spans[agent+"/execute_tool stock"]

@@ -24,6 +24,7 @@ type Additions struct {
 	Server connect.Server
 	// LLM replaces the default server.
 	LLM        llm.LLM
+	Protocols  connect.Protocols
 	Strategies map[string]reasoning.Strategy
 	// Tools can be named like the built-in ones.
 	Tools []reasoning.Tool
@@ -133,7 +134,7 @@ func (f *File) DefaultPrompts() prompt.Table {
 func (f *File) setPrices(e *reasoning.Engine) error {
 	for _, name := range slices.Sorted(maps.Keys(f.Prices)) {
 		price := f.Prices[name]
-		if !(price.Input >= 0 && price.Output >= 0 && price.CachedInput >= 0) {
+		if !(price.Input >= 0 && price.Output >= 0 && price.CachedInput >= 0 && price.CacheWrite >= 0) {
 			return f.errorAt(f.node("prices", name).Line, "the price of %s must not be negative", name)
 		}
 		e.Prices[name] = reasoning.Price(price)

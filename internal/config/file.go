@@ -56,6 +56,16 @@ type Model struct {
 	APIKeyEnv   string `yaml:"api_key_env,omitempty"`
 	Model       string `yaml:"model,omitempty"`
 	ContextSize int    `yaml:"context_size,omitempty"`
+	// Fallback names other models, for [llm.WithFallback].
+	Fallback []string `yaml:"fallback,omitempty,flow" json:",omitempty"`
+	// Limit changes no result, so it is no part of their keys.
+	Limit *Limit `yaml:"limit,omitempty,flow" json:"-"`
+}
+
+// A Limit is an [llm.Limit].
+type Limit struct {
+	InFlight  int `yaml:"in_flight,omitempty"`
+	PerMinute int `yaml:"per_minute,omitempty"`
 }
 
 // A Price is a [reasoning.Price].
@@ -63,6 +73,7 @@ type Price struct {
 	Input       float64 `yaml:"input"`
 	Output      float64 `yaml:"output"`
 	CachedInput float64 `yaml:"cached_input"`
+	CacheWrite  float64 `yaml:"cache_write" json:",omitempty"`
 }
 
 // A Budget is a [reasoning.Budget].
@@ -155,4 +166,5 @@ type Gateway struct {
 	Origins      []string `yaml:"origins"`
 	MaxRequests  int      `yaml:"max_requests"`
 	MaxBodyBytes int64    `yaml:"max_body_bytes"`
+	AfterTools   bool     `yaml:"after_tools" json:",omitempty"`
 }

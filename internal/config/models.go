@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"regexp"
 	"slices"
 
 	"github.com/reasoning/reasoning/internal/connect"
@@ -25,66 +23,6 @@ type Models struct {
 
 	named    map[string]llm.LLM
 	fallback llm.LLM
-}
-
-var variableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
-
-func (f *File) models(add Additions) (*Models, error) {
-	m := &Models{Default: cmp.Or(add.Server.Model, f.Model), named: map[string]llm.LLM{}, fallback: add.LLM}
-	names := slices.Sorted(maps.Keys(f.Models))
-	if m.Default == "" && len(names) == 1 && add.LLM == nil {
-		m.Default = names[0]
-	}
-	home := f.Model // the entry whose server is the default one
-	if _, named := f.Models[m.Default]; named {
-		home = m.Default
-	} else if home == "" && len(names) == 1 {
-		home = names[0]
-	}
-	given, _ := add.Server.FromEnvironment()
-	fallback := given
-	for _, name := range names {
-		server, err := f.server(name)
-		if err != nil {
-			return nil, err
-		}
-		switch flags := add.Server.BaseURL+add.Server.Protocol != ""; {
-		case name == m.Default && flags && add.Server.BaseURL == "":
-			server.Protocol = add.Server.Protocol
-		case name == m.Default && flags || server.BaseURL+server.Protocol+server.KeyVariable == "":
-			server.BaseURL, server.Protocol, server.KeyVariable = given.BaseURL, given.Protocol, given.KeyVariable
-		}
-		if m.named[name] = server.Client(); name == home && (name == m.Default || add.Server.BaseURL == "") {
-			fallback = server
-		}
-		if variable := f.Models[name].APIKeyEnv; variable != "" && variable == server.KeyVariable && os.Getenv(variable) == "" {
-			err := &llm.Error{Kind: llm.ErrAuth, Message: fmt.Sprintf("model %s needs the variable %s, which is not set", name, variable), Remedy: "put the key in it"}
-			m.named[name] = llm.Func(func(context.Context, llm.Request) (llm.Response, error) { return llm.Response{}, err })
-		}
-	}
-	if add.LLM != nil {
-		m.Default = cmp.Or(m.Default, llm.ModelName(add.LLM))
-		return m, nil
-	}
-	m.Default, m.Server, m.fallback = cmp.Or(m.Default, fallback.Model), &fallback, fallback.Client()
-	return m, nil
-}
-
-// server returns a model's server. A key goes only where the file sends it: OPENAI_API_KEY
-// is assumed for OpenAI itself, and for no other address.
-func (f *File) server(name string) (connect.Server, error) {
-	entry := f.Models[name]
-	s := connect.Server{BaseURL: entry.BaseURL, Protocol: entry.Protocol, KeyVariable: entry.APIKeyEnv, Model: cmp.Or(entry.Model, name), ContextSize: entry.ContextSize}
-	switch {
-	case !slices.Contains([]string{"", connect.OpenAI, connect.Ollama}, s.Protocol):
-		return s, f.errorAt(f.node("models", name, "protocol").Line, "the protocol must be openai or ollama")
-	case s.KeyVariable != "" && !variableName.MatchString(s.KeyVariable):
-		return s, f.errorAt(f.node("models", name, "api_key_env").Line, "api_key_env takes the name of an environment variable, such as OPENAI_API_KEY, and never the key")
-	case s.BaseURL == "" && s.Protocol+s.KeyVariable != "":
-		s.Protocol = cmp.Or(s.Protocol, connect.OpenAI)
-		s, _ = s.FromEnvironment()
-	}
-	return s, nil
 }
 
 // ModelName returns m.Default.

@@ -22,8 +22,10 @@ import (
 
 // The protocols.
 const (
-	OpenAI = "openai"
-	Ollama = "ollama"
+	OpenAI    = "openai"
+	Ollama    = "ollama"
+	Anthropic = "anthropic"
+	Gemini    = "gemini" // only with Protocols that have it
 )
 
 // A Server says where a model is. The zero Server is an Ollama on this machine.
@@ -46,6 +48,12 @@ func (s Server) FromEnvironment() (_ Server, named bool) {
 	key, base, host := os.Getenv("OPENAI_API_KEY"), os.Getenv("OPENAI_BASE_URL"), os.Getenv("OLLAMA_HOST")
 	sameOllama := host != "" && base == strings.TrimSuffix(host, "/")+"/v1"
 	switch {
+	case s.Protocol != "" && s.Protocol != OpenAI && s.Protocol != Ollama:
+		prefix := strings.ToUpper(s.Protocol)
+		s.BaseURL = cmp.Or(s.BaseURL, os.Getenv(prefix+"_BASE_URL"))
+		s.KeyVariable = cmp.Or(s.KeyVariable, prefix+"_API_KEY")
+		s.Model = cmp.Or(s.Model, os.Getenv("REASONING_MODEL"))
+		return s, true
 	case s.BaseURL != "":
 	case s.Protocol == OpenAI || s.Protocol == "" && key+base != "" && !sameOllama:
 		s.Protocol, s.BaseURL = OpenAI, base
@@ -73,9 +81,12 @@ func (s Server) protocol() string {
 
 // Client returns a client for s.
 func (s Server) Client() llm.LLM {
-	key := strings.TrimSpace(os.Getenv(s.KeyVariable))
-	if s.protocol() == OpenAI {
+	key := s.key()
+	switch s.protocol() {
+	case OpenAI:
 		return openai.New(openai.Config{BaseURL: s.BaseURL, APIKey: key, Model: s.Model, Timeout: s.Timeout})
+	case Anthropic:
+		return s.anthropicClient()
 	}
 	cfg := ollama.Config{BaseURL: s.BaseURL, Model: s.Model, ContextSize: s.ContextSize, Timeout: s.Timeout}
 	if key != "" {
@@ -87,8 +98,8 @@ func (s Server) Client() llm.LLM {
 // Host returns the server's host and port, which hold no secret.
 func (s Server) Host() string {
 	parse := wire.OllamaURL
-	if s.protocol() == OpenAI {
-		parse, s.BaseURL = wire.ParseURL, cmp.Or(s.BaseURL, "api.openai.com")
+	if s.protocol() != Ollama {
+		parse, s.BaseURL = wire.ParseURL, cmp.Or(s.BaseURL, vendors[s.protocol()])
 	}
 	u, _ := parse(s.BaseURL) // the first call reports a bad address
 	return cmp.Or(u, &url.URL{}).Host
@@ -100,7 +111,7 @@ var ErrWhichModel = errors.New("no model is named")
 // PickModel asks the server for a model to use. Of several it picks only on Ollama,
 // where none costs more than another.
 func (s Server) PickModel(ctx context.Context) (string, error) {
-	if s.protocol() == OpenAI && s.BaseURL == "" {
+	if canList := s.protocol() == Ollama || s.protocol() == OpenAI && s.BaseURL != ""; !canList {
 		return "", ErrWhichModel
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"math"
 	"net/http"
 	"regexp"
@@ -18,7 +19,7 @@ import (
 var remedies = map[error]string{
 	llm.ErrAuth:             "check the API key, and that it may use this model",
 	llm.ErrQuota:            "add credit or raise the limit with the provider; retrying will not help",
-	llm.ErrRateLimit:        "make fewer calls at once, or pace them in Retry.BeforeAttempt",
+	llm.ErrRateLimit:        "make fewer calls at once, or bound them with llm.WithLimit",
 	llm.ErrContextOverflow:  "shorten the input or history, lower MaxTokens, or use a larger context",
 	llm.ErrUnknownModel:     "check the model's name against the server's list",
 	llm.ErrUnreachable:      "check Config.BaseURL, and that the server is running",
@@ -36,19 +37,31 @@ var (
 		`"quotaid"\s*:\s*"[^"]*perday|credit balance is too low|specified (api|workspace api) usage limits|spend limit`)
 	saysOverflow = regexp.MustCompile(`context_length_exceeded|maximum context length|exceeds the context (window|length)|` +
 		`exceed_context_size_error|exceeds the available context size|prompt is too long|` +
-		`input token count.*exceeds the maximum|longer than the context length`)
-	saysAuth        = regexp.MustCompile(`invalid_api_key|api[ _]key[ _](not valid|invalid)|authentication_error`)
+		`input token count.*exceeds the maximum|longer than the context length|context size has been exceeded|` +
+		`context shift is disabled|prompt too long|exceeded max context length|contextwindowexceeded|` +
+		`maximum model length|context length is only|too long to fit into the model|input is too long|` +
+		`is too long and exceeds limit|exceed context limit`)
+	// A request that is larger than a whole minute's tokens comes as a rate limit.
+	saysTooLarge   = regexp.MustCompile(`request too large`)
+	saysModeration = regexp.MustCompile(`moderation|flagged`)
+	saysRepetition = regexp.MustCompile(`token repeat limit`)
+	saysAuth       = regexp.MustCompile(`invalid_api_key|api[ _]key[ _](not valid|invalid|expired)|pass a valid api key|` +
+		`invalid authorization header|authentication_error`)
 	saysRateLimit   = regexp.MustCompile(`rate_limit|slow_down|resource_exhausted`)
 	saysBadRequest  = regexp.MustCompile(`invalid_request_error|invalid_prompt`)
 	saysNoTools     = regexp.MustCompile(`not support tools|enable-auto-tool-choice|requires --jinja|no endpoints found that support tool`)
 	saysUnsupported = regexp.MustCompile(`does not support (thinking|image|vision|multimodal|chat)|required for image input|` +
 		`image input is not supported|image_url is only supported|support image input`)
 	saysNoModel = regexp.MustCompile(`model_not_found|deploymentnotfound|not a valid model|model not exist|` +
-		`model\b[^\n]{0,120}(not found|does not exist)|unknown model|invalid model|"message"\s*:\s*"model: `)
+		`(model\b|"models/)[^\n]{0,120}(not found|does not exist)|unknown model|invalid model|"message"\s*:\s*"model: `)
 	// Ollama spells a model's name out in full, which its user never does.
 	modelPrefix = regexp.MustCompile(`^\S+/library/`)
 	retryDelay  = regexp.MustCompile(`"retrydelay"\s*:\s*"([\d.]+)s"`)
 )
+
+// ErrRepetition is in the error with which Ollama cuts off a model that repeats one token.
+// What was written until then is a reply that is cut off.
+var ErrRepetition = errors.New("the model repeats one token")
 
 // Failure types a server's error. An error that came with status 200, or inside
 // a stream, has status 0 and may carry its status as its code.
@@ -63,6 +76,12 @@ func Failure(status int, header http.Header, body []byte) *llm.Error {
 	switch {
 	case reply.SaysBadCall(e.Message): // it quotes the model, and the same request would fail again
 		e.Kind, e.Remedy = llm.ErrUnavailable, "ask the model again in other words, or use one that is better at tool calls"
+	case saysRepetition.MatchString(text):
+		e.Kind, e.Err = llm.ErrUnavailable, ErrRepetition
+	case status == 429 && saysTooLarge.MatchString(text):
+		e.Kind, e.Remedy = llm.ErrContextOverflow, "shorten the input or lower MaxTokens, or have the account's limit on tokens raised"
+	case status == 403 && saysModeration.MatchString(text):
+		e.Kind, e.Remedy = llm.ErrBadRequest, "change the input, or use a model without moderation"
 	case status == 402 || saysQuota.MatchString(text):
 		e.Kind = llm.ErrQuota
 	case status == 429 || status == 0 && saysRateLimit.MatchString(text):
@@ -104,6 +123,7 @@ func describe(e *llm.Error, body []byte, depth int) {
 			Error, Code          json.RawMessage
 			Message, Type, Param any
 			Detail               any
+			Metadata             struct{ Raw json.RawMessage } // OpenRouter has the provider's own error here
 		}
 	)
 	switch {
@@ -120,6 +140,9 @@ func describe(e *llm.Error, body []byte, depth int) {
 		}
 		e.Code, e.Param = cmp.Or(e.Code, str(object.Type)), str(object.Param)
 		e.Message = cmp.Or(str(object.Message), str(object.Detail))
+		if Present(object.Metadata.Raw) {
+			e.Message += ": " + causeIn(object.Metadata.Raw, depth)
+		}
 		if Present(object.Error) && (e.Message == "" || object.Error[0] == '{') {
 			if e.Code == "error" {
 				e.Code = ""
@@ -128,6 +151,15 @@ func describe(e *llm.Error, body []byte, depth int) {
 		}
 	}
 	e.Message = cmp.Or(e.Message, string(body))
+}
+
+// causeIn returns the message of an error that is JSON, or a string of that or of text.
+func causeIn(raw json.RawMessage, depth int) string {
+	text := string(raw)
+	_ = json.Unmarshal(raw, &text) // only a string changes it
+	var cause llm.Error
+	describe(&cause, []byte(text), depth+1)
+	return cause.Message
 }
 
 // Present reports whether a JSON member is there and is not null or "".

@@ -10,8 +10,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
-	"strings"
 	"sync"
 	"time"
 
@@ -58,6 +56,8 @@ func (t roomy) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // A Sender makes single attempts within limits. Zero fields take defaults.
 type Sender struct {
+	// Protocol names the API, for telemetry.
+	Protocol string
 	Client   Doer
 	Header   http.Header
 	Timeout  time.Duration
@@ -79,6 +79,7 @@ func (s *Sender) Send(req *http.Request, read func(io.Reader) error) error {
 	for name, values := range s.Header {
 		req.Header[http.CanonicalHeaderKey(name)] = values
 	}
+	Calling(ctx, s.Protocol, req.URL)
 	err := s.send(req, read)
 	switch {
 	case err == nil:
@@ -94,10 +95,16 @@ func (s *Sender) Send(req *http.Request, read func(io.Reader) error) error {
 		e = Broken("the reply broke off: " + err.Error())
 		e.Err = err
 	}
-	e.Remedy = cmp.Or(e.Remedy, s.Remedies[e.Kind], remedies[e.Kind])
-	e.Message = plain.Line(s.redact(e.Message, req), 500)
-	e.Code, e.Param = s.redact(e.Code, req), s.redact(e.Param, req)
-	if e.Err != nil && s.redact(e.Err.Error(), req) != e.Err.Error() {
+	e.Remedy = cmp.Or(e.Remedy, s.Remedies[e.Kind])
+	return Complete(e, secretsOf(req))
+}
+
+// Complete gives e the usual remedy if it has none, and takes the secrets out of it.
+func Complete(e *llm.Error, secrets []string) *llm.Error {
+	e.Remedy = cmp.Or(e.Remedy, remedies[e.Kind])
+	e.Message = plain.Line(redact(e.Message, secrets), 500)
+	e.Code, e.Param = redact(e.Code, secrets), redact(e.Param, secrets)
+	if e.Err != nil && redact(e.Err.Error(), secrets) != e.Err.Error() {
 		e.Err = nil
 	}
 	return e
@@ -147,31 +154,4 @@ func Unreadable(body []byte) *llm.Error {
 	e := Broken("unreadable reply: " + string(body[:min(len(body), 64<<10)]))
 	e.Remedy = "check that Config.BaseURL is the address of the API"
 	return e
-}
-
-// keyLike matches the keys that servers quote in part, with stars in them.
-var (
-	keyLike    = regexp.MustCompile(`\b(sk-[\w*.-]{8,}|AIza[\w-]{20,})`)
-	secretName = regexp.MustCompile(`(?i)auth|key|token|secret|cookie|sig|pass|code`)
-)
-
-func (s *Sender) redact(text string, req *http.Request) string {
-	var secrets []string
-	for _, fields := range []map[string][]string{req.Header, req.URL.Query()} {
-		for name, values := range fields {
-			if secretName.MatchString(name) {
-				secrets = append(secrets, values...)
-			}
-		}
-	}
-	if password, ok := req.URL.User.Password(); ok {
-		secrets = append(secrets, password)
-	}
-	for _, secret := range secrets {
-		secret = secret[strings.LastIndexByte(secret, ' ')+1:] // without "Bearer"
-		if len(secret) >= 4 {                                  // a shorter one is a placeholder, and part of many words
-			text = strings.NewReplacer(secret, "[key]", url.QueryEscape(secret), "[key]").Replace(text)
-		}
-	}
-	return keyLike.ReplaceAllString(text, "[key]")
 }

@@ -4,13 +4,16 @@ package wire
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"hash/fnv"
 	"math"
+	"regexp"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/action"
+	"github.com/reasoning/reasoning/internal/dialect"
 	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -63,7 +66,7 @@ func Parameters(t llm.ToolSpec) json.RawMessage {
 	if len(t.Parameters) == 0 {
 		return json.RawMessage(`{"type":"object","properties":{}}`)
 	}
-	return t.Parameters
+	return dialect.Parameters(t.Parameters)
 }
 
 // Arguments returns a call's arguments; servers refuse empty ones.
@@ -81,7 +84,7 @@ func ArgumentObject(call llm.ToolCall) json.RawMessage {
 
 // Finish completes a response from its text, its tool calls and the server's
 // finish reason.
-func Finish(req llm.Request, resp llm.Response, text *Text, reason string) llm.Response {
+func Finish(ctx context.Context, req llm.Request, resp llm.Response, text *Text, reason string) llm.Response {
 	msg, hitStop := text.Close()
 	msg.ToolCalls, msg.Provider = resp.Message.ToolCalls, resp.Message.Provider
 	seen := map[string]bool{}
@@ -98,19 +101,8 @@ func Finish(req llm.Request, resp llm.Response, text *Text, reason string) llm.R
 	}
 	resp.Message = msg
 
-	switch strings.ToLower(reason) {
-	case "length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded",
-		"pause_turn", "schema_enforcement_failed", "abort":
-		resp.Finish = llm.FinishLength
-	case "content_filter", "refusal", "safety", "recitation", "prohibited_content":
-		resp.Finish = llm.FinishFiltered
-	default:
-		// The calls decide: some servers say "stop" after them, or "tool_calls" without.
-		resp.Finish = llm.FinishStop
-		if len(msg.ToolCalls) > 0 {
-			resp.Finish = llm.FinishToolCalls
-		}
-	}
+	tell(ctx, func(w *Witness) { w.stop = reason })
+	resp.Finish = FinishOf(reason, len(msg.ToolCalls) > 0)
 	// Beside tools or stop strings, thinking without a reply may be just that.
 	onlyThinking := strings.TrimSpace(msg.Content) == "" && text.thinking.Len() > 0
 	if onlyThinking && strings.EqualFold(reason, "stop") && len(req.Stop)+len(req.Tools)+len(msg.ToolCalls) == 0 {
@@ -123,6 +115,27 @@ func Finish(req llm.Request, resp llm.Response, text *Text, reason string) llm.R
 		resp.Warnings = append(resp.Warnings, reply.PromptWasCut(got, least))
 	}
 	return resp
+}
+
+// Servers add to their reasons, as in "content_filter: RECITATION", so these match a part.
+var (
+	saysIncomplete = regexp.MustCompile(`(?i)length|max_?(output_?)?tokens|context_window|pause_turn|enforcement_failed|abort|` +
+		`malformed|unexpected_tool_call|too_many_tool_calls|continuation|missing_thought|^other$`)
+	saysFiltered = regexp.MustCompile(`(?i)filter|refusal|safety|recitation|prohibited|blocklist|spii|^language$|guardrail|armor|escalation|pup_limited`)
+)
+
+// FinishOf types a server's reason for stopping.
+func FinishOf(reason string, hasCalls bool) llm.Finish {
+	switch {
+	case reason == "stop" && !hasCalls:
+	case saysIncomplete.MatchString(reason):
+		return llm.FinishLength
+	case saysFiltered.MatchString(reason):
+		return llm.FinishFiltered
+	case hasCalls: // they decide: some servers say "stop" after them, or "tool_calls" without
+		return llm.FinishToolCalls
+	}
+	return llm.FinishStop
 }
 
 // leastTokens is a floor on the size of a prompt that any tokenizer exceeds.

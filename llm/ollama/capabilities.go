@@ -48,3 +48,34 @@ func (c *Client) capabilitiesOf(ctx context.Context, model string) []string {
 	}
 	return show.Capabilities
 }
+
+// smallestContext is the least that Ollama gives a model unasked.
+const smallestContext = 4096
+
+// outgrewContext reports whether Ollama has made room for a reply by forgetting the start of the
+// prompt. A request can forbid that, but Ollama then loads the model afresh whenever another
+// client's request does not.
+func (c *Client) outgrewContext(ctx context.Context, chat chatRequest, u llm.Usage) bool {
+	used := u.InputTokens + u.OutputTokens
+	if size, isSet := chat.Options["num_ctx"].(int); isSet {
+		return used > size
+	}
+	if used <= smallestContext {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	var loaded struct {
+		Models []struct {
+			Name    string
+			Context int `json:"context_length"`
+		}
+	}
+	_ = c.sender.Get(ctx, c.url.JoinPath("api", "ps"), &loaded) // if the server does not say, the reply stands
+	for _, m := range loaded.Models {
+		if m.Name == chat.Model || m.Name == chat.Model+":latest" {
+			return m.Context > 0 && used > m.Context
+		}
+	}
+	return false
+}

@@ -69,7 +69,7 @@ type Client struct {
 // New returns a client for the server that cfg describes.
 func New(cfg Config) *Client {
 	c := &Client{cfg: &cfg, sender: &wire.Sender{
-		Header: cfg.Header.Clone(), Timeout: cfg.Timeout, MaxBytes: cfg.MaxReplyBytes,
+		Protocol: "ollama", Header: cfg.Header.Clone(), Timeout: cfg.Timeout, MaxBytes: cfg.MaxReplyBytes,
 		Remedies: map[error]string{
 			llm.ErrUnreachable:     "start Ollama with 'ollama serve', or check Config.BaseURL",
 			llm.ErrUnknownModel:    "get it with 'ollama pull', or pick one from 'ollama list'",
@@ -97,7 +97,7 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 	}
 	retrying := llm.WithRetry(llm.Func(c.chat), c.cfg.Retry)
 	resp, err := retrying.Generate(ctx, req)
-	if req.Effort != "" && errors.Is(err, llm.ErrUnsupported) && strings.Contains(err.Error(), "thinking") {
+	if req.Effort != "" && wire.RefusalIn(err).Names("think", "thinking") {
 		req.Effort = ""
 		resp, err = retrying.Generate(ctx, req)
 		resp.Warnings = append(resp.Warnings, "the model does not think, so the effort was left out")
@@ -139,10 +139,18 @@ func (c *Client) chat(ctx context.Context, req llm.Request) (llm.Response, error
 		return llm.Response{}, err
 	}
 	r := &reply{text: wire.NewText(req)}
-	if err := c.post(ctx, "chat", chat, r.read); err != nil {
+	switch err := c.post(ctx, "chat", chat, r.read); {
+	case errors.Is(err, wire.ErrRepetition):
+		r.reason = "length"
+	case err != nil:
 		return llm.Response{Usage: r.resp.Usage}, err
 	}
-	return wire.Finish(req, r.resp, r.text, r.reason), nil
+	resp := wire.Finish(ctx, req, r.resp, r.text, r.reason)
+	if c.outgrewContext(ctx, chat, resp.Usage) {
+		resp.Finish = llm.FinishLength
+		resp.Warnings = append(resp.Warnings, "the reply outgrew the context, so the model lost sight of the prompt; raise Config.ContextSize")
+	}
+	return resp, nil
 }
 
 func (c *Client) post(ctx context.Context, route string, body any, read func(io.Reader) error) error {

@@ -50,7 +50,7 @@ func TestRequestBody(t *testing.T) {
 		want map[string]string
 	}{
 		{name: "nothing is cut or penalised in silence", want: map[string]string{
-			"truncate": "false", "shift": "false", "stream": "false", "options": `{"repeat_penalty":1}`, "think": "", "format": "", "keep_alive": ""}},
+			"truncate": "false", "shift": "", "stream": "false", "options": `{"repeat_penalty":1}`, "think": "", "format": "", "keep_alive": ""}},
 		{name: "options", cfg: ollama.Config{ContextSize: 8192, KeepAlive: time.Hour, Options: map[string]any{"repeat_penalty": nil, "top_k": 5, "temperature": 1}},
 			req: llm.Request{Temperature: new(0.0), Seed: new(int64(0)), MaxTokens: 9, Stop: []string{"x"}, OnDelta: func(llm.Delta) {}},
 			want: map[string]string{"stream": "true", "keep_alive": `"1h0m0s"`,
@@ -221,4 +221,31 @@ func TestAModelWithoutToolsIsOfferedThemOnce(t *testing.T) {
 	req.Tools = nil
 	_, err := client.Generate(t.Context(), req)
 	require.NoError(t, err)
+}
+
+func TestAModelThatRepeatsItselfIsCutOffAndNotRetried(t *testing.T) {
+	resp, got, err := call(t, ollama.Config{}, llm.Request{}, reply{Status: 500, Body: `{"error":"prediction aborted, token repeat limit reached"}`})
+	require.NoError(t, err)
+	assert.Equal(t, llm.FinishLength, resp.Finish)
+	assert.Len(t, got, 1)
+}
+
+func TestAReplyThatOutgrewTheContextIsNotComplete(t *testing.T) {
+	for size, want := range map[int]llm.Finish{9: llm.FinishLength, 10: llm.FinishStop} {
+		resp, _, err := call(t, ollama.Config{ContextSize: size}, llm.Request{}, reply{Body: done})
+		require.NoError(t, err)
+		assert.Equal(t, want, resp.Finish)
+	}
+	long := reply{Body: `{"message":{"content":"x"},"done":true,"done_reason":"stop","prompt_eval_count":4000,"eval_count":300}`}
+	resp, _, err := call(t, ollama.Config{}, llm.Request{}, long, reply{Body: `{"models":[{"name":"m:latest","context_length":4096}]}`})
+	require.NoError(t, err)
+	assert.Equal(t, llm.FinishLength, resp.Finish)
+}
+
+func TestCachedInputIsCountedAndTheSchemaTrueIsNotSent(t *testing.T) {
+	cached := reply{Body: `{"message":{"content":"{}"},"done":true,"prompt_eval_count":7,"prompt_eval_cached_count":5,"eval_count":3}`}
+	resp, got, err := call(t, ollama.Config{}, llm.Request{Schema: json.RawMessage(`{"type":"object","properties":{"a":true}}`)}, cached)
+	require.NoError(t, err)
+	assert.Equal(t, 5, resp.Usage.CachedTokens)
+	assert.JSONEq(t, `{"type":"object","properties":{"a":{}}}`, got[len(got)-1].Field("format"))
 }

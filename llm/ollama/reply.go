@@ -24,6 +24,7 @@ type chunk struct {
 	Done         bool
 	DoneReason   string `json:"done_reason"`
 	InputTokens  *int   `json:"prompt_eval_count"`
+	CachedTokens int    `json:"prompt_eval_cached_count"`
 	OutputTokens *int   `json:"eval_count"`
 }
 
@@ -65,7 +66,10 @@ func (r *reply) add(ch chunk) {
 	r.resp.Model, r.reason = cmp.Or(ch.Model, r.resp.Model), ch.DoneReason
 	if ch.InputTokens != nil || ch.OutputTokens != nil {
 		r.resp.Usage = llm.Usage{
-			InputTokens: *cmp.Or(ch.InputTokens, new(0)), OutputTokens: *cmp.Or(ch.OutputTokens, new(0)), Reported: true,
+			InputTokens:  *cmp.Or(ch.InputTokens, new(0)),
+			OutputTokens: *cmp.Or(ch.OutputTokens, new(0)),
+			CachedTokens: ch.CachedTokens,
+			Reported:     true,
 		}
 	}
 	if ch.Message == nil {

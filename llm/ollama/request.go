@@ -1,11 +1,10 @@
 package ollama
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"maps"
-	"strings"
 
+	"github.com/reasoning/reasoning/internal/dialect"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -21,7 +20,6 @@ type chatRequest struct {
 	// Ollama takes each of these to be true if it is absent.
 	Stream   bool `json:"stream"`
 	Truncate bool `json:"truncate"`
-	Shift    bool `json:"shift"`
 }
 
 type message struct {
@@ -48,7 +46,7 @@ type tool struct {
 }
 
 func (c *Client) encode(req llm.Request) (chatRequest, error) {
-	out := chatRequest{Model: req.Model, Format: req.Schema, Options: c.options(req), Stream: req.OnDelta != nil}
+	out := chatRequest{Model: req.Model, Format: dialect.WithoutTrue(req.Schema), Options: c.options(req), Stream: req.OnDelta != nil}
 	if req.Effort == llm.EffortNone || req.Effort == llm.EffortOn {
 		out.Think = req.Effort == llm.EffortOn
 	} else if req.Effort != "" {
@@ -111,13 +109,8 @@ func (c *Client) options(req llm.Request) map[string]any {
 }
 
 func imageData(im llm.Image) ([]byte, error) {
-	if len(im.Data) > 0 {
-		return im.Data, nil
-	}
-	if _, encoded, ok := strings.Cut(im.URL, ";base64,"); ok && strings.HasPrefix(im.URL, "data:") {
-		if data, err := base64.StdEncoding.DecodeString(encoded); err == nil {
-			return data, nil
-		}
+	if data := wire.Unpacked(im).Data; len(data) > 0 {
+		return data, nil
 	}
 	return nil, &llm.Error{Kind: llm.ErrUnsupported, Message: "Ollama does not fetch images by URL", Remedy: "put the bytes in Image.Data"}
 }

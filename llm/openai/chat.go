@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"maps"
 	"strings"
 
 	goopenai "github.com/sashabaranov/go-openai"
 
+	"github.com/reasoning/reasoning/internal/dialect"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -26,7 +29,7 @@ func (c *Client) chat(ctx context.Context, req llm.Request, q quirks) (llm.Respo
 	}
 	switch {
 	case len(req.Schema) == 0 || q.has(noJSONMode):
-	case q.has(noSchema):
+	case q.has(noSchema) || dialect.IsAnyObject(req.Schema):
 		body.ResponseFormat = &goopenai.ChatCompletionResponseFormat{Type: goopenai.ChatCompletionResponseFormatTypeJSONObject}
 	default:
 		body.ResponseFormat = &goopenai.ChatCompletionResponseFormat{
@@ -45,14 +48,12 @@ func (c *Client) chat(ctx context.Context, req llm.Request, q quirks) (llm.Respo
 	if req.Seed != nil && !q.has(noSeed) {
 		patch["seed"] = *req.Seed
 	}
-	if req.Effort != "" && req.Effort != llm.EffortOn && !q.has(noEffort) {
-		patch["reasoning_effort"] = req.Effort
-	}
+	maps.Copy(patch, q.thinkingFields(req.Effort))
 	if len(req.Tools) > 0 {
 		tools := make([]goopenai.Tool, len(req.Tools))
 		for i, t := range req.Tools {
 			tools[i] = goopenai.Tool{Type: goopenai.ToolTypeFunction, Function: &goopenai.FunctionDefinition{
-				Name: t.Name, Description: t.Description, Parameters: wire.Parameters(t), Strict: t.Strict,
+				Name: t.Name, Description: t.Description, Parameters: q.parameters(t), Strict: t.Strict,
 			}}
 		}
 		patch["tools"] = tools
@@ -63,9 +64,12 @@ func (c *Client) chat(ctx context.Context, req llm.Request, q quirks) (llm.Respo
 		_, err := c.api.CreateChatCompletion(ctx, body)
 		return err
 	})
-	if err != nil {
+	if errors.Is(err, wire.ErrRepetition) {
+		reply.reason = "length"
+	} else if err != nil {
 		return llm.Response{Usage: reply.resp.Usage}, err
 	}
+	reply.payload.Details = reply.details.whole()
 	reply.resp.Message.Provider = c.seal(reply.payload)
 	for _, call := range reply.calls {
 		if call.name != "" {
@@ -75,7 +79,7 @@ func (c *Client) chat(ctx context.Context, req llm.Request, q quirks) (llm.Respo
 			})
 		}
 	}
-	return wire.Finish(req, reply.resp, reply.text, reply.reason), nil
+	return wire.Finish(ctx, req, reply.resp, reply.text, reply.reason), nil
 }
 
 // A chatMessage always has its content, and carries what servers want back.
@@ -136,7 +140,7 @@ func chatParts(m llm.Message) []goopenai.ChatMessagePart {
 	}
 	for _, im := range m.Images {
 		parts = append(parts, goopenai.ChatMessagePart{
-			Type: goopenai.ChatMessagePartTypeImageURL, ImageURL: &goopenai.ChatMessageImageURL{URL: imageURL(im)},
+			Type: goopenai.ChatMessagePartTypeImageURL, ImageURL: &goopenai.ChatMessageImageURL{URL: wire.ImageURL(im)},
 		})
 	}
 	return parts

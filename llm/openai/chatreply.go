@@ -6,8 +6,6 @@ import (
 	"io"
 	"strings"
 
-	goopenai "github.com/sashabaranov/go-openai"
-
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -18,6 +16,7 @@ type chatReply struct {
 	resp    llm.Response
 	text    *wire.Text
 	payload payload
+	details details
 	reason  string
 	chosen  bool // a choice has arrived
 	refused bool
@@ -36,7 +35,7 @@ type partialCall struct {
 type chunk struct {
 	Model   string
 	Error   json.RawMessage
-	Usage   *goopenai.Usage
+	Usage   *chatUsage
 	Choices []struct {
 		Index          int
 		Message, Delta *delta
@@ -69,7 +68,7 @@ type functionDelta struct {
 }
 
 func (r *chatReply) read(body io.Reader) error {
-	single, err := readEvents(body, r.add)
+	single, err := wire.ReadEvents(body, r.add)
 	switch {
 	case err != nil:
 		return err
@@ -94,19 +93,8 @@ func (r *chatReply) add(data []byte) error {
 		return err
 	}
 	r.resp.Model = cmp.Or(ch.Model, r.resp.Model)
-	if u := ch.Usage; u != nil {
-		r.resp.Usage = llm.Usage{InputTokens: u.PromptTokens, OutputTokens: u.CompletionTokens, Reported: true}
-		if d := u.PromptTokensDetails; d != nil {
-			r.resp.Usage.CachedTokens = d.CachedTokens
-		}
-		if d := u.CompletionTokensDetails; d != nil {
-			r.resp.Usage.ThinkingTokens = d.ReasoningTokens
-		}
-		// Gemini bills thinking as output, but counts it only in the total.
-		if hidden := u.TotalTokens - u.PromptTokens - u.CompletionTokens; hidden > 0 && u.PromptTokens > 0 {
-			r.resp.Usage.OutputTokens += hidden
-			r.resp.Usage.ThinkingTokens = max(r.resp.Usage.ThinkingTokens, hidden)
-		}
+	if ch.Usage != nil {
+		r.resp.Usage = ch.Usage.counts()
 	}
 	if wire.Present(ch.Error) {
 		return wire.Failure(0, nil, ch.Error)
@@ -135,7 +123,7 @@ func (r *chatReply) addDelta(d *delta, whole bool) {
 		r.payload.ThinkingField = "reasoning"
 		r.text.Think(d.Reasoning)
 	}
-	r.payload.Details = append(r.payload.Details, d.ReasoningDetails...)
+	r.details.add(d.ReasoningDetails, whole)
 	if wire.Present(d.ExtraContent) {
 		r.payload.ExtraContent = d.ExtraContent
 	}
@@ -177,7 +165,8 @@ func (r *chatReply) callFor(d callDelta, whole bool) *partialCall {
 	case d.Function.Name == "" && len(r.calls) > 0:
 		call = r.calls[len(r.calls)-1]
 	}
-	if call != nil {
+	// With no id, a name that follows whole arguments starts another call at the same index.
+	if call != nil && (d.ID != "" || d.Function.Name == "" || !json.Valid([]byte(call.arguments.String()))) {
 		return call
 	}
 	if r.calls == nil {

@@ -39,7 +39,14 @@ func TestErrors(t *testing.T) {
 	}
 	rows := []row{
 		{"401", failure(401, `"message":"Incorrect API key provided: `+key+` or sk-abc***wxyz"`), llm.ErrAuth, false, "provided: [key] or [key]", 0},
-		{"403", failure(403, `"code":403,"message":"flagged"`), llm.ErrAuth, false, "flagged", 0},
+		{"403", failure(403, `"code":403,"message":"not for you"`), llm.ErrAuth, false, "not for you", 0},
+		{"OpenRouter's moderation", failure(403, `"code":403,"message":"x requires moderation. Your input was flagged"`), llm.ErrBadRequest, false, "flagged", 0},
+		{"OpenRouter's cause", failure(400, `"code":400,"message":"Provider returned error","metadata":{"raw":"{\"error\":{\"message\":\"bad tool\"}}"}`),
+			llm.ErrBadRequest, false, "Provider returned error: bad tool", 0},
+		{"Gemini's expired key", reply{Status: 400, Body: `[{"error":{"code":400,"message":"API key expired."}}]`}, llm.ErrAuth, false, "expired", 0},
+		{"Gemini's missing key", failure(400, `"message":"Please pass a valid API key"`), llm.ErrAuth, false, "valid", 0},
+		{"too large for any minute", failure(429, `"message":"Request too large for m on tokens per min (TPM)","code":"rate_limit_exceeded"`), llm.ErrContextOverflow, false, "shorten", 0},
+		{"llama.cpp overflow as a 500", failure(500, `"message":"context shift is disabled"`), llm.ErrContextOverflow, false, "shorten", 0},
 		{"Gemini's bad key", reply{Status: 400, Body: `[{"error":{"code":400,"message":"API key not valid"}}]`}, llm.ErrAuth, false, "not valid", 0},
 		{"402", failure(402, `"message":"Insufficient Balance"`), llm.ErrQuota, false, "add credit", 0},
 		{"quota by type", failure(429, `"message":"x","type":"insufficient_quota"`), llm.ErrQuota, false, "", 0},
@@ -86,6 +93,8 @@ func TestErrors(t *testing.T) {
 	for _, says := range []string{
 		"context_length_exceeded", "This model's Maximum Context Length is 8 tokens; reduce max_tokens", "Your input exceeds the context window",
 		"the request exceeds the available context size", "prompt is too long: 9 tokens", "The input token count (9) exceeds the maximum", "input is longer than the context length",
+		"Context size has been exceeded.", "prompt too long; exceeded max context length by 9 tokens", "litellm.ContextWindowExceededError: x",
+		"The decoder prompt (length 9) is longer than the maximum model length of 8", "However, the model's context length is only 8 tokens",
 	} {
 		rows = append(rows, row{says, refusal(says), llm.ErrContextOverflow, false, "shorten", 0})
 	}

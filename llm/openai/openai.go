@@ -15,12 +15,10 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	goopenai "github.com/sashabaranov/go-openai"
@@ -90,16 +88,14 @@ type Client struct {
 	sender *wire.Sender
 	err    error // what is wrong with the configuration
 
-	mu      sync.Mutex
-	learned map[mode]quirks
-
+	learned  wire.Learned[habits]
 	toolless wire.Toolless
 }
 
 // New returns a client for the server that cfg describes.
 func New(cfg Config) *Client {
-	c := &Client{cfg: &cfg, learned: map[mode]quirks{}}
-	c.sender = &wire.Sender{Header: http.Header{}, Timeout: cfg.Timeout, MaxBytes: cfg.MaxReplyBytes}
+	c := &Client{cfg: &cfg}
+	c.sender = &wire.Sender{Protocol: "openai", Header: http.Header{}, Timeout: cfg.Timeout, MaxBytes: cfg.MaxReplyBytes}
 	key := strings.TrimSpace(cfg.APIKey)
 	api := goopenai.DefaultConfig(key)
 	if cfg.ClientConfig != nil {
@@ -178,12 +174,10 @@ func (c *Client) Models(ctx context.Context) ([]string, error) {
 	return names, err
 }
 
-// Thinks reports whether a model has thought in an earlier reply, without being asked to.
-// The protocol has no way to ask.
+// Thinks reports whether a model has thought in an earlier reply, without being asked to,
+// since the protocol has no way to ask. Gemini's and DeepSeek's do so from the start.
 func (c *Client) Thinks(_ context.Context, model string) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.learned[mode{model: cmp.Or(model, c.cfg.Model)}].has(thinks)
+	return c.err == nil && c.habitsOf(llm.Request{Model: cmp.Or(model, c.cfg.Model)}).has(thinks)
 }
 
 // Generate implements [llm.LLM].
@@ -192,37 +186,27 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 	if err := cmp.Or(c.err, wire.Check(req), checkImages(req), c.toolless.Refusal(req)); err != nil {
 		return llm.Response{}, err
 	}
-	q := c.quirksOf(req)
+	h := c.habitsOf(req)
 	once := llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) {
-		if c.useResponses(req, q) {
-			return c.respond(ctx, req, q)
+		if c.useResponses(req, h.quirks) {
+			return c.respond(ctx, h.fit(req), h.quirks)
 		}
-		return c.chat(ctx, req, q)
+		return c.chat(ctx, h.fit(req), h.quirks)
 	})
-	var warnings []string
-	// Each adaptation sets a bit that was clear or drops an option, so the loop ends.
 	for {
 		resp, err := llm.WithRetry(once, c.cfg.Retry).Generate(ctx, req)
 		if err == nil {
 			if resp.Message.Thinking != "" || resp.Usage.ThinkingTokens > 0 {
-				q |= thinks
+				h.quirks |= thinks
 			}
-			c.remember(req, q)
-			resp.Warnings = slices.Concat(resp.Warnings, warnings, q.warnings(req, c.useResponses(req, q)))
+			c.remember(req, h)
+			resp.Warnings = slices.Concat(resp.Warnings, h.warnings(req, c.useResponses(req, h.quirks)))
 			return resp, nil
 		}
-		if name := refusedOption(req, err); name != "" {
-			req.Options = maps.Clone(req.Options)
-			delete(req.Options, name)
-			warnings = append(warnings, leftOut(name))
-			continue
-		}
-		more := q.adapt(req, err) &^ q
-		if more == 0 {
+		if !h.learn(req, wire.RefusalIn(err)) {
 			c.toolless.Note(req, err)
 			return resp, err
 		}
-		q |= more
 	}
 }
 

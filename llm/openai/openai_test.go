@@ -86,8 +86,11 @@ func TestRequestBody(t *testing.T) {
 		{name: "schema keeps its order beside extra fields", cfg: openai.Config{Extra: map[string]any{"top_k": 5, "seed": nil}},
 			req: llm.Request{Schema: schema, Seed: new(int64(1))}, want: map[string]string{"top_k": "5", "seed": "",
 				"response_format": `{"type":"json_schema","json_schema":{"name":"reply","schema":` + string(schema) + `,"strict":true}}`}},
-		{name: "an open schema is not strict", req: llm.Request{Schema: json.RawMessage(`{"type":"object"}`)},
-			want: map[string]string{"response_format": `{"type":"json_schema","json_schema":{"name":"reply","schema":{"type":"object"},"strict":false}}`}},
+		{name: "an open schema is not strict", req: llm.Request{Schema: json.RawMessage(`{"type":"object","title":"x"}`)},
+			want: map[string]string{"response_format": `{"type":"json_schema","json_schema":{"name":"reply","schema":{"type":"object","title":"x"},"strict":false}}`}},
+		{name: "any object is JSON mode, which needs the word", req: llm.Request{Schema: json.RawMessage(`{"type":"object"}`)},
+			want: map[string]string{"response_format": `{"type":"json_object"}`,
+				"messages": `[{"role":"system","content":"Reply with only JSON that fits this JSON Schema: {\"type\":\"object\"}"},{"role":"user","content":"hi"}]`}},
 		{name: "DeepSeek takes json_object", cfg: openai.Config{BaseURL: "https://api.deepseek.com"}, req: llm.Request{Schema: json.RawMessage(`{}`)},
 			want: map[string]string{"response_format": `{"type":"json_object"}`,
 				"messages": `[{"role":"system","content":"Reply with only JSON that fits this JSON Schema: {}"},{"role":"user","content":"hi"}]`}},
@@ -308,7 +311,7 @@ func TestOptionsAndToolChoice(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"the model does not take num_ctx, so it was left out"}, resp.Warnings)
 	sent := srv.Requests()[1]
-	assert.Equal(t, []string{"3", "", "0.5", `"m"`, ""}, []string{sent.Field("top_k"), sent.Field("num_ctx"), sent.Field("temperature"), sent.Field("model"), sent.Field("reasoning_effort")})
+	assert.Equal(t, []string{"3", "", "0.5", `"m"`, `"medium"`}, []string{sent.Field("top_k"), sent.Field("num_ctx"), sent.Field("temperature"), sent.Field("model"), sent.Field("reasoning_effort")})
 	assert.JSONEq(t, `{"type": "function", "function": {"name": "stock"}}`, sent.Field("tool_choice"))
 	assert.Contains(t, sent.Field("tools"), `"strict":true`)
 	assert.Len(t, req.Options, 4)

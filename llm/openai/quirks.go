@@ -1,7 +1,6 @@
 package openai
 
 import (
-	"errors"
 	"maps"
 	"regexp"
 	"slices"
@@ -9,6 +8,8 @@ import (
 
 	goopenai "github.com/sashabaranov/go-openai"
 
+	"github.com/reasoning/reasoning/internal/dialect"
+	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -23,10 +24,16 @@ const (
 	noSeed
 	noStop
 	noEffort
+	noEffortNone    // so "minimal" is sent for it
+	noEffortMinimal // and so "low"
+	thinkingSwitch  // DeepSeek: thinking has a field of its own
+	noEncryptedThinking
 	noStreamOptions
 	noSchema   // takes json_object only
 	noJSONMode // takes no response_format at all
 	ignoresSchema
+	singleTypes      // Gemini: no list of types
+	anthropicSchemas // only its subset
 	completionTokens // starts with max_completion_tokens
 	otherTokenField  // refused the field that it started with
 	toolsNeedResponses
@@ -34,63 +41,13 @@ const (
 	needsThinkingBack // DeepSeek: reasoning_content on every assistant turn
 	needsSignature    // Gemini: a thought signature on every tool call
 	thinks            // its replies come with thinking
-	laxSchema         // this one schema cannot be strict, so it is not remembered
+
+	// These are of one schema, and are not remembered.
+	laxSchema      // it cannot be strict
+	thisSchemaOnly // noSchema and noJSONMode say nothing of other schemas
 )
 
-// A mode is a model at one effort, since what it takes depends on both.
-type mode struct {
-	model  string
-	effort llm.Effort
-}
-
 func (q quirks) has(other quirks) bool { return q&other != 0 }
-
-// maxLearned bounds the memory of a client whose callers choose the model.
-const maxLearned = 1000
-
-func (c *Client) remember(req llm.Request, q quirks) {
-	if q &^= laxSchema; q == 0 {
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.learned) >= maxLearned {
-		clear(c.learned)
-	}
-	c.learned[mode{req.Model, req.Effort}] |= q
-}
-
-func (c *Client) quirksOf(req llm.Request) quirks {
-	c.mu.Lock()
-	q := c.learned[mode{req.Model, req.Effort}]
-	c.mu.Unlock()
-	switch {
-	case c.at("openai.com"), c.at("azure.com"):
-		q |= completionTokens
-	case c.at("deepseek.com"):
-		q |= needsThinkingBack | noSchema
-	case c.at("generativelanguage.googleapis.com"):
-		q |= needsSignature
-	case c.at("anthropic.com"), c.at("openrouter.ai"):
-		q |= ignoresSchema
-	}
-	// go-openai knows OpenAI's reasoning models by name. That is a good hint, but
-	// not for a local model such as "o1-local:7b".
-	validator := goopenai.NewReasoningValidator()
-	if !strings.Contains(req.Model, ":") && validator.Validate(goopenai.ChatCompletionRequest{Model: req.Model, LogProbs: true}) != nil {
-		q |= completionTokens // the models that refuse log probabilities refuse max_tokens too
-	}
-	if validator.Validate(goopenai.ChatCompletionRequest{Model: req.Model, ReasoningEffort: string(req.Effort), Tools: make([]goopenai.Tool, 1)}) != nil {
-		q |= toolsNeedResponses
-	}
-	switch c.cfg.MaxTokensField {
-	case "max_tokens":
-		q &^= completionTokens
-	case "max_completion_tokens":
-		q |= completionTokens
-	}
-	return q
-}
 
 func (q quirks) tokenField() string {
 	if q.has(completionTokens) != q.has(otherTokenField) {
@@ -99,87 +56,209 @@ func (q quirks) tokenField() string {
 	return "max_tokens"
 }
 
-var (
-	word          = regexp.MustCompile(`[a-z_]+`)
-	saysRange     = regexp.MustCompile(`too large|(above|below)[ _](max|min)|(less|greater) than|between|range|at (most|least)|must be (in|<|>)`)
-	saysUnknown   = regexp.MustCompile(`unknown|unrecognized|unsupported|not (supported|permitted|allowed)|extra`)
-	saysResponses = regexp.MustCompile(`v1/responses|responses api`)
-)
-
-// refusal returns the text of a server's objection to a request, and the words in it.
-func refusal(err error) (text string, names map[string]bool) {
-	e, ok := errors.AsType[*llm.Error](err)
-	if !ok || e.Status < 400 || !errors.Is(e, llm.ErrBadRequest) && !errors.Is(e, llm.ErrUnsupported) {
-		return "", nil
-	}
-	text, names = strings.ToLower(e.Param+" "+e.Message), map[string]bool{}
-	for _, w := range word.FindAllString(text, -1) {
-		names[w] = true
-	}
-	return text, names
+// habits are all that is known of a model.
+type habits struct {
+	quirks
+	mostTokens     int // in a reply; 0 if unknown
+	unknownOptions []string
 }
 
-// refusedOption returns one of req's options that the server does not know, or "".
-func refusedOption(req llm.Request, err error) string {
-	text, names := refusal(err)
-	for _, name := range slices.Sorted(maps.Keys(req.Options)) {
-		if names[name] && saysUnknown.MatchString(text) {
-			return name
+// maxUnknownOptions bounds the memory of a client whose callers choose the options.
+const maxUnknownOptions = 100
+
+func (c *Client) remember(req llm.Request, h habits) {
+	if h.has(thisSchemaOnly) {
+		h.quirks &^= noSchema | noJSONMode
+	}
+	h.quirks &^= laxSchema | thisSchemaOnly
+	c.learned.Update(wire.ModeOf(req), func(known *habits) {
+		known.quirks |= h.quirks
+		known.mostTokens = h.mostTokens
+		known.unknownOptions = h.unknownOptions[:min(len(h.unknownOptions), maxUnknownOptions)]
+	})
+}
+
+func (c *Client) habitsOf(req llm.Request) habits {
+	h := c.learned.Of(wire.ModeOf(req))
+	h.quirks |= c.quirksOfServer() | quirksOfName(req)
+	switch c.cfg.MaxTokensField {
+	case "max_tokens":
+		h.quirks &^= completionTokens
+	case "max_completion_tokens":
+		h.quirks |= completionTokens
+	}
+	if h.has(anthropicSchemas) && len(req.Schema) > 0 {
+		if _, canEnforce := dialect.Anthropic(req.Schema); !canEnforce {
+			h.quirks |= thisSchemaOnly | noSchema | noJSONMode
 		}
 	}
-	return ""
+	return h
 }
 
-func leftOut(field string) string { return "the model does not take " + field + ", so it was left out" }
+func (c *Client) quirksOfServer() quirks {
+	switch {
+	case c.at("openai.com"), c.at("azure.com"):
+		return completionTokens
+	case c.at("deepseek.com"):
+		return needsThinkingBack | noSchema | thinkingSwitch | thinks
+	case c.at("generativelanguage.googleapis.com"):
+		return needsSignature | singleTypes | thinks
+	case c.at("anthropic.com"):
+		return ignoresSchema | anthropicSchemas
+	case c.at("openrouter.ai"):
+		return ignoresSchema
+	}
+	return 0
+}
 
-// adapt returns the quirks that would explain a refusal of req.
-func (q quirks) adapt(req llm.Request, err error) quirks {
-	text, names := refusal(err)
-	// A value out of range is the caller's mistake, and must not be hidden.
-	field := !saysRange.MatchString(text)
-	schema := len(req.Schema) > 0 && (names["response_format"] || names["json_schema"] || names["json_object"] || names["schema"])
-	badSchema := strings.Contains(text, "invalid schema")
+// quirksOfName asks go-openai, which knows OpenAI's reasoning models by name. That is a good
+// hint, but not for a local model such as "o1-local:7b".
+func quirksOfName(req llm.Request) (q quirks) {
+	refuses := func(chat goopenai.ChatCompletionRequest) bool {
+		return goopenai.NewReasoningValidator().Validate(chat) != nil
+	}
+	if !strings.Contains(req.Model, ":") && refuses(goopenai.ChatCompletionRequest{Model: req.Model, LogProbs: true}) {
+		q |= completionTokens // the models that refuse log probabilities refuse max_tokens too
+	}
+	if refuses(goopenai.ChatCompletionRequest{Model: req.Model, ReasoningEffort: string(req.Effort), Tools: make([]goopenai.Tool, 1)}) {
+		q |= toolsNeedResponses
+	}
+	return q
+}
 
-	var more quirks
+// fit returns req as the model takes it, as far as a Request can say that.
+func (h *habits) fit(req llm.Request) llm.Request {
+	if h.mostTokens > 0 {
+		req.MaxTokens = min(req.MaxTokens, h.mostTokens)
+	}
+	if h.unknownOptions != nil {
+		req.Options = maps.Clone(req.Options)
+		maps.DeleteFunc(req.Options, func(name string, _ any) bool { return slices.Contains(h.unknownOptions, name) })
+	}
+	switch {
+	case h.has(noEffort):
+		req.Effort = ""
+	case h.has(noEffortMinimal):
+		req.Effort = llm.EffortLow
+	case h.has(noEffortNone):
+		req.Effort = "minimal"
+	}
+	switch {
+	case len(req.Schema) == 0 || h.has(noSchema):
+	case h.has(anthropicSchemas):
+		req.Schema, _ = dialect.Anthropic(req.Schema)
+	case h.has(singleTypes):
+		req.Schema = dialect.SingleTypes(req.Schema)
+	}
+	return req
+}
+
+// learn reports whether a refusal of req has taught something new. Each lesson sets a bit that
+// was clear, lowers a limit or drops an option, so they come to an end.
+func (h *habits) learn(req llm.Request, refusal wire.Refusal) bool {
+	sent := h.fit(req)
+	for _, name := range slices.Sorted(maps.Keys(sent.Options)) {
+		if refusal.Names(name) && refusal.IsOfUnknown() {
+			h.unknownOptions = append(slices.Clip(h.unknownOptions), name)
+			return true
+		}
+	}
+	if most := refusal.MostTokens(sent.MaxTokens); most > 0 {
+		h.mostTokens = most
+		return true
+	}
+	more := h.explain(sent, refusal) &^ h.quirks
+	h.quirks |= more
+	return more != 0
+}
+
+var (
+	saysResponses  = regexp.MustCompile(`v1/responses|responses api`)
+	saysMustThink  = regexp.MustCompile(`(reasoning|thinking) is mandatory|only works in thinking mode|cannot be disabled|budget 0 is invalid|thinking.level`)
+	saysListOfType = regexp.MustCompile(`cannot start list`)
+	saysOfAPart    = regexp.MustCompile(`invalid schema|(min|max)(items|imum|length)|properties|(any|one|all)of|\$ref|pattern|` +
+		`recursive|too (complex|large|many)|grammar|\.schema\b`)
+)
+
+// explain returns the quirks that would explain a refusal of what was sent.
+func (q quirks) explain(sent llm.Request, refusal wire.Refusal) (more quirks) {
 	set := func(quirk quirks, when bool) {
 		if when {
 			more |= quirk
 		}
 	}
-	if saysResponses.MatchString(text) {
-		set(toolsNeedResponses, len(req.Tools) > 0)
-		set(onlyResponses, len(req.Tools) == 0)
+	if saysResponses.MatchString(string(refusal)) {
+		set(toolsNeedResponses, len(sent.Tools) > 0)
+		set(onlyResponses, len(sent.Tools) == 0)
 		return more
 	}
-	set(noTemperature, field && req.Temperature != nil && names["temperature"])
-	set(noTopP, field && req.TopP != nil && names["top_p"])
-	set(noSeed, req.Seed != nil && names["seed"])
-	set(noStop, len(req.Stop) > 0 && (names["stop"] || names["stop_sequences"]))
-	set(noEffort, req.Effort != "" && (names["reasoning_effort"] || names["effort"] || strings.Contains(text, "support thinking")))
-	set(noStreamOptions, req.OnDelta != nil && (names["stream_options"] || names["include_usage"]))
-	set(otherTokenField, field && req.MaxTokens > 0 && names[q.tokenField()])
-	set(needsThinkingBack, names["reasoning_content"])
-	set(needsSignature, names["thought_signature"])
-	set(laxSchema, schema && badSchema)
-	set(noSchema, schema && !badSchema)
-	set(noJSONMode, schema && !badSchema && q.has(noSchema))
-	return more
+	isOfField := !refusal.IsOfRange()
+	set(noTemperature, isOfField && sent.Temperature != nil && refusal.Names("temperature"))
+	set(noTopP, isOfField && sent.TopP != nil && refusal.Names("top_p"))
+	set(noSeed, sent.Seed != nil && refusal.Names("seed"))
+	set(noStop, len(sent.Stop) > 0 && refusal.Names("stop", "stop_sequences"))
+	set(noEncryptedThinking, refusal.Says("encrypted content") && refusal.IsOfUnknown())
+	set(noStreamOptions, sent.OnDelta != nil && refusal.Names("stream_options", "include_usage"))
+	set(otherTokenField, isOfField && sent.MaxTokens > 0 && refusal.Names(q.tokenField()))
+	set(needsThinkingBack, refusal.Names("reasoning_content"))
+	set(needsSignature, refusal.Names("thought_signature"))
+	set(singleTypes, saysListOfType.MatchString(string(refusal)))
+	return more | q.explainEffort(sent.Effort, refusal) | q.explainSchema(sent, refusal)
+}
+
+func (q quirks) explainEffort(effort llm.Effort, refusal wire.Refusal) quirks {
+	mustThink := saysMustThink.MatchString(string(refusal))
+	if effort == "" || !mustThink && !refusal.Names("reasoning_effort", "effort") && !refusal.Says("support thinking") {
+		return 0
+	}
+	listsLevels := refusal.Names("low", "minimal")
+	switch {
+	case effort == llm.EffortNone && listsLevels && !refusal.Names("minimal"):
+		return noEffortNone | noEffortMinimal
+	case effort == llm.EffortNone && (mustThink || listsLevels || refusal.Names("none")):
+		return noEffortNone
+	case effort == "minimal" && q.has(noEffortNone):
+		return noEffortMinimal
+	}
+	return noEffort
+}
+
+func (q quirks) explainSchema(sent llm.Request, refusal wire.Refusal) (more quirks) {
+	if len(sent.Schema) == 0 || !refusal.Names("response_format", "json_schema", "json_object", "schema", "grammar") {
+		return 0
+	}
+	if refusal.Says("invalid schema") && !q.has(laxSchema) && strict(sent.Schema, q) {
+		return laxSchema
+	}
+	if refusal.Says("invalid schema") {
+		return 0 // it is the caller's mistake
+	}
+	if !q.has(noSchema) && saysOfAPart.MatchString(string(refusal)) {
+		more |= thisSchemaOnly
+	}
+	if q.has(noSchema) || dialect.IsAnyObject(sent.Schema) {
+		more |= noJSONMode
+	}
+	return more | noSchema
 }
 
 // warnings names what req asked for and the server did not get.
-func (q quirks) warnings(req llm.Request, responses bool) []string {
-	var out []string
-	warn := func(when bool, field string) {
+func (h *habits) warnings(req llm.Request, responses bool) (out []string) {
+	warn := func(when bool, warning string) {
 		if when {
-			out = append(out, leftOut(field))
+			out = append(out, warning)
 		}
 	}
-	warn(req.Temperature != nil && q.has(noTemperature), "a temperature")
-	warn(req.TopP != nil && q.has(noTopP), "top_p")
-	warn(req.Seed != nil && (responses || q.has(noSeed)), "a seed")
-	warn(req.Effort != "" && q.has(noEffort), "this effort")
-	if len(req.Schema) > 0 && q.has(noSchema) {
-		out = append(out, "the model does not enforce a schema, so it was put in the prompt")
+	for _, name := range h.unknownOptions {
+		_, isAsked := req.Options[name]
+		warn(isAsked, wire.LeftOut(name))
 	}
+	warn(req.Temperature != nil && h.has(noTemperature), wire.LeftOut("a temperature"))
+	warn(req.TopP != nil && h.has(noTopP), wire.LeftOut("top_p"))
+	warn(req.Seed != nil && (responses || h.has(noSeed)), wire.LeftOut("a seed"))
+	warn(req.Effort != "" && h.has(noEffort), wire.LeftOut("this effort"))
+	warn(h.has(noEffortNone) && !h.has(noEffort), wire.LeastThinking)
+	warn(h.mostTokens > 0 && req.MaxTokens > h.mostTokens, wire.Lowered(h.mostTokens))
+	warn(len(req.Schema) > 0 && h.has(noSchema), wire.SchemaInPrompt)
 	return out
 }

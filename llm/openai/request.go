@@ -1,13 +1,12 @@
 package openai
 
 import (
-	"cmp"
-	"encoding/base64"
 	"encoding/json"
-	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/dialect"
+	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -21,10 +20,11 @@ type payload struct {
 	Details       []json.RawMessage `json:"reasoning_details,omitempty"` // OpenRouter
 	ExtraContent  json.RawMessage   `json:"extra_content,omitempty"`     // Gemini
 	Items         []json.RawMessage `json:"items,omitempty"`             // the Responses API
+	Phase         string            `json:"phase,omitempty"`             // of its final message
 }
 
 func (c *Client) seal(p payload) json.RawMessage {
-	if p.ThinkingField == "" && p.Details == nil && p.ExtraContent == nil && p.Items == nil {
+	if p.ThinkingField == "" && p.Details == nil && p.ExtraContent == nil && p.Items == nil && p.Phase == "" {
 		return nil
 	}
 	p.From = c.base.Host
@@ -79,16 +79,12 @@ func settings(req llm.Request, q quirks, responses bool) map[string]any {
 // withSchemaPrompt returns the messages, and the schema in words if the server
 // will not enforce it.
 func withSchemaPrompt(req llm.Request, q quirks) []llm.Message {
-	if len(req.Schema) == 0 || !q.has(noSchema|ignoresSchema) {
+	saysJSON := func(m llm.Message) bool { return strings.Contains(strings.ToLower(m.Content), "json") }
+	needsWord := dialect.IsAnyObject(req.Schema) && !slices.ContainsFunc(req.Messages, saysJSON) // JSON mode does
+	if len(req.Schema) == 0 || !q.has(noSchema|ignoresSchema) && !needsWord {
 		return req.Messages
 	}
-	prompt := "Reply with only JSON that fits this JSON Schema: " + string(req.Schema)
-	if req.Messages[0].Role != llm.RoleSystem {
-		return append([]llm.Message{llm.System(prompt)}, req.Messages...)
-	}
-	msgs := slices.Clone(req.Messages)
-	msgs[0].Content += "\n\n" + prompt
-	return msgs
+	return wire.WithSchemaPrompt(req.Messages, req.Schema)
 }
 
 // strict reports whether to ask for strict decoding, which OpenAI allows only
@@ -118,10 +114,30 @@ func closed(node any) bool {
 	return true
 }
 
-func imageURL(im llm.Image) string {
-	if len(im.Data) == 0 {
-		return im.URL
+// thinkingFields returns those of a chat request that say how long the model thinks.
+func (q quirks) thinkingFields(effort llm.Effort) map[string]any {
+	switch {
+	case effort == "":
+		return nil
+	case q.has(thinkingSwitch) && effort == llm.EffortNone:
+		return map[string]any{"thinking": map[string]string{"type": "disabled"}}
+	case q.has(thinkingSwitch) && effort == llm.EffortOn:
+		return map[string]any{"thinking": map[string]string{"type": "enabled"}}
 	}
-	mediaType, _, _ := strings.Cut(cmp.Or(im.MediaType, http.DetectContentType(im.Data)), ";")
-	return "data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(im.Data)
+	return map[string]any{"reasoning_effort": levelOf(effort)}
+}
+
+// levelOf gives EffortOn a level, since a model that does not think by default needs one.
+func levelOf(effort llm.Effort) llm.Effort {
+	if effort == llm.EffortOn {
+		return llm.EffortMedium
+	}
+	return effort
+}
+
+func (q quirks) parameters(t llm.ToolSpec) json.RawMessage {
+	if q.has(singleTypes) {
+		return dialect.SingleTypes(wire.Parameters(t))
+	}
+	return wire.Parameters(t)
 }

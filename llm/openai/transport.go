@@ -89,3 +89,14 @@ func (x exchange) patchBody(req *http.Request) error {
 	}
 	return nil
 }
+
+// decode reads one document of a reply into v, unless it is an error.
+func decode(data []byte, v any) error {
+	if data[0] == '[' && bytes.Contains(data, []byte(`"error"`)) {
+		return wire.Failure(0, nil, data)
+	}
+	if json.Unmarshal(data, v) != nil {
+		return wire.Unreadable(data)
+	}
+	return nil
+}

@@ -1,4 +1,4 @@
-package openai
+package wire
 
 import (
 	"bufio"
@@ -6,19 +6,17 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-
-	"github.com/reasoning/reasoning/internal/wire"
 )
 
-// readEvents calls handle with each JSON document of a reply: the data of each
+// ReadEvents calls handle with each JSON document of a reply: the data of each
 // server-sent event, or the whole body if that is plain JSON. The body decides,
 // because servers ignore "stream" and mislabel content types. It reports
 // whether the reply was such a single document.
-func readEvents(body io.Reader, handle func(data []byte) error) (single bool, err error) {
+func ReadEvents(body io.Reader, handle func(data []byte) error) (single bool, err error) {
 	r := bufio.NewReader(body)
 	first, err := skipSpace(r)
 	if errors.Is(err, io.EOF) {
-		return false, wire.Broken("the reply is empty")
+		return false, Broken("the reply is empty")
 	} else if err != nil {
 		return false, err
 	}
@@ -76,15 +74,4 @@ func skipSpace(r *bufio.Reader) (rune, error) {
 			return c, r.UnreadRune()
 		}
 	}
-}
-
-// decode reads one document of a reply into v, unless it is an error.
-func decode(data []byte, v any) error {
-	if data[0] == '[' && bytes.Contains(data, []byte(`"error"`)) {
-		return wire.Failure(0, nil, data)
-	}
-	if json.Unmarshal(data, v) != nil {
-		return wire.Unreadable(data)
-	}
-	return nil
 }

@@ -1,0 +1,94 @@
+package cli_test
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reasoning/reasoning/cli"
+	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/llm"
+	"github.com/reasoning/reasoning/llm/llmtest"
+)
+
+var completion = wiretest.Reply{Body: `{"choices":[{"message":{"content":"The answer is 85."},"finish_reason":"eos"}],` +
+	`"usage":{"prompt_tokens":1000000,"completion_tokens":0}}`}
+
+func TestTheFileGivesAModelAFallbackAndALimit(t *testing.T) {
+	broke := wiretest.Start(t, wiretest.Reply{Status: 402, Body: `{"error":"no credit"}`})
+	busy := wiretest.Reply{Status: 429, Header: map[string]string{"Retry-After-Ms": "1"}}
+	spare := wiretest.Start(t, busy, busy, busy, busy, completion) // more than a client's own retries get past
+	config := file(t, "r.yaml", "model: main\nmodels:\n"+
+		"  main: {base_url: "+broke.URL+"/v1, fallback: [spare]}\n"+
+		"  spare: {base_url: "+spare.URL+"/v1, model: small, limit: {in_flight: 8}}\n"+
+		"prices: {main: {input: 1}, spare: {input: 7}}")
+	got := run(t, nil, "", "ask", "-c", config, "--json", eggs)
+	require.Zero(t, got.status, got.err)
+	assert.Regexp(t, `"model": ?"spare"`, got.out)
+	assert.Regexp(t, `"cost": ?7\b`, got.out)
+	assert.Equal(t, `"small"`, spare.Requests()[0].Field("model"))
+
+	for text, want := range map[string]string{
+		"models: {a: {fallback: [b]}}":          "must be another of the models",
+		"models: {a: {limit: {in_flight: -1}}}": "cannot be negative",
+		"models: {a: {protocol: gemini}}":       "go -C cmd/native/reason install",
+	} {
+		assert.Contains(t, run(t, nil, "", "ask", "-c", file(t, "r.yaml", text), eggs).err, want)
+	}
+}
+
+func TestAProgramAddsAProtocol(t *testing.T) {
+	t.Setenv("OWN_API_KEY", "k")
+	var opened []string
+	open := func(baseURL, apiKey, model string) (llm.LLM, error) {
+		opened = []string{baseURL, apiKey, model}
+		return llmtest.New(t, worked), nil
+	}
+	app := cli.App{Protocols: map[string]func(baseURL, apiKey, model string) (llm.LLM, error){"own": open}}
+	got := runIn(t.Context(), app, "", "ask", "--protocol", "own", "--model", "m", eggs)
+	require.Zero(t, got.status, got.err)
+	assert.Equal(t, []string{"", "k", "m"}, opened)
+}
+
+func TestServeExportsTelemetryUnderTheStandardVariables(t *testing.T) {
+	collector, upstream := wiretest.Start(t, wiretest.Reply{}), wiretest.Start(t, completion)
+	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", collector.URL)
+	t.Setenv("OTEL_SERVICE_NAME", "our-gateway")
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	logs, stderr := io.Pipe()
+	status := make(chan int)
+	go func() {
+		args := []string{"serve", "--addr", "127.0.0.1:0", "--base-url", upstream.URL + "/v1", "--model", "m"}
+		status <- cli.App{}.Run(ctx, args, nil, io.Discard, stderr)
+	}()
+	var listening struct{ URL string }
+	line, _ := bufio.NewReader(logs).ReadBytes('\n')
+	require.NoError(t, json.Unmarshal(line, &listening), string(line))
+	logs.Close()
+	resp, err := http.Post(listening.URL+"/v1/responses", "", strings.NewReader(`{"model": "m+cot", "input": "`+eggs+`"}`))
+	require.NoError(t, err)
+	resp.Body.Close()
+	stop()
+	require.Zero(t, <-status)
+
+	sent := map[string]string{}
+	for _, r := range collector.Requests() {
+		sent[r.URL.Path] += r.Body
+	}
+	for _, want := range []string{"our-gateway", "chat m", "server.address", "127.0.0.1", "eos"} {
+		assert.Contains(t, sent["/v1/traces"], want)
+	}
+	assert.NotContains(t, sent["/v1/traces"], "eggs")
+	assert.Contains(t, sent["/v1/metrics"], "gen_ai.client.token.usage")
+
+	t.Setenv("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc")
+	assert.Contains(t, run(t, llmtest.New(t), "", "serve", "--addr", "127.0.0.1:0").err, "http/protobuf")
+}

@@ -1,0 +1,113 @@
+// Package bridge holds what the bridges to other frameworks share.
+package bridge
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/wire"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// ForAgents returns a copy of e that reasons for an agent which runs its own tools.
+func ForAgents(e *reasoning.Engine) *reasoning.Engine {
+	engine := *cmp.Or(e, &reasoning.Engine{})
+	engine.ReasonAfterTools = true
+	return &engine
+}
+
+// Model returns e's model under a strategy, or for "" as it is. A request with stop strings
+// goes to the model as it is too: its agent reads a protocol of its own in the text.
+func Model(e *reasoning.Engine, strategy string) llm.LLM {
+	engine := ForAgents(e)
+	return llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) {
+		if strategy != "" && len(req.Stop) == 0 {
+			if _, err := engine.Strategy(strategy); err != nil {
+				return llm.Response{}, err
+			}
+			req.Model += "+" + strategy
+		}
+		resp, _, err := engine.Respond(ctx, req)
+		return resp, err
+	})
+}
+
+// A Call asks another framework's model. It writes the reply's text, and returns the rest
+// of the reply and the framework's reason for stopping.
+type Call func(ctx context.Context, req llm.Request, text *wire.Text) (resp llm.Response, reason string, err error)
+
+// LLM returns a model that keeps the contract of [llm.LLM]. It makes no retries, since those are
+// the framework's. A schema is put in the prompt.
+func LLM(name string, call Call) llm.LLM { return foreign{name: name, call: call} }
+
+type foreign struct {
+	name string
+	call Call
+}
+
+func (f foreign) ModelName() string { return f.name }
+
+func (f foreign) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
+	checked := req
+	checked.Model = "its own"
+	if err := cmp.Or(ctx.Err(), wire.Check(checked)); err != nil {
+		return llm.Response{}, err
+	}
+	if len(req.Schema) > 0 {
+		req.Messages = wire.WithSchemaPrompt(req.Messages, req.Schema)
+	}
+	text := wire.NewText(req)
+	resp, reason, err := f.call(ctx, req, text)
+	if err != nil {
+		return llm.Response{Usage: resp.Usage}, wire.Typed(ctx, err)
+	}
+	if req.Effort != "" {
+		resp.Warnings = append(resp.Warnings, "an effort does not cross the bridge; set it on the framework's model")
+	}
+	return wire.Finish(ctx, req, resp, text, reason), nil
+}
+
+// Unsupported returns the error for a part of a request that cannot cross.
+func Unsupported(what any) error {
+	return &llm.Error{Kind: llm.ErrUnsupported, Message: fmt.Sprint(what, " does not cross the bridge"), Remedy: "leave it out"}
+}
+
+// Convert gives a value of one type as another, through JSON.
+func Convert[T any](from any) (to T, err error) {
+	data, err := json.Marshal(from)
+	if err == nil {
+		err = json.Unmarshal(data, &to)
+	}
+	return to, err
+}
+
+// payloadKey is where our payload travels among a framework's extra members, and where theirs
+// travel in our payload.
+const payloadKey = "reasoning_payload"
+
+// Extras returns a payload as a framework's extra members.
+func Extras(payload json.RawMessage) map[string]any {
+	var wrapped map[string]map[string]any
+	switch {
+	case len(payload) == 0:
+		return nil
+	case json.Unmarshal(payload, &wrapped) == nil && wrapped[payloadKey] != nil:
+		return wrapped[payloadKey]
+	}
+	return map[string]any{payloadKey: string(payload)}
+}
+
+// Payload is the inverse of [Extras].
+func Payload(extras map[string]any) json.RawMessage {
+	if own, ok := extras[payloadKey].(string); ok {
+		return json.RawMessage(own)
+	}
+	if len(extras) == 0 {
+		return nil
+	}
+	payload, _ := json.Marshal(map[string]any{payloadKey: extras}) // what JSON cannot hold does not cross
+	return payload
+}

@@ -1,0 +1,97 @@
+// Package messages speaks Anthropic's Messages protocol, over any way of sending it: the
+// official SDK in llm/anthropic, and plain HTTP where that is not linked.
+package messages
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/reasoning/reasoning/internal/wire"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// A Send makes one attempt. It gives handle each event of a stream, or else the whole
+// message, and its error is the context's or an *llm.Error.
+type Send func(ctx context.Context, body json.RawMessage, stream bool, handle func(event []byte) error) error
+
+// A Client is an [llm.LLM]. Its fields must not change once it is in use.
+type Client struct {
+	Send  Send
+	Model string
+	// MaxTokens is for requests that set none. Default 16384.
+	MaxTokens int
+	NoCache   bool
+	Retry     llm.Retry
+
+	learned wire.Learned[habits]
+	warming warming
+}
+
+const (
+	defaultMaxTokens = 16384
+	// longestUnstreamed is the most tokens that Anthropic expects to write within the ten
+	// minutes for which a silent connection lasts.
+	longestUnstreamed = 21333
+)
+
+// ModelName returns c.Model.
+func (c *Client) ModelName() string { return c.Model }
+
+// Thinks reports whether a model has thought in an earlier reply, without being asked to.
+func (c *Client) Thinks(_ context.Context, model string) bool {
+	return c.learned.Of(wire.Mode{Model: cmp.Or(model, c.Model)}).thinks
+}
+
+// Generate implements [llm.LLM].
+func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
+	req.Model = cmp.Or(req.Model, c.Model)
+	if err := wire.Check(req); err != nil {
+		return llm.Response{}, err
+	}
+	h := c.learned.Of(wire.ModeOf(req))
+	for {
+		plan := c.plan(req, h)
+		once := llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) { return c.attempt(ctx, req, plan) })
+		resp, err := llm.WithRetry(once, c.Retry).Generate(ctx, req)
+		if err == nil {
+			h.thinks = h.thinks || resp.Message.Provider != nil || resp.Message.Thinking != ""
+			c.learned.Update(wire.ModeOf(req), func(known *habits) { *known = h.lasting() })
+			resp.Warnings = slices.Concat(resp.Warnings, plan.warnings)
+			return resp, nil
+		}
+		before := h
+		if h.learn(plan, wire.RefusalIn(err)); h == before {
+			return resp, err
+		}
+	}
+}
+
+func (c *Client) attempt(ctx context.Context, req llm.Request, p *plan) (llm.Response, error) {
+	body, err := p.body(req)
+	if err != nil {
+		return llm.Response{}, err
+	}
+	stream := req.OnDelta != nil || p.MaxTokens > longestUnstreamed
+	begun := func() {}
+	if p.sharesPrompt {
+		var isFirst bool
+		if begun, isFirst = c.warming.wait(ctx, body); isFirst {
+			stream = true // to hear when the server has read the prompt
+		}
+		defer begun()
+	}
+	r := &reply{text: wire.NewText(req), blocks: map[int]*block{}}
+	err = c.Send(ctx, body, stream, func(event []byte) error {
+		begun()
+		return r.add(event)
+	})
+	if err == nil && r.reason == "" {
+		err = wire.Complete(wire.Broken("the stream ended before the reply did"), nil)
+	}
+	if err != nil {
+		return llm.Response{Usage: r.usage.counts()}, err
+	}
+	return wire.Finish(ctx, req, r.response(), r.text, r.reason), nil
+}

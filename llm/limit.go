@@ -1,0 +1,218 @@
+package llm
+
+import (
+	"cmp"
+	"container/list"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"sync"
+	"time"
+)
+
+// A Limit bounds the calls to a model. A field that is not above zero sets no bound.
+type Limit struct {
+	// InFlight is the most calls at once.
+	InFlight int
+	// PerMinute is the most that begin in any minute, retries included.
+	PerMinute int
+}
+
+const (
+	// firstPause is for a rate limit that names no time. It doubles while no call succeeds.
+	firstPause   = 250 * time.Millisecond
+	longestPause = time.Minute
+	// maxRefusals is how often a call may be refused while no other succeeds.
+	maxRefusals = 6
+)
+
+// WithLimit returns an LLM that holds all calls to next, from any number of runs, to a limit.
+// They wait in the order in which they came, until their contexts end.
+//
+// A rate limit of the server's slows them all: none begins for as long as it asks, and half as
+// many go on at once, a number that grows back as they succeed. So even the zero Limit finds
+// what a server allows. The call that was refused goes again first, in place of the client's own
+// retry. It fails after six refusals between which no call succeeded, or if the server asks for
+// over a minute.
+func WithLimit(next LLM, limit Limit) LLM {
+	return &limiter{middleware: middleware{next}, limit: limit, window: math.Inf(1)}
+}
+
+type limiter struct {
+	middleware
+	limit Limit
+
+	mu          sync.Mutex
+	waiting     list.List // of chan struct{}, which is closed when its call may begin
+	inFlight    int
+	window      float64     // how many the server seems to take at once
+	begun       []time.Time // in the last minute, if there is a PerMinute
+	pausedUntil time.Time
+	pauses      int // so far; calls that began before the latest say nothing new by failing
+	successes   int
+	timer       *time.Timer
+}
+
+type limiterKey struct{}
+
+// limiterOf returns the limiter that a call has passed, or nil.
+func limiterOf(ctx context.Context) *limiter {
+	l, _ := ctx.Value(limiterKey{}).(*limiter)
+	return l
+}
+
+func (l *limiter) Generate(ctx context.Context, req Request) (Response, error) {
+	streamed := watchStream(&req)
+	ctx = context.WithValue(ctx, limiterKey{}, l)
+	var spent Usage
+	var refusal error
+	for refusals, successes := 0, 0; ; {
+		if err := l.enter(ctx, refusal != nil); err != nil {
+			if refusal != nil {
+				err = fmt.Errorf("%w, while waiting to retry after: %w", err, refusal)
+			}
+			return Response{Usage: spent}, err
+		}
+		resp, err := l.call(ctx, req, refusals)
+		spent = spent.Add(resp.Usage)
+		resp.Usage = spent
+		asked, mayPass := retryable(err)
+		if !errors.Is(err, ErrRateLimit) || !mayPass || *streamed || asked > longestPause {
+			return resp, err
+		}
+
+		l.mu.Lock()
+		if successes != l.successes {
+			refusals, successes = 0, l.successes
+		}
+		l.mu.Unlock()
+		refusal = err
+		refusals++
+		if refusals == maxRefusals {
+			return resp, err
+		}
+	}
+}
+
+// call makes one that has entered, and lets it leave even if it panics.
+func (l *limiter) call(ctx context.Context, req Request, refusals int) (resp Response, err error) {
+	l.mu.Lock()
+	pausesBefore := l.pauses
+	l.mu.Unlock()
+	defer func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		switch {
+		case err == nil:
+			l.successes++
+			l.window += 1 / l.window
+		case errors.Is(err, ErrRateLimit):
+			asked, _ := retryable(err)
+			l.slowDown(cmp.Or(asked, firstPause<<refusals), pausesBefore == l.pauses)
+		}
+		l.inFlight--
+		l.admit()
+	}()
+	return l.next.Generate(ctx, req)
+}
+
+func (l *limiter) slowDown(pause time.Duration, isNews bool) {
+	if until := time.Now().Add(min(pause, longestPause)); until.After(l.pausedUntil) {
+		l.pausedUntil = until
+	}
+	if isNews {
+		l.pauses++
+		l.window = max(1, min(l.window, float64(l.inFlight))/2)
+	}
+}
+
+// enter waits until a call may begin, and counts it.
+func (l *limiter) enter(ctx context.Context, goesFirst bool) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	turn := make(chan struct{})
+	l.mu.Lock()
+	place := l.waiting.PushBack(turn)
+	if goesFirst {
+		l.waiting.MoveToFront(place)
+	}
+	l.admit()
+	l.mu.Unlock()
+	select {
+	case <-turn:
+		return nil
+	case <-ctx.Done():
+	}
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	select {
+	case <-turn: // it came at the same time
+		l.inFlight--
+	default:
+		l.waiting.Remove(place)
+	}
+	l.admit()
+	return ctx.Err()
+}
+
+// enterAgain is for the retry of a call that has entered.
+func (l *limiter) enterAgain(ctx context.Context) error {
+	for {
+		l.mu.Lock()
+		wait := l.takeStart()
+		l.mu.Unlock()
+		if wait == 0 {
+			return nil
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// admit lets calls begin as far as they may, and sets a timer if the next waits only for time.
+func (l *limiter) admit() {
+	if l.timer != nil {
+		l.timer.Stop()
+	}
+	for l.waiting.Len() > 0 && l.hasRoom() {
+		if wait := l.takeStart(); wait > 0 {
+			l.timer = time.AfterFunc(wait, func() {
+				l.mu.Lock()
+				defer l.mu.Unlock()
+				l.admit()
+			})
+			return
+		}
+		l.inFlight++
+		close(l.waiting.Remove(l.waiting.Front()).(chan struct{}))
+	}
+}
+
+func (l *limiter) hasRoom() bool {
+	return (l.limit.InFlight <= 0 || l.inFlight < l.limit.InFlight) && float64(l.inFlight+1) <= l.window
+}
+
+// takeStart counts the start of a call, or returns how long it has to wait for one.
+func (l *limiter) takeStart() time.Duration {
+	now := time.Now()
+	if wait := l.pausedUntil.Sub(now); wait > 0 {
+		return wait
+	}
+	if l.limit.PerMinute <= 0 {
+		return 0
+	}
+	for len(l.begun) > 0 && now.Sub(l.begun[0]) >= time.Minute {
+		l.begun = l.begun[1:]
+	}
+	if len(l.begun) >= l.limit.PerMinute {
+		return time.Minute - now.Sub(l.begun[0])
+	}
+	l.begun = append(l.begun, now)
+	return 0
+}
