@@ -1,0 +1,65 @@
+package einobridge_test
+
+import (
+	"testing"
+
+	"github.com/cloudwego/eino/components/tool"
+	"github.com/cloudwego/eino/components/tool/utils"
+	"github.com/cloudwego/eino/compose"
+	"github.com/cloudwego/eino/flow/agent/react"
+	"github.com/cloudwego/eino/schema"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/bridge/einobridge"
+	"github.com/reasoning/reasoning/internal/agenttest"
+	"github.com/reasoning/reasoning/llm"
+)
+
+func theirTools(t *testing.T) (shelf, count tool.InvokableTool) {
+	shelf, err := utils.InferTool("shelf", "Finds an item.", agenttest.Shelf)
+	require.NoError(t, err)
+	count, err = utils.InferTool("count", "Counts a shelf.", agenttest.Count)
+	require.NoError(t, err)
+	return shelf, count
+}
+
+func TestTheAgentOverTheirModelAndWithTheirTools(t *testing.T) {
+	theirs := einobridge.Model(&reasoning.Engine{LLM: agenttest.Clerk{Signs: true}}, "")
+	agenttest.Run(t, einobridge.LLM(theirs))
+
+	ours := func(theirs tool.InvokableTool) reasoning.Tool {
+		converted, err := einobridge.Tool(t.Context(), theirs)
+		require.NoError(t, err)
+		return converted
+	}
+	shelf, count := theirTools(t)
+	agenttest.RunTools(t, einobridge.LLM(theirs), ours(shelf), ours(count))
+}
+
+func TestTheirAgentGainsAVote(t *testing.T) {
+	engine, check := agenttest.Voting(t, agenttest.Clerk{Signs: true})
+	shelf, count := theirTools(t)
+	agent, err := react.NewAgent(t.Context(), &react.AgentConfig{
+		ToolCallingModel: einobridge.Model(engine, "consistency"),
+		ToolsConfig:      compose.ToolsNodeConfig{Tools: []tool.BaseTool{shelf, count}},
+	})
+	require.NoError(t, err)
+	asked := []*schema.Message{schema.UserMessage(agenttest.Question)}
+
+	reply, err := agent.Generate(t.Context(), asked)
+	require.NoError(t, err)
+	check(reply.Content)
+
+	stream, err := agent.Stream(t.Context(), asked)
+	require.NoError(t, err)
+	reply, err = schema.ConcatMessageStream(stream)
+	require.NoError(t, err)
+	check(reply.Content)
+}
+
+func TestWhatDoesNotCrossIsRefused(t *testing.T) {
+	audio := &schema.Message{Role: schema.User, UserInputMultiContent: []schema.MessageInputPart{{Type: schema.ChatMessagePartTypeAudioURL}}}
+	_, err := einobridge.Model(&reasoning.Engine{LLM: agenttest.Clerk{}}, "cot").Generate(t.Context(), []*schema.Message{audio})
+	require.ErrorIs(t, err, llm.ErrUnsupported)
+}

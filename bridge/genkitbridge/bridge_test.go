@@ -1,0 +1,63 @@
+package genkitbridge_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/firebase/genkit/go/ai"
+	"github.com/firebase/genkit/go/genkit"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/bridge/genkitbridge"
+	"github.com/reasoning/reasoning/internal/agenttest"
+	"github.com/reasoning/reasoning/llm"
+)
+
+func theirTools(g *genkit.Genkit) (shelf, count ai.Tool) {
+	findShelf := func(ctx *ai.ToolContext, in agenttest.ByItem) (string, error) { return agenttest.Shelf(ctx, in) }
+	countShelf := func(ctx *ai.ToolContext, in agenttest.ByShelf) (int, error) { return agenttest.Count(ctx, in) }
+	return genkit.DefineTool(g, "shelf", "Finds an item.", findShelf), genkit.DefineTool(g, "count", "Counts a shelf.", countShelf)
+}
+
+func TestTheAgentOverTheirModelAndWithTheirTools(t *testing.T) {
+	g := genkit.Init(t.Context())
+	theirs := genkitbridge.DefineModel(g, &reasoning.Engine{LLM: agenttest.Clerk{Signs: true}}, "")
+	agenttest.Run(t, genkitbridge.LLM(theirs))
+
+	ours := func(theirs ai.Tool) reasoning.Tool {
+		converted, err := genkitbridge.Tool(theirs)
+		require.NoError(t, err)
+		return converted
+	}
+	shelf, count := theirTools(g)
+	agenttest.RunTools(t, genkitbridge.LLM(theirs), ours(shelf), ours(count))
+}
+
+func TestTheirAgentGainsAVote(t *testing.T) {
+	engine, check := agenttest.Voting(t, agenttest.Clerk{Signs: true})
+	g := genkit.Init(t.Context())
+	shelf, count := theirTools(g)
+	options := []ai.GenerateOption{
+		ai.WithModel(genkitbridge.DefineModel(g, engine, "consistency")), ai.WithPrompt(agenttest.Question), ai.WithTools(shelf, count),
+	}
+	reply, err := genkit.GenerateText(t.Context(), g, options...)
+	require.NoError(t, err)
+	check(reply)
+
+	shown := ""
+	show := func(_ context.Context, chunk *ai.ModelResponseChunk) error {
+		shown += chunk.Text()
+		return nil
+	}
+	reply, err = genkit.GenerateText(t.Context(), g, append(options, ai.WithStreaming(show))...)
+	require.NoError(t, err)
+	assert.Equal(t, reply, shown)
+}
+
+func TestAToolOfAPlainStringIsRefused(t *testing.T) {
+	echo := func(_ *ai.ToolContext, text string) (string, error) { return text, nil }
+	_, err := genkitbridge.Tool(genkit.DefineTool(genkit.Init(t.Context()), "echo", "Repeats.", echo))
+	require.ErrorIs(t, err, llm.ErrUnsupported)
+}

@@ -1,0 +1,87 @@
+package openaigobridge_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/bridge/openaigobridge"
+	"github.com/reasoning/reasoning/internal/agenttest"
+	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/llm"
+)
+
+const key = "sk-secret-123"
+
+func clientAt(url string, options ...option.RequestOption) openai.Client {
+	return openai.NewClient(append(options, option.WithBaseURL(url+"/v1"), option.WithAPIKey(key))...)
+}
+
+var declared = []openai.FunctionDefinitionParam{{Name: "shelf"}, {Name: "count", Parameters: openai.FunctionParameters{"type": "object"}}}
+
+func run(ctx context.Context, arguments string) (string, error) {
+	var in struct {
+		agenttest.ByItem
+		agenttest.ByShelf
+	}
+	if err := json.Unmarshal([]byte(arguments), &in); err != nil || in.Item != "" {
+		return agenttest.Shelf(ctx, in.ByItem)
+	}
+	count, err := agenttest.Count(ctx, in.ByShelf)
+	return fmt.Sprint(count), err
+}
+
+func TestTheAgentOverTheirClientAndWithTheirTools(t *testing.T) {
+	model := openaigobridge.LLM(clientAt(agenttest.Serve(t, agenttest.Clerk{})), "clerk")
+	agenttest.Run(t, model)
+
+	var tools []reasoning.Tool
+	for _, function := range declared {
+		tool, err := openaigobridge.Tool(function, run)
+		require.NoError(t, err)
+		tools = append(tools, tool)
+	}
+	agenttest.RunTools(t, model, tools...)
+}
+
+// The SDK has no agent, so this is the loop that its users write.
+func TestTheirLoopGainsAVote(t *testing.T) {
+	engine, check := agenttest.Voting(t, agenttest.Clerk{})
+	for _, client := range []openai.Client{
+		clientAt(wiretest.Start(t, wiretest.Reply{Status: 400}).URL, openaigobridge.WithEngine(engine, "consistency")),
+		clientAt(agenttest.Serve(t, agenttest.Clerk{}), openaigobridge.WithEngine(nil, "consistency")),
+	} {
+		params := openai.ChatCompletionNewParams{Model: "clerk", Messages: []openai.ChatCompletionMessageParamUnion{openai.UserMessage(agenttest.Question)}}
+		for _, function := range declared {
+			params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(function))
+		}
+		var reply openai.ChatCompletionMessage
+		for range 3 {
+			completion, err := client.Chat.Completions.New(t.Context(), params)
+			require.NoError(t, err)
+			reply = completion.Choices[0].Message
+			params.Messages = append(params.Messages, reply.ToParam())
+			for _, call := range reply.ToolCalls {
+				result, err := run(t.Context(), call.Function.Arguments)
+				require.NoError(t, err)
+				params.Messages = append(params.Messages, openai.ToolMessage(result, call.ID))
+			}
+		}
+		check(reply.Content)
+	}
+}
+
+func TestErrorsAreOursAndHoldNoKey(t *testing.T) {
+	srv := wiretest.Start(t, wiretest.Reply{Status: 429, Body: `{"error":{"code":"insufficient_quota","message":"no credit for ` + key + `"}}`})
+	_, err := openaigobridge.LLM(clientAt(srv.URL), "m").Generate(t.Context(), llm.Request{Messages: []llm.Message{llm.User("hi")}})
+	require.ErrorIs(t, err, llm.ErrQuota)
+	assert.NotContains(t, err.Error(), key)
+	assert.Len(t, srv.Requests(), 1, "the SDK would have tried again")
+}

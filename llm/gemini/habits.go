@@ -1,0 +1,96 @@
+package gemini
+
+import (
+	"strings"
+
+	"google.golang.org/genai"
+
+	"github.com/reasoning/reasoning/internal/wire"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// habits are what has been learned of a model from its refusals.
+type habits struct {
+	refusedWays int // of those from waysToThink
+	mostTokens  int
+	// noSchemaWithTools is for models that take one or the other.
+	noSchemaWithTools bool
+	notThisSchema     bool // of one request
+}
+
+var budgets = map[llm.Effort]int32{llm.EffortLow: 1024, llm.EffortMedium: 8192, llm.EffortHigh: 24576}
+
+// waysToThink returns those in which an effort can be asked for, the best first. Some models
+// take levels and some budgets.
+func waysToThink(effort llm.Effort) []genai.ThinkingConfig {
+	level := func(l genai.ThinkingLevel) genai.ThinkingConfig {
+		return genai.ThinkingConfig{ThinkingLevel: l, IncludeThoughts: true}
+	}
+	budget := func(tokens int32) genai.ThinkingConfig {
+		return genai.ThinkingConfig{ThinkingBudget: &tokens, IncludeThoughts: tokens != 0}
+	}
+	const dynamic, least = -1, 128
+	switch effort {
+	case "":
+		return []genai.ThinkingConfig{{IncludeThoughts: true}}
+	case llm.EffortNone:
+		return []genai.ThinkingConfig{budget(0), level(genai.ThinkingLevelMinimal), level(genai.ThinkingLevelLow), budget(least)}
+	case llm.EffortOn:
+		return []genai.ThinkingConfig{budget(dynamic), level(genai.ThinkingLevelHigh)}
+	}
+	ways := []genai.ThinkingConfig{level(genai.ThinkingLevel(strings.ToUpper(string(effort))))}
+	if tokens, ok := budgets[effort]; ok {
+		ways = append(ways, budget(tokens))
+	}
+	return ways
+}
+
+// thinking returns nil once every way has been refused.
+func (h habits) thinking(effort llm.Effort) *genai.ThinkingConfig {
+	if ways := waysToThink(effort); h.refusedWays < len(ways) {
+		return &ways[h.refusedWays]
+	}
+	return nil
+}
+
+func (h habits) enforcesSchema(req llm.Request) bool {
+	return len(req.Schema) > 0 && !h.notThisSchema && (!h.noSchemaWithTools || len(req.Tools) == 0)
+}
+
+func (h habits) maxTokens(req llm.Request) int {
+	if h.mostTokens > 0 {
+		return min(req.MaxTokens, h.mostTokens)
+	}
+	return req.MaxTokens
+}
+
+// learn changes h if that would get past a refusal of req.
+func (h *habits) learn(req llm.Request, refusal wire.Refusal) {
+	isOfThinking := (refusal.Says("thinking") || refusal.Says("budget")) && !refusal.Says("signature")
+	switch most := refusal.MostTokens(h.maxTokens(req)); {
+	case most > 0:
+		h.mostTokens = most
+	case isOfThinking && h.thinking(req.Effort) != nil:
+		h.refusedWays++
+	case h.enforcesSchema(req) && len(req.Tools) > 0 && refusal.Says("mime type"):
+		h.noSchemaWithTools = true
+	case h.enforcesSchema(req) && refusal.Says("schema"):
+		h.notThisSchema = true
+	}
+}
+
+func (h habits) warnings(req llm.Request) (out []string) {
+	switch {
+	case req.Effort != "" && h.thinking(req.Effort) == nil:
+		out = append(out, wire.LeftOut("this effort"))
+	case req.Effort == llm.EffortNone && h.refusedWays > 0:
+		out = append(out, wire.LeastThinking)
+	}
+	if len(req.Schema) > 0 && !h.enforcesSchema(req) {
+		out = append(out, wire.SchemaInPrompt)
+	}
+	if h.maxTokens(req) < req.MaxTokens {
+		out = append(out, wire.Lowered(h.mostTokens))
+	}
+	return out
+}
