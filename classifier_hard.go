@@ -22,7 +22,8 @@ func (s ifHard) Solve(ctx context.Context, run *Run, task Task) (Result, error) 
 	}
 	difficulty := chain.Difficulty(first.Working)
 	// A model that thinks has spent more on a hard problem by itself.
-	if difficulty == "" || run.Thought() || task.checkRepeatable() != nil {
+	isRepeatable := task.checkRepeatable() == nil
+	if difficulty == "" || run.Thought() || !isRepeatable {
 		return first, nil
 	}
 

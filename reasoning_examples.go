@@ -30,7 +30,8 @@ func withNearestExamples(run *Run, task Task, n int) Task {
 func wordExample(words prompt.Writer, example Example) string {
 	answer := example.Answer
 	if len(example.Steps) > 0 {
-		answer = words.Say("examples.worked", prompt.Values{"steps": strings.Join(example.Steps, "\n"), "answer": answer})
+		steps := strings.Join(example.Steps, "\n")
+		answer = words.Say("examples.worked", prompt.Values{"steps": steps, "answer": answer})
 	}
 	return words.Say("examples.one", prompt.Values{"question": example.Question, "answer": answer})
 }

@@ -57,7 +57,7 @@ func (c *common) eval() *cobra.Command {
 	f.BoolVar(&e.judge.Pairs, "pairs", false, "have the judge compare each open reply with the baseline's, in both orders")
 	f.Var(&e.minAccuracy, "min-accuracy", "fail if a strategy that you chose is less accurate than this, such as 80%")
 	f.StringVar(&e.against, "against", "", "fail if one is measurably less accurate than in this earlier report `file`, or its folder")
-	e.questionFlags.add(cmd)
+	e.addQuestionFlags(cmd)
 	c.addRunFlags(cmd)
 	return cmd
 }

@@ -27,7 +27,7 @@ type questionFlags struct {
 	risk     percentage
 }
 
-func (q *questionFlags) add(cmd *cobra.Command) {
+func (q *questionFlags) addQuestionFlags(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.IntVar(&q.parallel, "parallel", 4, "how many runs go on at once")
 	f.StringVar(&q.read.QuestionColumn, "question-column", "", "the name or number of the questions' column")

@@ -56,7 +56,7 @@ func (c *common) tune() *cobra.Command {
 	f.IntVar(&t.tuner.Budget.Tokens, "budget-tokens", 0, "the most tokens in all, in and out")
 	f.Float64Var(&t.tuner.Budget.Cost, "budget-cost", 0, "the most cost in all; needs prices")
 	cmd.MarkFlagsMutuallyExclusive("test", "test-rows")
-	t.questionFlags.add(cmd)
+	t.addQuestionFlags(cmd)
 	c.addRunFlags(cmd)
 	return cmd
 }

@@ -28,7 +28,7 @@ import (
 	goopenai "github.com/sashabaranov/go-openai"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"MODULE"; "MODULE/cli"; "MODULE/eval"; "MODULE/gateway"; "MODULE/otelreasoning"; "MODULE/tools"
+	"MODULE"; "MODULE/cli"; "MODULE/eval"; "MODULE/gateway"; "MODULE/otelreasoning"; "MODULE/tools"; "MODULE/tune"
 	"MODULE/llm"; "MODULE/llm/llmtest"; "MODULE/llm/ollama"; "MODULE/llm/openai"
 )
 type Order struct{}
@@ -68,6 +68,11 @@ func TestCodeCompiles(t *testing.T) {
 	for path, text := range pages(t) {
 		for _, m := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatchIndex(text, -1) {
 			code := text[m[2]:m[3]]
+			if strings.HasPrefix(code, "import ") {
+				blocks++
+				compileInItsModule(t, code)
+				continue
+			}
 			whole, before, after := strings.HasPrefix(code, "package "), strings.ReplaceAll(setting, "MODULE", "github.com/reasoning/reasoning"), ""
 			switch {
 			case whole:
@@ -89,6 +94,21 @@ func TestCodeCompiles(t *testing.T) {
 		}
 	}
 	assert.Greater(t, blocks, 20)
+}
+
+var extraModule = regexp.MustCompile(`reasoning/(llm/anthropic|llm/gemini|bridge/\w+)`)
+
+// compileInItsModule is for code that imports one of the extra modules. That would download its
+// SDK, so it is done only in CI.
+func compileInItsModule(t *testing.T, code string) {
+	if os.Getenv("CI") == "" {
+		return
+	}
+	file := filepath.Join(t.TempDir(), "p.go")
+	require.NoError(t, os.WriteFile(file, []byte("package p\n"+code), 0o600))
+	module := filepath.Join("..", extraModule.FindStringSubmatch(code)[1])
+	out, err := exec.Command("go", "-C", module, "build", file).CombinedOutput()
+	assert.NoError(t, err, "%s", out)
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/reasoning/reasoning"
 )
 
@@ -20,7 +22,7 @@ const (
 // setClasses makes each question a choice among all the answers, if those are class labels.
 // Written has them as the file does, and column is the key of their column's name.
 func setClasses(questions []Question, written []string, column string) {
-	spellings := map[string]string{} // the first of each class, by its lower case
+	spellings := map[string]string{} // the first of each class, by its classKey
 	texts := map[string]bool{}
 	inWords := 0
 	for i, q := range questions {
@@ -29,7 +31,7 @@ func setClasses(questions []Question, written []string, column string) {
 		if !isPlain || !isShort || q.Also != nil || q.Pattern != nil || q.Rubric != "" || len(spellings) > maxClasses {
 			return
 		}
-		if class := strings.ToLower(written[i]); spellings[class] == "" {
+		if class := classKey(written[i]); spellings[class] == "" {
 			spellings[class] = written[i]
 		}
 		if q.Format != reasoning.Number {
@@ -43,8 +45,14 @@ func setClasses(questions []Question, written []string, column string) {
 	}
 	format := reasoning.OneOf(slices.Sorted(maps.Values(spellings))...)
 	for i := range questions {
-		questions[i].Format, questions[i].Answer = format, spellings[strings.ToLower(written[i])]
+		questions[i].Format, questions[i].Answer = format, spellings[classKey(written[i])]
 	}
+}
+
+// classKey is the same for labels that differ only in case, in a final full stop, or in how
+// Unicode writes their letters.
+func classKey(label string) string {
+	return strings.TrimSuffix(strings.ToLower(norm.NFKC.String(label)), ".")
 }
 
 func areClasses(column string, answers, questions int) bool {

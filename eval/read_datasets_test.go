@@ -158,6 +158,7 @@ func TestOnlyLabelsBecomeClasses(t *testing.T) {
 	for text, want := range map[string]string{
 		rows("text,category", twoLabels):                                            "one of: ham, spam",
 		rows("question,answer", twoLabels):                                          "one of: ham, spam",
+		"text,intent\na,café\nb,cafe\u0301\nc,ｃａｆé\nd,Café.\ne,tea":                 "one of: café, tea",
 		"text,intent\nHi,greet\nBye,leave":                                          "one of: greet, leave",
 		rows("question,label", func(i int) string { return fmt.Sprint("city", i) }): "anything",
 		rows("text,label", func(i int) string { return fmt.Sprint(i % 2) }):         "a number",
@@ -210,7 +211,8 @@ func TestAFileForAJudge(t *testing.T) {
 
 func TestAnEncodingIsTakenOnlyIfItIsNamed(t *testing.T) {
 	for encoding, text := range map[string]string{"windows-1250": "Caf\xe9 \x9a", "macintosh": "Caf\x8e s", "latin1": "\uFEFFCafé s"} {
-		got := read(t, strings.Replace("\uFEFFq,a\n", "\uFEFF", text[:strings.Index(text, "C")], 1)+strings.TrimPrefix(text, "\uFEFF")+",1", eval.ReadOptions{Encoding: encoding})
+		mark, _, _ := strings.Cut(text, "C")
+		got := read(t, mark+"q,a\n"+strings.TrimPrefix(text, "\uFEFF")+",1", eval.ReadOptions{Encoding: encoding})
 		assert.Regexp(t, `^Café [sš]$`, got[0].Text, encoding)
 	}
 	for encoding, want := range map[string]string{"shift_jis": "line 2 is not in shift_jis", "utf-8": "line 2 is not in UTF-8", "klingon": `no encoding "klingon"`} {

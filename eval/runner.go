@@ -205,7 +205,7 @@ func (r *runner) ask(ctx context.Context, i int) error {
 		result.Outcome, err = r.grade(ctx, q, trace)
 	}
 	if err != nil && ctx.Err() != nil {
-		return nil // interrupted, which says nothing about the strategy
+		return nil //nolint:nilerr // it was interrupted, which says nothing about the strategy
 	}
 	if err != nil {
 		result.Outcome, result.Error = OutcomeError, err.Error()

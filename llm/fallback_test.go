@@ -42,7 +42,7 @@ func TestFallbackGoesOnOnlyWhereAnotherModelMayHelp(t *testing.T) {
 			assert.Empty(t, spare.Requests())
 			continue
 		}
-		require.NoError(t, err, kind)
+		require.NoError(t, err, "after %v", kind)
 		assert.Equal(t, []string{"spare", "b", ""}, []string{resp.Message.Content, resp.Fallback, spare.Requests()[0].Model})
 	}
 }

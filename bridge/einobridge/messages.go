@@ -145,7 +145,7 @@ func fromMessage(m *schema.Message) (llm.Message, error) {
 	for _, call := range m.ToolCalls {
 		out.ToolCalls = append(out.ToolCalls, llm.ToolCall{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments, Provider: bridge.Payload(call.Extra)})
 	}
-	if len(m.MultiContent) > 0 { //nolint:staticcheck // it must not be dropped in silence
+	if len(m.MultiContent) > 0 { // it must not be dropped in silence
 		return out, bridge.Unsupported("MultiContent, unlike UserInputMultiContent,")
 	}
 	for _, part := range m.UserInputMultiContent {

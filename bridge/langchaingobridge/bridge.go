@@ -169,7 +169,7 @@ func requestOf(messages []llms.MessageContent, o *llms.CallOptions) (req llm.Req
 	if o.JSONMode {
 		req.Schema = json.RawMessage(`{"type":"object"}`)
 	}
-	functions := o.Functions //nolint:staticcheck // its own agent gives tools so
+	functions := o.Functions // its own agent gives tools so
 	for _, t := range o.Tools {
 		if t.Function == nil {
 			return req, bridge.Unsupported("a tool of the type " + t.Type)

@@ -106,15 +106,15 @@ func Serve(t *testing.T, model llm.LLM) string {
 	return server.URL
 }
 
-// The arguments of the Clerk's tools.
-type (
-	ByItem struct {
-		Item string `json:"item"`
-	}
-	ByShelf struct {
-		Shelf string `json:"shelf"`
-	}
-)
+// ByItem is the argument of [Shelf].
+type ByItem struct {
+	Item string `json:"item"`
+}
+
+// ByShelf is the argument of [Count].
+type ByShelf struct {
+	Shelf string `json:"shelf"`
+}
 
 // Shelf says where an item lies.
 func Shelf(_ context.Context, in ByItem) (string, error) {

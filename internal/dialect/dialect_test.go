@@ -30,7 +30,7 @@ func TestEachDialect(t *testing.T) {
 			`{"type":"object","properties":{"z":{"type":"array","description":"Tags. (minItems: 2, maxItems: 3)","items":{"type":"string","format":"date"}},` +
 				`"maxItems":{"anyOf":[{"type":"array","minItems":1}]}},"additionalProperties":false}`},
 	} {
-		assert.Equal(t, c.want, string(c.rewrite(json.RawMessage(c.in)))) //nolint:testifylint // the order matters
+		assert.Equal(t, c.want, string(c.rewrite(json.RawMessage(c.in)))) // the order matters
 	}
 }
 

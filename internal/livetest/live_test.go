@@ -1,6 +1,6 @@
 //go:build live
 
-// Package livetest checks both adapters against a real server:
+// Package livetest checks the adapters of this module against a real server:
 //
 //	LOCAL_MODEL=135M scripts/with-local-model go test -tags live ./internal/livetest
 package livetest

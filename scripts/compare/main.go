@@ -40,6 +40,7 @@ var (
 	tune        = flag.Bool("tune", false, "use the questions for tuning, and not those for reporting")
 	limit       = flag.Int("limit", 60, "the most questions of a set")
 	parallel    = flag.Int("parallel", 8, "how many calls the server gets at a time")
+	plotFile    = flag.String("plot", "", "an SVG file for accuracy against tokens, of the set baseline")
 	only        = flag.String("only", "", "run just these strategies")
 )
 
@@ -115,12 +116,14 @@ func (s set) measure(ctx context.Context, model *replies) error {
 	var results []eval.Result
 	var saveErr error
 	read := map[string]readability{}
+	agreed := agreements{}
 	e := engine(model)
 	maps.Copy(e.Strategies, s.own)
 	experiment := eval.Experiment{Engine: e, Strategies: s.strategies, Grade: s.grade, Parallel: *parallel}
 	experiment.OnResult = func(r eval.Result, trace *reasoning.Trace) {
 		r.Duration, read[r.Strategy] = model.timeOf(trace), read[r.Strategy].with(trace.Steps)
 		results = append(results, r)
+		agreed.add(r, trace)
 		saveErr = errors.Join(saveErr, trace.Save(filepath.Join(*out, "traces", s.name, r.Strategy+"-"+r.ID+".json")))
 		log.Printf("%s %s %s: %s, %q for %q", s.name, r.Strategy, r.ID, r.Outcome, r.Answer, r.Expected)
 	}
@@ -138,6 +141,11 @@ func (s set) measure(ctx context.Context, model *replies) error {
 	fmt.Printf("== %s: %d questions\n\n%v\n\n", s.name, len(s.questions), report)
 	for _, name := range s.strategies {
 		fmt.Printf("%s: %d of %d finished replies unreadable\n", name, read[name].unreadable, read[name].finished)
+	}
+	if s.name == "baseline" {
+		printRivals(report)
+		agreed.print()
+		return writePlot(*plotFile, report)
 	}
 	if s.name == "words" && !*tune {
 		return besidePeer(s.questions, results)
