@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/reasoning/reasoning/eval"
@@ -24,11 +25,17 @@ func setAside(results string) error {
 	if err != nil {
 		return err
 	}
-	err = os.Rename(results, filepath.Join(filepath.Dir(results), time.Now().Format("results-20060102-150405.000.jsonl")))
+	return errors.Join(renameByTime(results), unlock())
+}
+
+// renameByTime puts the time in the name of a file or a folder, if there is one.
+func renameByTime(path string) error {
+	extension := filepath.Ext(path)
+	err := os.Rename(path, strings.TrimSuffix(path, extension)+time.Now().Format("-20060102-150405.000")+extension)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
+		return nil
 	}
-	return errors.Join(err, unlock())
+	return err
 }
 
 var (
@@ -71,6 +78,10 @@ func (e *evalFlags) writeReport(s *session, report *eval.Report) error {
 
 // recommend writes a configuration, with the promise if one was asked for.
 func (e *evalFlags) recommend(s *session, report *eval.Report) error {
+	if report.Recommendation.Strategy == "auto" && e.maxError == 0 {
+		s.notef("the routes that you have are the best of these, so no configuration is written")
+		return nil
+	}
 	fit, _ := report.Fit() // if there is none, the table says why
 	why := report.Recommendation.Why
 	if e.maxError > 0 {

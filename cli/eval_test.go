@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -91,9 +92,10 @@ func TestEvalPromisesAnErrorRateAndAskKeepsIt(t *testing.T) {
 	config, err := os.ReadFile("tickets.eval/reason.yaml")
 	require.NoError(t, err)
 	assert.Contains(t, string(config), "\nmin_confidence: 1\n")
+	assert.Contains(t, string(config), "labels: [blue, red]")
 
 	ask := func(question string) int {
-		return run(t, sorter, "", "ask", "-c", "tickets.eval/reason.yaml", "-f", "red,blue", question).status
+		return run(t, sorter, "", "ask", "-c", "tickets.eval/reason.yaml", question).status
 	}
 	assert.Equal(t, []int{0, 3}, []int{ask("My refund"), ask("My password")})
 }
@@ -151,10 +153,32 @@ func TestTuneFromACSVToAConfiguration(t *testing.T) {
 	got = run(t, imitator, "", "eval", path, "-c", config)
 	assert.Contains(t, got.err, "tuned on them: 150 questions")
 	assert.Regexp(t, `auto +100%`, got.out)
+	assert.NoFileExists(t, "tickets.eval/reason.yaml", "it would route away from the tuning")
 	assert.Equal(t, 2, run(t, imitator, "", "tune", path, "-c", config).status)
 
 	got = run(t, llmtest.New(t).Always("*", llmtest.Text("red")), "", "tune", path, "-o", "vain")
 	assert.Equal(t, 0, got.status)
 	assert.Contains(t, got.out, "No gain")
 	assert.NoFileExists(t, "vain/reason.yaml")
+}
+
+func TestTuneUsesNoVoteOfAnotherStrategyAgain(t *testing.T) {
+	t.Chdir(t.TempDir())
+	path := ticketsFile(t, 200)
+	var samples atomic.Int64
+	imitator := saying(func(label, user string) (string, error) {
+		if strings.Contains(label, "sample") {
+			samples.Add(1)
+		}
+		shown := regexp.MustCompile(`\nA: .*?(red|blue)`).FindAllStringSubmatch("\nA: red"+user, -1)
+		return "The answer is " + shown[len(shown)-1][1], nil
+	})
+	for _, strategy := range []string{"direct", "cot"} {
+		got := run(t, imitator, "", "tune", path, "-m", "m", "-s", strategy, "--examples", "2", "--rewrites", "0", "--max-error", "20%")
+		require.Zero(t, got.status, got.err)
+		assert.EqualValues(t, 50*8, samples.Swap(0), strategy)
+	}
+
+	otherPrices := file(t, "r.yaml", "prices: {other: {input: 1}}")
+	assert.Contains(t, run(t, imitator, "", "tune", path, "-m", "m", "-c", otherPrices, "--budget-cost", "1").err, "a budget in money needs")
 }

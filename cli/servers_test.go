@@ -52,7 +52,9 @@ func TestAProgramAddsAProtocol(t *testing.T) {
 		return llmtest.New(t, worked), nil
 	}
 	app := cli.App{Protocols: map[string]func(baseURL, apiKey, model string) (llm.LLM, error){"own": open}}
-	got := runIn(t.Context(), app, "", "ask", "--protocol", "own", "--model", "m", eggs)
+	t.Setenv("OPENAI_API_KEY", "of another vendor")
+	config := file(t, "r.yaml", "models: {m: {protocol: openai}}")
+	got := runIn(t.Context(), app, "", "ask", "-c", config, "--protocol", "own", eggs)
 	require.Zero(t, got.status, got.err)
 	assert.Equal(t, []string{"", "k", "m"}, opened)
 }

@@ -98,6 +98,9 @@ func (t *tuneFlags) search(ctx context.Context, s *session, splits tune.Splits) 
 		if err := setAside(filepath.Join(t.out, "results.jsonl")); err != nil {
 			return err
 		}
+		if err := renameByTime(filepath.Join(t.out, "rewrites")); err != nil {
+			return err
+		}
 	}
 	if err := t.showSplits(s, splits); err != nil {
 		return err
@@ -164,10 +167,14 @@ func (t *tuneFlags) write(s *session, report *tune.Report, tuningPath string) er
 		s.notef("report of the test: %s", page)
 	}
 	if report.Tuning == nil {
+		if _, err := os.Stat(tuningPath); err == nil {
+			s.notef("%s and reason.yaml beside it are from an earlier run, whose splits may have been others", tuningPath)
+		}
 		return nil
 	}
 	r := t.recommendation(s, "Written by reason tune.\n"+report.String())
 	r.Tuning, r.TuningHasRoutes = filepath.Base(tuningPath), report.Tuning.Fit != nil
+	r.TuningHasVote = report.Tuning.Vote != nil
 	text, err := s.file.Recommend(r)
 	if err != nil {
 		return err

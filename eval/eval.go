@@ -55,6 +55,7 @@ func (x Experiment) Run(ctx context.Context, questions []Question) (*Report, err
 	err := r.run(ctx)
 	done := slices.DeleteFunc(r.results, func(r Result) bool { return r.Outcome == "" })
 	report := Summarize(done)
+	report.answer = AnswerFormatOf(questions)
 	if r.bench != nil {
 		report.Judge = &r.bench.summary
 	}

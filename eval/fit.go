@@ -27,6 +27,8 @@ type Fit struct {
 	Calibration *reasoning.Calibration `json:"calibration,omitempty"`
 	// Promise is set by [Report.FitWithin].
 	Promise *Promise `json:"promise,omitempty"`
+	// Answer is the format in which the questions of a Promise were asked, if they shared one.
+	Answer AnswerFormat `json:"answer,omitzero"`
 }
 
 // Fit returns the recommendation as routes and a calibration. A level of question gets
@@ -71,7 +73,7 @@ func (r *Report) Fit() (*Fit, error) {
 	return fit, nil
 }
 
-// Apply sets e's Routes and Calibration, the MinConfidence of any Promise, and the
+// Apply sets e's Routes and Calibration, the MinConfidence and the Format of any Promise, and the
 // Classifier that the routes were fitted with, which makes no call. Tasks that no experiment measures keep their default
 // routes: those that are marked HighStakes, long documents, and requests for a text.
 func (f *Fit) Apply(e *reasoning.Engine) {
@@ -84,6 +86,7 @@ func (f *Fit) Apply(e *reasoning.Engine) {
 	e.Routes = slices.Concat(fitted, reasoning.DefaultRoutes())
 	e.Classifier = reasoning.RuleClassifier{}
 	e.Calibration = f.Calibration
+	f.Answer.Apply(e)
 	if f.Promise != nil {
 		e.MinConfidence = f.Promise.MinConfidence
 	}

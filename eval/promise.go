@@ -40,7 +40,7 @@ func (r *Report) FitWithin(maxError, risk float64) (*Fit, error) {
 	if len(candidates) == 0 {
 		return nil, errors.New("eval: a promise needs a strategy with a confidence, other than auto; measure fullvote too")
 	}
-	fit := &Fit{Strategy: candidates[0]}
+	fit := &Fit{Strategy: candidates[0], Answer: r.answer}
 	fit.CoversTools = slices.ContainsFunc(r.Results, func(r Result) bool { return r.HadTools })
 	spare := func(*Result) bool { return true }
 	if len(candidates) > 1 || needCalibration {
@@ -107,12 +107,19 @@ func isForFitting(r *Result) bool { return sha256.Sum256([]byte(words(r.Question
 func (r *Report) outcomes(strategy string, take func(*Result) bool) []reasoning.Graded {
 	var outcomes []reasoning.Graded
 	seen := map[string]bool{}
+	// The same text under another key has another document or history, and is no repeat.
+	firstSpelling := map[[2]string]string{}
 	for i := range r.Results {
 		result := &r.Results[i]
 		if result.Strategy != strategy || result.Outcome == OutcomeError || seen[result.Key] || !take(result) {
 			continue
 		}
 		seen[result.Key] = result.Key != ""
+		gist := [2]string{words(result.Question), result.Expected}
+		firstSpelling[gist] = cmp.Or(firstSpelling[gist], result.Question)
+		if firstSpelling[gist] != result.Question {
+			continue
+		}
 		c := result.Confidence
 		if c.Calibrated {
 			c = reasoning.Confidence{Value: c.Raw, Basis: c.Basis}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -103,4 +104,13 @@ func TestSinceAnEarlierReport(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 1.0, released.Summary("consistency").Accuracy)
 	assert.Empty(t, eval.Summarize(now).Since(&eval.Report{}))
+}
+
+func TestAQuestionInAnotherSpellingCountsOnce(t *testing.T) {
+	all := sureOf("consistency", reasoning.BasisVotes, 200)
+	for i := range all {
+		all[i].Question = "Why" + strings.Repeat("?", i)
+	}
+	_, err := eval.Summarize(all).FitWithin(0.05, 0.1)
+	assert.ErrorContains(t, err, "on 1 of the 200 questions")
 }

@@ -48,7 +48,11 @@ func spansIn(cell string) (answers []string, ok bool) {
 	if !strings.HasPrefix(cell, "{") || json.Unmarshal([]byte(cell), &spans) != nil {
 		return nil, false
 	}
-	return slices.Concat([]string{spans.Value}, spans.Text, spans.Aliases), spans.Text != nil || spans.Aliases != nil
+	var members map[string]any
+	_ = json.Unmarshal([]byte(cell), &members) // it is an object
+	isOfSQuAD := spans.Text != nil && (len(members) == 1 || members["answer_start"] != nil)
+	isOfTriviaQA := spans.Aliases != nil && spans.Value != ""
+	return slices.Concat([]string{spans.Value}, spans.Text, spans.Aliases), isOfSQuAD || isOfTriviaQA
 }
 
 // finalAnswer drops the worked solution that GSM8K and its like put before "####".

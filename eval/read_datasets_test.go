@@ -220,3 +220,16 @@ func TestAnEncodingIsTakenOnlyIfItIsNamed(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestATypedAnswerMayHaveTheMembersOfADataSet(t *testing.T) {
+	for _, answer := range []string{`{"name":"Bob","aliases":["Rob"]}`, `{"page":1,"text":["Hi"]}`} {
+		assert.JSONEq(t, answer, read(t, `{"question": "Who?", "answer": `+answer+`}`, eval.ReadOptions{})[0].Answer)
+	}
+}
+
+func TestARowWithoutItsLabelIsNoRemark(t *testing.T) {
+	for _, row := range []string{"Notes app will not sync,", "#4521 was charged twice,"} {
+		_, err := eval.Read(strings.NewReader("text,category\nHi,greet\n"+row+"\nBye,leave"), eval.ReadOptions{})
+		require.ErrorContains(t, err, "line 3 has no answer")
+	}
+}

@@ -22,11 +22,17 @@ var (
 // that lacks its question or something to grade by.
 func (c *columns) questionRows(t *table.Table, judged bool) ([]table.Row, error) {
 	var rows []table.Row
+	end := len(t.Rows) // of those with a label
+	for end > 0 && !c.hasLabel(t.Rows[end-1]) {
+		end--
+	}
 	for i, row := range t.Rows {
 		question := row.Cell(c.question).Text
 		first := row.Cells[0].Text
 		isDelimited := t.Separator != 0
-		isRemark := isDelimited && len(row.Cells) == 1 && !strings.ContainsAny(first, "?？")
+		// Among the questions, a row with all its separators is one of them.
+		mayBeRemark := rows == nil || i >= end || row.Width < len(t.Names) || t.Names == nil
+		isRemark := isDelimited && mayBeRemark && len(row.Cells) == 1 && !strings.ContainsAny(first, "?？")
 		isTitle := t.Names == nil && rows == nil
 		switch {
 		case isDelimited && i >= len(t.Rows)-3 && c.isTotal(row):

@@ -25,6 +25,8 @@ type Report struct {
 	Judge          *JudgeSummary  `json:"judge,omitempty"`
 	Recommendation Recommendation `json:"recommendation"`
 	Results        []Result       `json:"-"`
+
+	answer AnswerFormat // known only to an Experiment
 }
 
 // Baseline is the strategy that a [Report] measures the others against, if it has its results.

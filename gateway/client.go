@@ -24,7 +24,8 @@ import (
 func Client(e *reasoning.Engine) *http.Client { return &http.Client{Transport: &Transport{Engine: e}} }
 
 // A Transport answers the chat completions, responses and messages whose model names a strategy,
-// as a [Handler] would. Every other request goes on byte for byte. One that no strategy can take, as
+// as a [Handler] would. Every other request goes on byte for byte, but for the thinking of a strategy's
+// earlier replies, which the server would refuse. One that no strategy can take, as
 // when it brings its own tools, loses only the suffix, and its reply has the header X-Reasoning-Warning.
 type Transport struct {
 	// Engine has the budget, the tools and your own strategies, and may be nil. If it has
@@ -56,7 +57,14 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	var head head
 	_, _ = json.Unmarshal(body, &members), json.Unmarshal(body, &head) // what is wrong with it is for the server to say
 	model, strategy := engine.SplitModel(head.Model)
-	if r = r.Clone(r.Context()); strategy == "" {
+	r = r.Clone(r.Context())
+	if ownID.MatchString(head.Previous) {
+		return serveInProcess(&Handler{}, r, to.route, func(*exchange) error { return errOwnResponse }), nil
+	}
+	if strategy == "" {
+		if dropOwnParts(members) {
+			body, _ = json.Marshal(members) // they came from JSON
+		}
 		resp, err := t.base().RoundTrip(withBody(r, body))
 		if err == nil && resp.StatusCode == http.StatusNotFound && strings.Contains(head.Model, "+") {
 			resp.Body.Close()
@@ -71,6 +79,7 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		r.URL.Path, r.URL.RawPath = strings.Replace(r.URL.Path, separator+strategy+"/chat/", "/chat/", 1), ""
 	}
 	if why := head.whyNoStrategy(engine.ReasonAfterTools); why != "" {
+		dropOwnParts(members)
 		members["model"], _ = json.Marshal(model) // these two cannot fail
 		body, _ = json.Marshal(members)
 		resp, err := t.base().RoundTrip(withBody(r, body))

@@ -47,10 +47,11 @@ func anthropicAt(address string, keys http.Header, client *http.Client) llm.LLM 
 
 // A head is as much of a request to any endpoint as says whether a strategy can take it.
 type head struct {
-	Model            string
-	Tools, Functions []json.RawMessage
-	ToolChoice       json.RawMessage `json:"tool_choice"`
-	Messages, Input  json.RawMessage
+	Model           string
+	Tools           []rawObject
+	Functions       []json.RawMessage
+	ToolChoice      json.RawMessage `json:"tool_choice"`
+	Messages, Input json.RawMessage
 
 	Previous          string `json:"previous_response_id"`
 	Conversation      json.RawMessage
@@ -68,11 +69,17 @@ func (h *head) whyNoStrategy(reasonsAfterTools bool) string {
 		return "the request needs a stored response"
 	case len(h.Functions) > 0, len(h.Tools) > 0 && choice.Type != "none" && !reasonsAfterTools:
 		return "the request brings its own tools"
+	case slices.ContainsFunc(h.Tools, isNoFunction):
+		return "the request has a tool that is no function"
 	}
 	if last := h.lastRole(); last == llm.RoleAssistant || last == llm.RoleTool && !reasonsAfterTools {
 		return "the last turn is not the user's"
 	}
 	return ""
+}
+
+func isNoFunction(tool rawObject) bool {
+	return textAt(tool, "type") != "function" && tool["input_schema"] == nil
 }
 
 func (h *head) lastRole() llm.Role {

@@ -2,6 +2,8 @@ package gateway_test
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -94,6 +96,32 @@ func TestClientReasonsAtEachEndpointOfTheRequestsOwnServer(t *testing.T) {
 		assert.Contains(t, string(body), "The answer is 85.")
 		require.Len(t, server.Requests(), 3)
 		assert.Equal(t, []string{path, `"m"`}, []string{server.Requests()[0].URL.Path, server.Requests()[0].Field("model")})
+	}
+}
+
+func TestClientKeepsWhatAStrategyMadeFromTheServer(t *testing.T) {
+	server := wiretest.Start(t, upstreamReply)
+	client := gateway.Client(&reasoning.Engine{LLM: llmtest.New(t).Always("*", worked), ReasonAfterTools: true})
+	ask := func(path, members string) string {
+		resp, err := client.Post(server.URL+path, "application/json", strings.NewReader("{"+members+"}"))
+		require.NoError(t, err)
+		defer resp.Body.Close()
+		body, _ := io.ReadAll(resp.Body)
+		return string(body)
+	}
+	response := ask(responses, `"model": "m+cot", `+input)
+	message := ask(anthropic, `"model": "m+cot", "thinking": {"type": "adaptive"}, `+question)
+	items, _ := json.Marshal(at(response, "output"))
+	blocks, _ := json.Marshal(at(message, "content"))
+	assert.Contains(t, ask(responses, fmt.Sprintf(`"model": "m", "previous_response_id": %q, %s`, at(response, "id"), input)), "stored nowhere")
+
+	ask(responses, `"model": "m+cot", "tools": [{"type": "web_search"}], "input": `+string(items))
+	ask(anthropic, `"model": "m", "messages": [{"role": "assistant", "content": `+string(blocks)+`}]`)
+	ask(responses, `"model": "m+cot", "tools": [{"type": "web_search"}], "input": "The answer is 85."`)
+	require.Len(t, server.Requests(), 3)
+	for _, sent := range server.Requests() {
+		assert.Contains(t, sent.Body, "The answer is 85.")
+		assert.NotRegexp(t, `17 \* 5|"id"`, sent.Body)
 	}
 }
 

@@ -66,8 +66,9 @@ func (f *fallback) Generate(ctx context.Context, req Request) (Response, error) 
 	streamed := watchStream(&req)
 	var spent Usage
 	var failures []error
-	for _, m := range f.restingLast() {
-		resp, err := m.Generate(ctx, f.requestFor(m, req))
+	members, fresh := f.restingLast()
+	for i, m := range members {
+		resp, err := m.Generate(context.WithValue(ctx, fallbackKey{}, i+1 < fresh), f.requestFor(m, req))
 		spent = spent.Add(resp.Usage)
 		resp.Usage = spent
 		if m.mark != "" {
@@ -78,7 +79,9 @@ func (f *fallback) Generate(ctx context.Context, req Request) (Response, error) 
 			return resp, err
 		}
 		m.restAfter(err)
-		if mayBeElsewhere := isOutage(err) || errors.Is(err, ErrContextOverflow); !mayBeElsewhere || *streamed {
+		// What one of the others refuses, such as tools, the first may still take.
+		mayBeElsewhere := isOutage(err) || errors.Is(err, ErrContextOverflow) || err != nil && m.mark != ""
+		if !mayBeElsewhere || *streamed {
 			return resp, err
 		}
 		if resp.Fallback != "" {
@@ -86,7 +89,27 @@ func (f *fallback) Generate(ctx context.Context, req Request) (Response, error) 
 		}
 		failures = append(failures, err)
 	}
-	return Response{Usage: spent}, errors.Join(failures...)
+	return Response{Usage: spent}, joinFailures(failures)
+}
+
+// joinFailures keeps only the words of an overflow beside an outage. A caller would shorten
+// its chat for it, where it should try again.
+func joinFailures(failures []error) error {
+	hadOutage := slices.ContainsFunc(failures, isOutage)
+	for i, err := range failures {
+		if hadOutage && errors.Is(err, ErrContextOverflow) {
+			failures[i] = errors.New(err.Error())
+		}
+	}
+	return errors.Join(failures...)
+}
+
+type fallbackKey struct{}
+
+// hasFallback reports whether a model that is not resting stands ready for a call.
+func hasFallback(ctx context.Context) bool {
+	has, _ := ctx.Value(fallbackKey{}).(bool)
+	return has
 }
 
 // watchStream returns a flag that is set once a part of req's reply has reached the caller.
@@ -106,7 +129,8 @@ func isOutage(err error) bool {
 		func(kind error) bool { return errors.Is(err, kind) })
 }
 
-func (f *fallback) restingLast() []*member {
+// restingLast returns all the members, and how many of them are not resting.
+func (f *fallback) restingLast() ([]*member, int) {
 	var fresh, resting []*member
 	now := time.Now().UnixNano()
 	for _, m := range f.members {
@@ -116,7 +140,7 @@ func (f *fallback) restingLast() []*member {
 			fresh = append(fresh, m)
 		}
 	}
-	return append(fresh, resting...)
+	return append(fresh, resting...), len(fresh)
 }
 
 func (m *member) restAfter(err error) {

@@ -132,3 +132,25 @@ func TestTheTraceAndTheCostNameTheModelThatAnswered(t *testing.T) {
 	_, err = engine.Ask(t.Context(), "What are 5 boxes of 17 eggs?")
 	assert.ErrorContains(t, err, "price", "a budget in money cannot go by the wrong model's price")
 }
+
+func TestARestingModelTakesWhatItsFallbackRefuses(t *testing.T) {
+	for _, refusal := range []error{llm.ErrToolsUnsupported, llm.ErrContextOverflow} {
+		first := llmtest.New(t, failure(llm.ErrUnavailable), llmtest.Text("back"))
+		model := llm.WithFallback(first, llmtest.New(t).Always("*", llmtest.Fail(refusal)))
+		_, err := model.Generate(t.Context(), greeting())
+		require.ErrorIs(t, err, llm.ErrUnavailable)
+		require.NotErrorIs(t, err, llm.ErrContextOverflow, "or the caller would shorten its chat")
+		_, err = model.Generate(t.Context(), greeting())
+		require.NoError(t, err)
+	}
+}
+
+func TestALimitDoesNotHoldUpAFailover(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		busy := llmtest.New(t, llmtest.Fail(&llm.Error{Kind: llm.ErrRateLimit, Retryable: true, RetryAfter: time.Minute}))
+		start := time.Now()
+		_, err := llm.WithFallback(llm.WithLimit(busy, llm.Limit{}), llmtest.New(t, llmtest.Text("spare"))).Generate(t.Context(), greeting())
+		require.NoError(t, err)
+		assert.Zero(t, time.Since(start))
+	})
+}

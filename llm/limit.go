@@ -33,8 +33,8 @@ const (
 // A rate limit of the server's slows them all: none begins for as long as it asks, and half as
 // many go on at once, a number that grows back as they succeed. So even the zero Limit finds
 // what a server allows. The call that was refused goes again first, in place of the client's own
-// retry. It fails after six refusals between which no call succeeded, or if the server asks for
-// over a minute.
+// retry. It fails after six refusals with no other call in flight and no success between them,
+// or if the server asks for over a minute. Under [WithFallback] it goes to the next model instead.
 func WithLimit(next LLM, limit Limit) LLM {
 	return &limiter{middleware: middleware{next}, limit: limit, window: math.Inf(1)}
 }
@@ -78,7 +78,7 @@ func (l *limiter) Generate(ctx context.Context, req Request) (Response, error) {
 		spent = spent.Add(resp.Usage)
 		resp.Usage = spent
 		asked, mayPass := retryable(err)
-		if !errors.Is(err, ErrRateLimit) || !mayPass || *streamed || asked > longestPause {
+		if !errors.Is(err, ErrRateLimit) || !mayPass || *streamed || asked > longestPause || hasFallback(ctx) {
 			return resp, err
 		}
 
@@ -86,9 +86,11 @@ func (l *limiter) Generate(ctx context.Context, req Request) (Response, error) {
 		if successes != l.successes {
 			refusals, successes = 0, l.successes
 		}
+		if l.inFlight == 0 { // beside others, it may only have been one too many
+			refusals++
+		}
 		l.mu.Unlock()
 		refusal = err
-		refusals++
 		if refusals == maxRefusals {
 			return resp, err
 		}

@@ -20,6 +20,7 @@ import (
 // A busyServer takes a second for a call, and refuses those beyond its slots.
 type busyServer struct {
 	slots             int64
+	slowness          time.Duration // more for a call, and a 400th of it to refuse one
 	inFlight, refused atomic.Int64
 }
 
@@ -27,9 +28,10 @@ func (s *busyServer) Generate(context.Context, llm.Request) (llm.Response, error
 	defer s.inFlight.Add(-1)
 	if s.inFlight.Add(1) > s.slots {
 		s.refused.Add(1)
+		time.Sleep(s.slowness / 400)
 		return llm.Response{}, &llm.Error{Kind: llm.ErrRateLimit, Status: 429, Retryable: true}
 	}
-	time.Sleep(time.Second)
+	time.Sleep(time.Second + s.slowness)
 	return llm.Response{Message: llm.Assistant("The answer is 85."), Finish: llm.FinishStop}, nil
 }
 
@@ -37,7 +39,7 @@ func (s *busyServer) Generate(context.Context, llm.Request) (llm.Response, error
 func sureVotes(ctx context.Context, model llm.LLM) int64 {
 	var sure atomic.Int64
 	var votes sync.WaitGroup
-	engine := &reasoning.Engine{LLM: model}
+	engine := &reasoning.Engine{LLM: model, Budget: reasoning.Budget{Timeout: -1}}
 	for range 200 {
 		votes.Go(func() {
 			trace, err := engine.Solve(ctx, reasoning.Task{Question: "What is 17 * 5?", Strategy: reasoning.SelfConsistency{}})
@@ -61,6 +63,10 @@ func TestVotesUnderLoadKeepTheirConfidence(t *testing.T) {
 			}
 		})
 	}
+	synctest.Test(t, func(t *testing.T) {
+		slow := &busyServer{slots: 8, slowness: 19 * time.Second}
+		assert.EqualValues(t, 200, sureVotes(t.Context(), llm.WithLimit(slow, llm.Limit{})), "with slow replies")
+	})
 	synctest.Test(t, func(t *testing.T) {
 		assert.Less(t, sureVotes(t.Context(), llm.WithRetry(&busyServer{slots: 8}, llm.Retry{})), int64(100), "without a limit")
 	})

@@ -22,6 +22,8 @@ type Budget struct {
 
 var errSpent = fmt.Errorf("tune: %w", reasoning.ErrBudget)
 
+var errUnpriced = errors.New("tune: a budget in money needs Engine.Prices for each model that answers, rewrites or judges")
+
 func (b Budget) covers(u reasoning.Usage) bool {
 	return (b.Calls == 0 || u.Calls <= b.Calls) &&
 		(b.Tokens == 0 || u.InputTokens+u.OutputTokens <= b.Tokens) &&
@@ -34,7 +36,7 @@ func (s *search) checkBudget() error {
 	case b.Calls < 0 || b.Tokens < 0 || !(b.Cost >= 0):
 		return errors.New("tune: the Budget is negative; use 0 for no limit")
 	case b.Cost > 0 && len(s.Engine.Prices) == 0:
-		return errors.New("tune: a budget in money needs Engine.Prices")
+		return errUnpriced
 	case b.Calls > 0 && b.Calls < fewest:
 		return fmt.Errorf("tune: a budget of %d calls is too small, since one trial and the test need %d; "+
 			"raise it, or use fewer rows for validation and the test", b.Calls, fewest)
@@ -144,13 +146,16 @@ func (m *meter) addRun(key string, u reasoning.Usage, wasStored bool) {
 	case !m.counted[key]:
 		m.spent = m.spent.Add(u)
 	}
+	if m.limit.Cost > 0 && u.Unpriced > 0 {
+		m.stop(errUnpriced)
+	}
 	if m.counted == nil {
 		m.counted = map[string]bool{}
 	}
 	m.counted[key] = true
 }
 
-func (m *meter) addCost(cost float64) { m.addRun("", reasoning.Usage{Cost: cost}, false) }
+func (m *meter) addCost(u reasoning.Usage) { m.addRun("", u, false) }
 
 func (m *meter) reserve(u reasoning.Usage) {
 	m.mu.Lock()

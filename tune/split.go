@@ -43,14 +43,18 @@ const minRows = 5
 
 // Split deals questions out by the seed. Those that differ only in case, spacing and
 // punctuation stay on one side, and a question keeps its side when rows are reordered.
+// For validation and the test, only the first of them is kept: a repeat is no more evidence.
 func Split(questions []eval.Question, opts SplitOptions) (Splits, error) {
 	if opts.Validation < 0 || opts.Test < 0 {
 		return Splits{}, errors.New("tune: the size of a split is negative; use 0 for the default")
 	}
-	splits := Splits{Seed: opts.Seed, Test: withIDs(opts.TestRows)}
+	splits := Splits{Seed: opts.Seed}
 	inTest := map[string]bool{}
-	for i := range splits.Test {
-		inTest[identityOf(&splits.Test[i])] = true
+	for _, q := range withIDs(opts.TestRows) {
+		if identity := identityOf(&q); !inTest[identity] {
+			inTest[identity] = true
+			splits.Test = append(splits.Test, q)
+		}
 	}
 	groups := map[string][]eval.Question{} // by a lot that the seed draws for each identity
 	for _, q := range withIDs(questions) {
@@ -61,13 +65,13 @@ func Split(questions []eval.Question, opts SplitOptions) (Splits, error) {
 	}
 
 	validation := cmp.Or(opts.Validation, min(200, len(questions)/5))
-	test := cmp.Or(len(opts.TestRows), opts.Test, min(500, len(questions)/4))
+	test := cmp.Or(len(splits.Test), opts.Test, min(500, len(questions)/4))
 	for _, lot := range slices.Sorted(maps.Keys(groups)) {
 		switch group := groups[lot]; {
 		case len(splits.Test) < test:
-			splits.Test = append(splits.Test, group...)
+			splits.Test = append(splits.Test, group[0])
 		case len(splits.Validation) < validation:
-			splits.Validation = append(splits.Validation, group...)
+			splits.Validation = append(splits.Validation, group[0])
 		default:
 			splits.Train = append(splits.Train, group...)
 		}

@@ -42,11 +42,10 @@ func TestRepeatsStayOnOneSide(t *testing.T) {
 		questions = append(questions, q)
 	}
 	splits := split(t, questions)
-	for _, side := range [][]eval.Question{splits.Train, splits.Validation, splits.Test} {
-		for pair := range slices.Chunk(side, 2) {
-			assert.Contains(t, pair[1].Text, strings.ToUpper(pair[0].Text))
-		}
+	for pair := range slices.Chunk(splits.Train, 2) {
+		assert.Contains(t, pair[1].Text, strings.ToUpper(pair[0].Text))
 	}
+	assert.Equal(t, 50, len(splits.Train)/2+len(splits.Validation)+len(splits.Test), "and only training has both")
 }
 
 func TestTestRowsOfTheirOwnShareTheLabelsAndNoRow(t *testing.T) {
@@ -57,4 +56,10 @@ func TestTestRowsOfTheirOwnShareTheLabelsAndNoRow(t *testing.T) {
 	assert.Equal(t, reasoning.OneOf("blue", "green", "grey", "red"), splits.Train[0].Format)
 	assert.Equal(t, "red", splits.Test[10].Answer)
 	assert.Equal(t, "RED", test[10].Answer)
+}
+
+func TestRepeatsAreNoMoreEvidence(t *testing.T) {
+	few := tickets(4)
+	_, err := tune.Split(slices.Repeat(few, 10), tune.SplitOptions{})
+	require.ErrorContains(t, err, "label more questions")
 }

@@ -82,8 +82,6 @@ const maxFailed = 0.05
 
 // measure returns a candidate's result for each of the rows.
 func (s *search) measure(ctx context.Context, name string, c candidate, rows []eval.Question) ([]eval.Result, error) {
-	engine := *s.Engine
-	c.tuning.Apply(&engine)
 	results := make([]eval.Result, len(rows))
 	var failed []int
 	for i := range rows {
@@ -94,7 +92,7 @@ func (s *search) measure(ctx context.Context, name string, c candidate, rows []e
 		for i, at := range failed {
 			asked[i] = rows[at]
 		}
-		answered, err := s.ask(ctx, name, &engine, c.strategy, asked)
+		answered, err := s.ask(ctx, name, c, asked)
 		if err != nil {
 			return nil, err
 		}
@@ -113,18 +111,24 @@ func (s *search) measure(ctx context.Context, name string, c candidate, rows []e
 	return results, nil
 }
 
-func (s *search) ask(ctx context.Context, name string, e *reasoning.Engine, strategy string, rows []eval.Question) ([]eval.Result, error) {
+func (s *search) ask(ctx context.Context, name string, c candidate, rows []eval.Question) ([]eval.Result, error) {
+	engine := *s.Engine
+	c.tuning.Apply(&engine)
+	setup := s.Setup
+	if vote := c.tuning.Vote; vote != nil { // an Experiment sees only the name of a strategy
+		setup += fmt.Sprint(" with a vote of ", *vote)
+	}
 	ctx, stop := s.meter.watch(ctx)
 	defer stop()
 	done := 0
 	experiment := eval.Experiment{
-		Engine:      e,
-		Strategies:  []string{strategy},
+		Engine:      &engine,
+		Strategies:  []string{c.strategy},
 		Grade:       s.Grade,
 		Judge:       s.Judge,
 		Parallel:    s.Parallel,
 		KeepReplies: true,
-		Setup:       s.Setup,
+		Setup:       setup,
 		OnResult: func(r eval.Result, trace *reasoning.Trace) {
 			s.meter.addRun(r.Key+r.Strategy+r.ID, r.Usage, trace == nil)
 			done++
@@ -138,7 +142,7 @@ func (s *search) ask(ctx context.Context, name string, e *reasoning.Engine, stra
 	}
 	report, err := experiment.Run(ctx, rows)
 	if report.Judge != nil {
-		s.meter.addCost(report.Judge.Usage.Cost)
+		s.meter.addCost(report.Judge.Usage)
 	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)

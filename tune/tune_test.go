@@ -246,7 +246,7 @@ func TestWorkedExamplesComeFromItsOwnRightRuns(t *testing.T) {
 	for _, example := range report.Tuning.Examples {
 		assert.Equal(t, []string{"Add it to itself."}, example.Steps)
 	}
-	assert.Equal(t, tune.Answer{Number: true}, report.Tuning.Answer)
+	assert.Equal(t, eval.AnswerFormat{Number: true}, report.Tuning.Answer)
 	assert.Nil(t, report.Tuning.Fit, "auto keeps its routes")
 }
 

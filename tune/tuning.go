@@ -1,10 +1,8 @@
 package tune
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,7 +10,6 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
-	"github.com/reasoning/reasoning/internal/classes"
 	"github.com/reasoning/reasoning/internal/defaults"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/stored"
@@ -31,7 +28,7 @@ type Tuning struct {
 	Instructions string            `json:"instructions,omitempty"`
 	Prompts      map[string]string `json:"prompts,omitempty"`
 	// Answer is the format that all the questions had, if they had one that can be stored.
-	Answer Answer `json:"answer,omitzero"`
+	Answer eval.AnswerFormat `json:"answer,omitzero"`
 	// Fit has the routes and any promise. If it is nil, the Engine's routes stay.
 	Fit *eval.Fit `json:"fit,omitempty"`
 	// Vote, if set, is the strategy "tuned", which Fit leads to.
@@ -42,14 +39,6 @@ type Tuning struct {
 	Examples     []reasoning.Example `json:"examples,omitempty"`
 	// Seen has a hash of each row that it was tuned on, sorted, for [Tuning.Saw].
 	Seen []string `json:"seen,omitempty"`
-}
-
-// An Answer is a [reasoning.Format] that can be stored. At most one field is set.
-type Answer struct {
-	Labels []string        `json:"labels,omitempty"`
-	Number bool            `json:"number,omitempty"`
-	YesNo  bool            `json:"yes_no,omitempty"`
-	Schema json.RawMessage `json:"schema,omitempty"`
 }
 
 // A Vote is a fixed number of samples of the named strategy, or of the default for a vote.
@@ -65,53 +54,18 @@ func startFrom(e *reasoning.Engine, questions []eval.Question) Tuning {
 		Defaults:     cmp.Or(e.Defaults, defaults.Of(e.LLM), len(prompt.Versions)),
 		Instructions: e.Instructions,
 		Prompts:      e.Prompts,
-		Answer:       answerOf(questions),
+		Answer:       eval.AnswerFormatOf(questions),
 		ShowExamples: e.ShowExamples,
 		Examples:     e.Examples,
 	}
-}
-
-func answerOf(questions []eval.Question) Answer {
-	format := questions[0].Format
-	switch {
-	case hasClasses(questions):
-		return Answer{Labels: format.Options()}
-	case slices.ContainsFunc(questions, func(q eval.Question) bool { return q.Format.String() != format.String() }):
-		return Answer{}
-	}
-	var wrapper struct {
-		Properties struct{ Answer json.RawMessage }
-	}
-	_ = json.Unmarshal(format.Schema(), &wrapper)          // most formats have none
-	if bytes.Contains(format.Schema(), []byte(`"$ref"`)) { // what it refers to may lie outside the answer's part
-		return Answer{}
-	}
-	return Answer{Number: format == reasoning.Number, YesNo: format == reasoning.YesNo, Schema: wrapper.Properties.Answer}
-}
-
-func (a Answer) format() reasoning.Format {
-	switch {
-	case a.Labels != nil:
-		return reasoning.OneOf(a.Labels...)
-	case a.Number:
-		return reasoning.Number
-	case a.YesNo:
-		return reasoning.YesNo
-	case a.Schema != nil:
-		return reasoning.FormatOfSchema(a.Schema)
-	}
-	return reasoning.Format{}
 }
 
 // Apply gives e the tuned settings. Its other prompts and strategies stay.
 func (t *Tuning) Apply(e *reasoning.Engine) {
 	e.Defaults, e.Instructions = t.Defaults, t.Instructions
 	e.Examples, e.ShowExamples = t.Examples, t.ShowExamples
-	e.Format = cmp.Or(t.Answer.format(), e.Format)
 	e.Prompts = with(e.Prompts, t.Prompts)
-	if t.Answer.Labels != nil {
-		e.Instructions = classes.Instructions(e, reasoning.Task{Format: e.Format})
-	}
+	t.Answer.Apply(e)
 	if t.Fit != nil {
 		t.Fit.Apply(e)
 	}

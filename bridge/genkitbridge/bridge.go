@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"strings"
 
 	"github.com/firebase/genkit/go/ai"
 	"github.com/firebase/genkit/go/genkit"
@@ -16,10 +17,12 @@ import (
 )
 
 // LLM returns a Genkit model as one of ours. The temperature and the like go to it as a map with
-// the names of [ai.GenerationCommonConfig]. Request.Options are added to that.
+// the names of [ai.GenerationCommonConfig], or under the plugins openai and anthropic with those of
+// the vendor. Request.Options are added to that.
 func LLM(model ai.Model) llm.LLM {
+	plugin, _, _ := strings.Cut(model.Name(), "/")
 	return bridge.LLM(model.Name(), func(ctx context.Context, req llm.Request, text *wire.Text) (llm.Response, string, error) {
-		request, err := toRequest(req)
+		request, err := toRequest(plugin, req)
 		if err != nil {
 			return llm.Response{}, "", err
 		}

@@ -61,3 +61,15 @@ func TestAToolOfAPlainStringIsRefused(t *testing.T) {
 	_, err := genkitbridge.Tool(genkit.DefineTool(genkit.Init(t.Context()), "echo", "Repeats.", echo))
 	require.ErrorIs(t, err, llm.ErrUnsupported)
 }
+
+func TestAVendorsPluginGetsItsOwnNames(t *testing.T) {
+	var config any
+	theirs := genkit.DefineModel(genkit.Init(t.Context()), "anthropic/m", nil,
+		func(_ context.Context, request *ai.ModelRequest, _ ai.ModelStreamCallback) (*ai.ModelResponse, error) {
+			config = request.Config
+			return &ai.ModelResponse{Message: ai.NewModelTextMessage("hi")}, nil
+		})
+	_, err := genkitbridge.LLM(theirs).Generate(t.Context(), llm.Request{Messages: []llm.Message{llm.User("hi")}, MaxTokens: 9})
+	require.NoError(t, err)
+	assert.Equal(t, map[string]any{"max_tokens": 9.0}, config)
+}

@@ -1,6 +1,7 @@
 package genkitbridge
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -22,14 +23,22 @@ type config struct {
 	Stop        []string `json:"stopSequences,omitempty"`
 }
 
-func toRequest(req llm.Request) (*ai.ModelRequest, error) {
+// vendorNames are those of the plugins that read their vendor's settings, and not the common ones.
+var vendorNames = map[string]map[string]string{
+	"openai":    {"maxOutputTokens": "max_completion_tokens", "topP": "top_p", "stopSequences": "stop"},
+	"anthropic": {"maxOutputTokens": "max_tokens", "topP": "top_p", "stopSequences": "stop_sequences"},
+}
+
+func toRequest(plugin string, req llm.Request) (*ai.ModelRequest, error) {
 	common, err := bridge.Convert[map[string]any](config{Temperature: req.Temperature, TopP: req.TopP, MaxTokens: req.MaxTokens, Stop: req.Stop})
 	if err != nil {
 		return nil, err
 	}
 	settings := map[string]any{}
 	maps.Copy(settings, req.Options)
-	maps.Copy(settings, common)
+	for name, value := range common {
+		settings[cmp.Or(vendorNames[plugin][name], name)] = value
+	}
 	request := &ai.ModelRequest{Config: settings}
 
 	for _, t := range req.Tools {

@@ -3,6 +3,7 @@ package langchaingobridge
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/tmc/langchaingo/llms"
 
@@ -56,6 +57,9 @@ func fromMessages(messages []llms.MessageContent) (out []llm.Message, err error)
 			case llms.ImageURLContent:
 				m.Images = append(m.Images, llm.Image{URL: part.URL})
 			case llms.BinaryContent:
+				if !strings.HasPrefix(part.MIMEType, "image/") {
+					return nil, bridge.Unsupported(fmt.Sprintf("a part of the type %q", part.MIMEType))
+				}
 				m.Images = append(m.Images, llm.Image{Data: part.Data, MediaType: part.MIMEType})
 			case llms.ToolCall:
 				m.ToolCalls = append(m.ToolCalls, fromCall(part))

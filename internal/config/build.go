@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/eval"
 	"github.com/reasoning/reasoning/internal/builtin"
 	"github.com/reasoning/reasoning/internal/connect"
 	"github.com/reasoning/reasoning/internal/document"
@@ -95,6 +96,7 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 	if err != nil {
 		return nil, err
 	}
+	f.Answer.format().Apply(e)
 	use := slices.Concat(f.DefaultTools, add.Use)
 	for i, command := range add.MCP {
 		name := "--mcp " + strconv.Itoa(i+1)
@@ -187,6 +189,14 @@ func (f *File) setConfidence(e *reasoning.Engine) (err error) {
 		return f.errorAt(f.node("calibration").Line, "%w", err)
 	}
 	return nil
+}
+
+func (a Answer) format() eval.AnswerFormat {
+	format := eval.AnswerFormat{Labels: a.Labels, Number: a.Number, YesNo: a.YesNo}
+	if a.Schema != "" {
+		format.Schema = []byte(a.Schema)
+	}
+	return format
 }
 
 func (f *File) applyTuning(e *reasoning.Engine) (*tune.Tuning, error) {

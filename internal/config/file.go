@@ -35,6 +35,7 @@ type File struct {
 	ShowExamples  int     `yaml:"show_examples" json:",omitempty"`
 	MinConfidence float64 `yaml:"min_confidence" json:",omitempty"`
 	Tuning        string  `yaml:"tuning" json:",omitempty"`
+	Answer        Answer  `yaml:"answer" json:",omitzero"`
 
 	Classifier  string  `yaml:"classifier"`
 	Routes      []Route `yaml:"routes"`
@@ -60,6 +61,14 @@ type Model struct {
 	Fallback []string `yaml:"fallback,omitempty,flow" json:",omitempty"`
 	// Limit changes no result, so it is no part of their keys.
 	Limit *Limit `yaml:"limit,omitempty,flow" json:"-"`
+}
+
+// An Answer is an [eval.AnswerFormat].
+type Answer struct {
+	Labels []string `yaml:"labels,omitempty,flow"`
+	Number bool     `yaml:"number,omitempty"`
+	YesNo  bool     `yaml:"yes_no,omitempty"`
+	Schema string   `yaml:"schema,omitempty"`
 }
 
 // A Limit is an [llm.Limit].

@@ -6,8 +6,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -21,9 +23,11 @@ type Recommendation struct {
 	// Fit is an evaluation's, and Calibration the name of its file, or empty.
 	Fit         *eval.Fit
 	Calibration string
-	// Tuning is the name of a tuning's file, in place of those. TuningHasRoutes drops the file's own.
+	// Tuning is the name of a tuning's file, in place of those. TuningHasRoutes drops the file's
+	// routes and calibration, and TuningHasVote its threshold.
 	Tuning          string
 	TuningHasRoutes bool
+	TuningHasVote   bool
 	Model           string
 	// The rest came from flags.
 	Tools          []string
@@ -46,6 +50,11 @@ type member struct {
 func (f *File) Recommend(r Recommendation) ([]byte, error) {
 	root := *cmp.Or(f.root, &yaml.Node{Kind: yaml.MappingNode})
 	root.Content, root.HeadComment, root.Style = slices.Clone(root.Content), r.Comment, 0
+	if len(root.Content) > 0 && strings.Contains(root.Content[0].HeadComment, "Written by reason") {
+		first := *root.Content[0]
+		first.HeadComment = "" // its figures are of an earlier run
+		root.Content[0] = &first
+	}
 	members := f.settingsOf(r)
 	if r.Fit != nil {
 		members = append(members, f.membersOfFit(r)...)
@@ -101,19 +110,29 @@ func (f *File) membersOfFit(r Recommendation) []member {
 		routes = append(routes, Route{When: When{Level: level}, Strategy: r.Fit.ByLevel[level]})
 	}
 	promise := cmp.Or(r.Fit.Promise, &eval.Promise{})
+	answer := f.Answer
+	if asked := r.Fit.Answer; r.Fit.Promise != nil {
+		answer = Answer{Labels: asked.Labels, Number: asked.Number, YesNo: asked.YesNo, Schema: string(asked.Schema)}
+	}
 	return []member{
 		{"classifier", "rules", true},
 		{"routes", append(routes, Route{Strategy: r.Fit.Strategy}), true},
 		{"calibration", r.Calibration, r.Calibration != ""},
 		{"min_confidence", promise.MinConfidence, promise.MinConfidence > 0},
+		{"answer", answer, !reflect.ValueOf(answer).IsZero()},
 		f.movedPath("tuning", f.Tuning),
 	}
 }
 
 func (f *File) membersOfTuning(r Recommendation) []member {
-	members := []member{{"tuning", r.Tuning, true}, {key: "instructions"}, {key: "min_confidence"}, {key: "calibration"}}
+	members := []member{{"tuning", r.Tuning, true}, {key: "instructions"}, {key: "answer"}}
 	if r.TuningHasRoutes {
-		members = append(members, member{key: "routes"})
+		members = append(members, member{key: "routes"}, member{key: "calibration"})
+	} else {
+		members = append(members, f.movedPath("calibration", f.Calibration))
+	}
+	if r.TuningHasVote {
+		members = append(members, member{key: "min_confidence"})
 	}
 	return members
 }

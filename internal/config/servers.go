@@ -37,8 +37,10 @@ func (f *File) models(add Additions) (*Models, error) {
 		if err != nil {
 			return nil, err
 		}
+		// Under another protocol, a vendor's address and key are not those of the entry.
+		keepsItsServer := f.Models[name].BaseURL != "" || server.Protocol == add.Server.Protocol
 		switch flags := add.Server.BaseURL+add.Server.Protocol != ""; {
-		case name == m.Default && flags && add.Server.BaseURL == "":
+		case name == m.Default && flags && add.Server.BaseURL == "" && keepsItsServer:
 			server.Protocol = add.Server.Protocol
 		case name == m.Default && flags || server.BaseURL+server.Protocol+server.KeyVariable == "":
 			server.BaseURL, server.Protocol, server.KeyVariable = given.BaseURL, given.Protocol, given.KeyVariable

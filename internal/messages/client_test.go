@@ -64,6 +64,8 @@ func TestRequestBody(t *testing.T) {
 			map[string]string{"output_config": ""}},
 		"thinking takes no temperature": {llm.Request{Effort: llm.EffortHigh, Temperature: new(0.7)},
 			map[string]string{"thinking": `{"type":"adaptive","display":"summarized"}`, "output_config": `{"effort":"high"}`, "temperature": ""}},
+		"one call at a time": {llm.Request{Tools: []llm.ToolSpec{{Name: "f"}}, Options: map[string]any{"parallel_tool_calls": false}},
+			map[string]string{"tool_choice": `{"type":"auto","disable_parallel_tool_use":true}`, "parallel_tool_calls": ""}},
 		"a long reply is streamed": {llm.Request{MaxTokens: 30000}, map[string]string{"stream": "true"}},
 		"a forced tool":            {llm.Request{Tools: []llm.ToolSpec{{Name: "f"}}, ToolChoice: "f"}, map[string]string{"tool_choice": `{"type":"tool","name":"f"}`}},
 	} {

@@ -90,8 +90,9 @@ type thinking struct {
 }
 
 type toolChoice struct {
-	Type string `json:"type"`
-	Name string `json:"name,omitempty"`
+	Type       string `json:"type"`
+	Name       string `json:"name,omitempty"`
+	OneAtATime bool   `json:"disable_parallel_tool_use,omitempty"`
 }
 
 type output struct {
@@ -167,6 +168,7 @@ func (p *plan) setThinking(effort llm.Effort, h habits) {
 		if effort != llm.EffortOn && !h.noEffort {
 			p.Output.Effort = effort
 		}
+		p.warn(effort != llm.EffortOn && h.noEffort, wire.LeftOut("this effort"))
 	}
 }
 
@@ -196,6 +198,12 @@ func (p *plan) setToolChoice(req llm.Request, h habits) {
 	default:
 		p.ToolChoice = &toolChoice{Type: "tool", Name: req.ToolChoice}
 	}
+	if req.Options[wire.ParallelCalls] == false && len(req.Tools) > 0 && req.ToolChoice != "none" {
+		p.ToolChoice = cmp.Or(p.ToolChoice, &toolChoice{Type: "auto"})
+		p.ToolChoice.OneAtATime = true
+	}
 }
 
-func (p *plan) forcesTool() bool { return p.ToolChoice != nil && p.ToolChoice.Type != "none" }
+func (p *plan) forcesTool() bool {
+	return p.ToolChoice != nil && (p.ToolChoice.Type == "any" || p.ToolChoice.Type == "tool")
+}

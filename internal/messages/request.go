@@ -94,7 +94,7 @@ func withOptions(fields json.RawMessage, options map[string]any) (json.RawMessag
 		return nil, err
 	}
 	for name, value := range options {
-		if own[name] != nil || name == "stream" {
+		if own[name] != nil || name == "stream" || name == wire.ParallelCalls {
 			continue
 		}
 		raw, err := json.Marshal(value)

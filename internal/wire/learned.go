@@ -109,6 +109,9 @@ func (r Refusal) MostTokens(asked int) int {
 	return most
 }
 
+// ParallelCalls is the option of OpenAI's that clients of the gateway send to any model.
+const ParallelCalls = "parallel_tool_calls"
+
 // LeftOut is the warning for a part of a request that the server did not get.
 func LeftOut(what string) string { return "the model does not take " + what + ", so it was left out" }
 

@@ -53,13 +53,14 @@ func TestRequestBody(t *testing.T) {
 		`"thinkingLevel":"HIGH"`:                    {Messages: hi, Effort: llm.EffortHigh},
 		`"thinkingBudget":0`:                        {Messages: hi, Effort: llm.EffortNone},
 		`"allowedFunctionNames":["f"]`:              {Messages: hi, Tools: []llm.ToolSpec{{Name: "f"}}, ToolChoice: "f"},
-		`"topK":5`:                                  {Messages: hi, Options: map[string]any{"topK": 5}},
+		`"topK":5`:                                  {Messages: hi, Options: map[string]any{"topK": 5, "parallel_tool_calls": false}},
 		`"thoughtSignature":"c2tpcF90aG91Z2h0`:      {Messages: []llm.Message{hi[0], foreignCall, {Role: llm.RoleTool, ToolCallID: "1"}}},
 	} {
 		srv := wiretest.Start(t, hello)
 		_, err := clientAt(t, srv.URL).Generate(t.Context(), req)
 		require.NoError(t, err)
 		assert.Contains(t, srv.Requests()[0].Body, want)
+		assert.NotContains(t, srv.Requests()[0].Body, "parallel")
 	}
 }
 

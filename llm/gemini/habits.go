@@ -89,6 +89,9 @@ func (h habits) warnings(req llm.Request) (out []string) {
 	if len(req.Schema) > 0 && !h.enforcesSchema(req) {
 		out = append(out, wire.SchemaInPrompt)
 	}
+	if req.Options[wire.ParallelCalls] == false {
+		out = append(out, wire.LeftOut(wire.ParallelCalls))
+	}
 	if h.maxTokens(req) < req.MaxTokens {
 		out = append(out, wire.Lowered(h.mostTokens))
 	}

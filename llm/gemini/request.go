@@ -3,6 +3,7 @@ package gemini
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"math"
 	"mime"
 	"path"
@@ -30,8 +31,10 @@ func encode(req llm.Request, h habits) ([]*genai.Content, *genai.GenerateContent
 	if req.Seed != nil {
 		config.Seed = new(int32(*req.Seed % math.MaxInt32))
 	}
-	if len(req.Options) > 0 {
-		config.HTTPOptions.ExtraBody = map[string]any{"generationConfig": req.Options}
+	options := maps.Clone(req.Options)
+	delete(options, wire.ParallelCalls)
+	if len(options) > 0 {
+		config.HTTPOptions.ExtraBody = map[string]any{"generationConfig": options}
 	}
 	messages := req.Messages
 	if h.enforcesSchema(req) {
