@@ -12,7 +12,7 @@ import (
 func TestTheStoredRewriteOpens(t *testing.T) {
 	sample, err := os.ReadFile("../testdata/rewrite-v1.json")
 	require.NoError(t, err)
-	s := &search{Tuner: Tuner{Folder: t.TempDir()}, meter: &meter{}}
+	s := &search{Tuner: Tuner{Folder: t.TempDir()}}
 	require.NoError(t, os.Mkdir(filepath.Join(s.Folder, "rewrites"), 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(s.Folder, "rewrites", "key.json"), sample, 0o600))
 	reply, err := s.remembered("key", nil)
