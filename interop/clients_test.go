@@ -131,7 +131,11 @@ func TestPythonClients(t *testing.T) {
 	}
 	assert.Contains(t, got.Models[0], model)
 	assert.Contains(t, got.Models[1], model)
-	assert.Equal(t, []int{60, 60, 60, 60}, got.Eggs)
+	require.Len(t, got.Eggs, 4)
+	assert.NotContains(t, got.Eggs, 0, "each client has parsed a count")
+	if !live() { // a small model may give another number
+		assert.Equal(t, []int{60, 60, 60, 60}, got.Eggs)
+	}
 }
 
 func TestOllamaCommand(t *testing.T) {
