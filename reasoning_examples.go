@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/similar"
 )
@@ -15,7 +16,7 @@ func withNearestExamples(run *Run, task Task, n int) Task {
 	if isBare := task.Strategy != nil && task.Strategy.Name() == (Bare{}).Name(); n <= 0 || len(all) == 0 || isBare {
 		return task
 	}
-	index := similar.ByParts.Index(len(all), func(i int) string { return all[i].Question })
+	index := indexExamples(all, task.Format)
 	words := prompt.From(run)
 	var shown []string
 	task.Examples = nil
@@ -26,6 +27,24 @@ func withNearestExamples(run *Run, task Task, n int) Task {
 	}
 	return task.WithNotes(words.Say("examples", prompt.Values{"examples": strings.Join(shown, "\n\n")}))
 }
+
+// manyClasses is the number of labels from which an example is also judged by the others
+// with its label. With fewer, one label would crowd out the rest.
+const manyClasses = 10
+
+func indexExamples(examples []Example, format Format) *similar.Index {
+	options := format.rules().Options
+	hasManyClasses := len(options) >= manyClasses && !slices.ContainsFunc(options, isLettered)
+	return similar.ByParts.Index(len(examples), func(i int) similar.Entry {
+		if hasManyClasses {
+			return similar.Entry{Text: examples[i].Question, Class: examples[i].Answer}
+		}
+		return similar.Entry{Text: examples[i].Question}
+	})
+}
+
+// isLettered reports whether an option is one of a multiple choice, whose letter says nothing of the question.
+func isLettered(option answer.Option) bool { return len(option.Name) == 1 || option.HasLetterAndText() }
 
 func wordExample(words prompt.Writer, example Example) string {
 	answer := example.Answer

@@ -45,6 +45,28 @@ func TestATasksOwnFormatAndMinConfidenceComeFirst(t *testing.T) {
 	assert.NoError(t, err)
 }
 
+func TestAmongManyLabelsAnExampleIsAlsoJudgedByItsLabel(t *testing.T) {
+	for labels, want := range map[string]string{
+		"one two three four five six seven eight nine ten": "lost wallet today",
+		"one two three":       "lost phone",
+		"A B C D E F G H I J": "lost phone",
+	} {
+		options := strings.Fields(labels)
+		engine := reasoning.Engine{ShowExamples: 2, Format: reasoning.OneOf(options...), Examples: []reasoning.Example{
+			{Question: "lost phone", Answer: options[0]},
+			{Question: "new phone", Answer: options[0]},
+			{Question: "lost wallet today", Answer: options[1]},
+			{Question: "stolen card", Answer: options[1]},
+		}}
+		fake := llmtest.New(t, llmtest.Answer(options[1]))
+		engine.LLM = fake
+		_, err := engine.Solve(t.Context(), Task{Question: "lost card", Strategy: reasoning.Direct{}})
+		require.NoError(t, err)
+		assert.Contains(t, prompt(fake, 0), "stolen card", labels)
+		assert.Contains(t, prompt(fake, 0), want, labels)
+	}
+}
+
 func BenchmarkChoosingAmongManyExamples(b *testing.B) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	frequency := rand.NewZipf(rng, 1.1, 2, 3000)
@@ -56,8 +78,13 @@ func BenchmarkChoosingAmongManyExamples(b *testing.B) {
 		return strings.Join(words, " ")
 	}
 	examples := make([]reasoning.Example, 10_000)
+	labels := []string{"yes"}
+	for i := range 76 {
+		labels = append(labels, fmt.Sprint("label", i))
+	}
+	format := reasoning.OneOf(labels...)
 	for i := range examples {
-		examples[i] = reasoning.Example{Question: message(), Answer: "yes"}
+		examples[i] = reasoning.Example{Question: message(), Answer: labels[i%len(labels)]}
 	}
 	for name, strategy := range map[string]reasoning.Strategy{"ShowExamples": reasoning.Direct{}, "fewshot": reasoning.FewShotCoT{K: 16}} {
 		b.Run(name, func(b *testing.B) {
@@ -66,7 +93,7 @@ func BenchmarkChoosingAmongManyExamples(b *testing.B) {
 				engine.ShowExamples = 16
 			}
 			for b.Loop() {
-				_, err := engine.Solve(b.Context(), Task{Question: message(), Strategy: strategy})
+				_, err := engine.Solve(b.Context(), Task{Question: message(), Format: format, Strategy: strategy})
 				require.NoError(b, err)
 			}
 		})

@@ -47,51 +47,56 @@ func parts(text string) []string {
 // An Index finds the texts that are most like a query. It is safe for concurrent use.
 type Index struct {
 	measure *Measure
-	texts   []string
+	entries []Entry
 	with    map[string][]int32 // the texts that have each feature
 	lengths []float64
+	classes classes
 }
+
+// An Entry is a text of an Index. Those with the same Class, unless that is empty, are
+// also compared with a query as one text, which counts for as much as each by itself.
+type Entry struct{ Text, Class string }
 
 // keptIndexes is how many indexes a Measure keeps, and minKept the fewest texts for which that pays.
 const keptIndexes, minKept = 4, 32
 
-// Index returns one of n texts. If they are those of a recent call, it does not make it again.
-func (m *Measure) Index(n int, text func(i int) string) *Index {
+// Index returns one of n entries. If they are those of a recent call, it does not make it again.
+func (m *Measure) Index(n int, entry func(i int) Entry) *Index {
 	if n < minKept {
-		return m.newIndex(n, text)
+		return m.newIndex(n, entry)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	var index *Index
-	if at := slices.IndexFunc(m.recent, func(x *Index) bool { return x.isOf(n, text) }); at >= 0 {
+	if at := slices.IndexFunc(m.recent, func(x *Index) bool { return x.isOf(n, entry) }); at >= 0 {
 		index = m.recent[at]
 		m.recent = slices.Delete(m.recent, at, at+1)
 	} else {
-		index = m.newIndex(n, text)
+		index = m.newIndex(n, entry)
 	}
 	m.recent = slices.Insert(m.recent, 0, index)
 	m.recent = slices.Delete(m.recent, min(keptIndexes, len(m.recent)), len(m.recent))
 	return index
 }
 
-func (x *Index) isOf(n int, text func(i int) string) bool {
-	if n != len(x.texts) {
+func (x *Index) isOf(n int, entry func(i int) Entry) bool {
+	if n != len(x.entries) {
 		return false
 	}
-	for i, own := range x.texts {
-		if own != text(i) {
+	for i, own := range x.entries {
+		if own != entry(i) {
 			return false
 		}
 	}
 	return true
 }
 
-func (m *Measure) newIndex(n int, text func(i int) string) *Index {
-	x := &Index{measure: m, texts: make([]string, n), with: map[string][]int32{}, lengths: make([]float64, n)}
+func (m *Measure) newIndex(n int, entry func(i int) Entry) *Index {
+	x := &Index{measure: m, entries: make([]Entry, n), with: map[string][]int32{}, lengths: make([]float64, n)}
 	features := make([][]string, n)
 	for i := range n {
-		x.texts[i] = text(i)
-		features[i] = m.features(x.texts[i])
+		x.entries[i] = entry(i)
+		features[i] = m.features(x.entries[i].Text)
 		for _, feature := range features[i] {
 			x.with[feature] = append(x.with[feature], int32(i))
 		}
@@ -103,29 +108,22 @@ func (m *Measure) newIndex(n int, text func(i int) string) *Index {
 		}
 		x.lengths[i] = math.Sqrt(square)
 	}
+	x.classes = classesOf(x, features)
 	return x
 }
 
 func (x *Index) weight(feature string) float64 {
-	rarity := math.Log(1 + float64(len(x.texts))/float64(len(x.with[feature])))
+	rarity := math.Log(1 + float64(len(x.entries))/float64(len(x.with[feature])))
 	return rarity * rarity
 }
 
 // Nearest returns the places of the k texts that are most like query, the nearest first.
 // Of texts that are as near, the earlier comes first.
 func (x *Index) Nearest(query string, k int) []int {
-	scores := make([]float64, len(x.texts))
-	for _, feature := range x.measure.features(query) {
-		weight := x.weight(feature)
-		for _, i := range x.with[feature] {
-			scores[i] += weight
-		}
-	}
+	scores := x.scores(query)
+	x.classes.addTo(scores)
 	var nearest []int
 	for i := range scores {
-		if scores[i] > 0 {
-			scores[i] /= x.lengths[i]
-		}
 		at := len(nearest)
 		for at > 0 && scores[nearest[at-1]] < scores[i] {
 			at--
@@ -135,4 +133,21 @@ func (x *Index) Nearest(query string, k int) []int {
 		}
 	}
 	return nearest
+}
+
+// scores returns the cosine of each text with query, but for a factor that they share.
+func (x *Index) scores(query string) []float64 {
+	scores := make([]float64, len(x.entries))
+	for _, feature := range x.measure.features(query) {
+		weight := x.weight(feature)
+		for _, i := range x.with[feature] {
+			scores[i] += weight
+		}
+	}
+	for i := range scores {
+		if scores[i] > 0 {
+			scores[i] /= x.lengths[i]
+		}
+	}
+	return scores
 }

@@ -17,7 +17,7 @@ func TestARareWordCountsForMore(t *testing.T) {
 }
 
 func indexOf(m *Measure, texts []string) *Index {
-	return m.Index(len(texts), func(i int) string { return texts[i] })
+	return m.Index(len(texts), func(i int) Entry { return Entry{Text: texts[i]} })
 }
 
 func TestPartsSeeThroughEndingsAndScripts(t *testing.T) {
@@ -37,4 +37,11 @@ func TestAnIndexIsKeptUntilItsTextsChange(t *testing.T) {
 
 func TestCentral(t *testing.T) {
 	assert.Equal(t, 1, Central([]string{"cats purr", "calm cats purr softly", "the moon", "calm softly"}))
+}
+
+func TestAClassLiftsItsMembersOnlyAsFarAsItIsLikeTheQuery(t *testing.T) {
+	entries := []Entry{{"lost phone", "phone"}, {"lost wallet today", "card"}, {"stolen card", "card"}, {"?", "empty"}, {"new phone", "phone"}}
+	index := ByWords.Index(len(entries), func(i int) Entry { return entries[i] })
+	assert.Equal(t, []int{2, 1, 0, 4, 3}, index.Nearest("lost card", 5))
+	assert.Equal(t, []int{0, 1}, index.Nearest("nothing alike", 2))
 }
