@@ -24,7 +24,7 @@ func (b Bare) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
 }
 
 func (Bare) solve(ctx context.Context, run *Run, task Task) (Result, error) {
-	result, err := run.WithOwnSampling().Reply(ctx, task, llm.Request{Messages: task.Prompt(task.Question)})
+	result, err := run.WithModelTemperature().Reply(ctx, task, llm.Request{Messages: task.Prompt(task.Question)})
 	result.Working = ""
 	if task.Format.IsZero() && isATurnInChat(result, task) && run.Class().FreeReply {
 		return Result{Answer: result.Text, Text: result.Text}, nil

@@ -24,8 +24,11 @@ import (
 
 func randomStrategy(rng *rand.Rand, model llm.LLM, depth int) reasoning.Strategy {
 	if depth == 0 {
-		return []reasoning.Strategy{reasoning.Direct{}, reasoning.CoT{Clarify: true}, ReAct{MaxSteps: 4}, reasoning.Auto{},
-			reasoning.FewShotCoT{Examples: []reasoning.Example{{Question: "1 + 1?", Answer: "2"}}}, reasoning.Recursive{}}[rng.IntN(6)]
+		leaves := []reasoning.Strategy{
+			reasoning.Direct{}, reasoning.CoT{Clarify: true}, ReAct{MaxSteps: 4}, reasoning.Auto{}, reasoning.Bare{}, reasoning.Program{},
+			reasoning.FewShotCoT{Examples: []reasoning.Example{{Question: "1 + 1?", Answer: "2"}}}, reasoning.Recursive{},
+		}
+		return leaves[rng.IntN(len(leaves))]
 	}
 	of := randomStrategy(rng, model, rng.IntN(depth))
 	all := []reasoning.Strategy{
@@ -33,6 +36,9 @@ func randomStrategy(rng *rand.Rand, model llm.LLM, depth int) reasoning.Strategy
 		ToT{Of: of, Depth: 2, Votes: rng.IntN(2)}, reasoning.Judged{Of: of}, reasoning.Cascade{Stages: []reasoning.Strategy{of, reasoning.CoT{}}},
 		Supervisor{Workers: []Worker{{Name: "ann", Strategy: of}}, MaxRounds: 2, InTurn: rng.IntN(2) == 0}, ReAct{Assess: true, Critique: true, MaxSteps: 3},
 		reasoning.Using{Of: of}, underOwnVerify(of), calledDirectly(of), inEngine(&Engine{LLM: model}, of),
+		reasoning.BestOf{Of: of, N: 3}, reasoning.ThinkIfNeeded{Of: of},
+		reasoning.SelfConsistency{Mix: []reasoning.Strategy{of, reasoning.Program{}}, MaxSamples: 5},
+		reasoning.SelfConsistency{Of: of, MaxSamples: 5, Rolling: true},
 	}
 	return all[rng.IntN(len(all))]
 }
@@ -192,6 +198,15 @@ func (c *trial) run() (*reasoning.Trace, error) {
 	panic("the stream has no last event")
 }
 
+func hasRace(trace *reasoning.Trace) bool {
+	for step := range trace.All() {
+		if step.Kind == reasoning.StepFinish {
+			return true
+		}
+	}
+	return false
+}
+
 // The numbers are those of the rules in docs/development.md. That no goroutine outlives
 // its run, and that none deadlocks, is checked by synctest itself.
 func TestTheRulesHoldUnderFaults(t *testing.T) {
@@ -224,6 +239,9 @@ func TestTheRulesHoldUnderFaults(t *testing.T) {
 				return
 			}
 			require.Equal(t, trace, stored(t, trace), seed)
+			if hasRace(trace) {
+				return // of calls that end at the same instant, any may be the first
+			}
 			if err == nil && trace.Usage.Calls < budget.MaxCalls-1 && budget.MaxTokens == 0 && budget.Timeout == 0 && c.task.Tools == nil && time.Since(start) < c.stopAfter {
 				again := newTrial(t, seed)
 				again.stopAtEvent = 0

@@ -23,7 +23,7 @@ func (s ifHard) Solve(ctx context.Context, run *Run, task Task) (Result, error) 
 	difficulty := chain.Difficulty(first.Working)
 	// A model that thinks has spent more on a hard problem by itself.
 	isRepeatable := task.checkRepeatable() == nil
-	if difficulty == "" || run.Thought() || !isRepeatable {
+	if difficulty == "" || run.HasThought() || !isRepeatable {
 		return first, nil
 	}
 

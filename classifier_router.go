@@ -41,7 +41,7 @@ func (r *engineRouter) route(ctx context.Context, run *Run, task Task) (routing,
 		route:        cmp.Or(route.Name, route.Strategy),
 		strategy:     strategy,
 		strategyName: route.Strategy,
-		dropTools:    route.DropUnneededTools && !class.NeedsTools,
+		dropTools:    route.dropsUnneededTools && !class.NeedsTools,
 	}, err
 }
 
@@ -83,7 +83,7 @@ func (r *engineRouter) routes() []Route {
 }
 
 func sameRoute(a, b Route) bool {
-	sameSettings := a.DropUnneededTools == b.DropUnneededTools && a.IfTooLong == b.IfTooLong && a.IfHard == b.IfHard
+	sameSettings := a.dropsUnneededTools == b.dropsUnneededTools && a.IfTooLong == b.IfTooLong && a.IfHard == b.IfHard
 	return a.Name == b.Name && a.Strategy == b.Strategy && idOf(&a.When) == idOf(&b.When) && sameSettings
 }
 

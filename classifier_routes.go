@@ -13,9 +13,6 @@ type Route struct {
 	When func(Class, Task) bool
 	// Strategy is a name that [Engine.Strategy] knows.
 	Strategy string
-	// DropUnneededTools keeps the tools from a task whose Class does not need them, so
-	// that a vote does not refuse one that it is not going to use. The default routes set it.
-	DropUnneededTools bool
 	// IfTooLong names a strategy that takes over if the task has a Document, and the
 	// model's context overflows.
 	IfTooLong string
@@ -23,6 +20,10 @@ type Route struct {
 	// slip in its arithmetic, or hedging. A vote whose Mix starts with Strategy
 	// counts that reply as its first sample. If it fails, or the model thinks, the reply stands.
 	IfHard string
+
+	// dropsUnneededTools keeps the tools from a task whose Class does not need them, so
+	// that a vote does not refuse one that it is not going to use. The default routes set it.
+	dropsUnneededTools bool
 }
 
 var routesV1 = droppingUnneededTools([]Route{
@@ -180,7 +181,7 @@ func readingLongDocuments(routes []Route) []Route {
 
 func droppingUnneededTools(routes []Route) []Route {
 	for i := range routes {
-		routes[i].DropUnneededTools = true
+		routes[i].dropsUnneededTools = true
 	}
 	return routes
 }

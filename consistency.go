@@ -83,7 +83,7 @@ func (s SelfConsistency) solve(ctx context.Context, run *Run, task Task) (Result
 	}
 
 	p := newPoll(task, run.Class(), s.PreferShort)
-	p.kinds = newRotation(s.Mix, cmp.Or(s.Of, ReActIfNeeded(task, CoT{})))
+	p.kinds = newRotation(s.Mix, cmp.Or(s.Of, ReActOr(task, CoT{})))
 	drawing := sampler{SelfConsistency: s, poll: p, limit: limit, defaultWaves: defaultWaves(run.Defaults())}
 	if s.Rolling {
 		err = drawing.roll(ctx, run)

@@ -63,7 +63,7 @@ func (v *fieldVote) count(f Format, rules countRules, drawn int) (Result, Tally,
 	}
 
 	closest := slices.Index(agreement, slices.Max(agreement))
-	value, ok := f.Check(string(v.root.merge(winners, closest)))
+	value, ok := f.Parse(string(v.root.merge(winners, closest)))
 	if sample, seen := v.byAnswer[value]; seen {
 		return sample, weakest, ok
 	}

@@ -37,17 +37,17 @@ func (s sampler) roll(ctx context.Context, run *Run) error {
 		}
 		s.draw(ctx, run, one)
 	}
-	count := func(i int) int {
+	count := func(i int) (more int, stop bool) {
 		inFlight--
 		interruption = cmp.Or(interruption, s.add(ctx, run, *at(i)))
 		s.poll.count()
 		switch {
 		case s.wanted() <= 0:
-			return -1
+			return 0, true
 		case interruption != nil:
-			return 0
+			return 0, false
 		}
-		return plan(s.toStart(ctx, run, inFlight))
+		return plan(s.toStart(ctx, run, inFlight)), false
 	}
 	if err := run.Race(ctx, "sample", plan(s.toStart(ctx, run, 0)), draw, count); err != nil {
 		return err

@@ -78,7 +78,7 @@ func (c CoT) solve(ctx context.Context, run *Run, task Task) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return c.Think(ctx, run, task, task.Prompt(text))
+	return c.SolveMessages(ctx, run, task, task.Prompt(text))
 }
 
 // ask returns the question with the request to reason about it.
@@ -145,10 +145,10 @@ func stepsFor(class Class, question string) int {
 	return 8
 }
 
-// Think is CoT for a strategy that words the request itself: it sends messages, notes
+// SolveMessages is Solve for a strategy that words the request itself: it sends messages, notes
 // the steps of the reply and judges their structure, as calls and notes of run's own.
 // It does not use Template or MaxSteps.
-func (c CoT) Think(ctx context.Context, run *Run, task Task, messages []llm.Message) (Result, error) {
+func (c CoT) SolveMessages(ctx context.Context, run *Run, task Task, messages []llm.Message) (Result, error) {
 	if c.ShowSteps || c.Clarify {
 		run = run.WithDrafts()
 	}

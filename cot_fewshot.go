@@ -52,7 +52,7 @@ func (f FewShotCoT) solve(ctx context.Context, run *Run, task Task) (Result, err
 	for _, example := range examples {
 		turns = append(turns, llm.User(example.Question), llm.Assistant(f.worked(prompt.From(run), example)))
 	}
-	return f.CoT.Think(ctx, run, task, task.Prompt(text, turns...))
+	return f.CoT.SolveMessages(ctx, run, task, task.Prompt(text, turns...))
 }
 
 func (f FewShotCoT) choose(ctx context.Context, run *Run, task Task) ([]Example, error) {

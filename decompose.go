@@ -42,7 +42,7 @@ func (d Decompose) solve(ctx context.Context, run *Run, task Task) (Result, erro
 	subtasks, err := d.plan(ctx, run, task)
 	if errors.Is(err, ErrNoAnswer) {
 		run.Notef("the plan is of no use, so one chain answers the question (%v)", err)
-		return run.Delegate(ctx, cmp.Or(d.Of, ReActIfNeeded(task, CoT{})), task)
+		return run.Delegate(ctx, cmp.Or(d.Of, ReActOr(task, CoT{})), task)
 	}
 	if err != nil {
 		return Result{}, err
@@ -72,7 +72,7 @@ func (d Decompose) plan(ctx context.Context, run *Run, task Task) ([]plan.Subtas
 	task.Document = document.Overview(words, task.Document)
 	req := llm.Request{Label: "plan", Messages: task.Prompt(text), Schema: plan.SubtasksSchema}
 	var subtasks []plan.Subtask
-	err = run.Ask(ctx, task, req, func(text string) (problem error) {
+	err = run.AskUntil(ctx, task, req, func(text string) (problem error) {
 		subtasks, problem = plan.ReadSubtasks(text, limit)
 		return problem
 	})
@@ -81,7 +81,7 @@ func (d Decompose) plan(ctx context.Context, run *Run, task Task) ([]plan.Subtas
 
 // solveAll starts each subtask as soon as those that it needs are done. The error is all of theirs.
 func (d Decompose) solveAll(ctx context.Context, run *Run, task Task, subtasks []plan.Subtask) (Findings, error) {
-	solver := cmp.Or(d.Of, ReActIfNeeded(task, CoT{MaxSteps: 2}))
+	solver := cmp.Or(d.Of, ReActOr(task, CoT{MaxSteps: 2}))
 	found := make(Findings, len(subtasks))
 	done := make([]chan struct{}, len(subtasks))
 	for i, subtask := range subtasks {

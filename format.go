@@ -122,7 +122,7 @@ func (f Format) instruction(words prompt.Writer) string {
 }
 
 // Schema returns the JSON Schema to put in a request for the answer, or nil. Only
-// those of [SolveAs], [FormatOf] and [FormatOfSchema] have one.
+// those of [SolveAs], [FormatFor] and [FormatForSchema] have one.
 func (f Format) Schema() json.RawMessage {
 	if f.typed == nil {
 		return nil
@@ -130,9 +130,9 @@ func (f Format) Schema() json.RawMessage {
 	return f.typed.schema
 }
 
-// Check reports whether value, by itself, is an answer in f, and returns it in f's own
+// Parse reports whether value, by itself, is an answer in f, and returns it in f's own
 // form. [ExtractAnswer] looks for one in a longer text.
-func (f Format) Check(value string) (answer string, ok bool) {
+func (f Format) Parse(value string) (answer string, ok bool) {
 	if f.validate() != nil {
 		return "", false
 	}

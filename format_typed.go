@@ -42,9 +42,9 @@ type fitter func(*schema.Schema, []byte) ([]byte, error)
 
 func fitExactly(s *schema.Schema, value []byte) ([]byte, error) { return value, s.Validate(value) }
 
-// FormatOfSchema returns a Format whose answer is JSON that fits a JSON Schema. If the
+// FormatForSchema returns a Format whose answer is JSON that fits a JSON Schema. If the
 // schema is broken, the task that has the Format fails and says why.
-func FormatOfSchema(raw json.RawMessage) Format {
+func FormatForSchema(raw json.RawMessage) Format {
 	s, err := schema.Parse(stored.Compact(raw))
 	if err != nil {
 		return brokenFormat(fmt.Errorf("reasoning: the format's schema: %w", err))
@@ -66,8 +66,8 @@ func checkUntyped(s *schema.Schema, fit fitter) func(json.RawMessage) (string, e
 	}
 }
 
-// FormatOf returns the Format that [SolveAs] gives a task, whose answer is a T as JSON.
-func FormatOf[T any]() Format {
+// FormatFor returns the Format that [SolveAs] gives a task, whose answer is a T as JSON.
+func FormatFor[T any]() Format {
 	s, err := schema.For[T]()
 	strict, strictErr := schema.StrictFor[T]()
 	if err := cmp.Or(err, strictErr); err != nil {

@@ -157,7 +157,7 @@ func taskOf(req llm.Request) (task Task, why string) {
 		}
 	}
 	if len(req.Schema) > 0 {
-		task.Format = FormatOfSchema(req.Schema)
+		task.Format = FormatForSchema(req.Schema)
 	}
 	return task, ""
 }

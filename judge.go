@@ -36,7 +36,7 @@ func (j Judged) solve(ctx context.Context, run *Run, task Task) (Result, error) 
 	if err != nil {
 		return Result{}, err
 	}
-	result, err := run.Solve(ctx, cmp.Or(j.Of, ReActIfNeeded(task, CoT{})), task)
+	result, err := run.Solve(ctx, cmp.Or(j.Of, ReActOr(task, CoT{})), task)
 	if err != nil || task.Verify != nil { // a real check beats an opinion
 		return result, err
 	}
@@ -50,15 +50,9 @@ func (j Judged) solve(ctx context.Context, run *Run, task Task) (Result, error) 
 		req.Schema = verdicts.ScoreSchema
 	}
 	resp, err := run.With(CallSettings{LLM: j.LLM, Model: j.Model}).WithoutThinking().Conclude(ctx, req)
-	result.Confidence = ReadScore(resp)
-	return result, err
-}
-
-// ReadScore returns the score in a judge's reply, such as "8/10", "80%" or {"score": 8},
-// as a confidence of [BasisJudge]. If the reply is incomplete or has none, it is zero.
-func ReadScore(resp llm.Response) Confidence {
-	if score, ok := verdicts.Score(resp.Message.Content); ok && resp.Finish == llm.FinishStop {
-		return Confidence{Value: score, Basis: BasisJudge}
+	result.Confidence = Confidence{}
+	if score, ok := verdicts.ScoreIn(resp); ok {
+		result.Confidence = Confidence{Value: score, Basis: BasisJudge}
 	}
-	return Confidence{}
+	return result, err
 }

@@ -67,11 +67,11 @@ func (l LeastToMost) solve(ctx context.Context, run *Run, task Task) (Result, er
 	}
 	if len(questions) == 0 {
 		run.Notef("there are no usable subquestions, so one chain answers the question")
-		return run.Delegate(ctx, cmp.Or(l.Of, ReActIfNeeded(task, CoT{})), task)
+		return run.Delegate(ctx, cmp.Or(l.Of, ReActOr(task, CoT{})), task)
 	}
 	notePlan(run, questions)
 
-	solver := Named("part", cmp.Or(l.Of, ReActIfNeeded(task, l.defaultSolver(run))))
+	solver := Named("part", cmp.Or(l.Of, ReActOr(task, l.defaultSolver(run))))
 	var found Findings
 	for _, question := range questions {
 		result, err := run.Solve(ctx, solver, found.Subtask(run, task, question))
@@ -123,7 +123,7 @@ func (l LeastToMost) breakDown(ctx context.Context, run *Run, task Task) ([]stri
 	}
 
 	var questions []string
-	err = run.Ask(ctx, task, req, func(text string) error {
+	err = run.AskUntil(ctx, task, req, func(text string) error {
 		questions = slices.Compact(plan.ReadList(text, ask(""), "questions"))
 		looksLikeList := strings.ContainsAny(strings.TrimSpace(text), "[?？\n")
 		switch {
@@ -184,7 +184,7 @@ func (l LeastToMost) inOneCall(ctx context.Context, run *Run, task Task) (Result
 	for _, example := range l.Examples {
 		turns = append(turns, llm.User(example.Question), llm.Assistant(example.worked(words)))
 	}
-	return CoT{}.Think(ctx, run, task, task.Prompt(text, turns...))
+	return CoT{}.SolveMessages(ctx, run, task, task.Prompt(text, turns...))
 }
 
 func (b Breakdown) questionsAsJSON() string {

@@ -71,7 +71,7 @@ func (p Program) solve(ctx context.Context, run *Run, task Task) (Result, error)
 
 	var result Result
 	req := llm.Request{Messages: task.Prompt(text), Stop: []string{afterCode}}
-	err = run.WithLastCall().Ask(ctx, task, req, func(reply string) (problem error) {
+	err = run.WithLastCall().AskUntil(ctx, task, req, func(reply string) (problem error) {
 		result, problem = p.evaluate(ctx, run, task, calc.Find(reply))
 		return problem
 	})
@@ -111,7 +111,7 @@ func valueIn(f Format, value string) (string, bool) {
 	if f.IsZero() {
 		return value, value != ""
 	}
-	if checked, ok := f.Check(value); ok {
+	if checked, ok := f.Parse(value); ok {
 		return checked, true
 	}
 	return answer.OptionWith(value, f.Options())

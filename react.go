@@ -72,9 +72,9 @@ const (
 // Name returns "react".
 func (ReAct) Name() string { return "react" }
 
-// ReActIfNeeded returns [ReAct] for a task that has tools, or a document so long that only
+// ReActOr returns [ReAct] for a task that has tools, or a document so long that only
 // tools can read it. For any other task it returns otherwise.
-func ReActIfNeeded(task Task, otherwise Strategy) Strategy {
+func ReActOr(task Task, otherwise Strategy) Strategy {
 	if len(task.Tools) > 0 || document.IsLong(task.Document) {
 		return ReAct{}
 	}
@@ -97,10 +97,12 @@ func (r ReAct) solve(ctx context.Context, run *Run, task Task) (Result, error) {
 	}
 	for range l.MaxSteps {
 		result, done, err := l.round(ctx)
-		if errors.Is(err, ErrStuck) || errors.Is(err, ErrBudget) {
-			return l.lastCall(ctx, err, StopFor(err))
-		}
-		if done || err != nil {
+		switch {
+		case errors.Is(err, ErrBudget):
+			return l.lastCall(ctx, err, StopBudget)
+		case errors.Is(err, ErrStuck):
+			return l.lastCall(ctx, err, StopStuck)
+		case done || err != nil:
 			return result, err
 		}
 	}
@@ -272,7 +274,7 @@ func (l *loop) readFinal(resp llm.Response, written action.Reply) (Result, error
 	if written.Marked {
 		resp.Message.Content = written.Final
 	}
-	result, err := l.run.Read(resp, l.task)
+	result, err := l.run.ReadReply(resp, l.task)
 	if l.isTyped() || result.Stop == StopCutOff {
 		return result, err
 	}
@@ -292,7 +294,7 @@ func (l *loop) isAllForUser(resp llm.Response, written action.Reply) bool {
 	if l.inText || written.Thought == "" || strings.HasPrefix(resp.Message.Content, "Thought") {
 		return false
 	}
-	read, _ := l.run.Read(resp, l.task) // readFinal has the error
+	read, _ := l.run.ReadReply(resp, l.task) // readFinal has the error
 	return l.run.Class().FreeReply || read.Text == strings.TrimSpace(resp.Message.Content)
 }
 

@@ -31,7 +31,7 @@ func (l *loop) critique(ctx context.Context, calls []llm.ToolCall) (objection st
 	}
 	var sound, readable bool
 	var critique string
-	err = l.run.WithoutThinking().Ask(ctx, l.task, req, func(text string) error {
+	err = l.run.WithoutThinking().AskUntil(ctx, l.task, req, func(text string) error {
 		sound, critique, readable = verdicts.Verdict(text)
 		if !readable {
 			return prompt.New("problem.no_verdict", nil)

@@ -10,11 +10,11 @@
 //
 // Strategies are small values that nest. They reach the model only through a
 // [Run], which keeps the budget, the labels, the events and the trace, so a
-// strategy of your own can do all that the built-in ones do: see [StrategyFunc].
-// Their prompts are yours to replace, through Engine.Prompts.
+// strategy of your own has them too: see [StrategyFunc].
+// The built-in prompts are yours to replace, through Engine.Prompts.
 //
 // A nil error means that the answer is complete and in the task's [Format]. With
-// any other error comes the trace so far and the best answer so far, marked
+// an error comes the trace so far and the best answer so far, marked
 // Partial.
 //
 // Package llm/llmtest has a fake model for unit tests.
@@ -62,9 +62,9 @@ type Engine struct {
 	Tools         []Tool
 	Format        Format
 	MinConfidence float64
-	// ShowExamples is how many of a task's Examples, those most like its question, are
+	// NearestExamples is how many of a task's Examples, those most like its question, are
 	// shown under any strategy but "bare". Default: none, and only [FewShotCoT] uses them.
-	ShowExamples int
+	NearestExamples int
 
 	// ReasonAfterTools is for [Engine.Respond]. A request with tools of its own goes to the model
 	// first, and if that calls none, the strategy makes the reply, with their results so far in
@@ -195,7 +195,7 @@ func (e *Engine) solveWith(ctx context.Context, run *Run, choice *defaults.Choic
 		return Result{}, errors.New(
 			"reasoning: Task.Resume is set inside another run; resume the outermost run, which resumes this one")
 	}
-	return run.solveOutermost(ctx, withNearestExamples(run, s.task, e.ShowExamples))
+	return run.solveOutermost(ctx, withNearestExamples(run, s.task, e.NearestExamples))
 }
 
 func (e *Engine) logRun(ctx context.Context, trace *Trace, err error) {
@@ -244,7 +244,7 @@ func (e *Engine) validate() error {
 // so far, or zero.
 func SolveAs[T any](ctx context.Context, e *Engine, task Task) (T, *Trace, error) {
 	var value T
-	task.Format = FormatOf[T]()
+	task.Format = FormatFor[T]()
 	trace, err := e.Solve(ctx, task)
 	if trace.Answer != "" {
 		if decodeErr := schema.Decode([]byte(trace.Answer), &value); err == nil {

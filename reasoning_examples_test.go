@@ -14,7 +14,7 @@ import (
 )
 
 func TestTheNearestExamplesAreShownUnderAnyStrategyButBare(t *testing.T) {
-	engine := reasoning.Engine{ShowExamples: 2, Format: reasoning.OneOf("card", "refund"), Examples: []reasoning.Example{
+	engine := reasoning.Engine{NearestExamples: 2, Format: reasoning.OneOf("card", "refund"), Examples: []reasoning.Example{
 		{Question: "I want my refund", Steps: []string{"It asks for money back."}, Answer: "refund"},
 		{Question: "The card is lost", Answer: "card"},
 		{Question: "Refunds take long", Answer: "refund"},
@@ -52,7 +52,7 @@ func TestAmongManyLabelsAnExampleIsAlsoJudgedByItsLabel(t *testing.T) {
 		"A B C D E F G H I J": "lost phone",
 	} {
 		options := strings.Fields(labels)
-		engine := reasoning.Engine{ShowExamples: 2, Format: reasoning.OneOf(options...), Examples: []reasoning.Example{
+		engine := reasoning.Engine{NearestExamples: 2, Format: reasoning.OneOf(options...), Examples: []reasoning.Example{
 			{Question: "lost phone", Answer: options[0]},
 			{Question: "new phone", Answer: options[0]},
 			{Question: "lost wallet today", Answer: options[1]},
@@ -86,11 +86,11 @@ func BenchmarkChoosingAmongManyExamples(b *testing.B) {
 	for i := range examples {
 		examples[i] = reasoning.Example{Question: message(), Answer: labels[i%len(labels)]}
 	}
-	for name, strategy := range map[string]reasoning.Strategy{"ShowExamples": reasoning.Direct{}, "fewshot": reasoning.FewShotCoT{K: 16}} {
+	for name, strategy := range map[string]reasoning.Strategy{"NearestExamples": reasoning.Direct{}, "fewshot": reasoning.FewShotCoT{K: 16}} {
 		b.Run(name, func(b *testing.B) {
 			engine := &reasoning.Engine{LLM: llmtest.New(b).Always("*", llmtest.Answer("yes")), Examples: examples}
-			if name == "ShowExamples" {
-				engine.ShowExamples = 16
+			if name == "NearestExamples" {
+				engine.NearestExamples = 16
 			}
 			for b.Loop() {
 				_, err := engine.Solve(b.Context(), Task{Question: message(), Format: format, Strategy: strategy})

@@ -100,7 +100,7 @@ func (r Reflection) begin(run *Run, task Task) (*reflecting, error) {
 		return nil, errors.New("reasoning: Reflection.MaxRounds is negative; use 0 for the default")
 	}
 	r.MaxRounds = cmp.Or(r.MaxRounds, 2)
-	r.Of = cmp.Or(r.Of, ReActIfNeeded(task, CoT{}))
+	r.Of = cmp.Or(r.Of, ReActOr(task, CoT{}))
 	r.Criteria = slices.DeleteFunc(slices.Clone(r.Criteria), func(c string) bool { return strings.TrimSpace(c) == "" })
 	words, err := prompt.From(run).With(
 		prompt.Own{Name: "reflection.critique", Template: r.CritiqueTemplate},
@@ -166,7 +166,7 @@ func (r *reflecting) critique(ctx context.Context, d draft) (draft, error) {
 		req.Schema = verdicts.VerdictSchema
 	}
 	critic := r.run.With(CallSettings{LLM: r.CriticLLM, Model: r.CriticModel}).WithoutThinking()
-	err := critic.Ask(ctx, r.task, req, func(text string) error {
+	err := critic.AskUntil(ctx, r.task, req, func(text string) error {
 		sound, critique, ok := verdicts.Verdict(text)
 		if !ok {
 			return prompt.New("problem.no_verdict", nil)

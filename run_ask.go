@@ -18,7 +18,7 @@ import (
 // This file asks the model until its reply can be used, a bounded number of times.
 
 // Answer makes the call that should yield task's answer, as [Run.Conclude] does, and
-// reads it as [Run.Read] does. If the reply is cut off or holds no answer, it asks again,
+// reads it as [Run.ReadReply] does. If the reply is cut off or holds no answer, it asks again,
 // up to task.Reasks times, in calls named "retry". A typed Format's schema is added to req.
 //
 // What follows "Final answer:" streams as [EventText], if it will be the run's.
@@ -30,7 +30,7 @@ func (r *Run) Answer(ctx context.Context, task Task, req llm.Request) (Result, e
 	if err != nil {
 		return Result{}, err
 	}
-	result, problem := r.Read(resp, task)
+	result, problem := r.ReadReply(resp, task)
 	for range task.reasks() {
 		if result.Stop != StopNoAnswer && result.Stop != StopCutOff {
 			break
@@ -42,7 +42,7 @@ func (r *Run) Answer(ctx context.Context, task Task, req llm.Request) (Result, e
 		if err != nil {
 			return Result{Working: result.Working}, err
 		}
-		result, problem = r.Read(resp, task)
+		result, problem = r.ReadReply(resp, task)
 		result.Working = strings.TrimSpace(earlier + "\n" + result.Working)
 	}
 	return result, problem
@@ -64,7 +64,7 @@ func (r *Run) Reply(ctx context.Context, task Task, req llm.Request) (Result, er
 		if err != nil {
 			return Result{}, err
 		}
-		result, problem := r.Read(resp, task)
+		result, problem := r.ReadReply(resp, task)
 		result.Text = strings.TrimSpace(resp.Message.Content)
 		if reasks == 0 || !isA[citationError](problem) {
 			return result, problem
@@ -94,12 +94,12 @@ func (r *Run) withNudge(messages []llm.Message, resp llm.Response, nudge string)
 	return append(slices.Clip(messages), turn, llm.User(nudge))
 }
 
-// Ask makes a call, as [Run.Generate] does, until read takes its reply. Each time that
+// AskUntil makes a call, as [Run.Generate] does, until read takes its reply. Each time that
 // read returns an error, the model is told it and asked again, up to task.Reasks times.
 // A reply that was cut off is never given to read.
 //
 // If no reply was taken, the error wraps [ErrNoAnswer] and the last objection.
-func (r *Run) Ask(ctx context.Context, task Task, req llm.Request, read func(reply string) error) error {
+func (r *Run) AskUntil(ctx context.Context, task Task, req llm.Request, read func(reply string) error) error {
 	words := prompt.From(r)
 	for reasks := task.reasks(); ; reasks-- {
 		resp, err := r.Generate(ctx, req)
@@ -121,7 +121,7 @@ func (r *Run) Ask(ctx context.Context, task Task, req llm.Request, read func(rep
 	}
 }
 
-// AskFor is [Run.Ask] for a reply in JSON, which must decode into a T and then pass
+// AskFor is [Run.AskUntil] for a reply in JSON, which must decode into a T and then pass
 // check, if that is not nil. Beside an error, the value is zero.
 //
 // If req has no Schema, it gets that of T, as [NewTool] derives it, and the reply must fit
@@ -140,7 +140,7 @@ func AskFor[T any](ctx context.Context, r *Run, task Task, req llm.Request, chec
 			req.Schema = derived.JSON
 		}
 	}
-	err := r.Ask(ctx, task, req, func(text string) error {
+	err := r.AskUntil(ctx, task, req, func(text string) error {
 		value, err := decodeReply[T](text, derived)
 		if err == nil && check != nil {
 			err = check(value)

@@ -56,7 +56,7 @@ func (r *Run) forceAnswer(ctx context.Context, task Task, result Result, why err
 	if err != nil {
 		return result, fmt.Errorf("%w; the last call failed too: %w", why, err)
 	}
-	forced, err := r.Read(resp, task)
+	forced, err := r.ReadReply(resp, task)
 	if err != nil && forced.Stop != StopDontKnow {
 		return result, why
 	}

@@ -65,7 +65,7 @@ func laterScenes() []scene {
 	twoCalls := llmtest.Call("pages", byBook{"B2"}).Call("pages", byBook{"B9"})
 	skipsAStep := script(twoCalls, text("I cannot."), text("Action: pages B1\nAction: pages B2"), text("Final Answer: 4"))
 	showingOne := func(e *Engine, _ *Task) {
-		e.ShowExamples, e.Examples = 1, []reasoning.Example{{Question: "Sky?", Steps: []string{"Look."}, Answer: "blue"}}
+		e.NearestExamples, e.Examples = 1, []reasoning.Example{{Question: "Sky?", Steps: []string{"Look."}, Answer: "blue"}}
 	}
 	listed := Task{Instructions: "Say red, blue.", Format: reasoning.OneOf("red", "blue"), Strategy: reasoning.Direct{}}
 	return []scene{

@@ -15,20 +15,22 @@ import (
 
 // Race is [Run.Each] for a strategy that acts on each branch as soon as it has finished.
 // It starts n branches, and calls finished with the number of each that ends, one at a time
-// and on the caller's goroutine. That returns how many more to start. If it is negative,
-// the branches that are left are cancelled, and finished is not called again.
+// and on the caller's goroutine. That returns how many more to start, or stop, upon which
+// the branches that are left are cancelled and finished is not called again.
 //
 // Branches are numbered from 0 in the order in which they start. Race returns when all have
 // ended, with an error only if a checkpoint fails. Traces and recordings keep the order
 // of finishing, so a run that is resumed or replayed takes the same course. A second race
 // of one name has the labels name#2[0] and so on.
 func (r *Run) Race(
-	ctx context.Context, name string, n int, f func(ctx context.Context, run *Run, i int), finished func(i int) int,
+	ctx context.Context, name string, n int,
+	f func(ctx context.Context, run *Run, i int),
+	finished func(i int) (more int, stop bool),
 ) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	race := r.newRace(ctx, name, f)
 	defer race.end(cancel)
-	for n >= 0 {
+	for stop := false; !stop; {
 		race.start(ctx, n)
 		i, ok := race.next()
 		if !ok {
@@ -37,7 +39,7 @@ func (r *Run) Race(
 		if err := race.noteFinish(ctx, i); err != nil {
 			return err
 		}
-		n = finished(i)
+		n, stop = finished(i)
 	}
 	return nil
 }

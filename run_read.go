@@ -8,7 +8,7 @@ import (
 	"github.com/reasoning/reasoning/llm"
 )
 
-// Read is [ReadReply] with what the run knows of task, so that reading the Answer loses
+// ReadReply is [ReadReply] with what the run knows of task, so that reading the Answer loses
 // nothing that the user asked for.
 //
 // Where the reply is the product (see Class.FreeReply), the Text is all of it but for
@@ -18,7 +18,7 @@ import (
 // answer only sums it up.
 //
 // In version 1 of the defaults it is ReadReply.
-func (r *Run) Read(resp llm.Response, task Task) (Result, error) {
+func (r *Run) ReadReply(resp llm.Response, task Task) (Result, error) {
 	result, err := ReadReply(resp, task)
 	text := strings.TrimSpace(resp.Message.Content)
 	complete := text != "" && result.Stop != StopCutOff && result.Stop != StopFiltered

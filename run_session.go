@@ -44,7 +44,7 @@ type callDefaults struct {
 	// adaptsToModel: a model that thinks gets its own sampling and judges without thinking,
 	// and a call that loops, or is stopped within its thinking, is made once more.
 	adaptsToModel bool
-	// keepsTextWhole: see Run.Read.
+	// keepsTextWhole: see Run.ReadReply.
 	keepsTextWhole bool
 	// readsAnyCall: see Run.Turn.
 	readsAnyCall bool

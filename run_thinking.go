@@ -21,9 +21,9 @@ func (r *Run) WithoutThinking() *Run {
 	return &with
 }
 
-// WithOwnSampling returns a Run like r whose calls leave the temperature to the model,
+// WithModelTemperature returns a Run like r whose calls leave the temperature to the model,
 // unless the Engine or a strategy around them has set one.
-func (r *Run) WithOwnSampling() *Run {
+func (r *Run) WithModelTemperature() *Run {
 	with := *r
 	if with.temperature == greedyByDefault {
 		with.settings.Temperature = nil
@@ -92,8 +92,8 @@ func stoppedInThinking(req *llm.Request, resp *llm.Response) bool {
 	return len(req.Stop) > 0 && resp.Finish == llm.FinishStop && m.Content == "" && m.Thinking != ""
 }
 
-// Thought reports whether the model has thought in any call under r's step so far.
-func (r *Run) Thought() bool {
+// HasThought reports whether the model has thought in any call under r's step so far.
+func (r *Run) HasThought() bool {
 	r.session.mu.Lock()
 	defer r.session.mu.Unlock()
 	return r.node.hasThinking()

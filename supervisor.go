@@ -85,7 +85,7 @@ func (s Supervisor) solve(ctx context.Context, run *Run, task Task) (Result, err
 	}
 	if len(t.found) == 0 {
 		run.Notef("nothing was handed out, so the supervisor answers by itself")
-		return run.Delegate(ctx, ReActIfNeeded(task, CoT{}), task)
+		return run.Delegate(ctx, ReActOr(task, CoT{}), task)
 	}
 	result, err := t.withoutMended().Conclude(ctx, run, task)
 	if err != nil || workLeft == nil {
@@ -229,7 +229,7 @@ func (t *team) handOut(ctx context.Context, round []assignment) error {
 func (t *team) carryOut(ctx context.Context, run *Run, a assignment, round []assignment) Finding {
 	w, _ := t.worker(a.Worker) // the plan was checked
 	subtask := w.equip(t.found.Subtask(run, t.task, a.Task))
-	strategy := cmp.Or(w.Strategy, ReActIfNeeded(subtask, CoT{}))
+	strategy := cmp.Or(w.Strategy, ReActOr(subtask, CoT{}))
 
 	finding := Finding{Question: a.Task}
 	if slices.ContainsFunc(round, func(b assignment) bool { return b.Task == a.Task && b != a }) {

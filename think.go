@@ -38,9 +38,9 @@ func (t ThinkIfNeeded) Solve(ctx context.Context, run *Run, task Task) (Result, 
 
 func (t ThinkIfNeeded) solve(ctx context.Context, run *Run, task Task) (Result, error) {
 	if run.Class().FreeReply && task.Format.IsZero() && task.Verify == nil {
-		return run.Delegate(ctx, cmp.Or(t.Of, ReActIfNeeded(task, Bare{})), task)
+		return run.Delegate(ctx, cmp.Or(t.Of, ReActOr(task, Bare{})), task)
 	}
-	t.Of = cmp.Or(t.Of, ReActIfNeeded(task, CoT{}))
+	t.Of = cmp.Or(t.Of, ReActOr(task, CoT{}))
 	if hasSideEffects(task) {
 		return run.Delegate(ctx, t.Of, task)
 	}
@@ -53,7 +53,7 @@ func (t ThinkIfNeeded) solve(ctx context.Context, run *Run, task Task) (Result, 
 	switch {
 	case run.Futile(ctx, err), err == nil && task.Verify != nil:
 		return first, err
-	case err == nil && run.Thought():
+	case err == nil && run.HasThought():
 		run.Notef("the model cannot stop thinking, so its first answer stands")
 		return first, nil
 	case err == nil:
@@ -97,7 +97,7 @@ func (t ThinkIfNeeded) escalate(ctx context.Context, run *Run, task Task) (Resul
 	}
 	thinking := run.With(CallSettings{Effort: llm.EffortOn}).WithSampling()
 	result, err := thinking.Delegate(ctx, t.Of, task)
-	if run.Thought() || run.Futile(ctx, err) || err == nil && task.Verify != nil {
+	if run.HasThought() || run.Futile(ctx, err) || err == nil && task.Verify != nil {
 		return result, err
 	}
 	run.Notef("the model does not think, so a vote decides")

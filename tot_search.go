@@ -176,7 +176,7 @@ func (s *search) conclude(ctx context.Context, t *thought) (Result, error) {
 		task = task.WithNotes(s.words.Say("tot.path", prompt.Values{"path": path}))
 	}
 	task = task.WithNotes(s.rejection)
-	if of := cmp.Or(s.Of, ReActIfNeeded(task, nil)); of != nil {
+	if of := cmp.Or(s.Of, ReActOr(task, nil)); of != nil {
 		return s.run.Delegate(ctx, Named("conclude", of), task)
 	}
 	return Findings{}.Conclude(ctx, s.writer, task)

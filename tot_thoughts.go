@@ -73,7 +73,7 @@ func (s *search) propose(ctx context.Context, run *Run, from *thought, n int) ([
 	}
 	var options []string
 	// At temperature 0 a small model proposes one thought n times.
-	err := run.WithSampling().Ask(ctx, s.task, req, func(text string) error {
+	err := run.WithSampling().AskUntil(ctx, s.task, req, func(text string) error {
 		options = plan.ReadList(text, s.ProposeTemplate, "options")
 		if n == 1 && len(options) > 1 && !strings.Contains(text, "[") {
 			options = []string{strings.TrimSpace(text)} // one thought of several sentences
@@ -172,7 +172,10 @@ func (s *search) score(ctx context.Context, run *Run, t *thought) (Confidence, e
 		req.Schema = verdicts.ScoreSchema
 	}
 	resp, err := run.WithoutThinking().Generate(ctx, req)
-	return ReadScore(resp), err
+	if score, ok := verdicts.ScoreIn(resp); ok {
+		return Confidence{Value: score, Basis: BasisJudge}, err
+	}
+	return Confidence{}, err
 }
 
 // vote gives each thought its share of the votes. Each voter sees them in another

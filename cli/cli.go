@@ -22,6 +22,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/connect"
 	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -36,7 +37,22 @@ type App struct {
 	LLM llm.LLM
 	// Protocols can be named in --protocol and in the configuration file. For the name x, the
 	// address and the key come from X_BASE_URL and X_API_KEY unless they are given, and may be empty.
-	Protocols map[string]func(baseURL, apiKey, model string) (llm.LLM, error)
+	Protocols map[string]func(Endpoint) (llm.LLM, error)
+}
+
+// An Endpoint is a model as the flags, the configuration and the environment describe it.
+type Endpoint struct {
+	BaseURL, APIKey, Model string
+}
+
+func (a App) protocols() connect.Protocols {
+	protocols := connect.Protocols{}
+	for name, open := range a.Protocols {
+		protocols[name] = func(baseURL, apiKey, model string) (llm.LLM, error) {
+			return open(Endpoint{BaseURL: baseURL, APIKey: apiKey, Model: model})
+		}
+	}
+	return protocols
 }
 
 // Main runs the command with the process's arguments, and exits.

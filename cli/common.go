@@ -80,7 +80,7 @@ func (c *common) open(ctx context.Context, cmd *cobra.Command) (_ *session, err 
 	if s.file, err = c.loadFile(); err != nil {
 		return nil, err
 	}
-	add := config.Additions{Server: c.server, LLM: c.LLM, Protocols: c.Protocols, Strategies: c.Strategies, Tools: c.Tools, Use: trimmed(c.tools), Code: c.code}
+	add := config.Additions{Server: c.server, LLM: c.LLM, Protocols: c.protocols(), Strategies: c.Strategies, Tools: c.Tools, Use: trimmed(c.tools), Code: c.code}
 	if c.debug {
 		add.Stderr = s.screen
 	}

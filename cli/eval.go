@@ -106,10 +106,10 @@ func (e *evalFlags) strategiesOf(s *session, questions []eval.Question) (all, ch
 		defaults = []string{"cot", "react"}
 	}
 	chosen, err = s.strategies(e.given, defaults...)
-	if e.noBare || slices.Contains(chosen, eval.Baseline) {
+	if e.noBare || slices.Contains(chosen, baseline) {
 		return chosen, chosen, err
 	}
-	return append([]string{eval.Baseline}, chosen...), chosen, err
+	return append([]string{baseline}, chosen...), chosen, err
 }
 
 // unseen leaves out the questions that the configuration was tuned on.
@@ -199,3 +199,6 @@ func failuresIn(report *eval.Report) (failed int, err error) {
 	}
 	return failed, fmt.Errorf("%s ended in an error; the first, of %s on question %s: %s", plain.Count(failed, "run"), first.Strategy, first.ID, first.Error)
 }
+
+// baseline is what every strategy is measured against.
+const baseline = "bare"

@@ -47,11 +47,11 @@ func TestTheFileGivesAModelAFallbackAndALimit(t *testing.T) {
 func TestAProgramAddsAProtocol(t *testing.T) {
 	t.Setenv("OWN_API_KEY", "k")
 	var opened []string
-	open := func(baseURL, apiKey, model string) (llm.LLM, error) {
-		opened = []string{baseURL, apiKey, model}
+	open := func(e cli.Endpoint) (llm.LLM, error) {
+		opened = []string{e.BaseURL, e.APIKey, e.Model}
 		return llmtest.New(t, worked), nil
 	}
-	app := cli.App{Protocols: map[string]func(baseURL, apiKey, model string) (llm.LLM, error){"own": open}}
+	app := cli.App{Protocols: map[string]func(cli.Endpoint) (llm.LLM, error){"own": open}}
 	t.Setenv("OPENAI_API_KEY", "of another vendor")
 	config := file(t, "r.yaml", "models: {m: {protocol: openai}}")
 	got := runIn(t.Context(), app, "", "ask", "-c", config, "--protocol", "own", eggs)

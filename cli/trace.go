@@ -46,7 +46,7 @@ func traceCommand() *cobra.Command {
 		case "mermaid":
 			text.WriteString(traceview.Mermaid(&trace))
 		case "html":
-			err = traceview.HTML(&text, &trace)
+			err = traceview.WriteHTML(&text, &trace)
 		default:
 			return usagef("there is no format %q; use tree, mermaid or html", format)
 		}

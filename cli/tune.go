@@ -48,13 +48,13 @@ func (c *common) tune() *cobra.Command {
 	f.StringVar(&t.testFile, "test", "", "a `file` of rows for the test, in place of those")
 	f.StringSliceVarP(&t.tuner.Strategies, "strategy", "s", nil,
 		"the strategy to begin with, and others to try (default direct,cot for class labels, else auto,direct,cot,consistency)")
-	f.IntSliceVar(&t.tuner.Examples, "examples", nil, "the numbers of examples to try, or 0 for none (default 8,16,32 for class labels, else 2,4,8)")
-	f.IntVar(&t.tuner.Rewrites, "rewrites", 8, "the most times that the instructions are rewritten")
-	f.StringSliceVar(&t.tuner.Prompts, "prompt", nil, "prompts to rewrite too, by their names in reason prompts")
+	f.IntSliceVar(&t.tuner.ExampleCounts, "examples", nil, "the numbers of examples to try, or 0 for none (default 8,16,32 for class labels, else 2,4,8)")
+	f.IntVar(&t.tuner.MaxRewrites, "rewrites", 8, "the most times that the instructions are rewritten")
+	f.StringSliceVar(&t.tuner.PromptNames, "prompt", nil, "prompts to rewrite too, by their names in reason prompts")
 	f.StringVar(&t.tuner.RewriterModel, "rewriter", "", "the `model` that rewrites (default: the one that answers)")
-	f.IntVar(&t.tuner.Budget.Calls, "budget-calls", 0, "the most model calls in all")
-	f.IntVar(&t.tuner.Budget.Tokens, "budget-tokens", 0, "the most tokens in all, in and out")
-	f.Float64Var(&t.tuner.Budget.Cost, "budget-cost", 0, "the most cost in all; needs prices")
+	f.IntVar(&t.tuner.Budget.MaxCalls, "budget-calls", 0, "the most model calls in all")
+	f.IntVar(&t.tuner.Budget.MaxTokens, "budget-tokens", 0, "the most tokens in all, in and out")
+	f.Float64Var(&t.tuner.Budget.MaxCost, "budget-cost", 0, "the most cost in all; needs prices")
 	cmd.MarkFlagsMutuallyExclusive("test", "test-rows")
 	t.addQuestionFlags(cmd)
 	c.addRunFlags(cmd)
@@ -128,12 +128,12 @@ func (t *tuneFlags) search(ctx context.Context, s *session, splits tune.Splits) 
 
 func (t *tuneFlags) tunerFor(s *session) (tuner tune.Tuner, err error) {
 	tuner = t.tuner
-	tuner.Engine, tuner.Setup, tuner.Folder = s.Engine, s.Fingerprint, t.out
+	tuner.Engine, tuner.Setup, tuner.Dir = s.Engine, s.Fingerprint, t.out
 	tuner.Judge, tuner.Parallel = t.chosenJudge(), t.parallel
 	tuner.MaxError, tuner.Risk = float64(t.maxError), float64(t.risk)
-	tuner.Rewrites = cmp.Or(tuner.Rewrites, -1)
-	if len(tuner.Examples) == 1 && tuner.Examples[0] == 0 {
-		tuner.Examples = []int{}
+	tuner.MaxRewrites = cmp.Or(tuner.MaxRewrites, -1)
+	if len(tuner.ExampleCounts) == 1 && tuner.ExampleCounts[0] == 0 {
+		tuner.ExampleCounts = []int{}
 	}
 	tuner.Strategies, err = s.strategies(tuner.Strategies)
 	return tuner, err
@@ -184,7 +184,7 @@ func (t *tuneFlags) write(s *session, report *tune.Report, tuningPath string) er
 		return err
 	}
 	s.notef("tuned configuration: %s (for --config), and tuning.json beside it (for tune.Load)", path)
-	if report.NoPromise != nil {
+	if report.PromiseErr != nil {
 		return fmt.Errorf("it has no promise of %v errors, and so no threshold", &t.maxError)
 	}
 	return nil

@@ -50,7 +50,7 @@ func (a AnswerFormat) format() reasoning.Format {
 	case a.YesNo:
 		return reasoning.YesNo
 	case a.Schema != nil:
-		return reasoning.FormatOfSchema(a.Schema)
+		return reasoning.FormatForSchema(a.Schema)
 	}
 	return reasoning.Format{}
 }

@@ -29,7 +29,7 @@ func TestATypedAnswerIsScoredByField(t *testing.T) {
 			City string `json:"city"`
 		} `json:"address"`
 	}
-	q := eval.Question{Text: "Tea to Oslo.", Answer: `{"item": "tea", "address": {"city": "Oslo"}}`, Format: reasoning.FormatOf[order]()}
+	q := eval.Question{Text: "Tea to Oslo.", Answer: `{"item": "tea", "address": {"city": "Oslo"}}`, Format: reasoning.FormatFor[order]()}
 	fake := llmtest.New(t, llmtest.Text(`{"item": "Tea", "address": {"city": "Oslo"}}`), llmtest.Text(`{"item": "tea", "address": {"city": "Rome"}}`))
 	report := measure(t, fake, "direct", q, q)
 	assert.Equal(t, 1, report.Summary("direct").Right)

@@ -24,7 +24,7 @@ type Judge struct {
 	Model string
 	// Rubric says what a good reply is like.
 	Rubric string
-	// Pairs compares each reply with that of the [Baseline], or else of the first strategy, in
+	// Pairs compares each reply with that of the bare call, or else of the first strategy, in
 	// place of grading it. The judge is asked twice, with the order swapped, and a reply is
 	// better only if it wins both times.
 	Pairs bool

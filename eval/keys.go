@@ -86,8 +86,8 @@ func settings(e *reasoning.Engine) []any {
 	if e.Effort != "" {
 		all = append(all, e.Effort)
 	}
-	if e.ShowExamples != 0 || !e.Format.IsZero() || e.MinConfidence != 0 {
-		all = append(all, e.ShowExamples, e.Format.String(), e.MinConfidence)
+	if e.NearestExamples != 0 || !e.Format.IsZero() || e.MinConfidence != 0 {
+		all = append(all, e.NearestExamples, e.Format.String(), e.MinConfidence)
 	}
 	return all
 }

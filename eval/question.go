@@ -14,7 +14,7 @@ type Question struct {
 	ID   string
 	Text string
 	// Answer is the right one, and Also lists others that count as right. With a Format
-	// from [reasoning.FormatOf] it is JSON, which is scored field by field. For a [Judge]
+	// from [reasoning.FormatFor] it is JSON, which is scored field by field. For a [Judge]
 	// it is a reference.
 	Answer string
 	Also   []string

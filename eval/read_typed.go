@@ -25,7 +25,7 @@ func setSchema(questions []Question) error {
 	if err != nil {
 		return err
 	}
-	format := reasoning.FormatOfSchema(schema)
+	format := reasoning.FormatForSchema(schema)
 	for i := range questions {
 		if isObject(questions[i].Answer) {
 			questions[i].Format = format

@@ -9,7 +9,7 @@ import (
 
 // A Recommendation names the cheapest strategy that is not measurably worse than the
 // most accurate one: in cost, or where that is unknown in tokens, or else in calls.
-// If no strategy beats the [Baseline], it names that.
+// If no strategy beats the bare call, it names that.
 type Recommendation struct {
 	// Strategy is empty if no strategy got anything right, or the experiment is unfinished.
 	Strategy string `json:"strategy"`
@@ -62,9 +62,9 @@ func (r *Report) lead(a, b string) Interval {
 // baselineIsUnbeaten reports whether the baseline got something right, and no strategy is
 // measurably more accurate, or at least as accurate and cheaper.
 func (r *Report) baselineIsUnbeaten(expense func(Summary) float64) bool {
-	baseline := r.Summary(Baseline)
+	baseline := r.Summary(bareCall)
 	beats := func(s Summary) bool {
-		return r.lead(s.Strategy, Baseline).Low > 0 || s.Accuracy >= baseline.Accuracy && expense(s) < expense(baseline)
+		return r.lead(s.Strategy, bareCall).Low > 0 || s.Accuracy >= baseline.Accuracy && expense(s) < expense(baseline)
 	}
 	return baseline.Right > 0 && !slices.ContainsFunc(r.Strategies, beats)
 }
@@ -104,14 +104,14 @@ func (r *Report) recommend() Recommendation {
 	pick := ranked[slices.IndexFunc(ranked, func(s Summary) bool { return s.Right > 0 && r.lead(best.Strategy, s.Strategy).Low <= 0 })]
 	unbeaten := r.baselineIsUnbeaten(expense)
 	if unbeaten {
-		pick = r.Summary(Baseline)
+		pick = r.Summary(bareCall)
 	}
 	rec := Recommendation{Strategy: pick.Strategy, Best: best.Strategy}
 	switch {
 	case len(ranked) == 1:
 		rec.Why = fmt.Sprintf("Only %s was tried.", pick.Strategy)
 	case unbeaten:
-		rec.Why = fmt.Sprintf("Use %s: no strategy is measurably more accurate, or as accurate for less in %s.", Baseline, by)
+		rec.Why = fmt.Sprintf("Use %s: no strategy is measurably more accurate, or as accurate for less in %s.", bareCall, by)
 	case best.Strategy == ranked[0].Strategy:
 		rec.Why = fmt.Sprintf("Use %s: none is more accurate, and none is cheaper in %s.", pick.Strategy, by)
 	case pick.Strategy == best.Strategy:

@@ -29,8 +29,8 @@ type Report struct {
 	answer AnswerFormat // known only to an Experiment
 }
 
-// Baseline is the strategy that a [Report] measures the others against, if it has its results.
-const Baseline = "bare"
+// bareCall is the strategy that a [Report] measures the others against, if it has its results.
+const bareCall = "bare"
 
 // A Summary is how one strategy did.
 type Summary struct {

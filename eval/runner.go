@@ -270,7 +270,7 @@ func (r *runner) record(i int, result Result, trace *reasoning.Trace, failure er
 // compareReplies sets each strategy's reply to a question beside that of the baseline.
 func (r *runner) compareReplies(ctx context.Context, question int) (err error) {
 	results := r.resultsOf(question)
-	rival := &results[max(0, slices.Index(r.Strategies, Baseline))]
+	rival := &results[max(0, slices.Index(r.Strategies, bareCall))]
 	if rival.Scoring != ScoringPair || rival.Outcome == OutcomeError {
 		return nil
 	}

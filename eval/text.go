@@ -71,9 +71,9 @@ func (r *Report) differenceTable() [][]string {
 	var fromBaseline, fromBest [][]string
 	for _, d := range r.Differences {
 		switch best := r.Recommendation.Best; {
-		case d.A == Baseline:
+		case d.A == bareCall:
 			fromBaseline = append(fromBaseline, d.reversed().row())
-		case d.B == Baseline:
+		case d.B == bareCall:
 			fromBaseline = append(fromBaseline, d.row())
 		case d.A == best || d.B == best:
 			fromBest = append(fromBest, d.row())

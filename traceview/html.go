@@ -25,9 +25,9 @@ var tracePage = page.New(text, template.FuncMap{
 	"glimpses": glimpses, "bars": bars, "moves": moves, "headline": headline,
 })
 
-// HTML writes a page with the searches, votes and tool loops of t at the top, and every
+// WriteHTML writes a page with the searches, votes and tool loops of t at the top, and every
 // step below them.
-func HTML(w io.Writer, t *reasoning.Trace) error { return tracePage.Execute(w, t) }
+func WriteHTML(w io.Writer, t *reasoning.Trace) error { return tracePage.Execute(w, t) }
 
 // A glimpse is a step that has a picture of its own.
 type glimpse struct {

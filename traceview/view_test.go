@@ -20,7 +20,7 @@ func traceWith(thoughts int) *reasoning.Trace {
 
 func TestAModelsTextStaysText(t *testing.T) {
 	var page strings.Builder
-	require.NoError(t, HTML(&page, traceWith(1)))
+	require.NoError(t, WriteHTML(&page, traceWith(1)))
 	for _, shown := range []string{page.String(), Mermaid(traceWith(1))} {
 		assert.Contains(t, shown, "alert")
 		assert.NotContains(t, shown, "<script>")

@@ -11,13 +11,13 @@ import (
 	"github.com/reasoning/reasoning/llm"
 )
 
-// A Budget limits all that a tuning spends, the results that it takes from its Folder
+// A Budget limits all that a tuning spends, the results that it takes from its Dir
 // included. A field that is zero is no limit. The search ends early enough for the test.
 // Tokens and cost may be overshot by the runs in flight.
 type Budget struct {
-	Calls, Tokens int
-	// Cost needs Engine.Prices.
-	Cost float64
+	MaxCalls, MaxTokens int
+	// MaxCost needs Engine.Prices.
+	MaxCost float64
 }
 
 var errSpent = fmt.Errorf("tune: %w", reasoning.ErrBudget)
@@ -25,21 +25,21 @@ var errSpent = fmt.Errorf("tune: %w", reasoning.ErrBudget)
 var errUnpriced = errors.New("tune: a budget in money needs Engine.Prices for each model that answers, rewrites or judges")
 
 func (b Budget) covers(u reasoning.Usage) bool {
-	return (b.Calls == 0 || u.Calls <= b.Calls) &&
-		(b.Tokens == 0 || u.InputTokens+u.OutputTokens <= b.Tokens) &&
-		(b.Cost == 0 || u.Cost <= b.Cost)
+	return (b.MaxCalls == 0 || u.Calls <= b.MaxCalls) &&
+		(b.MaxTokens == 0 || u.InputTokens+u.OutputTokens <= b.MaxTokens) &&
+		(b.MaxCost == 0 || u.Cost <= b.MaxCost)
 }
 
 func (s *search) checkBudget() error {
 	fewest := 2*len(s.splits.Validation) + (1+s.samplesOfVote())*len(s.splits.Test)
 	switch b := s.Budget; {
-	case b.Calls < 0 || b.Tokens < 0 || !(b.Cost >= 0):
+	case b.MaxCalls < 0 || b.MaxTokens < 0 || !(b.MaxCost >= 0):
 		return errors.New("tune: the Budget is negative; use 0 for no limit")
-	case b.Cost > 0 && len(s.Engine.Prices) == 0:
+	case b.MaxCost > 0 && len(s.Engine.Prices) == 0:
 		return errUnpriced
-	case b.Calls > 0 && b.Calls < fewest:
+	case b.MaxCalls > 0 && b.MaxCalls < fewest:
 		return fmt.Errorf("tune: a budget of %d calls is too small, since one trial and the test need %d; "+
-			"raise it, or use fewer rows for validation and the test", b.Calls, fewest)
+			"raise it, or use fewer rows for validation and the test", b.MaxCalls, fewest)
 	}
 	return nil
 }
@@ -146,7 +146,7 @@ func (m *meter) addRun(key string, u reasoning.Usage, wasStored bool) {
 	case !m.counted[key]:
 		m.spent = m.spent.Add(u)
 	}
-	if m.limit.Cost > 0 && u.Unpriced > 0 {
+	if m.limit.MaxCost > 0 && u.Unpriced > 0 {
 		m.stop(errUnpriced)
 	}
 	if m.counted == nil {

@@ -23,7 +23,7 @@ func (s *search) tryExamples(ctx context.Context) error {
 	for _, q := range s.exampleRows() {
 		examples = append(examples, reasoning.Example{Question: q.Text, Answer: q.Answer})
 	}
-	return s.tryShowing(ctx, "nearest examples", examples, s.Examples)
+	return s.tryShowing(ctx, "nearest examples", examples, s.ExampleCounts)
 }
 
 // tryWorkedExamples shows it its own right solutions to such rows, if it writes any.
@@ -31,7 +31,7 @@ func (s *search) tryWorkedExamples(ctx context.Context) error {
 	rows := s.exampleRows()
 	rows = rows[:min(len(rows), maxWorked)]
 	showsWork := slices.ContainsFunc(s.untuned.results, func(r eval.Result) bool { return r.Working != "" })
-	if !showsWork || len(rows) == 0 || len(s.Examples) == 0 {
+	if !showsWork || len(rows) == 0 || len(s.ExampleCounts) == 0 {
 		return nil
 	}
 	if err := s.afford(len(rows) + len(s.splits.Validation)); err != nil {
@@ -69,8 +69,8 @@ func (s *search) tryShowing(ctx context.Context, kind string, examples []reasoni
 	before := -1
 	for _, count := range counts {
 		c := s.best
-		c.tuning.Examples, c.tuning.ShowExamples = examples, min(count, len(examples))
-		c, err := s.try(ctx, fmt.Sprint(c.tuning.ShowExamples, " ", kind), c)
+		c.tuning.Examples, c.tuning.NearestExamples = examples, min(count, len(examples))
+		c, err := s.try(ctx, fmt.Sprint(c.tuning.NearestExamples, " ", kind), c)
 		right := countRight(c.results)
 		isDropped := len(c.results) < len(s.splits.Validation)
 		if err != nil || isDropped || right <= before || count >= len(examples) || s.isPerfect() {

@@ -15,10 +15,10 @@ type Report struct {
 	Tuning *Tuning
 	// Test has the strategies "untuned" and "tuned". It is nil if no change won on the validation rows.
 	Test *eval.Report
-	// NoPromise says why a Tuning lacks the promise that was asked for.
-	NoPromise error
-	Trials    []Trial
-	Usage     reasoning.Usage
+	// PromiseErr says why a Tuning lacks the promise that was asked for.
+	PromiseErr error
+	Trials     []Trial
+	Usage      reasoning.Usage
 }
 
 // A Trial is one change that was tried.
@@ -59,8 +59,8 @@ func (r *Report) String() string {
 	switch {
 	case r.Tuning == nil:
 		lines = append(lines, "No gain that can be told from chance, so nothing is changed.")
-	case r.NoPromise != nil:
-		lines = append(lines, "There is no promise: "+strings.TrimPrefix(r.NoPromise.Error(), "reasoning: "))
+	case r.PromiseErr != nil:
+		lines = append(lines, "There is no promise: "+strings.TrimPrefix(r.PromiseErr.Error(), "reasoning: "))
 	case r.Tuning.Fit != nil && r.Tuning.Fit.Promise != nil:
 		lines = append(lines, r.Tuning.Fit.Promise.String())
 	}

@@ -23,7 +23,7 @@ const (
 
 func (s *search) checkPrompts() error {
 	known := reasoning.DefaultPrompts()
-	for _, name := range s.Prompts {
+	for _, name := range s.PromptNames {
 		if _, ok := known[name]; !ok {
 			return fmt.Errorf("tune: there is no prompt %q; use a name from DefaultPrompts, such as cot", name)
 		}
@@ -33,9 +33,9 @@ func (s *search) checkPrompts() error {
 
 func (s *search) tryRewrites(ctx context.Context) error {
 	dice := rand.New(rand.NewPCG(s.splits.Seed, 1))
-	parts := append([]string{""}, s.Prompts...) // "" is the instructions
+	parts := append([]string{""}, s.PromptNames...) // "" is the instructions
 	pool := []candidate{s.best}
-	for round, failures := 0, 0; round < s.Rewrites && failures < patience && !s.isPerfect(); round++ {
+	for round, failures := 0, 0; round < s.MaxRewrites && failures < patience && !s.isPerfect(); round++ {
 		if err := s.afford(2*batchRows + 1 + len(s.splits.Validation)); err != nil {
 			return err
 		}

@@ -185,11 +185,11 @@ type storedRewrite struct {
 	Usage   reasoning.Usage `json:"usage"`
 }
 
-// remembered returns the reply that the Folder has under key, or else that of ask, which it stores.
+// remembered returns the reply that the Dir has under key, or else that of ask, which it stores.
 func (s *search) remembered(key string, ask func() (*reasoning.Trace, error)) (string, error) {
-	path := filepath.Join(s.Folder, "rewrites", key+".json")
+	path := filepath.Join(s.Dir, "rewrites", key+".json")
 	data, err := []byte(nil), fs.ErrNotExist
-	if s.Folder != "" {
+	if s.Dir != "" {
 		data, err = os.ReadFile(path)
 	}
 	if err == nil {
@@ -209,7 +209,7 @@ func (s *search) remembered(key string, ask func() (*reasoning.Trace, error)) (s
 		return "", err
 	}
 	s.meter.addRun(key, trace.Usage, false)
-	if s.Folder != "" {
+	if s.Dir != "" {
 		err = stored.Save(path, storedRewrite{Format: rewriteFormat, Version: rewriteVersion, Reply: trace.Text, Usage: trace.Usage})
 	}
 	return trace.Text, err

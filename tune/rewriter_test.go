@@ -12,9 +12,9 @@ import (
 func TestTheStoredRewriteOpens(t *testing.T) {
 	sample, err := os.ReadFile("../testdata/rewrite-v1.json")
 	require.NoError(t, err)
-	s := &search{Tuner: Tuner{Folder: t.TempDir()}}
-	require.NoError(t, os.Mkdir(filepath.Join(s.Folder, "rewrites"), 0o700))
-	require.NoError(t, os.WriteFile(filepath.Join(s.Folder, "rewrites", "key.json"), sample, 0o600))
+	s := &search{Tuner: Tuner{Dir: t.TempDir()}}
+	require.NoError(t, os.Mkdir(filepath.Join(s.Dir, "rewrites"), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(s.Dir, "rewrites", "key.json"), sample, 0o600))
 	reply, err := s.remembered("key", nil)
 	require.NoError(t, err)
 	assert.Contains(t, reply, "Mind the topic.")

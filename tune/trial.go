@@ -137,8 +137,8 @@ func (s *search) ask(ctx context.Context, name string, c candidate, rows []eval.
 			}
 		},
 	}
-	if s.Folder != "" {
-		experiment.ResultsFile = filepath.Join(s.Folder, "results.jsonl")
+	if s.Dir != "" {
+		experiment.ResultsFile = filepath.Join(s.Dir, "results.jsonl")
 	}
 	report, err := experiment.Run(ctx, rows)
 	if report.Judge != nil {

@@ -4,7 +4,7 @@
 // if it wins on validation rows. It ends with a paired test on rows that it never saw:
 //
 //	splits, err := tune.Split(questions, tune.SplitOptions{})
-//	report, err := tune.Tuner{Engine: engine, Folder: "tuning"}.Run(ctx, splits)
+//	report, err := tune.Tuner{Engine: engine, Dir: "tuning"}.Run(ctx, splits)
 //	if report.Tuning != nil {
 //		report.Tuning.Apply(engine)
 //	}
@@ -28,14 +28,14 @@ type Tuner struct {
 	// Strategies are the names to choose from, and the first is the one to begin with.
 	// Default: direct and cot for class labels, and otherwise auto, direct, cot and consistency.
 	Strategies []string
-	// Examples are the numbers of nearest examples to try, in order, until one loses to that
+	// ExampleCounts are the numbers of nearest examples to try, in order, until one loses to that
 	// before it. Default: 8, 16 and 32 for class labels, and otherwise 2, 4 and 8. Empty
 	// and not nil: none.
-	Examples []int
-	// Rewrites is the most times that the instructions are rewritten. Default 8; negative: none.
-	Rewrites int
-	// Prompts names prompts of the Engine, such as "cot", to rewrite in turn with the instructions.
-	Prompts []string
+	ExampleCounts []int
+	// MaxRewrites is the most times that the instructions are rewritten. Default 8; negative: none.
+	MaxRewrites int
+	// PromptNames are prompts of the Engine, such as "cot", to rewrite in turn with the instructions.
+	PromptNames []string
 	// Rewriter and RewriterModel choose the model that reads failures and rewrites. A stronger
 	// one does it better. Default: the Engine's.
 	Rewriter      llm.LLM
@@ -52,9 +52,9 @@ type Tuner struct {
 	Budget Budget
 	// Parallel is how many runs go on at once. Default 4.
 	Parallel int
-	// Folder, if set, gets each result as it comes, so that another Run goes on from where
+	// Dir, if set, gets each result as it comes, so that another Run goes on from where
 	// this one stopped. Setup is as in an [eval.Experiment].
-	Folder, Setup string
+	Dir, Setup string
 
 	// OnProgress is called after each run, and OnTrial after each trial, one at a time.
 	OnProgress func(trial string, done, total int)
@@ -122,8 +122,8 @@ func (s *search) prepare() error {
 		return errors.New("tune: a Judge of Pairs gives no score to tune by; grade with a rubric or references")
 	case !(s.MaxError >= 0 && s.MaxError < 1 && s.Risk >= 0 && s.Risk < 1):
 		return errors.New("tune: MaxError and Risk must be between 0 and 1")
-	case slices.ContainsFunc(s.Examples, func(n int) bool { return n < 1 }):
-		return errors.New("tune: each number of Examples must be 1 or more")
+	case slices.ContainsFunc(s.ExampleCounts, func(n int) bool { return n < 1 }):
+		return errors.New("tune: each of ExampleCounts must be 1 or more")
 	}
 	s.Risk = cmp.Or(s.Risk, 0.1)
 	if err := cmp.Or(s.splits.check(), s.checkBudget(), s.checkPromise(), s.checkPrompts()); err != nil {
@@ -148,10 +148,10 @@ func (s *search) setDefaults() {
 	if len(s.Strategies) == 0 {
 		s.Strategies = strategies
 	}
-	if s.Examples == nil {
-		s.Examples = examples
+	if s.ExampleCounts == nil {
+		s.ExampleCounts = examples
 	}
-	s.Rewrites = cmp.Or(s.Rewrites, 8)
+	s.MaxRewrites = cmp.Or(s.MaxRewrites, 8)
 }
 
 func (s *search) measureUntuned(ctx context.Context) error {

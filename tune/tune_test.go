@@ -189,7 +189,7 @@ func TestInstructionsAreRewrittenWithoutTheirRowsAndWithinTheContext(t *testing.
 	for i := range questions {
 		questions[i].Text += strings.Repeat(" and so on", 900)
 	}
-	tuner := tune.Tuner{Engine: &reasoning.Engine{LLM: obedient()}, Rewriter: rewriter, RewriterModel: "large", Examples: []int{}}
+	tuner := tune.Tuner{Engine: &reasoning.Engine{LLM: obedient()}, Rewriter: rewriter, RewriterModel: "large", ExampleCounts: []int{}}
 	report, err := tuner.Run(t.Context(), split(t, questions))
 	require.NoError(t, err)
 	require.NotNil(t, report.Tuning, report.Trials)
@@ -202,7 +202,7 @@ func TestInstructionsAreRewrittenWithoutTheirRowsAndWithinTheContext(t *testing.
 func TestAPromptIsRewrittenOnlyIntoATemplate(t *testing.T) {
 	useless := llmtest.Text("Try hard.")
 	rewriter := llmtest.New(t, useless, llmtest.Text("Mind the topic."), useless, llmtest.Text("Mind the topic. {question} {format}"))
-	tuner := tune.Tuner{Engine: &reasoning.Engine{LLM: obedient()}, Rewriter: rewriter, Examples: []int{}, Prompts: []string{"direct"}}
+	tuner := tune.Tuner{Engine: &reasoning.Engine{LLM: obedient()}, Rewriter: rewriter, ExampleCounts: []int{}, PromptNames: []string{"direct"}}
 	report, err := tuner.Run(t.Context(), split(t, tickets(100)))
 	require.NoError(t, err)
 	assert.Contains(t, namesOf(report), "rewrite 2 of direct: the rewriter gave nothing of use")
@@ -254,7 +254,7 @@ func TestABetterStrategyIsRoutedTo(t *testing.T) {
 	m := &model{reply: func(req llm.Request, _, user string) (string, error) {
 		return "The answer is " + map[bool]string{true: teamOf(user), false: "red"}[req.Label == "cot"], nil
 	}}
-	report, err := tune.Tuner{Engine: &reasoning.Engine{LLM: m}, Examples: []int{}, Rewrites: -1}.Run(t.Context(), split(t, tickets(100)))
+	report, err := tune.Tuner{Engine: &reasoning.Engine{LLM: m}, ExampleCounts: []int{}, MaxRewrites: -1}.Run(t.Context(), split(t, tickets(100)))
 	require.NoError(t, err)
 	assert.Equal(t, "cot", report.Tuning.Fit.Strategy)
 }
@@ -300,7 +300,7 @@ func halfImitator() *model {
 }
 
 func TestABudgetEndsTheSearchAndLeavesTheTest(t *testing.T) {
-	for _, budget := range []tune.Budget{{Calls: 200}, {Tokens: 2000}, {Cost: 0.002}} {
+	for _, budget := range []tune.Budget{{MaxCalls: 200}, {MaxTokens: 2000}, {MaxCost: 0.002}} {
 		m := halfImitator()
 		engine := &reasoning.Engine{LLM: m, Prices: map[string]reasoning.Price{"": {Input: 1, Output: 1}}}
 		report, err := tune.Tuner{Engine: engine, Budget: budget}.Run(t.Context(), split(t, tickets(200)))
@@ -313,7 +313,7 @@ func TestABudgetEndsTheSearchAndLeavesTheTest(t *testing.T) {
 
 func TestCallsAreNotOvershotByADearerStrategy(t *testing.T) {
 	m := halfImitator()
-	tuner := tune.Tuner{Engine: &reasoning.Engine{LLM: m}, Budget: tune.Budget{Calls: 250}, Examples: []int{8}, Rewrites: -1, Strategies: []string{"direct", "consistency"}}
+	tuner := tune.Tuner{Engine: &reasoning.Engine{LLM: m}, Budget: tune.Budget{MaxCalls: 250}, ExampleCounts: []int{8}, MaxRewrites: -1, Strategies: []string{"direct", "consistency"}}
 	report, err := tuner.Run(t.Context(), split(t, tickets(200)))
 	require.NoError(t, err)
 	assert.NotNil(t, report.Tuning)
@@ -327,7 +327,7 @@ func TestAKilledRunGoesOnToTheSameEnd(t *testing.T) {
 	require.NoError(t, err)
 
 	m := halfImitator()
-	tuner := tune.Tuner{Engine: &reasoning.Engine{LLM: m}, Folder: t.TempDir(), Parallel: 1}
+	tuner := tune.Tuner{Engine: &reasoning.Engine{LLM: m}, Dir: t.TempDir(), Parallel: 1}
 	for _, killedIn := range []string{"16 nearest examples, second", "rewrite 2", "the test, tuned"} {
 		ctx, cancel := context.WithCancel(t.Context())
 		tuner.OnProgress = func(trial string, done, _ int) {
@@ -364,7 +364,7 @@ func TestTooManyExamplesForTheModelLoseAndAnOutageStops(t *testing.T) {
 		}
 		require.NoError(t, err)
 		assert.Contains(t, namesOf(report), "16 nearest examples: too long for the model")
-		assert.Equal(t, 8, report.Tuning.ShowExamples)
+		assert.Equal(t, 8, report.Tuning.NearestExamples)
 	}
 }
 
@@ -372,12 +372,12 @@ func TestMistakesCostNoCall(t *testing.T) {
 	splits := split(t, tickets(100))
 	for want, tuner := range map[string]tune.Tuner{
 		"unknown strategy":            {Strategies: []string{"direct", "cto"}},
-		`no prompt "cto"`:             {Prompts: []string{"cto"}},
-		"the test need 90":            {Budget: tune.Budget{Calls: 89}},
-		"needs Engine.Prices":         {Budget: tune.Budget{Cost: 1}},
+		`no prompt "cto"`:             {PromptNames: []string{"cto"}},
+		"the test need 90":            {Budget: tune.Budget{MaxCalls: 89}},
+		"needs Engine.Prices":         {Budget: tune.Budget{MaxCost: 1}},
 		"needs at least 45 test rows": {MaxError: 0.05},
 		"a Judge of Pairs":            {Judge: &eval.Judge{Pairs: true}},
-		"must be 1 or more":           {Examples: []int{0}},
+		"must be 1 or more":           {ExampleCounts: []int{0}},
 	} {
 		tuner.Engine = &reasoning.Engine{LLM: llmtest.New(t)}
 		_, err := tuner.Run(t.Context(), splits)
@@ -403,7 +403,7 @@ func TestEveryPromptOfEvaluationAndTuningCanBeReplaced(t *testing.T) {
 		return llm.Response{Message: llm.Assistant(reply)}, nil
 	}))
 	engine := &reasoning.Engine{LLM: fake, Prompts: replaced}
-	_, err := tune.Tuner{Engine: engine, Rewrites: 2, Prompts: []string{"direct"}}.Run(t.Context(), split(t, tickets(30)))
+	_, err := tune.Tuner{Engine: engine, MaxRewrites: 2, PromptNames: []string{"direct"}}.Run(t.Context(), split(t, tickets(30)))
 	require.NoError(t, err)
 	labelled := []eval.LabelledReply{{Text: "Hi.", Good: true}, {Text: "No."}}
 	questions := []eval.Question{{Text: "Greet.", Labelled: labelled}, {Text: "Part.", Answer: "Bye.", Rubric: "Short.", Labelled: labelled[:1]}}

@@ -34,9 +34,9 @@ type Tuning struct {
 	// Vote, if set, is the strategy "tuned", which Fit leads to.
 	Vote *Vote `json:"vote,omitempty"`
 
-	// ShowExamples and Examples are as in an Engine.
-	ShowExamples int                 `json:"show_examples,omitempty"`
-	Examples     []reasoning.Example `json:"examples,omitempty"`
+	// NearestExamples and Examples are as in an Engine.
+	NearestExamples int                 `json:"nearest_examples,omitempty"`
+	Examples        []reasoning.Example `json:"examples,omitempty"`
 	// Seen has a hash of each row that it was tuned on, sorted, for [Tuning.Saw].
 	Seen []string `json:"seen,omitempty"`
 }
@@ -50,20 +50,20 @@ type Vote struct {
 // startFrom returns the tuning that leaves e as it is, for questions.
 func startFrom(e *reasoning.Engine, questions []eval.Question) Tuning {
 	return Tuning{
-		Model:        llm.ModelName(e.LLM),
-		Defaults:     cmp.Or(e.Defaults, defaults.Of(e.LLM), len(prompt.Versions)),
-		Instructions: e.Instructions,
-		Prompts:      e.Prompts,
-		Answer:       eval.AnswerFormatOf(questions),
-		ShowExamples: e.ShowExamples,
-		Examples:     e.Examples,
+		Model:           llm.ModelName(e.LLM),
+		Defaults:        cmp.Or(e.Defaults, defaults.Of(e.LLM), len(prompt.Versions)),
+		Instructions:    e.Instructions,
+		Prompts:         e.Prompts,
+		Answer:          eval.AnswerFormatOf(questions),
+		NearestExamples: e.NearestExamples,
+		Examples:        e.Examples,
 	}
 }
 
 // Apply gives e the tuned settings. Its other prompts and strategies stay.
 func (t *Tuning) Apply(e *reasoning.Engine) {
 	e.Defaults, e.Instructions = t.Defaults, t.Instructions
-	e.Examples, e.ShowExamples = t.Examples, t.ShowExamples
+	e.Examples, e.NearestExamples = t.Examples, t.NearestExamples
 	e.Prompts = with(e.Prompts, t.Prompts)
 	t.Answer.Apply(e)
 	if t.Fit != nil {

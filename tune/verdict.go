@@ -88,7 +88,7 @@ func (s *search) test(ctx context.Context) error {
 		if err == nil {
 			tuning.Fit = fit
 		}
-		s.report.NoPromise = err
+		s.report.PromiseErr = err
 	}
 	tuning.Gain = gain
 	s.report.Tuning = &tuning

@@ -59,19 +59,19 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 		return nil, err
 	}
 	e := &reasoning.Engine{
-		LLM:            models,
-		Strategies:     map[string]reasoning.Strategy{},
-		Defaults:       f.Defaults,
-		Prompts:        f.Prompts,
-		Instructions:   f.Instructions,
-		Budget:         reasoning.Budget(f.Budget),
-		Prices:         map[string]reasoning.Price{},
-		Temperature:    f.Temperature,
-		Effort:         llm.Effort(f.Effort),
-		Memory:         reasoning.Memory{MaxTokens: f.HistoryTokens},
-		MaxReplyTokens: f.MaxReplyTokens,
-		ShowExamples:   f.ShowExamples,
-		MinConfidence:  f.MinConfidence,
+		LLM:             models,
+		Strategies:      map[string]reasoning.Strategy{},
+		Defaults:        f.Defaults,
+		Prompts:         f.Prompts,
+		Instructions:    f.Instructions,
+		Budget:          reasoning.Budget(f.Budget),
+		Prices:          map[string]reasoning.Price{},
+		Temperature:     f.Temperature,
+		Effort:          llm.Effort(f.Effort),
+		Memory:          reasoning.Memory{MaxTokens: f.HistoryTokens},
+		MaxReplyTokens:  f.MaxReplyTokens,
+		NearestExamples: f.NearestExamples,
+		MinConfidence:   f.MinConfidence,
 	}
 	for _, example := range f.Examples {
 		e.Examples = append(e.Examples, reasoning.Example(example))

@@ -32,10 +32,10 @@ type File struct {
 	HistoryTokens int               `yaml:"history_tokens" json:",omitempty"`
 	Prompts       map[string]string `yaml:"prompts" json:",omitempty"`
 
-	ShowExamples  int     `yaml:"show_examples" json:",omitempty"`
-	MinConfidence float64 `yaml:"min_confidence" json:",omitempty"`
-	Tuning        string  `yaml:"tuning" json:",omitempty"`
-	Answer        Answer  `yaml:"answer" json:",omitzero"`
+	NearestExamples int     `yaml:"nearest_examples" json:",omitempty"`
+	MinConfidence   float64 `yaml:"min_confidence" json:",omitempty"`
+	Tuning          string  `yaml:"tuning" json:",omitempty"`
+	Answer          Answer  `yaml:"answer" json:",omitzero"`
 
 	Classifier  string  `yaml:"classifier"`
 	Routes      []Route `yaml:"routes"`

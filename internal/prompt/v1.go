@@ -15,7 +15,7 @@ var V1 = Table{
 	"final":          {Text: "{question}{notes}\n\nAnswer now. {format}", Needs: "question"},
 	"final.notes":    {Text: "\n\nNotes so far:\n{notes}"},
 
-	// The examples that Engine.ShowExamples asks for.
+	// The examples that Engine.NearestExamples asks for.
 	"examples":        {Text: "Here are similar questions with their right answers.\n\n{examples}\n\nNow the new question:", Needs: "examples"},
 	"examples.one":    {Text: "Q: {question}\nA: {answer}", Needs: "question"},
 	"examples.worked": {Text: "{steps}\nThe answer is {answer}."},

@@ -11,6 +11,7 @@ import (
 	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/jsontext"
 	"github.com/reasoning/reasoning/internal/think"
+	"github.com/reasoning/reasoning/llm"
 )
 
 const number = `(-?\d*\.?\d+) ?(%|percent|(?:/|out of) ?(\d+))?`
@@ -21,6 +22,14 @@ var (
 	scaled   = regexp.MustCompile(`(\d*\.?\d+) ?((?:/|out of) ?(10|100))\b[*.\s]*$`)
 	words    = map[string]float64{"sure": 1, "likely": 0.7, "unlikely": 0.2, "impossible": 0}
 )
+
+// ScoreIn is [Score] for a judge's response, which has none unless it is complete.
+func ScoreIn(resp llm.Response) (float64, bool) {
+	if resp.Finish != llm.FinishStop {
+		return 0, false
+	}
+	return Score(resp.Message.Content)
+}
 
 // Score reads a score such as "Score: 8/10", "80%", "0.8." or {"score": 8}, as a
 // value from 0 to 1. A bare whole number is out of ten, 1 included.

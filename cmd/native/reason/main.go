@@ -15,27 +15,27 @@ import (
 	"github.com/reasoning/reasoning/llm/gemini"
 )
 
-var app = cli.App{Protocols: map[string]func(baseURL, apiKey, model string) (llm.LLM, error){
+var app = cli.App{Protocols: map[string]func(cli.Endpoint) (llm.LLM, error){
 	"anthropic": openAnthropic,
 	"gemini":    openGemini,
 }}
 
 func main() { app.Main() }
 
-func openAnthropic(baseURL, apiKey, model string) (llm.LLM, error) {
+func openAnthropic(e cli.Endpoint) (llm.LLM, error) {
 	var options []option.RequestOption
-	if baseURL != "" { // a key goes only where it was sent
-		options = append(options, option.WithoutEnvironmentDefaults(), option.WithBaseURL(baseURL))
+	if e.BaseURL != "" { // a key goes only where it was sent
+		options = append(options, option.WithoutEnvironmentDefaults(), option.WithBaseURL(e.BaseURL))
 	}
-	if apiKey != "" {
-		options = append(options, option.WithAPIKey(apiKey))
+	if e.APIKey != "" {
+		options = append(options, option.WithAPIKey(e.APIKey))
 	}
-	return anthropic.New(anthropic.Config{Client: anthropicsdk.NewClient(options...), Model: model}), nil
+	return anthropic.New(anthropic.Config{Client: anthropicsdk.NewClient(options...), Model: e.Model}), nil
 }
 
-func openGemini(baseURL, apiKey, model string) (llm.LLM, error) {
-	config := &genai.ClientConfig{APIKey: apiKey, HTTPOptions: genai.HTTPOptions{BaseURL: baseURL}}
-	if baseURL != "" && apiKey == "" { // or the SDK would send the key of the environment there
+func openGemini(e cli.Endpoint) (llm.LLM, error) {
+	config := &genai.ClientConfig{APIKey: e.APIKey, HTTPOptions: genai.HTTPOptions{BaseURL: e.BaseURL}}
+	if e.BaseURL != "" && e.APIKey == "" { // or the SDK would send the key of the environment there
 		config.APIKey = "none"
 	}
 	client, err := genai.NewClient(context.Background(), config)
@@ -43,5 +43,5 @@ func openGemini(baseURL, apiKey, model string) (llm.LLM, error) {
 		return nil, &llm.Error{Kind: llm.ErrAuth, Message: "Google's SDK found no key or project",
 			Remedy: "set GEMINI_API_KEY, or GOOGLE_GENAI_USE_VERTEXAI with GOOGLE_CLOUD_PROJECT and GOOGLE_CLOUD_LOCATION"}
 	}
-	return gemini.New(gemini.Config{Client: client, Model: model}), nil
+	return gemini.New(gemini.Config{Client: client, Model: e.Model}), nil
 }
