@@ -1,10 +1,10 @@
-// Command compare measures the strategies on a real model, beside a peer library.
+// Command compare measures the strategies on a real model, beside other libraries.
 // docs/figures.md has the method and the results.
 //
 //	compare -tasks FOLDER -out FOLDER [flags] [SET...]
 //
-// The sets are baseline, words, dear, tools, mix, chains and bfcl, and if they are named, game24,
-// code and long. Every reply is kept in the folder as it comes, so a second run asks the model only what is new.
+// The sets are baseline, words, chains and bfcl, and if they are named, game24, code and long.
+// Every reply is kept in the folder as it comes, so a second run asks the model only what is new.
 package main
 
 import (
@@ -40,7 +40,7 @@ var (
 	tune        = flag.Bool("tune", false, "use the questions for tuning, and not those for reporting")
 	limit       = flag.Int("limit", 60, "the most questions of a set")
 	parallel    = flag.Int("parallel", 8, "how many calls the server gets at a time")
-	plotFile    = flag.String("plot", "", "an SVG file for accuracy against tokens, of the set baseline")
+	resultsFile = flag.String("results", "", "replay the set baseline, and put its results in this file for ../table")
 	only        = flag.String("only", "", "run just these strategies")
 )
 
@@ -115,13 +115,11 @@ func isChosen(strategy string) bool {
 func (s set) measure(ctx context.Context, model *replies) error {
 	var results []eval.Result
 	var saveErr error
-	read := map[string]readability{}
 	agreed := agreements{}
 	e := engine(model)
 	maps.Copy(e.Strategies, s.own)
 	experiment := eval.Experiment{Engine: e, Strategies: s.strategies, Grade: s.grade, Parallel: *parallel}
 	experiment.OnResult = func(r eval.Result, trace *reasoning.Trace) {
-		r.Duration, read[r.Strategy] = model.timeOf(trace), read[r.Strategy].with(trace.Steps)
 		results = append(results, r)
 		agreed.add(r, trace)
 		saveErr = errors.Join(saveErr, trace.Save(filepath.Join(*out, "traces", s.name, r.Strategy+"-"+r.ID+".json")))
@@ -139,16 +137,16 @@ func (s set) measure(ctx context.Context, model *replies) error {
 		return err
 	}
 	fmt.Printf("== %s: %d questions\n\n%v\n\n", s.name, len(s.questions), report)
-	for _, name := range s.strategies {
-		fmt.Printf("%s: %d of %d finished replies unreadable\n", name, read[name].unreadable, read[name].finished)
+	if s.name != "baseline" {
+		return nil
 	}
-	if s.name == "baseline" {
-		printRivals(report)
-		agreed.print()
-		return writePlot(*plotFile, report)
+	agreed.print()
+	if err := writeQuestions(s.questions); err != nil || *resultsFile == "" {
+		return err
 	}
-	if s.name == "words" && !*tune {
-		return besidePeer(s.questions, results)
+	theirs, err := gradePeers(ctx, s.questions)
+	if err != nil {
+		return err
 	}
-	return nil
+	return keepResults(*resultsFile, append(results, theirs...))
 }

@@ -7,18 +7,19 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/llm"
 )
 
-// replies is a model that keeps each reply with the time that it took, which a
-// recording does not.
+// tokensPerSecond is the speed of the imagined server on which waiting is measured. The real one
+// is shared by all calls, so its times tell only how busy it was.
+const tokensPerSecond = 100
+
+// replies is a model that keeps each reply, and gives it to any strategy that asks the same.
 type replies struct {
 	live   llm.LLM
 	slots  *semaphore.Weighted
@@ -32,7 +33,6 @@ type replies struct {
 type reply struct {
 	Key      string
 	Response llm.Response
-	Took     time.Duration
 }
 
 func openReplies(path string, live llm.LLM) (*replies, error) {
@@ -75,18 +75,17 @@ func (r *replies) Generate(ctx context.Context, req llm.Request) (llm.Response, 
 		got, ok = r.find(r.poolHash(req))
 	}
 	if ok {
-		return got.Response, nil
+		return got.Response, wait(ctx, got.Response.Usage.OutputTokens)
 	}
 	if err := r.slots.Acquire(ctx, 1); err != nil {
 		return llm.Response{}, err
 	}
 	defer r.slots.Release(1)
-	start := time.Now()
 	resp, err := generateUntilLoop(ctx, r.live, req)
 	if err != nil {
 		return resp, err
 	}
-	got.Response, got.Took = resp, time.Since(start)
+	got.Response = resp
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if first, ok := r.kept[got.Key]; ok { // another strategy made the same call meanwhile
@@ -96,46 +95,15 @@ func (r *replies) Generate(ctx context.Context, req llm.Request) (llm.Response, 
 	return resp, json.NewEncoder(r.file).Encode(got)
 }
 
-// timeOf adds up the times of a run's calls.
-func (r *replies) timeOf(trace *reasoning.Trace) (sum time.Duration) {
-	for step := range trace.All() {
-		if step.Kind == reasoning.StepCall {
-			old, _ := r.find(step.Hash)
-			sum += old.Took
-		}
+// wait takes as long as a server would that writes tokensPerSecond, if results are being kept.
+func wait(ctx context.Context, outputTokens int) error {
+	if *resultsFile == "" {
+		return nil
 	}
-	return sum
-}
-
-// readability counts the replies that the model finished, and those of them that had to
-// be asked for again, or that left their strategy without an answer.
-type readability struct{ finished, unreadable int }
-
-func (r readability) with(steps []reasoning.Step) readability {
-	for i, step := range steps {
-		r = r.with(step.Steps)
-		if step.Kind == reasoning.StepStrategy && step.Stop == reasoning.StopNoAnswer && lastCall(step.Steps).Finish == llm.FinishStop {
-			r.unreadable++
-		}
-		if step.Kind != reasoning.StepCall {
-			continue
-		}
-		if step.Finish == llm.FinishStop || step.Finish == llm.FinishToolCalls {
-			r.finished++
-		}
-		again := strings.Contains(step.Label, "/retry") || strings.HasPrefix(step.Input, "That will not do")
-		if again && lastCall(steps[:i]).Finish == llm.FinishStop {
-			r.unreadable++
-		}
+	select {
+	case <-time.After(time.Duration(outputTokens) * time.Second / tokensPerSecond):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
-	return r
-}
-
-func lastCall(steps []reasoning.Step) (last reasoning.Step) {
-	for _, step := range steps {
-		if step.Kind == reasoning.StepCall {
-			last = step
-		}
-	}
-	return last
 }

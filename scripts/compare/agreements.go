@@ -9,19 +9,6 @@ import (
 	"github.com/reasoning/reasoning/eval"
 )
 
-// This file has the figures of the set baseline that a report lacks.
-
-// rivals names, for a strategy, the dearer one whose accuracy it is meant to reach.
-var rivals = map[string]string{"think": "thinking", "careful": "consistency"}
-
-func printRivals(report *eval.Report) {
-	for _, d := range report.Differences {
-		if rivals[d.A] == d.B || rivals[d.B] == d.A {
-			fmt.Println(d)
-		}
-	}
-}
-
 // agreements counts, by strategy, the votes whose first two attempts agreed.
 type agreements map[string]struct{ right, all int }
 

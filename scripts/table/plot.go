@@ -3,6 +3,7 @@ package main
 import (
 	"image/color"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -12,14 +13,7 @@ import (
 	"github.com/reasoning/reasoning/eval"
 )
 
-var captions = map[string]string{
-	"bare":        "the bare call",
-	"auto":        "auto, the default",
-	"careful":     "auto with HighStakes",
-	"consistency": "a vote of up to 5 chains",
-	"think":       "thinking when needed",
-	"thinking":    "always thinking",
-}
+var plotted = []string{"bare", "auto", "careful", "consistency", "think", "thinking"}
 
 var (
 	grey = color.Gray{Y: 0x77}
@@ -27,25 +21,22 @@ var (
 )
 
 // writePlot draws accuracy against tokens, with the line from the bare call to always thinking.
-// Without a path it does nothing.
 func writePlot(path string, report *eval.Report) error {
-	if path == "" {
-		return nil
-	}
 	var ends, others plotter.XYs
 	var named plotter.XYLabels
-	for _, s := range report.Strategies {
-		point := plotter.XY{X: float64(s.Usage.InputTokens+s.Usage.OutputTokens) / float64(s.Questions), Y: 100 * s.Accuracy}
-		switch {
-		case captions[s.Strategy] == "":
+	for _, caption := range captions {
+		s := report.Summary(caption.strategy)
+		if s.Questions == 0 || !slices.Contains(plotted, s.Strategy) {
 			continue
-		case s.Strategy == "bare" || s.Strategy == "thinking":
+		}
+		point := plotter.XY{X: float64(s.Usage.InputTokens+s.Usage.OutputTokens) / float64(s.Questions), Y: 100 * s.Accuracy}
+		if s.Strategy == "bare" || s.Strategy == "thinking" {
 			ends = append(ends, point)
-		default:
+		} else {
 			others = append(others, point)
 		}
 		named.XYs = append(named.XYs, point)
-		named.Labels = append(named.Labels, captions[s.Strategy])
+		named.Labels = append(named.Labels, caption.text)
 	}
 	labels, err := plotter.NewLabels(named)
 	if err != nil {

@@ -1,0 +1,157 @@
+"""Puts the comparison's questions to DSPy or to agent-reasoning.
+
+Usage: peers.py FOLDER STRATEGY COUNT
+
+STRATEGY is dspy-cot, dspy-vote, agent-reasoning-cot or agent-reasoning-vote. It gets the first
+COUNT of FOLDER/questions.jsonl, which compare writes. OPENAI_BASE_URL and REASONING_MODEL name
+the server and the model. Each reply is appended to FOLDER/peers.jsonl as it comes, and a second
+run asks only what is missing. compare grades them, so that all sides get one grader.
+"""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import dspy
+import openai
+from agent_reasoning.agents.consistency import ConsistencyAgent
+from agent_reasoning.agents.cot import CoTAgent
+
+AT_ONCE = int(os.environ.get("AT_ONCE", "16"))
+MAX_TOKENS = 2048
+SAMPLES = 5
+TIMEOUT_SECONDS = 7200
+
+
+@dataclass
+class Reply:
+    """Is what a library has made of one question."""
+
+    text: str
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    awaited: int  # the output tokens that came one after another
+
+
+def dspy_chain(question: str, temperature: float, rollout: int | None = None) -> tuple[Any, list[dict[str, int]]]:
+    """Returns the prediction of ChainOfThought, or None if DSPy cannot read it, and each call's usage."""
+    model = dspy.LM(
+        "openai/" + os.environ["REASONING_MODEL"],
+        model_type="chat",
+        api_base=os.environ["OPENAI_BASE_URL"],
+        api_key="none",
+        temperature=temperature,
+        max_tokens=MAX_TOKENS,
+        reasoning_effort="none",
+        timeout=TIMEOUT_SECONDS,
+        cache=False,
+        seed=rollout,
+    )
+    with dspy.context(lm=model):
+        try:
+            prediction = dspy.ChainOfThought("question -> answer")(question=question)
+        except dspy.AdapterParseError:
+            prediction = None
+    return prediction, [call["usage"] for call in model.history]
+
+
+def ask_dspy(samples: int, question: str) -> Reply:
+    """Asks for one chain at temperature 0, or for the majority of several at DSPy's 0.7."""
+    if samples == 1:
+        chains = [dspy_chain(question, 0.0)]
+    else:
+        # With n=5 in one request, one unreadable sample would lose all five.
+        chains = [dspy_chain(question, 0.7, rollout) for rollout in range(1, samples + 1)]
+    predictions = [prediction for prediction, _ in chains if prediction is not None]
+    written = [sum(usage["completion_tokens"] for usage in usages) for _, usages in chains]
+    read = sum(usage["prompt_tokens"] for _, usages in chains for usage in usages)
+    return Reply(
+        text=f"Final answer: {dspy.majority(predictions, field='answer').answer}" if predictions else "",
+        calls=sum(len(usages) for _, usages in chains),
+        input_tokens=read,
+        output_tokens=sum(written),
+        awaited=max(written),
+    )
+
+
+class ChatClient:
+    """Stands in for the client of agent-reasoning, which speaks only Ollama's protocol. It has the same defaults."""
+
+    def __init__(self) -> None:
+        self.server = openai.OpenAI(api_key="none", timeout=TIMEOUT_SECONDS)
+        self.usages: list[Any] = []
+
+    def generate(self, prompt: str, temperature: float = 0.7, stream: bool = True) -> Iterator[str]:
+        """Yields the reply in one piece, whatever stream says."""
+        response = self.server.chat.completions.create(
+            model=os.environ["REASONING_MODEL"],
+            messages=[{"role": "user", "content": prompt}],
+            temperature=temperature,
+            top_p=0.9,
+            max_tokens=MAX_TOKENS,
+            reasoning_effort="none",
+            extra_body={"top_k": 40},
+        )
+        self.usages.append(response.usage)
+        yield response.choices[0].message.content or ""
+
+
+def ask_agent(kind: Any, prefix: str, question: str) -> Reply:
+    """Asks one of the agents of agent-reasoning, whose calls come one after another."""
+    client = ChatClient()
+    agent = kind()
+    agent.client = client
+    *_, final = agent.stream_structured(question)
+    written = sum(usage.completion_tokens for usage in client.usages)
+    return Reply(
+        text=prefix + final.data,
+        calls=len(client.usages),
+        input_tokens=sum(usage.prompt_tokens for usage in client.usages),
+        output_tokens=written,
+        awaited=written,
+    )
+
+
+STRATEGIES: dict[str, Callable[[str], Reply]] = {
+    "dspy-cot": partial(ask_dspy, 1),
+    "dspy-vote": partial(ask_dspy, SAMPLES),
+    "agent-reasoning-cot": partial(ask_agent, CoTAgent, ""),
+    "agent-reasoning-vote": partial(ask_agent, ConsistencyAgent, "Final answer: "),
+}
+
+
+def ask(strategy: str, row: dict[str, str]) -> dict[str, Any]:
+    """Returns a line of peers.jsonl."""
+    reply = STRATEGIES[strategy](row["question"])
+    usage = {"calls": reply.calls, "input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
+    return {"strategy": strategy, "id": row["id"], "reply": reply.text, "usage": usage, "awaited": reply.awaited}
+
+
+def read_lines(path: Path) -> list[dict[str, str]]:
+    """Reads JSON Lines."""
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def main(folder: Path, strategy: str, count: int) -> None:
+    """Asks whatever the file of replies lacks."""
+    os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "true"  # or DSPy would download a list of prices
+    path = folder / "peers.jsonl"
+    path.touch()
+    done = {reply["id"] for reply in read_lines(path) if reply["strategy"] == strategy}
+    rows = [row for row in read_lines(folder / "questions.jsonl")[:count] if row["id"] not in done]
+    with ThreadPoolExecutor(AT_ONCE) as pool, path.open("a", encoding="utf-8") as out:
+        for job in as_completed([pool.submit(ask, strategy, row) for row in rows]):
+            print(json.dumps(job.result()), file=out, flush=True)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 4 or sys.argv[2] not in STRATEGIES:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]))
