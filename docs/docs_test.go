@@ -24,7 +24,7 @@ import (
 // setting is what a fragment may take for granted. It becomes the body of a function.
 const setting = `package p
 import (
-	"context"; "fmt"; "log"; "net/http"; "testing"; "time"
+	"context"; "errors"; "fmt"; "log"; "net/http"; "testing"; "time"
 	goopenai "github.com/sashabaranov/go-openai"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
