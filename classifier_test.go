@@ -91,7 +91,7 @@ func TestDefaultRoutes(t *testing.T) {
 		{class{Level: reasoning.LevelSimple, ShortAnswer: true}, Task{HighStakes: true}, "consistency"},
 		{free, Task{MinConfidence: 0.8}, "revise"},
 	} {
-		assert.Equal(t, tt.want, routed(t, 0, tt.class, tt.task), tt.class)
+		assert.Equal(t, tt.want, routed(t, nil, tt.class, tt.task), tt.class)
 	}
 }
 
@@ -158,10 +158,10 @@ func namingEngine(t *testing.T) *Engine {
 }
 
 // routed returns the strategy that routes choose.
-func routed(t *testing.T, defaults int, class reasoning.Class, task Task) string {
+func routed(t *testing.T, routes []reasoning.Route, class reasoning.Class, task Task) string {
 	t.Helper()
 	engine := namingEngine(t)
-	engine.Defaults = defaults
+	engine.Routes = routes
 	engine.Classifier = reasoning.ClassifierFunc(func(context.Context, *Run, Task) (reasoning.Class, error) { return class, nil })
 	task.Question = "q"
 	trace, err := engine.Solve(t.Context(), task)

@@ -97,6 +97,6 @@ func TestRoutesV1(t *testing.T) {
 		{class{ShortAnswer: true}, Task{HighStakes: true}, "consistency"},
 		{class{Level: reasoning.LevelSimple, ShortAnswer: true}, Task{HighStakes: true}, "direct"},
 	} {
-		assert.Equal(t, tt.want, routed(t, 1, tt.class, tt.task), tt.class)
+		assert.Equal(t, tt.want, routed(t, reasoning.RoutesV1(), tt.class, tt.task), tt.class)
 	}
 }

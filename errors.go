@@ -47,7 +47,8 @@ const (
 	StopError      StopReason = "error"      // anything else, such as a failed call
 )
 
-// StopFor returns the reason for stopping that follows from err.
+// StopFor returns the reason for stopping that follows from err. A Run fills it in, so a
+// strategy needs this only to name one of several errors as the reason.
 func StopFor(err error) StopReason {
 	switch {
 	case err == nil:

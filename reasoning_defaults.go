@@ -56,6 +56,11 @@ func DefaultPrompts() map[string]string { return newestDefaults().prompts.Texts(
 // slice to add to or change.
 func DefaultRoutes() []Route { return slices.Clone(newestDefaults().routes) }
 
+// RoutesV1 returns the routes of version 1 of the defaults, in a new slice. They spend
+// more: open requests go to a search, a reflection or a plan. They go best with that
+// version's classes, for which set Engine.Defaults to 1 instead.
+func RoutesV1() []Route { return slices.Clone(routesV1) }
+
 // chooseDefaults returns the version for a run. Unless something has named one, a
 // recording behind middleware may still object to it.
 func (e *Engine) chooseDefaults(ctx context.Context, resumed *Trace) *defaults.Choice {

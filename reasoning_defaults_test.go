@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -14,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reasoning/reasoning"
+	prompts "github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
@@ -43,17 +46,29 @@ func sentInScenes(t *testing.T, engine Engine) map[string][]sentRequest {
 	return sent
 }
 
-// The file was written by these scenes at commit 75dc8b6.
-func TestVersion1SendsTheReleasedRequests(t *testing.T) {
-	sent := sentInScenes(t, Engine{Defaults: 1})
-	data, err := os.ReadFile("testdata/requests-v1.json")
-	require.NoError(t, err)
-	var released map[string][]sentRequest
-	require.NoError(t, json.Unmarshal(data, &released))
-	require.NotEmpty(t, released)
-	for name, want := range released {
-		assert.Equal(t, want, sent[name], name)
+var pin = flag.Int("pin", 0, "write the requests of this new version of the defaults to testdata")
+
+// The file of version 1 was written by these scenes at commit 75dc8b6.
+func TestEachVersionSendsTheReleasedRequests(t *testing.T) {
+	for version := 1; version <= len(prompts.Versions); version++ {
+		sent := sentInScenes(t, Engine{Defaults: version})
+		path := fmt.Sprintf("testdata/requests-v%d.json", version)
+		if *pin == version {
+			data, err := json.MarshalIndent(sent, "", " ")
+			require.NoError(t, err)
+			require.NoError(t, os.WriteFile(path, append(data, '\n'), 0o600))
+		}
+		data, err := os.ReadFile(path)
+		require.NoError(t, err)
+		var released map[string][]sentRequest
+		require.NoError(t, json.Unmarshal(data, &released))
+		require.NotEmpty(t, released)
+		for name, want := range released {
+			assert.Equal(t, want, sent[name], "version %d, %s", version, name)
+		}
 	}
+	newest := solve(t, llmtest.New(t, answer("85")), Task{Question: eggs}).Defaults
+	assert.Len(t, prompts.Versions, newest, "each version needs a table of prompts")
 }
 
 func TestTheNewestDefaultsAreUsedUnlessOthersAreNamed(t *testing.T) {

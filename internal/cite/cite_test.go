@@ -62,3 +62,15 @@ func TestSayingThatThePassagesAreSilent(t *testing.T) {
 		assert.Equal(t, want, SaysSilent(reply), reply)
 	}
 }
+
+func FuzzRead(f *testing.F) {
+	f.Add("It is so [faq-1, faq-9] (source: faq-2).")
+	f.Fuzz(func(t *testing.T, reply string) {
+		ids := []string{"faq-1", "faq-2"}
+		reading := Read(reply, ids)
+		assert.Subset(t, ids, reading.Cited)
+		for _, id := range ids {
+			assert.NotContains(t, reading.Invented, id)
+		}
+	})
+}

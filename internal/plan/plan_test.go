@@ -55,3 +55,16 @@ func TestTheSchemasDescribeWhatIsRead(t *testing.T) {
 		assert.Equal(t, 2, len(subtasks)+len(ReadList(reply, "", "questions")))
 	}
 }
+
+func FuzzReadSubtasks(f *testing.F) {
+	f.Add(`{"subtasks": [{"id": 1, "question": "a"}, {"id": 2, "question": "b", "needs": [1]}]}`)
+	f.Fuzz(func(t *testing.T, reply string) {
+		subtasks, _ := ReadSubtasks(reply, 4)
+		require.LessOrEqual(t, len(subtasks), 4)
+		for i, subtask := range subtasks {
+			for _, need := range subtask.Needs {
+				require.True(t, need >= 0 && need < len(subtasks) && need != i, "%d needs %d", i, need)
+			}
+		}
+	})
+}

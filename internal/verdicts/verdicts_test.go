@@ -57,3 +57,13 @@ func TestTheSchemasDescribeWhatIsRead(t *testing.T) {
 	require.NoError(t, json.Unmarshal(fitting(AssessmentSchema, `{"worked": "w", "failed": "f", "score": 7, "next": "retry"}`), &a))
 	assert.Equal(t, Assessment{Worked: "w", Failed: "f", Score: []byte("7"), Next: "retry"}, a)
 }
+
+func FuzzScore(f *testing.F) {
+	f.Add("Score: 8/10")
+	f.Add(`{"score": "80%"}`)
+	f.Fuzz(func(t *testing.T, reply string) {
+		if score, ok := Score(reply); ok {
+			assert.True(t, score >= 0 && score <= 1, score)
+		}
+	})
+}

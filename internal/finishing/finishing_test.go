@@ -1,0 +1,38 @@
+package finishing
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestAReplayGetsTheOrdersInTurnAndThenTheLastAgain(t *testing.T) {
+	var recorded Shelf
+	for _, order := range [][]int{{2, 0}, {1}} {
+		book := NewBook(t.Context(), "vote")
+		From(book.InBranch(t.Context(), 0)).Record(&recorded)
+		book.Keep(order)
+	}
+
+	var opened Shelf
+	opened.Add(recorded.All())
+	for _, want := range [][]int{{2, 0}, {1}, {1}} {
+		book := NewBook(t.Context(), "vote")
+		From(book.InBranch(t.Context(), 0)).Replay(&opened)
+		book.Keep([]int{9})
+		assert.Equal(t, want, book.Recorded())
+	}
+	assert.Equal(t, recorded.All(), opened.All(), "a replay changes nothing")
+}
+
+func TestABranchWasCancelledIfOneAroundItWas(t *testing.T) {
+	var shelf Shelf
+	shelf.Add(map[string][][]int{"outer": {{0}}})
+	outer := NewBook(t.Context(), "outer")
+	for number, want := range []bool{false, true} {
+		ctx := outer.InBranch(t.Context(), number)
+		inner := From(NewBook(ctx, "inner").InBranch(ctx, 0))
+		inner.Replay(&shelf)
+		assert.Equal(t, want, inner.WasCancelled())
+	}
+}
