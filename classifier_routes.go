@@ -113,14 +113,15 @@ var routesV2 = readingLongDocuments(droppingUnneededTools([]Route{
 		When:     func(c Class, t Task) bool { return c.FreeReply && (len(t.Examples) == 0 || c.Level == LevelSimple) },
 	},
 	{
-		Name:     "a search",
-		Strategy: "tot",
-		When:     func(c Class, _ Task) bool { return c.Explore },
-	},
-	{
 		Name:     "a verifier",
 		Strategy: "reflection",
 		When:     func(_ Class, t Task) bool { return t.Verify != nil },
+	},
+	{
+		// A tree solved fewer than the bare call did; docs/figures.md has the trial.
+		Name:     "a search puzzle",
+		Strategy: "bare",
+		When:     func(c Class, t Task) bool { return c.Explore && isPlain(t) && !needsCare(c, t) },
 	},
 	{
 		Name:     "a problem that matters",
@@ -166,6 +167,9 @@ func mayBeComputed(c Class, t Task) bool {
 	isLabel := t.Format.Options() != nil && request.Read(t.Question).Options() < 0
 	return c.ShortAnswer && c.Level != LevelSimple && standsAlone && !isLabel && !t.Format.isLiteral()
 }
+
+// isPlain reports whether a task asks for nothing that the bare call would leave out.
+func isPlain(t Task) bool { return t.Format.IsZero() && len(t.Examples) == 0 }
 
 // needsCare reports whether the caller has asked for more than one reply can give.
 func needsCare(c Class, t Task) bool { return c.HighStakes || t.MinConfidence > 0 }

@@ -49,8 +49,8 @@ func TestProblemsKeepTheirStrategies(t *testing.T) {
 		"Joe wants to make 24 pies and has 9. What number must he still bake?": "cot",
 		"What is 2 + 3?": "direct", "What is the capital of France?": "direct",
 		"A riddle: what has keys, no locks?":                                   "cot",
-		"Use 4, 9, 10 and 13 to make 24.":                                      "tot",
-		"Using 25, 6, 3 and 7, reach exactly 171.":                             "tot",
+		"Use 4, 9, 10 and 13 to make 24.":                                      "bare",
+		"Using 25, 6, 3 and 7, reach exactly 171.":                             "bare",
 		"First find the area of a 3 by 4 room, then use it to price a carpet.": "cot",
 	} {
 		trace, err := namingEngine(t).Ask(t.Context(), question)
@@ -90,6 +90,10 @@ func TestDefaultRoutes(t *testing.T) {
 		{class{ShortAnswer: true}, Task{HighStakes: true, Document: "Eggs."}, "consistency"},
 		{class{Level: reasoning.LevelSimple, ShortAnswer: true}, Task{HighStakes: true}, "consistency"},
 		{free, Task{MinConfidence: 0.8}, "revise"},
+		{class{Explore: true}, Task{}, "bare"},
+		{class{Explore: true}, verified, "reflection"},
+		{class{Explore: true}, examples, "fewshot"},
+		{class{Explore: true, ShortAnswer: true}, Task{HighStakes: true}, "crosscheck"},
 	} {
 		assert.Equal(t, tt.want, routed(t, nil, tt.class, tt.task), tt.class)
 	}

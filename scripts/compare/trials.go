@@ -31,7 +31,9 @@ func (c check) verifying(s reasoning.Strategy, budget reasoning.Budget) reasonin
 }
 
 func (c check) grade(ctx context.Context, q eval.Question, trace *reasoning.Trace) (bool, error) {
-	return c(ctx, q.Text, reasoning.Result{Answer: trace.Answer, Text: trace.Text}) == nil, nil
+	// Verify has seen the working too, which a trace does not hold as one text.
+	hasPassed := trace.Confidence.Basis == reasoning.BasisVerifier && trace.Confidence.Value == 1
+	return hasPassed || c(ctx, q.Text, reasoning.Result{Answer: trace.Answer, Text: trace.Text}) == nil, nil
 }
 
 const puzzleQuestion = "Use the numbers %s and + - * / to make 24, with each number used once. End with one expression."

@@ -44,18 +44,18 @@ func main() {
 }
 
 func report(sources []source) {
-	fmt.Println("| Requests | Number | One call | Sent unchanged | Reply whole | To a reasoning strategy | To `tot` |")
-	fmt.Println("|---|---|---|---|---|---|---|")
+	fmt.Println("| Requests | Number | One call | Sent unchanged | Reply whole | To a reasoning strategy |")
+	fmt.Println("|---|---|---|---|---|---|")
 	var wrong []string
 	for _, s := range sources {
 		examples := s.half(*tuning)
 		if len(examples) == 0 || !s.reported {
 			continue
 		}
-		counts := make([]int, 5)
+		counts := make([]int, 4)
 		for _, e := range examples {
 			r := route(e)
-			for i, holds := range []bool{r.oneCall, r.unchanged, r.whole, r.reasons, r.strategy == "tot"} {
+			for i, holds := range []bool{r.oneCall, r.unchanged, r.whole, r.reasons} {
 				if holds {
 					counts[i]++
 				}
