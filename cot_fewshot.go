@@ -70,7 +70,8 @@ func (f FewShotCoT) choose(ctx context.Context, run *Run, task Task) ([]Example,
 	if k < 0 || k >= len(examples) {
 		return examples, nil
 	}
-	index := similar.ByWords.Index(len(examples), func(i int) similar.Entry { return similar.Entry{Text: examples[i].Question} })
+	entry := func(i int) similar.Entry { return similar.Entry{Text: examples[i].Question} }
+	index := similar.ByWords.Index(len(examples), entry)
 	var chosen []Example
 	var numbers []int
 	// The closest goes last, next to the question.

@@ -144,6 +144,11 @@ func (s set) measure(ctx context.Context, model *replies) error {
 	if err := writeQuestions(s.questions); err != nil || *resultsFile == "" {
 		return err
 	}
+	if *arithmetic {
+		for i := range results {
+			results[i].Strategy += "-arithmetic"
+		}
+	}
 	theirs, err := gradePeers(ctx, s.questions)
 	if err != nil {
 		return err

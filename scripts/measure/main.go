@@ -14,11 +14,10 @@ import (
 )
 
 type options struct {
-	dir, only, plot   string
-	cheap, dear       string
-	recording         string
-	trials, questions int
-	credited          bool
+	dir, only, plot string
+	cheap, dear     string
+	trials          int
+	credited        bool
 }
 
 var sections = []struct {
@@ -28,7 +27,6 @@ var sections = []struct {
 	{"replies", measureReplies}, {"votes", measureVotes}, {"choice", measureChoice}, {"theory", measureTheory},
 	{"chains", measureChains}, {"calibration", measureCalibration}, {"guarantee", measureGuarantee},
 	{"cascade", measureCascade}, {"search", measureSearch}, {"react", measureActions},
-	{"reflection", measureReflection}, // the last needs a live model, and runs only on request
 }
 
 func main() {
@@ -39,8 +37,6 @@ func main() {
 	flag.BoolVar(&o.credited, "credited", false, "list the replies that are credited against their publisher's verdict, and the actions that are misread")
 	flag.StringVar(&o.cheap, "cheap", "gpt-35-turbo", "the cascade's first `model`")
 	flag.StringVar(&o.dear, "dear", "gpt-4", "the cascade's second `model`")
-	flag.IntVar(&o.questions, "questions", 30, "how many questions the reflection section asks")
-	flag.StringVar(&o.recording, "recording", "reflection.out", "the `file` in which the reflection section keeps its calls")
 	flag.Parse()
 	if o.dir = flag.Arg(0); flag.NArg() != 1 || o.trials < 1 {
 		fmt.Fprintln(os.Stderr, "usage: measure [flags] FOLDER")
@@ -58,7 +54,7 @@ func run(w io.Writer, o options) error {
 	for _, s := range sections {
 		names = append(names, s.name)
 	}
-	wanted := names[:len(names)-1]
+	wanted := names
 	if o.only != "" {
 		wanted = strings.Split(o.only, ",")
 	}

@@ -22,7 +22,8 @@ var captions = []struct{ strategy, text string }{
 	{"bare", "the bare call"},
 	{"cot", "one chain of thought"},
 	{"program", "one program"},
-	{"auto", "auto, the default"},
+	{"auto", "auto"},
+	{"auto-arithmetic", "auto without Starlark"},
 	{"careful", "auto with HighStakes"},
 	{"consistency", "a vote of up to 5 chains"},
 	{"think", "thinking when needed"},
@@ -96,16 +97,20 @@ func writeTable(w io.Writer, report *eval.Report, beside string) {
 
 // gain describes how far one strategy is above another, with the paired interval.
 func gain(report *eval.Report, strategy, over string) string {
-	const points = "%+.0f (%+.0f to %+.0f)"
 	for _, d := range report.Differences {
 		switch {
 		case d.A == strategy && d.B == over:
-			return fmt.Sprintf(points, 100*d.Difference, 100*d.Interval.Low, 100*d.Interval.High)
+			return inPoints(d.Difference, d.Interval.Low, d.Interval.High)
 		case d.A == over && d.B == strategy:
-			return fmt.Sprintf(points, 0-100*d.Difference, -100*d.Interval.High, -100*d.Interval.Low)
+			return inPoints(-d.Difference, -d.Interval.High, -d.Interval.Low)
 		}
 	}
 	return ""
+}
+
+func inPoints(difference, low, high float64) string {
+	text := fmt.Sprintf("%+.0f (%+.0f to %+.0f)", 100*difference, 100*low, 100*high)
+	return strings.NewReplacer("+0", "0", "-0", "0", "-", "−").Replace(text)
 }
 
 func meanWait(report *eval.Report, strategy string) (seconds float64) {
