@@ -3,7 +3,6 @@ package reasoning
 import (
 	"context"
 	"slices"
-	"sync/atomic"
 
 	"github.com/reasoning/reasoning/internal/chain"
 )
@@ -20,7 +19,7 @@ func (s ifHard) Solve(ctx context.Context, run *Run, task Task) (Result, error) 
 	if err != nil {
 		return first, err
 	}
-	difficulty := chain.Difficulty(first.Working)
+	difficulty := s.difficultyOf(first.Working)
 	// A model that thinks has spent more on a hard problem by itself.
 	isRepeatable := task.checkRepeatable() == nil
 	if difficulty == "" || run.HasThought() || !isRepeatable {
@@ -42,6 +41,24 @@ func (s ifHard) Solve(ctx context.Context, run *Run, task Task) (Result, error) 
 	return first, nil
 }
 
+// difficultyOf says how a working shows that it is worth checking, or returns "" if it does not.
+func (s ifHard) difficultyOf(working string) string {
+	// Checking every long chain pays only with a full language; docs/figures.md has the trial.
+	if chain.IsLong(working) && !checksByArithmetic(s.then) {
+		return "takes many steps"
+	}
+	return chain.Flaw(working)
+}
+
+// checksByArithmetic reports whether s is a vote with a Program that has no Evaluator.
+func checksByArithmetic(s Strategy) bool {
+	vote, isVote := s.(SelfConsistency)
+	return isVote && slices.ContainsFunc(vote.Mix, func(attempt Strategy) bool {
+		program, isProgram := attempt.(Program)
+		return isProgram && program.Evaluator == nil
+	})
+}
+
 // startingWith returns then, with an attempt that has been made as its first sample, if
 // it is a vote whose Mix starts with the strategy of that attempt.
 func startingWith(then, attempted Strategy, result Result) Strategy {
@@ -49,24 +66,6 @@ func startingWith(then, attempted Strategy, result Result) Strategy {
 	if !isVote || len(vote.Mix) == 0 || vote.Mix[0] == nil || vote.Mix[0].Name() != attempted.Name() {
 		return then
 	}
-	vote.Mix = slices.Clone(vote.Mix)
-	vote.Mix[0] = &headStart{Strategy: vote.Mix[0], result: result}
+	vote.First = &result
 	return vote
-}
-
-// A headStart is a strategy whose first attempt has been made.
-type headStart struct {
-	Strategy
-	result Result
-	used   atomic.Bool
-}
-
-func (*headStart) Transparent() bool { return true }
-
-func (h *headStart) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
-	if h.used.Swap(true) {
-		return run.Delegate(ctx, h.Strategy, task)
-	}
-	run.Notef("the first attempt counts as this sample")
-	return h.result, nil
 }

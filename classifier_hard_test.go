@@ -15,33 +15,48 @@ import (
 
 var (
 	manySteps = strings.Repeat("Take another box.\n", 12)
-	laboured  = text(manySteps + "The answer is 80.")
+	slip      = "17 * 5 = 95, or rather less.\n"
+	laboured  = text(slip + "The answer is 80.")
 	computed  = text("answer = 17 * 5")
 )
 
 func TestOnlyAReplyThatShowsDifficultyIsChecked(t *testing.T) {
-	for working, isChecked := range map[string]bool{
-		"17 * 5 = 85\n":                      false,
-		strings.Repeat("A box.\n\n", 11):     false,
-		manySteps:                            true,
-		strings.Repeat("One box more. ", 80): true,
-		"17 * 5 = 95, or rather 85.\n":       true,
-		"I think it is 17 * 5.\n":            true,
+	fullLanguage := evaluatorFunc(func(context.Context, string) (reasoning.Evaluation, error) {
+		return reasoning.Evaluation{Answer: "85"}, nil
+	})
+	withEvaluator := map[string]reasoning.Strategy{"program": reasoning.Program{Evaluator: fullLanguage}}
+	oneCall := []string{"cot"}
+	checked := []string{"cot", "consistency/sample[1]/program"}
+	for _, c := range []struct {
+		working                  string
+		byDefault, withEvaluator []string
+	}{
+		{"17 * 5 = 85\n", oneCall, oneCall},
+		{strings.Repeat("A box.\n\n", 11), oneCall, oneCall},
+		{manySteps, oneCall, checked},
+		{strings.Repeat("One box more. ", 80), oneCall, checked},
+		{slip, checked, checked},
+		{manySteps + slip, checked, checked},
+		{"I think it is 17 * 5.\n", checked, checked},
 	} {
-		fake := llmtest.New(t, text(working+"\nThe answer is 85.")).Always("program", computed)
-		trace := solve(t, fake, Task{Format: number})
-		assert.Equal(t, "85", trace.Answer)
-		if isChecked {
-			assert.Equal(t, []string{"cot", "consistency/sample[1]/program"}, fake.Labels())
-			assert.Equal(t, reasoning.Confidence{Value: 1, Basis: reasoning.BasisVotes}, trace.Confidence)
-		} else {
-			assert.Equal(t, []string{"cot"}, fake.Labels())
+		callsWith := func(strategies map[string]reasoning.Strategy) []string {
+			fake := llmtest.New(t, text(c.working+"\nThe answer is 85.")).Always("program", computed)
+			engine := &Engine{LLM: fake, Strategies: strategies}
+			trace, err := engine.Solve(t.Context(), Task{Question: eggs, Format: number})
+			require.NoError(t, err)
+			assert.Equal(t, "85", trace.Answer)
+			if trace.Usage.Calls > 1 {
+				assert.Equal(t, reasoning.Confidence{Value: 1, Basis: reasoning.BasisVotes}, trace.Confidence)
+			}
+			return fake.Labels()
 		}
+		assert.Equal(t, c.byDefault, callsWith(nil), c.working)
+		assert.Equal(t, c.withEvaluator, callsWith(withEvaluator), c.working)
 	}
 }
 
 func TestAHardReplyIsOutvotedAndNeverShownAsTheText(t *testing.T) {
-	first := text(manySteps + "Final answer: 80")
+	first := text(slip + "Final answer: 80")
 	fake := llmtest.New(t).Always("program", computed).Always("sample", answer("85")).Always("cot", first)
 	shown := ""
 	engine := &Engine{LLM: fake, OnEvent: func(e reasoning.Event) {
@@ -53,6 +68,12 @@ func TestAHardReplyIsOutvotedAndNeverShownAsTheText(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "85", trace.Answer)
 	assert.Equal(t, trace.Text, shown)
+}
+
+func TestACheckCanBeScriptedInTheOrderOfItsCalls(t *testing.T) {
+	trace := solve(t, llmtest.New(t, laboured, computed, answer("85")), Task{Format: number})
+	assert.Equal(t, "85", trace.Answer)
+	assert.Equal(t, 3, trace.Usage.Calls)
 }
 
 func TestTheFirstReplyStandsIfItCannotBeChecked(t *testing.T) {

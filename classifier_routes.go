@@ -16,9 +16,10 @@ type Route struct {
 	// IfTooLong names a strategy that takes over if the task has a Document, and the
 	// model's context overflows.
 	IfTooLong string
-	// IfHard names a strategy that takes over if the reply shows difficulty: many steps, a
-	// slip in its arithmetic, or hedging. A vote whose Mix starts with Strategy
-	// counts that reply as its first sample. If it fails, or the model thinks, the reply stands.
+	// IfHard names a strategy that takes over if the reply shows difficulty: a slip in its
+	// arithmetic, hedging, or many steps. Many steps are no reason to start a vote whose
+	// [Program] has no Evaluator. A vote whose Mix starts with Strategy counts the reply as
+	// its first sample. If the check fails, or the model thinks, the reply stands.
 	IfHard string
 
 	// dropsUnneededTools keeps the tools from a task whose Class does not need them, so

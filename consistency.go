@@ -28,6 +28,9 @@ type SelfConsistency struct {
 	// for sampling. If that has no answer, the kind does not apply: it is not drawn again,
 	// and its abstention counts against neither the confidence nor MaxSamples.
 	Mix []Strategy
+	// First, if set, counts as the first sample. It is what [Run.Solve] has returned
+	// for the same task, by Of or the first strategy of Mix.
+	First *Result
 	// MaxSamples is the most samples to draw. Default 40, of which the default
 	// Waves use about 6.
 	MaxSamples int

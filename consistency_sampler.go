@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+
+	"github.com/reasoning/reasoning/internal/label"
 )
 
 const (
@@ -118,6 +120,14 @@ func (s sampler) drawAtOnce(ctx context.Context, run *Run, n int) error {
 
 // draw makes the attempt whose turn a sample is.
 func (s sampler) draw(ctx context.Context, run *Run, one *sample) {
+	if s.First != nil {
+		if one.number == 0 {
+			run.Notef("the first attempt counts as this sample")
+			one.Result = *s.First
+			return
+		}
+		ctx = label.WithFirstBranchSkipped(ctx)
+	}
 	task := s.poll.task
 	task.Reasks = cmp.Or(task.Reasks, -1) // another sample is worth more than a mended one
 	settings := CallSettings{}

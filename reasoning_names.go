@@ -37,13 +37,7 @@ var builtin = map[string]Strategy{
 // crosscheck takes the first answer that two attempts agree on. Going on from there gains
 // little, since a model's programs for one problem are nearly copies of each other.
 func crosscheck(chain, program Strategy) Strategy {
-	untilTwoAgree := func(t Tally, _ int) int {
-		if len(t.Votes) > 0 && t.Votes[0].Count >= 2 {
-			return 0
-		}
-		return max(1, 2-t.Samples())
-	}
-	return SelfConsistency{Mix: []Strategy{chain, program}, MaxSamples: 5, Waves: untilTwoAgree}
+	return SelfConsistency{Mix: []Strategy{chain, program}, MaxSamples: 5, Waves: UntilTwoAgree}
 }
 
 // builtinNamed gives the strategies that check a chain with a program e's own of each.

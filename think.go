@@ -3,15 +3,15 @@ package reasoning
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/reasoning/reasoning/llm"
 )
 
-// ThinkIfNeeded is a cascade for a model that can think, which is slow and dear. It makes two
-// unlike attempts without thinking, and accepts their answer if they agree. Otherwise the
-// model thinks. With Task.Verify, one attempt that passes is enough.
+// ThinkIfNeeded is a cascade for a model that can think, which is slow and dear. It makes
+// unlike attempts without thinking, and accepts the first answer that two agree on. If none
+// agree, the model thinks. With Task.Verify, one attempt that passes is enough.
 //
 // If the model thinks though it is told not to, its first reply stands. If it does not
 // think when it is told to, a vote decides. A free reply has nothing to agree on, and a task
@@ -20,10 +20,12 @@ type ThinkIfNeeded struct {
 	// Of makes the first attempt, and the one that thinks. Default: [CoT], or [ReAct] if
 	// the task has tools.
 	Of Strategy
-	// Check makes the second attempt. Default: [Program]. If the task has tools, or Check
-	// has no answer, Of is sampled in its place.
+	// Check takes turns with Of, unless the task has tools. Default: [Program].
 	Check Strategy
-	// Then takes over if they disagree. Default: Of, with thinking. For a larger model, or a
+	// Attempts is the most that are made without thinking. Default 5. With 2, the least,
+	// any disagreement is enough to think.
+	Attempts int
+	// Then takes over if no two agree. Default: Of, with thinking. For a larger model, or a
 	// certain effort, give a [Using].
 	Then Strategy
 }
@@ -37,6 +39,9 @@ func (t ThinkIfNeeded) Solve(ctx context.Context, run *Run, task Task) (Result, 
 }
 
 func (t ThinkIfNeeded) solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	if t.Attempts < 0 || t.Attempts == 1 {
+		return Result{}, fmt.Errorf("reasoning: ThinkIfNeeded.Attempts is %d; two must agree, so give 2 or more", t.Attempts)
+	}
 	if run.Class().FreeReply && task.Format.IsZero() && task.Verify == nil {
 		return run.Delegate(ctx, cmp.Or(t.Of, ReActOr(task, Bare{})), task)
 	}
@@ -58,10 +63,10 @@ func (t ThinkIfNeeded) solve(ctx context.Context, run *Run, task Task) (Result, 
 		return first, nil
 	case err == nil:
 		run = run.WithLastCall()
-		if t.confirms(ctx, quick.WithLastCall(), task, first) {
-			first.Confidence = Confidence{Value: 1, Basis: BasisVotes}
-			first.Tally = Tally{Votes: []Vote{{Answer: first.Answer, Count: 2}}}
-			return first, nil
+		voted, err := quick.WithLastCall().Solve(ctx, t.quickVote(task, first), task)
+		twoAgree := len(voted.Tally.Votes) > 0 && voted.Tally.Votes[0].Count >= 2
+		if err == nil && twoAgree {
+			return voted, nil
 		}
 	}
 
@@ -77,17 +82,13 @@ func hasSideEffects(task Task) bool {
 	return !task.RepeatSideEffects && slices.ContainsFunc(task.Tools, func(t Tool) bool { return !t.ReadOnly })
 }
 
-// confirms reports whether a second attempt has the answer of the first.
-func (t ThinkIfNeeded) confirms(ctx context.Context, run *Run, task Task, first Result) bool {
-	task.Reasks = cmp.Or(task.Reasks, -1)
-	second, err := Result{}, ErrNoAnswer
+// quickVote returns the vote that goes on from the first attempt.
+func (t ThinkIfNeeded) quickVote(task Task, first Result) Strategy {
+	mix := []Strategy{t.Of}
 	if len(task.Tools) == 0 {
-		second, err = run.Solve(ctx, cmp.Or(t.Check, Strategy(Program{})), task)
+		mix = append(mix, cmp.Or(t.Check, Strategy(Program{})))
 	}
-	if errors.Is(err, ErrNoAnswer) {
-		second, err = run.WithSampling().Solve(ctx, t.Of, task)
-	}
-	return err == nil && SameAnswer(first.Answer, second.Answer, task.Format)
+	return SelfConsistency{Mix: mix, First: &first, MaxSamples: cmp.Or(t.Attempts, 5), Waves: UntilTwoAgree}
 }
 
 func (t ThinkIfNeeded) escalate(ctx context.Context, run *Run, task Task) (Result, error) {

@@ -20,7 +20,7 @@ var settings = map[string]string{
 	"direct": "template", "cot": "template max_steps", "consistency": "of mix samples rolling", "cascade": "stages samples",
 	"tot": "of branches depth", "reflection": "of max_rounds criteria", "leasttomost": "of", "decompose": "of",
 	"react": "max_steps protocol", "supervisor": "workers max_rounds", "recursive": "of max_steps protocol code",
-	"program": "template", "bestof": "of samples", "think": "of check then",
+	"program": "template", "bestof": "of samples", "think": "of check samples then",
 }
 
 // unreserved are the built-in names that a file may have given to agents of its own, which keep their meaning.
@@ -143,7 +143,7 @@ func (l *linker) base(name string, a Agent) (_ reasoning.Strategy, err error) {
 		"program":     reasoning.Program{Evaluator: sandbox, Template: a.Template},
 		"consistency": reasoning.SelfConsistency{Of: of, Mix: linkAll(a.Mix, "mix"), MaxSamples: a.Samples, Rolling: a.Rolling},
 		"bestof":      reasoning.BestOf{Of: of, N: a.Samples},
-		"think":       reasoning.ThinkIfNeeded{Of: of, Check: cmp.Or(link(a.Check, "check"), reasoning.Strategy(program)), Then: link(a.Then, "then")},
+		"think":       reasoning.ThinkIfNeeded{Of: of, Check: cmp.Or(link(a.Check, "check"), reasoning.Strategy(program)), Attempts: a.Samples, Then: link(a.Then, "then")},
 		"tot":         reasoning.TreeOfThought{Of: of, Branches: a.Branches, Depth: a.Depth},
 		"reflection":  reasoning.Reflection{Of: of, MaxRounds: a.MaxRounds, Criteria: a.Criteria},
 		"leasttomost": reasoning.LeastToMost{Of: of},

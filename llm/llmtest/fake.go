@@ -83,7 +83,7 @@ func (f *Fake) Generate(ctx context.Context, req llm.Request) (llm.Response, err
 	if err := ctx.Err(); err != nil {
 		return llm.Response{}, err
 	}
-	reply, err := f.take(req)
+	reply, err := f.take(ctx, req)
 	if err != nil {
 		if f.t != nil {
 			f.t.Helper()
@@ -94,7 +94,7 @@ func (f *Fake) Generate(ctx context.Context, req llm.Request) (llm.Response, err
 	return reply.play(ctx, req)
 }
 
-func (f *Fake) take(req llm.Request) (Reply, error) {
+func (f *Fake) take(ctx context.Context, req llm.Request) (Reply, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.record(req)
@@ -102,7 +102,7 @@ func (f *Fake) take(req llm.Request) (Reply, error) {
 		if !label.Match(r.pattern, req.Label) {
 			continue
 		}
-		if reply, ok, err := r.take(req.Label); ok || err != nil {
+		if reply, ok, err := r.take(req.Label, label.IsFirstBranchSkipped(ctx, req.Label)); ok || err != nil {
 			return reply, err
 		}
 	}

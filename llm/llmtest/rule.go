@@ -26,14 +26,15 @@ type fanOut struct {
 	several bool           // branch 0 has made more than one call
 }
 
-func (r *rule) take(name string) (reply Reply, ok bool, err error) {
+// take returns the reply for a label. If startsAtOne, branch 0 beside it makes no call.
+func (r *rule) take(name string, startsAtOne bool) (reply Reply, ok bool, err error) {
 	if r.always {
 		return r.replies[0], true, nil
 	}
 	if len(r.replies) == 0 {
 		return Reply{}, false, nil
 	}
-	at, err := r.position(name)
+	at, err := r.position(name, startsAtOne)
 	if err != nil || at >= len(r.replies) {
 		return Reply{}, false, err
 	}
@@ -44,7 +45,7 @@ func (r *rule) take(name string) (reply Reply, ok bool, err error) {
 
 // position depends on the label and on the calls that must have come before it,
 // and never on which of two parallel calls arrived first.
-func (r *rule) position(name string) (int, error) {
+func (r *rule) position(name string, startsAtOne bool) (int, error) {
 	forks := label.Forks(name, r.pattern)
 	switch len(forks) {
 	case 0:
@@ -65,6 +66,9 @@ func (r *rule) position(name string) (int, error) {
 		}
 		r.taker = cmp.Or(r.taker, name)
 		return r.next, nil
+	}
+	if startsAtOne {
+		fork.Index--
 	}
 	fan := r.fanOuts[fork.Group]
 	if fan == nil || fan.first[fork.Index] == name { // new, or the task is run again

@@ -26,13 +26,14 @@ var trials = map[string]func() (set, error){"game24": game24Set, "code": codeSet
 // cap of five samples.
 func engine(model llm.LLM) *reasoning.Engine {
 	e := &reasoning.Engine{LLM: model, Budget: reasoning.Budget{Timeout: -1}, Strategies: map[string]reasoning.Strategy{
-		"consistency": reasoning.SelfConsistency{MaxSamples: 5},
-		"bare":        greedyBare,
-		"program":     reasoning.Program{Evaluator: starlark.Interpreter{}},
-		"careful":     highStakes,
-		"thinking":    reasoning.Using{Effort: llm.EffortOn, Of: reasoning.CoT{}},
-		"native":      reasoning.ReAct{Protocol: reasoning.ProtocolNative},
-		"text":        reasoning.ReAct{Protocol: reasoning.ProtocolText},
+		"consistency":   reasoning.SelfConsistency{MaxSamples: 5},
+		"bare":          greedyBare,
+		"program":       inStarlark,
+		"careful":       highStakes,
+		"think-after-2": reasoning.ThinkIfNeeded{Check: inStarlark, Attempts: 2},
+		"thinking":      reasoning.Using{Effort: llm.EffortOn, Of: reasoning.CoT{}},
+		"native":        reasoning.ReAct{Protocol: reasoning.ProtocolNative},
+		"text":          reasoning.ReAct{Protocol: reasoning.ProtocolText},
 	}}
 	if *arithmetic {
 		delete(e.Strategies, "program")
@@ -44,6 +45,8 @@ func engine(model llm.LLM) *reasoning.Engine {
 	builtin.Complete(e)
 	return e
 }
+
+var inStarlark = reasoning.Program{Evaluator: starlark.Interpreter{}}
 
 // greedyBare is the bare call at temperature 0, as the strategies have it, so that only
 // the prompts differ and a run repeats.
@@ -67,7 +70,7 @@ func sets(svamp, mixed []eval.Question, tuning bool) []set {
 		}
 	}
 	return []set{
-		{name: "baseline", questions: mixed, strategies: []string{"bare", "cot", "program", "auto", "careful", "consistency", "think", "thinking"}},
+		{name: "baseline", questions: mixed, strategies: []string{"bare", "cot", "program", "auto", "careful", "consistency", "think", "think-after-2", "thinking"}},
 		{name: "words", questions: words, strategies: []string{"bare", "direct", "cot", "fewshot", "consistency"}},
 		{name: "chains", questions: chains, strategies: []string{"react", "native", "text"}},
 	}

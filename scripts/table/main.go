@@ -27,6 +27,7 @@ var captions = []struct{ strategy, text string }{
 	{"careful", "auto with HighStakes"},
 	{"consistency", "a vote of up to 5 chains"},
 	{"think", "thinking when needed"},
+	{"think-after-2", "the same, after 2 attempts"},
 	{"thinking", "always thinking"},
 	{"dspy-cot", "DSPy, ChainOfThought"},
 	{"dspy-vote", "DSPy, majority of 5"},
