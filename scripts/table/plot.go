@@ -42,14 +42,14 @@ func writePlot(path string, report *eval.Report) error {
 	if err != nil {
 		return err
 	}
-	labels.Offset = vg.Point{X: 6, Y: -3}
+	labels.Offset = vg.Point{X: 6, Y: -7}
 
 	p := plot.New()
 	p.X.Label.Text, p.Y.Label.Text = "Tokens for one question, in and out", "Accuracy, %"
 	p.Add(&plotter.Grid{Horizontal: draw.LineStyle{Color: color.Gray{Y: 0xdd}, Width: 0.5}})
 	p.Add(&plotter.Line{XYs: ends, LineStyle: draw.LineStyle{Color: grey, Width: 1, Dashes: []vg.Length{4, 3}}})
 	p.Add(dots(ends, grey), dots(others, blue), labels)
-	p.X.Min, p.X.Max = 0, 1.05*p.X.Max
+	p.X.Min, p.X.Max = 0, 1.25*p.X.Max // with room for the labels in a wider font
 	p.Y.Min, p.Y.Max = 5*math.Floor(p.Y.Min/5)-5, 5*math.Ceil(p.Y.Max/5)+5
 	return p.Save(520, 280, path)
 }
