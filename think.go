@@ -40,7 +40,7 @@ func (t ThinkIfNeeded) Solve(ctx context.Context, run *Run, task Task) (Result, 
 
 func (t ThinkIfNeeded) solve(ctx context.Context, run *Run, task Task) (Result, error) {
 	if t.Attempts < 0 || t.Attempts == 1 {
-		return Result{}, fmt.Errorf("reasoning: ThinkIfNeeded.Attempts is %d; two must agree, so give 2 or more", t.Attempts)
+		return Result{}, fmt.Errorf("reasoning: ThinkIfNeeded has Attempts %d; give 2 or more, to agree", t.Attempts)
 	}
 	if run.Class().FreeReply && task.Format.IsZero() && task.Verify == nil {
 		return run.Delegate(ctx, cmp.Or(t.Of, ReActOr(task, Bare{})), task)
@@ -64,7 +64,7 @@ func (t ThinkIfNeeded) solve(ctx context.Context, run *Run, task Task) (Result, 
 	case err == nil:
 		run = run.WithLastCall()
 		voted, err := quick.WithLastCall().Solve(ctx, t.quickVote(task, first), task)
-		twoAgree := len(voted.Tally.Votes) > 0 && voted.Tally.Votes[0].Count >= 2
+		twoAgree := len(voted.Votes) > 0 && voted.Votes[0].Count >= 2
 		if err == nil && twoAgree {
 			return voted, nil
 		}

@@ -174,12 +174,12 @@ func TestAgentsThatMixAndThink(t *testing.T) {
 	setup, err := build(t, `
 agents:
   both: {strategy: consistency, mix: [cot, program], rolling: true}
-  escalate: {strategy: think, check: direct, then: both}
+  escalate: {strategy: think, check: direct, samples: 2, then: both}
   best: {strategy: bestof, of: direct, samples: 1}
 `, config.Additions{})
 	require.NoError(t, err)
 	for name, want := range map[string][]string{
-		"escalate": {"escalate/think/cot", "escalate/think/direct",
+		"escalate": {"escalate/think/cot", "escalate/think/consistency/sample[1]/direct",
 			"escalate/think/both/consistency/sample[0]/cot", "escalate/think/both/consistency/sample[1]/program"},
 		"best":    {"best/bestof/attempt[0]/direct"},
 		"program": {"program"},

@@ -25,6 +25,7 @@ import (
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
 	"github.com/reasoning/reasoning/internal/connect"
+	"github.com/reasoning/reasoning/scripts/internal/kept"
 )
 
 var (
@@ -153,5 +154,5 @@ func (s set) measure(ctx context.Context, model *replies) error {
 	if err != nil {
 		return err
 	}
-	return keepResults(*resultsFile, append(results, theirs...))
+	return kept.Add(*resultsFile, append(results, theirs...))
 }

@@ -103,7 +103,7 @@ class ChatClient:
         yield response.choices[0].message.content or ""
 
 
-def ask_agent(kind: Any, prefix: str, question: str) -> Reply:
+def ask_agent(kind: type[CoTAgent | ConsistencyAgent], prefix: str, question: str) -> Reply:
     """Asks one of the agents of agent-reasoning, whose calls come one after another."""
     client = ChatClient()
     agent = kind()

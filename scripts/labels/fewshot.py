@@ -23,6 +23,7 @@ import dspy
 import numpy as np
 import onnxruntime
 from huggingface_hub import hf_hub_download
+from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 AT_ONCE = 6
@@ -38,10 +39,10 @@ class MiniLM:
         self.tokenizer = Tokenizer.from_file(hf_hub_download(EMBEDDER, "tokenizer.json"))
         self.session = onnxruntime.InferenceSession(hf_hub_download(EMBEDDER, "onnx/model.onnx"))
 
-    def __call__(self, texts: list[str]) -> Any:
+    def __call__(self, texts: list[str]) -> NDArray[np.float32]:
         return np.stack([self.embed(text) for text in texts])
 
-    def embed(self, text: str) -> Any:
+    def embed(self, text: str) -> NDArray[np.float32]:
         """Returns the vector of one text."""
         encoded = self.tokenizer.encode(text)
         ids = np.array([encoded.ids], dtype=np.int64)
@@ -61,17 +62,17 @@ def read_splits(path: Path) -> dict[str, list[dict[str, str]]]:
     return splits
 
 
-def as_examples(rows: list[dict[str, str]]) -> list[Any]:
+def as_examples(rows: list[dict[str, str]]) -> list[dspy.Example]:
     """Returns rows as DSPy takes them."""
     return [dspy.Example(text=r["question"], category=r["answer"]).with_inputs("text") for r in rows]
 
 
-def is_right(example: Any, prediction: Any, _trace: Any = None) -> bool:
+def is_right(example: dspy.Example, prediction: dspy.Prediction, _trace: object = None) -> bool:
     """Is the metric of the search."""
     return bool(example.category == prediction.category)
 
 
-def optimise(splits: dict[str, list[dict[str, str]]], optimiser: str, size: int) -> Any:
+def optimise(splits: dict[str, list[dict[str, str]]], optimiser: str, size: int) -> dspy.Module:
     """Returns a tuned classifier."""
     labels = sorted({row["answer"] for rows in splits.values() for row in rows})
     # With a Literal, DSPy would list all the labels again after each question.
@@ -91,7 +92,7 @@ def optimise(splits: dict[str, list[dict[str, str]]], optimiser: str, size: int)
     return search.compile(classifier, trainset=train, valset=validation)
 
 
-def answer(classifier: Any, name: str, row: dict[str, str]) -> dict[str, Any]:
+def answer(classifier: dspy.Module, name: str, row: dict[str, str]) -> dict[str, Any]:
     """Returns the result for one row, as reason eval stores it."""
     model = dspy.settings.lm.copy()  # with a history of its own
     with dspy.context(lm=model):

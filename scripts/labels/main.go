@@ -2,20 +2,26 @@
 // and the results.
 //
 //	labels draw TASKS FOLDER   writes train.csv and test.csv
-//	labels table FOLDER        compares what reason tune and fewshot.py have written there
+//	labels keep FOLDER         adds what reason tune and fewshot.py have written there to the kept results
+//	labels table               compares the kept results
 package main
 
 import (
 	"bytes"
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"log"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+
+	"github.com/reasoning/reasoning/eval"
 )
 
 const trainRows, testRows = 1000, 300
+
+const keptFile = "labels/results.jsonl"
 
 func main() {
 	log.SetFlags(0)
@@ -35,10 +41,26 @@ func run(args []string) error {
 			draw(filepath.Join(tasks, "banking77_train.csv"), filepath.Join(folder, "train.csv"), trainRows),
 			draw(filepath.Join(tasks, "banking77_test.csv"), filepath.Join(folder, "test.csv"), testRows),
 		)
-	case len(args) == 2 && args[0] == "table":
-		return printTable(args[1])
+	case len(args) == 2 && args[0] == "keep":
+		return keep(args[1])
+	case len(args) == 1 && args[0] == "table":
+		return printTable()
 	}
-	return errors.New("usage: labels draw TASKS FOLDER, or labels table FOLDER")
+	return errors.New("usage: labels draw TASKS FOLDER, labels keep FOLDER, or labels table")
+}
+
+// printTable sets every side's results beside each other, in pairs.
+func printTable() error {
+	results, err := eval.LoadResults(keptFile)
+	if err != nil {
+		return err
+	}
+	report := eval.Summarize(results)
+	fmt.Println(report)
+	for _, difference := range report.Differences {
+		fmt.Println(difference)
+	}
+	return nil
 }
 
 // draw copies the heading of a CSV file, and n of its rows by a fixed seed.

@@ -3,7 +3,9 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,29 +13,25 @@ import (
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
 	"github.com/reasoning/reasoning/internal/similar"
+	"github.com/reasoning/reasoning/scripts/internal/kept"
 )
 
-// printTable sets every side's results on the test rows beside each other, in pairs.
-func printTable(folder string) error {
-	all, err := eval.LoadResults(filepath.Join(folder, "results.jsonl"))
+// keep adds every side's results on the test rows of a folder to the kept ones.
+func keep(folder string) error {
+	ours, err := eval.LoadResults(filepath.Join(folder, "results.jsonl"))
 	if err != nil {
 		return err
 	}
 	theirs, err := eval.LoadResults(filepath.Join(folder, "dspy.jsonl"))
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	splits, err := readSplits(filepath.Join(folder, "splits.jsonl"))
 	if err != nil {
 		return err
 	}
-	results := slices.Concat(onTest(all, splits["test"]), theirs, nearestAlone(splits["train"], splits["test"]))
-	report := eval.Summarize(results)
-	fmt.Println(report)
-	for _, difference := range report.Differences {
-		fmt.Println(difference)
-	}
-	return nil
+	nearest := nearestAlone(splits["train"], splits["test"])
+	return kept.Add(keptFile, slices.Concat(onTest(ours, splits["test"]), theirs, nearest))
 }
 
 // onTest returns the results of reason tune for the test rows, with a name for each side.

@@ -1,4 +1,6 @@
-package main
+// Package kept stores the results of a measurement in the repository, so that its tables can be
+// rebuilt with no model.
+package kept
 
 import (
 	"bytes"
@@ -13,9 +15,9 @@ import (
 	"github.com/reasoning/reasoning/eval"
 )
 
-// keepResults adds results to a file, in place of any that it has for the same strategy and
+// Add adds results to a file, in place of any that it has for the same strategy and
 // question. It leaves out the questions and their answers, which are not ours to publish.
-func keepResults(path string, results []eval.Result) error {
+func Add(path string, results []eval.Result) error {
 	earlier, err := eval.LoadResults(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
