@@ -31,7 +31,8 @@ type Task struct {
 	Document string
 	// Passages are what the answer is to rest on. The model is asked to cite them by their
 	// IDs, which Trace.Citations then lists, and is asked again if it makes one up. If it
-	// says that they hold no answer, the run ends in [ErrNoAnswer].
+	// says that they hold no answer, the run ends in [ErrNoAnswer]. An answer in JSON or
+	// code is not searched for either.
 	Passages []Passage
 	// Notes is what is known so far. It is shown just before the question, and is
 	// how one strategy hands its findings to another.

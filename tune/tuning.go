@@ -60,7 +60,9 @@ func startFrom(e *reasoning.Engine, questions []eval.Question) Tuning {
 	}
 }
 
-// Apply gives e the tuned settings. Its other prompts and strategies stay.
+// Apply gives e the tuned settings. They replace its Instructions, Examples, Format and Defaults,
+// and its Routes if those were fitted, so give it an Engine that does only this job.
+// Prompts and Strategies that were not tuned stay.
 func (t *Tuning) Apply(e *reasoning.Engine) {
 	e.Defaults, e.Instructions = t.Defaults, t.Instructions
 	e.Examples, e.NearestExamples = t.Examples, t.NearestExamples

@@ -31,9 +31,9 @@ type Reply struct {
 // Text replies with exactly text.
 func Text(text string) Reply { return Reply{content: func(llm.Request) string { return text }} }
 
-// Answer replies with a final answer, in a form that every built-in strategy
-// reads, so the test survives a change of prompt or of strategy. It writes the
-// steps of working first, if there are any. To a request with a schema, it
+// Answer replies with a final answer, in a form that every built-in strategy but
+// Program reads, so the test survives a change of prompt or of strategy. It writes
+// the steps of working first, if there are any. To a request with a schema, it
 // replies with JSON.
 func Answer(answer string, steps ...string) Reply {
 	return Reply{content: func(req llm.Request) string {

@@ -22,6 +22,7 @@ func keep(folder string) error {
 	if err != nil {
 		return err
 	}
+	slices.Reverse(ours) // so that a second try comes before the failure that it replaces
 	theirs, err := eval.LoadResults(filepath.Join(folder, "dspy.jsonl"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -16,7 +16,8 @@ import (
 )
 
 // Add adds results to a file, in place of any that it has for the same strategy and
-// question. It leaves out the questions and their answers, which are not ours to publish.
+// question. Of two such results it keeps the first.
+// It leaves out the questions and their answers, which are not ours to publish.
 func Add(path string, results []eval.Result) error {
 	earlier, err := eval.LoadResults(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
