@@ -13,15 +13,6 @@ type WaveRule func(t Tally, maxSamples int) int
 // AllSamples is the [WaveRule] that turns early stopping off: one wave of all.
 func AllSamples(t Tally, maxSamples int) int { return maxSamples - t.Samples() }
 
-// UntilTwoAgree is the [WaveRule] that takes the first answer with two votes. It draws two
-// samples, and then one at a time.
-func UntilTwoAgree(t Tally, _ int) int {
-	if len(t.Votes) > 0 && t.Votes[0].Count >= 2 {
-		return 0
-	}
-	return max(1, 2-t.Samples())
-}
-
 // wavesByVersion has the default rule of each version of the defaults, from 1.
 var wavesByVersion = []WaveRule{UntilSettled(0), untilAhead}
 

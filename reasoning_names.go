@@ -37,7 +37,13 @@ var builtin = map[string]Strategy{
 // crosscheck takes the first answer that two attempts agree on. Going on from there gains
 // little, since a model's programs for one problem are nearly copies of each other.
 func crosscheck(chain, program Strategy) Strategy {
-	return SelfConsistency{Mix: []Strategy{chain, program}, MaxSamples: 5, Waves: UntilTwoAgree}
+	untilTwoAgree := func(t Tally, _ int) int {
+		if len(t.Votes) > 0 && t.Votes[0].Count >= 2 {
+			return 0
+		}
+		return max(1, 2-t.Samples())
+	}
+	return SelfConsistency{Mix: []Strategy{chain, program}, MaxSamples: 5, Waves: untilTwoAgree}
 }
 
 // builtinNamed gives the strategies that check a chain with a program e's own of each.

@@ -64,8 +64,7 @@ func (t ThinkIfNeeded) solve(ctx context.Context, run *Run, task Task) (Result, 
 	case err == nil:
 		run = run.WithLastCall()
 		voted, err := quick.WithLastCall().Solve(ctx, t.quickVote(task, first), task)
-		twoAgree := len(voted.Votes) > 0 && voted.Votes[0].Count >= 2
-		if err == nil && twoAgree {
+		if err == nil && len(voted.Votes) > 0 {
 			return voted, nil
 		}
 	}
@@ -82,13 +81,14 @@ func hasSideEffects(task Task) bool {
 	return !task.RepeatSideEffects && slices.ContainsFunc(task.Tools, func(t Tool) bool { return !t.ReadOnly })
 }
 
-// quickVote returns the vote that goes on from the first attempt.
+// quickVote returns the vote that goes on from the first attempt until two agree.
 func (t ThinkIfNeeded) quickVote(task Task, first Result) Strategy {
 	mix := []Strategy{t.Of}
 	if len(task.Tools) == 0 {
 		mix = append(mix, cmp.Or(t.Check, Strategy(Program{})))
 	}
-	return SelfConsistency{Mix: mix, First: &first, MaxSamples: cmp.Or(t.Attempts, 5), Waves: UntilTwoAgree}
+	onlyForQuorum := func(Tally, int) int { return 0 }
+	return SelfConsistency{Mix: mix, First: &first, MaxSamples: cmp.Or(t.Attempts, 5), Quorum: 2, Waves: onlyForQuorum}
 }
 
 func (t ThinkIfNeeded) escalate(ctx context.Context, run *Run, task Task) (Result, error) {

@@ -98,11 +98,12 @@ func (f *Fake) take(ctx context.Context, req llm.Request) (Reply, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.record(req)
+	startsAtOne := label.IsFirstBranchSkipped(ctx, req.Label)
 	for _, r := range append(slices.Clip(f.rules), &f.rest) {
 		if !label.Match(r.pattern, req.Label) {
 			continue
 		}
-		if reply, ok, err := r.take(req.Label, label.IsFirstBranchSkipped(ctx, req.Label)); ok || err != nil {
+		if reply, ok, err := r.take(req.Label, startsAtOne); ok || err != nil {
 			return reply, err
 		}
 	}
