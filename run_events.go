@@ -1,6 +1,7 @@
 package reasoning
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"sync"
@@ -49,7 +50,15 @@ func (r *Run) emit(event Event) {
 	select {
 	case <-taken:
 	case <-r.limits.Done():
+		awaitCancellation(r.limits)
 	}
+}
+
+// awaitCancellation returns once the end of ctx has reached the contexts made from it.
+// Done is closed before that, so a model could go on to finish a reply that is out of time.
+// Cause takes the lock that ctx holds meanwhile.
+func awaitCancellation(ctx context.Context) {
+	_ = context.Cause(ctx)
 }
 
 func (e *emitter) deliver(event Event) (taken <-chan struct{}) {
