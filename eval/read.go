@@ -30,7 +30,8 @@ type ReadOptions struct {
 	Encoding string
 	// Judged reads a file for a [Judge]: it needs no answers, and may have rubrics and labelled replies.
 	Judged bool
-	// Explain, if not nil, gets a line that says which columns were chosen.
+	// Explain, if not nil, gets a line that says which columns were chosen, and another if the
+	// answers look like class labels but cannot be read as such.
 	Explain io.Writer
 }
 
@@ -78,12 +79,19 @@ func read(r io.Reader, opts ReadOptions) ([]Question, error) {
 	if err != nil {
 		return nil, err
 	}
-	questions, err := opts.questionsIn(t, &cols)
+	questions, written, err := opts.questionsIn(t, &cols)
+	if err != nil {
+		return nil, err
+	}
+	remark, err := opts.setFormats(questions, written, cols.answerKey(t.Names))
 	if err != nil {
 		return nil, err
 	}
 	if opts.Explain != nil {
 		fmt.Fprintf(opts.Explain, "%s, from the columns: %s\n", plain.Count(len(questions), "question"), cols.describe(t.Names))
+		if remark != "" {
+			fmt.Fprintln(opts.Explain, remark)
+		}
 	}
 	return questions, nil
 }
@@ -96,26 +104,27 @@ type rowReader struct {
 	judged      bool
 }
 
-func (o ReadOptions) questionsIn(t *table.Table, cols *columns) ([]Question, error) {
+// questionsIn returns the questions of t, and their answers as they are written there.
+func (o ReadOptions) questionsIn(t *table.Table, cols *columns) (questions []Question, written []string, err error) {
 	rows, err := cols.questionRows(t, o.Judged)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := cmp.Or(cols.checkSplitCells(t, rows), mendNumbers(rows, cols.answer)); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	reader := rowReader{columns: cols, firstOption: cols.firstOption(rows), judged: o.Judged}
 	if reader.decimal, err = decimalMark(rows, cols.answer, t.Separator, o.Decimal); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 
-	questions := make([]Question, len(rows))
-	written := make([]string, len(rows))
+	questions = make([]Question, len(rows))
+	written = make([]string, len(rows))
 	seen := make(map[string]bool, len(rows))
 	for i, row := range rows {
 		q, err := reader.questionOf(row)
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", row.Line, err)
+			return nil, nil, fmt.Errorf("line %d: %w", row.Line, err)
 		}
 		q.ID = cmp.Or(q.ID, strconv.Itoa(i+1))
 		for seen[q.ID] {
@@ -125,25 +134,38 @@ func (o ReadOptions) questionsIn(t *table.Table, cols *columns) ([]Question, err
 		questions[i], written[i] = q, row.Cell(cols.answer).Text
 	}
 	askAllForSeveral(questions)
-	if o.Format != nil {
-		for i := range questions {
-			questions[i].Format = *o.Format
-		}
-		return questions, nil
-	}
+	return questions, written, nil
+}
 
+// setFormats gives the questions the format that the user has set, or one that follows from all
+// their answers together. The remark is that of setClasses.
+func (o ReadOptions) setFormats(questions []Question, written []string, column string) (remark string, err error) {
+	if o.Format != nil {
+		imposeFormat(questions, written, *o.Format)
+		return "", nil
+	}
 	if !o.Judged {
 		dropExplanations(questions)
 	}
 	if err := setSchema(questions); err != nil {
-		return nil, err
+		return "", err
 	}
-	answerName := ""
-	if cols.answer >= 0 && cols.answer < len(t.Names) {
-		answerName = keyOf(t.Names[cols.answer])
+	return setClasses(questions, written, column), nil
+}
+
+// imposeFormat gives every question the format. An answer that is written as one of its options
+// is that option, even if by itself it reads otherwise, as "true" reads as yes.
+func imposeFormat(questions []Question, written []string, format reasoning.Format) {
+	options := map[string]string{}
+	for _, option := range format.Options() {
+		options[classKey(option)] = option
 	}
-	setClasses(questions, written, answerName)
-	return questions, nil
+	for i := range questions {
+		questions[i].Format = format
+		if option, ok := options[classKey(written[i])]; ok {
+			questions[i].Answer = option
+		}
+	}
 }
 
 func (r rowReader) questionOf(row table.Row) (Question, error) {

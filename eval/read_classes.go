@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/plain"
 )
 
 // This file recognizes a file of class labels.
@@ -21,32 +23,57 @@ const (
 
 // setClasses makes each question a choice among all the answers, if those are class labels.
 // Written has them as the file does, and column is the key of their column's name.
-func setClasses(questions []Question, written []string, column string) {
+// If they nearly are, it returns a remark on what stands in the way.
+func setClasses(questions []Question, written []string, column string) (remark string) {
 	spellings := map[string]string{} // the first of each class, by its classKey
 	texts := map[string]bool{}
-	inWords := 0
+	var oddRows []string
+	numbers := 0
 	for i, q := range questions {
-		isPlain := q.Format.IsZero() || q.Format == reasoning.Number || q.Format == reasoning.YesNo
-		isShort := written[i] != "" && len(written[i]) <= maxClassBytes && !strings.Contains(written[i], "\n")
-		if !isPlain || !isShort || q.Also != nil || q.Pattern != nil || q.Rubric != "" || len(spellings) > maxClasses {
-			return
+		if !mayBeLabel(q, written[i]) {
+			oddRows = append(oddRows, q.ID)
+			continue
 		}
 		if class := classKey(written[i]); spellings[class] == "" {
 			spellings[class] = written[i]
 		}
-		if q.Format != reasoning.Number {
-			inWords++
+		if len(spellings) > maxClasses {
+			return ""
+		}
+		if q.Format == reasoning.Number {
+			numbers++
 		}
 		texts[q.Text] = true
 	}
+
 	isYesNo := !slices.ContainsFunc(questions, func(q Question) bool { return q.Format != reasoning.YesNo })
-	if len(spellings) < 2 || isYesNo || 2*inWords <= len(questions) || !areClasses(column, len(spellings), len(texts)) {
-		return
+	isMostlyOdd := 2*len(oddRows) >= len(questions)
+	isNumbered := 2*numbers >= len(questions)
+	switch {
+	case len(spellings) < 2 || isYesNo || isMostlyOdd || !areClasses(column, len(spellings), len(texts)):
+		return ""
+	case isNumbered && !namesClasses(column) && !namesLabels(column):
+		return ""
+	case isNumbered:
+		return "The answers are read as numbers. If they stand for classes, write each class's name, so that the model knows what it means."
+	case len(oddRows) > 0:
+		return fmt.Sprintf("The answers are not read as class labels, since that of question %q is not one short label. Correct it, or list the labels as the format.",
+			plain.Line(oddRows[0], 60))
 	}
+
 	format := reasoning.OneOf(slices.Sorted(maps.Values(spellings))...)
 	for i := range questions {
-		questions[i].Format, questions[i].Answer = format, spellings[classKey(written[i])]
+		questions[i].Format = format
+		questions[i].Answer = spellings[classKey(written[i])]
 	}
+	return ""
+}
+
+// mayBeLabel reports whether q's answer, which the file has as written, could name a class.
+func mayBeLabel(q Question, written string) bool {
+	isPlain := q.Format.IsZero() || q.Format == reasoning.Number || q.Format == reasoning.YesNo
+	isShort := written != "" && len(written) <= maxClassBytes && !strings.Contains(written, "\n")
+	return isPlain && isShort && q.Also == nil && q.Pattern == nil && q.Rubric == ""
 }
 
 // classKey is the same for labels that differ only in case, in a final full stop, or in how
@@ -56,11 +83,17 @@ func classKey(label string) string {
 }
 
 func areClasses(column string, answers, questions int) bool {
-	switch hasEnding := func(name string) bool { return strings.HasSuffix(column, name) }; {
-	case slices.ContainsFunc(classNames, hasEnding):
+	switch {
+	case namesClasses(column):
 		return true
-	case hasEnding("label"):
+	case namesLabels(column):
 		return 4*answers <= 3*questions
 	}
 	return rowsPerClass*answers <= questions
 }
+
+func namesClasses(column string) bool {
+	return slices.ContainsFunc(classNames, func(name string) bool { return strings.HasSuffix(column, name) })
+}
+
+func namesLabels(column string) bool { return strings.HasSuffix(column, "label") }

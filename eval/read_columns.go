@@ -126,15 +126,31 @@ func (c *columns) findAnswer(t *table.Table, judged bool) (int, error) {
 	}
 	best := slices.MinFunc(candidates, func(a, b int) int { return ranks[a] - ranks[b] })
 	isWeak := ranks[best] >= answerRank(weakNames[0])
+	bestName := stemOf(t.Names[best])
+	classesCompete := c.holdsMessages(t.Names) && slices.Contains(weakNames, bestName) && !slices.Contains(labelNames, bestName)
 	for i, name := range t.Names {
 		isEqual := ranks[i] == ranks[best] && keyOf(name) != keyOf(t.Names[best]) // column reports the same name
 		isLikelier := isWeak && ranks[i] < 0 && mayNameAnswer.MatchString(keyOf(name)) && i != c.reply && i != c.calls
-		if (isEqual || isLikelier) && !isEmpty(t, i) && !haveSameCells(t, i, best) {
+		isClass := classesCompete && slices.Contains(candidates, i) && slices.Contains(classNames, keyOf(name))
+		if (isEqual || isLikelier || isClass) && !isEmpty(t, i) && !haveSameCells(t, i, best) {
 			return -1, fmt.Errorf("either %q or %q may hold the right answers; name one, with --answer-column or ReadOptions",
 				plain.Line(t.Names[best], 60), plain.Line(name, 60))
 		}
 	}
 	return best, nil
+}
+
+// holdsMessages reports whether the questions are named as texts to be classified are.
+func (c *columns) holdsMessages(names []string) bool {
+	return c.question >= 0 && slices.Contains(messageNames, stemOf(names[c.question]))
+}
+
+// answerKey returns the key of the name of the answers' column, or "" if it has none.
+func (c *columns) answerKey(names []string) string {
+	if c.answer < 0 || c.answer >= len(names) {
+		return ""
+	}
+	return keyOf(names[c.answer])
 }
 
 func isEmpty(t *table.Table, column int) bool {

@@ -28,6 +28,8 @@ func TestLayoutsThatHoldTheSameTwoQuestions(t *testing.T) {
 		"Question,Label,Expected response\nA?,easy,1\nB?,hard,2",
 		"question,answer,correct_output\nA?,7,1\nB?,7,2",
 		"question,gold,expected\nA?,1,1\nB?,2,2",
+		"question,category,solution\nA?,sums,1\nB?,dates,2",
+		"text,topic,label\nA?,sums,1\nB?,dates,2",
 		"question,reference_solution,answer\nA?,Add.,1\nB?,Add.,2",
 		"category,question,answer\nsum,A?,1\ntotal,B?,2\nTotal,,3",
 		"Question 1,Answer 1\nA?,1\nB?,2",
@@ -54,6 +56,7 @@ func TestACategoryCalledSumIsNoTotal(t *testing.T) {
 func TestWhatWouldBeMisreadIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		"question,gold,expected\nA?,1,2":                                     `either "gold" or "expected" may hold the right answers; name one, with --answer-column`,
+		"text,category,reference\nHi,greeting,T-17":                          `either "reference" or "category"`,
 		"question,label,my answer\nA?,easy,2":                                `either "label" or "my answer"`,
 		"Question 1,Answer 1,Question 2,Answer 2\nA?,1,B?,2":                 `either "Answer 1" or "Answer 2"`,
 		"question,answer,notes\nA?,7,\nB?,1,200,":                            "line 3: the answer may be 1 or 1,200; put it in quotation marks",
@@ -168,6 +171,25 @@ func TestOnlyLabelsBecomeClasses(t *testing.T) {
 		assert.Equal(t, want, questions[0].Format.String(), text)
 		assert.True(t, questions[len(questions)-1].Accepts(questions[len(questions)-1].Answer))
 	}
+}
+
+func TestLabelsThatAreNotReadAsClassesAreRemarkedOn(t *testing.T) {
+	explained := func(text string) string {
+		var explanation strings.Builder
+		read(t, text, eval.ReadOptions{Explain: &explanation})
+		_, remark, _ := strings.Cut(explanation.String(), "\n")
+		return remark
+	}
+	assert.Contains(t, explained("text,intent\na,0\nb,1\nc,0"), "write each class's name")
+	assert.Contains(t, explained("text,intent\na,greet\nb,\"leave\nor stay\"\nc,leave"), `that of question "2" is not one short label`)
+	assert.Empty(t, explained("text,intent\na,greet\nb,leave"))
+	assert.Empty(t, explained("question,answer\na,1\nb,1\nc,1\nd,1\ne,2\nf,2\ng,2\nh,2"))
+}
+
+func TestAnAnswerThatIsAnOptionOfTheSetFormatStaysThatOption(t *testing.T) {
+	format := reasoning.OneOf("true", "false", "unknown")
+	questions := read(t, "text,label\na,TRUE\nb,false\nc,unknown", eval.ReadOptions{Format: &format})
+	assert.Equal(t, []string{"a=true", "b=false", "c=unknown"}, pairsOf(questions))
 }
 
 func TestASchemaFollowsFromTheAnswers(t *testing.T) {

@@ -28,6 +28,8 @@ var (
 	replyBNames   = strings.Fields("replyb responseb")
 	winnerNames   = strings.Fields("winner preferred preference")
 	classNames    = strings.Fields("category intent class sentiment topic")
+	labelNames    = strings.Fields("label target")
+	messageNames  = strings.Fields("text message utterance")
 	ordinaryNames = strings.Fields("finalanswer answer answers answerkey")
 	// weakNames may as well head a source, a worked solution or what a model said.
 	weakNames = strings.Fields("target label reference correct ideal solution output result a " +
