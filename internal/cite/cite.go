@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -19,11 +20,15 @@ type Reading struct {
 	Plain string
 }
 
-var (
-	// mark matches code, which cites nothing, or else a citation with the blank before it.
-	mark = regexp.MustCompile("(?s:```.*?```)|`[^`\n]*`|" +
+// mark matches code, which cites nothing, or else a citation with the blank before it. It is
+// large, so only a program that has passages compiles it.
+var mark = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("(?s:```.*?```)|`[^`\n]*`|" +
 		` ?(?:\[\^?([^\[\]\n]{1,300})\]|【([^【】\n]{1,300})】|\((?i:sources?|passages?):? ([^()\n]{1,300})\)|` +
 		`(?im:^sources?: ([^\[(【\n]{1,300})$))`)
+})
+
+var (
 	lead      = regexp.MustCompile(`(?i)^(?:(?:sources?|passages?|ids?)\b[:= ]*)+`)
 	trail     = regexp.MustCompile(`(?:†|: ).*`)
 	position  = regexp.MustCompile(`^[1-9]\d?$`)
@@ -39,7 +44,7 @@ func Read(reply string, ids []string) Reading {
 	var plain strings.Builder
 	listed := map[string]bool{}
 	end := 0
-	for _, at := range mark.FindAllStringSubmatchIndex(reply, -1) {
+	for _, at := range mark().FindAllStringSubmatchIndex(reply, -1) {
 		inside := groupOf(reply, at)
 		isLink := strings.HasPrefix(reply[at[1]:], "(")
 		cited, invented := known.sort(inside)

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/reasoning/reasoning/internal/answer"
 )
@@ -15,14 +16,18 @@ const thePassages = `(?:the|these|those) (?:(?:provided|given|supplied|available
 
 const tell = `(?:say|mention|contain|specify|provide|include|state|address|cover|give|answer|indicate|have|discuss)`
 
-var (
-	saysSilent = regexp.MustCompile(`(?i)\b(?:` +
+// saysSilent is compiled on first use, as mark is.
+var saysSilent = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(?:` +
 		thePassages + ` (?:do|does)(?: not|n['’]t)(?: \w+ly)? ` + tell + `|` +
 		`(?:none|neither) of ` + thePassages + ` ` + tell + `|neither passage ` + tell + `|` +
 		thePassages + ` ` + tell + `s? no(?:thing)?\b|` +
 		`no [^.,]{1,60} (?:mentioned|stated|specified) in ` + thePassages + `|` +
 		`(?:no (?:information|mention)|(?:not|n['’]t|cannot)(?: \w+ly)? (?:mentioned|stated|specified|covered|found|provided|find)|is not)\b` +
 		`[^.]{0,120}\bin (?:any of )?` + thePassages + `)|n['’]t find\b[^.]{0,120}\bin ` + thePassages)
+})
+
+var (
 	// endsSilent matches a refusal after some working.
 	endsSilent = regexp.MustCompile(`(?i)(?:^|[.!?:\n\[*"] ?|\b(?:so|therefore|thus|is|that),? )the passages do not say(?: ?\[[^\]]*\])?\W*$`)
 	prefaces   = regexp.MustCompile(`(?i)\b(?:sorry|apolog\w+|unfortunately|i(?: have)? (?:looked|checked|searched))\b`)
@@ -41,11 +46,11 @@ func SaysSilent(reply string) bool {
 		return true
 	}
 	sentences := slices.Collect(answer.Sentences(reply))
-	at := slices.IndexFunc(sentences, func(s string) bool { return saysSilent.MatchString(s) || !prefaces.MatchString(s) })
-	if at < 0 || !saysSilent.MatchString(sentences[at]) {
+	at := slices.IndexFunc(sentences, func(s string) bool { return saysSilent().MatchString(s) || !prefaces.MatchString(s) })
+	if at < 0 || !saysSilent().MatchString(sentences[at]) {
 		return false
 	}
-	before := sentences[at][:saysSilent.FindStringIndex(sentences[at])[0]]
+	before := sentences[at][:saysSilent().FindStringIndex(sentences[at])[0]]
 	if factThenCitation.MatchString(before) || saysMust.MatchString(sentences[at]) {
 		return false
 	}
