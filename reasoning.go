@@ -65,6 +65,8 @@ type Engine struct {
 	// NearestExamples is how many of a task's Examples, those most like its question, are
 	// shown under any strategy but "bare". Default: none, and only [FewShotCoT] uses them.
 	NearestExamples int
+	// Embeddings finds those by meaning. Default: by the words that they share with the question.
+	Embeddings *Embeddings
 
 	// ReasonAfterTools is for [Engine.Respond]. A request with tools of its own goes to the model
 	// first, and if that calls none, the strategy makes the reply, with their results so far in
@@ -195,7 +197,11 @@ func (e *Engine) solveWith(ctx context.Context, run *Run, choice *defaults.Choic
 		return Result{}, errors.New(
 			"reasoning: Task.Resume is set inside another run; resume the outermost run, which resumes this one")
 	}
-	return run.solveOutermost(ctx, withNearestExamples(run, s.task, e.NearestExamples))
+	task, err := e.withNearestExamples(ctx, run, s.task)
+	if err != nil {
+		return Result{}, err
+	}
+	return run.solveOutermost(ctx, task)
 }
 
 func (e *Engine) logRun(ctx context.Context, trace *Trace, err error) {

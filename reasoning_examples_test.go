@@ -1,6 +1,7 @@
 package reasoning_test
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -10,8 +11,63 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
+
+type embedderFunc func(text string) ([]float32, error)
+
+func (embedderFunc) ModelName() string { return "mini" }
+
+func (f embedderFunc) Embed(_ context.Context, texts []string) (vectors [][]float32, err error) {
+	for _, text := range texts {
+		vector, err := f(text)
+		if err != nil {
+			return nil, err
+		}
+		vectors = append(vectors, vector)
+	}
+	return vectors, nil
+}
+
+func TestEmbeddingsFindAnExampleThatSharesNoWord(t *testing.T) {
+	aboutMoney := func(text string) ([]float32, error) {
+		if strings.Contains(text, "money") || strings.Contains(text, "Refund") {
+			return []float32{1, 0}, nil
+		}
+		return []float32{0, 1}, nil
+	}
+	fake := llmtest.New(t).Always("*", llmtest.Answer("refund"))
+	engine := reasoning.Engine{LLM: fake, NearestExamples: 1, Examples: []reasoning.Example{
+		{Question: "I want my card back", Answer: "card"},
+		{Question: "Refund, please", Answer: "refund"},
+	}}
+	task := Task{Question: "I want my money back", Strategy: reasoning.Direct{}}
+	for _, embeddings := range []*reasoning.Embeddings{nil, reasoning.NewEmbeddings(embedderFunc(aboutMoney))} {
+		engine.Embeddings = embeddings
+		_, err := engine.Solve(t.Context(), task)
+		require.NoError(t, err)
+	}
+	byWords, byMeaning := fmt.Sprint(fake.Requests()[0].Messages), fmt.Sprint(fake.Requests()[1].Messages)
+	assert.Contains(t, byWords, "my card back")
+	assert.Contains(t, byMeaning, "Refund, please")
+	assert.NotContains(t, byMeaning, "my card back")
+}
+
+func TestARunFailsWithItsEmbeddingsAndCallsNoModel(t *testing.T) {
+	down := embedderFunc(func(string) ([]float32, error) { return nil, llm.ErrUnreachable })
+	engine := reasoning.Engine{LLM: llmtest.New(t), NearestExamples: 1, Examples: []reasoning.Example{{Question: "Sky?", Answer: "blue"}}}
+	engine.Embeddings = reasoning.NewEmbeddings(down)
+	_, err := engine.Ask(t.Context(), "Grass?")
+	require.ErrorIs(t, err, llm.ErrUnreachable)
+	assert.ErrorContains(t, err, "embedding model mini")
+
+	for _, empty := range []*reasoning.Embeddings{{}, reasoning.NewEmbeddings(nil)} {
+		engine.Embeddings = empty
+		_, err = engine.Ask(t.Context(), "Grass?")
+		assert.ErrorContains(t, err, "give one to NewEmbeddings")
+	}
+}
 
 func TestTheNearestExamplesAreShownUnderAnyStrategyButBare(t *testing.T) {
 	engine := reasoning.Engine{NearestExamples: 2, Format: reasoning.OneOf("card", "refund"), Examples: []reasoning.Example{
@@ -86,15 +142,30 @@ func BenchmarkChoosingAmongManyExamples(b *testing.B) {
 	for i := range examples {
 		examples[i] = reasoning.Example{Question: message(), Answer: labels[i%len(labels)]}
 	}
-	for name, strategy := range map[string]reasoning.Strategy{"NearestExamples": reasoning.Direct{}, "fewshot": reasoning.FewShotCoT{K: 16}} {
+	randomVector := func(string) ([]float32, error) {
+		vector := make([]float32, 384)
+		for i := range vector {
+			vector[i] = rand.Float32()
+		}
+		return vector, nil
+	}
+	strategies := map[string]reasoning.Strategy{"NearestExamples": reasoning.Direct{}, "Embeddings": reasoning.Direct{}, "fewshot": reasoning.FewShotCoT{K: 16}}
+	for name, strategy := range strategies {
 		b.Run(name, func(b *testing.B) {
 			engine := &reasoning.Engine{LLM: llmtest.New(b).Always("*", llmtest.Answer("yes")), Examples: examples}
-			if name == "NearestExamples" {
+			if name != "fewshot" {
 				engine.NearestExamples = 16
 			}
-			for b.Loop() {
+			if name == "Embeddings" {
+				engine.Embeddings = reasoning.NewEmbeddings(embedderFunc(randomVector))
+			}
+			solve := func() {
 				_, err := engine.Solve(b.Context(), Task{Question: message(), Format: format, Strategy: strategy})
 				require.NoError(b, err)
+			}
+			solve() // which makes the index
+			for b.Loop() {
+				solve()
 			}
 		})
 	}

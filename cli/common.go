@@ -28,6 +28,7 @@ type common struct {
 	tools, mcp     []string
 	instructions   string
 	effort         string
+	embeddingModel string
 	historyTokens  int
 	budget         reasoning.Budget
 	maxReplyTokens int
@@ -81,6 +82,7 @@ func (c *common) open(ctx context.Context, cmd *cobra.Command) (_ *session, err 
 		return nil, err
 	}
 	add := config.Additions{Server: c.server, LLM: c.LLM, Protocols: c.protocols(), Strategies: c.Strategies, Tools: c.Tools, Use: trimmed(c.tools), Code: c.code}
+	add.EmbeddingModel = c.embeddingModel
 	if c.debug {
 		add.Stderr = s.screen
 	}

@@ -49,6 +49,7 @@ func (c *common) tune() *cobra.Command {
 	f.StringSliceVarP(&t.tuner.Strategies, "strategy", "s", nil,
 		"the strategy to begin with, and others to try (default direct,cot for class labels, else auto,direct,cot,consistency)")
 	f.IntSliceVar(&t.tuner.ExampleCounts, "examples", nil, "the numbers of examples to try, or 0 for none (default 8,16,32 for class labels, else 2,4,8)")
+	f.StringVar(&c.embeddingModel, "embedding-model", "", "the `model` that finds the nearest examples by meaning (default: none; they are found by their words)")
 	f.IntVar(&t.tuner.MaxRewrites, "rewrites", 8, "the most times that the instructions are rewritten")
 	f.StringSliceVar(&t.tuner.PromptNames, "prompt", nil, "prompts to rewrite too, by their names in reason prompts")
 	f.StringVar(&t.tuner.RewriterModel, "rewriter", "", "the `model` that rewrites (default: the one that answers)")

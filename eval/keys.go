@@ -89,6 +89,9 @@ func settings(e *reasoning.Engine) []any {
 	if e.NearestExamples != 0 || !e.Format.IsZero() || e.MinConfidence != 0 {
 		all = append(all, e.NearestExamples, e.Format.String(), e.MinConfidence)
 	}
+	if e.NearestExamples > 0 && e.Embeddings != nil {
+		all = append(all, e.Embeddings.ModelName())
+	}
 	return all
 }
 

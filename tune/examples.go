@@ -17,6 +17,20 @@ const (
 	maxWorked = 60
 )
 
+// checkEmbeddings finds a mistake in the Engine's Embeddings before the first trial is paid for.
+func (s *search) checkEmbeddings(ctx context.Context) error {
+	if s.Engine.Embeddings == nil {
+		return nil
+	}
+	noCall := reasoning.StrategyFunc("check", func(context.Context, *reasoning.Run, reasoning.Task) (reasoning.Result, error) {
+		return reasoning.Result{Text: "yes", Answer: "yes"}, nil
+	})
+	engine := reasoning.Engine{LLM: s.Engine.LLM, Embeddings: s.Engine.Embeddings, NearestExamples: 1}
+	example := reasoning.Example{Question: "Does it work?", Answer: "yes"}
+	_, err := engine.Solve(ctx, reasoning.Task{Question: example.Question, Examples: []reasoning.Example{example}, Strategy: noCall})
+	return err
+}
+
 // tryExamples shows the model the labelled rows that are nearest to each question.
 func (s *search) tryExamples(ctx context.Context) error {
 	examples := slices.Clone(s.Engine.Examples)

@@ -24,6 +24,7 @@ import (
 
 // A Tuner searches for a [Tuning]. Only Engine is required, and it is not changed.
 type Tuner struct {
+	// Engine finds the nearest examples with its Embeddings, if it has any.
 	Engine *reasoning.Engine
 	// Strategies are the names to choose from, and the first is the one to begin with.
 	// Default: direct and cot for class labels, and otherwise auto, direct, cot and consistency.
@@ -90,6 +91,9 @@ type candidate struct {
 
 func (s *search) run(ctx context.Context) error {
 	if err := s.prepare(); err != nil {
+		return err
+	}
+	if err := s.checkEmbeddings(ctx); err != nil {
 		return err
 	}
 	if err := s.measureUntuned(ctx); err != nil {

@@ -37,6 +37,8 @@ type Tuning struct {
 	// NearestExamples and Examples are as in an Engine.
 	NearestExamples int                 `json:"nearest_examples,omitempty"`
 	Examples        []reasoning.Example `json:"examples,omitempty"`
+	// EmbeddingModel names the model of Engine.Embeddings, if that found the nearest examples.
+	EmbeddingModel string `json:"embedding_model,omitempty"`
 	// Seen has a hash of each row that it was tuned on, sorted, for [Tuning.Saw].
 	Seen []string `json:"seen,omitempty"`
 }
@@ -57,16 +59,25 @@ func startFrom(e *reasoning.Engine, questions []eval.Question) Tuning {
 		Answer:          eval.AnswerFormatOf(questions),
 		NearestExamples: e.NearestExamples,
 		Examples:        e.Examples,
+		EmbeddingModel:  e.Embeddings.ModelName(),
 	}
 }
 
 // Apply gives e the tuned settings. They replace its Instructions, Examples, Format and Defaults,
 // and its Routes if those were fitted, so give it an Engine that does only this job.
 // Prompts and Strategies that were not tuned stay.
+//
+// If t has an EmbeddingModel, runs fail until e has Embeddings. If it has none, e loses its Embeddings,
+// since the gain and any promise were measured without.
 func (t *Tuning) Apply(e *reasoning.Engine) {
 	e.Defaults, e.Instructions = t.Defaults, t.Instructions
 	e.Examples, e.NearestExamples = t.Examples, t.NearestExamples
 	e.Prompts = with(e.Prompts, t.Prompts)
+	if t.EmbeddingModel == "" {
+		e.Embeddings = nil
+	} else if e.Embeddings == nil {
+		e.Embeddings = reasoning.NewEmbeddings(missingEmbedder(t.EmbeddingModel))
+	}
 	t.Answer.Apply(e)
 	if t.Fit != nil {
 		t.Fit.Apply(e)
@@ -74,6 +85,15 @@ func (t *Tuning) Apply(e *reasoning.Engine) {
 	if t.Vote != nil {
 		e.Strategies = with(e.Strategies, map[string]reasoning.Strategy{tuned: t.Vote.strategy(e)})
 	}
+}
+
+// A missingEmbedder is the name of a model that a tuning needs, and the Engine lacks.
+type missingEmbedder string
+
+func (m missingEmbedder) ModelName() string { return string(m) }
+
+func (missingEmbedder) Embed(context.Context, []string) ([][]float32, error) {
+	return nil, errors.New("the tuning needs it; set Engine.Embeddings to reasoning.NewEmbeddings of a client for that model")
 }
 
 // with returns a new map, since copies of an Engine share theirs.

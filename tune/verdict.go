@@ -45,6 +45,9 @@ func (s *search) checkPromise() error {
 // final returns the best candidate as it would be used, with routes to its strategy.
 func (s *search) final() Tuning {
 	t := s.best.tuning
+	if t.NearestExamples == 0 {
+		t.EmbeddingModel = ""
+	}
 	hadTools := slices.ContainsFunc(s.best.results, func(r eval.Result) bool { return r.HadTools })
 	switch {
 	case s.MaxError > 0:

@@ -22,7 +22,8 @@ import (
 
 // Additions are what flags and the program add to a file. They come first.
 type Additions struct {
-	Server connect.Server
+	Server         connect.Server
+	EmbeddingModel string
 	// LLM replaces the default server.
 	LLM        llm.LLM
 	Protocols  connect.Protocols
@@ -95,6 +96,15 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 	tuning, err := f.applyTuning(e)
 	if err != nil {
 		return nil, err
+	}
+	embeddingModel := cmp.Or(add.EmbeddingModel, f.EmbeddingModel)
+	if tuning != nil { // its gain and its promise hold for its own way of finding examples
+		embeddingModel = tuning.EmbeddingModel
+	}
+	if embeddingModel != "" {
+		if e.Embeddings, err = models.embeddings(embeddingModel, add.Protocols); err != nil {
+			return nil, err
+		}
 	}
 	f.Answer.format().Apply(e)
 	use := slices.Concat(f.DefaultTools, add.Use)

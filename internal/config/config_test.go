@@ -202,3 +202,10 @@ func TestAnAgentKeepsANameThatIsBuiltInToo(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"outer/think/cot"}, fake.Labels())
 }
+
+func TestAnEmbeddingModelIsNeverTheDefaultModel(t *testing.T) {
+	setup, err := build(t, "models: {mini: {}, chat: {}}\nembedding_model: mini", config.Additions{})
+	require.NoError(t, err)
+	assert.Equal(t, "chat", setup.Models.Default)
+	assert.Equal(t, "mini", setup.Engine.Embeddings.ModelName())
+}

@@ -33,6 +33,7 @@ type File struct {
 	Prompts       map[string]string `yaml:"prompts" json:",omitempty"`
 
 	NearestExamples int     `yaml:"nearest_examples" json:",omitempty"`
+	EmbeddingModel  string  `yaml:"embedding_model" json:",omitempty"`
 	MinConfidence   float64 `yaml:"min_confidence" json:",omitempty"`
 	Tuning          string  `yaml:"tuning" json:",omitempty"`
 	Answer          Answer  `yaml:"answer" json:",omitzero"`

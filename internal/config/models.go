@@ -22,6 +22,7 @@ type Models struct {
 	Server *connect.Server
 
 	named    map[string]llm.LLM
+	servers  map[string]connect.Server // of the named
 	fallback llm.LLM
 }
 

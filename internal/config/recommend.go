@@ -125,7 +125,7 @@ func (f *File) membersOfFit(r Recommendation) []member {
 }
 
 func (f *File) membersOfTuning(r Recommendation) []member {
-	members := []member{{"tuning", r.Tuning, true}, {key: "instructions"}, {key: "answer"}}
+	members := []member{{"tuning", r.Tuning, true}, {key: "instructions"}, {key: "answer"}, {key: "embedding_model"}}
 	if r.TuningHasRoutes {
 		members = append(members, member{key: "routes"}, member{key: "calibration"})
 	} else {

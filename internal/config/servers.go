@@ -16,16 +16,18 @@ import (
 // This file makes the clients of a file's models.
 
 func (f *File) models(add Additions) (*Models, error) {
-	m := &Models{Default: cmp.Or(add.Server.Model, f.Model), named: map[string]llm.LLM{}, fallback: add.LLM}
+	m := &Models{Default: cmp.Or(add.Server.Model, f.Model), named: map[string]llm.LLM{}, servers: map[string]connect.Server{}, fallback: add.LLM}
 	names := slices.Sorted(maps.Keys(f.Models))
-	if m.Default == "" && len(names) == 1 && add.LLM == nil {
-		m.Default = names[0]
+	embeddingModel := cmp.Or(add.EmbeddingModel, f.EmbeddingModel)
+	chatNames := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == embeddingModel })
+	if m.Default == "" && len(chatNames) == 1 && add.LLM == nil {
+		m.Default = chatNames[0]
 	}
 	home := f.Model // the entry whose server is the default one
 	if _, named := f.Models[m.Default]; named {
 		home = m.Default
-	} else if home == "" && len(names) == 1 {
-		home = names[0]
+	} else if home == "" && len(chatNames) == 1 {
+		home = chatNames[0]
 	}
 	if err := add.Protocols.Check(add.Server.Protocol); err != nil {
 		return nil, fmt.Errorf("--protocol: %w", err)
@@ -48,6 +50,7 @@ func (f *File) models(add Additions) (*Models, error) {
 		if name == home && (name == m.Default || add.Server.BaseURL == "") {
 			defaultServer = server
 		}
+		m.servers[name] = server
 		m.named[name] = f.clientOf(name, server, add.Protocols)
 	}
 	if err := f.addFallbacks(m.named); err != nil {

@@ -1,12 +1,6 @@
 package similar
 
-import (
-	"maps"
-	"math"
-	"slices"
-)
-
-// A class is the entries of an Index that share a Class.
+// A class is the entries that share a Class.
 type class struct {
 	members []int
 	length  float64 // of the sum of their vectors, each of length 1
@@ -14,28 +8,17 @@ type class struct {
 
 type classes []class
 
-// classesOf groups the entries of x, which have those features.
-func classesOf(x *Index, features [][]string) classes {
+// classesOf groups entries, given a function for the length of the sum of their vectors.
+func classesOf(entries []Entry, lengthOfSum func(members []int) float64) classes {
 	membersOf := map[string][]int{}
-	for i, entry := range x.entries {
+	for i, entry := range entries {
 		if entry.Class != "" {
 			membersOf[entry.Class] = append(membersOf[entry.Class], i)
 		}
 	}
 	var all classes
 	for _, members := range membersOf {
-		sum := map[string]float64{}
-		for _, i := range members {
-			for _, feature := range features[i] {
-				sum[feature] += 1 / x.lengths[i]
-			}
-		}
-		square := 0.0
-		// In a fixed order, since rounding could otherwise change a prompt from run to run.
-		for _, feature := range slices.Sorted(maps.Keys(sum)) {
-			square += x.weight(feature) * sum[feature] * sum[feature]
-		}
-		all = append(all, class{members: members, length: math.Sqrt(square)})
+		all = append(all, class{members: members, length: lengthOfSum(members)})
 	}
 	return all
 }
@@ -47,7 +30,7 @@ func (all classes) addTo(scores []float64) {
 		for _, i := range c.members {
 			total += scores[i]
 		}
-		if total == 0 {
+		if c.length == 0 {
 			continue
 		}
 		for _, i := range c.members {

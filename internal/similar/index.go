@@ -1,6 +1,7 @@
 package similar
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -24,13 +25,16 @@ var (
 	ByParts = &Measure{features: parts}
 )
 
-// maxPartsText is how many bytes of a text are compared by their parts.
-const maxPartsText = 2000
+// startOf returns as much of a text as is compared by its parts, or by its meaning.
+func startOf(text string) string {
+	const maxBytes = 2000
+	return text[:min(len(text), maxBytes)]
+}
 
 func parts(text string) []string {
 	const size = 4
 	isGap := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r) }
-	words := strings.FieldsFunc(strings.ToLower(text[:min(len(text), maxPartsText)]), isGap)
+	words := strings.FieldsFunc(strings.ToLower(startOf(text)), isGap)
 	var all []string
 	for _, word := range words {
 		// By bytes, so that in a script of wide letters a part is one or two of them.
@@ -68,22 +72,27 @@ func (m *Measure) Index(n int, entry func(i int) Entry) *Index {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	var index *Index
-	if at := slices.IndexFunc(m.recent, func(x *Index) bool { return x.isOf(n, entry) }); at >= 0 {
+	if at := slices.IndexFunc(m.recent, func(x *Index) bool { return areEntries(x.entries, n, entry) }); at >= 0 {
 		index = m.recent[at]
-		m.recent = slices.Delete(m.recent, at, at+1)
 	} else {
 		index = m.newIndex(n, entry)
 	}
-	m.recent = slices.Insert(m.recent, 0, index)
-	m.recent = slices.Delete(m.recent, min(keptIndexes, len(m.recent)), len(m.recent))
+	m.recent = withLatest(m.recent, index)
 	return index
 }
 
-func (x *Index) isOf(n int, entry func(i int) Entry) bool {
-	if n != len(x.entries) {
+// withLatest puts an index first among the recent ones, and drops the oldest if there are too many.
+func withLatest[T comparable](recent []T, latest T) []T {
+	recent = slices.DeleteFunc(recent, func(other T) bool { return other == latest })
+	recent = slices.Insert(recent, 0, latest)
+	return slices.Delete(recent, min(keptIndexes, len(recent)), len(recent))
+}
+
+func areEntries(entries []Entry, n int, entry func(i int) Entry) bool {
+	if n != len(entries) {
 		return false
 	}
-	for i, own := range x.entries {
+	for i, own := range entries {
 		if own != entry(i) {
 			return false
 		}
@@ -108,8 +117,23 @@ func (m *Measure) newIndex(n int, entry func(i int) Entry) *Index {
 		}
 		x.lengths[i] = math.Sqrt(square)
 	}
-	x.classes = classesOf(x, features)
+	x.classes = classesOf(x.entries, func(members []int) float64 { return x.lengthOfSum(members, features) })
 	return x
+}
+
+func (x *Index) lengthOfSum(members []int, features [][]string) float64 {
+	sum := map[string]float64{}
+	for _, i := range members {
+		for _, feature := range features[i] {
+			sum[feature] += 1 / x.lengths[i]
+		}
+	}
+	square := 0.0
+	// In a fixed order, since rounding could otherwise change a prompt from run to run.
+	for _, feature := range slices.Sorted(maps.Keys(sum)) {
+		square += x.weight(feature) * sum[feature] * sum[feature]
+	}
+	return math.Sqrt(square)
 }
 
 func (x *Index) weight(feature string) float64 {
@@ -122,6 +146,11 @@ func (x *Index) weight(feature string) float64 {
 func (x *Index) Nearest(query string, k int) []int {
 	scores := x.scores(query)
 	x.classes.addTo(scores)
+	return highest(scores, k)
+}
+
+// highest returns the places of the k highest scores, in order.
+func highest(scores []float64, k int) []int {
 	var nearest []int
 	for i := range scores {
 		at := len(nearest)

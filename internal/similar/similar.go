@@ -1,4 +1,4 @@
-// Package similar compares texts by the words that they share.
+// Package similar compares texts by the words that they share, or by their embeddings.
 package similar
 
 import (

@@ -1,0 +1,31 @@
+package config
+
+import (
+	"fmt"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/connect"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// embeddings returns those of one of the file's models, or else of a model on the default server.
+func (m *Models) embeddings(name string, protocols connect.Protocols) (*reasoning.Embeddings, error) {
+	server, isNamed := m.servers[name]
+	if !isNamed && m.Server != nil {
+		server = *m.Server
+		server.Model = name
+	}
+	client, canEmbed := protocols.Client(server).(llm.Embedder)
+	if !canEmbed || server.Model == "" {
+		return nil, fmt.Errorf("the embedding model %s needs a server with the protocol openai or ollama; give it one under models in the configuration", name)
+	}
+	return reasoning.NewEmbeddings(embedderAlias{Embedder: client, name: name}), nil
+}
+
+// An embedderAlias has the file's name for a model, by which a tuning finds it again.
+type embedderAlias struct {
+	llm.Embedder
+	name string
+}
+
+func (a embedderAlias) ModelName() string { return a.name }
