@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,7 +14,9 @@ import (
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
 	"github.com/reasoning/reasoning/internal/similar"
+	"github.com/reasoning/reasoning/llm/ollama"
 	"github.com/reasoning/reasoning/scripts/internal/kept"
+	"github.com/reasoning/reasoning/tune"
 )
 
 // keep adds every side's results on the test rows of a folder to the kept ones.
@@ -31,8 +34,21 @@ func keep(folder string) error {
 	if err != nil {
 		return err
 	}
-	nearest := nearestAlone(splits["train"], splits["test"])
-	return kept.Add(keptFile, slices.Concat(onTest(ours, splits["test"]), theirs, nearest))
+	tuning, err := tune.Load(filepath.Join(folder, "tuning.json"))
+	if err != nil {
+		return err
+	}
+	nearest, err := nearestAlone(splits["train"], splits["test"], tuning.EmbeddingModel)
+	if err != nil {
+		return err
+	}
+	ours = append(onTest(ours, splits["test"]), nearest...)
+	for i := range ours {
+		if tuning.EmbeddingModel != "" && ours[i].Strategy != "untuned" {
+			ours[i].Strategy += "-embeddings"
+		}
+	}
+	return kept.Add(keptFile, slices.Concat(ours, theirs))
 }
 
 // onTest returns the results of reason tune for the test rows, with a name for each side.
@@ -55,21 +71,34 @@ func onTest(results []eval.Result, test []row) []eval.Result {
 	return named
 }
 
-// nearestAlone answers with the label of the example that the Engine ranks first, and no model.
-func nearestAlone(train, test []row) []eval.Result {
-	index := similar.ByParts.Index(len(train), func(i int) similar.Entry {
-		return similar.Entry{Text: train[i].Question, Class: train[i].Answer}
-	})
+// nearestAlone answers with the label of the example that the Engine ranks first, and no language
+// model. An embedding model is asked of the Ollama at OLLAMA_HOST.
+func nearestAlone(train, test []row, embeddingModel string) ([]eval.Result, error) {
+	entry := func(i int) similar.Entry { return similar.Entry{Text: train[i].Question, Class: train[i].Answer} }
+	rank := func(question string) ([]int, error) {
+		return similar.ByParts.Index(len(train), entry).Nearest(question, 1), nil
+	}
+	if embeddingModel != "" {
+		embedder := ollama.New(ollama.Config{BaseURL: os.Getenv("OLLAMA_HOST"), Model: embeddingModel})
+		meaning := similar.ByMeaning(embedder.Embed)
+		rank = func(question string) ([]int, error) {
+			return meaning.Nearest(context.Background(), question, 1, len(train), entry)
+		}
+	}
 	var results []eval.Result
 	for _, q := range test {
-		nearest := train[index.Nearest(q.Question, 1)[0]]
+		ranked, err := rank(q.Question)
+		if err != nil {
+			return nil, err
+		}
+		nearest := train[ranked[0]]
 		r := eval.Result{ID: q.ID, Strategy: "nearest", Outcome: eval.OutcomeWrong, Answer: nearest.Answer, Expected: q.Answer}
 		if nearest.Answer == q.Answer {
 			r.Outcome = eval.OutcomeRight
 		}
 		results = append(results, r)
 	}
-	return results
+	return results, nil
 }
 
 type row struct{ ID, Question, Answer, Split string }
