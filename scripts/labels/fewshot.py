@@ -6,7 +6,8 @@ Usage: fewshot.py FOLDER knn EXAMPLES
 knn is KNNFewShot over MiniLM embeddings. search is BootstrapFewShotWithRandomSearch, with as
 many candidates as use up CALLS on the validation rows. OPENAI_BASE_URL and REASONING_MODEL
 name the server and the model. The results on the test rows are appended to FOLDER/dspy.jsonl.
-Replies are cached in FOLDER, so a second run asks only what is missing.
+Replies are cached in FOLDER, so a second run asks only what is missing. AT_ONCE is the number of
+calls at a time.
 """
 
 import json
@@ -26,7 +27,7 @@ from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-AT_ONCE = 6
+AT_ONCE = int(os.environ.get("AT_ONCE", "6"))
 EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 # The search always tries no examples, labelled ones, and bootstrapped ones in their order.
 FIXED_CANDIDATES = 3
