@@ -73,7 +73,8 @@ func (e *Engine) nearestExamples(ctx context.Context, task Task) ([]int, error) 
 	}
 	nearest, err := e.Embeddings.meaning.Nearest(ctx, task.Question, e.NearestExamples, count, entry)
 	if err != nil {
-		return nil, fmt.Errorf("reasoning: the embedding model %s, for the nearest examples: %w", e.Embeddings.modelName, err)
+		name := e.Embeddings.modelName
+		return nil, fmt.Errorf("reasoning: the embedding model %s, for the nearest examples: %w", name, err)
 	}
 	return nearest, nil
 }
