@@ -89,8 +89,17 @@ func branchesOf(a, b *node) (*node, *node) {
 	return nil, nil
 }
 
-// waitedFor reports whether a branch set to work only after another had ended. The caller holds the lock.
+// waitedFor reports whether a branch set to work only after another had ended. The other's last step
+// counts as its end, since a branch lets those that wait for it go just before it returns.
+// The caller holds the lock.
 func (n *node) waitedFor(other *node) bool {
+	if n.setToWorkAfter(other) {
+		return true
+	}
+	return len(other.kids) > 0 && n.setToWorkAfter(other.kids[len(other.kids)-1])
+}
+
+func (n *node) setToWorkAfter(other *node) bool {
 	return other.done && (len(n.kids) == 0 || !n.kids[0].began.Before(other.began.Add(other.Duration)))
 }
 

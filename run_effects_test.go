@@ -225,3 +225,32 @@ func TestASecondTryHasNoSideEffectHoweverDeep(t *testing.T) {
 	require.ErrorIs(t, err, llm.ErrUnavailable)
 	assert.EqualValues(t, 1, charges.Load())
 }
+
+func TestABranchThatWaitedForAnotherRepeatsNoCallBeforeThatReturns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		calls := 0
+		pay := Tool{Name: "pay", Func: func(ctx context.Context, _ json.RawMessage) (string, error) {
+			calls++
+			<-ctx.Done()
+			return "", ctx.Err()
+		}}
+		inTurn := reasoning.StrategyFunc("turns", func(ctx context.Context, run *reasoning.Run, task Task) (reasoning.Result, error) {
+			firstSolved, secondSolved := make(chan struct{}), make(chan struct{})
+			err := run.Each(ctx, "part", 2, func(ctx context.Context, run *reasoning.Run, i int) error {
+				if i == 1 {
+					<-firstSolved
+					defer close(secondSolved)
+				}
+				_, err := run.Solve(ctx, ReAct{}, task)
+				if i == 0 {
+					close(firstSolved)
+					<-secondSolved
+				}
+				return err
+			})
+			return reasoning.Result{Text: "done"}, err
+		})
+		solve(t, callsOnce, tooled(inTurn, pay))
+		assert.Equal(t, 1, calls)
+	})
+}
