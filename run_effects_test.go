@@ -201,15 +201,20 @@ func TestABranchThatFailedHasItsOwnSideEffectOnResuming(t *testing.T) {
 	assert.Equal(t, []int32{1, 1}, []int32{calls[0].Load(), calls[1].Load()})
 }
 
+// timingOut returns a tool that counts its calls, and lasts until it is cancelled.
+func timingOut(name string, calls *int) Tool {
+	return Tool{Name: name, Func: func(ctx context.Context, _ json.RawMessage) (string, error) {
+		*calls++
+		<-ctx.Done()
+		return "", ctx.Err()
+	}}
+}
+
 func TestOnlyAnIndependentPartMakesACallThatIsInDoubt(t *testing.T) {
 	for needs, want := range map[string]int{"[1]": 1, "[]": 2} {
 		synctest.Test(t, func(t *testing.T) {
 			calls := 0
-			pay := Tool{Name: "pay", Func: func(ctx context.Context, _ json.RawMessage) (string, error) {
-				calls++
-				<-ctx.Done()
-				return "", ctx.Err()
-			}}
+			pay := timingOut("pay", &calls)
 			fake := llmtest.New(t, text(`[{"question": "a"}, {"question": "b", "needs": `+needs+`}]`), answer("85"))
 			solve(t, fake, tooled(reasoning.Decompose{Of: reasoning.Using{LLM: callsOnce, Of: ReAct{}}}, pay))
 			assert.Equal(t, want, calls, needs)
@@ -229,11 +234,7 @@ func TestASecondTryHasNoSideEffectHoweverDeep(t *testing.T) {
 func TestABranchThatWaitedForAnotherRepeatsNoCallBeforeThatReturns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		calls := 0
-		pay := Tool{Name: "pay", Func: func(ctx context.Context, _ json.RawMessage) (string, error) {
-			calls++
-			<-ctx.Done()
-			return "", ctx.Err()
-		}}
+		pay := timingOut("pay", &calls)
 		inTurn := reasoning.StrategyFunc("turns", func(ctx context.Context, run *reasoning.Run, task Task) (reasoning.Result, error) {
 			firstSolved, secondSolved := make(chan struct{}), make(chan struct{})
 			err := run.Each(ctx, "part", 2, func(ctx context.Context, run *reasoning.Run, i int) error {

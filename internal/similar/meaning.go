@@ -43,7 +43,7 @@ func (m *Meaning) Nearest(ctx context.Context, query string, k, n int, entry fun
 	if err != nil {
 		return nil, err
 	}
-	if err := checkSizes(asked[0], index.vectors); err != nil {
+	if err := checkSizes(asked[0], index.vectors[:1]); err != nil { // the rest are of its size
 		return nil, err
 	}
 	scores := make([]float64, n)
