@@ -56,6 +56,18 @@ func TestATuningNeedsTheEmbeddingsThatItWasMadeWith(t *testing.T) {
 	assert.Nil(t, engine.Embeddings)
 }
 
+func TestAStoredTuningWithEmbeddingsOpens(t *testing.T) {
+	tuning, err := tune.Load("../testdata/tuning-embeddings-v1.json")
+	require.NoError(t, err)
+	assert.Equal(t, "topics", tuning.EmbeddingModel)
+
+	engine := &reasoning.Engine{LLM: imitator(), Embeddings: reasoning.NewEmbeddings(topics{})}
+	tuning.Apply(engine)
+	trace, err := engine.Ask(t.Context(), "I want my money")
+	require.NoError(t, err)
+	assert.Equal(t, "red", trace.Answer)
+}
+
 func TestAWrongEmbeddingModelCostsNoCall(t *testing.T) {
 	engine := &reasoning.Engine{LLM: llmtest.New(t), Embeddings: reasoning.NewEmbeddings(topics{err: llm.ErrUnknownModel})}
 	_, err := tune.Tuner{Engine: engine}.Run(t.Context(), split(t, tickets(200)))

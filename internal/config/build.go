@@ -102,7 +102,7 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 		embeddingModel = tuning.EmbeddingModel
 	}
 	if embeddingModel != "" {
-		if e.Embeddings, err = models.embeddings(embeddingModel, add.Protocols); err != nil {
+		if e.Embeddings, err = f.embeddings(embeddingModel, models, add.Protocols); err != nil {
 			return nil, err
 		}
 	}

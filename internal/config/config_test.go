@@ -209,3 +209,13 @@ func TestAnEmbeddingModelIsNeverTheDefaultModel(t *testing.T) {
 	assert.Equal(t, "chat", setup.Models.Default)
 	assert.Equal(t, "mini", setup.Engine.Embeddings.ModelName())
 }
+
+func TestAnEmbeddingModelRefusesWhatOnlyAChatModelTakes(t *testing.T) {
+	for entry, want := range map[string]string{
+		"{fallback: [chat]}":      "line 3: the embedding model mini cannot have a fallback",
+		"{limit: {in_flight: 1}}": "line 3: a limit holds only for chat models",
+	} {
+		_, err := build(t, "embedding_model: mini\nmodels:\n  mini: "+entry+"\n  chat: {}", config.Additions{})
+		assert.ErrorContains(t, err, want)
+	}
+}

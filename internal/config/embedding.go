@@ -9,7 +9,15 @@ import (
 )
 
 // embeddings returns those of one of the file's models, or else of a model on the default server.
-func (m *Models) embeddings(name string, protocols connect.Protocols) (*reasoning.Embeddings, error) {
+func (f *File) embeddings(name string, m *Models, protocols connect.Protocols) (*reasoning.Embeddings, error) {
+	switch entry := f.Models[name]; {
+	case len(entry.Fallback) > 0:
+		line := f.node("models", name, "fallback").Line
+		return nil, f.errorAt(line, "the embedding model %s cannot have a fallback, since the vectors of two models do not compare; remove it", name)
+	case entry.Limit != nil:
+		line := f.node("models", name, "limit").Line
+		return nil, f.errorAt(line, "a limit holds only for chat models, and %s is the embedding model; remove it", name)
+	}
 	server, isNamed := m.servers[name]
 	if !isNamed && m.Server != nil {
 		server = *m.Server
