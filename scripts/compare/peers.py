@@ -2,10 +2,11 @@
 
 Usage: peers.py FOLDER STRATEGY COUNT
 
-STRATEGY is dspy-cot, dspy-vote, agent-reasoning-cot or agent-reasoning-vote. It gets the first
-COUNT of FOLDER/questions.jsonl, which compare writes. OPENAI_BASE_URL and REASONING_MODEL name
-the server and the model. Each reply is appended to FOLDER/peers.jsonl as it comes, and a second
-run asks only what is missing. compare grades them, so that all sides get one grader.
+STRATEGY is dspy-plan, dspy-cot, dspy-vote, agent-reasoning-cot or agent-reasoning-vote. It gets the
+first COUNT of FOLDER/questions.jsonl, which compare writes. OPENAI_BASE_URL and REASONING_MODEL name
+the server and the model, and AT_ONCE is the number of calls at a time. Each reply is appended to
+FOLDER/peers.jsonl as it comes, and a second run asks only what is missing. compare grades them,
+so that all sides get one grader.
 """
 
 import json
@@ -28,20 +29,32 @@ MAX_TOKENS = 2048
 SAMPLES = 5
 TIMEOUT_SECONDS = 7200
 
+# By default ChainOfThought asks a model that does not think for a short plan, and not for its working.
+WITH_PLAN = dspy.ChainOfThought("question -> answer")
+WITH_WORKING = dspy.ChainOfThought("question -> answer", rationale_field_type=str)
+
+
+@dataclass
+class Call:
+    """Is one call to the model."""
+
+    completion: str
+    input_tokens: int
+    output_tokens: int
+
 
 @dataclass
 class Reply:
     """Is what a library has made of one question."""
 
     text: str
-    calls: int
-    input_tokens: int
-    output_tokens: int
+    calls: list[Call]
     awaited: int  # the output tokens that came one after another
+    answers: list[str]  # those among which a vote chose
 
 
-def dspy_chain(question: str, temperature: float, rollout: int | None = None) -> tuple[Any, list[dict[str, int]]]:
-    """Returns the prediction of ChainOfThought, or None if DSPy cannot read it, and each call's usage."""
+def dspy_chain(program: dspy.Module, question: str, temperature: float, rollout: int | None = None) -> tuple[Any, list[Call]]:
+    """Returns the program's prediction, or None if DSPy cannot read it, and its calls."""
     model = dspy.LM(
         "openai/" + os.environ["REASONING_MODEL"],
         model_type="chat",
@@ -56,28 +69,34 @@ def dspy_chain(question: str, temperature: float, rollout: int | None = None) ->
     )
     with dspy.context(lm=model):
         try:
-            prediction = dspy.ChainOfThought("question -> answer")(question=question)
+            prediction = program(question=question)
         except dspy.AdapterParseError:
             prediction = None
-    return prediction, [call["usage"] for call in model.history]
+    calls = []
+    for entry in model.history:
+        usage = entry["usage"]
+        calls.append(Call(str(entry["outputs"][0]), usage["prompt_tokens"], usage["completion_tokens"]))
+    return prediction, calls
 
 
-def ask_dspy(samples: int, question: str) -> Reply:
+def tokens_written(calls: list[Call]) -> int:
+    """Returns the sum of the output tokens."""
+    return sum(call.output_tokens for call in calls)
+
+
+def ask_dspy(program: dspy.Module, samples: int, question: str) -> Reply:
     """Asks for one chain at temperature 0, or for the majority of several at DSPy's 0.7."""
     if samples == 1:
-        chains = [dspy_chain(question, 0.0)]
+        chains = [dspy_chain(program, question, 0.0)]
     else:
         # With n=5 in one request, one unreadable sample would lose all five.
-        chains = [dspy_chain(question, 0.7, rollout) for rollout in range(1, samples + 1)]
+        chains = [dspy_chain(program, question, 0.7, rollout) for rollout in range(1, samples + 1)]
     predictions = [prediction for prediction, _ in chains if prediction is not None]
-    written = [sum(usage["completion_tokens"] for usage in usages) for _, usages in chains]
-    read = sum(usage["prompt_tokens"] for _, usages in chains for usage in usages)
     return Reply(
         text=f"Final answer: {dspy.majority(predictions, field='answer').answer}" if predictions else "",
-        calls=sum(len(usages) for _, usages in chains),
-        input_tokens=read,
-        output_tokens=sum(written),
-        awaited=max(written),
+        calls=[call for _, calls in chains for call in calls],
+        awaited=max(tokens_written(calls) for _, calls in chains),
+        answers=[prediction.answer for prediction in predictions],
     )
 
 
@@ -86,7 +105,7 @@ class ChatClient:
 
     def __init__(self) -> None:
         self.server = openai.OpenAI(api_key="none", timeout=TIMEOUT_SECONDS)
-        self.usages: list[Any] = []
+        self.calls: list[Call] = []
 
     def generate(self, prompt: str, temperature: float = 0.7, stream: bool = True) -> Iterator[str]:
         """Yields the reply in one piece, whatever stream says."""
@@ -99,8 +118,11 @@ class ChatClient:
             reasoning_effort="none",
             extra_body={"top_k": 40},
         )
-        self.usages.append(response.usage)
-        yield response.choices[0].message.content or ""
+        if response.usage is None:
+            raise ValueError("the server does not count tokens")
+        completion = response.choices[0].message.content or ""
+        self.calls.append(Call(completion, response.usage.prompt_tokens, response.usage.completion_tokens))
+        yield completion
 
 
 def ask_agent(kind: type[CoTAgent | ConsistencyAgent], prefix: str, question: str) -> Reply:
@@ -108,20 +130,20 @@ def ask_agent(kind: type[CoTAgent | ConsistencyAgent], prefix: str, question: st
     client = ChatClient()
     agent = kind()
     agent.client = client
-    *_, final = agent.stream_structured(question)
-    written = sum(usage.completion_tokens for usage in client.usages)
+    events = list(agent.stream_structured(question))
+    answers = {event.data.id: event.data.answer for event in events if event.event_type == "sample"}
     return Reply(
-        text=prefix + final.data,
-        calls=len(client.usages),
-        input_tokens=sum(usage.prompt_tokens for usage in client.usages),
-        output_tokens=written,
-        awaited=written,
+        text=prefix + events[-1].data,
+        calls=client.calls,
+        awaited=tokens_written(client.calls),
+        answers=list(answers.values()),
     )
 
 
 STRATEGIES: dict[str, Callable[[str], Reply]] = {
-    "dspy-cot": partial(ask_dspy, 1),
-    "dspy-vote": partial(ask_dspy, SAMPLES),
+    "dspy-plan": partial(ask_dspy, WITH_PLAN, 1),
+    "dspy-cot": partial(ask_dspy, WITH_WORKING, 1),
+    "dspy-vote": partial(ask_dspy, WITH_WORKING, SAMPLES),
     "agent-reasoning-cot": partial(ask_agent, CoTAgent, ""),
     "agent-reasoning-vote": partial(ask_agent, ConsistencyAgent, "Final answer: "),
 }
@@ -130,8 +152,20 @@ STRATEGIES: dict[str, Callable[[str], Reply]] = {
 def ask(strategy: str, row: dict[str, str]) -> dict[str, Any]:
     """Returns a line of peers.jsonl."""
     reply = STRATEGIES[strategy](row["question"])
-    usage = {"calls": reply.calls, "input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
-    return {"strategy": strategy, "id": row["id"], "reply": reply.text, "usage": usage, "awaited": reply.awaited}
+    usage = {
+        "calls": len(reply.calls),
+        "input_tokens": sum(call.input_tokens for call in reply.calls),
+        "output_tokens": tokens_written(reply.calls),
+    }
+    return {
+        "strategy": strategy,
+        "id": row["id"],
+        "reply": reply.text,
+        "answers": reply.answers,
+        "completions": [call.completion for call in reply.calls],
+        "usage": usage,
+        "awaited": reply.awaited,
+    }
 
 
 def read_lines(path: Path) -> list[dict[str, str]]:
