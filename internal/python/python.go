@@ -1,5 +1,5 @@
 // Package python rewrites the Python that models write as Starlark, which lacks imports,
-// f-strings, powers, generators, chained comparisons and "is".
+// f-strings, powers, generators, chained comparisons, "is", and methods as functions, such as str.lower.
 //
 // The result calls _import(name), _format(value, spec), _compare(a, operator, b, …) and
 // pow(base, exponent), which the caller provides. Lines keep their numbers. What is not
@@ -100,6 +100,9 @@ func rewriteExpressions(source string, nesting int) string {
 			texts[i] = "=="
 		case t.text == "not" && textAt(tokens, i-1) == "is":
 			texts[i] = ""
+		case isMethodOfStr(tokens, i):
+			texts[i] = "(lambda text, *arguments: text"
+			tokens[i+2].after = "(*arguments))" + tokens[i+2].after
 		case isFString(t.text) && nesting < maxNesting:
 			texts[i] = rewriteFString(t.text, nesting)
 		case unicode.IsDigit(rune(t.text[0])):
@@ -118,6 +121,11 @@ func textAt(tokens []token, i int) string {
 		return ""
 	}
 	return tokens[i].text
+}
+
+// isMethodOfStr reports whether a method such as str.lower starts at a token.
+func isMethodOfStr(tokens []token, at int) bool {
+	return tokens[at].text == "str" && textAt(tokens, at-1) != "." && textAt(tokens, at+1) == "." && at+2 < len(tokens)
 }
 
 // bracketGenerator makes a list of a generator that the parenthesis at open starts.

@@ -27,6 +27,9 @@ func TestPythonAsModelsWriteIt(t *testing.T) {
 		"from itertools import permutations as p\nanswer = len(p('abcd', 2))":                "12",
 		"def f(n):\n    return n * f(n - 1) if n else 1\nprint(f'The answer is {f(5):.1f}')": "120.0",
 
+		"answer = sorted(['Zoe', 'ann'], key=str.lower)": "ann, Zoe",
+		"answer = str.count('banana', 'a') ** 2":         "9",
+
 		"answer = 1 < 5 < 3":   "no",
 		"answer = 3 > 2 > 1":   "yes",
 		"answer = 2 == 2 == 2": "yes",
