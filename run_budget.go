@@ -69,6 +69,8 @@ func (r *Run) callsLeft(l *ledger, why purpose) int {
 func (r *Run) spent(why purpose) error {
 	for l := r.ledger; l != nil; l = l.parent {
 		switch limit := l.limit; {
+		case limit.MaxCalls == 1 && r.callsLeft(l, why) <= 0:
+			return fmt.Errorf("%w: the limit of 1 call was reached; raise Budget.MaxCalls", ErrBudget)
 		case limit.MaxCalls > 0 && r.callsLeft(l, why) <= 0:
 			return fmt.Errorf("%w: the limit of %d calls, the last of which is kept for a final answer, was reached; "+
 				"raise Budget.MaxCalls", ErrBudget, limit.MaxCalls)
