@@ -53,10 +53,7 @@ func (s ifHard) difficultyOf(working string) string {
 // checksByArithmetic reports whether s is a vote with a Program that has no Evaluator.
 func checksByArithmetic(s Strategy) bool {
 	vote, isVote := s.(SelfConsistency)
-	return isVote && slices.ContainsFunc(vote.Mix, func(attempt Strategy) bool {
-		program, isProgram := attempt.(Program)
-		return isProgram && program.Evaluator == nil
-	})
+	return isVote && slices.ContainsFunc(vote.Mix, isOnlyArithmetic)
 }
 
 // startingWith returns then, with an attempt that has been made as its first sample, if

@@ -26,6 +26,11 @@ func (r *engineRouter) route(ctx context.Context, run *Run, task Task) (routing,
 	}
 	route := r.firstThatFits(class, task)
 	strategy, err := r.engine.Strategy(route.Strategy)
+	if err == nil && route.worksOnLetters {
+		fallback := lettersByProgram{program: strategy}
+		fallback.then, err = r.engine.Strategy("cot")
+		strategy = fallback
+	}
 	if err == nil && route.IfHard != "" {
 		checked := ifHard{first: strategy}
 		checked.then, err = r.engine.Strategy(route.IfHard)
@@ -60,11 +65,19 @@ func (r *engineRouter) classify(ctx context.Context, run *Run, task Task) (Class
 
 func (r *engineRouter) firstThatFits(class Class, task Task) Route {
 	for _, route := range r.routes() {
+		if route.worksOnLetters && r.doesOnlyArithmetic(route.Strategy) {
+			continue
+		}
 		if route.When == nil || route.When(class, task) {
 			return route
 		}
 	}
 	return Route{Name: "no route fits", Strategy: "cot"}
+}
+
+func (r *engineRouter) doesOnlyArithmetic(name string) bool {
+	strategy, err := r.engine.Strategy(name)
+	return err == nil && isOnlyArithmetic(strategy)
 }
 
 // routes returns the Engine's. If they hold all of [DefaultRoutes] as it gave them, those

@@ -25,6 +25,9 @@ type Route struct {
 	// dropsUnneededTools keeps the tools from a task whose Class does not need them, so
 	// that a vote does not refuse one that it is not going to use. The default routes set it.
 	dropsUnneededTools bool
+	// worksOnLetters marks the route of [lettersByProgram]. It is passed over if its Strategy
+	// is a Program that does only arithmetic.
+	worksOnLetters bool
 }
 
 var routesV1 = droppingUnneededTools([]Route{
@@ -150,6 +153,12 @@ var routesV2 = readingLongDocuments(droppingUnneededTools([]Route{
 		When:     func(_ Class, t Task) bool { return len(t.Examples) > 0 },
 	},
 	{
+		Name:           "work on letters",
+		Strategy:       "program",
+		When:           worksOnLetters,
+		worksOnLetters: true,
+	},
+	{
 		Name:     "moderate",
 		Strategy: "cot",
 		IfHard:   "crosscheck",
@@ -167,6 +176,10 @@ func mayBeComputed(c Class, t Task) bool {
 	standsAlone := t.Document == "" && len(t.Passages) == 0 && len(t.Images) == 0
 	isLabel := t.Format.Options() != nil && request.Read(t.Question).Options() < 0
 	return c.ShortAnswer && c.Level != LevelSimple && standsAlone && !isLabel && !t.Format.isLiteral()
+}
+
+func worksOnLetters(c Class, t Task) bool {
+	return mayBeComputed(c, t) && request.Read(t.Question).WorksOnLetters()
 }
 
 // isPlain reports whether a task asks for nothing that the bare call would leave out.

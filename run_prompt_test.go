@@ -67,12 +67,16 @@ func laterScenes() []scene {
 	showingOne := func(e *Engine, _ *Task) {
 		e.NearestExamples, e.Examples = 1, []reasoning.Example{{Question: "Sky?", Steps: []string{"Look."}, Answer: "blue"}}
 	}
+	withEvaluator := func(e *Engine, _ *Task) {
+		e.Strategies = map[string]reasoning.Strategy{"program": reasoning.Program{Evaluator: failing}}
+	}
 	listed := Task{Instructions: "Say red, blue.", Format: reasoning.OneOf("red", "blue"), Strategy: reasoning.Direct{}}
 	return []scene{
 		{task: listed, model: script(text("red")), prepare: showingOne},
 		{task: Task{Question: eggs, Strategy: reasoning.CoT{MaxSteps: -1, StepMarker: "-"}}, model: script(text("4"))},
 		{task: Task{Question: eggs, Strategy: reasoning.Program{}, Format: number, Reasks: 2}, model: programs},
 		{task: Task{Question: eggs, Strategy: reasoning.Program{Evaluator: failing}}, model: script(text("a = 1"), text("a = 2"))},
+		{task: Task{Question: "How many r's are in strawberry?"}, model: script(text("a = 1"), text("a = 2"), text("3")), prepare: withEvaluator},
 		{task: Task{Question: "Is my book long?", Tools: libraryTools()}, model: skipsAStep},
 		{task: Task{Question: "How long is BK-17?", Tools: libraryTools()}, model: script(llmtest.Call("pages", byBook{"17"}), text("4"))},
 		{task: Task{Question: eggs, Format: number, Strategy: ReAct{}}, model: script(text("17 * 5 = 95"), text("85"))},

@@ -390,6 +390,7 @@ var V1 = Table{
 		Needs: "question", Trim: true,
 	},
 	"program.format":  {Text: "The answer must be {description}."},
+	"program.letters": {Text: "Ignore case when you compare letters: sort with key=lambda w: w.lower(), and count in word.lower()."},
 	"program.missing": {Text: "the reply has no program"},
 	"program.failed":  {Text: "the program failed: {error}", Needs: "error"},
 	"program.misfit":  {Text: "the program's answer is \"{answer}\", and must be {description}"},
