@@ -3,7 +3,7 @@
 //
 //	compare -tasks FOLDER -out FOLDER [flags] [SET...]
 //
-// The sets are baseline, words, chains and bfcl, and if they are named, game24, code and long.
+// The sets are baseline, words, chains and bfcl, and if they are named, game24, code, long and letters.
 // Every reply is kept in the folder as it comes, so a second run asks the model only what is new.
 package main
 
@@ -37,6 +37,7 @@ var (
 	maxReply    = flag.Int("max-reply-tokens", 0, "the most tokens in one reply")
 	maxThinking = flag.Int("max-thinking-tokens", 4096, "the same, for a strategy that turns thinking on")
 	arithmetic  = flag.Bool("arithmetic", false, "run programs as the library does with no set-up, and not in Starlark")
+	oneCall     = flag.Bool("one-call", false, "give each question a budget of one call")
 	out         = flag.String("out", "", "the folder for replies and traces")
 	tune        = flag.Bool("tune", false, "use the questions for tuning, and not those for reporting")
 	limit       = flag.Int("limit", 60, "the most questions of a set")
@@ -145,9 +146,12 @@ func (s set) measure(ctx context.Context, model *replies) error {
 	if err := writeQuestions(s.questions); err != nil || *resultsFile == "" {
 		return err
 	}
-	if *arithmetic {
-		for i := range results {
+	for i := range results {
+		if *arithmetic {
 			results[i].Strategy += "-arithmetic"
+		}
+		if *oneCall {
+			results[i].Strategy += "-one-call"
 		}
 	}
 	theirs, err := gradePeers(ctx, s.questions)

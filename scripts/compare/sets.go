@@ -20,7 +20,7 @@ type set struct {
 }
 
 // trials are the sets that run only when they are named.
-var trials = map[string]func() (set, error){"game24": game24Set, "code": codeSet, "long": longSet}
+var trials = map[string]func() (set, error){"game24": game24Set, "code": codeSet, "long": longSet, "letters": lettersSet}
 
 // engine has the strategies of the reason command, except that a vote has the peers'
 // cap of five samples.
@@ -37,6 +37,9 @@ func engine(model llm.LLM) *reasoning.Engine {
 	}}
 	if *arithmetic {
 		delete(e.Strategies, "program")
+	}
+	if *oneCall {
+		e.Budget.MaxCalls = 1
 	}
 	e.Effort, e.Defaults, e.MaxReplyTokens = llm.Effort(*effort), *defaults, *maxReply
 	if *chainPrompt != "" {

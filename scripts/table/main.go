@@ -1,7 +1,7 @@
 // Command table rebuilds the comparison of docs/figures.md from the results that compare has
 // kept. It needs no model and no questions.
 //
-//	table [-on STRATEGY] [-source PREFIX] [-beside STRATEGY] [-plot FILE] [RESULTS]
+//	table [-on STRATEGY] [-source PREFIX] [-without PREFIX] [-beside STRATEGY] [-plot FILE] [RESULTS]
 package main
 
 import (
@@ -24,11 +24,13 @@ var captions = []struct{ strategy, text string }{
 	{"program", "one program"},
 	{"auto", "auto"},
 	{"auto-arithmetic", "auto without Starlark"},
+	{"auto-one-call", "auto with a budget of one call"},
 	{"careful", "auto with HighStakes"},
 	{"consistency", "a vote of up to 5 chains"},
 	{"think", "thinking when needed"},
 	{"think-after-2", "the same, after 2 attempts"},
 	{"thinking", "always thinking"},
+	{"dspy-plan", "DSPy, ChainOfThought with its default plan"},
 	{"dspy-cot", "DSPy, ChainOfThought"},
 	{"dspy-vote", "DSPy, majority of 5"},
 	{"agent-reasoning-cot", "agent-reasoning, cot"},
@@ -39,6 +41,7 @@ func main() {
 	log.SetFlags(0)
 	on := flag.String("on", "bare", "use the questions that this strategy was asked")
 	source := flag.String("source", "", "and of those, only the IDs that start so, such as gsm8k")
+	without := flag.String("without", "", "but not those that start so")
 	beside := flag.String("beside", "bare", "give paired differences from this strategy")
 	plotFile := flag.String("plot", "", "an SVG file for accuracy against tokens")
 	flag.Parse()
@@ -48,6 +51,9 @@ func main() {
 		log.Fatal(err)
 	}
 	results = slices.DeleteFunc(results, func(r eval.Result) bool { return !strings.HasPrefix(r.ID, *source) })
+	if *without != "" {
+		results = slices.DeleteFunc(results, func(r eval.Result) bool { return strings.HasPrefix(r.ID, *without) })
+	}
 	results = onQuestionsOf(*on, results)
 	if !slices.ContainsFunc(results, func(r eval.Result) bool { return r.Strategy == *beside }) {
 		log.Fatalf("%s and %s have no results for the same questions; check -on, -beside and -source", *on, *beside)

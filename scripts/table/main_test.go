@@ -16,9 +16,9 @@ func TestTheDocsShowTheKeptResults(t *testing.T) {
 	require.NoError(t, err)
 	page, err := os.ReadFile("../../docs/figures.md")
 	require.NoError(t, err)
-	for _, on := range []string{"bare", "thinking"} {
+	for on, beside := range map[string]string{"bare": "bare", "thinking": "bare", "dspy-cot": "auto"} {
 		var table strings.Builder
-		writeTable(&table, eval.Summarize(onQuestionsOf(on, results)), "bare")
+		writeTable(&table, eval.Summarize(onQuestionsOf(on, results)), beside)
 		assert.Contains(t, string(page), table.String())
 	}
 }
