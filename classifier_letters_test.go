@@ -14,12 +14,13 @@ import (
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
 
+var failingEvaluator = evaluatorFunc(func(context.Context, string) (reasoning.Evaluation, error) {
+	return reasoning.Evaluation{}, errors.New("no such method")
+})
+
 func TestWorkOnLettersGoesStraightToAProgram(t *testing.T) {
 	working := evaluatorFunc(func(context.Context, string) (reasoning.Evaluation, error) {
 		return reasoning.Evaluation{Answer: "3"}, nil
-	})
-	failing := evaluatorFunc(func(context.Context, string) (reasoning.Evaluation, error) {
-		return reasoning.Evaluation{}, errors.New("no such method")
 	})
 	for name, c := range map[string]struct {
 		evaluator reasoning.Evaluator
@@ -30,7 +31,7 @@ func TestWorkOnLettersGoesStraightToAProgram(t *testing.T) {
 		"with an evaluator":                 {working, nil, "program", 1},
 		"with arithmetic alone":             {nil, nil, "cot", 1},
 		"the same, on a copy of the routes": {nil, reasoning.DefaultRoutes(), "cot", 1},
-		"when both programs fail":           {failing, nil, "cot", 3},
+		"when both programs fail":           {failingEvaluator, nil, "cot", 3},
 	} {
 		engine := &Engine{
 			LLM:        llmtest.New(t).Always("program", computed).Always("cot", answer("3")),
@@ -44,15 +45,12 @@ func TestWorkOnLettersGoesStraightToAProgram(t *testing.T) {
 }
 
 func TestOnlyTheProgramIsToldToIgnoreCase(t *testing.T) {
-	failing := evaluatorFunc(func(context.Context, string) (reasoning.Evaluation, error) {
-		return reasoning.Evaluation{}, errors.New("no such method")
-	})
 	isTold := map[string]bool{}
 	model := llm.Func(func(_ context.Context, req llm.Request) (llm.Response, error) {
 		isTold[req.Label] = strings.Contains(req.Messages[0].Content, "Ignore case")
 		return llm.Response{Message: llm.Assistant("The answer is ann, Zoe."), Finish: llm.FinishStop}, nil
 	})
-	engine := &Engine{LLM: model, Strategies: map[string]reasoning.Strategy{"program": reasoning.Program{Evaluator: failing}}}
+	engine := &Engine{LLM: model, Strategies: map[string]reasoning.Strategy{"program": reasoning.Program{Evaluator: failingEvaluator}}}
 	trace, err := engine.Ask(t.Context(), "Sort these names alphabetically: Tom, ann, Zoe, Bill")
 	require.NoError(t, err)
 	assert.Equal(t, "cot", trace.Strategy)

@@ -155,7 +155,7 @@ var routesV2 = readingLongDocuments(droppingUnneededTools([]Route{
 	{
 		Name:           "work on letters",
 		Strategy:       "program",
-		When:           worksOnLetters,
+		When:           isWorkOnLetters,
 		worksOnLetters: true,
 	},
 	{
@@ -178,7 +178,7 @@ func mayBeComputed(c Class, t Task) bool {
 	return c.ShortAnswer && c.Level != LevelSimple && standsAlone && !isLabel && !t.Format.isLiteral()
 }
 
-func worksOnLetters(c Class, t Task) bool {
+func isWorkOnLetters(c Class, t Task) bool {
 	return mayBeComputed(c, t) && request.Read(t.Question).WorksOnLetters()
 }
 
