@@ -35,9 +35,13 @@ func (d *document) lastSentences() []sentence {
 
 var connectives = []string{"therefore", "thus", "hence", "so", "in conclusion", "conclusion", "result", "in total", "因此", "所以", "综上所述", "综上", "结论", "故"}
 
+// leadingMarks matches the Markdown that opens a line. A hyphen counts as a bullet
+// before a space or a capitalised word, and otherwise it is a minus sign.
+var leadingMarks = regexp.MustCompile(`^(?:[#*_ ]|-+[ \t*]|-{2,})*(?:-(\p{Lu}\p{Ll}|\p{Han}))?`)
+
 // concludes returns what follows the "Therefore" that s starts with, if any.
 func concludes(s string) (string, bool) {
-	s = strings.TrimLeft(s, "#*_- ")
+	s = leadingMarks.ReplaceAllString(s, "$1")
 	head := lowerASCII(s[:min(len(s), 20)])
 	rest, ok := cutAny(head, connectives...)
 	if !ok || rest != "" && isAlnum(rest[0]) {
@@ -82,7 +86,7 @@ func readProse(d *document, spec *Spec) (Reading, verdict) {
 		}
 	}
 	for i, s := range sentences[:min(len(sentences), 4)] {
-		body, concluded := concludes(s.text)
+		body, concluded := concludes(withoutItalics(s.text))
 		var answer string
 		v := skip
 		switch body = clean(body); {
@@ -123,6 +127,14 @@ func readProse(d *document, spec *Spec) (Reading, verdict) {
 		}
 	}
 	return Reading{}, skip
+}
+
+// withoutItalics drops both stars of "*42*", of which the first would pass for a bullet.
+func withoutItalics(s string) string {
+	if strings.HasPrefix(s, "*") && strings.Count(s, "*") == 2 {
+		return clean(s)
+	}
+	return s
 }
 
 // isAside reports whether a sentence may be a remark after the conclusion.
