@@ -93,7 +93,8 @@ def ask_dspy(program: dspy.Module, samples: int, question: str) -> Reply:
         chains = [dspy_chain(program, question, 0.7, rollout) for rollout in range(1, samples + 1)]
     predictions = [prediction for prediction, _ in chains if prediction is not None]
     return Reply(
-        text=f"Final answer: {dspy.majority(predictions, field='answer').answer}" if predictions else "",
+        # The field may hold a whole solution, and a label would make the grader take its first line.
+        text=dspy.majority(predictions, field="answer").answer if predictions else "",
         calls=[call for _, calls in chains for call in calls],
         awaited=max(tokens_written(calls) for _, calls in chains),
         answers=[prediction.answer for prediction in predictions],
