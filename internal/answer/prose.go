@@ -35,19 +35,16 @@ func (d *document) lastSentences() []sentence {
 
 var connectives = []string{"therefore", "thus", "hence", "so", "in conclusion", "conclusion", "result", "in total", "因此", "所以", "综上所述", "综上", "结论", "故"}
 
-// leadingMarks matches the Markdown that opens a line. A hyphen counts as a bullet
-// before a space or a capitalised word, and otherwise it is a minus sign.
-var leadingMarks = regexp.MustCompile(`^(?:[#*_ ]|-+[ \t*]|-{2,})*(?:-(\p{Lu}\p{Ll}|\p{Han}))?`)
-
-// concludes returns what follows the "Therefore" that s starts with, if any.
+// concludes returns what follows the "Therefore" that s starts with, or else s without its opening marks.
 func concludes(s string) (string, bool) {
-	s = leadingMarks.ReplaceAllString(s, "$1")
-	head := lowerASCII(s[:min(len(s), 20)])
+	_, s = cutOpeningMarks(s)
+	words := strings.TrimLeft(s, lineMarks)
+	head := lowerASCII(words[:min(len(words), 20)])
 	rest, ok := cutAny(head, connectives...)
 	if !ok || rest != "" && isAlnum(rest[0]) {
 		return s, false
 	}
-	rest, _ = cutAny(strings.TrimPrefix(s[len(head)-len(rest):], "**"), ",", "，", "是")
+	rest, _ = cutAny(strings.TrimPrefix(words[len(head)-len(rest):], "**"), ",", "，", "是")
 	return afterLabel(rest), true
 }
 
@@ -86,7 +83,11 @@ func readProse(d *document, spec *Spec) (Reading, verdict) {
 		}
 	}
 	for i, s := range sentences[:min(len(sentences), 4)] {
-		body, concluded := concludes(withoutItalics(s.text))
+		text := s.text
+		if spec.Kind != YesNo { // in "**No** it is not", only the stars set the verdict apart
+			text = withoutOpeningEmphasis(text)
+		}
+		body, concluded := concludes(text)
 		var answer string
 		v := skip
 		switch body = clean(body); {
@@ -102,9 +103,7 @@ func readProse(d *document, spec *Spec) (Reading, verdict) {
 		case spec.Kind == Number:
 			answer, v = numberIn(body, d.text[:s.start], false)
 		default:
-			var r Reading
-			r, v = readValue(body, spec)
-			answer = r.Answer
+			answer, v = readSentence(body, spec)
 			if _, calledRight := affirmed(body, spec.Options); spec.Kind == Choice && negated(body) && !concluded && calledRight != found {
 				v = skip // it rules an option out, and the choice may come before
 			}
@@ -129,12 +128,13 @@ func readProse(d *document, spec *Spec) (Reading, verdict) {
 	return Reading{}, skip
 }
 
-// withoutItalics drops both stars of "*42*", of which the first would pass for a bullet.
-func withoutItalics(s string) string {
-	if strings.HasPrefix(s, "*") && strings.Count(s, "*") == 2 {
-		return clean(s)
+// readSentence reads a sentence as a value of a format. Where "-x" is none, "x" may be.
+func readSentence(s string, spec *Spec) (string, verdict) {
+	r, v := readValue(s, spec)
+	if rest, bulleted := withoutTightBullet(s); bulleted && v == skip {
+		r, v = readValue(rest, spec)
 	}
-	return s
+	return r.Answer, v
 }
 
 // isAside reports whether a sentence may be a remark after the conclusion.

@@ -397,7 +397,7 @@ func (d *document) split(i int) (working, final string, bare bool) {
 		final = d.text[start:]
 	}
 	lead, _ := concludes(d.text[start:m.start])
-	switch strings.Trim(lowerASCII(lead), "#*_ \n\\[($") {
+	switch strings.Trim(lowerASCII(lead), "#*_- \n\\[($") {
 	case "", "the", "my", "our", "【":
 		bare = true
 	default:
