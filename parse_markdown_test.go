@@ -45,7 +45,7 @@ func TestAHyphenIsABulletBeforeAWordAndASignBeforeAFormula(t *testing.T) {
 }
 
 func TestAHyphenIsABulletBeforeAVerdictOrAnOption(t *testing.T) {
-	cities := reasoning.OneOf("london", "paris")
+	capitals := reasoning.OneOf("london", "paris")
 	signed := reasoning.OneOf("x", "-x")
 	for _, c := range []struct {
 		reply  string
@@ -54,10 +54,10 @@ func TestAHyphenIsABulletBeforeAVerdictOrAnOption(t *testing.T) {
 	}{
 		{"-yes", reasoning.YesNo, "yes"},
 		{"I weighed it.\n-NO", reasoning.YesNo, "no"},
-		{"-paris", cities, "paris"},
-		{"-B", cities, "paris"},
-		{"I weighed it.\n-B is the one.", cities, "paris"},
-		{"-therefore, B", cities, "paris"},
+		{"-paris", capitals, "paris"},
+		{"-B", capitals, "paris"},
+		{"I weighed it.\n-B is the one.", capitals, "paris"},
+		{"-therefore, B", capitals, "paris"},
 		{"-therefore, 9", anything, "9"},
 		{"I weighed it.\n-x", signed, "-x"},
 		{"I weighed it.\n- x", signed, "x"},
