@@ -218,10 +218,16 @@ func (l *loop) generate(ctx context.Context) (llm.Response, error) {
 		case errors.Is(err, llm.ErrContextOverflow) && l.shrink(l.size/2):
 			l.MaxContextBytes = l.size
 			l.run.Notef("the context is full, so older results are shortened")
+		case isRefusal(err) && l.dropImages():
+			l.run.Notef("the model refuses a request with the images that tools returned, so they are left out")
 		default:
 			return resp, err
 		}
 	}
+}
+
+func isRefusal(err error) bool {
+	return errors.Is(err, llm.ErrUnsupported) || errors.Is(err, llm.ErrBadRequest)
 }
 
 // read returns a turn with tool calls, or else what the reply says as an answer.

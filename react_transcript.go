@@ -116,6 +116,19 @@ func (t *transcript) rewrite(at int, content string) {
 	t.sent[len(t.sent)-len(t.turns)+at] = t.render(t.turns[at])
 }
 
+// dropImages puts a note in place of the images in results, and reports whether there were any.
+func (t *transcript) dropImages() (dropped bool) {
+	t.sent = slices.Clone(t.sent)
+	for at, turn := range t.turns {
+		if len(turn.Images) > 0 {
+			t.turns[at].Images = nil
+			t.rewrite(at, history.WithoutImages(t.words, turn).Content)
+			dropped = true
+		}
+	}
+	return dropped
+}
+
 // nudge adds a reply that was of no use, and tells the model why.
 func (t *transcript) nudge(turn llm.Message, problem error) {
 	name := "react.retry"

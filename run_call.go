@@ -10,9 +10,11 @@ import (
 	"time"
 
 	"github.com/reasoning/reasoning/internal/defaults"
+	"github.com/reasoning/reasoning/internal/history"
 	"github.com/reasoning/reasoning/internal/label"
 	"github.com/reasoning/reasoning/internal/livetext"
 	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -70,6 +72,7 @@ type target struct {
 
 // generate makes a call, with as much of the chat so far as the model has room for.
 func (r *Run) generate(ctx context.Context, req *llm.Request, why intent) (resp llm.Response, err error) {
+	req.Messages = history.Sendable(prompt.From(r), req.Messages)
 	if chat := r.session.chat; chat != nil && !r.compacting {
 		resp, err = chat.generate(ctx, r, req, why)
 	} else {

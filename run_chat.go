@@ -164,7 +164,8 @@ func (s *session) messagesAfter(t *Trace) []llm.Message {
 	messages = append(messages, llm.User(s.task.Question, s.task.Images...))
 	for _, step := range calls {
 		call := llm.ToolCall{ID: ids.next(), Name: step.Name, Arguments: wholeArguments(step.Input)}
-		result := toolResult(prompt.From(s.defaults.prompts), call, step.Text, step.Error)
+		result := toolResult(prompt.From(s.defaults.prompts), call, step)
+		result.Message = history.WithoutImages(prompt.From(s.defaults.prompts), result.Message)
 		asked := llm.Message{Role: llm.RoleAssistant, ToolCalls: []llm.ToolCall{call}}
 		messages = append(messages, asked, result.Message)
 	}

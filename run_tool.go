@@ -49,7 +49,7 @@ func (r *Run) RunTool(ctx context.Context, task Task, call llm.ToolCall) (ToolRe
 	}
 	use.label = r.nextLabel("tool")
 	if recalled, ok := r.recallTool(&use); ok {
-		return toolResult(prompt.From(r), call, recalled.Text, recalled.Error), nil
+		return toolResult(prompt.From(r), call, &recalled), nil
 	}
 	if err := r.countToolCall(); err != nil {
 		return ToolResult{Failed: true}, err
@@ -69,7 +69,7 @@ func (r *Run) RunTool(ctx context.Context, task Task, call llm.ToolCall) (ToolRe
 	observed(cmp.Or(out.stop, out.failure))
 	saveErr := step.save(ctx)
 
-	result := toolResult(prompt.From(r), call, text, failure)
+	result := toolResult(prompt.From(r), call, new(step.step()))
 	result.Failed = result.Failed || out.stop != nil
 	return result, cmp.Or(out.stop, saveErr, ended(ctx))
 }
@@ -161,13 +161,15 @@ func (r *Run) wordOutcome(out outcome, maxBytes int) (text, failure string) {
 	return strings.ToValidUTF8(text, "\uFFFD"), strings.ToValidUTF8(failure, "\uFFFD")
 }
 
-func toolResult(words prompt.Writer, call llm.ToolCall, text, failure string) ToolResult {
-	if failure != "" {
-		text = words.Say("tool.error", prompt.Values{"error": failure})
+// toolResult returns what the model is told of a call whose step has ended.
+func toolResult(words prompt.Writer, call llm.ToolCall, step *Step) ToolResult {
+	text := step.Text
+	if step.Error != "" {
+		text = words.Say("tool.error", prompt.Values{"error": step.Error})
 	}
 	return ToolResult{
-		Message: llm.Message{Role: llm.RoleTool, ToolCallID: call.ID, Content: text},
-		Failed:  failure != "",
+		Message: llm.Message{Role: llm.RoleTool, ToolCallID: call.ID, Content: text, Images: step.Images},
+		Failed:  step.Error != "",
 	}
 }
 

@@ -73,6 +73,8 @@ type Step struct {
 	Text       string     `json:"text,omitempty"`
 	Answer     string     `json:"answer,omitempty"`
 	Confidence Confidence `json:"confidence,omitzero"`
+	// Images go with a tool's result; see [AttachImages].
+	Images []llm.Image `json:"images,omitempty"`
 	Tally
 	Stop  StopReason `json:"stop,omitempty"`
 	Error string     `json:"error,omitempty"`

@@ -80,7 +80,7 @@ func DescribeCalls(calls []llm.ToolCall) string {
 func InText(words prompt.Writer, m llm.Message) llm.Message {
 	switch {
 	case m.Role == llm.RoleTool:
-		return llm.User(words.Say("react.observation", prompt.Values{"result": m.Content}))
+		return llm.User(words.Say("react.observation", prompt.Values{"result": m.Content}), m.Images...)
 	case len(m.ToolCalls) > 0:
 		text := words.Say("react.action", prompt.Values{"action": DescribeCalls(m.ToolCalls[:1])})
 		for _, call := range m.ToolCalls[1:] {

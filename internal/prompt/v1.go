@@ -145,6 +145,8 @@ var V1 = Table{
 	"tool.called_elsewhere": {
 		Text: "{name} did not run, because another step has already called it with {arguments}. Its result: {result}",
 	},
+	"tool.images":         {Text: "These images came with the results above."},
+	"tool.images_unseen":  {Text: "{result}\n(It came with images that you cannot see: {n}.)", Needs: "result"},
 	"tool.unknown_result": {Text: "unknown"},
 
 	"classify": {
