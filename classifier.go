@@ -3,7 +3,6 @@ package reasoning
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 
@@ -28,22 +27,11 @@ func (f ClassifierFunc) Classify(ctx context.Context, run *Run, task Task) (Clas
 
 // RuleClassifier classifies by the task's wording and shape, with no call.
 // What it does not take for a problem, in any language, is a free reply.
-//
-// In version 1 of the defaults it knows no free replies. Where none of its rules applies,
-// it says moderate and sets Unsure.
 type RuleClassifier struct{}
 
-// Classify implements [Classifier], and never fails. Its rules are those of the run's
-// version of the defaults, or the newest if run is nil.
-func (RuleClassifier) Classify(_ context.Context, run *Run, task Task) (Class, error) {
-	return guessClass(run, task), nil
-}
-
-func guessClass(run *Run, task Task) Class {
-	if run == nil || run.session == nil {
-		return newestDefaults().rules(task)
-	}
-	return run.session.router.guess(task)
+// Classify implements [Classifier], and never fails. The run may be nil.
+func (RuleClassifier) Classify(_ context.Context, _ *Run, task Task) (Class, error) {
+	return classifyByRules(task), nil
 }
 
 // ModelClassifier asks a model, in one call. If it cannot read the reply it says
@@ -57,8 +45,7 @@ type ModelClassifier struct {
 	Template string
 }
 
-// classifySchema describes a classifiedAs. It is written out because its bytes are part
-// of the hash by which a stored call is found.
+// classifySchema describes a classifiedAs.
 var classifySchema = json.RawMessage(`{"type":"object","properties":{` +
 	`"level":{"type":"string","enum":["simple","moderate","complex","ambiguous"]},` +
 	`"parts":{"type":"string","enum":["one","dependent","independent"]},` +
@@ -84,7 +71,7 @@ func (m ModelClassifier) Classify(ctx context.Context, run *Run, task Task) (Cla
 		return Class{}, err
 	}
 	if class, ok := readClass(resp); ok {
-		class.FreeReply = !class.ShortAnswer && guessClass(run, task).FreeReply
+		class.FreeReply = !class.ShortAnswer && classifyByRules(task).FreeReply
 		return class, nil
 	}
 	return Class{
@@ -124,37 +111,16 @@ func readClass(resp llm.Response) (Class, bool) {
 	return c, known && resp.Finish != llm.FinishLength
 }
 
-// HybridClassifier uses [RuleClassifier], and asks the model only when the rules are
-// unsure, as only those of version 1 can be, and the budget has calls to spare. If that call
-// fails in a way that the next may not, the rules' guess stands.
+// HybridClassifier uses [RuleClassifier], and asks the model only where the rules are unsure.
+// The present rules never are, so it makes no call.
 type HybridClassifier struct {
 	Model ModelClassifier
 }
 
 // Classify implements [Classifier].
 func (h HybridClassifier) Classify(ctx context.Context, run *Run, task Task) (Class, error) {
-	guess := guessClass(run, task)
-	if !guess.Unsure {
-		return guess, nil
+	if class := classifyByRules(task); !class.Unsure {
+		return class, nil
 	}
-	if left, ok := run.Remaining(ctx); !ok || left.MaxCalls == 1 {
-		guess.Why += "; no call to spare for asking the model"
-		return guess, nil
-	}
-	class, err := h.Model.Classify(ctx, run, task)
-	if nextCallMayWork(err) {
-		guess.Why += "; asking the model failed"
-		return guess, ended(ctx)
-	}
-	if class.Unsure {
-		class.ShortAnswer = guess.ShortAnswer
-	}
-	class.Why = guess.Why + "; " + class.Why
-	return class, err
-}
-
-func nextCallMayWork(err error) bool {
-	thisRequest := errors.Is(err, llm.ErrBadRequest) || errors.Is(err, llm.ErrUnsupported)
-	thisMoment := errors.Is(err, llm.ErrUnavailable) || errors.Is(err, llm.ErrRateLimit)
-	return thisRequest || thisMoment
+	return h.Model.Classify(ctx, run, task)
 }

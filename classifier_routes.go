@@ -1,7 +1,8 @@
 package reasoning
 
 import (
-	"github.com/reasoning/reasoning/internal/document"
+	"slices"
+
 	"github.com/reasoning/reasoning/internal/request"
 )
 
@@ -30,67 +31,14 @@ type Route struct {
 	worksOnLetters bool
 }
 
-var routesV1 = droppingUnneededTools([]Route{
-	{
-		Name:     "tools",
-		Strategy: "react",
-		When:     func(c Class, t Task) bool { return c.NeedsTools && len(t.Tools) > 0 },
-	},
-	{
-		Name:     "a long document",
-		Strategy: "recursive",
-		When:     func(_ Class, t Task) bool { return document.IsLong(t.Document) },
-	},
-	{
-		Name:     "simple",
-		Strategy: "direct",
-		When:     func(c Class, _ Task) bool { return c.Level == LevelSimple },
-	},
-	{
-		Name:     "ambiguous",
-		Strategy: "consistency",
-		When:     func(c Class, _ Task) bool { return c.Level == LevelAmbiguous },
-	},
-	{
-		Name:     "a short answer that is hard or matters",
-		Strategy: "consistency",
-		When:     func(c Class, _ Task) bool { return c.ShortAnswer && (c.Level == LevelComplex || c.HighStakes) },
-	},
-	{
-		Name:     "several approaches, or high stakes",
-		Strategy: "tot",
-		When:     func(c Class, _ Task) bool { return c.Explore || c.HighStakes },
-	},
-	{
-		Name:     "dependent parts",
-		Strategy: "leasttomost",
-		When:     func(c Class, _ Task) bool { return c.Dependent },
-	},
-	{
-		Name:     "independent parts",
-		Strategy: "decompose",
-		When:     func(c Class, _ Task) bool { return c.Independent },
-	},
-	{
-		Name:     "complex",
-		Strategy: "reflection",
-		When:     func(c Class, _ Task) bool { return c.Level == LevelComplex },
-	},
-	{
-		Name:     "examples",
-		Strategy: "fewshot",
-		When:     func(_ Class, t Task) bool { return len(t.Examples) > 0 },
-	},
-	{
-		Name:     "moderate",
-		Strategy: "cot",
-	},
-})
+// DefaultRoutes returns the routes that an Engine uses if it has none, in a new
+// slice to add to or change.
+func DefaultRoutes() []Route { return slices.Clone(defaultRoutes) }
 
 // maxDocumentInPrompt is the size in bytes above which no model is likely to have room.
 const maxDocumentInPrompt = 2 << 20
 
-var routesV2 = readingLongDocuments(droppingUnneededTools([]Route{
+var defaultRoutes = readingLongDocuments(droppingUnneededTools([]Route{
 	{
 		Name:     "tools and a verifier",
 		Strategy: "react-verify",

@@ -35,7 +35,7 @@ type SelfConsistency struct {
 	// Waves use about 6.
 	MaxSamples int
 	// Waves sizes the waves, and ends them. The default stops at 3–0 or at a lead of 4, and
-	// at less near MaxSamples. In version 1 of the defaults it is UntilSettled(0).
+	// at less near MaxSamples.
 	// [AllSamples] draws them all.
 	Waves WaveRule
 	// Rolling counts each sample as it finishes, in place of waiting for its wave, and
@@ -87,7 +87,7 @@ func (s SelfConsistency) solve(ctx context.Context, run *Run, task Task) (Result
 
 	p := newPoll(task, run.Class(), s.PreferShort)
 	p.kinds = newRotation(s.Mix, cmp.Or(s.Of, ReActOr(task, CoT{})))
-	drawing := sampler{SelfConsistency: s, poll: p, limit: limit, defaultWaves: defaultWaves(run.Defaults())}
+	drawing := sampler{SelfConsistency: s, poll: p, limit: limit}
 	if s.Rolling {
 		err = drawing.roll(ctx, run)
 	} else {

@@ -20,9 +20,8 @@ const (
 // A sampler draws the samples of one vote, and adds them to its poll.
 type sampler struct {
 	SelfConsistency
-	poll         *poll
-	limit        int
-	defaultWaves WaveRule
+	poll  *poll
+	limit int
 }
 
 // drawWaves draws waves until no more are wanted. Its error is why it had to end sooner.
@@ -82,7 +81,7 @@ func (s sampler) byRule() int {
 			extra++
 		}
 	}
-	return s.defaultWaves(tally, s.limit+extra)
+	return untilAhead(tally, s.limit+extra)
 }
 
 // drawWave adds n samples. If the budget has fewer calls, those go first: once they have

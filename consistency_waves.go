@@ -13,11 +13,7 @@ type WaveRule func(t Tally, maxSamples int) int
 // AllSamples is the [WaveRule] that turns early stopping off: one wave of all.
 func AllSamples(t Tally, maxSamples int) int { return maxSamples - t.Samples() }
 
-// wavesByVersion has the default rule of each version of the defaults, from 1.
-var wavesByVersion = []WaveRule{UntilSettled(0), untilAhead}
-
-func defaultWaves(version int) WaveRule { return wavesByVersion[min(version, len(wavesByVersion))-1] }
-
+// untilAhead is the default [WaveRule].
 func untilAhead(t Tally, maxSamples int) int {
 	first, second := topTwo(t)
 	return vote.DefaultLead.Next(t.Samples(), first, second, maxSamples)
@@ -25,7 +21,7 @@ func untilAhead(t Tally, maxSamples int) int {
 
 // UntilSettled returns the [WaveRule] that draws more samples only while each is
 // expected to add at least minGain to the chance of a right answer. Zero means 0.001,
-// which is the rule of version 1 of the defaults: it stops at 3–0, and goes on longer
+// which stops at 3–0, and goes on longer
 // the closer the vote. A larger value is cheaper. The rule is derived in docs/voting.md.
 func UntilSettled(minGain float64) WaveRule {
 	if !(minGain > 0) {

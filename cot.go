@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/answer"
-	"github.com/reasoning/reasoning/internal/arith"
 	"github.com/reasoning/reasoning/internal/chain"
 	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/internal/prompt"
@@ -21,8 +20,7 @@ import (
 // Templates for [CoT]. They are short, because a small model follows a short
 // prompt better and every token of it is paid for.
 const (
-	// TemplateDefault is the default in version 1 of the defaults. It has the model
-	// explain more than the present one does.
+	// TemplateDefault has the model explain more than the prompt "cot" does.
 	TemplateDefault = "{question}\n\nFirst explain your reasoning step by step, in {steps}. {format}"
 	// TemplateMath is for calculations and word problems.
 	TemplateMath = "{question}\n\nFirst work it out step by step, in {steps}, each with its " +
@@ -50,8 +48,6 @@ type CoT struct {
 	// the answer, which is otherwise added at the end. Default: "cot" in [DefaultPrompts].
 	Template string
 	// MaxSteps is the most steps to ask for. Negative: no limit, which is the default.
-	// In version 1 of the defaults it is 2 for a simple task, 8 for a complex one, and 4
-	// for a moderate one, or fewer if it is a word problem with few numbers.
 	MaxSteps int
 	// StepMarker is what the model should start each step with, such as "→" or
 	// "Step {n}:". Default: its own habit.
@@ -87,7 +83,7 @@ func (c CoT) ask(run *Run, task Task) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	limit := c.describeSteps(words, run, task)
+	limit := c.describeSteps(words)
 	return words.Say("cot", prompt.Values{
 		"question": task.Question,
 		"steps":    limit,
@@ -106,11 +102,10 @@ func (c CoT) describeManner(words prompt.Writer, task Task, limit string) string
 	return words.Say("cot.manner.concise", nil)
 }
 
-func (c CoT) describeSteps(words prompt.Writer, run *Run, task Task) string {
+func (c CoT) describeSteps(words prompt.Writer) string {
 	text := describeLimit(words, c.MaxSteps)
 	if c.MaxSteps == 0 {
-		bySize := describeLimit(words, stepsFor(run.Class(), task.Question))
-		text = words.Say("cot.steps.default", prompt.Values{"steps": bySize})
+		text = words.Say("cot.steps.default", prompt.Values{"steps": text})
 	}
 	if c.StepMarker == "" {
 		return text
@@ -121,28 +116,12 @@ func (c CoT) describeSteps(words prompt.Writer, run *Run, task Task) string {
 
 func describeLimit(words prompt.Writer, limit int) string {
 	switch {
-	case limit < 0:
+	case limit <= 0:
 		return words.Say("cot.steps.any", nil)
 	case limit == 1:
 		return words.Say("cot.steps.one", nil)
 	}
 	return words.Say("cot.steps.many", prompt.Values{"n": strconv.Itoa(limit)})
-}
-
-// stepsFor returns how many steps a task should need. A model fills the room that it is given by
-// restating the question, and n numbers take n-1 operations to combine.
-func stepsFor(class Class, question string) int {
-	switch class.Level {
-	case LevelSimple:
-		return 2
-	case LevelModerate:
-		numbers := arith.CountQuantities(strings.ToLower(plain.Clip(question, 4000)), 5)
-		if numbers >= 2 && class.ShortAnswer && !class.Dependent {
-			return max(2, numbers-1)
-		}
-		return 4
-	}
-	return 8
 }
 
 // SolveMessages is Solve for a strategy that words the request itself: it sends messages, notes

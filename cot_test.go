@@ -77,18 +77,15 @@ func TestCoTPrompt(t *testing.T) {
 		cot            reasoning.CoT
 		question, want string
 	}{
-		{reasoning.CoT{}, "What is 2+3?", "at most 2 short sentences"},
-		{reasoning.CoT{}, eggs, "at most 2 short sentences"},
-		{reasoning.CoT{}, "3 pens at 2 each and 4 pads at 5 each cost how much?", "at most 3 short sentences"},
-		{reasoning.CoT{}, "Is a whale heavier than a bus?", "at most 4 short sentences"},
-		{reasoning.CoT{}, "Prove that 7 is prime.", "at most 8 short sentences"},
+		{reasoning.CoT{}, eggs, "Think step by step, concisely."},
+		{reasoning.CoT{Template: reasoning.TemplateDefault}, eggs, "in concise sentences"},
 		{reasoning.CoT{MaxSteps: 1}, eggs, "at most 1 short sentence"},
-		{reasoning.CoT{MaxSteps: -1}, eggs, "in short sentences"},
+		{reasoning.CoT{MaxSteps: -1, Template: reasoning.TemplateDefault}, eggs, "in short sentences"},
 		{reasoning.CoT{StepMarker: "→"}, eggs, `starts with "→"`},
 		{reasoning.CoT{Template: `{"q": {question}} {x}`}, "{format}{steps}", `{"q": {format}{steps}} {x}` + "\n\nThen end with"},
 	} {
 		fake := llmtest.New(t, answer("5"))
-		solveV1(t, fake, Task{Question: tt.question, Strategy: tt.cot, Format: reasoning.Number})
+		solve(t, fake, Task{Question: tt.question, Strategy: tt.cot, Format: reasoning.Number})
 		assert.Contains(t, prompt(fake, 0), tt.want)
 	}
 	for _, template := range []string{reasoning.TemplateMath, reasoning.TemplateDebug, reasoning.TemplateLogic, reasoning.TemplatePremises, reasoning.TemplateTerse} {

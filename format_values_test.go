@@ -42,18 +42,6 @@ func TestPlainMeaningsAreTakenInToolsAndAnswersAlike(t *testing.T) {
 	assert.Contains(t, stepsOf(trace, reasoning.StepTool)[0].Input, `"seats":2`, "what is traced is what ran")
 }
 
-func TestVersion1DescribesATypeAsItWasReleased(t *testing.T) {
-	book := reasoning.NewTool("book", "", func(context.Context, booking) (string, error) { return "", nil })
-	fake := llmtest.New(t, text("Done."), answer(`{"seats":2,"day":"2031-04-09T00:00:00Z"}`))
-	solveV1(t, fake, tooled(nil, book))
-	_, _, err := reasoning.SolveAs[booking](t.Context(), &Engine{LLM: fake, Defaults: 1}, Task{Question: eggs})
-	require.NoError(t, err)
-	const released = `{"type":"object","properties":{"seats":{"type":"integer"},"class":{"type":"string"},"day":{"type":"string"},` +
-		`"extra":{"type":"object","additionalProperties":true}},"required":["seats","day"],"additionalProperties":false}`
-	assert.Equal(t, released, string(fake.Requests()[0].Tools[0].Parameters)) //nolint:testifylint // the bytes count
-	assert.Contains(t, string(fake.Requests()[1].Schema), released)
-}
-
 type ruling struct {
 	Refund bool   `json:"refund"`
 	Amount int    `json:"amount"`

@@ -71,7 +71,7 @@ func breaches(t *testing.T, extraName, extraSource string) []string {
 		from, declared := fset.Position(use.Pos()), fset.Position(object.Pos())
 		user, userUnit := layerOf(from.Filename)
 		owner, ownerUnit := layerOf(declared.Filename)
-		crossesEdge := userUnit != ownerUnit && (user == strategies || owner == strategies)
+		crossesEdge := userUnit != ownerUnit && (user == strategies && owner != values || owner == strategies)
 		namesRun := object.Name() == "Run" // in the signature of Strategy
 		if crossesEdge && !object.Exported() || owner > user && !namesRun {
 			found = append(found, fmt.Sprintf("%s uses %s of %s", from, object.Name(), declared.Filename))
@@ -98,9 +98,9 @@ func TestNoPrivateNameCrossesAStrategysEdge(t *testing.T) {
 
 func TestABreachOfTheLayersIsFound(t *testing.T) {
 	for file, source := range map[string]string{
-		"mine.go":           "var _ = Format{}.spec",
+		"mine.go":           "var _ = Run{}.session",
 		"cot_more.go":       "var _ = isVote",
-		"reasoning_more.go": "var _ = stepsFor",
+		"reasoning_more.go": "var _ = describeLimit",
 		"run_more.go":       "var _ Using",
 	} {
 		assert.Len(t, breaches(t, file, source), 1, source)

@@ -1,7 +1,6 @@
 package reasoning_test
 
 import (
-	"cmp"
 	"context"
 	"testing"
 	"time"
@@ -59,15 +58,6 @@ func try(t *testing.T, model llm.LLM, task Task) (*reasoning.Trace, error) {
 		task.Question = eggs
 	}
 	return (&Engine{LLM: model}).Solve(t.Context(), task)
-}
-
-// solveV1 is solve with version 1 of the defaults.
-func solveV1(t *testing.T, model llm.LLM, task Task) *reasoning.Trace {
-	t.Helper()
-	task.Question = cmp.Or(task.Question, eggs)
-	trace, err := (&Engine{LLM: model, Defaults: 1}).Solve(t.Context(), task)
-	require.NoError(t, err, trace)
-	return trace
 }
 
 // prompt returns the last message of the fake's request number i.

@@ -27,7 +27,7 @@ import (
 //
 // A Task.Document of over 32 KiB is read as [Recursive] reads it.
 type ReAct struct {
-	// MaxSteps is the most rounds. Default 15.
+	// MaxSteps is the most rounds, apart from those that a resumed run had come through. Default 15.
 	MaxSteps int
 	// MaxCorrections is how often an answer that fails Task.Verify goes back to the model,
 	// with the failure. The loop goes on from where it was, so no side effect is repeated.
@@ -36,11 +36,11 @@ type ReAct struct {
 	// turns out to have no tool calls, or stops after a call whose argument another
 	// tool should have found first.
 	Protocol Protocol
-	// Polling allows the same call with the same result any number of times. Without
-	// it, a side effect that has just succeeded is not run again with the same arguments.
+	// Polling allows the same call with the same result any number of times. Without it, a side
+	// effect that has just succeeded is not run again when a later reply has the same arguments.
 	Polling bool
 	// MaxContextBytes is the size of the conversation above which old tool results
-	// shrink. They also do when the model's context overflows. Default 128 KiB.
+	// shrink. Default: they do only when the model's context overflows.
 	MaxContextBytes int
 
 	// Think asks the model to think in tags before it acts.
@@ -95,19 +95,20 @@ func (r ReAct) solve(ctx context.Context, run *Run, task Task) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	for range l.MaxSteps {
-		result, done, err := l.round(ctx)
-		switch {
-		case errors.Is(err, ErrBudget):
-			return l.lastCall(ctx, err, StopBudget)
-		case errors.Is(err, ErrStuck):
-			return l.lastCall(ctx, err, StopStuck)
-		case done || err != nil:
-			return result, err
+	var result Result
+	var done bool
+	err = l.resume(ctx)
+	for steps := 0; err == nil && !done; steps++ {
+		if steps == l.MaxSteps {
+			err = fmt.Errorf("%w: the limit of %d steps was reached; raise ReAct.MaxSteps", ErrBudget, l.MaxSteps)
+			return l.lastCall(ctx, err, StopLimit)
 		}
+		result, done, err = l.round(ctx)
 	}
-	err = fmt.Errorf("%w: the limit of %d steps was reached; raise ReAct.MaxSteps", ErrBudget, l.MaxSteps)
-	return l.lastCall(ctx, err, StopLimit)
+	if errors.Is(err, ErrBudget) || errors.Is(err, ErrStuck) {
+		return l.lastCall(ctx, err, StopFor(err))
+	}
+	return result, err
 }
 
 // A loop is one run of a ReAct.
@@ -132,7 +133,6 @@ func (r ReAct) begin(run *Run, task Task) (*loop, error) {
 			"reasoning: ReAct needs a MaxSteps that is not negative, and ProtocolNative or ProtocolText if any")
 	}
 	r.MaxSteps = cmp.Or(r.MaxSteps, 15)
-	r.MaxContextBytes = cmp.Or(r.MaxContextBytes, 128<<10)
 	words, err := prompt.From(run).With(
 		prompt.Own{Name: "react.protocol", Template: r.TextTemplate, Needs: "tools"},
 		prompt.Own{Name: "react.critique", Template: r.CritiqueTemplate},
@@ -206,7 +206,9 @@ func (l *loop) finish(ctx context.Context, turn llm.Message, result Result) (_ R
 
 // generate asks for the next turn, in a protocol and a size that the model takes.
 func (l *loop) generate(ctx context.Context) (llm.Response, error) {
-	l.shrink(l.MaxContextBytes)
+	if l.MaxContextBytes > 0 && l.shrink(l.MaxContextBytes) {
+		l.run.Notef("the conversation is over %d bytes, so older results are shortened", l.MaxContextBytes)
+	}
 	for {
 		resp, err := l.run.Turn(ctx, l.task, l.request())
 		switch {
@@ -257,6 +259,8 @@ func (l *loop) read(resp llm.Response) (llm.Message, Result, error) {
 	}
 	var problem *prompt.Phrase
 	switch call := written.Call; {
+	case call != nil && l.hasSideEffect(*call) && !action.StandsAlone(turn.Content, l.specs):
+		problem = prompt.New("problem.unclear_call", prompt.Values{"name": call.Name})
 	case call != nil && (followsProtocol || l.tool(call.Name) != nil || written.Thought == ""):
 		call.ID = "call_" + strconv.Itoa(len(l.turns))
 		turn.Content, turn.ToolCalls = written.Thought, []llm.ToolCall{*call}

@@ -21,7 +21,7 @@ const maxRetreats = 4 // in the text protocol
 // A toolRound is the calls of one reply, and the result of each.
 type toolRound struct {
 	calls   []llm.ToolCall
-	results []ToolResult
+	results []*ToolResult
 }
 
 func (l *loop) mayChangeProtocol() bool { return l.Protocol == "" && !l.inText }
@@ -75,7 +75,7 @@ func (l *loop) retreatFrom(tool string) bool {
 
 // showToolsAgain ends a retreat once a call has found something.
 func (l *loop) showToolsAgain() {
-	hasFound := func(r ToolResult) bool { return !r.Failed && !action.FoundNothing(r.Message.Content) }
+	hasFound := func(r *ToolResult) bool { return !r.Failed && !action.FoundNothing(r.Message.Content) }
 	if len(l.hidden) > 0 && slices.ContainsFunc(l.latest.results, hasFound) {
 		l.hidden = nil
 		l.speak(ProtocolText)

@@ -59,7 +59,6 @@ func TestARightCallThatFindsNothingEndsTheLoop(t *testing.T) {
 		"the argument was given": {task: Task{Question: "How long is book L1?"}},
 		"beside another's":       {task: Task{Question: "How long is book L1, of my loan?"}},
 		"the protocol is set":    {task: Task{Question: "And loan L1?", Strategy: reasoning.ReAct{Protocol: reasoning.ProtocolNative}}},
-		"version 1":              {engine: Engine{Defaults: 1}, task: Task{Question: "And loan L1?", Strategy: reasoning.ReAct{}}},
 	} {
 		tt.engine.LLM = llmtest.New(t, llmtest.Call("pages", byBook{"L1"}), text("That book was not found."))
 		tt.task.Tools = libraryTools()

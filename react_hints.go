@@ -13,7 +13,7 @@ import (
 )
 
 // This file points out the mistakes of a tool loop that can be seen without a model.
-// An empty prompt turns a hint off, as in version 1 of the defaults.
+// An empty prompt turns a hint off.
 
 // withFirstUse adds to a question which tool takes the code in it. A small model that has
 // once given the code to another does not take advice.

@@ -16,19 +16,17 @@ var aHint = regexp.MustCompile(`\w+ with .* as the \w+`)
 
 func TestAFailedCallWithAPartOfACodeIsToldTheWhole(t *testing.T) {
 	for name, tt := range map[string]struct {
-		version  int
 		question string
 		call     llmtest.Reply
 		hint     string
 	}{
-		"a part":          {2, "BK-17", llmtest.Call("pages", byBook{"17"}), `again with "BK-17" as the book_id`},
-		"the whole":       {2, "book BK-17", llmtest.Call("pages", byBook{"BK-17"}), ""},
-		"another number":  {2, "BK-17", llmtest.Call("pages", byBook{"7"}), ""},
-		"a call that ran": {2, "BK-17", llmtest.Call("loan_book", byLoan{"17"}), ""},
-		"version 1":       {1, "BK-17", llmtest.Call("pages", byBook{"17"}), ""},
+		"a part":          {"BK-17", llmtest.Call("pages", byBook{"17"}), `again with "BK-17" as the book_id`},
+		"the whole":       {"book BK-17", llmtest.Call("pages", byBook{"BK-17"}), ""},
+		"another number":  {"BK-17", llmtest.Call("pages", byBook{"7"}), ""},
+		"a call that ran": {"BK-17", llmtest.Call("loan_book", byLoan{"17"}), ""},
 	} {
 		fake := llmtest.New(t, tt.call, text("300"))
-		engine := Engine{LLM: fake, Defaults: tt.version}
+		engine := Engine{LLM: fake}
 		task := Task{Question: tt.question, Tools: libraryTools(), Strategy: ReAct{Protocol: reasoning.ProtocolNative}}
 		_, err := engine.Solve(t.Context(), task)
 		assert.NoError(t, err, name)
@@ -78,10 +76,6 @@ func TestAnAnswerThatIsASlipGoesBackOnce(t *testing.T) {
 
 	assert.Equal(t, "18398", solve(t, llmtest.New(t, text(slip), text(slip)), task).Answer)
 	assert.Equal(t, "7", solve(t, llmtest.New(t, text("You wrote "+slip+".\nThe answer is 7.")), task).Answer)
-
-	trace, err := (&Engine{LLM: llmtest.New(t, text(slip)), Defaults: 1}).Solve(t.Context(), task)
-	assert.NoError(t, err)
-	assert.Equal(t, "18398", trace.Answer)
 }
 
 func TestAnAnswerThatLeavesOutTheQuestionsCountGoesBack(t *testing.T) {

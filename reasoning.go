@@ -27,7 +27,7 @@ import (
 	"fmt"
 	"log/slog"
 
-	"github.com/reasoning/reasoning/internal/defaults"
+	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -38,7 +38,7 @@ type Engine struct {
 	LLM llm.LLM
 
 	// Classifier describes a task that names no strategy. Default: [HybridClassifier],
-	// which with the newest defaults makes no call.
+	// which makes no call.
 	Classifier Classifier
 	// Routes picks the strategy for a class; the first that fits wins, and if
 	// none does it is "cot". Default: [DefaultRoutes].
@@ -47,10 +47,6 @@ type Engine struct {
 	// "cot" is what every route to "cot" runs.
 	Strategies map[string]Strategy
 
-	// Defaults is the version of the default prompts, routes and sampling. Each version
-	// sends the same requests in every release. Default: that of the trace being resumed,
-	// the recording being replayed or the run that this one is nested in, and otherwise
-	// the newest.
 	Defaults int
 	// Prompts replaces default prompts, by the names in [DefaultPrompts]. An unknown name
 	// or placeholder is an error. A strategy's own Template comes first.
@@ -139,14 +135,10 @@ func (e *Engine) solve(ctx context.Context, task Task, listen listener) (trace *
 		ctx, end = e.Observer.Run(ctx, task)
 		defer func() { end(cmp.Or(trace, &Trace{Stop: StopError}), err) }() // nil after a panic
 	}
-	choice := e.chooseDefaults(ctx, task.Resume)
 	ctx, run, cancel := beginRun(ctx, e.runSettings(), task, listen)
 	defer cancel()
 
-	result, err := e.solveWith(ctx, run, choice)
-	if wanted := choice.Wanted(); wanted > 0 { // its first call met a recording of another version
-		result, err = e.solveWith(ctx, run, settledOn(wanted))
-	}
+	result, err := e.solveIn(ctx, run)
 	trace = run.end(result, err)
 	e.logRun(ctx, trace, err)
 	return trace, err
@@ -174,6 +166,7 @@ func (e *Engine) runSettings() runSettings {
 		budget:         e.Budget,
 		prices:         e.Prices,
 		calibration:    e.Calibration,
+		router:         engineRouter{engine: e},
 		traits:         e.traits(),
 		memory:         e.Memory,
 		approve:        e.Approve,
@@ -185,23 +178,24 @@ func (e *Engine) runSettings() runSettings {
 	}
 }
 
-// solveWith solves a run's task with one version of the defaults.
-func (e *Engine) solveWith(ctx context.Context, run *Run, choice *defaults.Choice) (Result, error) {
+// solveIn solves a run's task.
+func (e *Engine) solveIn(ctx context.Context, run *Run) (Result, error) {
 	s := run.session
-	values, version, err := e.defaultsOf(choice.Version)
-	s.useDefaults(choice, values, &engineRouter{engine: e, defaults: version})
+	var err error
+	if s.prompts, err = prompt.NewSet(e.Prompts); err != nil {
+		err = fmt.Errorf("%w (in Engine.Prompts)", err)
+	}
 	if err := cmp.Or(e.validate(), err, s.task.Validate()); err != nil {
 		return Result{}, err
 	}
-	if s.task.Resume != nil && s.nested() {
-		return Result{}, errors.New(
-			"reasoning: Task.Resume is set inside another run; resume the outermost run, which resumes this one")
+	if err := s.checkResume(); err != nil {
+		return Result{}, err
 	}
 	task, err := e.withNearestExamples(ctx, run, s.task)
 	if err != nil {
 		return Result{}, err
 	}
-	return run.solveOutermost(ctx, task)
+	return s.checkApprovedRan(run.solveOutermost(ctx, task))
 }
 
 func (e *Engine) logRun(ctx context.Context, trace *Trace, err error) {

@@ -14,8 +14,8 @@ import (
 )
 
 // A scene is a task and a script that lead the library to say certain things to a model.
-// Together the scenes cover every strategy, route and prompt. What they send under
-// version 1 of the defaults is stored, so a scene can be added but not changed.
+// Together the scenes cover every strategy, route and prompt. What they send is in
+// testdata/requests.txt.
 type scene struct {
 	name  string
 	task  Task

@@ -99,11 +99,14 @@ func (r *Run) With(s CallSettings) *Run {
 	return &with
 }
 
+// sampleTemperature is the default for calls that should differ from each other.
+const sampleTemperature = 0.7
+
 // WithSampling returns a Run like r for calls that should differ from each other: they
 // take the default temperature for samples, or a thinking model's own, and each a seed
 // of its own.
 func (r *Run) WithSampling() *Run {
-	with := r.With(CallSettings{Temperature: new(r.session.defaults.sampleTemperature), Seed: new(int64(0))})
+	with := r.With(CallSettings{Temperature: new(sampleTemperature), Seed: new(int64(0))})
 	with.temperature = samplingByDefault
 	return with
 }
@@ -162,10 +165,6 @@ func (r *Run) Compete(task Task) error {
 
 // refusesSideEffects reports whether r is within an attempt that competes.
 func (r *Run) refusesSideEffects() bool { return r.competing || r.session.competing }
-
-// Defaults returns the version of the defaults that the run uses; see Engine.Defaults. A
-// strategy whose requests have changed can keep to its old ones for an old version.
-func (r *Run) Defaults() int { return r.session.choice.Version }
 
 // Halted reports whether err means that the run itself cannot go on: it is paused,
 // cancelled or out of budget, or err comes from [Halt]. After any other error, such as

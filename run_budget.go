@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/reasoning/reasoning/internal/defaults"
 	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -168,9 +167,6 @@ func (b *booking) releaseSlots() {
 }
 
 func (r *Run) countCall(why purpose) error {
-	if r.session.choice.Wanted() > 0 {
-		return Halt(defaults.ErrStartOver)
-	}
 	r.session.mu.Lock()
 	defer r.session.mu.Unlock()
 	if err := r.spent(why); err != nil {
@@ -180,15 +176,6 @@ func (r *Run) countCall(why purpose) error {
 		l.calls++
 	}
 	return nil
-}
-
-// cancel takes back the count of a call that reached no model.
-func (b *booking) cancel() {
-	b.run.session.mu.Lock()
-	defer b.run.session.mu.Unlock()
-	for l := b.run.ledger; l != nil; l = l.parent {
-		l.calls--
-	}
 }
 
 func (r *Run) countToolCall() error {

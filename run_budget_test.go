@@ -41,8 +41,8 @@ func TestCallsAreNeverOvershotAndTheLastGivesAnAnswer(t *testing.T) {
 func TestOneCallIsEnoughForAChain(t *testing.T) {
 	for _, limit := range []int{1, 2} {
 		fake := llmtest.New(t, answer("fine"))
-		solveV1(t, fake, Task{Question: "Thoughts on my plan", Budget: Budget{MaxCalls: limit}})
-		assert.Equal(t, []string{"cot"}, fake.Labels(), "the classifier is not given the last call")
+		solve(t, fake, Task{Budget: Budget{MaxCalls: limit}})
+		assert.Equal(t, []string{"cot"}, fake.Labels())
 	}
 }
 

@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"hash/fnv"
 	"log/slog"
+	"slices"
 	"time"
 
-	"github.com/reasoning/reasoning/internal/defaults"
+	"github.com/reasoning/reasoning/internal/adaptation"
 	"github.com/reasoning/reasoning/internal/history"
 	"github.com/reasoning/reasoning/internal/label"
 	"github.com/reasoning/reasoning/internal/livetext"
@@ -26,7 +27,7 @@ import (
 // It fails with [ErrBudget], before calling, if the budget is spent. A reply that
 // was cut off is not an error; [ReadReply] refuses to take an answer from one.
 //
-// From version 2 of the defaults on, a second call is made if the model repeats itself
+// A second call is made if the model repeats itself
 // without end, or if one of req.Stop ends its thinking.
 func (r *Run) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
 	return r.generate(ctx, &req, intent{purpose: forWorking})
@@ -79,7 +80,7 @@ func (r *Run) generate(ctx context.Context, req *llm.Request, why intent) (resp 
 		resp, err = r.generateAdapting(ctx, req, why)
 	}
 	if passages := r.session.task.Passages; len(passages) > 0 && !r.compacting {
-		err = checkPassagesFit(passages, &resp, err)
+		err = blamePassages(passages, err)
 	}
 	return resp, err
 }
@@ -88,7 +89,7 @@ func (r *Run) generate(ctx context.Context, req *llm.Request, why intent) (resp 
 func (r *Run) generateAdapting(ctx context.Context, req *llm.Request, why intent) (llm.Response, error) {
 	again := *req
 	resp, err := r.generateOnce(ctx, req, why)
-	if err != nil || !r.session.defaults.adaptsToModel {
+	if err != nil {
 		return resp, err
 	}
 	alreadyShown := why.purpose == forText && r.streams && r.session.events.listening() && resp.Message.Content != ""
@@ -111,7 +112,7 @@ func (r *Run) generateAdapting(ctx context.Context, req *llm.Request, why intent
 
 // warmerThan returns a temperature for a second try at a request with the given one.
 func (r *Run) warmerThan(own *float64) float64 {
-	warm := r.session.defaults.sampleTemperature
+	warm := sampleTemperature
 	if used := cmp.Or(own, r.settings.Temperature); used != nil && *used >= warm {
 		return max(*used, 1)
 	}
@@ -124,7 +125,12 @@ func (r *Run) generateOnce(ctx context.Context, req *llm.Request, why intent) (l
 	r.prepare(req)
 	hash := s.job.hasher.Hash(*req)
 	relay := r.relay(req, why)
-	if resp, ok := r.recallCall(req, hash); ok {
+	stored, fate, isStored := r.recallCall(req, hash)
+	if isStored && stored.Error != "" {
+		return llm.Response{}, storedError(stored.Error)
+	}
+	if isStored {
+		resp := reply.Normalize(stored.recordedReply(), req.Stop)
 		relay.flush(&resp)
 		return resp, ended(ctx)
 	}
@@ -136,11 +142,10 @@ func (r *Run) generateOnce(ctx context.Context, req *llm.Request, why intent) (l
 	}
 	defer booking.releaseSlots() // even if the model panics
 
-	call := r.open(req.Label, &Step{Kind: StepCall, Model: to.name, Hash: hash, Input: lastContent(req)})
+	call := r.open(req.Label, &Step{Kind: StepCall, Model: to.name, Hash: hash, Input: lastContent(req), Fate: fate})
 	resp, err := call.send(ctx, req, may, why.purpose, &to)
-	if !s.choice.Settle() {
-		booking.cancel()
-		return llm.Response{}, Halt(defaults.ErrStartOver)
+	if at := slices.IndexFunc(resp.Warnings, reply.SaysPromptWasCut); at >= 0 && err == nil {
+		err = fmt.Errorf("%w: %s", llm.ErrContextOverflow, resp.Warnings[at]) // it answers only a part of the prompt
 	}
 	if resp.Fallback != "" {
 		err = cmp.Or(err, r.retarget(&to, resp.Fallback))
@@ -161,6 +166,7 @@ func (r *Run) generateOnce(ctx context.Context, req *llm.Request, why intent) (l
 	call.close(err, func(step *Step) { step.recordReply(&resp) })
 	call.logCall(ctx, to.name, resp.Finish, usage, err)
 	if err != nil {
+		call.saveLater()
 		return resp, err
 	}
 	return resp, call.save(ctx)
@@ -172,7 +178,7 @@ func (r *Run) send(
 ) (llm.Response, error) {
 	forModel := &modelContext{Context: ctx, run: r}
 	forModel.adaptation = r.adapt(forModel, req, may, to)
-	if req.OnDelta == nil || !r.session.defaults.adaptsToModel {
+	if req.OnDelta == nil {
 		return r.session.observer.call(forModel, to.client, to.name, *req)
 	}
 	watched, stop := watchForLoop(forModel, req, why)
@@ -232,12 +238,11 @@ func (r *Run) retarget(to *target, name string) error {
 
 // A modelContext is the context of a call to a model. It holds no Run: an Engine behind
 // the model, as behind a gateway, must not wait for the slot that this call holds. It
-// does tell such an Engine if attempts compete, and a recording which defaults are in use
-// and how the request was adapted.
+// does tell such an Engine if attempts compete, and a recording how the request was adapted.
 type modelContext struct {
 	context.Context
 	run        *Run
-	adaptation defaults.Adaptation
+	adaptation adaptation.Original
 }
 
 type competingKey struct{}
@@ -246,9 +251,7 @@ func (c *modelContext) Value(key any) any {
 	switch key {
 	case runKey{}:
 		return nil
-	case defaults.Key{}:
-		return c.run.session.choice
-	case defaults.AdaptationKey{}:
+	case adaptation.Key{}:
 		return c.adaptation
 	case competingKey{}:
 		if c.run.refusesSideEffects() {

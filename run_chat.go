@@ -77,7 +77,7 @@ func (c *chat) generate(ctx context.Context, r *Run, req *llm.Request, why inten
 func (c *chat) render(messages []llm.Message, req *llm.Request, why intent) []llm.Message {
 	words := prompt.From(&c.run)
 	switch {
-	case len(req.Tools) > 0 || !c.run.session.defaults.remembers:
+	case len(req.Tools) > 0:
 		return messages
 	case len(why.tools) > 0:
 		return inTextProtocol(words, messages)
@@ -101,9 +101,7 @@ func inTextProtocol(words prompt.Writer, messages []llm.Message) []llm.Message {
 
 // mayMakeRoom reports whether compacting is allowed, and the chat is enough of req to matter.
 func (c *chat) mayMakeRoom(current []llm.Message, req *llm.Request) bool {
-	s := c.run.session
-	askedFor := s.memory.MaxTokens > 0 || s.memory.Compact != nil
-	allowed := s.memory.MaxTokens >= 0 && (s.defaults.remembers || askedFor)
+	allowed := c.run.session.memory.MaxTokens >= 0
 	return allowed && 10*history.Tokens(current...) >= history.Tokens(req.Messages...)
 }
 
@@ -132,8 +130,10 @@ func (c *chat) compact(ctx context.Context, seen, maxTokens int) error {
 	if err == nil && after >= before {
 		err = errNoShorter
 	}
+	// The default policy returns how far it got, which the next turn need not pay for again.
+	keep := err == nil || s.memory.Compact == nil && shorter != nil && after < before
 	step.close(err, func(step *Step) {
-		if err == nil {
+		if keep {
 			step.Text = fmt.Sprintf("the chat is compacted from about %d tokens to %d", before, after)
 			c.current = shorter
 			c.compactions++
@@ -142,19 +142,32 @@ func (c *chat) compact(ctx context.Context, seen, maxTokens int) error {
 	return err
 }
 
-// messagesAfter returns the chat with the turn that t is. The caller holds the lock.
-func (s *session) messagesAfter(t *Trace) []llm.Message {
+// isRejected reports whether a run's reply has failed a check of the caller's, or cites what it was not given.
+func (r *Result) isRejected(task *Task, err error) bool {
+	if err == nil {
+		return false
+	}
+	failedCheck := errors.Is(err, ErrUnverified) || errors.Is(err, ErrUnsure) || r.verdict != nil && r.verdict.err != nil
+	return failedCheck || len(task.Passages) > 0 && checkCitations(r.Text, task) != nil
+}
+
+// messagesAfter returns the chat with the turn that t is. A reply that was rejected stays
+// out, or the next turn would build on it. The caller holds the lock.
+func (s *session) messagesAfter(t *Trace, isRejected bool) []llm.Message {
 	messages := slices.Clip(s.task.History)
 	if s.chat != nil && s.chat.compactions > 0 {
 		messages = slices.Concat(s.chat.instructions, s.chat.current)
 	}
 	var calls []*Step
-	if s.defaults.remembers && len(s.task.Tools) > 0 {
+	if len(s.task.Tools) > 0 {
 		calls = s.appendToolCalls(make([]*Step, 0, 8), t.Steps, map[toolOutcome]bool{})
 	}
 	reply := withoutCitations(t.Text, &s.task)
-	if reply == "" && t.Stop != StopPaused && slices.ContainsFunc(calls, s.hadSideEffect) {
-		reply = prompt.From(s.defaults.prompts).Say("retry.empty_turn", nil) // the next turn must know of it
+	if isRejected {
+		reply = ""
+	}
+	if reply == "" && t.Stop != StopPaused && slices.ContainsFunc(calls, func(call *Step) bool { return call.SideEffect }) {
+		reply = prompt.From(s.prompts).Say("retry.empty_turn", nil) // the next turn must know of it
 	}
 	if reply == "" {
 		return messages
@@ -164,16 +177,12 @@ func (s *session) messagesAfter(t *Trace) []llm.Message {
 	messages = append(messages, llm.User(s.task.Question, s.task.Images...))
 	for _, step := range calls {
 		call := llm.ToolCall{ID: ids.next(), Name: step.Name, Arguments: wholeArguments(step.Input)}
-		result := toolResult(prompt.From(s.defaults.prompts), call, step)
-		result.Message = history.WithoutImages(prompt.From(s.defaults.prompts), result.Message)
+		result := toolResult(prompt.From(s.prompts), call, step)
+		result.Message = history.WithoutImages(prompt.From(s.prompts), result.Message)
 		asked := llm.Message{Role: llm.RoleAssistant, ToolCalls: []llm.ToolCall{call}}
 		messages = append(messages, asked, result.Message)
 	}
 	return append(messages, llm.Assistant(reply))
-}
-
-func (s *session) hadSideEffect(call *Step) bool {
-	return slices.ContainsFunc(s.task.Tools, func(t Tool) bool { return t.Name == call.Name && !t.ReadOnly })
 }
 
 type toolOutcome struct{ name, arguments, text, failure string }
@@ -183,7 +192,7 @@ type toolOutcome struct{ name, arguments, text, failure string }
 func (s *session) appendToolCalls(calls []*Step, steps []Step, seen map[toolOutcome]bool) []*Step {
 	for i := range steps {
 		step := &steps[i]
-		if step.Kind == StepStrategy || step.Kind == StepBranch {
+		if step.Kind == StepStrategy || step.Kind == StepBranch || step.Kind == StepEarlier && step.Unfinished {
 			calls = s.appendToolCalls(calls, step.Steps, seen)
 		}
 		wasValid := step.Hash != ""

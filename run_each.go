@@ -60,11 +60,16 @@ type batch struct {
 }
 
 // isBeside reports whether a label lies in a branch that runs at once with one that n is in.
+// Nested Engines may do so too.
 func (n *node) isBeside(other string) bool {
 	forks := label.Forks(other, "")
 	for ; n != nil; n = n.parent {
 		b := n.batch
-		if b == nil || strings.HasPrefix(other, n.Label) {
+		isOwn := other == n.Label || strings.HasPrefix(other, n.Label+"/")
+		if n.isResumed && !isOwn && strings.HasPrefix(other, label.Join(n.parent.Label, "engine")) {
+			return true
+		}
+		if b == nil || isOwn {
 			continue
 		}
 		inBatch := func(f label.Fork) bool {

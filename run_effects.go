@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/reasoning/reasoning/internal/jsontext"
 	"github.com/reasoning/reasoning/internal/prompt"
 )
 
@@ -17,11 +16,16 @@ import (
 type effects struct {
 	// decided has the calls that were approved and succeeded, or were denied. A model
 	// that asks for one again in the same step is told what came of it.
-	decided map[placedEffect]outcome
+	decided map[placedEffect]decidedCall
 	// inDoubt has the calls that began and had no known result.
 	inDoubt map[callKey][]*toolUse
 	// abandoned has the tools that outlasted their timeouts, and may still be at work.
 	abandoned []abandonedTool
+}
+
+type decidedCall struct {
+	outcome
+	turn int // of the model's, in which it was made
 }
 
 // A placedEffect is one function with its arguments, in one step. Two tools may well share a name.
@@ -31,15 +35,10 @@ type placedEffect struct {
 	in   *node
 }
 
-// A callKey is a call as a model puts it, whatever the spacing and order of its JSON.
-type callKey struct{ name, arguments string }
-
-func keyOfCall(name, arguments string) callKey {
-	return callKey{name: name, arguments: jsontext.Canonical(arguments)}
-}
-
 func (u *toolUse) effect() placedEffect {
-	return placedEffect{tool: idOf(&u.tool.Func), call: keyOfCall(u.call.Name, u.call.Arguments), in: u.in}
+	call := u.tool.keyOf(u.call.Arguments)
+	call.name = u.call.Name // the tool may be gone
+	return placedEffect{tool: idOf(&u.tool.Func), call: call, in: u.in}
 }
 
 // mayRetry reports whether u, which has the same name and arguments, may be a second try
@@ -71,14 +70,14 @@ type abandonedTool struct {
 // settle remembers the outcome of a call that is not to be made again.
 func (e *effects) settle(use *toolUse, out outcome) {
 	if e.decided == nil {
-		e.decided = map[placedEffect]outcome{}
+		e.decided = map[placedEffect]decidedCall{}
 		e.inDoubt = map[callKey][]*toolUse{}
 	}
 	effect := use.effect()
 	if out.fate == FateInDoubt {
 		e.inDoubt[effect.call] = append(e.inDoubt[effect.call], new(*use))
 	} else {
-		e.decided[effect] = out
+		e.decided[effect] = decidedCall{outcome: out, turn: use.in.turns}
 	}
 }
 
@@ -100,8 +99,13 @@ func (r *Run) settledBefore(use *toolUse) (outcome, bool) {
 	if slices.ContainsFunc(e.inDoubt[effect.call], use.mayRetry) {
 		return outcome{failure: use.phrase("tool.in_doubt")}, true
 	}
-	out, ok := e.decided[effect]
-	return out, ok && (out.fate == FateDenied || !use.mayRepeat)
+	switch earlier, ok := e.decided[effect]; {
+	case ok && earlier.fate == FateDenied:
+		return earlier.outcome, true
+	case ok && !use.mayRepeat && earlier.turn != use.in.turns: // two in one reply are both meant
+		return outcome{failure: prompt.New("tool.repeat", prompt.Values{"name": use.call.Name, "result": earlier.text})}, true
+	}
+	return outcome{}, false
 }
 
 // takeEffect runs a tool that is not ReadOnly, when no other is running and the trace

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/reasoning/reasoning/internal/action"
-	"github.com/reasoning/reasoning/internal/defaults"
 	"github.com/reasoning/reasoning/internal/livetext"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -24,22 +23,9 @@ type emitter struct {
 	mu       sync.Mutex      // held while an event is delivered; guards the rest
 	streamed strings.Builder // the final text so far
 	finished bool
-	choice   *defaults.Choice // if not nil, events are held until it is settled
-	held     []Event
 }
 
 func (e *emitter) listening() bool { return e.onEvent != nil || e.listen != nil }
-
-// holdUntilSettled keeps events back while the run may yet start over, and forgets any
-// that were held before it did.
-func (e *emitter) holdUntilSettled(choice *defaults.Choice) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.choice, e.held = nil, nil
-	if choice.MayBeObjectedTo() {
-		e.choice = choice
-	}
-}
 
 // emit sends an event, and waits for it to be taken, but not beyond r's time limit.
 func (r *Run) emit(event Event) {
@@ -67,26 +53,18 @@ func (e *emitter) deliver(event Event) (taken <-chan struct{}) {
 	if e.finished { // an abandoned tool has come back
 		return nil
 	}
-	e.held = append(e.held, event)
-	if e.choice != nil && !e.choice.Settled() {
-		return nil
+	e.finished = event.Kind == EventDone
+	if event.Kind == EventText {
+		e.streamed.WriteString(event.Text)
 	}
-	due := e.held
-	e.held = e.held[:0]
-	for _, event := range due {
-		e.finished = event.Kind == EventDone
-		if event.Kind == EventText {
-			e.streamed.WriteString(event.Text)
-		}
-		if event.Kind == EventWithdrawn {
-			e.streamed.Reset()
-		}
-		if e.onEvent != nil {
-			e.onEvent(event)
-		}
-		if e.listen != nil {
-			taken = e.listen(event)
-		}
+	if event.Kind == EventWithdrawn {
+		e.streamed.Reset()
+	}
+	if e.onEvent != nil {
+		e.onEvent(event)
+	}
+	if e.listen != nil {
+		taken = e.listen(event)
 	}
 	return taken
 }
@@ -194,7 +172,6 @@ func (r *relay) flush(resp *llm.Response) {
 }
 
 func (r *relay) send(d llm.Delta) {
-	r.run.session.choice.Settle() // a model is answering
 	if d.Thinking != "" {
 		r.run.emit(Event{Kind: EventThinking, Label: r.label, Text: d.Thinking})
 	}

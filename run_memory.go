@@ -1,12 +1,16 @@
 package reasoning
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/reasoning/reasoning/internal/answer"
 
 	"github.com/reasoning/reasoning/internal/history"
 	"github.com/reasoning/reasoning/internal/prompt"
@@ -14,7 +18,7 @@ import (
 )
 
 // Memory says when and how Task.History is compacted. The zero Memory does it when the
-// model's context overflows, from version 2 of the defaults on.
+// model's context overflows.
 //
 // The result goes into Trace.Messages, so it is paid for once, and it does not change until
 // the next compaction, so a server can cache it.
@@ -66,6 +70,9 @@ func compactByDefault(ctx context.Context, run *Run, messages []llm.Message, max
 		firstKept, kept = len(turns), nil // one huge turn must not end the chat
 	}
 	older, err := keeper.replace(ctx, turns[:firstKept])
+	if err != nil {
+		kept = slices.Concat(turns[firstKept:]...)
+	}
 	return append(older, kept...), err
 }
 
@@ -78,7 +85,8 @@ type noteKeeper struct {
 	maxTokens int
 }
 
-// replace returns the messages that take the place of turns.
+// replace returns the messages that take the place of turns. With an error, those are
+// the notes so far and what is left to read.
 func (k noteKeeper) replace(ctx context.Context, turns [][]llm.Message) ([]llm.Message, error) {
 	var notes string
 	earlier := slices.Concat(turns...)
@@ -87,33 +95,53 @@ func (k noteKeeper) replace(ctx context.Context, turns [][]llm.Message) ([]llm.M
 			notes, turns = old, turns[1:]
 		}
 	}
-	if len(turns) == 0 {
-		return earlier, nil
-	}
 	texts := make([]string, len(turns))
 	for i, turn := range turns {
 		texts[i] = k.transcribe(turn)
 	}
 
-	room := 4 * max(k.maxTokens, 1000) // in bytes, for one call to read
-	for len(texts) > 0 {
-		n := countWithin(texts, room)
-		added, err := k.summarize(ctx, k.words.Clip(strings.Join(texts[:n], "\n"), room), k.maxTokens/12)
+	var err error
+	hasRead, isMidTurn := false, false
+	for room := 4 * max(k.maxTokens, 1000); len(texts) > 0 && err == nil; { // in bytes, for one call to read
+		part, whole := firstPart(texts, room)
+		var added string
+		added, err = k.summarize(ctx, part, k.maxTokens/12)
 		if errors.Is(err, llm.ErrContextOverflow) && room > 500 {
-			room /= 2
+			room, err = room/2, nil
 			continue
 		}
-		notes, texts = strings.TrimSpace(notes+"\n"+added), texts[n:]
-		if outgrown := len(notes)/4 > k.maxTokens/3; err == nil && outgrown && notes != added {
-			notes, err = k.summarize(ctx, notes, k.maxTokens/8)
-		}
 		if err != nil {
-			return nil, err
+			break
 		}
+		texts, turns, hasRead, isMidTurn = texts[whole:], turns[whole:], true, whole == 0
+		if isMidTurn {
+			texts[0] = texts[0][len(part):]
+		}
+		notes, err = k.extend(ctx, notes, added)
 	}
-	instructions := slices.DeleteFunc(earlier, func(m llm.Message) bool { return m.Role != llm.RoleSystem })
-	noted := llm.Assistant(k.words.Say("memory.noted", nil))
-	return append(instructions, llm.User(k.words.Say("memory.notes", prompt.Values{"notes": notes})), noted), nil
+	if !hasRead {
+		return earlier, err
+	}
+	if isMidTurn {
+		turns = slices.Concat([][]llm.Message{{llm.User(texts[0]), llm.Assistant(k.words.Say("retry.empty_turn", nil))}}, turns[1:])
+	}
+	read := earlier[:len(earlier)-min(len(earlier), len(slices.Concat(turns...)))]
+	instructions := slices.DeleteFunc(slices.Clone(read), func(m llm.Message) bool { return m.Role != llm.RoleSystem })
+	noted := []llm.Message{
+		llm.User(k.words.Say("memory.notes", prompt.Values{"notes": notes})),
+		llm.Assistant(k.words.Say("memory.noted", nil)),
+	}
+	return slices.Concat(instructions, noted, slices.Concat(turns...)), err
+}
+
+// extend adds to the notes, and has them written again if they have outgrown their share.
+func (k noteKeeper) extend(ctx context.Context, notes, added string) (string, error) {
+	extended := strings.TrimSpace(notes + "\n" + added)
+	if notes == "" || len(extended)/4 <= k.maxTokens/3 {
+		return extended, nil
+	}
+	shorter, err := k.summarize(ctx, extended, k.maxTokens/8)
+	return cmp.Or(shorter, extended), err
 }
 
 // notesIn returns the notes that a turn is, if replace wrote it.
@@ -141,15 +169,25 @@ func (k noteKeeper) transcribe(turn []llm.Message) string {
 	return strings.Join(lines, "\n")
 }
 
-// countWithin returns how many of the first texts fit in so many bytes, and at least 1.
-func countWithin(texts []string, bytes int) int {
-	for i, text := range texts {
-		bytes -= len(text) + 1
-		if bytes < 0 {
-			return max(1, i)
+// firstPart returns as many of the first texts as fit in so many bytes, and their number. If
+// none does, it is the start of the first, up to a blank if there is one near its end.
+func firstPart(texts []string, bytes int) (part string, whole int) {
+	for size := 0; whole < len(texts) && size+len(texts[whole]) <= bytes; whole++ {
+		size += len(texts[whole]) + 1
+	}
+	if whole > 0 {
+		return strings.Join(texts[:whole], "\n"), whole
+	}
+	end := bytes
+	for _, boundary := range []string{" ", ". ", "\n"} {
+		if at := strings.LastIndex(texts[0][:bytes], boundary); at > bytes*3/4 {
+			end = at + len(boundary)
 		}
 	}
-	return len(texts)
+	for end > 1 && !utf8.RuneStart(texts[0][end]) {
+		end--
+	}
+	return texts[0][:end], 0
 }
 
 func (k noteKeeper) summarize(ctx context.Context, conversation string, maxWords int) (string, error) {
@@ -161,9 +199,9 @@ func (k noteKeeper) summarize(ctx context.Context, conversation string, maxWords
 		return "", err
 	}
 	notes := strings.TrimSpace(resp.Message.Content)
-	if notes == "" || resp.Finish == llm.FinishFiltered {
-		return "", fmt.Errorf("%w: the model wrote no notes on the chat; set Memory.Compact", ErrNoAnswer)
+	if resp.Finish != llm.FinishStop || notes == "" || answer.Refuses(notes, conversation) {
+		return "", fmt.Errorf("%w: the model's notes on the chat are cut off, empty or a refusal; "+
+			"raise Engine.MaxReplyTokens, or set Memory.Compact", ErrNoAnswer)
 	}
-	const bytesPerWord = 12 // twice as many as it should take
-	return k.words.Clip(notes, maxWords*bytesPerWord), nil
+	return notes, nil
 }

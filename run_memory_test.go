@@ -71,7 +71,6 @@ func TestTheNextTurnKnowsWhatTheToolsSaid(t *testing.T) {
 		assert.True(t, slices.ContainsFunc(req.Messages, func(m llm.Message) bool { return strings.HasSuffix(m.Content, want) }), want)
 		assert.Equal(t, history, second.Messages[:6])
 	}
-	assert.Len(t, solveV1(t, llmtest.New(t, nut, text("Enough.")), tooled(nil, stock(nil))).Messages, 2)
 }
 
 // A smallModel has room for so many bytes. Its notes keep every line that has a secret.
@@ -187,7 +186,6 @@ func TestThePolicyCanBeReplacedOrTurnedOff(t *testing.T) {
 
 	for _, engine := range []*Engine{
 		{LLM: &smallModel{room: 3000}, Memory: reasoning.Memory{MaxTokens: -1}},
-		{LLM: &smallModel{room: 3000}, Defaults: 1},
 		{LLM: &smallModel{room: 100}, Memory: reasoning.Memory{Compact: lastTurn}},
 	} {
 		_, err = engine.Solve(t.Context(), task)

@@ -8,11 +8,18 @@ import (
 	"github.com/reasoning/reasoning/internal/prompt"
 )
 
-// Prompt returns the prompt of the given name, from Engine.Prompts or else the run's
+// DefaultPrompts returns every prompt and nudge that the library says to a model, by name, in
+// a new map. Engine.Prompts replaces them.
+//
+// A placeholder is a name in braces, such as {question}. A replacement may use those
+// that its default has. If it asks for JSON, it must ask for the same members.
+func DefaultPrompts() map[string]string { return prompt.Defaults() }
+
+// Prompt returns the prompt of the given name, from Engine.Prompts or else the
 // defaults, with values in place of its placeholders. [DefaultPrompts] has the names.
 // A value's key is its placeholder without the braces.
 func (r *Run) Prompt(name string, values map[string]string) (string, error) {
-	return r.session.defaults.prompts.Prompt(name, values)
+	return r.session.prompts.Prompt(name, values)
 }
 
 // A Wording has the ways in which a prompt can ask for a task's answer.

@@ -39,7 +39,7 @@ func saidInScenes(t *testing.T, prompts map[string]string) string {
 	return said.String()
 }
 
-// laterScenes lead to the prompts that those of version 1 do not.
+// laterScenes lead to the prompts that the others do not.
 func laterScenes() []scene {
 	slow := Tool{Name: "pay", Func: func(context.Context, json.RawMessage) (string, error) {
 		time.Sleep(time.Hour)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"math"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -171,6 +172,9 @@ func (c *race) noteFinish(ctx context.Context, i int) error {
 	c.book.Keep(c.order)
 	step := c.run.open(c.labelOf(i), &Step{Kind: StepFinish, Aside: true})
 	step.close(nil, nil)
+	if len(c.order) <= len(c.resumed) && c.resumed[len(c.order)-1] == i {
+		return step.saveAgain(ctx)
+	}
 	return step.save(ctx)
 }
 
@@ -193,10 +197,14 @@ func (r *Run) recallOrder(group string) []int {
 	r.session.mu.Lock()
 	defer r.session.mu.Unlock()
 	var order []int
-	for _, finished := range r.session.job.past.finishes {
-		number, isOfGroup := strings.CutPrefix(finished.Label, group+"[")
+	for _, rec := range r.session.job.past.byStep[path.Dir(group)] {
+		number, isOfGroup := strings.CutPrefix(rec.Label, group+"[")
 		i, err := strconv.Atoi(strings.TrimSuffix(number, "]"))
-		if isOfGroup && err == nil && i >= 0 && !slices.Contains(order, i) {
+		if rec.Kind != StepFinish || !isOfGroup || err != nil {
+			continue
+		}
+		rec.used = true
+		if i >= 0 && !slices.Contains(order, i) {
 			order = append(order, i)
 		}
 	}

@@ -16,14 +16,12 @@ import (
 // no refusal. For any task without a Format, the Text leaves out only working
 // before an announced answer, and not if that has code, a table or sources in it, or the
 // answer only sums it up.
-//
-// In version 1 of the defaults it is ReadReply.
 func (r *Run) ReadReply(resp llm.Response, task Task) (Result, error) {
 	result, err := ReadReply(resp, task)
 	text := strings.TrimSpace(resp.Message.Content)
 	complete := text != "" && result.Stop != StopCutOff && result.Stop != StopFiltered
 	switch {
-	case !complete || !task.Format.IsZero() || !r.session.defaults.keepsTextWhole:
+	case !complete || !task.Format.IsZero():
 	case err == nil && result.Text == text:
 	case r.Class().FreeReply:
 		return r.asFreeReply(text, task, result, err)

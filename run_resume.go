@@ -3,232 +3,269 @@ package reasoning
 import (
 	"cmp"
 	"errors"
-	"path"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/reasoning/reasoning/internal/label"
+	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/llm"
 )
 
-// A run is resumed by running it again from the start. Labels are the same on
-// every run, so each call finds its own record in the stored trace, and takes the
-// result from there instead of from the model or the tool.
+// This file answers the calls of a resumed run from its past, and holds the run to that.
 
-// A past is what earlier runs of a job did. The job's lock guards it.
-type past struct {
-	records []*record // the calls that were paid for, and the tools that were run
-	byLabel map[string][]*record
-	byCall  map[callKey][]*record // the tools' records
-	open    map[placedCall]bool   // the tool calls that were reached, and have no outcome
-	engines pastEngines
-	// finishes are the steps that say in which order the branches of races finished.
-	finishes []Step
-}
-
-type record struct {
-	Step
-	call callKey // of a tool's step
-	used bool
-}
-
-type placedCall struct {
-	label string
-	call  callKey
-}
-
-func pastOf(trace *Trace) past {
-	p := past{byLabel: map[string][]*record{}, byCall: map[callKey][]*record{}, open: map[placedCall]bool{}}
-	p.remember(trace.Steps)
-	return p
-}
-
-func (p *past) remember(steps []Step) {
-	for _, step := range steps {
-		switch {
-		case step.Kind == StepCall:
-			p.add(&record{Step: step})
-		case step.Kind == StepFinish:
-			p.finishes = append(p.finishes, step)
-		case step.Kind == StepTool && step.hasOutcome():
-			rec := &record{Step: step, call: keyOfCall(step.Name, step.Input)}
-			p.add(rec)
-			p.byCall[rec.call] = append(p.byCall[rec.call], rec)
-		case step.Kind == StepTool:
-			p.open[placedCall{label: step.Label, call: keyOfCall(step.Name, step.Input)}] = true
-			p.remember(step.Steps)
-		default:
-			p.engines.note(&step)
-			p.remember(step.Steps)
+// checkResume returns why a run's task cannot go on from its Resume with its Decisions, or nil.
+func (s *session) checkResume() error {
+	task, p := &s.task, &s.job.past
+	if s.nested() {
+		if task.Resume != nil {
+			return errors.New(
+				"reasoning: Task.Resume is set inside another run; resume the outermost run, which resumes this one")
+		}
+		return s.unclearPlace
+	}
+	if p.bound && task.Resume.Inputs != nil {
+		if changed := changedInputs(task.Resume.Inputs, task.inputs()); changed != nil {
+			return fmt.Errorf("reasoning: the run in Task.Resume has side effects, and had another %s; "+
+				"resume it with the same", strings.Join(changed, " and "))
 		}
 	}
-}
-
-func (p *past) add(rec *record) {
-	p.records = append(p.records, rec)
-	p.byLabel[rec.Label] = append(p.byLabel[rec.Label], rec)
-}
-
-// hasOutcome reports whether a tool's step is not to be run again.
-func (s *Step) hasOutcome() bool {
-	return s.Fate == FateInDoubt || !s.Unfinished && s.Fate != FatePending
-}
-
-// leftOpen reports whether an earlier run came to this very call, and ended before its outcome.
-func (p *past) leftOpen(use *toolUse) bool {
-	return p.open[placedCall{label: use.label, call: keyOfCall(use.call.Name, use.call.Arguments)}]
-}
-
-// leftovers returns the records that this run has not come to. They stay in the
-// trace, so that nothing is lost if it has to be resumed once more.
-func (p *past) leftovers() []Step {
-	var left []Step
-	for _, rec := range p.records {
-		if !rec.used {
-			left = append(left, rec.Step)
+	mayBeForeseen := task.Resume == nil && task.ID != "" // the IDs of its calls do not depend on chance
+	for _, id := range slices.Sorted(maps.Keys(task.Decisions)) {
+		switch decision := task.Decisions[id]; {
+		case !decision.isKnown():
+			return fmt.Errorf("reasoning: Task.Decisions[%q] is %q; %s", id, decision, useADecision)
+		case p.byID[id] == nil && !mayBeForeseen:
+			return fmt.Errorf("reasoning: Task.Decisions has the ID %q, and Task.Resume has no such call; "+
+				"resume the latest trace, with the IDs in its Pending", id)
 		}
 	}
-	if left == nil {
-		return nil
-	}
-	const text = "from before the run was resumed, and not used again"
-	return []Step{{Kind: StepEarlier, Text: text, Steps: copySteps(left)}}
+	return nil
 }
 
-// take marks a record as used, and returns its step. Only the first taker gets the steps
-// under it, so that their usage counts once.
-func (rec *record) take() Step {
+// replay makes a record a step of r. The caller holds the lock, so that no checkpoint misses
+// the step, and then calls announce with what this returns.
+func (r *Run) replay(rec *record, label string) Step {
+	r.session.job.claim(rec)
 	step := rec.Step
-	step.Replayed = true
-	step.Steps = copySteps(step.Steps)
-	if rec.used {
-		step.Steps, step.Usage = nil, Usage{}
+	step.Label, step.Replayed, step.Unfinished = label, true, false
+	if step.Fate == FateDetour {
+		step.Fate = ""
 	}
-	rec.used = true
+	r.node.kids = append(r.node.kids, &node{Step: step, parent: r.node, began: time.Now(), done: true})
+	r.node.addUsage(step.Usage)
 	return step
 }
 
-// recallCall returns the stored reply to a request, and makes it a step of r.
-func (r *Run) recallCall(req *llm.Request, hash string) (llm.Response, bool) {
-	step, ok := r.recall(req.Label, func(p *past) (Step, bool) { return p.findCall(req.Label, hash) })
-	if !ok {
-		return llm.Response{}, false
+func (j *job) claim(rec *record) {
+	rec.used = true
+	if rec.stale {
+		j.saver.outdate()
 	}
-	return reply.Normalize(step.recordedReply(), req.Stop), true
 }
 
-func (p *past) findCall(label, hash string) (Step, bool) {
-	for _, rec := range p.byLabel[label] {
-		answered := rec.Kind == StepCall && rec.Error == "" && !rec.Unfinished
-		if answered && !rec.used && rec.Hash == hash {
-			return rec.take(), true
-		}
-	}
-	return Step{}, false
+// announce sends the events of a step that was replayed.
+func (r *Run) announce(step Step) {
+	step.Steps = nil
+	r.emitStep(EventStart, r.session.events.copyForEvent(&step))
+	r.emitStep(EventStep, r.session.events.copyForEvent(&step))
 }
 
-// recallTool returns the stored outcome of a tool call, and makes it a step of r.
-func (r *Run) recallTool(use *toolUse) (Step, bool) {
-	words := prompt.From(r)
-	effects := &r.session.job.effects
-	return r.recall(use.label, func(p *past) (Step, bool) {
-		rec := p.findTool(use)
-		if rec == nil {
-			refusal := p.refusalOf(words, use)
-			if refusal == nil {
-				return Step{}, false
-			}
-			why := cmp.Or(words.Tell(refusal), refusal.Error())
-			return Step{Kind: StepTool, Name: use.call.Name, Input: use.call.Arguments, Error: why}, true
-		}
-		step := rec.take()
-		switch {
-		case step.Fate == FateInDoubt:
-			doubt := use.phrase("tool.in_doubt")
-			use.replayed = !step.Unfinished
-			step.Unfinished = false
-			step.Error = cmp.Or(step.Error, words.Tell(doubt), doubt.Error())
-			effects.settle(use, outcome{fate: FateInDoubt})
-		case step.Fate == FateDenied:
-			effects.settle(use, outcome{failure: errors.New(step.Error), fate: FateDenied})
-		case use.tool.NeedsApproval && step.Error == "":
-			effects.settle(use, outcome{text: step.Text})
-		}
-		return step, true
-	})
-}
-
-func (u *toolUse) hasSideEffect() bool { return u.tool.Func != nil && !u.tool.ReadOnly }
-
-// findTool returns the record of a call, which is known by its place. A side effect is
-// also found at another turn of the same step, where a changed prompt may have moved it.
-func (p *past) findTool(use *toolUse) *record {
-	call := keyOfCall(use.call.Name, use.call.Arguments)
-	for _, rec := range p.byLabel[use.label] {
-		if rec.Kind == StepTool && rec.call == call {
-			return rec
-		}
-	}
-	if !use.hasSideEffect() || p.leftOpen(use) {
-		return nil
-	}
-	for _, rec := range p.byCall[call] {
-		if !rec.used && path.Dir(rec.Label) == path.Dir(use.label) {
-			return rec
-		}
-	}
-	return nil
-}
-
-// refusalOf returns why a side effect that has no record must not run, or nil. This run
-// may have taken another path to one that has happened: the model may have given it other
-// arguments, or asked for it in another step. A parallel branch's call is its own, though.
-func (p *past) refusalOf(words prompt.Writer, use *toolUse) *prompt.Phrase {
-	if !use.hasSideEffect() || p.leftOpen(use) {
-		return nil
-	}
-	because := func(name string, rec *record) *prompt.Phrase {
-		result := cmp.Or(rec.Text, words.Say("tool.unknown_result", nil))
-		return prompt.New(name, prompt.Values{"name": rec.Name, "arguments": rec.Input, "result": result})
-	}
-	for _, rec := range p.byLabel[use.label] {
-		if rec.Name == use.call.Name && rec.isUnclaimedEffect() {
-			return because("tool.already_called", rec)
-		}
-	}
-	for _, rec := range p.byCall[keyOfCall(use.call.Name, use.call.Arguments)] {
-		if rec.isUnclaimedEffect() && !use.in.isBeside(rec.Label) {
-			return because("tool.called_elsewhere", rec)
-		}
-	}
-	return nil
-}
-
-// isUnclaimedEffect reports whether a tool may have taken effect, and this run has not come to it.
-func (rec *record) isUnclaimedEffect() bool {
-	return !rec.used && (rec.Error == "" || rec.Fate == FateInDoubt)
-}
-
-// recall moves a record into the tree under one hold of the lock, so that no checkpoint misses it.
-func (r *Run) recall(label string, find func(*past) (Step, bool)) (Step, bool) {
-	s := r.session
-	if len(s.job.past.records) == 0 {
-		return Step{}, false
-	}
+// recallCall returns the stored step of a call, and makes it a step of r. If there is none,
+// the fate is what the new call's step is to have.
+func (r *Run) recallCall(req *llm.Request, hash string) (step Step, fate Fate, ok bool) {
+	s, p := r.session, &r.session.job.past
 	s.mu.Lock()
-	step, ok := find(&s.job.past)
-	if ok {
-		step.Label = label
-		r.node.kids = append(r.node.kids, &node{Step: step, parent: r.node, began: time.Now(), done: true})
-		r.node.addUsage(step.Usage)
+	r.node.turns++
+	rec := p.findCall(req.Label, hash)
+	switch {
+	case rec != nil:
+		step = r.replay(rec, req.Label)
+	case p.bound && !r.compacting:
+		if p.leaveTail(r.node, req.Label) {
+			s.job.saver.outdate()
+		}
+		if p.unclaimedEffect(r.node, callKey{name: "?"}) != nil {
+			fate = FateDetour
+		}
 	}
 	s.mu.Unlock()
-	if !ok {
-		return Step{}, false
+	if rec != nil {
+		r.announce(step)
 	}
-	s.choice.Settle()
-	step.Steps = nil
-	r.emitStep(EventStart, s.events.copyForEvent(&step))
-	r.emitStep(EventStep, s.events.copyForEvent(&step))
-	return step, true
+	return step, fate, rec != nil
+}
+
+func (p *past) findCall(label, hash string) (sameRequest *record) {
+	for _, rec := range p.byLabel[label] {
+		answered := rec.Error == "" && !rec.Unfinished
+		switch {
+		case rec.Kind != StepCall || rec.used:
+		case rec.pinned && !rec.stale, answered && !rec.stale:
+			return rec
+		case answered && rec.Hash == hash:
+			sameRequest = rec
+		}
+	}
+	return sameRequest
+}
+
+// A storedError is a failure that an earlier run went on from. It is any error whose text it has.
+type storedError string
+
+func (e storedError) Error() string { return string(e) }
+
+func (e storedError) Is(target error) bool { return strings.Contains(string(e), target.Error()) }
+
+// recallTool returns the stored outcome of a tool call, and makes it a step of r. If an earlier
+// run came to the call and has no outcome, it sets use.stored. The error is for a new side
+// effect that must not begin.
+func (r *Run) recallTool(use *toolUse) (step Step, ok bool, err error) {
+	s, p := r.session, &r.session.job.past
+	if len(p.records) == 0 {
+		return Step{}, false, nil
+	}
+	s.mu.Lock()
+	rec := p.findTool(use)
+	switch {
+	case rec == nil:
+		err = p.checkNewEffect(use)
+	case rec.hasOutcome():
+		r.settleStored(rec, use)
+		step, ok = r.replay(rec, use.label), true
+	default:
+		use.stored = rec
+	}
+	s.mu.Unlock()
+	if ok {
+		r.announce(step)
+	}
+	return step, ok, err
+}
+
+// findTool returns the record of a call, which is known by its place. A strategy that makes its
+// calls in another order, or with other arguments, still finds a side effect in the same step.
+func (p *past) findTool(use *toolUse) *record {
+	call := keyOfCall(use.call.Name, use.call.Arguments)
+	first := func(records []*record, fits func(*record) bool) *record {
+		for _, rec := range records {
+			if rec.Kind == StepTool && !rec.used && rec.Name == use.call.Name && fits(rec) {
+				return rec
+			}
+		}
+		return nil
+	}
+	here := p.byLabel[use.label]
+	isSame := func(rec *record) bool { return rec.call == call || rec.Input == use.written }
+	if rec := cmp.Or(first(here, func(rec *record) bool { return isSame(rec) && !rec.stale }), first(here, isSame)); rec != nil {
+		return rec
+	}
+	moved := first(p.effects, func(rec *record) bool { return isSame(rec) && rec.stepLabel() == cmp.Or(use.in.Label, ".") })
+	if moved != nil {
+		return moved
+	}
+	reworded := first(here, func(rec *record) bool { return rec.pinned && !rec.stale })
+	if reworded != nil {
+		p.overruled[reworded.call] = true
+	}
+	return reworded
+}
+
+// checkNewEffect refuses a side effect that has no record, if it may be one that has.
+func (p *past) checkNewEffect(use *toolUse) error {
+	if !use.hasSideEffect() {
+		return nil
+	}
+	call := keyOfCall(use.call.Name, use.call.Arguments)
+	if p.overruled[call] {
+		return Halt(fmt.Errorf("reasoning: %s did not run at %s, since the resumed run made that call at another place; %s",
+			use.call.Name, use.label, resumeAsBefore))
+	}
+	if rec := p.unclaimedEffect(use.in, call); rec != nil {
+		return Halt(fmt.Errorf("reasoning: %s did not run at %s, since the run has not come to its stored call of %s at %s; %s",
+			use.call.Name, use.label, rec.Name, rec.Label, resumeAsBefore))
+	}
+	return nil
+}
+
+const resumeAsBefore = "resume it with the strategy, workers and nested tasks that it had"
+
+// settleStored remembers a stored outcome, so that the call is not made again. The caller holds the lock.
+func (r *Run) settleStored(rec *record, use *toolUse) {
+	effects := &r.session.job.effects
+	switch {
+	case rec.Fate == FateInDoubt:
+		doubt := use.phrase("tool.in_doubt")
+		use.replayed = !rec.Unfinished
+		rec.Error = cmp.Or(rec.Error, prompt.From(r).Tell(doubt), doubt.Error())
+		effects.settle(use, outcome{fate: FateInDoubt})
+	case rec.Fate == FateDenied:
+		effects.settle(use, outcome{failure: errors.New(rec.Error), fate: FateDenied})
+	case use.tool.NeedsApproval && rec.Error == "":
+		effects.settle(use, outcome{text: rec.Text})
+	}
+}
+
+// recallRoute returns the step in which a bound run chose its route at a label, or nil.
+func (r *Run) recallRoute(label string) *Step {
+	s := r.session
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var route *Step
+	for _, rec := range s.job.past.byLabel[label] {
+		if rec.Kind == StepClassify {
+			rec.used = true
+			if !rec.stale {
+				route = &rec.Step
+			}
+		}
+	}
+	return route
+}
+
+// storedStrategy returns the strategy that a bound run is to follow where it would start s. That
+// is another one only if no record lies under the name of s.
+func (r *Run) storedStrategy(s Strategy) (Strategy, error) {
+	p := &r.session.job.past
+	if !p.bound || r.session.nested() {
+		return s, nil
+	}
+	name := label.Name(cmp.Or(s.Name(), "strategy"))
+	r.session.mu.Lock()
+	isKnown := slices.ContainsFunc(p.records, func(rec *record) bool { return !rec.stale && label.First(rec.Label) == name })
+	effect := p.unclaimedEffect(r.node, callKey{name: "?"})
+	r.session.mu.Unlock()
+	if isKnown || effect == nil {
+		return s, nil
+	}
+	storedName := label.First(effect.Label)
+	stored, err := r.session.router.named(storedName)
+	if err != nil || stored.Name() != storedName {
+		return nil, Halt(fmt.Errorf("reasoning: the run in Task.Resume had its side effects under the strategy %q, "+
+			"and this one has %q; %s", storedName, name, resumeAsBefore))
+	}
+	r.Notef("the resumed run had its side effects under %s, so that goes on in place of %s", storedName, name)
+	return stored, nil
+}
+
+// checkApprovedRan adds to the outcome of a run that a call was approved, and has not run.
+func (s *session) checkApprovedRan(result Result, err error) (Result, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.nested() || len(s.job.approved) == 0 {
+		return result, err
+	}
+	var calls []string
+	for _, id := range slices.Sorted(maps.Keys(s.job.approved)) {
+		calls = append(calls, strings.TrimSpace(s.job.approved[id]+" with the ID "+id))
+	}
+	notRun := "an approved call has not run: " + plain.Line(strings.Join(calls, ", "), 1000)
+	if err != nil {
+		return result, fmt.Errorf("%w; %s", err, notRun)
+	}
+	result.Stop = StopError
+	return result, fmt.Errorf("reasoning: %s; see the trace for why, and if the run never came to it, %s", notRun, resumeAsBefore)
 }

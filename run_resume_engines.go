@@ -5,62 +5,95 @@ import (
 	"encoding/hex"
 	"fmt"
 	"path"
+	"slices"
+	"strings"
 )
 
 // Engines that a tool or a strategy starts from goroutines arrive in any order. So on a
 // resume each gets the label that its task had before, and with it its own records.
 
-// pastEngines are the nested Engines of a stored trace.
-type pastEngines struct {
-	unclaimed map[placedTask][]string // their labels, in order
-	labels    map[string]bool
-}
+// pastEngines are the nested Engines of a stored trace. A task is looked for with its
+// wording first, and then by its inputs alone, since a deploy may have changed the wording.
+type pastEngines map[placedTask][]*record
 
-type placedTask struct{ under, hash string }
+type placedTask struct{ under, inputs, wording string }
 
-func hashOfTask(task *Task) string {
+// wordingOf identifies all of a task that is not among its inputs.
+func wordingOf(task *Task) string {
 	h := sha256.New()
 	fmt.Fprintf(h, "%q %q %q", task.ID, task.Instructions, task.Question)
 	for _, tool := range task.Tools {
 		fmt.Fprintf(h, " %q %q", tool.Name, tool.Description)
 	}
+	if task.Notes != "" || len(task.Examples) > 0 {
+		fmt.Fprintf(h, " %q %q", task.Notes, task.Examples)
+	}
 	return hex.EncodeToString(h.Sum(nil)[:16])
 }
 
-func (p *pastEngines) note(step *Step) {
-	if step.Kind != StepBranch || step.Hash == "" {
-		return
-	}
-	if p.labels == nil {
-		p.labels, p.unclaimed = map[string]bool{}, map[placedTask][]string{}
-	}
-	place := placedTask{under: path.Dir(step.Label), hash: step.Hash}
-	p.unclaimed[place] = append(p.unclaimed[place], step.Label)
-	p.labels[step.Label] = true
+// engineStep returns the step of a nested Engine, which says what its task is.
+func engineStep(task *Task) *Step {
+	return &Step{Kind: StepBranch, Hash: wordingOf(task), Input: digest(task.ID, fmt.Sprint(task.inputs()))}
 }
 
-func (p *pastEngines) claim(place placedTask) (label string, ok bool) {
-	labels := p.unclaimed[place]
-	if len(labels) == 0 {
-		return "", false
+func (p *pastEngines) add(rec *record) {
+	if *p == nil {
+		*p = pastEngines{}
 	}
-	p.unclaimed[place] = labels[1:]
-	return labels[0], true
+	for _, wording := range []string{rec.Hash, ""} {
+		place := placedTask{under: path.Dir(rec.Label), inputs: rec.Input, wording: wording}
+		(*p)[place] = append((*p)[place], rec)
+	}
 }
 
-// labelForEngine returns the label of an Engine under r whose task has the given hash.
-func (r *Run) labelForEngine(hash string) string {
-	s := r.session
-	engines := &s.job.past.engines
-	s.mu.Lock()
-	label, ok := engines.claim(placedTask{under: path.Clean(r.node.Label), hash: hash})
-	s.mu.Unlock()
-	if ok {
-		return label
-	}
-	for {
-		if label := r.nextLabel("engine"); !engines.labels[label] {
-			return label
+// findEngine returns the record of the Engine that step is, under a label, or nil.
+func (p *past) findEngine(under string, step *Step) (*record, error) {
+	for _, place := range []placedTask{
+		{under, step.Input, step.Hash}, {under, step.Input, ""},
+		{under, "", step.Hash}, {under, "", ""}, // in a trace that has no inputs
+	} {
+		alike := p.engines[place]
+		at := slices.IndexFunc(alike, func(rec *record) bool { return !rec.used })
+		if at < 0 {
+			continue
 		}
+		if len(alike) > 1 && slices.ContainsFunc(alike, p.hasEffectUnder) {
+			return nil, Halt(fmt.Errorf("reasoning: the nested Engines %s and %s cannot be told apart, and one has side effects; "+
+				"give each task an ID, or start them with Run.Each, and for this run use the instructions and tools that it had",
+				alike[0].Label, alike[1].Label))
+		}
+		return alike[at], nil
 	}
+	return nil, nil
+}
+
+func (p *past) hasEffectUnder(engine *record) bool {
+	return slices.ContainsFunc(p.records, func(rec *record) bool {
+		return rec.Kind == StepTool && rec.pinned && strings.HasPrefix(rec.Label, engine.Label+"/")
+	})
+}
+
+// openEngine starts the step of an Engine that is called from inside r. With an error, its
+// place among the stored ones is unclear.
+func (r *Run) openEngine(task *Task) (*node, error) {
+	s, p := r.session, &r.session.job.past
+	step := engineStep(task)
+	s.mu.Lock()
+	rec, err := p.findEngine(path.Clean(r.node.Label), step)
+	if rec != nil {
+		s.job.claim(rec)
+	}
+	s.mu.Unlock()
+	if rec != nil {
+		engine := r.open(rec.Label, step).node
+		engine.isResumed = true
+		return engine, nil
+	}
+	label := r.nextLabel("engine")
+	for len(p.byLabel[label]) > 0 || len(p.byStep[label]) > 0 && len(p.engines) > 0 {
+		label = r.nextLabel("engine")
+	}
+	engine := r.open(label, step)
+	engine.saveLater()
+	return engine.node, err
 }

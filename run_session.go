@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reasoning/reasoning/internal/defaults"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -21,6 +20,7 @@ type runSettings struct {
 	budget         Budget
 	prices         map[string]Price
 	calibration    *Calibration
+	router         router
 	traits         *modelTraits
 	memory         Memory
 
@@ -32,32 +32,12 @@ type runSettings struct {
 	logger     *slog.Logger
 }
 
-// runDefaults are the part of a run's settings that depends on the version of the defaults.
-type runDefaults struct {
-	prompts *prompt.Set
-	callDefaults
-}
-
-// callDefaults say how calls are made and read.
-type callDefaults struct {
-	sampleTemperature float64
-	// adaptsToModel: a model that thinks gets its own sampling and judges without thinking,
-	// and a call that loops, or is stopped within its thinking, is made once more.
-	adaptsToModel bool
-	// keepsTextWhole: see Run.ReadReply.
-	keepsTextWhole bool
-	// readsAnyCall: see Run.Turn.
-	readsAnyCall bool
-	// remembers: a chat keeps its tool calls, and is compacted when the context overflows.
-	remembers bool
-	// mendsValues: types have their full schemas, and a value whose meaning is plain is taken.
-	mendsValues bool
-}
-
 // A router finds the strategy for a task that names none.
 type router interface {
-	// route may make calls through run.
-	route(ctx context.Context, run *Run, task Task) (routing, error)
+	// route may make calls through run. If stored is not nil, it is the step whose decision is to be kept.
+	route(ctx context.Context, run *Run, task Task, stored *Step) (routing, error)
+	// named returns the strategy of a name.
+	named(name string) (Strategy, error)
 	// guess describes a task without a call.
 	guess(task Task) Class
 }
@@ -74,15 +54,16 @@ type routing struct {
 // A session is what the Runs of one call to an Engine share.
 type session struct {
 	runSettings
-	defaults runDefaults
-	router   router
-	choice   *defaults.Choice
+	prompts *prompt.Set
 
 	task      Task
 	chat      *chat // nil if the task has no history
 	job       *job
 	competing bool // it was started from within an attempt that competes
 	events    emitter
+	inputs    map[string]string // of the task, once a trace has needed them
+	// unclearPlace is the error of a nested Engine that may be any of several in a resumed run.
+	unclearPlace error
 
 	// mu guards the nodes, the ledgers, the job and chosen. The session of an Engine
 	// that is called from inside another run shares it with that run.
@@ -103,6 +84,7 @@ type job struct {
 	mu        sync.Mutex // the lock of its sessions
 	id        string
 	decisions map[string]Decision
+	approved  map[string]string // the names of the calls that were allowed and have not begun, by their IDs
 	hasher    llm.Hasher
 	past      past
 	effects   effects
@@ -114,7 +96,7 @@ type job struct {
 func beginRun(
 	ctx context.Context, settings runSettings, task Task, listen listener,
 ) (context.Context, *Run, context.CancelFunc) {
-	s := &session{runSettings: settings, task: task, choice: &defaults.Choice{}}
+	s := &session{runSettings: settings, task: task}
 	run := &Run{session: s, lastCall: lastCallForConclusion, streams: true, outermost: true}
 	limit := task.Budget.or(settings.budget)
 	if outer := RunFrom(ctx); outer != nil && !outer.session.over() {
@@ -138,13 +120,11 @@ func beginRun(
 }
 
 func (r *Run) nestIn(outer *Run, limit Budget) {
-	outer.session.choice.Settle() // what the nested run does cannot be taken back
 	s := r.session
 	s.job = outer.session.job
 	s.mu = outer.session.mu
 	s.competing = outer.refusesSideEffects()
-	hash := hashOfTask(&s.task)
-	s.root = outer.open(outer.labelForEngine(hash), &Step{Kind: StepBranch, Hash: hash}).node
+	s.root, s.unclearPlace = outer.openEngine(&s.task)
 	s.ledger = newLedger(outer.ledger, limit)
 	r.depth = outer.depth + 1
 	r.turn = outer.turn
@@ -155,11 +135,18 @@ func (r *Run) standAlone(ctx context.Context, limit Budget) {
 	s.job = &job{id: s.task.ID, decisions: s.task.Decisions}
 	if earlier := s.task.Resume; earlier != nil {
 		s.job.id = cmp.Or(earlier.ID, s.task.ID)
-		s.job.past = pastOf(earlier)
+		s.job.past = newPast(earlier, s.task.Tools)
 	}
-	if s.checkpoint != nil || s.journal != nil {
-		s.job.saver = &saver{session: s}
+	for id, decision := range s.task.Decisions {
+		switch rec := s.job.past.byID[id]; {
+		case decision != DecisionAllow:
+		case rec == nil:
+			s.job.noteApproved(id, "a call")
+		case !rec.hasOutcome():
+			s.job.noteApproved(id, rec.Name)
+		}
 	}
+	s.job.saver = newSaver(s)
 	s.mu = &s.job.mu
 	s.competing = ctx.Value(competingKey{}) != nil
 	s.root = &node{began: time.Now()}
@@ -167,24 +154,19 @@ func (r *Run) standAlone(ctx context.Context, limit Budget) {
 	r.turn = make(chan struct{}, 1)
 }
 
+func (j *job) noteApproved(id, name string) {
+	if j.approved == nil {
+		j.approved = map[string]string{}
+	}
+	j.approved[id] = name
+}
+
 // nested reports whether s is that of an Engine that was called from inside another run.
 func (s *session) nested() bool { return s.root.parent != nil }
-
-// useDefaults gives s a version of the defaults. If it had another, all that it did
-// with that one is forgotten, which is no more than calls that were never made.
-func (s *session) useDefaults(choice *defaults.Choice, values runDefaults, router router) {
-	s.mu.Lock()
-	s.root.kids, s.root.uses = nil, nil
-	s.chosen = chosen{}
-	s.mu.Unlock()
-	s.choice, s.defaults, s.router = choice, values, router
-	s.events.holdUntilSettled(choice)
-}
 
 // end returns the trace of a run that is over, and sends its last events.
 func (r *Run) end(result Result, err error) *Trace {
 	s := r.session
-	s.choice.Settle()
 	trace := s.snapshot(result, err)
 	s.mu.Lock()
 	s.root.Duration, s.root.Answer, s.root.Error = trace.Duration, trace.Answer, trace.Error

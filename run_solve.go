@@ -88,12 +88,9 @@ func (r *Run) Guard(
 
 // adopt readies task for a strategy, which must not pass on what was meant for the Run.
 func (r *Run) adopt(task *Task) {
-	task.Strategy, task.Budget, task.Resume = nil, Budget{}, nil
-	if prompts := r.session.defaults.prompts; prompts.Replaces("document") || len(task.Passages) > 0 {
+	task.Strategy, task.Budget, task.Resume, task.Decisions = nil, Budget{}, nil, nil
+	if prompts := r.session.prompts; prompts.Replaces("document") || len(task.Passages) > 0 {
 		task.prompts = prompts
-	}
-	if !r.session.defaults.mendsValues {
-		task.Tools, task.Format = asReleased(task.Tools), task.Format.asReleased()
 	}
 }
 
@@ -120,6 +117,12 @@ func (r *Run) dispatch(ctx context.Context, s Strategy, task *Task) (Result, err
 			return Result{Stop: StopFor(err)}, err
 		}
 	}
+	if r.outermost && !isTransparent(s) {
+		var err error
+		if s, err = r.storedStrategy(s); err != nil {
+			return Result{Stop: StopError}, err
+		}
+	}
 	if isTransparent(s) {
 		result, err := s.Solve(r.carry(ctx), r, *task)
 		err = r.hold(ctx, task, &result, err)
@@ -135,13 +138,20 @@ func (r *Run) route(ctx context.Context, task *Task) (Strategy, error) {
 	}
 	s := r.session
 	step := r.open(r.nextLabel("classify"), &Step{Kind: StepClassify})
-	decided, err := s.router.route(step.carry(ctx), step, *task)
+	stored := r.recallRoute(step.node.Label)
+	decided, err := s.router.route(step.carry(ctx), step, *task, stored)
 	if err != nil {
 		step.close(err, nil)
 		return nil, err
 	}
-	step.close(nil, func(step *Step) { step.Text = decided.String() })
-	if decided.dropTools {
+	step.close(nil, func(step *Step) {
+		step.Text, step.Name = decided.String(), decided.strategyName
+		step.Class, step.Route = &decided.class, decided.route
+	})
+	if stored == nil {
+		step.saveLater()
+	}
+	if mayHaveUsedTools := r.outermost && s.job.past.bound && stored == nil; decided.dropTools && !mayHaveUsedTools {
 		task.Tools = nil
 	}
 	r.class = knownClass(*task, decided.class)

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"strconv"
 	"time"
+
+	"github.com/reasoning/reasoning/internal/prompt"
 
 	"github.com/reasoning/reasoning/internal/label"
 )
@@ -15,12 +18,14 @@ import (
 // A node is a step while the trace is being built. The session's lock guards it.
 type node struct {
 	Step
-	parent *node
-	kids   []*node
-	uses   map[string]int // how often each name has been used under it
-	batch  *batch         // of a branch
-	began  time.Time
-	done   bool
+	parent    *node
+	kids      []*node
+	uses      map[string]int // how often each name has been used under it
+	batch     *batch         // of a branch
+	turns     int            // how many calls to the model it has made
+	isResumed bool           // it is a nested Engine that has found its record
+	began     time.Time
+	done      bool
 }
 
 // Note adds a step to the trace, such as a thought or a decision. Its Kind
@@ -170,12 +175,13 @@ func (s *session) snapshot(result Result, err error) *Trace {
 		Confidence: result.Confidence.checked(),
 		Tally:      result.Tally,
 		Stop:       cmp.Or(result.Stop, StopFor(err)),
-		Defaults:   s.choice.Version,
+		Defaults:   prompt.Stamp,
 		Start:      wallClock(s.root.began),
 		Duration:   time.Since(s.root.began),
 	}
+	t.Partial = err != nil || t.Stop == StopRunning
 	if err != nil {
-		t.Partial, t.Error = true, err.Error()
+		t.Error = err.Error()
 	} else {
 		t.Answer = cmp.Or(t.Answer, t.Text)
 	}
@@ -184,12 +190,31 @@ func (s *session) snapshot(result Result, err error) *Trace {
 	t.Strategy, t.Class, t.Route = s.chosen.strategy, s.chosen.class, s.chosen.route
 	t.ID = s.job.id
 	t.Steps = s.root.steps()
-	t.Messages = s.messagesAfter(t)
 	if !s.nested() {
 		t.Steps = append(t.Steps, s.job.past.leftovers()...)
+		s.identify(t)
 	}
+	t.Messages = s.messagesAfter(t, result.isRejected(&s.task, err))
 	t.summarize()
 	return t
+}
+
+// identify says in t which run it is, so that it can be resumed. That stays as it was if this
+// run was given another task. The caller holds the lock.
+func (s *session) identify(t *Trace) {
+	t.JournalEntries = s.job.saver.journalled()
+	task := s.task
+	if earlier := task.Resume; earlier != nil {
+		t.Question, task.Question = earlier.Question, earlier.Question
+		t.Strategy = cmp.Or(t.Strategy, earlier.Strategy)
+		if s.job.past.bound && earlier.Inputs != nil {
+			s.inputs = earlier.Inputs
+		}
+	}
+	if s.inputs == nil && (t.ID != "" || s.job.saver != nil) {
+		s.inputs = task.inputs()
+	}
+	t.Inputs = maps.Clone(s.inputs)
 }
 
 // wallClock returns t as it comes back from JSON.

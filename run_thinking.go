@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/reasoning/reasoning/internal/defaults"
+	"github.com/reasoning/reasoning/internal/adaptation"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -13,8 +13,6 @@ import (
 // WithoutThinking returns a Run like r for calls that classify, judge or pick, which gain
 // little from thinking. A model that is known to think is told not to, whatever
 // Engine.Effort says, unless an effort was set for a strategy around them, as by [Using].
-//
-// In version 1 of the defaults it changes nothing.
 func (r *Run) WithoutThinking() *Run {
 	with := *r
 	with.judging = true
@@ -44,9 +42,6 @@ const (
 type adaptable struct{ temperature, effort bool }
 
 func (r *Run) adaptableIn(req *llm.Request) adaptable {
-	if !r.session.defaults.adaptsToModel {
-		return adaptable{}
-	}
 	return adaptable{
 		temperature: req.Temperature == nil && r.temperature != chosenByUser,
 		effort:      req.Effort == "" && r.settings.Effort == "" && r.judging,
@@ -57,8 +52,8 @@ func (r *Run) adaptableIn(req *llm.Request) adaptable {
 // and is best at the sampling that it came with.
 //
 // What is known of a model changes with time, so this follows the hashing of req.
-func (r *Run) adapt(ctx context.Context, req *llm.Request, may adaptable, to *target) defaults.Adaptation {
-	var made defaults.Adaptation
+func (r *Run) adapt(ctx context.Context, req *llm.Request, may adaptable, to *target) adaptation.Original {
+	var made adaptation.Original
 	if !may.temperature && !may.effort || !r.willThink(ctx, req, to) {
 		return made
 	}

@@ -59,7 +59,6 @@ func TestTheSettingsOfAThinkingModel(t *testing.T) {
 		"a temperature":    {Engine{Temperature: 0.2}, judged, settings{"", new(0.2)}, settings{"none", new(0.2)}},
 		"a thinking judge": {Engine{}, reasoning.Using{Effort: "low", Of: judged}, settings{effort: "low"}, settings{effort: "low"}},
 		"samples":          {Engine{}, reasoning.Judged{Of: reasoning.SelfConsistency{}}, settings{}, settings{effort: "none"}},
-		"version 1":        {Engine{Defaults: 1}, judged, settings{"", new(0.0)}, settings{"", new(0.0)}},
 	} {
 		fake := thinkingFake(t)
 		tt.engine.LLM = llm.WithRetry(knownToThink{fake}, llm.Retry{})

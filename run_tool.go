@@ -1,7 +1,6 @@
 package reasoning
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -12,11 +11,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/reasoning/reasoning/internal/defaults"
+	"github.com/reasoning/reasoning/internal/history"
+	"github.com/reasoning/reasoning/internal/plain"
+
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -39,27 +38,28 @@ func (r *Run) RunTool(ctx context.Context, task Task, call llm.ToolCall) (ToolRe
 	if err := ended(ctx); err != nil {
 		return ToolResult{Failed: true}, err
 	}
-	if !r.session.choice.Settle() {
-		return ToolResult{Failed: true}, Halt(defaults.ErrStartOver)
-	}
-	use := toolUse{call: call, in: r.node, mayRepeat: task.RepeatSideEffects}
-	mistake := use.resolve(task.Tools, r.session.defaults.mendsValues)
-	if mistake == nil && !use.tool.ReadOnly && r.refusesSideEffects() {
+	use := toolUse{call: call, written: call.Arguments, in: r.node, mayRepeat: task.RepeatSideEffects}
+	use.resolve(task.Tools)
+	if use.hasSideEffect() && r.refusesSideEffects() {
 		return ToolResult{Failed: true}, repeatError{tool: use.tool.Name}
 	}
 	use.label = r.nextLabel("tool")
-	if recalled, ok := r.recallTool(&use); ok {
+	recalled, isRecalled, err := r.recallTool(&use)
+	if isRecalled {
 		return toolResult(prompt.From(r), call, &recalled), nil
 	}
-	if err := r.countToolCall(); err != nil {
+	if err == nil {
+		err = r.countToolCall()
+	}
+	if err != nil {
 		return ToolResult{Failed: true}, err
 	}
 
-	step := r.open(use.label, &Step{Kind: StepTool, Name: call.Name, Input: use.call.Arguments})
+	step := r.openTool(&use, task.Tools)
 	inner, observed := step.observe(ctx)
-	out := outcome{failure: mistake}
-	if mistake == nil {
-		out = step.perform(inner, &use)
+	out := step.perform(inner, &use)
+	if use.wasPending() && out.stop != nil && !use.begun {
+		out.fate = FatePending
 	}
 	text, failure := r.wordOutcome(out, use.tool.MaxResultBytes)
 	step.close(nil, func(s *Step) {
@@ -67,11 +67,34 @@ func (r *Run) RunTool(ctx context.Context, task Task, call llm.ToolCall) (ToolRe
 		s.Unfinished = out.stop != nil && out.fate == ""
 	})
 	observed(cmp.Or(out.stop, out.failure))
-	saveErr := step.save(ctx)
+	save := step.save
+	if use.wasPending() && out.fate == FatePending {
+		save = step.saveAgain
+	}
+	saveErr := save(ctx)
 
 	result := toolResult(prompt.From(r), call, new(step.step()))
 	result.Failed = result.Failed || out.stop != nil
 	return result, cmp.Or(out.stop, saveErr, ended(ctx))
+}
+
+// openTool starts the step of a call. One that an earlier run came to keeps its ID and its
+// arguments, which may be what a person has approved, and waits until it is decided on.
+func (r *Run) openTool(use *toolUse, tools []Tool) *Run {
+	step := Step{Kind: StepTool, Name: use.call.Name, Input: use.call.Arguments}
+	if use.stored != nil {
+		use.call.Arguments = use.stored.Input
+		use.resolve(tools)
+		step.Input, step.Hash, step.Fate = use.stored.Input, use.stored.Hash, use.stored.Fate
+	}
+	step.SideEffect = use.hasSideEffect()
+	run := r.open(use.label, &step)
+	if use.stored != nil { // only now, so that no checkpoint has neither
+		r.session.mu.Lock()
+		defer r.session.mu.Unlock()
+		r.session.job.claim(use.stored)
+	}
+	return run
 }
 
 // CallTool is [Run.RunTool] for a strategy that needs only the message.
@@ -83,13 +106,22 @@ func (r *Run) CallTool(ctx context.Context, task Task, call llm.ToolCall) (llm.M
 // A toolUse is one call to a tool.
 type toolUse struct {
 	call      llm.ToolCall
-	in        *node // the step that makes it
+	written   string // the arguments, before they were corrected
+	in        *node  // the step that makes it
 	label     string
 	tool      Tool // zero if there is none of that name
 	args      json.RawMessage
+	mistake   error // in the call, for the model
 	mayRepeat bool
-	replayed  bool // it had ended in an earlier run
+
+	stored   *record // if an earlier run came to it, and has no outcome
+	replayed bool    // it had ended in an earlier run
+	begun    bool    // its function has been called
 }
+
+func (u *toolUse) hasSideEffect() bool { return u.mistake == nil && !u.tool.ReadOnly }
+
+func (u *toolUse) wasPending() bool { return u.stored != nil && u.stored.Fate == FatePending }
 
 // An outcome is what came of a tool call.
 type outcome struct {
@@ -99,45 +131,35 @@ type outcome struct {
 	fate    Fate
 }
 
-// resolve finds the call's tool and checks its arguments. Its error is for the model.
-func (u *toolUse) resolve(tools []Tool, mend bool) error {
+// resolve finds the call's tool and checks its arguments. If it corrects them it changes the
+// call too, so that what is traced and approved is what runs.
+func (u *toolUse) resolve(tools []Tool) {
 	at := slices.IndexFunc(tools, func(t Tool) bool { return t.Name == u.call.Name })
 	if at < 0 {
 		names := make([]string, len(tools))
 		for i, tool := range tools {
 			names[i] = tool.Name
 		}
-		return prompt.New("tool.unknown", prompt.Values{
+		u.mistake = prompt.New("tool.unknown", prompt.Values{
 			"name":  strconv.Quote(u.call.Name),
 			"tools": strings.Join(names, ", "),
 		})
+		return
 	}
-	u.tool = tools[at]
-	u.args = json.RawMessage(wholeArguments(u.call.Arguments))
-	parameters, err := schema.Parse(u.tool.Parameters)
-	switch {
-	case err != nil:
-	case mend:
-		err = u.mendArguments(parameters)
-	default:
-		err = parameters.Validate(u.args)
-	}
+	u.tool, u.mistake = tools[at], nil
+	args, err := u.tool.checkArguments(u.call.Arguments)
 	if err != nil {
-		return &prompt.Phrase{Name: "tool.invalid", Values: prompt.Values{"name": u.tool.Name}, Detail: err}
+		if history.HasBrokenArguments(u.call) { // the conversation cannot show them
+			err = fmt.Errorf("%w: %s", err, plain.Clip(u.call.Arguments, 1000))
+		}
+		u.mistake = &prompt.Phrase{Name: "tool.invalid", Values: prompt.Values{"name": u.tool.Name}, Detail: err}
+		return
 	}
-	return nil
-}
-
-// mendArguments changes the call too, so that what is traced and approved is what runs.
-func (u *toolUse) mendArguments(parameters *schema.Schema) error {
-	mended, err := parameters.Mend(u.args)
-	if err == nil && !bytes.Equal(mended, u.args) {
-		u.args, u.call.Arguments = mended, string(mended)
+	u.args = args
+	if string(args) != wholeArguments(u.call.Arguments) {
+		u.call.Arguments = string(args)
 	}
-	return err
 }
-
-func wholeArguments(written string) string { return cmp.Or(strings.TrimSpace(written), "{}") }
 
 // phrase returns a prompt about the tool, which takes its name.
 func (u *toolUse) phrase(name string) *prompt.Phrase {
@@ -173,16 +195,23 @@ func toolResult(words prompt.Writer, call llm.ToolCall, step *Step) ToolResult {
 	}
 }
 
-// perform takes a valid call through approval and runs it. Here r is its step.
+// perform takes a call through approval and runs it. Here r is its step.
 func (r *Run) perform(ctx context.Context, use *toolUse) outcome {
+	if use.mistake != nil && !use.wasPending() {
+		return outcome{failure: use.mistake}
+	}
 	request := r.identify(use)
 	if out, ok := r.settledBefore(use); ok {
 		return out
 	}
-	if use.tool.NeedsApproval {
+	if use.tool.NeedsApproval || use.wasPending() {
 		if out, allowed := r.approve(ctx, use, request); !allowed {
 			return out
 		}
+	}
+	if use.mistake != nil {
+		return outcome{stop: Halt(fmt.Errorf("reasoning: the approved call cannot run (%w); "+
+			"resume it with the tool that it was made for, or deny it", use.mistake))}
 	}
 	if !use.tool.ReadOnly {
 		return r.takeEffect(ctx, use)
@@ -207,9 +236,11 @@ func (r *Run) identify(use *toolUse) ToolRequest {
 	if s.job.id == "" {
 		s.job.id = rand.Text()
 	}
-	sum := sha256.Sum256([]byte(s.job.id + "\n" + use.label + "\n" + use.call.Name + "\n" + string(use.args)))
-	r.callID = hex.EncodeToString(sum[:16])
-	r.node.Hash = r.callID
+	if r.node.Hash == "" {
+		sum := sha256.Sum256([]byte(s.job.id + "\n" + use.label + "\n" + use.call.Name + "\n" + string(use.args)))
+		r.node.Hash = hex.EncodeToString(sum[:16])
+	}
+	r.callID = r.node.Hash
 	return r.node.request()
 }
 
@@ -224,6 +255,9 @@ func (r *Run) approve(ctx context.Context, use *toolUse, request ToolRequest) (o
 	}
 	switch decision {
 	case DecisionAllow:
+		r.session.mu.Lock()
+		defer r.session.mu.Unlock()
+		r.session.job.noteApproved(request.ID, request.Name)
 		return outcome{}, true
 	case DecisionDeny:
 		denied := outcome{failure: use.phrase("tool.denied"), fate: FateDenied}
@@ -232,56 +266,8 @@ func (r *Run) approve(ctx context.Context, use *toolUse, request ToolRequest) (o
 	}
 	paused := fmt.Errorf("%w: %s needs approval; resume with Task.Decisions[%q], as in Trace.Pending",
 		ErrPaused, request.Name, request.ID)
+	if decision != "" && !decision.isKnown() {
+		paused = fmt.Errorf("%w (Engine.Approve returned %q; %s)", paused, decision, useADecision)
+	}
 	return outcome{stop: paused, fate: FatePending}, false
-}
-
-// defaultToolTimeout is for a Tool that sets none.
-const defaultToolTimeout = time.Minute
-
-// invoke calls the tool's function. If that does not return in time it is abandoned, and
-// running is a channel that is closed when it has.
-func (r *Run) invoke(ctx context.Context, use *toolUse) (out outcome, running <-chan struct{}) {
-	if timeout := cmp.Or(use.tool.Timeout, defaultToolTimeout); timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, timeout)
-		defer cancel()
-	}
-	call := &invocation{name: use.tool.Name, f: use.tool.Func, args: use.args, done: make(chan struct{})}
-	if ctx.Done() == nil { // it can never be abandoned, so it needs no goroutine
-		call.run(r.carry(ctx))
-		return call.out, nil
-	}
-	go call.run(r.carry(ctx))
-	select {
-	case <-call.done:
-		return call.out, nil
-	case <-ctx.Done():
-	}
-	// A tool that heeds its context needs a moment to return, with its result perhaps.
-	select {
-	case <-call.done:
-		return call.out, nil
-	case <-time.After(10 * time.Millisecond):
-		return outcome{failure: use.phrase("tool.timed_out")}, call.done
-	}
-}
-
-// An invocation is a tool's function at work.
-type invocation struct {
-	name string
-	f    func(context.Context, json.RawMessage) (string, error)
-	args json.RawMessage
-	out  outcome // set once done is closed
-	done chan struct{}
-}
-
-func (c *invocation) run(ctx context.Context) {
-	defer close(c.done)
-	defer func() {
-		if p := recover(); p != nil {
-			c.out.failure = prompt.New("tool.panicked", prompt.Values{"name": c.name, "value": fmt.Sprint(p)})
-		}
-	}()
-	c.out.failure = errExited
-	c.out.text, c.out.failure = c.f(ctx, c.args)
 }

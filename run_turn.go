@@ -21,9 +21,10 @@ import (
 // task's tools or gives its reply. The tools may be in req.Tools or described in the prompt.
 // A reply streams as [EventText], if it will be the run's, and a call does not.
 //
-// From version 2 of the defaults on, calls that the model wrote as text are moved to the
-// message's ToolCalls. If one cannot be read, the error wraps [ErrNoAnswer] and says what to
-// tell the model. With tools in the prompt, calls that wait for the result of an earlier one
+// Calls that the model wrote as text are moved to the
+// message's ToolCalls. If one cannot be read, or has a side effect and stands among other words,
+// which may only show it, the error wraps [ErrNoAnswer] and says what to tell the model.
+// With tools in the prompt, calls that wait for the result of an earlier one
 // in the reply are left out. A model that has once failed with [llm.ErrToolsUnsupported] fails so again
 // without a call.
 func (r *Run) Turn(ctx context.Context, task Task, req llm.Request) (llm.Response, error) {
@@ -33,10 +34,6 @@ func (r *Run) Turn(ctx context.Context, task Task, req llm.Request) (llm.Respons
 	}
 	if task.Format.isLiteral() {
 		why.shape = livetext.Draft
-	}
-	if !r.session.defaults.readsAnyCall {
-		resp, err := r.generate(ctx, &req, why)
-		return resp, typedRefusal(err)
 	}
 
 	to := r.targetOf(&llm.Request{Model: cmp.Or(req.Model, r.settings.Model)})
@@ -104,6 +101,16 @@ func withWrittenCalls(resp llm.Response, task *Task, req *llm.Request, tools []l
 	}
 	if len(written.Calls) == 0 {
 		return resp, nil
+	}
+	for _, call := range written.Calls {
+		hasSideEffect := slices.ContainsFunc(task.Tools, func(t Tool) bool { return t.Name == call.Name && !t.ReadOnly })
+		if !hasSideEffect {
+			continue
+		}
+		if !action.StandsAlone(cmp.Or(m.Content, m.Thinking), tools) {
+			return resp, fmt.Errorf("%w: %w", ErrNoAnswer, prompt.New("problem.unclear_call", prompt.Values{"name": call.Name}))
+		}
+		break
 	}
 	if len(req.Tools) == 0 {
 		written.Calls = action.Ready(written.Calls, task.Question, req.Messages)

@@ -25,8 +25,7 @@ type todoList struct{ Todo []assignment }
 // maxAssignments is the most that one round has.
 const maxAssignments = 8
 
-// todoSchema describes a todoList for the workers of a JSON list. It is written out
-// because its bytes are part of the hash by which a stored call is found.
+// todoSchema describes a todoList for the workers of a JSON list.
 func todoSchema(names []byte) json.RawMessage {
 	return fmt.Appendf(nil, `{"type":"object","properties":{"todo":{"type":"array","maxItems":%d,`+
 		`"items":{"type":"object","properties":{"worker":{"type":"string","enum":%s},"task":{"type":"string"}},`+

@@ -62,9 +62,11 @@ type Task struct {
 	Budget Budget
 
 	// Resume is the trace or the last checkpoint of an earlier run of this same task.
-	// The calls in it are not made again, and do not count against the budget.
+	// The calls in it are not made again, and do not count against the budget. Once it has a
+	// side effect, its course is followed even if instructions, prompts, tools or limits have
+	// changed, and the Question, History, Document, Passages and Images must be the same.
 	Resume *Trace
-	// Decisions answers the requests in Resume.Pending, by their IDs.
+	// Decisions answers the requests in Resume.Pending, by their IDs. Another ID is an error.
 	Decisions map[string]Decision
 	// ID makes the IDs of tool calls depend on it, and not on chance, so that they are
 	// the same even if the task is started afresh. It must be this task's alone.

@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/cite"
 	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -153,12 +151,8 @@ func citationsOf(result Result, task *Task) []string {
 	return cite.Read(result.Working, ids).Cited
 }
 
-// checkPassagesFit returns the error of a call in a run with passages. A reply to a prompt
-// that the server has cut is one, since it may rest on only some of them.
-func checkPassagesFit(passages []Passage, resp *llm.Response, err error) error {
-	if at := slices.IndexFunc(resp.Warnings, reply.SaysPromptWasCut); at >= 0 && err == nil {
-		err = fmt.Errorf("reasoning: %w: %s", llm.ErrContextOverflow, resp.Warnings[at])
-	}
+// blamePassages adds to an overflow how large the passages are.
+func blamePassages(passages []Passage, err error) error {
 	if !errors.Is(err, llm.ErrContextOverflow) {
 		return err
 	}

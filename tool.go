@@ -1,13 +1,17 @@
 package reasoning
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
+	"reflect"
+	"strings"
 	"time"
+
+	"github.com/reasoning/reasoning/internal/jsontext"
+	"github.com/reasoning/reasoning/internal/stored"
 
 	"github.com/reasoning/reasoning/internal/action"
 	"github.com/reasoning/reasoning/internal/prompt"
@@ -33,8 +37,8 @@ type Tool struct {
 	// parallel, and in attempts that compete, such as the samples of a vote.
 	ReadOnly bool
 	// NeedsApproval sends each call to Engine.Approve first. Without that hook, the
-	// run pauses. If a model asks again, in the same loop, for a call that has succeeded
-	// or was denied, it is told what came of that one.
+	// run pauses. If a model asks again, in a later turn of the same loop, for a call that
+	// has succeeded or was denied, it is told what came of that one, and the tool does not run.
 	NeedsApproval bool
 	// Timeout limits one call. Default 1 minute; negative: none. A tool that
 	// ignores its context is abandoned, and the run goes on; but until it has
@@ -45,8 +49,9 @@ type Tool struct {
 	MaxResultBytes int
 
 	// These are set by NewTool.
-	err               error
-	derived, released *schema.Schema // see asReleased
+	err error
+	// reencode returns arguments as Go writes the value that they decode to, or nil if that loses something.
+	reencode func(json.RawMessage) []byte
 }
 
 // NewTool returns a tool whose parameters are the fields of the struct In. They
@@ -75,8 +80,7 @@ func NewTool[In, Out any](name, description string, fn func(context.Context, In)
 	if err != nil || fn == nil {
 		return tool
 	}
-	tool.Parameters, tool.derived = s.JSON, s
-	tool.released, _ = schema.ReleasedFor[In]() // nil for a type that version 1 refused
+	tool.Parameters = s.JSON
 	tool.Func = func(ctx context.Context, args json.RawMessage) (string, error) {
 		var in In
 		if err := schema.Decode(args, &in); err != nil {
@@ -86,21 +90,55 @@ func NewTool[In, Out any](name, description string, fn func(context.Context, In)
 		if text, isText := any(out).(string); isText || err != nil {
 			return text, err
 		}
-		data, err := json.Marshal(out)
-		return string(data), err
+		data, err := stored.Marshal(out)
+		return strings.TrimSuffix(string(data), "\n"), err
 	}
+	tool.reencode = reencodeAs[In]
 	return tool
 }
 
-// asReleased returns tools as version 1 of the defaults describes them.
-func asReleased(tools []Tool) []Tool {
-	tools = slices.Clone(tools)
-	for i, t := range tools {
-		if t.released != nil && bytes.Equal(t.Parameters, t.derived.JSON) {
-			tools[i].Parameters = t.released.JSON
+func reencodeAs[In any](args json.RawMessage) []byte {
+	var in, again In
+	if schema.Decode(args, &in) != nil {
+		return nil
+	}
+	data, err := json.Marshal(in)
+	if err != nil || schema.Decode(data, &again) != nil || !reflect.DeepEqual(in, again) {
+		return nil
+	}
+	return data
+}
+
+func wholeArguments(written string) string { return cmp.Or(strings.TrimSpace(written), "{}") }
+
+// checkArguments holds arguments to t's schema, and corrects what has one plain meaning.
+func (t *Tool) checkArguments(written string) (json.RawMessage, error) {
+	parameters, err := schema.Parse(t.Parameters)
+	if err != nil {
+		return nil, err
+	}
+	return parameters.Mend([]byte(wholeArguments(written)))
+}
+
+// A callKey is the same for two calls that mean the same, however they are written.
+type callKey struct{ name, arguments string }
+
+func keyOfCall(name, arguments string) callKey {
+	return callKey{name: name, arguments: jsontext.Canonical(arguments)}
+}
+
+// keyOf is keyOfCall for the value that t's function would be given.
+func (t *Tool) keyOf(written string) callKey {
+	args, err := t.checkArguments(written)
+	if err != nil {
+		return keyOfCall(t.Name, written)
+	}
+	if t.reencode != nil {
+		if decoded := t.reencode(args); decoded != nil {
+			args = decoded
 		}
 	}
-	return tools
+	return keyOfCall(t.Name, string(args))
 }
 
 // Spec returns the tool as a request describes it.
@@ -152,9 +190,15 @@ type ToolRequest struct {
 // A Decision is the answer to a [ToolRequest].
 type Decision string
 
-// The decisions. Any other value pauses.
+// The decisions. Any other value is an error in Task.Decisions, and pauses if Engine.Approve returns it.
 const (
 	DecisionAllow Decision = "allow"
 	DecisionDeny  Decision = "deny"  // the model is told, and the run goes on
 	DecisionPause Decision = "pause" // the run ends in [ErrPaused], to be resumed
 )
+
+func (d Decision) isKnown() bool {
+	return d == DecisionAllow || d == DecisionDeny || d == DecisionPause
+}
+
+const useADecision = `use "allow", "deny" or "pause"`

@@ -37,13 +37,17 @@ type Trace struct {
 	Class    *Class `json:"class,omitempty"`
 	Route    string `json:"route,omitempty"`
 
-	// Defaults is the version of the default prompts and routes that the run used. In a
-	// trace that names none, it is 1.
+	// Defaults is a stamp of the default prompts and routes that the run used. It selects nothing.
 	Defaults int `json:"defaults,omitempty"`
 
 	// ID identifies a run that called tools, across resumes.
 	ID string `json:"id,omitempty"`
-	// Pending lists the tool calls that a paused run waits on. InDoubt lists the side
+	// Inputs has a digest of the question, history, document, passages and images of such a run,
+	// by which a resumed run knows that it has the same.
+	Inputs map[string]string `json:"inputs,omitempty"`
+	// JournalEntries is how many entries of Engine.Journal hold all that this trace does, or 0.
+	JournalEntries int `json:"journal_entries,omitempty"`
+	// Pending lists the tool calls that the run waits on. InDoubt lists the side
 	// effects that began and have no known result, which someone should check.
 	Pending []ToolRequest `json:"pending,omitempty"`
 	InDoubt []ToolRequest `json:"in_doubt,omitempty"`
@@ -64,10 +68,13 @@ type Trace struct {
 type Step struct {
 	Kind  StepKind `json:"kind"`
 	Label string   `json:"label,omitempty"`
-	// Name is that of the strategy or the tool.
-	Name string `json:"name,omitempty"`
+	// Name is that of the strategy or the tool. In a step that classifies, it is the name that
+	// [Engine.Strategy] knows the chosen strategy by, and Class and Route are as in a Trace.
+	Name  string `json:"name,omitempty"`
+	Class *Class `json:"class,omitempty"`
+	Route string `json:"route,omitempty"`
 	// Input is a tool's arguments, or the last message of a call, of which the
-	// middle is left out beyond 8 KiB.
+	// middle is left out beyond 8 KiB. For a nested Engine it is a digest of its inputs.
 	Input string `json:"input,omitempty"`
 	// Text is a reply, a tool's result, a thought or a note.
 	Text       string     `json:"text,omitempty"`
@@ -79,6 +86,8 @@ type Step struct {
 	Stop  StopReason `json:"stop,omitempty"`
 	Error string     `json:"error,omitempty"`
 	Fate  Fate       `json:"fate,omitempty"`
+	// SideEffect marks a call to a tool that is not ReadOnly.
+	SideEffect bool `json:"side_effect,omitempty"`
 	// Unfinished marks a step that was still going on when the trace was made.
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Replayed marks a call whose result came from the trace that was resumed.
@@ -118,7 +127,7 @@ const (
 	StepThought  StepKind = "thought" // one step of a model's reasoning
 	StepTree     StepKind = "tree"    // a search, with its thoughts under it
 	StepTodo     StepKind = "todo"    // a Supervisor's list, with its items under it
-	StepEarlier  StepKind = "earlier" // calls from before a resume that were not used again
+	StepEarlier  StepKind = "earlier" // calls from before a resume that were not used again or, if it is Unfinished, not reached
 	StepMemory   StepKind = "memory"  // the chat so far is compacted
 	StepFinish   StepKind = "finish"  // the branch of Run.Race with this label is the next to have finished
 	StepNote     StepKind = "note"    // a decision of the strategy's
@@ -138,6 +147,7 @@ const (
 	FatePending Fate = "pending"  // a tool call that waits for approval, or a to-do for its turn
 	FateDenied  Fate = "denied"   // a tool call
 	FateInDoubt Fate = "in_doubt" // a side effect that began, and has no known result
+	FateDetour  Fate = "detour"   // a new call to the model in a resumed run that has stored side effects ahead
 )
 
 // Usage counts every call, failed and cancelled ones too.
@@ -185,13 +195,31 @@ func (t *Trace) summarize() {
 func (t *Trace) listRequests(steps []Step) {
 	for i := range steps {
 		switch step := &steps[i]; {
-		case step.Kind == StepTool && step.Fate == FatePending && t.Stop == StopPaused:
+		case step.Kind == StepTool && step.Fate == FatePending && t.Partial:
 			t.Pending = append(t.Pending, step.request())
 		case step.Fate == FateInDoubt:
 			t.InDoubt = append(t.InDoubt, step.request())
 		}
 		t.listRequests(steps[i].Steps)
 	}
+}
+
+// isRecord reports whether a resumed run has a use for a step.
+func (s *Step) isRecord() bool {
+	isEngine := s.Kind == StepBranch && s.Hash != ""
+	isRoute := s.Kind == StepClassify && s.Name != ""
+	return s.Kind == StepCall || s.Kind == StepTool || s.Kind == StepFinish || isEngine || isRoute
+}
+
+// hasOutcome reports whether a tool's step is not to be run again.
+func (s *Step) hasOutcome() bool {
+	return s.Fate == FateInDoubt || !s.Unfinished && s.Fate != FatePending
+}
+
+// binds reports whether a step holds a resumed run to its course: it is a side effect that is
+// done or in doubt, or a call that a person has been asked about.
+func (s *Step) binds() bool {
+	return s.Kind == StepTool && (s.Fate != "" || s.SideEffect && !s.Unfinished)
 }
 
 func (s *Step) request() ToolRequest {

@@ -54,7 +54,7 @@ func (s *search) rewrite(ctx context.Context, old, part string, failures []eval.
 }
 
 func isTemplateFor(part, text string) bool {
-	_, err := prompt.NewSet(prompt.V1, map[string]string{part: text})
+	_, err := prompt.NewSet(map[string]string{part: text})
 	return err == nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -67,7 +68,7 @@ func sections(text string) []section {
 // model made up after it is dropped.
 func Parse(text string, tools []llm.ToolSpec) Reply {
 	text = strings.TrimSpace(text)
-	if r, ok := asJSON(text, tools); ok {
+	if r, ok := asJSON(text, tools); ok && !opensWithFinalAnswer(text) {
 		return r
 	}
 	all := sections(text)
@@ -92,7 +93,7 @@ func Parse(text string, tools []llm.ToolSpec) Reply {
 			if s.label == "answer" && !protocol {
 				continue // a plain reply, which is read as a whole
 			}
-			r.Final, r.Marked = finalAnswer(all[i:], tools), true
+			r.Final, r.Marked = finalAnswer(all[i:], tools, opensWithFinalAnswer(text)), true
 			done = true
 		}
 		if done {
@@ -117,12 +118,14 @@ func inputAfter(rest []section) string {
 
 // finalAnswer returns the text of the first section with those that are part of it, since
 // an answer may have such labels in it. It ends where the model goes back to the protocol.
-func finalAnswer(from []section, tools []llm.ToolSpec) string {
+// In a reply that opens with its answer, that takes an Observation, since an Action may be only shown.
+func finalAnswer(from []section, tools []llm.ToolSpec, opensReply bool) string {
+	isWhole := opensReply && !slices.ContainsFunc(from, func(s section) bool { return s.label == "observation" })
 	first := from[0]
 	var text strings.Builder
 	text.WriteString(first.whole[len(strings.TrimRightFunc(first.whole, unicode.IsSpace))-len(first.text):])
 	for i, s := range from[1:] {
-		isProse := s.label == "result" || s.label == "answer" || listItem.MatchString(s.whole) ||
+		isProse := isWhole || s.label == "result" || s.label == "answer" || listItem.MatchString(s.whole) ||
 			isAction(s) && !isCallInProse(from[1+i:], first.text, tools)
 		if !isProse {
 			break

@@ -32,17 +32,20 @@ func Calls(text string, tools []llm.ToolSpec) Written {
 		return Written{}
 	}
 	text = strings.TrimSpace(text)
+	if opensWithFinalAnswer(text) {
+		return Written{}
+	}
 	if isEscapedCall(text, tools) {
 		text = strings.ReplaceAll(text, `\_`, "_")
 	}
 	w, isTalkedAbout := scan(text, tools)
-	if len(w.Calls) > 0 && !hasAction(w.Before) { // an Action line after that is within an argument
+	if len(w.Calls) > 0 && !HasAction(w.Before) { // an Action line after that is within an argument
 		return w
 	}
 	if acted := actions(text, tools); acted.IsCall() {
 		return acted
 	}
-	if w.IsCall() || isTalkedAbout || hasAction(text) {
+	if w.IsCall() || isTalkedAbout || HasAction(text) {
 		return w
 	}
 	if loose := Parse(text, tools); loose.Call != nil && find(loose.Call.Name, tools) != nil {
@@ -60,7 +63,8 @@ func isEscapedCall(text string, tools []llm.ToolSpec) bool {
 
 func isAction(s section) bool { return s.label == "action" }
 
-func hasAction(text string) bool { return slices.ContainsFunc(sections(text), isAction) }
+// HasAction reports whether a reply has an Action line.
+func HasAction(text string) bool { return slices.ContainsFunc(sections(text), isAction) }
 
 // actions reads the Action lines that stand together. Any after a further thought or an
 // observation rest on a result that the model has made up.
@@ -126,6 +130,7 @@ type scanner struct {
 
 	mayOpen      bool // a call without markup may start here
 	announced    bool // markup has said that a call comes
+	hasProse     bool // anything but calls and their markup has been met
 	proseEnd     int  // the end of the latest words
 	lineStart    int
 	fenceStart   int  // or -1 outside a code fence
@@ -147,12 +152,7 @@ var (
 )
 
 func scan(text string, tools []llm.ToolSpec) (w Written, isTalkedAbout bool) {
-	s := scanner{reader: reader{text: text, tools: tools}, mayOpen: true, fenceStart: -1, unreadableAt: -1}
-	for s.at < len(text) && s.spent <= 4*len(text) {
-		if !s.next() {
-			break
-		}
-	}
+	s := scanAll(text, tools)
 	switch {
 	case len(s.found.Calls) > 0 && !s.first.makesCall():
 		return Written{}, true
@@ -160,6 +160,16 @@ func scan(text string, tools []llm.ToolSpec) (w Written, isTalkedAbout bool) {
 		return Written{Unreadable: true}, false
 	}
 	return s.found, false
+}
+
+func scanAll(text string, tools []llm.ToolSpec) *scanner {
+	s := &scanner{reader: reader{text: text, tools: tools}, mayOpen: true, fenceStart: -1, unreadableAt: -1}
+	for s.at < len(text) && s.spent <= 4*len(text) {
+		if !s.next() {
+			break
+		}
+	}
+	return s
 }
 
 // next reads one piece of the reply, and reports whether to go on.
@@ -174,12 +184,14 @@ func (s *scanner) next() bool {
 	case c == '`' && strings.HasPrefix(s.rest(), "```"):
 		s.toggleFence()
 	case c == '#' && s.fenceStart >= 0, c == '>' && s.at == s.lineStart && !strings.HasPrefix(s.rest(), ">>>"):
+		s.hasProse = true
 		s.skipLine()
 	case len(s.found.Calls) > 0 && madeUpTurn.MatchString(s.ahead()):
 		return false
 	case s.readMarked(), s.mayOpen && s.readUnmarked():
 		return s.unreadableAt < 0
 	default:
+		s.hasProse = true
 		return s.readProse()
 	}
 	return true

@@ -64,15 +64,14 @@ func outlineOf(schema json.RawMessage) (o outline, kind string) {
 	return o, kind
 }
 
-// canSketch reports whether a sketch does in place of a schema. Without words for an enum, as in
-// version 1 of the defaults, it does only for a plain value.
+// canSketch reports whether a sketch does in place of a schema.
 func (s *sketcher) canSketch(schema json.RawMessage, depth int) bool {
 	o, kind := outlineOf(schema)
 	isPlain := kind != "object" && kind != "array" && !bytes.Contains(schema, []byte(`"enum"`))
 	switch {
 	case kind == "" || isPlain:
 		return kind != ""
-	case depth == maxSketchDepth || s.words.Say("react.enum", prompt.Values{"values": ""}) == "":
+	case depth == maxSketchDepth:
 		return false
 	case kind == "array":
 		return s.canSketch(o.Items, depth+1)

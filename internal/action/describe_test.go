@@ -11,7 +11,7 @@ import (
 )
 
 func TestAParameterIsShownInTheShapeOfItsValue(t *testing.T) {
-	prompts, err := prompt.NewSet(prompt.V2, nil)
+	prompts, err := prompt.NewSet(nil)
 	require.NoError(t, err)
 	for schema, want := range map[string]string{
 		`{"type":"integer","description":"How many"}`:                 `integer}: Does it. x: How many.`,

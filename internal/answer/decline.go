@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // A Decline is a way of not answering.
@@ -92,4 +93,17 @@ var saysMissing = regexp.MustCompile(`\b(not (be )?found|(not|n't) (exist|find|h
 // GivesUp reports whether a reply says that something could not be found or done.
 func GivesUp(text string) bool {
 	return len(text) <= 2*maxShort && saysMissing.MatchString(strings.ReplaceAll(lowerASCII(text), "’", "'"))
+}
+
+// Refuses reports whether a reply that should retell a source declines to. Words such as "cannot"
+// may be the source's own, so they count only if most of the reply has nothing to do with it.
+func Refuses(reply, source string) bool {
+	if !GivesUp(reply) {
+		return declines(reply, false) != ""
+	}
+	source = strings.ToLower(source)
+	words := strings.FieldsFunc(strings.ToLower(reply), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words = slices.DeleteFunc(words, func(word string) bool { return len(word) <= 4 }) // any text has those
+	foreign := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(source, word) })
+	return 2*len(foreign) >= len(words) || declines(reply, false) != ""
 }

@@ -32,7 +32,7 @@ func Instructions(e *reasoning.Engine, task reasoning.Task) string {
 	options := task.Format.Options()
 	list := strings.Join(options, ", ")
 	isMissing := func(option string) bool { return !strings.Contains(task.Question, option) }
-	prompts, err := prompt.NewSet(prompt.Versions[len(prompt.Versions)-1], e.Prompts)
+	prompts, err := prompt.NewSet(e.Prompts)
 	if err != nil || strings.Contains(instructions, list) || !slices.ContainsFunc(options, isMissing) {
 		return instructions // the Engine reports what is wrong with its prompts
 	}

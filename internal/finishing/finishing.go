@@ -80,7 +80,7 @@ type Book struct {
 	outer *Branch // of the race that this one lies in, or nil
 
 	mu       sync.Mutex
-	shelf    *Shelf // nil until a recording has seen a call
+	shelf    *Shelf // nil unless the race is being recorded
 	place    int
 	recorded []int
 	replays  bool
@@ -96,7 +96,7 @@ func (b *Book) Recorded() []int {
 	return b.recorded
 }
 
-// IsReplay reports whether the race's calls go to a recording alone.
+// IsReplay reports whether the race's calls are answered by a recording.
 func (b *Book) IsReplay() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -107,7 +107,7 @@ func (b *Book) IsReplay() bool {
 func (b *Book) Keep(order []int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.shelf != nil && !b.replays {
+	if b.shelf != nil {
 		b.shelf.put(b.key, b.place, order)
 	}
 }
@@ -115,9 +115,13 @@ func (b *Book) Keep(order []int) {
 func (b *Book) putOn(shelf *Shelf, replays bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.shelf == nil {
-		b.shelf, b.replays = shelf, replays
-		b.place, b.recorded = shelf.take(b.key, replays)
+	switch {
+	case replays && !b.replays: // perhaps behind a recording that is being made of it
+		b.replays = true
+		_, b.recorded = shelf.take(b.key, true)
+	case !replays && !b.replays && b.shelf == nil:
+		b.shelf = shelf
+		b.place, b.recorded = shelf.take(b.key, false)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"iter"
+	"math/big"
 	"slices"
 	"strings"
 )
@@ -47,8 +48,8 @@ func Items(data []byte) iter.Seq2[[]byte, []byte] {
 	}
 }
 
-// Canonical returns JSON in a form that ignores spacing, escapes and the order of members.
-// Other text stays as it is.
+// Canonical returns JSON in a form that ignores spacing, escapes, the order of members, those
+// that are null, the spelling of numbers, and the quotes around a number. Other text stays as it is.
 func Canonical(text string) string {
 	data := []byte(cmp.Or(strings.TrimSpace(text), "{}"))
 	if !json.Valid(data) {
@@ -65,6 +66,8 @@ func appendCanonical(out, value []byte, depth int) []byte {
 	switch {
 	case value[0] == '"' && bytes.IndexByte(value, '\\') >= 0 && json.Unmarshal(value, &s) == nil:
 		return append(append(append(out, '"'), escaper.Replace(s)...), '"')
+	case value[0] == '-' || value[0]-'0' < 10:
+		return append(append(append(out, '"'), plainNumber(string(value))...), '"')
 	case value[0] != '{' && value[0] != '[' || depth == maxDepth:
 		return append(out, value...)
 	}
@@ -73,7 +76,9 @@ func appendCanonical(out, value []byte, depth int) []byte {
 		if bytes.IndexByte(name, '\\') >= 0 {
 			name = appendCanonical(nil, name, depth)
 		}
-		items = append(items, [2][]byte{name, item})
+		if name == nil || string(item) != "null" {
+			items = append(items, [2][]byte{name, item})
+		}
 	}
 	slices.SortStableFunc(items, func(a, b [2][]byte) int { return bytes.Compare(a[0], b[0]) })
 	out = append(out, value[0])
@@ -81,6 +86,17 @@ func appendCanonical(out, value []byte, depth int) []byte {
 		out = append(appendCanonical(append(out, item[0]...), item[1], depth+1), ',')
 	}
 	return append(out, value[len(value)-1])
+}
+
+// plainNumber writes a number with no exponent and no needless zeros, unless it is outlandish.
+func plainNumber(number string) string {
+	_, exponent, _ := strings.Cut(strings.ToLower(number), "e")
+	if !strings.ContainsAny(number, ".eE") || len(number) > 400 || len(exponent) > 3 {
+		return number
+	}
+	exact, _ := new(big.Rat).SetString(number) // it is valid JSON
+	digits, _ := exact.FloatPrec()
+	return exact.FloatString(digits)
 }
 
 var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)

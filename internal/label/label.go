@@ -32,6 +32,21 @@ func Join(label, segment string) string {
 	return label + "/" + segment
 }
 
+// First returns the name in a label's first segment.
+func First(label string) string {
+	if end := strings.IndexAny(label, "/[#"); end >= 0 {
+		return label[:end]
+	}
+	return label
+}
+
+// Use splits a segment of the form name#n. A name by itself is its first use.
+func Use(segment string) (name string, n int) {
+	name, number, _ := strings.Cut(segment, "#")
+	n, _ = strconv.Atoi(number) // 0 if there is none
+	return name, max(n, 1)
+}
+
 // branch splits a segment of the form name[i].
 func branch(segment string) (name string, index int, ok bool) {
 	name, rest, _ := strings.Cut(segment, "[")

@@ -24,17 +24,14 @@ func TestAnUnknownPlaceholderIsFound(t *testing.T) {
 }
 
 func TestEveryDefaultMeetsItsOwnRules(t *testing.T) {
-	for _, table := range Versions {
-		for name, entry := range table {
-			assert.NoError(t, entry.check(name, entry.Text))
-			assert.Equal(t, V1[name].placeholders(), entry.placeholders(), "a replacement for %s must fit every version", name)
-		}
+	for name, entry := range table {
+		assert.NoError(t, entry.check(name, entry.Text))
 	}
 }
 
 func TestAPhraseIsToldInTheWordsInUse(t *testing.T) {
 	phrase := &Phrase{Name: "problem.no_answer", Detail: New("format.number", nil)}
-	set, err := NewSet(V1, map[string]string{"problem.no_answer": "{detail} fehlt", "format.number": "eine Zahl"})
+	set, err := NewSet(map[string]string{"problem.no_answer": "{detail} fehlt", "format.number": "eine Zahl"})
 	require.NoError(t, err)
 	assert.Equal(t, "eine Zahl fehlt", From(set).Tell(phrase))
 	assert.Equal(t, "so: the reply does not give a number", From(set).Tell(fmt.Errorf("so: %w", phrase)))

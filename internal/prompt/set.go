@@ -6,54 +6,34 @@ import (
 	"strings"
 )
 
-// A Table is one version of the default prompts, by name.
-type Table map[string]Entry
-
-// Versions has the tables, version 1 first.
-var Versions = []Table{V1, V2}
-
-// Texts returns the prompts by name, in a new map.
-func (t Table) Texts() map[string]string {
-	texts := make(map[string]string, len(t))
-	for name, entry := range t {
+// Defaults returns the default prompts by name, in a new map.
+func Defaults() map[string]string {
+	texts := make(map[string]string, len(table))
+	for name, entry := range table {
 		texts[name] = entry.Text
 	}
 	return texts
 }
 
-// with returns a copy of t with other texts for some prompts.
-func (t Table) with(texts map[string]string) Table {
-	next := maps.Clone(t)
-	for name, text := range texts {
-		entry := next[name]
-		entry.Text = text
-		next[name] = entry
-	}
-	return next
-}
-
-func (t Table) entry(name string) (Entry, error) {
-	entry, ok := t[name]
+func entryNamed(name string) (Entry, error) {
+	entry, ok := table[name]
 	if !ok {
-		names := slices.Sorted(maps.Keys(t))
+		names := slices.Sorted(maps.Keys(table))
 		return Entry{}, errorf("there is no prompt named %q; use one of %s", name, strings.Join(names, ", "))
 	}
 	return entry, nil
 }
 
-// A Set is a table with some of its prompts replaced. A nil Set is [V1] as it stands.
-type Set struct {
-	table    Table
-	replaced map[string]string
-}
+// A Set is the default prompts with some of them replaced. A nil Set replaces none.
+type Set struct{ replaced map[string]string }
 
-// NewSet returns table with the given replacements, or says what is wrong with one.
-func NewSet(table Table, replaced map[string]string) (*Set, error) {
-	if len(replaced) == 0 {
-		return &Set{table: table}, nil
-	}
+// NewSet returns the defaults with the given replacements, or says what is wrong with one.
+func NewSet(replaced map[string]string) (*Set, error) {
 	for _, name := range slices.Sorted(maps.Keys(replaced)) {
-		entry, err := table.entry(name)
+		if Retired(name) {
+			continue
+		}
+		entry, err := entryNamed(name)
 		if err != nil {
 			return nil, err
 		}
@@ -64,7 +44,7 @@ func NewSet(table Table, replaced map[string]string) (*Set, error) {
 			return nil, err
 		}
 	}
-	return &Set{table: table, replaced: replaced}, nil
+	return &Set{replaced: replaced}, nil
 }
 
 // Replaces reports whether s has a replacement for the named prompt.
@@ -77,9 +57,9 @@ func (s *Set) Replaces(name string) bool {
 // placeholder that it has needs one, and every value must be one that it can take.
 func (s *Set) Prompt(name string, values Values) (string, error) {
 	if s == nil {
-		s = &Set{table: V1}
+		s = &Set{}
 	}
-	entry, err := s.table.entry(name)
+	entry, err := entryNamed(name)
 	if err != nil {
 		return "", err
 	}

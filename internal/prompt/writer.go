@@ -23,7 +23,7 @@ type Own struct {
 
 // A Writer words a strategy's prompts. Their templates were checked beforehand, so its
 // methods have no error to return: an unknown name is a bug in the library, and panics.
-// The zero Writer uses [V1].
+// The zero Writer uses the defaults.
 type Writer struct {
 	source Source
 	own    []Own
@@ -39,7 +39,7 @@ func (w Writer) With(templates ...Own) (Writer, error) {
 		if own.Template == "" {
 			continue
 		}
-		entry := V1[own.Name]
+		entry := table[own.Name]
 		entry.Needs = cmp.Or(own.Needs, entry.Needs)
 		entry.Allows = cmp.Or(own.Allows, entry.Allows)
 		if err := entry.check(describeTemplate(own.Template), own.Template); err != nil {
@@ -54,7 +54,7 @@ func (w Writer) With(templates ...Own) (Writer, error) {
 func (w Writer) Say(name string, values Values) string {
 	for _, own := range w.own {
 		if own.Name == name {
-			return V1[name].fill(own.Template, values)
+			return table[name].fill(own.Template, values)
 		}
 	}
 	if w.source == nil {
@@ -123,7 +123,7 @@ func (w Writer) Solution(working, text, answer string) string {
 const Long = 8 << 10
 
 // A Phrase is a prompt that has yet to be worded. Code that has no run at hand returns
-// one to say what is wrong with a reply; as an error, it has the words of [V1].
+// one to say what is wrong with a reply; as an error, it has the default words.
 type Phrase struct {
 	Name   string
 	Values Values

@@ -12,8 +12,7 @@ import (
 	"github.com/reasoning/reasoning/internal/arith"
 )
 
-// weightsText has a line for each feature: its weight, a tab and its name. A version of
-// the Engine's defaults routes by them, so once that is released they never change.
+// weightsText has a line for each feature: its weight, a tab and its name.
 //
 //go:embed weights.tsv
 var weightsText string

@@ -14,7 +14,7 @@ type Lead struct {
 	Shrink float64
 }
 
-// DefaultLead is the rule of version 2 of the defaults. docs/voting.md says how it was chosen.
+// DefaultLead is the default rule. docs/voting.md says how it was chosen.
 var DefaultLead = Lead{Votes: 4, Shrink: 0.6}
 
 // Next returns how many more samples to draw, or 0 to stop: the fewest that could settle

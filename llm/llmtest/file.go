@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/reasoning/reasoning/internal/defaults"
+	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/stored"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -24,18 +24,24 @@ type file struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
 	Model   string `json:"model,omitempty"`
-	// Defaults is the version of the Engine's defaults. In a file that names none, it is 1.
-	Defaults int     `json:"defaults,omitempty"`
-	Calls    []*call `json:"calls"`
+	stamp
+	Calls []*call `json:"calls"`
 	// Orders has the order in which the branches of each race finished, for each time that it was run.
 	Orders map[string][][]int `json:"orders,omitempty"`
 }
 
+// A stamp says which default prompts a file was made with.
+type stamp struct {
+	Defaults int    `json:"defaults,omitempty"`
+	Prompts  string `json:"prompts,omitempty"`
+}
+
+func todaysStamp() *stamp { return &stamp{Defaults: prompt.Stamp, Prompts: prompt.Digest()} }
+
 type call struct {
 	Label string `json:"label"`
 	Hash  string `json:"hash"`
-	// The request is there for people to read; only the hash is compared. Of a
-	// long conversation it has the end, so that a file grows linearly.
+	// Of a long conversation the request has the end, so that a file grows linearly.
 	EarlierMessages int          `json:"earlier_messages,omitempty"`
 	Request         llm.Request  `json:"request"`
 	Response        llm.Response `json:"response"`
@@ -44,16 +50,24 @@ type call struct {
 
 const messagesKept = 4
 
-func newCall(k key, req llm.Request, resp llm.Response, err error) *call {
-	c := &call{Label: k.label, Hash: k.hash, EarlierMessages: max(0, len(req.Messages)-messagesKept), Request: req, Response: resp}
-	c.Request.Label, c.Request.OnDelta, c.Request.Messages = "", nil, nil
-	for _, m := range req.Messages[c.EarlierMessages:] {
+// keptOf returns what a file keeps of a request, and how many earlier messages that leaves out.
+func keptOf(req llm.Request) (kept llm.Request, earlier int) {
+	earlier = max(0, len(req.Messages)-messagesKept)
+	kept = req
+	kept.Label, kept.OnDelta, kept.Messages = "", nil, nil
+	for _, m := range req.Messages[earlier:] {
 		m.Provider, m.Images = nil, slices.Clone(m.Images)
 		for i, im := range m.Images {
 			m.Images[i] = llm.Image{MediaType: cmp.Or(im.MediaType, "image")} // a URL may be signed
 		}
-		c.Request.Messages = append(c.Request.Messages, m.Clone())
+		kept.Messages = append(kept.Messages, m.Clone())
 	}
+	return kept, earlier
+}
+
+func newCall(k key, req llm.Request, resp llm.Response, err error) *call {
+	c := &call{Label: k.label, Hash: k.hash, Response: resp}
+	c.Request, c.EarlierMessages = keptOf(req)
 	c.Response.Message = resp.Message.Clone()
 	c.compact()
 	if err != nil {
@@ -117,16 +131,19 @@ func (r *Recording) Save(path string) error { return stored.Save(path, r) }
 
 // MarshalJSON returns the content of a recording file.
 func (r *Recording) MarshalJSON() ([]byte, error) {
+	r.mu.Lock()
+	made := cmp.Or(r.stamp, todaysStamp())
+	r.mu.Unlock()
 	var b bytes.Buffer
 	enc := json.NewEncoder(&b)
 	enc.SetEscapeHTML(false)
 	err := enc.Encode(file{
-		Format:   fileFormat,
-		Version:  fileVersion,
-		Model:    r.ModelName(),
-		Defaults: r.RecordedDefaults(),
-		Calls:    r.sorted(),
-		Orders:   r.orders.All(),
+		Format:  fileFormat,
+		Version: fileVersion,
+		Model:   r.ModelName(),
+		stamp:   *made,
+		Calls:   r.sorted(),
+		Orders:  r.orders.All(),
 	})
 	return b.Bytes(), err
 }
@@ -140,8 +157,9 @@ func (r *Recording) UnmarshalJSON(data []byte) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.model = cmp.Or(r.model, f.Model)
-	r.loadedDefaults = max(r.loadedDefaults, f.Defaults, 1)
-	defaults.Loaded(r.loadedDefaults)
+	if f.stamp != *todaysStamp() {
+		r.stamp = &f.stamp
+	}
 	r.orders.Add(f.Orders)
 	for i, c := range f.Calls {
 		if c == nil || c.Hash == "" {

@@ -5,13 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
-	"github.com/reasoning/reasoning/internal/defaults"
+	"github.com/reasoning/reasoning/internal/adaptation"
 	"github.com/reasoning/reasoning/internal/finishing"
+	"github.com/reasoning/reasoning/internal/label"
 	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/internal/repetition"
 	"github.com/reasoning/reasoning/llm"
@@ -22,8 +25,8 @@ import (
 // not matter and a changed prompt is noticed. A request that was recorded
 // several times gets those replies in turn, and then the last one again.
 //
-// It notes the version of the Engine's defaults that it was made with, and an Engine
-// that replays it uses that version, also behind middleware.
+// A file that was made with other default prompts than today's still replays: a call is then
+// also found by its label and the nearest text, in which only the library's own words are new.
 //
 // The zero value is empty. It is safe for concurrent use.
 type Recording struct {
@@ -34,8 +37,9 @@ type Recording struct {
 	model  string
 	calls  map[key][]*call
 	played map[key]int
-	// The version of the defaults in the file that was read, and the newest in the calls since.
-	loadedDefaults, newDefaults int
+	labels map[string][]*call
+	// stamp is that of a file that was made with other default prompts, and else nil.
+	stamp *stamp
 }
 
 type key struct{ label, hash string }
@@ -43,21 +47,34 @@ type key struct{ label, hash string }
 // Recorded returns an LLM that replays the file at path, and fails the test on
 // a call that is not in it. If the environment variable LLMTEST_RECORD is set,
 // it calls the model that live returns instead, and writes the file anew when
-// the test has passed.
+// the test has passed. With LLMTEST_RECORD=upgrade it calls no model, and writes
+// the recorded replies anew, beside the requests that the test makes today.
 func Recorded(t testing.TB, path string, live func() llm.LLM) llm.LLM {
 	t.Helper()
-	if os.Getenv("LLMTEST_RECORD") != "" {
-		rec := &Recording{}
-		t.Cleanup(func() {
-			if t.Failed() {
-				return
-			}
-			if err := rec.Save(path); err != nil {
-				t.Error(err)
-			}
-		})
-		return rec.Record(live())
+	var model llm.LLM
+	mode := os.Getenv("LLMTEST_RECORD")
+	if mode == "" || mode == "upgrade" {
+		model = replaying(t, path)
+	} else {
+		model = live()
 	}
+	if mode == "" {
+		return model
+	}
+	rec := &Recording{}
+	t.Cleanup(func() {
+		if t.Failed() || t.Skipped() {
+			return
+		}
+		if err := rec.Save(path); err != nil {
+			t.Error(err)
+		}
+	})
+	return rec.Record(model)
+}
+
+func replaying(t testing.TB, path string) llm.LLM {
+	t.Helper()
 	rec, err := Open(path)
 	if err != nil {
 		t.Fatalf("%v; to record it, run the test with LLMTEST_RECORD=1", err)
@@ -69,31 +86,19 @@ func Recorded(t testing.TB, path string, live func() llm.LLM) llm.LLM {
 		}
 		return resp, err
 	}
-	return named{Func: replay, model: rec.ModelName(), defaults: rec.RecordedDefaults()}
+	return named{Func: replay, model: rec.ModelName()}
 }
 
 // A named is a function that says what it stands for.
 type named struct {
 	llm.Func
-	model    string
-	defaults int
-	live     llm.LLM // nil in a replay
+	model string
+	live  llm.LLM // nil in a replay
 }
 
 func (n named) Thinks(ctx context.Context, model string) bool { return llm.Thinks(ctx, n.live, model) }
 
 func (n named) ModelName() string { return n.model }
-
-func (n named) RecordedDefaults() int { return n.defaults }
-
-// RecordedDefaults returns the version of the Engine's defaults that r was made with, or
-// 0 if it is new and no Engine has called it. Middleware that passes this method on
-// saves the Engine one refused call, by which it otherwise finds out.
-func (r *Recording) RecordedDefaults() int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return cmp.Or(r.loadedDefaults, r.newDefaults)
-}
 
 // ModelName returns the name of the model that was recorded, if it gave one.
 func (r *Recording) ModelName() string {
@@ -104,18 +109,13 @@ func (r *Recording) ModelName() string {
 
 // Generate replays a call. One that was not recorded fails with [ErrUnscripted].
 func (r *Recording) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
-	choice, version := defaults.From(ctx), r.RecordedDefaults()
-	if choice.Object(version) {
-		return llm.Response{}, defaults.ErrStartOver
-	}
 	finishing.From(ctx).Replay(&r.orders)
 	c, _ := r.find(r.keyOf(ctx, req))
+	if c == nil {
+		c = r.findReworded(req)
+	}
 	if c == nil && finishing.From(ctx).WasCancelled() {
 		return llm.Response{}, fmt.Errorf("llmtest: call %q was cancelled when it was recorded: %w", req.Label, context.Canceled)
-	}
-	if c == nil && choice != nil && version != 0 && choice.Version != version {
-		return llm.Response{}, fmt.Errorf("%w %q: the run uses version %d of the defaults, and the recording %d; "+
-			"set Engine.Defaults to that, or record it again", ErrUnscripted, req.Label, choice.Version, version)
 	}
 	if c == nil {
 		return llm.Response{}, r.missing(req)
@@ -135,14 +135,10 @@ func (r *Recording) Record(live llm.LLM) llm.LLM {
 	if r.model == "" {
 		r.model = llm.ModelName(live)
 	}
-	version := cmp.Or(r.loadedDefaults, defaults.Of(live))
 	record := func(ctx context.Context, req llm.Request) (llm.Response, error) {
-		if defaults.From(ctx).Object(version) {
-			return llm.Response{}, defaults.ErrStartOver
-		}
 		return r.replayOrRecord(ctx, live, req)
 	}
-	return named{Func: record, model: llm.ModelName(live), defaults: version, live: live}
+	return named{Func: record, model: llm.ModelName(live), live: live}
 }
 
 func (r *Recording) replayOrRecord(ctx context.Context, live llm.LLM, req llm.Request) (llm.Response, error) {
@@ -156,8 +152,7 @@ func (r *Recording) replayOrRecord(ctx context.Context, live llm.LLM, req llm.Re
 	if loop, ok := errors.AsType[*repetition.Abandoned](context.Cause(ctx)); ok && err != nil {
 		resp, err = loop.Reply, nil
 	}
-	choice := defaults.From(ctx)
-	if err != nil && ctx.Err() != nil || choice.Wanted() > 0 { // the run has given this call up
+	if err != nil && ctx.Err() != nil { // the run has given this call up
 		return resp, err
 	}
 	c := newCall(k, req, resp, err)
@@ -168,9 +163,6 @@ func (r *Recording) replayOrRecord(ctx context.Context, live llm.LLM, req llm.Re
 	} else {
 		r.add(c)
 	}
-	if choice != nil {
-		r.newDefaults = max(r.newDefaults, choice.Version)
-	}
 	// Return what a replay would, so that the next request is the same too.
 	resp.Message = c.Response.Message.Clone()
 	return resp, err
@@ -178,7 +170,7 @@ func (r *Recording) replayOrRecord(ctx context.Context, live llm.LLM, req llm.Re
 
 // keyOf returns the key of req as it was before a run adapted it to the model.
 func (r *Recording) keyOf(ctx context.Context, req llm.Request) key {
-	was := defaults.AdaptationFrom(ctx)
+	was := adaptation.From(ctx)
 	req.Temperature = cmp.Or(req.Temperature, was.Temperature)
 	if was.Effort != nil && req.Effort == llm.EffortNone {
 		req.Effort = llm.Effort(*was.Effort)
@@ -188,10 +180,11 @@ func (r *Recording) keyOf(ctx context.Context, req llm.Request) key {
 
 func (r *Recording) add(c *call) {
 	if r.calls == nil {
-		r.calls = map[key][]*call{}
+		r.calls, r.labels = map[key][]*call{}, map[string][]*call{}
 	}
 	k := key{c.Label, c.Hash}
 	r.calls[k] = append(r.calls[k], c)
+	r.labels[c.Label] = append(r.labels[c.Label], c)
 }
 
 // find returns the next call with key k, and whether it has not been played.
@@ -209,18 +202,39 @@ func (r *Recording) find(k key) (c *call, fresh bool) {
 	return calls[min(n, len(calls)-1)], n < len(calls)
 }
 
+// findReworded returns the call that req was when the library had other prompts, or nil.
+func (r *Recording) findReworded(req llm.Request) *call {
+	r.mu.Lock()
+	calls, isOlder := r.labels[req.Label], r.stamp != nil
+	r.mu.Unlock()
+	if !isOlder {
+		return nil
+	}
+	c := reworded(calls, req)
+	if c != nil {
+		c, _ = r.find(key{c.Label, c.Hash})
+	}
+	return c
+}
+
+// missing returns the error for a call that was not recorded.
 func (r *Recording) missing(req llm.Request) error {
-	for _, c := range r.sorted() {
-		if c.Label == req.Label && len(c.Request.Messages) > 0 && len(req.Messages) > 0 {
-			was, is := c.Request.Messages[len(c.Request.Messages)-1].Content, req.Messages[len(req.Messages)-1].Content
-			change := "its settings or earlier messages differ"
-			if was != is {
-				change = fmt.Sprintf("it ends with %q instead of %q", plain.Line(is, 200), plain.Line(was, 200))
-			}
-			return fmt.Errorf("%w %q: the request is not the recorded one: %s; record it again", ErrUnscripted, req.Label, change)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if calls := r.labels[req.Label]; len(calls) > 0 {
+		return fmt.Errorf("%w %q: the request is not the recorded one: %s; record it again",
+			ErrUnscripted, req.Label, difference(calls, req))
+	}
+	labels := slices.Sorted(maps.Keys(r.labels))
+	var strategies []string
+	for _, l := range labels {
+		if name := label.First(l); name != "classify" && name != "memory" && !slices.Contains(strategies, name) {
+			strategies = append(strategies, name)
 		}
 	}
-	return fmt.Errorf("%w %q: the recording has no call with this label; record it again", ErrUnscripted, req.Label)
+	return fmt.Errorf("%w %q: the recording has no call with this label, but %s, of the strategy %s; "+
+		"if the route has changed, set Task.Strategy to that, or else record it again",
+		ErrUnscripted, req.Label, plain.Line(strings.Join(labels, ", "), 300), strings.Join(strategies, " or "))
 }
 
 func (c *call) replay(ctx context.Context, req llm.Request) (llm.Response, error) {

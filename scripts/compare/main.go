@@ -32,7 +32,6 @@ var (
 	tasks       = flag.String("tasks", "", "the folder of public questions; see docs/corpus.md")
 	humanEval   = flag.String("humaneval", "", "the file of HumanEval, for the set code")
 	effort      = flag.String("effort", "", "how long the model thinks, such as none")
-	defaults    = flag.Int("defaults", 0, "the version of the Engine's defaults")
 	chainPrompt = flag.String("cot", "", "a prompt to try in place of the default chain of thought")
 	maxReply    = flag.Int("max-reply-tokens", 0, "the most tokens in one reply")
 	maxThinking = flag.Int("max-thinking-tokens", 4096, "the same, for a strategy that turns thinking on")

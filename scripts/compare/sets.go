@@ -41,7 +41,7 @@ func engine(model llm.LLM) *reasoning.Engine {
 	if *oneCall {
 		e.Budget.MaxCalls = 1
 	}
-	e.Effort, e.Defaults, e.MaxReplyTokens = llm.Effort(*effort), *defaults, *maxReply
+	e.Effort, e.MaxReplyTokens = llm.Effort(*effort), *maxReply
 	if *chainPrompt != "" {
 		e.Prompts = map[string]string{"cot": *chainPrompt}
 	}

@@ -35,8 +35,8 @@ func candidates() []candidate {
 	return all
 }
 
-// released is the rule of version 1. It is no candidate, since its constants were fitted on all these models.
-var released = candidate{"UntilSettled 0.001", func(n, first, second, limit int) int {
+// settled is no candidate, since its constants were fitted on all these models.
+var settled = candidate{"UntilSettled 0.001", func(n, first, second, limit int) int {
 	return vote.Next(n, first, second, limit, 0.001)
 }}
 
@@ -167,7 +167,7 @@ func choose(boards []scoreboard, candidates int, leftOut string) int {
 
 func measureChoice(w io.Writer, o options) error {
 	choices := len(candidates())
-	all := append(candidates(), released)
+	all := append(candidates(), settled)
 	var boards []scoreboard
 	for _, name := range []string{"aime", "gpqa", "math", "exam"} {
 		set, err := load[question](o.dir, "votes/"+name)

@@ -20,7 +20,8 @@ import (
 
 // Model returns a client for the server that the environment names. If it names
 // none, the model is a replay of testdata/recordings/EXAMPLE.json. With
-// LLMTEST_RECORD set, the server's replies are written to that file.
+// LLMTEST_RECORD set, the server's replies are written to that file; with
+// LLMTEST_RECORD=upgrade and no server, its own replies are, beside today's requests.
 func Model(example string) llm.LLM {
 	log.SetFlags(0)
 	_, here, _, _ := runtime.Caller(0)
@@ -32,6 +33,8 @@ func Model(example string) llm.LLM {
 	switch {
 	case err != nil:
 		log.Fatal(err)
+	case live == nil && os.Getenv("LLMTEST_RECORD") == "upgrade":
+		return saving(open(path), path)
 	case live == nil:
 		return replay(path)
 	case os.Getenv("LLMTEST_RECORD") != "":
@@ -40,11 +43,16 @@ func Model(example string) llm.LLM {
 	return live
 }
 
-func replay(path string) llm.LLM {
+func open(path string) *llmtest.Recording {
 	rec, err := llmtest.Open(path)
 	if err != nil {
 		log.Fatal(err)
 	}
+	return rec
+}
+
+func replay(path string) llm.LLM {
+	rec := open(path)
 	log.Printf("No server is named by OPENAI_API_KEY, OPENAI_BASE_URL or OLLAMA_HOST: replaying a recording of %s.\n\n", rec.ModelName())
 	return llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) {
 		resp, err := rec.Generate(ctx, req)
@@ -59,12 +67,17 @@ func record(live llm.LLM, path string) llm.LLM {
 	if old, err := llmtest.Open(path); err == nil && old.ModelName() == llm.ModelName(live) {
 		live = old.Record(live) // only what has changed is asked again
 	}
+	return saving(live, path)
+}
+
+// saving writes each call to live into a new recording at path.
+func saving(live llm.LLM, path string) llm.LLM {
 	rec := &llmtest.Recording{}
-	recorded, saving := rec.Record(live), make(chan struct{}, 1)
+	recorded, turn := rec.Record(live), make(chan struct{}, 1)
 	return llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) {
 		resp, err := recorded.Generate(ctx, req)
-		saving <- struct{}{}
-		defer func() { <-saving }()
+		turn <- struct{}{}
+		defer func() { <-turn }()
 		return resp, errors.Join(err, rec.Save(path))
 	})
 }

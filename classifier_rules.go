@@ -1,17 +1,39 @@
 package reasoning
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/arith"
 	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/internal/request"
 )
 
-// These are the rules of RuleClassifier in version 2 of the defaults. They sort the
+// These are the rules of RuleClassifier. They read the question in lower case, and sort the
 // problems that package request has told from other requests.
 var (
-	saysPuzzle = regexp.MustCompile(`\b(game of 24|24 game|` +
+	saysGreeting = regexp.MustCompile(
+		`^(hi|hello|hey|thanks|thank you|good (morning|afternoon|evening)|bye|goodbye|ok|okay|how are you|你好|` +
+			`谢谢)([ ,!.?]+(there|again|a lot|so much|how are you))*[ ,!.?]*$`)
+	saysSum = regexp.MustCompile(
+		`^((what is|what's|calculate|compute|evaluate|how much is):? *)?([-+*/x×÷^().,%$= \d]|plus|minus|` +
+			`times|divided by)*\d([-+*/x×÷^().,%$= \d]|plus|minus|times|divided by)*\??$`)
+	saysLookup = regexp.MustCompile(
+		`^(what(?:'s| is| are| was| were| year| colou?r| language| country| city| does .* (mean|stand for))|` +
+			`which (country|city|planet|element|year|river|ocean|continent|language|animal)|who|when|where|` +
+			`how (do you (say|spell)|tall|high|old is|many \w+ (are (there )?in|does an?|do))|define|translate|` +
+			`name (the|an?)|spell)\b`)
+	saysReasoning = regexp.MustCompile(
+		`\b(why|explain|if|how (do|does|can|would|should) [^y]|difference|suppose|given|assum\w+|unless|than|` +
+			`probability|solve|implications?|best|before|after|next)\b`)
+	saysDependent = regexp.MustCompile(
+		`\b(first(ly)?,? (find|compute|calculate|work out|determine|identify|list|convert)\b.*\bthen|` +
+			`then use|using (that|this|the result)|based on (that|this|the result)|use (that|this|the) (result|` +
+			`answer|number))\b`)
+	anotherQuestion = regexp.MustCompile(`,? and (what|which|who|when|where|how|why) `)
+	aQuote          = regexp.MustCompile("(?s)```.*?```|\"[^\"\n]{12,}\"")
+	saysPuzzle      = regexp.MustCompile(`\b(game of 24|24 game|` +
 		`(solve|here is|here's) (an?|this|the( following)?)( [\w-]+){0,2} ` +
 		`(puzzle|sudoku|crossword)( *([.:!?\n]|$)| by | for me))|^(\w+ )?(puzzle|sudoku):`)
 	// saysTarget and saysUse together make a game like that of 24.
@@ -22,7 +44,7 @@ var (
 	saysRiddle = regexp.MustCompile(`\b(riddle|trick question|brain ?teaser|ambiguous)\b`)
 )
 
-func classifyV2(task Task) Class {
+func classifyByRules(task Task) Class {
 	whole := request.Read(task.Question)
 	c := Class{Level: LevelModerate, HighStakes: task.HighStakes, NeedsTools: len(task.Tools) > 0}
 	isProblem, why := whole.IsProblem()
@@ -86,4 +108,42 @@ func (c *Class) gradeProblem(q asked) {
 	case q.numbers >= 2 && q.words > 8:
 		c.Why = "a word problem with " + plain.Count(q.numbers, "number")
 	}
+}
+
+// An asked is a question as the rules see it.
+type asked struct {
+	text                      string // in lower case, without what it quotes
+	words, numbers, questions int
+}
+
+func readQuestion(question string) asked {
+	whole := strings.ToLower(strings.TrimSpace(plain.Clip(question, 4000)))
+	// Quoted text and code are what the question is about, not how it is asked.
+	text := aQuote.ReplaceAllString(whole, "…")
+	marks := strings.Count(text, "?") + strings.Count(text, "？")
+	return asked{
+		text:      text,
+		words:     len(strings.Fields(whole)),
+		numbers:   arith.CountQuantities(text, 20),
+		questions: marks + len(anotherQuestion.FindAllStringIndex(text, 2)),
+	}
+}
+
+func (q asked) has(rule *regexp.Regexp) bool { return rule.MatchString(q.text) }
+
+// quote gives a rule's match as a reason.
+func (q asked) quote(rule *regexp.Regexp) string {
+	return fmt.Sprintf("says %q", rule.FindString(q.text))
+}
+
+func (q asked) isLookup() bool {
+	oneLine := q.words <= 16 && q.questions <= 1 && !strings.Contains(q.text, ". ") && !strings.Contains(q.text, "\n")
+	return oneLine && q.numbers < 2 && q.has(saysLookup) && !q.has(saysReasoning)
+}
+
+func keepDigit(r rune) rune {
+	if r < '0' || r > '9' {
+		return -1
+	}
+	return r
 }

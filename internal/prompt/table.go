@@ -1,11 +1,11 @@
 package prompt
 
-// V1 is version 1 of the default prompts. Recordings and paused runs find their calls by
-// a hash of the request, so no text here may ever change. A prompt for something new can
-// be added.
-//
-// A name is a strategy's, or that of a concern which all share, and then a part's.
-var V1 = Table{
+// Stamp marks stored files with the generation of the prompts and routes. It selects nothing.
+const Stamp = 3
+
+// table has the default prompts. A name is a strategy's, or that of a concern which all share,
+// and then a part's. Users' files hold these names, so one that goes is added to [Retired].
+var table = map[string]Entry{
 	// What every strategy may say.
 	"document":       {Text: "<document>\n{document}\n</document>", Needs: "document"},
 	"clipped":        {Text: "[… {bytes} bytes left out …]"},
@@ -92,12 +92,13 @@ var V1 = Table{
 	"format.code":    {Text: "the complete code in one fenced block"},
 	"format.code_in": {Text: "the complete {language} code in one fenced block"},
 	// A small model would copy a gap such as <answer>.
-	"instruction.any":         {Text: `End with "The answer is" and the answer.`},
-	"instruction.number":      {Text: `End with "The answer is" and the number.`},
-	"instruction.yesno":       {Text: `End with "The answer is yes" or "The answer is no".`},
-	"instruction.choice":      {Text: `End with "The answer is" and one of these: {options}.`, Needs: "options"},
-	"instruction.only_listed": {Text: "{instruction}", Allows: "instruction"},
-	"instruction.listed":      {Text: "{instruction}", Allows: "instruction"},
+	"instruction.any":    {Text: `End with "The answer is" and the answer.`},
+	"instruction.number": {Text: `End with "The answer is" and the number.`},
+	"instruction.yesno":  {Text: `End with "The answer is yes" or "The answer is no".`},
+	"instruction.choice": {Text: `End with "The answer is" and one of these: {options}.`, Needs: "options"},
+	// These two are for a question or a system prompt that has the options already.
+	"instruction.only_listed": {Text: "Reply with only the option.", Allows: "instruction"},
+	"instruction.listed":      {Text: `End with "The answer is" and the option.`, Allows: "instruction"},
 	"instruction.custom":      {Text: `End with "The answer is" and {description}.`},
 	"instruction.code":        {Text: "Give {description}."},
 	"instruction.json": {
@@ -123,6 +124,10 @@ var V1 = Table{
 	"problem.no_json":    {Text: "it holds no JSON"},
 	"problem.other_json": {Text: "it is not the JSON that was asked for"},
 	"problem.bad_call":   {Text: "the tool call could not be read, so write it in the form that you were shown"},
+	"problem.unclear_call": {
+		Text: "{name} did not run, because the reply has other words beside the call. To run it, reply with the call alone. " +
+			`If you only mean to show it, write "Final Answer:" and then your whole reply`,
+	},
 	"problem.no_verdict": {Text: `it has no verdict of "correct" or "incorrect"`},
 
 	// What a model is told of a call to a tool.
@@ -139,15 +144,12 @@ var V1 = Table{
 			"It will not be run again; tell the user to check",
 	},
 	"tool.blocked": {Text: "{name} did not run, because {other} has not ended and may yet take effect"},
-	"tool.already_called": {
-		Text: "{name} did not run, because this step has already called it with {arguments}. Its result: {result}",
+	"tool.repeat": {
+		Text: "{name} did not run a second time, because it has already run with these arguments. The result of that call: {result}",
 	},
-	"tool.called_elsewhere": {
-		Text: "{name} did not run, because another step has already called it with {arguments}. Its result: {result}",
-	},
-	"tool.images":         {Text: "These images came with the results above."},
-	"tool.images_unseen":  {Text: "{result}\n(It came with images that you cannot see: {n}.)", Needs: "result"},
-	"tool.unknown_result": {Text: "unknown"},
+	"tool.not_run":       {Text: "{name} did not run"},
+	"tool.images":        {Text: "These images came with the results above."},
+	"tool.images_unseen": {Text: "{result}\n(It came with images that you cannot see: {n}.)", Needs: "result"},
 
 	"classify": {
 		Text: "Classify this task. Do not solve it.\n\nTask: {question}\n\n" +
@@ -162,14 +164,16 @@ var V1 = Table{
 
 	"direct": {Text: "{question}\n\n{format}", Needs: "question", Trim: true},
 
+	// A limit on the steps costs a current model right answers. Asked to explain, it
+	// describes its method at length before it starts.
 	"cot": {
-		Text:  "{question}\n\nFirst explain your reasoning step by step, in {steps}. {format}",
-		Needs: "question", Allows: "steps manner", Ending: "format", Trim: true,
+		Text:  "{question}\n\nThink step by step{manner}. {format}",
+		Needs: "question", Allows: "steps", Ending: "format", Trim: true,
 	},
 	"cot.manner.concise": {Text: ", concisely"},
 	"cot.manner.limited": {Text: ", in {steps}"},
 	// Asked for "steps", a small model lists what it would do.
-	"cot.steps.default":      {Text: "{steps}", Allows: "steps"},
+	"cot.steps.default":      {Text: "concise sentences", Allows: "steps"},
 	"cot.steps.any":          {Text: "short sentences"},
 	"cot.steps.one":          {Text: "at most 1 short sentence"},
 	"cot.steps.many":         {Text: "at most {n} short sentences"},
@@ -213,7 +217,7 @@ var V1 = Table{
 	"tot.options.many": {Text: "{n} different options"},
 	"tot.options.none": {Text: "it has no options"},
 	"tot.tried":        {Text: "These were tried and failed, so give others:{thoughts}"},
-	"tot.rejected":     {Allows: "answer failure"},
+	"tot.rejected":     {Text: "The answer {answer} was tried, and failed a check: {failure}"},
 	"tot.no_steps":     {Text: "none."},
 	"tot.step":         {Text: "Step {n}: {text}", Needs: "text"},
 	"tot.score": {
@@ -304,38 +308,55 @@ var V1 = Table{
 
 	"react.protocol": {
 		Text: "To use one of the listed tools, write a Thought line and an Action line, and wait for the Observation. " +
-			"When you know the answer, write a Final Answer line.",
+			"When you know the answer, or need no tool, write a Final Answer line.",
 		Allows: "tools", Trim: true,
 	},
 	// Small models follow an example in chat turns far better than a description. It lists
-	// its tools as the real question will, or they would learn from it to make tools up;
-	// and its thought starts from the need, or they would take the first tool.
-	"react.example.question": {
-		Text: "Tools:\n" + `- map {"place": string}: Shows where a place is.` + "\n" +
-			`- wiki {"page": string}: Looks up facts.` + "\n\nQuestion: How tall is the Blue Tower?",
-	},
+	// its tools as the real question will, or they would learn from it to make tools up. It has
+	// calls side by side, calls that need the results of others, and a turn that needs none.
+	"react.example.question": {Text: exampleTools + "Question: How tall are the buildings M2 and K3?"},
 	"react.example.action": {
-		Text: "Thought: I need the height of the Blue Tower, so I use wiki.\n" + `Action: wiki {"page": "Blue Tower"}`,
+		Text: "Thought: I have both building_ids.\n" +
+			`Action: height {"building_id": "M2"}` + "\n" + `Action: height {"building_id": "K3"}`,
 	},
-	"react.example.observation": {Text: "Observation: The Blue Tower rises 120 m."},
+	"react.example.observation": {Text: "Observation: 15 m\n\nObservation: 40 m"},
+	"react.example.answer":      {Text: "Final Answer: M2 is 15 m tall, and K3 is 40 m."},
 	// Further turns, of the user and the model by turns, with a line of --- between.
-	"react.example.more": {},
+	"react.example.more": {Text: exampleTools + `Question: Which one did I name first?
+---
+Thought: No tool is needed for this.
+Final Answer: It was M2.
+---
+` + exampleTools + `Question: How tall is the Blue Tower?
+---
+Thought: height needs a building_id, which I do not have. I have a name, which find_building takes. I must wait for its result.
+Action: find_building {"name": "Blue Tower"}
+---
+Observation: {"building_id":"T7"}
+---
+Thought: Now I have the building_id, which height takes.
+Action: height {"building_id": "T7"}
+---
+Observation: 120 m
+---
+Final Answer: It is 120 m tall.`},
 	// If this is empty, a model that gives up gets no second try in text.
-	"react.skipped_step":   {Allows: "parameter"},
-	"react.cut_code":       {Allows: "code parameter tool"},
-	"react.first_use":      {Allows: "code parameter tool"},
-	"react.not_a_value":    {Allows: "code parameter tool"},
-	"react.unused_count":   {Allows: "count"},
-	"react.slip":           {Allows: "slip"},
-	"react.example.answer": {Text: "Final Answer: It is 120 m tall."},
-	"react.tools":          {Text: "Tools:\n{tools}", Needs: "tools"},
-	// If this is empty, a list, an object or an enum is shown as its schema.
-	"react.enum":        {Allows: "values"},
+	"react.skipped_step": {Text: "(Another tool may have to find the {parameter} first.)"},
+	"react.cut_code":     {Text: `(Call it again with "{code}" as the {parameter}.)`, Allows: "tool"},
+	"react.first_use":    {Text: "({code} is the {parameter}, which {tool} takes.)"},
+	"react.not_a_value":  {Text: `{code} is only a code, and not the answer. Use {tool} with "{code}" as the {parameter}.`},
+	"react.unused_count": {
+		Text: "The question also has the number {count}. If the answer depends on it, write out the calculation. " +
+			"Then give your final answer.",
+	},
+	"react.slip":        {Text: "{slip}. Give your final answer again."},
+	"react.tools":       {Text: "Tools:\n{tools}", Needs: "tools"},
+	"react.enum":        {Text: "({values})"},
 	"react.optional":    {Text: "optional {type}"},
 	"react.question":    {Text: "Question: {question}", Needs: "question"},
 	"react.thought":     {Text: "Thought: {thought}"},
 	"react.action":      {Text: "Action: {action}", Needs: "action"},
-	"react.action.next": {Text: "{action}", Needs: "action"},
+	"react.action.next": {Text: "Action: {action}", Needs: "action"},
 	"react.observation": {Text: "Observation: {result}", Needs: "result"},
 	"react.final":       {Text: "Final Answer: {reply}", Needs: "reply"},
 	"react.think":       {Text: "Before each action, think briefly between <think> and </think>."},
@@ -424,3 +445,7 @@ var V1 = Table{
 	"recursive.slice.silent":      {Text: "{silent} of {n} slices had nothing on it."},
 	"recursive.slice.silent_of_1": {Text: "{silent} of 1 slice had nothing on it."},
 }
+
+const exampleTools = "Tools:\n" +
+	`- height {"building_id": string}: Gives its height.` + "\n" +
+	`- find_building {"name": string}: Looks up a building.` + "\n\n"

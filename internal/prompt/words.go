@@ -1,0 +1,46 @@
+package prompt
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// This file tells the library's own words from those of users, tools and models.
+
+// Digest identifies the text of the default prompts.
+var Digest = sync.OnceValue(func() string {
+	texts, _ := json.Marshal(Defaults()) // strings always encode
+	sum := sha256.Sum256(texts)
+	return hex.EncodeToString(sum[:8])
+})
+
+// Between returns what stands before, between and after the words of default prompts in a
+// line. A line that has none of them is one piece.
+func Between(line string) []string { return strings.Split(ownWords().Replace(line), separator) }
+
+const separator = "\x00"
+
+// ownWords replaces each stretch of a default prompt that has no placeholder or line break.
+var ownWords = sync.OnceValue(func() *strings.Replacer {
+	var stretches []string
+	for _, entry := range table {
+		for line := range strings.Lines(aPlaceholder.ReplaceAllString(entry.Text, "\n")) {
+			line = strings.TrimSpace(line)
+			if strings.ContainsFunc(line, unicode.IsLetter) {
+				stretches = append(stretches, line, strings.ToLower(line[:1])+line[1:]) // as after "Then"
+			}
+		}
+	}
+	slices.SortFunc(stretches, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var pairs []string
+	for _, stretch := range stretches {
+		pairs = append(pairs, stretch, separator)
+	}
+	return strings.NewReplacer(pairs...)
+})

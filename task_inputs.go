@@ -1,0 +1,68 @@
+package reasoning
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/reasoning/reasoning/internal/history"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// inputs returns a digest of each thing that the user has asked about, by the name of its
+// field. Instructions, prompts and tools are not among them, since those change with a deploy.
+// The digests are stored, so the way that they are made never changes.
+func (t *Task) inputs() map[string]string {
+	var chat, passages []string
+	_, messages := history.CutInstructions(t.History)
+	for _, m := range messages {
+		chat = append(chat, string(m.Role), m.Content, history.DescribeCalls(m.ToolCalls), digest(imageParts(m.Images)...))
+	}
+	for _, p := range t.Passages {
+		passages = append(passages, p.ID, p.Text)
+	}
+	inputs := map[string]string{"Question": digest(t.Question)}
+	for name, parts := range map[string][]string{"History": chat, "Passages": passages, "Images": imageParts(t.Images)} {
+		if len(parts) > 0 {
+			inputs[name] = digest(parts...)
+		}
+	}
+	if t.Document != "" {
+		inputs["Document"] = digest(t.Document)
+	}
+	return inputs
+}
+
+func imageParts(images []llm.Image) (parts []string) {
+	for _, image := range images {
+		parts = append(parts, fmt.Sprintf("%x", sha256.Sum256(image.Data)), image.URL)
+	}
+	return parts
+}
+
+// digest identifies some texts, also after JSON has replaced what is not UTF-8 in them.
+func digest(texts ...string) string {
+	h := sha256.New()
+	for _, text := range texts {
+		text = strings.Map(func(r rune) rune { return r }, text)
+		fmt.Fprint(h, len(text), ":")
+		_, _ = io.WriteString(h, text) // a hash takes all
+	}
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}
+
+// changedInputs names the inputs in which two tasks differ.
+func changedInputs(was, is map[string]string) (names []string) {
+	all := maps.Clone(was)
+	maps.Copy(all, is)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if was[name] != is[name] {
+			names = append(names, "Task."+name)
+		}
+	}
+	return names
+}
