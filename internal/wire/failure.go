@@ -8,6 +8,7 @@ import (
 	"math"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -34,7 +35,7 @@ var remedies = map[error]string{
 // "quota" alone proves nothing: Gemini uses it for per-minute limits.
 var (
 	saysQuota = regexp.MustCompile(`insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)|` +
-		`"quotaid"\s*:\s*"[^"]*perday|credit balance is too low|specified (api|workspace api) usage limits|spend limit`)
+		`"quotaid"\s*:\s*"[^"]*perday|spend limit`)
 	saysOverflow = regexp.MustCompile(`context_length_exceeded|maximum context length|exceeds the context (window|length)|` +
 		`exceed_context_size_error|exceeds the available context size|prompt is too long|` +
 		`input token count.*exceeds the maximum|longer than the context length|context size has been exceeded|` +
@@ -43,7 +44,7 @@ var (
 		`is too long and exceeds limit|exceed context limit`)
 	// A request that is larger than a whole minute's tokens comes as a rate limit.
 	saysTooLarge   = regexp.MustCompile(`request too large`)
-	saysModeration = regexp.MustCompile(`moderation|flagged`)
+	saysModeration = regexp.MustCompile(`moderation|flagged|guardrail|content.?(policy|filter)`)
 	saysRepetition = regexp.MustCompile(`token repeat limit`)
 	saysAuth       = regexp.MustCompile(`invalid_api_key|api[ _]key[ _](not valid|invalid|expired)|pass a valid api key|` +
 		`invalid authorization header|authentication_error`)
@@ -88,6 +89,8 @@ func Failure(status int, header http.Header, body []byte) *llm.Error {
 		e.Kind, e.Retryable = llm.ErrRateLimit, true
 	case status == 413 || saysOverflow.MatchString(text):
 		e.Kind = llm.ErrContextOverflow
+	case status < 500 && e.Param == "" && isAboutAccount(text):
+		e.Kind = llm.ErrQuota
 	case status == 401 || status == 403 || saysAuth.MatchString(text):
 		e.Kind = llm.ErrAuth
 	case saysNoTools.MatchString(text):
@@ -111,6 +114,27 @@ func Failure(status int, header http.Header, body []byte) *llm.Error {
 	}
 	e.RetryAfter = retryAfter(header, text)
 	return e
+}
+
+// An account's trouble has no status of its own, and each vendor words it otherwise. What the
+// wordings share is a clause with something that an account has, and a state that it is in.
+var (
+	accountPart = regexp.MustCompile(`\b(account|organi[sz]ation|billing|payment|subscription|credits?|balance|funds|` +
+		`budget|quota|spend(ing)?|(key|usage|daily|weekly|monthly) limits?)\b`)
+	accountState = regexp.MustCompile(`\b(exceeded|reached|exhausted|depleted|used (all|up)|out of|insufficient|not enough|` +
+		`too low|negative|overdue|unpaid|arrears|good standing|suspended|disabled|restricted|expired|inactive|not active)\b`)
+	// ofRequest matches what a server quotes from a request, and the budgets that a request sets.
+	ofRequest = regexp.MustCompile(`\B'[^']*'\B|` + "`[^`]*`" + `|\\"[^"]*"|(thinking|reasoning|token).?budget|budget.?tokens`)
+	clauseEnd = regexp.MustCompile(`"|[.;!] `)
+)
+
+// isAboutAccount reports whether a body, in lower case, says that the account cannot be served.
+// It is not for a 429, since rate limits are worded in the same way.
+func isAboutAccount(body string) bool {
+	words := strings.ReplaceAll(ofRequest.ReplaceAllString(body, " "), "_", " ")
+	return slices.ContainsFunc(clauseEnd.Split(words, -1), func(clause string) bool {
+		return accountPart.MatchString(clause) && accountState.MatchString(clause)
+	})
 }
 
 // describe finds the message and code in the shapes that servers use: an object
