@@ -6,8 +6,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-
-	"github.com/reasoning/reasoning/internal/defaults"
 )
 
 // Cache bounds the memory of [WithCache]. The zero value is the default.
@@ -29,11 +27,11 @@ type Cache struct {
 func WithCache(next LLM, limits Cache) LLM {
 	limits.MaxEntries = cmp.Or(limits.MaxEntries, 1024)
 	limits.MaxBytes = cmp.Or(limits.MaxBytes, 64<<20)
-	return &cache{next: next, Cache: limits, entries: map[cacheKey]*list.Element{}}
+	return &cache{middleware: middleware{next}, Cache: limits, entries: map[cacheKey]*list.Element{}}
 }
 
 type cache struct {
-	next LLM
+	middleware
 	Cache
 	hasher Hasher
 
@@ -50,14 +48,6 @@ type cacheEntry struct {
 	resp Response
 	size int
 }
-
-func (c *cache) ModelName() string { return ModelName(c.next) }
-
-func (c *cache) Models(ctx context.Context) ([]string, error) { return Models(ctx, c.next) }
-
-func (c *cache) Thinks(ctx context.Context, model string) bool { return Thinks(ctx, c.next, model) }
-
-func (c *cache) RecordedDefaults() int { return defaults.Of(c.next) }
 
 func (c *cache) Generate(ctx context.Context, req Request) (Response, error) {
 	if req.Label == "" && req.Seed == nil && req.Temperature != nil && *req.Temperature > 0 {

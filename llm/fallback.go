@@ -6,23 +6,19 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
-	"sync/atomic"
 	"time"
-
-	"github.com/reasoning/reasoning/internal/defaults"
 )
 
-// These bound how long a model that has failed is tried last.
-const usualRest, longestRest = 30 * time.Second, 10 * time.Minute
-
 // WithFallback returns an LLM that calls first, and goes on to each of the others after an
-// outage, a rate limit, an empty account or a context overflow. It never does once a part of
-// a reply has reached the caller.
+// outage, a rate limit, an empty or barred account, or a context overflow. It never does once
+// a part of a reply has reached the caller.
 //
-// A model that has failed, other than by an overflow, is tried last for 30 seconds, or for as
-// long as its server asks. Request.Model is for first alone, and Response.Fallback names any
-// other that answers. Each model gets only the Provider payloads that it made.
+// After an outage, a rate limit or an empty account, a model rests: it is tried last for 30
+// seconds, or for as long as its server asks. So does one that hangs until the caller's deadline.
+// Request.Model is for first alone, and Response.Fallback names any other that answers. Each
+// model gets only the Provider payloads that it made.
 //
 // A client makes its own retries before it is given up. For a quick failover, set its
 // Retry.MaxAttempts to 1.
@@ -47,8 +43,6 @@ func (m middleware) Models(ctx context.Context) ([]string, error) { return Model
 
 func (m middleware) Thinks(ctx context.Context, model string) bool { return Thinks(ctx, m.next, model) }
 
-func (m middleware) RecordedDefaults() int { return defaults.Of(m.next) }
-
 type fallback struct {
 	middleware
 	members []*member
@@ -58,8 +52,8 @@ type member struct {
 	LLM
 	// mark is put on its payloads. The first has none, so that a chat which began without a
 	// fallback keeps them.
-	mark       string
-	restsUntil atomic.Int64 // in Unix nanoseconds
+	mark   string
+	health health
 }
 
 func (f *fallback) Generate(ctx context.Context, req Request) (Response, error) {
@@ -68,7 +62,7 @@ func (f *fallback) Generate(ctx context.Context, req Request) (Response, error) 
 	var failures []error
 	members, fresh := f.restingLast()
 	for i, m := range members {
-		resp, err := m.Generate(context.WithValue(ctx, fallbackKey{}, i+1 < fresh), f.requestFor(m, req))
+		resp, err := m.call(ctx, f.requestFor(m, req), i+1 < fresh)
 		spent = spent.Add(resp.Usage)
 		resp.Usage = spent
 		if m.mark != "" {
@@ -78,9 +72,8 @@ func (f *fallback) Generate(ctx context.Context, req Request) (Response, error) 
 		if ctx.Err() != nil {
 			return resp, err
 		}
-		m.restAfter(err)
 		// What one of the others refuses, such as tools, the first may still take.
-		mayBeElsewhere := isOutage(err) || errors.Is(err, ErrContextOverflow) || err != nil && m.mark != ""
+		mayBeElsewhere := isOutage(err) || isForbidden(err) || errors.Is(err, ErrContextOverflow) || err != nil && m.mark != ""
 		if !mayBeElsewhere || *streamed {
 			return resp, err
 		}
@@ -90,6 +83,25 @@ func (f *fallback) Generate(ctx context.Context, req Request) (Response, error) 
 		failures = append(failures, err)
 	}
 	return Response{Usage: spent}, joinFailures(failures)
+}
+
+// call asks the model, and records in its health how that went.
+func (m *member) call(ctx context.Context, req Request, othersAreReady bool) (Response, error) {
+	if othersAreReady {
+		_, restBegins := m.health.status()
+		ctx = context.WithValue(ctx, fallbackKey{}, restBegins)
+	}
+	began := time.Now()
+	lastOutput := began
+	if onDelta := req.OnDelta; onDelta != nil {
+		req.OnDelta = func(d Delta) {
+			lastOutput = time.Now()
+			onDelta(d)
+		}
+	}
+	resp, err := m.Generate(ctx, req)
+	m.health.record(ctx, err, began, lastOutput)
+	return resp, err
 }
 
 // joinFailures keeps only the words of an overflow beside an outage. A caller would shorten
@@ -106,10 +118,11 @@ func joinFailures(failures []error) error {
 
 type fallbackKey struct{}
 
-// hasFallback reports whether a model that is not resting stands ready for a call.
-func hasFallback(ctx context.Context) bool {
-	has, _ := ctx.Value(fallbackKey{}).(bool)
-	return has
+// fallbackOf reports whether another model, which is not resting, stands ready for a call. If so,
+// the channel is closed when the call's present model begins to rest.
+func fallbackOf(ctx context.Context) (restBegins <-chan struct{}, ok bool) {
+	restBegins, ok = ctx.Value(fallbackKey{}).(<-chan struct{})
+	return restBegins, ok
 }
 
 // watchStream returns a flag that is set once a part of req's reply has reached the caller.
@@ -129,29 +142,24 @@ func isOutage(err error) bool {
 		func(kind error) bool { return errors.Is(err, kind) })
 }
 
+// isForbidden reports a key that the server knows and will not serve. Vendors have many words for
+// why, such as a limit, a region or a suspension, and none of those holds for another model.
+func isForbidden(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Status == http.StatusForbidden && errors.Is(e, ErrAuth)
+}
+
 // restingLast returns all the members, and how many of them are not resting.
 func (f *fallback) restingLast() ([]*member, int) {
 	var fresh, resting []*member
-	now := time.Now().UnixNano()
 	for _, m := range f.members {
-		if now < m.restsUntil.Load() {
+		if isResting, _ := m.health.status(); isResting {
 			resting = append(resting, m)
 		} else {
 			fresh = append(fresh, m)
 		}
 	}
 	return append(fresh, resting...), len(fresh)
-}
-
-func (m *member) restAfter(err error) {
-	asked, mayPass := retryable(err)
-	isOfThisRequest := errors.Is(err, ErrUnavailable) && !mayPass // as when the model wrote a broken tool call
-	switch {
-	case err == nil:
-		m.restsUntil.Store(0)
-	case isOutage(err) && !isOfThisRequest:
-		m.restsUntil.Store(time.Now().Add(min(cmp.Or(asked, usualRest), longestRest)).UnixNano())
-	}
 }
 
 // A sealed payload says which of the others made it.
