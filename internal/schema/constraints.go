@@ -27,7 +27,7 @@ func enumOf(t reflect.Type) (values []any, err error) {
 	for i := range values {
 		data, err := json.Marshal(list.Index(i).Addr().Interface())
 		if err == nil {
-			err = json.Unmarshal(data, &values[i])
+			err = Decode(data, &values[i])
 		}
 		if err != nil {
 			return nil, fmt.Errorf("the method Enum of %v: %w", t, err)
@@ -105,7 +105,11 @@ func setEnum(s *jsonschema.Schema, list string) error {
 		if err != nil {
 			return fmt.Errorf("%q is not a number", text)
 		}
-		s.Enum = append(s.Enum, number)
+		if exact := json.Number(text); isLongInteger(exact) {
+			s.Enum = append(s.Enum, exact)
+		} else {
+			s.Enum = append(s.Enum, number)
+		}
 	}
 	if slices.Contains(s.Types, "null") {
 		s.Enum = append(s.Enum, nil)

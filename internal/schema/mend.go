@@ -23,14 +23,14 @@ import (
 // Mend is [Schema.Validate] that first puts right what has one plain meaning, such as "2"
 // for 2. It returns data itself if nothing had to change.
 func (s *Schema) Mend(data []byte) ([]byte, error) {
-	if s.flat.surelyFits(data) {
+	if s.validator().flat.surelyFits(data) {
 		return data, nil
 	}
 	value, ok := parseJSON(data)
 	if !ok {
 		return nil, s.Validate(data)
 	}
-	m := mender{root: s.resolved.Schema()}
+	m := mender{root: s.root()}
 	if value == nil && s.IsObject() {
 		value, m.changed = map[string]any{}, true
 	}

@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -17,19 +18,21 @@ import (
 
 // A Schema is ready to validate. It must not be modified.
 type Schema struct {
-	JSON     json.RawMessage
-	resolved *jsonschema.Resolved
-	refs     *refCheck
-	flat     *flat
+	JSON json.RawMessage
+
+	once     sync.Once
+	compiled *validator // see [Schema.validator]
 }
 
-var (
-	byType sync.Map // derived to *Schema
+// A validator is a schema that has been compiled.
+type validator struct {
+	resolved *jsonschema.Resolved
+	refs     *refCheck // nil if there are no references
+	flat     *flat     // nil if it is not flat
+	divisors []float64
+}
 
-	mu     sync.Mutex
-	byText = map[string]*Schema{}
-	kept   int // bytes in byText
-)
+var byType sync.Map // derived to *Schema
 
 // A derivation is a way to describe a type.
 type derivation uint8
@@ -88,65 +91,104 @@ func describe(t reflect.Type, how derivation) (*jsonschema.Schema, error) {
 	return s, err
 }
 
-// Parse reads a schema. An empty one takes any object.
+// Parse reads a schema. An empty one takes any object. For a text that it has read before, it
+// costs no more than a hash and a copy.
 func Parse(raw json.RawMessage) (*Schema, error) {
 	if len(raw) == 0 {
 		raw = json.RawMessage(`{"type":"object"}`)
 	}
-	mu.Lock()
-	s := byText[string(raw)]
-	mu.Unlock()
+	s, isUsable := seen.get(raw)
 	if s != nil {
 		return s, nil
 	}
-	s, err := parse(raw)
-	if err != nil {
+	s = &Schema{JSON: slices.Clone(raw)}
+	if isUsable {
+		return s, nil
+	}
+	var err error
+	if s.compiled, err = compile(s.JSON); err != nil {
 		return nil, fmt.Errorf("its JSON Schema is not usable: %w", err)
 	}
-	mu.Lock()
-	defer mu.Unlock()
-	if kept += len(raw); len(byText) >= 1000 || kept > 4<<20 {
-		clear(byText)
-		kept = len(raw)
-	}
-	byText[string(raw)] = s
+	seen.put(s)
 	return s, nil
 }
 
-func parse(raw json.RawMessage) (s *Schema, err error) {
+// validator compiles s, if Parse left that until it was needed.
+func (s *Schema) validator() *validator {
+	s.once.Do(func() {
+		if s.compiled == nil {
+			s.compiled, _ = compile(s.JSON) // this text has compiled before
+			seen.put(s)
+		}
+	})
+	return s.compiled
+}
+
+func compile(raw json.RawMessage) (*validator, error) {
 	if len(raw) > maxBytes {
 		return nil, errors.New("it is over 256 KiB; shorten it")
 	}
-	s = &Schema{JSON: slices.Clone(raw), flat: flatOf(raw)}
-	var parsed jsonschema.Schema
-	if s.refs, err = checkRefs(raw); err == nil {
-		err = json.Unmarshal(raw, &parsed)
+	refs, err := checkRefs(raw)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		s.resolved, err = parsed.Resolve(nil)
+	var root jsonschema.Schema
+	if err := json.Unmarshal(raw, &root); err != nil {
+		return nil, err
 	}
-	return s, err
+	root.Schema = nearestDraft(root.Schema)
+	resolved, err := root.Resolve(nil)
+	if err != nil {
+		return nil, err
+	}
+	return &validator{resolved: resolved, refs: refs, flat: flatOf(raw), divisors: divisorsOf(&root)}, nil
 }
 
+// nearestDraft returns the nearer of the two drafts that the validator knows. Under any other
+// "$schema", or another spelling of these, it would refuse every value.
+func nearestDraft(uri string) string {
+	if strings.Contains(uri, "/draft-0") {
+		return "http://json-schema.org/draft-07/schema#"
+	}
+	return "https://json-schema.org/draft/2020-12/schema"
+}
+
+func (s *Schema) root() *jsonschema.Schema { return s.validator().resolved.Schema() }
+
 // IsObject reports whether s describes a JSON object.
-func (s *Schema) IsObject() bool { return s.resolved.Schema().Type == "object" }
+func (s *Schema) IsObject() bool { return s.root().Type == "object" }
 
 var noise = regexp.MustCompile(`validating root: |validating /properties/|<invalid reflect.Value>`)
 
 // Validate checks data. Its error is worded for the model that wrote the data.
 func (s *Schema) Validate(data []byte) error {
-	if s.flat.surelyFits(data) {
+	v := s.validator()
+	if v.flat.surelyFits(data) {
 		return nil
 	}
-	var v any
-	if err := json.Unmarshal(data, &v); err != nil {
+	return v.validate(data)
+}
+
+func (v *validator) validate(data []byte) error {
+	var value any
+	if err := json.Unmarshal(data, &value); err != nil {
 		return fmt.Errorf("not valid JSON: %w", err)
 	}
-	if s.refs != nil && !s.refs.affordable(v, len(data)) {
+	if v.refs != nil && !v.refs.affordable(value, len(data)) {
 		return errors.New("it is nested too deep to check")
 	}
-	if err := s.resolved.Validate(v); err != nil {
-		return errors.New(noise.ReplaceAllString(err.Error(), ""))
+	resolved, err := v.forNumbersIn(value)
+	if err != nil {
+		return err
 	}
-	return nil
+	if err = resolved.Validate(value); err == nil {
+		return nil
+	}
+	// A schema's own numbers are floats, so the value's were too. But as floats, two long IDs
+	// may be equal, which uniqueItems refuses.
+	var exact any
+	if hasLongNumber(data) && Decode(data, &exact) == nil && resolved.Validate(exact) == nil {
+		return nil
+	}
+	return errors.New(noise.ReplaceAllString(err.Error(), ""))
 }

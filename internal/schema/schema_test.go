@@ -15,7 +15,7 @@ const flatSample = `{"type":"object","properties":{"a":{"type":"integer"},"b":{"
 func TestTheUsualArgumentsTakeTheShortWay(t *testing.T) {
 	s, err := Parse(json.RawMessage(flatSample))
 	require.NoError(t, err)
-	assert.True(t, s.flat.surelyFits([]byte(`{ "b": "x\"}", "a": -3, "c": 1.5, "d": false }`)))
+	assert.True(t, s.validator().flat.surelyFits([]byte(`{ "b": "x\"}", "a": -3, "c": 1.5, "d": false }`)))
 	assert.Nil(t, flatOf(json.RawMessage(`{"type":"object","properties":{"a":{"type":"integer","minimum":1}}}`)))
 }
 
@@ -31,8 +31,7 @@ func FuzzValidate(f *testing.F) {
 		if err != nil {
 			return
 		}
-		long := Schema{resolved: s.resolved, refs: s.refs}
-		assert.Equal(t, long.Validate([]byte(data)) == nil, s.Validate([]byte(data)) == nil)
+		assert.Equal(t, s.validator().validate([]byte(data)) == nil, s.Validate([]byte(data)) == nil)
 	})
 }
 

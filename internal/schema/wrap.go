@@ -13,7 +13,7 @@ var localRef = regexp.MustCompile(`"\$ref":\s*"#(/\$defs/|/definitions/)?`)
 // for them, and other references are led to their new place.
 func (s *Schema) Wrap() json.RawMessage {
 	inner, definitions := string(s.JSON), ""
-	if s.refs != nil {
+	if s.validator().refs != nil {
 		inner = localRef.ReplaceAllStringFunc(inner, func(ref string) string {
 			if ref[len(ref)-1] == '#' {
 				return ref + "/properties/answer"
@@ -33,4 +33,4 @@ func (s *Schema) Wrap() json.RawMessage {
 }
 
 // Declares reports whether s has a property of this name.
-func (s *Schema) Declares(name string) bool { return s.resolved.Schema().Properties[name] != nil }
+func (s *Schema) Declares(name string) bool { return s.root().Properties[name] != nil }
