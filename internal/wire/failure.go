@@ -89,7 +89,7 @@ func Failure(status int, header http.Header, body []byte) *llm.Error {
 		e.Kind, e.Retryable = llm.ErrRateLimit, true
 	case status == 413 || saysOverflow.MatchString(text):
 		e.Kind = llm.ErrContextOverflow
-	case status < 500 && e.Param == "" && isAboutAccount(text):
+	case status < 500 && e.Param == "" && isAboutAccount(e.Message, text):
 		e.Kind = llm.ErrQuota
 	case status == 401 || status == 403 || saysAuth.MatchString(text):
 		e.Kind = llm.ErrAuth
@@ -123,17 +123,23 @@ var (
 		`budget|quota|spend(ing)?|(key|usage|daily|weekly|monthly) limits?)\b`)
 	accountState = regexp.MustCompile(`\b(exceeded|reached|exhausted|depleted|used (all|up)|out of|insufficient|not enough|` +
 		`too low|negative|overdue|unpaid|arrears|good standing|suspended|disabled|restricted|expired|inactive|not active)\b`)
-	// ofRequest matches what a server quotes from a request, and the budgets that a request sets.
-	ofRequest = regexp.MustCompile(`\B'[^']*'\B|` + "`[^`]*`" + `|\\"[^"]*"|(thinking|reasoning|token).?budget|budget.?tokens`)
-	clauseEnd = regexp.MustCompile(`"|[.;!] `)
+	// ofRequest matches what a message quotes from a request, and the budgets that a request sets.
+	ofRequest  = regexp.MustCompile(`\B'[^']*'\B|"[^"]*"|` + "`[^`]*`" + `|(thinking|reasoning|token).?budget|budget.?tokens`)
+	clauseEnd  = regexp.MustCompile(`[.;!] `)
+	typeOrCode = regexp.MustCompile(`"(?:type|code)"\s*:\s*"(\w+)"`)
 )
 
-// isAboutAccount reports whether a body, in lower case, says that the account cannot be served.
-// It is not for a 429, since rate limits are worded in the same way.
-func isAboutAccount(body string) bool {
-	words := strings.ReplaceAll(ofRequest.ReplaceAllString(body, " "), "_", " ")
-	return slices.ContainsFunc(clauseEnd.Split(words, -1), func(clause string) bool {
-		return accountPart.MatchString(clause) && accountState.MatchString(clause)
+// isAboutAccount reports whether an error says that the account cannot be served. Of its body, in
+// lower case, only types and codes count, since the rest may repeat the request. It is not for a
+// 429, since rate limits are worded in the same way.
+func isAboutAccount(message, body string) bool {
+	clauses := clauseEnd.Split(ofRequest.ReplaceAllString(strings.ToLower(message), " "), -1)
+	for _, match := range typeOrCode.FindAllStringSubmatch(body, -1) {
+		clauses = append(clauses, match[1])
+	}
+	return slices.ContainsFunc(clauses, func(clause string) bool {
+		words := strings.ReplaceAll(clause, "_", " ")
+		return accountPart.MatchString(words) && accountState.MatchString(words)
 	})
 }
 

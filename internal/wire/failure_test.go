@@ -28,6 +28,7 @@ func TestAnAccountsTroubleIsToldFromARequestsUnderAnyStatus(t *testing.T) {
 		{429, `"message":"Rate limit reached in organization acme. Quota exceeded."`, llm.ErrRateLimit},
 		{401, `"message":"API key expired. See your account."`, llm.ErrAuth},
 		{403, `"message":"Blocked by a guardrail"`, llm.ErrBadRequest},
+		{422, `"detail":[{"msg":"Field required","input":"My account is suspended"}]`, llm.ErrBadRequest},
 		{400, `"message":"thinking_budget is out of range"`, llm.ErrBadRequest},
 		{400, `"message":"thinking.budget_tokens is too low"`, llm.ErrBadRequest},
 		{400, `"message":"Invalid schema for function 'account_suspended'"`, llm.ErrBadRequest},
