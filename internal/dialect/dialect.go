@@ -138,16 +138,19 @@ func Anthropic(schema json.RawMessage) (subset json.RawMessage, ok bool) {
 // describeOthers moves the keywords that a server does not take into the description, where
 // the model still sees them.
 func (o *object) describeOthers(isTaken func(member) bool) {
-	var moved []string
-	*o = slices.DeleteFunc(*o, func(m member) bool {
-		if !isTaken(m) && !strings.HasPrefix(m.name, "$") {
-			moved = append(moved, m.name+": "+string(m.value))
-		}
-		return !isTaken(m)
-	})
-	if moved != nil {
-		var description string
-		_ = json.Unmarshal(o.get("description"), &description) // it may have none
-		o.set("description", encode(strings.TrimSpace(description+" ("+strings.Join(moved, ", ")+")")))
+	others := o.takeAll(func(m member) bool { return !isTaken(m) })
+	o.describe(slices.DeleteFunc(others, func(m member) bool { return strings.HasPrefix(m.name, "$") }))
+}
+
+// describe spells keywords out at the end of the description.
+func (o *object) describe(keywords []member) {
+	if len(keywords) == 0 {
+		return
 	}
+	var spelled []string
+	for _, m := range keywords {
+		spelled = append(spelled, m.name+": "+string(m.value))
+	}
+	description, _ := as[string](o.get("description"))
+	o.set("description", encode(strings.TrimSpace(description+" ("+strings.Join(spelled, ", ")+")")))
 }

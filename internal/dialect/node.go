@@ -48,9 +48,24 @@ func (o object) encode() json.RawMessage {
 	return append(out, '}')
 }
 
+// encode leaves "<" and "&" as they are, since a schema may be shown to the model as text.
 func encode(v any) json.RawMessage {
-	raw, _ := json.Marshal(v) // it is made of strings and of valid JSON
-	return raw
+	var out bytes.Buffer
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	_ = enc.Encode(v) // it is made of strings and of valid JSON
+	return bytes.TrimSpace(out.Bytes())
+}
+
+// as decodes a value, and reports whether it is a T. A null is none.
+func as[T any](raw json.RawMessage) (value T, ok bool) {
+	ok = string(raw) != "null" && json.Unmarshal(raw, &value) == nil
+	return value, ok
+}
+
+func is[T any](raw json.RawMessage) bool {
+	_, ok := as[T](raw)
+	return ok
 }
 
 // get returns nil if there is no such member.
@@ -76,6 +91,20 @@ func (o *object) take(name string) json.RawMessage {
 	value := o.get(name)
 	*o = slices.DeleteFunc(*o, func(m member) bool { return m.name == name })
 	return value
+}
+
+// takeAll removes the members that match, and returns them.
+func (o *object) takeAll(matches func(member) bool) (taken []member) {
+	var kept object
+	for _, m := range *o {
+		if matches(m) {
+			taken = append(taken, m)
+		} else {
+			kept = append(kept, m)
+		}
+	}
+	*o = kept
+	return taken
 }
 
 // types returns those of a schema, whether it has one or a list.

@@ -7,14 +7,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/dialect"
 	"github.com/reasoning/reasoning/internal/schema"
 )
 
@@ -39,12 +40,16 @@ type Server struct {
 }
 
 // Start runs cmd as a server on its standard input and output. Close it when done.
-// A cmd without Env inherits this process's environment, keys included.
+// A cmd whose Env is nil gets [Environ], and so none of this process's keys.
 func Start(ctx context.Context, cmd *exec.Cmd, opts Options) (*Server, error) {
+	if cmd.Env == nil {
+		cmd.Env = Environ()
+	}
 	client := sdk.NewClient(&sdk.Implementation{Name: "reasoning", Version: "1"}, nil)
-	session, err := client.Connect(ctx, &sdk.CommandTransport{Command: cmd}, nil)
+	session, err := client.Connect(ctx, rawTransport{&sdk.CommandTransport{Command: cmd}}, nil)
 	if err != nil {
-		return nil, fmt.Errorf("mcp: %s did not start as an MCP server: %w; check the command, and set cmd.Stderr to see its output", cmd.Path, err)
+		return nil, fmt.Errorf("mcp: %s did not start as an MCP server: %w; check the command and the variables "+
+			"that it needs in cmd.Env, and set cmd.Stderr to see its output", cmd.Path, err)
 	}
 	tools, err := Tools(ctx, session, opts)
 	if err != nil {
@@ -56,78 +61,66 @@ func Start(ctx context.Context, cmd *exec.Cmd, opts Options) (*Server, error) {
 // Close stops the server.
 func (s *Server) Close() error { return s.session.Close() }
 
-var notInName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+var inherited = strings.Fields("PATH HOME USER LOGNAME SHELL TERM LANG LC_ALL TZ TMPDIR TEMP TMP " +
+	"SYSTEMROOT USERPROFILE APPDATA LOCALAPPDATA PATHEXT")
 
-// Tools returns the tools of a session that you have opened, for example over HTTP.
-// Characters that models do not take in a name become underscores.
-func Tools(ctx context.Context, session *sdk.ClientSession, opts Options) ([]reasoning.Tool, error) {
-	var tools []reasoning.Tool
-	var names []string
-	for t, err := range session.Tools(ctx, nil) {
-		if err != nil {
-			return nil, fmt.Errorf("mcp: listing tools: %w", err)
-		}
-		if names = append(names, t.Name); len(opts.Only) > 0 && !slices.Contains(opts.Only, t.Name) {
-			continue
-		}
-		parameters, err := json.Marshal(t.InputSchema)
-		if err == nil {
-			_, err = schema.Parse(parameters)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("mcp: tool %q: %w; leave it out with Options.Only", t.Name, err)
-		}
-		name := notInName.ReplaceAllString(opts.Prefix+t.Name, "_")
-		readOnly := opts.TrustHints && t.Annotations != nil && t.Annotations.ReadOnlyHint
-		tools = append(tools, reasoning.Tool{
-			Name: name[:min(len(name), 64)], Description: t.Description, Parameters: parameters,
-			ReadOnly: readOnly, NeedsApproval: opts.NeedsApproval && !readOnly,
-			Func: func(ctx context.Context, args json.RawMessage) (string, error) {
-				result, err := session.CallTool(ctx, &sdk.CallToolParams{Name: t.Name, Arguments: args})
-				if err != nil {
-					return "", err
-				}
-				return text(result)
-			},
-		})
-	}
-	for _, name := range opts.Only {
-		if !slices.Contains(names, name) {
-			return nil, fmt.Errorf("mcp: the server has no tool %q; it has %q", name, names)
+// Environ returns the variables of this process that any program needs and that hold no key,
+// such as PATH and HOME. To give a server more, add to them:
+//
+//	cmd.Env = append(mcp.Environ(), "GITHUB_TOKEN="+token)
+func Environ() []string {
+	env := []string{} // to a Cmd, nil means all of them
+	for _, name := range inherited {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
 		}
 	}
-	return tools, nil
+	return env
 }
 
-// text returns a result as text. What is not text is named, and not dropped in silence.
-func text(result *sdk.CallToolResult) (string, error) {
-	var parts []string
-	for _, content := range result.Content {
-		part := "[content that is not text]"
-		switch c := content.(type) {
-		case *sdk.TextContent:
-			part = c.Text
-		case *sdk.ResourceLink:
-			part = c.URI
-		case *sdk.EmbeddedResource:
-			if c.Resource != nil && c.Resource.Blob == nil {
-				part = c.Resource.Text
-			}
+// Tools returns the tools of a session that you have opened, for example over HTTP.
+//
+// There the SDK reads results before we do, and rounds the whole numbers above 2^53 in their
+// structured content. The model is told so, unless the result has the same data as text.
+func Tools(ctx context.Context, session *sdk.ClientSession, opts Options) ([]reasoning.Tool, error) {
+	listed, err := listTools(ctx, session)
+	if err != nil {
+		return nil, fmt.Errorf("mcp: listing tools: %w", err)
+	}
+	var own []string
+	for _, t := range listed {
+		own = append(own, t.Name)
+	}
+	for _, name := range opts.Only {
+		if !slices.Contains(own, name) {
+			return nil, fmt.Errorf("mcp: the server has no tool %q; it has %q", name, own)
 		}
-		parts = append(parts, part)
 	}
-	if parts == nil && result.StructuredContent != nil {
-		data, err := json.Marshal(result.StructuredContent)
-		if err != nil {
-			return "", err
+	if len(opts.Only) > 0 {
+		isLeftOut := func(name string) bool { return !slices.Contains(opts.Only, name) }
+		listed = slices.DeleteFunc(listed, func(t listedTool) bool { return isLeftOut(t.Name) })
+		own = slices.DeleteFunc(own, isLeftOut)
+	}
+
+	var tools []reasoning.Tool
+	for i, name := range offeredNames(opts.Prefix, own) {
+		t := listed[i]
+		readOnly := opts.TrustHints && t.Annotations.ReadOnlyHint
+		tool := reasoning.Tool{
+			Name: name, Description: t.Description, Parameters: dialect.Repair(unescaped(t.InputSchema)),
+			ReadOnly: readOnly, NeedsApproval: opts.NeedsApproval && !readOnly,
+			Func: func(ctx context.Context, args json.RawMessage) (string, error) {
+				return callTool(ctx, session, t.Name, args)
+			},
 		}
-		parts = []string{string(data)}
+		if name != plainName(opts.Prefix+t.Name) {
+			tool.Description = strings.TrimSpace(t.Name + ": " + tool.Description)
+		}
+		if _, err := schema.Parse(tool.Parameters); err != nil { // too large, too deep or circular
+			tool.Parameters = json.RawMessage(`{"type":"object","additionalProperties":true}`)
+			tool.Description += "\nThe JSON Schema of its arguments: " + string(unescaped(t.InputSchema))
+		}
+		tools = append(tools, tool)
 	}
-	switch {
-	case result.NeedsInput():
-		return "", errors.New("the tool asks for input from the user, which cannot be given here")
-	case result.IsError:
-		return "", errors.New(strings.Join(parts, "\n"))
-	}
-	return strings.Join(parts, "\n"), nil
+	return tools, nil
 }

@@ -1,0 +1,213 @@
+package mcp
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"mime"
+	"net/http"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/net/html/charset"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/jsontext"
+	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/llm"
+)
+
+// callTool returns the text of a tool's result, and attaches its images.
+func callTool(ctx context.Context, session *sdk.ClientSession, name string, args json.RawMessage) (string, error) {
+	raw, isExact, err := rawResult(ctx, func(ctx context.Context) (any, error) {
+		return session.CallTool(ctx, &sdk.CallToolParams{Name: name, Arguments: args})
+	})
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && isGiven(refusal.Data) {
+		return "", fmt.Errorf("%w: %s", err, unescaped(refusal.Data))
+	}
+	if err != nil {
+		return "", err
+	}
+	var result struct {
+		Content           []json.RawMessage
+		StructuredContent json.RawMessage
+		IsError           bool
+		ResultType        string
+	}
+	err = json.Unmarshal(raw, &result)
+	if result.ResultType == "input_required" {
+		return "", errors.New("the tool asks for input from the user, which cannot be given here")
+	}
+
+	var out output
+	for _, block := range result.Content {
+		out.addBlock(block)
+	}
+	if isGiven(result.StructuredContent) {
+		out.addStructured(result.StructuredContent, isExact)
+	}
+	hasOwnForm := err != nil || result.Content == nil && out.parts == nil && isExact
+	if hasOwnForm { // the tool has run, so it is too late to refuse
+		out = output{parts: []string{string(unescaped(raw))}}
+	}
+
+	reasoning.AttachImages(ctx, out.images...)
+	text := strings.Join(out.parts, "\n")
+	if result.IsError {
+		return "", errors.New(text)
+	}
+	return text, nil
+}
+
+func isGiven(member json.RawMessage) bool { return len(member) > 0 && string(member) != "null" }
+
+// An output is a result as the model gets it.
+type output struct {
+	parts  []string
+	images []llm.Image
+}
+
+func (o *output) add(part string) { o.parts = append(o.parts, part) }
+
+// A payload is what a block of content or an embedded resource holds.
+type payload struct {
+	MIMEType   string
+	Text       *string
+	Data, Blob *string // in base64
+}
+
+// addBlock adds a block of content. A link, or one of a form that we do not know, is added as its JSON.
+func (o *output) addBlock(raw json.RawMessage) {
+	var block struct {
+		payload
+		Type     string
+		Resource *struct {
+			payload
+			URI string
+		}
+	}
+	err := json.Unmarshal(raw, &block)
+	p, heading := block.payload, ""
+	if block.Resource != nil {
+		p, heading = block.Resource.payload, block.Resource.URI
+	}
+	encoded := cmp.Or(p.Data, p.Blob)
+	isKnown := err == nil && slices.Contains([]string{"text", "image", "audio", "resource"}, block.Type)
+	if !isKnown || p.Text == nil && encoded == nil {
+		o.add(string(unescaped(raw)))
+		return
+	}
+	if heading != "" {
+		o.add("[resource " + heading + "]")
+	}
+	if p.Text != nil {
+		o.add(*p.Text)
+	}
+	if encoded != nil {
+		o.addEncoded(*encoded, p.MIMEType)
+	}
+}
+
+// imageTypes are those that every server of a model that sees takes.
+var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
+
+// addEncoded adds bytes as an image or as text, or else says what they were.
+func (o *output) addEncoded(encoded, contentType string) {
+	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n"))
+	if err != nil {
+		o.add("[" + cmp.Or(contentType, "data") + " that is not in base64]\n" + encoded)
+		return
+	}
+	sniffed := http.DetectContentType(data)
+	contentType = cmp.Or(contentType, sniffed)
+	if slices.Contains(imageTypes, sniffed) { // a model's server refuses a JPEG that is called a PNG
+		contentType = sniffed
+	}
+	mediaType, _, _ := mime.ParseMediaType(contentType) // a broken one is neither an image nor text
+	summary := contentType + ", " + plain.Count(len(data), "byte")
+	switch {
+	case slices.Contains(imageTypes, mediaType) && len(data) > 0:
+		o.images = append(o.images, llm.Image{Data: data, MediaType: mediaType})
+		o.add(fmt.Sprintf("[image %d: %s]", len(o.images), summary))
+	case strings.HasPrefix(mediaType, "text/") || strings.HasPrefix(sniffed, "text/") && utf8.Valid(data):
+		o.addText(data, contentType)
+	default:
+		o.add("[" + summary + ", which cannot be shown]")
+	}
+}
+
+// addText decodes text by its byte order mark or its charset, and says so if it has to guess.
+func (o *output) addText(data []byte, contentType string) {
+	encoding, name, isCertain := charset.DetermineEncoding(data, contentType)
+	if isCertain || !utf8.Valid(data) {
+		if name != "utf-8" {
+			data, _ = encoding.NewDecoder().Bytes(data) // it replaces what it cannot read
+		}
+		if !isCertain {
+			o.add("[text in an unknown encoding, read as " + name + "]")
+		}
+	}
+	o.add(strings.TrimPrefix(string(data), "\uFEFF"))
+}
+
+// longNumber matches a number in JSON that a float64 may have rounded.
+var longNumber = regexp.MustCompile(`(^|[\[,:])-?(\d{16,}|\d(\.\d+)?e\+)`)
+
+// addStructured adds structured content, unless the text has the same JSON, as the protocol advises.
+func (o *output) addStructured(raw json.RawMessage, isExact bool) {
+	structured := string(unescaped(raw))
+	canonical := jsontext.Canonical(structured)
+	var rounded any
+	_ = json.Unmarshal(raw, &rounded) // it is needed only where the SDK has decoded it so
+	isSame := func(text string) bool {
+		if !json.Valid([]byte(text)) {
+			return false
+		}
+		if isExact {
+			return jsontext.Canonical(text) == canonical
+		}
+		var value any
+		return json.Unmarshal([]byte(text), &value) == nil && reflect.DeepEqual(value, rounded)
+	}
+	if slices.ContainsFunc(o.parts, isSame) {
+		return
+	}
+	o.add(structured)
+	if !isExact && longNumber.MatchString(structured) {
+		o.add("[numbers of over 15 digits in this JSON may have been rounded, so do not use one as an ID]")
+	}
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// unescaped returns JSON on one line, with "&" and "é" where its encoder wrote \u0026 and \u00e9.
+// A model reads and copies those badly. Numbers and the order of members stay as they are.
+func unescaped(raw json.RawMessage) json.RawMessage {
+	var compact bytes.Buffer
+	if json.Compact(&compact, raw) != nil {
+		return raw
+	}
+	if !bytes.Contains(raw, []byte(`\u`)) {
+		return compact.Bytes()
+	}
+	return jsonString.ReplaceAllFunc(compact.Bytes(), func(quoted []byte) []byte {
+		var text string
+		if json.Unmarshal(quoted, &text) != nil || strings.ContainsRune(text, utf8.RuneError) {
+			return quoted // half of a surrogate pair has no other form
+		}
+		var out bytes.Buffer
+		enc := json.NewEncoder(&out)
+		enc.SetEscapeHTML(false)
+		_ = enc.Encode(text) // it writes a string to memory
+		return bytes.TrimSpace(out.Bytes())
+	})
+}
