@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -127,24 +126,18 @@ func (b *toolbox) make(ctx context.Context, name string) ([]reasoning.Tool, erro
 	return []reasoning.Tool{tool}, nil
 }
 
-// inherited are the variables that an MCP server gets unasked, none of which holds a key.
-var inherited = strings.Fields("PATH HOME USER LOGNAME SHELL TERM LANG LC_ALL TZ TMPDIR TEMP TMP SYSTEMROOT USERPROFILE APPDATA LOCALAPPDATA PATHEXT")
-
 func (b *toolbox) start(ctx context.Context, name string, t Tool) ([]reasoning.Tool, error) {
 	cmd := exec.Command(t.Command[0], t.Command[1:]...)
-	cmd.Stderr, cmd.Env = b.add.Stderr, []string{}
-	for _, variable := range inherited {
-		if value, ok := os.LookupEnv(variable); ok {
-			cmd.Env = append(cmd.Env, variable+"="+value)
-		}
-	}
+	cmd.Stderr, cmd.Env = b.add.Stderr, mcp.Environ()
 	for variable, value := range t.Env {
 		cmd.Env = append(cmd.Env, variable+"="+os.ExpandEnv(value))
 	}
 	detach(cmd)
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	server, err := mcp.Start(ctx, cmd, mcp.Options{Prefix: t.Prefix, Only: t.Only, TrustHints: true, NeedsApproval: t.NeedsApproval == nil || *t.NeedsApproval})
+	// That a tool is read-only is the server's own word, which counts only if the user trusts the server.
+	isTrusted := t.NeedsApproval != nil && !*t.NeedsApproval
+	server, err := mcp.Start(ctx, cmd, mcp.Options{Prefix: t.Prefix, Only: t.Only, TrustHints: isTrusted, NeedsApproval: !isTrusted})
 	if err != nil {
 		return nil, fmt.Errorf("tool %s: %w", name, err)
 	}
