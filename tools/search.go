@@ -50,7 +50,8 @@ func (cfg SearchConfig) search(ctx context.Context, in query) (string, error) {
 	}
 	var b strings.Builder
 	for i, r := range reply.Results[:min(len(reply.Results), max(1, cmp.Or(cfg.MaxResults, 5)))] {
-		fmt.Fprintf(&b, "%d. %s\n%s\n", i+1, plain.Line(r.Title+" "+r.URL, 400), plain.Line(r.Content, 400))
+		heading := strings.TrimSpace(plain.Line(r.Title, 400) + " " + plain.Text(r.URL)) // a cut address leads nowhere
+		fmt.Fprintf(&b, "%d. %s\n%s\n", i+1, heading, plain.Line(r.Content, 400))
 	}
 	return strings.TrimSpace(b.String()), nil
 }

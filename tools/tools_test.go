@@ -80,6 +80,9 @@ func TestSearch(t *testing.T) {
 	assert.Equal(t, "/search?format=json&q=q", srv.Requests()[0].URL.String())
 	assert.NotContains(t, srv.Requests()[0].Header.Get("User-Agent"), "Go-http-client")
 
+	long := "http://example.com/" + strings.Repeat("a", 500)
+	assert.Contains(t, use(t, Search(SearchConfig{BaseURL: wiretest.Start(t, reply{Body: `{"results":[{"url":"` + long + `"}]}`}).URL}), "q"), long)
+
 	for want, r := range map[string]reply{
 		"settings.yml": {Status: 403}, "nothing was found": {Body: `{"results":[]}`}, "302": {Status: 302, Header: map[string]string{"Location": srv.URL}},
 		"timeout": {Body: `{"results":[],"unresponsive_engines":[["bing","timeout"]]}`},
