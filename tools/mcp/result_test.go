@@ -84,7 +84,7 @@ func TestTheUsersOwnSessionRoundsNoNumberInSilence(t *testing.T) {
 
 	const id = `{"id":1290384756102938475}`
 	withText := returning(fmt.Sprintf(`{"content":[{"type":"text","text":%q}],"structuredContent":%s}`, id, id))
-	assert.Equal(t, id, shownAfter(t, withText.connect(t), "get", "{}")[0].Content) //nolint:testifylint // JSONEq rounds
+	assert.Equal(t, id, shownAfter(t, withText.connect(t), "get", "{}")[0].Content)
 }
 
 func TestCallsAtOnceGetTheirOwnResults(t *testing.T) {
