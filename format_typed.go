@@ -22,7 +22,6 @@ type typedFormat struct {
 	// hasAnswer is set if the value itself has a member "answer", like its wrapper.
 	hasAnswer bool
 	err       error
-	released  Format // zero if it is the same
 }
 
 func newTypedFormat(s *schema.Schema, check func(json.RawMessage) (string, error)) Format {
@@ -37,11 +36,6 @@ func brokenFormat(err error) Format {
 	return Format{spec: &answer.Spec{Kind: answer.Custom}, typed: &typedFormat{err: err}}
 }
 
-// A fitter holds a value to a schema, and returns it as it is to be read.
-type fitter func(*schema.Schema, []byte) ([]byte, error)
-
-func fitExactly(s *schema.Schema, value []byte) ([]byte, error) { return value, s.Validate(value) }
-
 // FormatForSchema returns a Format whose answer is JSON that fits a JSON Schema. If the
 // schema is broken, the task that has the Format fails and says why.
 func FormatForSchema(raw json.RawMessage) Format {
@@ -49,14 +43,12 @@ func FormatForSchema(raw json.RawMessage) Format {
 	if err != nil {
 		return brokenFormat(fmt.Errorf("reasoning: the format's schema: %w", err))
 	}
-	f := newTypedFormat(s, checkUntyped(s, (*schema.Schema).Mend))
-	f.typed.released = newTypedFormat(s, checkUntyped(s, fitExactly))
-	return f
+	return newTypedFormat(s, checkUntyped(s))
 }
 
-func checkUntyped(s *schema.Schema, fit fitter) func(json.RawMessage) (string, error) {
+func checkUntyped(s *schema.Schema) func(json.RawMessage) (string, error) {
 	return func(raw json.RawMessage) (string, error) {
-		raw, err := fit(s, raw)
+		raw, err := s.Mend(raw)
 		if err != nil {
 			return "", err
 		}
@@ -74,17 +66,14 @@ func FormatFor[T any]() Format {
 		return brokenFormat(fmt.Errorf(
 			"reasoning: SolveAs cannot describe %T: %w; use a type that encoding/json reads", *new(T), err))
 	}
-	f := newTypedFormat(s, checkTyped[T](s, (*schema.Schema).Mend))
+	f := newTypedFormat(s, checkTyped[T](s))
 	f.typed.schema = strict.Wrap()
-	if old, err := schema.ReleasedFor[T](); err == nil {
-		f.typed.released = newTypedFormat(old, checkTyped[T](old, fitExactly))
-	}
 	return f
 }
 
-func checkTyped[T any](s *schema.Schema, fit fitter) func(json.RawMessage) (string, error) {
+func checkTyped[T any](s *schema.Schema) func(json.RawMessage) (string, error) {
 	return func(raw json.RawMessage) (string, error) {
-		raw, err := fit(s, raw)
+		raw, err := s.Mend(raw)
 		if err != nil {
 			return "", err
 		}
@@ -101,14 +90,6 @@ func checkTyped[T any](s *schema.Schema, fit fitter) func(json.RawMessage) (stri
 		err = enc.Encode(&value)
 		return string(bytes.TrimSpace(out.Bytes())), err
 	}
-}
-
-// asReleased returns f as version 1 of the defaults asks for it and reads it.
-func (f Format) asReleased() Format {
-	if f.typed == nil || f.typed.released.IsZero() {
-		return f
-	}
-	return f.typed.released
 }
 
 // validateValue calls the value's method Validate, if it has one.

@@ -34,38 +34,26 @@ type validator struct {
 
 var byType sync.Map // derived to *Schema
 
-// A derivation is a way to describe a type.
-type derivation uint8
-
-const (
-	full derivation = iota
-	strict
-	released
-)
-
 type derived struct {
-	t   reflect.Type
-	how derivation
+	t        reflect.Type
+	isStrict bool
 }
 
 // For returns the schema of T, with properties in the order of its fields.
-func For[T any]() (*Schema, error) { return forType(reflect.TypeFor[T](), full) }
+func For[T any]() (*Schema, error) { return forType(reflect.TypeFor[T](), false) }
 
 // StrictFor is [For] with every field required, and those that are optional allowed to be null.
 // Servers enforce no other schema.
-func StrictFor[T any]() (*Schema, error) { return forType(reflect.TypeFor[T](), strict) }
+func StrictFor[T any]() (*Schema, error) { return forType(reflect.TypeFor[T](), true) }
 
-// ReleasedFor returns the schema that T has in version 1 of the defaults.
-func ReleasedFor[T any]() (*Schema, error) { return forType(reflect.TypeFor[T](), released) }
-
-func forType(t reflect.Type, how derivation) (*Schema, error) {
+func forType(t reflect.Type, isStrict bool) (*Schema, error) {
 	for t.Kind() == reflect.Pointer && t.Name() == "" {
 		t = t.Elem()
 	}
-	if s, ok := byType.Load(derived{t, how}); ok {
+	if s, ok := byType.Load(derived{t, isStrict}); ok {
 		return s.(*Schema), nil
 	}
-	described, err := describe(t, how)
+	described, err := derive(t, isStrict)
 	if err != nil {
 		return nil, err
 	}
@@ -75,18 +63,7 @@ func forType(t reflect.Type, how derivation) (*Schema, error) {
 	}
 	s, err := Parse(raw)
 	if err == nil {
-		byType.Store(derived{t, how}, s)
-	}
-	return s, err
-}
-
-func describe(t reflect.Type, how derivation) (*jsonschema.Schema, error) {
-	if how != released {
-		return derive(t, how == strict)
-	}
-	s, err := jsonschema.ForType(t, nil)
-	if err == nil && s.Type == "object" && s.Properties == nil && t.Kind() == reflect.Struct {
-		s.Properties = map[string]*jsonschema.Schema{} // servers want the member
+		byType.Store(derived{t, isStrict}, s)
 	}
 	return s, err
 }
