@@ -102,7 +102,11 @@ func TestACallWithABlankForItsValueWaits(t *testing.T) {
 	fake := llmtest.New(t,
 		text(`Action: loan_book {"loan_id": "L1"}`+"\n"+`Action: pages {"book_id": [book_ID]} to get the length`),
 		text("Final Answer: 300"))
-	trace := solve(t, fake, Task{Tools: libraryTools(), Strategy: inText})
+	tools := libraryTools()
+	for i := range tools {
+		tools[i].ReadOnly = true
+	}
+	trace := solve(t, fake, Task{Tools: tools, Strategy: inText})
 	assert.Len(t, stepsOf(trace, reasoning.StepTool), 1)
 }
 

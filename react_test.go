@@ -57,7 +57,9 @@ func TestCallsWrittenAsText(t *testing.T) {
 		for _, strategy := range []ReAct{inText, {}} {
 			var asked []string
 			fake := llmtest.New(t, text(reply), answer("4"))
-			assert.Equal(t, "4", solve(t, fake, tooled(strategy, stock(&asked))).Answer, reply)
+			tool := stock(&asked)
+			tool.ReadOnly = strings.HasPrefix(reply, "Checking.") // among other words, no other runs
+			assert.Equal(t, "4", solve(t, fake, tooled(strategy, tool)).Answer, reply)
 			if assert.Equal(t, []string{"nut"}, asked, reply) {
 				sent, _ := json.Marshal(fake.Requests()[1].Messages)
 				assert.NotContains(t, string(sent), "9", "what it made up is dropped")

@@ -260,11 +260,11 @@ func sideEffectScenes() []scene {
 		return "paid", nil
 	}}
 	pay := llmtest.Call("pay", nil)
-	// resumed has an earlier run make the given call, and break off.
-	resumed := func(call llmtest.Reply) func(*Engine, *Task) {
+	// resumed has an earlier run make the given calls, and break off.
+	resumed := func(calls ...llmtest.Reply) func(*Engine, *Task) {
 		return func(e *Engine, task *Task) {
 			earlier := *e
-			earlier.LLM = script(call, llmtest.Fail(llm.ErrQuota))
+			earlier.LLM = script(append(calls, llmtest.Fail(llm.ErrQuota))...)
 			task.Resume, _ = earlier.Solve(context.Background(), *task)
 			task.Instructions = "A new prompt."
 		}
@@ -276,8 +276,10 @@ func sideEffectScenes() []scene {
 				return reasoning.DecisionDeny, nil
 			}
 		}},
-		{name: "other words", task: tooled(nil, stock(nil)), model: script(llmtest.Call("stock", item{"bolt"}), nut, text("4")), prepare: resumed(nut)},
-		{name: "other words in doubt", task: tooled(nil, slow), model: script(llmtest.Call("pay", item{"nut"}), text("4")), prepare: resumed(pay)},
+		{name: "resumed", task: tooled(nil, stock(nil)), model: script(nut, text("4")), prepare: resumed(nut)},
+		{name: "resumed past a repeat", task: tooled(nil, stock(nil)), model: script(text("4")), prepare: resumed(nut, nut.Call("stock", item{"bolt"}))},
+		{name: "a call among words", task: tooled(nil, stock(nil)), model: script(text("Let me look. stock(item='nut')"), nut, text("4"))},
+		{name: "images", task: tooled(nil, camera()), model: script(llmtest.Call("camera", nil), llmtest.Fail(llm.ErrUnsupported), text("4"))},
 	}
 }
 

@@ -183,7 +183,7 @@ func TestAResumedRunDoesNotRepeatALaterRoundsSideEffect(t *testing.T) {
 	fake := llmtest.New(t, text(`{"todo": []}`), answer("85"))
 	solve(t, fake, task)
 	assert.EqualValues(t, 1, charges.Load())
-	assert.Contains(t, prompt(fake, 0), "another step has already called it")
+	assert.Contains(t, prompt(fake, 0), "try again → done")
 }
 
 func TestABranchThatFailedHasItsOwnSideEffectOnResuming(t *testing.T) {

@@ -192,3 +192,53 @@ func TestThePolicyCanBeReplacedOrTurnedOff(t *testing.T) {
 		assert.ErrorIs(t, err, llm.ErrContextOverflow)
 	}
 }
+
+func TestNotesThatAreNoneLeaveTheHistory(t *testing.T) {
+	for _, notes := range []llmtest.Reply{
+		text("They talked of").Finish(llm.FinishLength), text("No.").Finish(llm.FinishFiltered), text(""),
+		text("I'm sorry, but I can't assist with that request."), text("I don't know."),
+	} {
+		engine := &Engine{LLM: llmtest.New(t, notes, answer("85")), Memory: reasoning.Memory{MaxTokens: 300}}
+		trace, err := engine.Solve(t.Context(), Task{Question: eggs, History: chatOf(30)})
+		require.NoError(t, err)
+		assert.Equal(t, chatOf(30), trace.Messages[:len(trace.Messages)-2])
+	}
+}
+
+func TestNotesMaySayWhatTheUserCannotDo(t *testing.T) {
+	history := slices.Concat([]llm.Message{llm.User("I cannot eat gluten."), llm.Assistant("Noted.")}, chatOf(20))
+	engine := &Engine{LLM: llmtest.New(t, text("The user cannot eat gluten."), answer("85")), Memory: reasoning.Memory{MaxTokens: 300}}
+	trace, err := engine.Solve(t.Context(), Task{Question: eggs, History: history})
+	require.NoError(t, err)
+	assert.Contains(t, trace.Messages[0].Content, "The user cannot eat gluten.")
+}
+
+func TestAllOfALongMessageIsReadThoughItTakesSeveralTurns(t *testing.T) {
+	filler := strings.Repeat("Und größer. ", 1500)
+	history := slices.Concat([]llm.Message{llm.User(filler + "The secret 12. " + filler), llm.Assistant("Noted.")}, chatOf(200))
+	model := &smallModel{room: 6000}
+	engine := &Engine{LLM: model, Budget: Budget{MaxCalls: 4}, Memory: reasoning.Memory{MaxTokens: 1000}}
+	for turn := 0; ; turn++ {
+		require.Less(t, turn, 10, "it makes no progress")
+		trace, err := engine.Solve(t.Context(), Task{Question: eggs, History: history})
+		history = trace.Messages
+		if err == nil {
+			break
+		}
+	}
+	assert.Contains(t, history[0].Content, "secret 12")
+	assert.Less(t, model.summaries.Load(), int64(24), "nothing is read twice")
+}
+
+func TestARejectedReplyStaysOutOfTheChat(t *testing.T) {
+	for name, task := range map[string]Task{
+		"Verify":        {Verify: is("86")},
+		"a citation":    {Passages: handbook},
+		"MinConfidence": {MinConfidence: 0.9},
+	} {
+		task.Strategy, task.History = reasoning.Bare{}, chatOf(1)
+		trace, err := try(t, script().Always("*", text("It is 85 [faq-9].")), task)
+		require.Error(t, err, name)
+		assert.Equal(t, chatOf(1), trace.Messages, name)
+	}
+}

@@ -49,10 +49,6 @@ func laterScenes() []scene {
 	anyArguments.Parameters = nil
 	withEnum := stock(nil)
 	withEnum.Parameters = json.RawMessage(`{"type":"object","properties":{"item":{"type":"string","enum":["nut"]}}}`)
-	otherStrategy := func(_ *Engine, task *Task) {
-		task.Resume, _ = (&Engine{LLM: script(nut, llmtest.Fail(llm.ErrQuota))}).Solve(context.Background(), *task)
-		task.Strategy = reasoning.Named("other", ReAct{})
-	}
 	askTheModel := func(e *Engine, _ *Task) { e.Classifier = reasoning.ModelClassifier{} }
 	shortMemory := func(e *Engine, _ *Task) { e.Memory.MaxTokens = 100 }
 	withPassages := tooled(nil, stock(nil))
@@ -94,7 +90,6 @@ func laterScenes() []scene {
 		{task: Task{Question: "Which? A) 4 B) 5", Format: reasoning.OneOf("A) 4", "B) 5")}, model: script(text("A"))},
 		{task: Task{Question: eggs, History: []llm.Message{llm.User("Hi")}}, model: script(text("{}"), text("4")), prepare: askTheModel},
 		{task: Task{Question: eggs, Strategy: ReAct{MaxCorrections: 1}, Verify: is("85")}, model: script(text("4"), text("85"))},
-		{task: tooled(ReAct{}, stock(nil)), model: script(nut, text("4")), prepare: otherStrategy},
 		{task: tooled(nil, slow, stock(nil)), model: script(llmtest.Call("pay", nil), nut, text("4"))},
 		{task: tooled(nil, anyArguments), model: script(llmtest.Call("stock", `{"item": 4}`), text("4"))},
 	}

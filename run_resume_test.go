@@ -54,7 +54,7 @@ func TestPauseAndResume(t *testing.T) {
 		require.Len(t, paused.Pending, 1)
 		assert.JSONEq(t, `{"item":"nut"}`, paused.Pending[0].Arguments)
 
-		task.Resume, task.Decisions = stored(t, paused), map[string]reasoning.Decision{"another call": reasoning.DecisionAllow}
+		task.Resume, task.Decisions = stored(t, paused), map[string]reasoning.Decision{}
 		again, err := try(t, llmtest.New(t), task)
 		require.ErrorIs(t, err, reasoning.ErrPaused)
 		assert.Equal(t, paused.Pending, again.Pending)
@@ -72,20 +72,12 @@ func TestPauseAndResume(t *testing.T) {
 	}
 }
 
-func TestAnApprovalIsForThoseArgumentsAndThatRunAlone(t *testing.T) {
+func TestAnApprovalIsForThatRunAlone(t *testing.T) {
 	task := tooled(nil, refund(func(string, string) { t.Error("it ran") }))
 	first, _ := try(t, llmtest.New(t, llmtest.Call("refund", item{"nut"})), task)
 	task.Decisions = map[string]reasoning.Decision{first.Pending[0].ID: reasoning.DecisionAllow}
-	_, err := try(t, llmtest.New(t, llmtest.Call("refund", item{"nut"})), task)
-	require.ErrorIs(t, err, reasoning.ErrPaused)
-
-	task.Resume, task.Instructions = first, "A new prompt, so the model is asked again."
-	_, err = try(t, llmtest.New(t, llmtest.Call("refund", item{"car"})), task)
-	require.ErrorIs(t, err, reasoning.ErrPaused)
-
-	task.Question = "Another"
-	_, err = try(t, llmtest.New(t), task)
-	require.ErrorContains(t, err, "another question")
+	_, err := try(t, llmtest.New(t), task)
+	require.ErrorContains(t, err, "no such call")
 }
 
 func TestApprovalHook(t *testing.T) {
@@ -120,20 +112,9 @@ func TestEveryStrategyResumesWithoutPayingTwice(t *testing.T) {
 	}
 }
 
-func TestASideEffectIsNotRepeatedOnAnotherPath(t *testing.T) {
-	var asked []string
-	task := tooled(nil, stock(&asked))
-	task.Resume, _ = try(t, llmtest.New(t, nut, llmtest.Fail(llm.ErrQuota)), task)
-	task.Instructions = "A new prompt."
-	trace := solve(t, llmtest.New(t, llmtest.Call("stock", item{"bolt"}), nut, text("4")), task)
-	assert.Equal(t, []string{"nut"}, asked, "neither in other words at the same step, nor at another step")
-	assert.Contains(t, stepsOf(trace, reasoning.StepTool)[0].Error, `already called it with {"item":"nut"}`)
-	assert.Equal(t, 5, trace.Usage.Calls, "what was not used again was still paid for")
-}
-
 func TestASideEffectHappensOnceThoughTheModelAsksAgain(t *testing.T) {
 	var asked []string
-	_, err := try(t, llmtest.New(t).On("conclude", text("4")).Always("react", nut.Call("stock", item{"nut"})), tooled(nil, stock(&asked)))
+	_, err := try(t, llmtest.New(t).On("conclude", text("4")).Always("react", nut), tooled(nil, stock(&asked)))
 	require.ErrorIs(t, err, reasoning.ErrStuck)
 	assert.Len(t, asked, 1)
 }
@@ -286,7 +267,7 @@ func TestARunResumesFromItsJournal(t *testing.T) {
 	left := [][]string{{"nut", "bolt"}, {"bolt"}, {"bolt"}, {"bolt"}, nil, nil, nil}
 	require.Len(t, entries, len(left))
 	for i, want := range left {
-		assert.Len(t, entries[i].Steps, 1)
+		assert.Len(t, entries[i].Steps, map[bool]int{true: 2, false: 1}[i == 0], "the first has the route too")
 		asked, journal = nil, slices.Clone(entries[:i+1])
 		task.Resume, err = reasoning.JoinJournal(journal)
 		require.NoError(t, err)

@@ -16,7 +16,8 @@ import (
 
 func TestAllTheCallsOfAReplyRun(t *testing.T) {
 	for _, reply := range []string{
-		"I will look.\n[stock(item=\"nut\"), stock('bolt')]",
+		"[stock(item=\"nut\"), stock('bolt')]",
+		"stock\n{\"item\": \"nut\"}\nstock\n{\"item\": \"bolt\"}",
 		`[{"name":"stock","arguments":{"item":"nut"}},{"name":"stock","arguments":{"item":"bolt"}}]`,
 		"Thought: both.\nAction: stock[nut]\nAction: stock {\"item\": \"bolt\"}",
 		"<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>commentary to=functions.stock<|message|>" +

@@ -70,7 +70,8 @@ func pausedSamples(inner *Engine) []pausedSample {
 		{name: "native", model: script(mailAnn, refundLamp)},
 		{name: "one-reply", model: script(refundLamp.Call("mail", item{"ann"}))},
 		{name: "text", model: script(llmtest.Fail(llm.ErrToolsUnsupported), text("Thought: Hm."),
-			text("Thought: First the mail.\nAction: mail[ann]"), text(`I will refund it now. {"name": "refund", "arguments": {"item": "lamp"}}`))},
+			text("Thought: First the mail.\nAction: mail[ann]"), text(`I will refund it now. {"name": "refund", "arguments": {"item": "lamp"}}`),
+			text("Action: refund[lamp]"))}, // which that commit did not ask for
 		{name: "supervisor", strategy: team, model: script().On("plan", todo("ann:mail", "bob:refund")).
 			On("task[0]", mailAnn, text("Mailed.")).On("task[1]", refundLamp)},
 		{name: "engines", strategy: inEngines, model: script(mailAnn, text("Mailed."), refundLamp)},
