@@ -24,6 +24,9 @@ type Confidence struct {
 	// right. Raw is what it was before.
 	Calibrated bool    `json:"calibrated,omitempty"`
 	Raw        float64 `json:"raw,omitempty"`
+	// Stale reports that the calibration or the threshold was measured with other prompts.
+	// It has been applied, but Value is no known chance, and no error rate is guaranteed.
+	Stale bool `json:"stale,omitempty"`
 }
 
 // A Basis is a kind of evidence.
@@ -53,6 +56,9 @@ func (c Confidence) String() string {
 	if c.Basis == BasisNone {
 		return "unknown"
 	}
+	if c.Stale {
+		return fmt.Sprintf("%.2f from %s, by a measurement with other prompts: measure again", c.Value, c.Basis)
+	}
 	if c.Calibrated {
 		return fmt.Sprintf("%.2f from %s, calibrated", c.Value, c.Basis)
 	}
@@ -60,10 +66,15 @@ func (c Confidence) String() string {
 }
 
 func (c Confidence) raw() float64 {
-	if c.Calibrated {
+	if c.Calibrated || c.Stale {
 		return c.Raw
 	}
 	return c.Value
+}
+
+// markedStale returns c without its claim to be calibrated.
+func (c Confidence) markedStale() Confidence {
+	return Confidence{Value: c.Value, Basis: c.Basis, Raw: c.raw(), Stale: true}.checked()
 }
 
 // meets returns an [ErrUnsure] unless c is evidence of at least least.

@@ -18,7 +18,13 @@ type Graded struct {
 // A Calibration turns raw confidence into the chance of being right, with a curve
 // for each [Basis]. It holds only for the model, the strategy and the kind of
 // question that it was fitted on. Set it as Engine.Calibration.
+//
+// One that has only Conditions changes no value, and ties the Engine's MinConfidence to them.
 type Calibration struct {
+	// Conditions are those of the runs that it was fitted on. An Engine refuses to use it
+	// with another model, and with other prompts marks each [Confidence] Stale.
+	Conditions Conditions
+
 	curves map[Basis][]isotonic.Point
 }
 
@@ -38,7 +44,7 @@ func FitCalibration(outcomes []Graded) (*Calibration, error) {
 			byBasis[c.Basis] = append(byBasis[c.Basis], p)
 		}
 	}
-	c := &Calibration{map[Basis][]isotonic.Point{}}
+	c := &Calibration{curves: map[Basis][]isotonic.Point{}}
 	for basis, points := range byBasis {
 		if len(points) >= minOutcomes {
 			c.curves[basis] = isotonic.Fit(points)
@@ -65,10 +71,19 @@ func (c *Calibration) Apply(conf Confidence) Confidence {
 	}
 }
 
+// conditionsFor returns those that a run with the given threshold is held to.
+func (c *Calibration) conditionsFor(minConfidence float64) Conditions {
+	if c == nil || len(c.curves) == 0 && minConfidence <= 0 {
+		return Conditions{}
+	}
+	return c.Conditions
+}
+
 type calibrationFile struct {
-	Format  string                     `json:"format"`
-	Version int                        `json:"version"`
-	Curves  map[Basis][]isotonic.Point `json:"curves"`
+	Format     string                     `json:"format"`
+	Version    int                        `json:"version"`
+	Conditions Conditions                 `json:"measured_with,omitzero"`
+	Curves     map[Basis][]isotonic.Point `json:"curves"`
 }
 
 const (
@@ -78,7 +93,12 @@ const (
 
 // MarshalJSON writes c in a versioned format.
 func (c Calibration) MarshalJSON() ([]byte, error) {
-	return json.Marshal(calibrationFile{Format: calibrationFormat, Version: calibrationVersion, Curves: c.curves})
+	return json.Marshal(calibrationFile{
+		Format:     calibrationFormat,
+		Version:    calibrationVersion,
+		Conditions: c.Conditions,
+		Curves:     c.curves,
+	})
 }
 
 // UnmarshalJSON reads a calibration of this release or an earlier one.
@@ -87,7 +107,7 @@ func (c *Calibration) UnmarshalJSON(data []byte) error {
 	if err := stored.Decode(data, calibrationFormat, calibrationVersion, &f); err != nil {
 		return fmt.Errorf("reasoning: %w", err)
 	}
-	if len(f.Curves) == 0 {
+	if len(f.Curves) == 0 && f.Conditions.Model+f.Conditions.Prompts == "" {
 		return errors.New("reasoning: the calibration has no curves; fit it again")
 	}
 	for basis, curve := range f.Curves {
@@ -96,7 +116,7 @@ func (c *Calibration) UnmarshalJSON(data []byte) error {
 				"fit it again", basis)
 		}
 	}
-	c.curves = f.Curves
+	c.curves, c.Conditions = f.Curves, f.Conditions
 	return nil
 }
 

@@ -175,6 +175,8 @@ func (e *Engine) runSettings() runSettings {
 		onEvent:        e.OnEvent,
 		observer:       e.Observer,
 		logger:         e.Logger,
+
+		checkConditions: e.checkConditions,
 	}
 }
 

@@ -15,21 +15,53 @@ import (
 // solveOutermost solves the Engine's task. If the calls run out before there is
 // an answer, it spends the one that was kept back on getting one.
 func (r *Run) solveOutermost(ctx context.Context, task Task) (Result, error) {
+	measured := r.session.calibration.conditionsFor(task.MinConfidence)
+	otherPrompts, err := r.session.checkConditions(measured, &task)
+	if err != nil {
+		return Result{Stop: StopError}, err
+	}
 	r.openChat(ctx)
 	run := *r
 	result, err := run.dispatch(ctx, nil, &task)
 	r.class = run.class
-	result.Confidence = r.session.calibration.Apply(result.Confidence)
-	if err == nil {
-		err = result.Confidence.meets(task.MinConfidence)
-		if err != nil {
-			result.Stop = StopUnsure
-		}
+	var unsure error
+	result.Confidence, unsure = r.calibrate(result.Confidence, task.MinConfidence, measured)
+	if otherPrompts {
+		result.Confidence = result.Confidence.markedStale()
+		r.Notef("the prompts have changed since the calibration or threshold was measured; measure again")
+	}
+	if err == nil && unsure != nil {
+		result.Stop, err = StopUnsure, unsure
 	}
 	if needsForcedAnswer(result, err) && r.hasKeptCall(ctx) {
 		return r.forceAnswer(ctx, task, result, err)
 	}
 	return result, err
+}
+
+// calibrate returns c as the calibration has it, and an [ErrUnsure] unless it meets least.
+// What was measured says nothing of a model that took the calls over, as a fallback does.
+func (r *Run) calibrate(c Confidence, least float64, measured Conditions) (Confidence, error) {
+	other := ""
+	if measured.Model != "" && llm.ModelName(r.session.model) != "" { // or else steps have the server's names
+		other = measured.unmeasuredModel(r.stepsSoFar())
+	}
+	if other == "" {
+		c = r.session.calibration.Apply(c)
+		return c, c.meets(least)
+	}
+	why := fmt.Sprintf("the model %q has answered, and the calibration or threshold was not measured with it", other)
+	r.Notef("%s", why)
+	if least > 0 {
+		return c.checked(), fmt.Errorf("%w: %s", ErrUnsure, why)
+	}
+	return c.checked(), nil
+}
+
+func (r *Run) stepsSoFar() []Step {
+	r.session.mu.Lock()
+	defer r.session.mu.Unlock()
+	return r.session.root.steps()
 }
 
 // needsForcedAnswer reports whether the budget ended a strategy that has nothing to
@@ -69,10 +101,7 @@ func (r *Run) forceAnswer(ctx context.Context, task Task, result Result, why err
 // that a small model can read.
 func (r *Run) workSoFar() string {
 	const maxNotes, maxBytes = 8, 4000
-	r.session.mu.Lock()
-	steps := r.session.root.steps()
-	r.session.mu.Unlock()
-	notes := appendWork(nil, steps)
+	notes := appendWork(nil, r.stepsSoFar())
 	notes = notes[max(0, len(notes)-maxNotes):]
 	for i, note := range notes {
 		notes[i] = prompt.From(r).Clip(note, maxBytes/len(notes))

@@ -24,6 +24,8 @@ type runSettings struct {
 	traits         *modelTraits
 	memory         Memory
 
+	checkConditions func(Conditions, *Task) (otherPrompts bool, err error)
+
 	approve    func(context.Context, ToolRequest) (Decision, error)
 	checkpoint func(context.Context, *Trace) error
 	journal    func(context.Context, *Trace) error

@@ -13,6 +13,9 @@ import (
 	"github.com/reasoning/reasoning/internal/plain"
 )
 
+// saveCommand is the name under which ask and chat write traces, so that each may replace the other's.
+const saveCommand = "ask"
+
 func (c *common) ask() *cobra.Command {
 	var (
 		t                  taskFlags
@@ -43,6 +46,12 @@ func (c *common) ask() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			files := newFileWriter(cmd, saveCommand, t.paths()...)
+			if save != "" {
+				if err := files.refuse(save); err != nil {
+					return err
+				}
+			}
 			task.Strategy, _ = s.Engine.Strategy(names[0]) // it has been checked
 			// Reading it unasked would hang a script whose input stays open.
 			if len(args) > 0 && args[0] != "-" && t.document != "-" && isRedirected(s.in) {
@@ -63,7 +72,7 @@ func (c *common) ask() *cobra.Command {
 				s.write(s.out, trace.Answer+"\n")
 			}
 			if save != "" {
-				err = errors.Join(err, trace.Save(save))
+				err = errors.Join(err, files.writeJSON(save, trace))
 			}
 			return explain(trace, err)
 		})

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,6 +43,7 @@ func (c *common) chat() *cobra.Command {
 		if err := t.fill(ctx, cmd.InOrStdin(), &h.task); err != nil {
 			return err
 		}
+		h.files = newFileWriter(cmd, saveCommand, t.paths()...)
 		if err := h.findModel(ctx); err != nil {
 			return err
 		}
@@ -60,6 +62,7 @@ type chatter struct {
 	*session
 	common   *common
 	prompter *prompter
+	files    *fileWriter
 	display  display
 	chosen   string
 	task     reasoning.Task // with the history
@@ -136,7 +139,7 @@ func (h *chatter) command(ctx context.Context, line string) (err error) {
 	case name == "/trace":
 		h.say("%v", h.last)
 	case name == "/save" && argument != "":
-		return h.last.Save(argument)
+		return h.files.writeJSON(argument, h.last)
 	case name == "/help":
 		h.say("%s", chatHelp)
 	default:
@@ -157,9 +160,12 @@ func (h *chatter) pickModel(ctx context.Context, choice string) error {
 	if len(names) > 0 && model != "" && !slices.Contains(names, model) && !slices.Contains(names, model+":latest") {
 		return fmt.Errorf("there is no model %q; /model lists them", model)
 	}
-	if model != "" && model != h.Models.Default {
-		h.Models.Default, h.Engine.Calibration = model, nil // that was fitted on another
+	if calibration := h.Engine.Calibration; calibration != nil {
+		if err := calibration.Conditions.CheckModel(model); err != nil {
+			return err
+		}
 	}
+	h.Models.Default = cmp.Or(model, h.Models.Default)
 	if strategy != "" {
 		h.chosen = strategy
 	}

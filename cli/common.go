@@ -34,6 +34,8 @@ type common struct {
 	maxReplyTokens int
 	code, yes      bool
 	debug          bool
+	// measures is set by the commands that make calibrations and thresholds.
+	measures bool
 }
 
 func (c *common) addFlags(root *cobra.Command) {
@@ -103,16 +105,31 @@ func (c *common) open(ctx context.Context, cmd *cobra.Command) (_ *session, err 
 		}
 	}
 	s.Models.Default, s.strategy = e.SplitModel(s.Models.Default)
-	model, _ := e.SplitModel(s.file.Model)
-	isOtherModel := model != "" && model != s.Models.Default
-	if isOtherModel && e.Calibration != nil {
-		s.notef("the calibration is for %s, so it is not used", model)
-		e.Calibration = nil
+	for _, notice := range s.Notices {
+		s.warnf("%s", notice)
 	}
-	if isOtherModel && e.MinConfidence > 0 {
-		s.notef("the threshold of confidence is for %s, and promises nothing for another model", model)
+	if err := c.checkModel(s); err != nil {
+		s.Close()
+		return nil, err
 	}
 	return s, nil
+}
+
+// checkModel refuses a calibration or a threshold of another model's before the Engine would. To
+// measure that model is the remedy, so a command that does goes on without them.
+func (c *common) checkModel(s *session) error {
+	e := s.Engine
+	if e.Calibration == nil {
+		return nil
+	}
+	err := e.Calibration.Conditions.CheckModel(s.Models.Default)
+	if err == nil || !c.measures {
+		return usageError(err)
+	}
+	s.warnf("the calibration or threshold is for %s, so this model is measured without it", e.Calibration.Conditions.Model)
+	e.Calibration, e.MinConfidence = nil, 0
+	s.file.Calibration, s.file.MinConfidence = "", 0
+	return nil
 }
 
 // override gives e the settings of the flags that were set.
@@ -173,7 +190,7 @@ func (c *common) start(cmd *cobra.Command, f func(context.Context, *session) err
 		return err
 	}
 	defer s.Close()
-	if err := s.findModel(ctx); err != nil {
+	if err := cmp.Or(s.findModel(ctx), c.checkModel(s)); err != nil {
 		return err
 	}
 	return f(ctx, s)

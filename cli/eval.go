@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"runtime/debug"
 	"slices"
 
@@ -27,6 +26,7 @@ type evalFlags struct {
 	noBare                        bool
 
 	earlier *eval.Report // that of --against
+	folder  *folder
 }
 
 func (c *common) eval() *cobra.Command {
@@ -79,7 +79,10 @@ func (e *evalFlags) run(cmd *cobra.Command, args []string) error {
 		return nil
 	}
 	e.out = cmp.Or(e.out, name+".eval")
-	return e.start(cmd, func(ctx context.Context, s *session) error { return e.measure(ctx, s, questions) })
+	e.measures = true
+	return e.start(cmd, func(ctx context.Context, s *session) error {
+		return e.measure(ctx, s, questions, newFileWriter(cmd, "eval", append(s.file.Paths(), args...)...))
+	})
 }
 
 func (e *evalFlags) questions(cmd *cobra.Command, args []string) (questions []eval.Question, name string, err error) {
@@ -128,7 +131,7 @@ func (s *session) unseen(questions []eval.Question) ([]eval.Question, error) {
 	return questions, nil
 }
 
-func (e *evalFlags) measure(ctx context.Context, s *session, questions []eval.Question) error {
+func (e *evalFlags) measure(ctx context.Context, s *session, questions []eval.Question, files *fileWriter) error {
 	questions, err := s.unseen(questions)
 	if err != nil {
 		return err
@@ -140,12 +143,10 @@ func (e *evalFlags) measure(ctx context.Context, s *session, questions []eval.Qu
 	if err := cmp.Or(e.checkPromise(len(questions), names), e.checkEarlier(chosen)); err != nil {
 		return err
 	}
-	results := filepath.Join(e.out, "results.jsonl")
-	if e.fresh {
-		if err := setAside(results); err != nil {
-			return err
-		}
+	if err := e.openFolder(s, files); err != nil {
+		return err
 	}
+	results := e.folder.path(resultsName)
 	s.preview(questions[0])
 
 	bar := newBar(s.screen, len(questions)*len(names))
@@ -160,7 +161,7 @@ func (e *evalFlags) measure(ctx context.Context, s *session, questions []eval.Qu
 		OnResult: func(r eval.Result, trace *reasoning.Trace) {
 			bar.add(trace == nil)
 			if e.doTraces && trace != nil && r.Outcome != eval.OutcomeRight {
-				saveErr = cmp.Or(saveErr, trace.Save(filepath.Join(e.out, "traces", traceName(r))))
+				saveErr = cmp.Or(saveErr, e.writeTrace(r, trace))
 			}
 		},
 	}.Run(ctx, questions)
@@ -174,6 +175,7 @@ func (e *evalFlags) measure(ctx context.Context, s *session, questions []eval.Qu
 	if failed == len(report.Results) {
 		return err
 	}
+	report.Unfinished = err != nil
 	if e.asJSON {
 		saveErr = cmp.Or(saveErr, s.json(report))
 	} else {

@@ -1,41 +1,31 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
-	"time"
 
+	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
-	"github.com/reasoning/reasoning/internal/filelock"
 )
 
 // This file is what reason eval writes to its folder.
 
-// setAside renames a file of results, if there is one and no run is writing to it.
-func setAside(results string) error {
-	unlock, err := filelock.Take(results)
-	if err != nil {
+func (e *evalFlags) openFolder(s *session, files *fileWriter) (err error) {
+	names := []string{pageName, configName, fitName, calibrationName}
+	if !e.isAgainstOwnReport() {
+		names = append(names, reportName)
+	}
+	if e.folder, err = openFolder(files, s.screen, e.out, names...); err != nil || !e.fresh {
 		return err
 	}
-	return errors.Join(renameByTime(results), unlock())
+	return e.folder.setAside()
 }
 
-// renameByTime puts the time in the name of a file or a folder, if there is one.
-func renameByTime(path string) error {
-	extension := filepath.Ext(path)
-	err := os.Rename(path, strings.TrimSuffix(path, extension)+time.Now().Format("-20060102-150405.000")+extension)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
+func (e *evalFlags) isAgainstOwnReport() bool {
+	return e.earlier != nil && sameFile(e.against, filepath.Join(e.out, reportName))
 }
 
 var (
@@ -55,25 +45,35 @@ func traceName(r eval.Result) string {
 	return fmt.Sprintf("%s.%x.json", name[:min(len(name), 60)], sum[:6])
 }
 
-func writePage(path string, report *eval.Report) error {
-	var page bytes.Buffer
-	if err := report.WriteHTML(&page); err != nil {
+func (e *evalFlags) writeTrace(r eval.Result, trace *reasoning.Trace) error {
+	name := filepath.Join("traces", traceName(r))
+	path, err := e.folder.place(nil, name)
+	if err != nil {
 		return err
 	}
-	return os.WriteFile(path, page.Bytes(), 0o600)
+	return e.folder.writeJSON(path(name), trace)
 }
 
 func (e *evalFlags) writeReport(s *session, report *eval.Report) error {
-	path := filepath.Join(e.out, "report.html")
-	if err := writePage(path, report); err != nil {
+	keepWhole := func(path pathFunc) error {
+		if !report.Unfinished {
+			return nil
+		}
+		if earlier, err := eval.LoadReport(path(reportName)); err == nil && isWhole(earlier) {
+			return fmt.Errorf("the report in %s is of a finished run", e.out)
+		}
+		return nil
+	}
+	page, err := e.folder.put(pageName, keepWhole, report.WriteHTML)
+	if err != nil {
 		return err
 	}
-	s.notef("report: %s", path)
-	// A run that fails the comparison must not become what the next is compared with.
-	if stored := filepath.Join(e.out, reportName); e.earlier == nil || !sameFile(e.against, stored) {
-		return report.Save(stored)
+	s.notef("report: %s", page)
+	if e.isAgainstOwnReport() { // a run that fails the comparison must not become what the next is compared with
+		return nil
 	}
-	return nil
+	_, err = e.folder.put(reportName, keepWhole, report.WriteJSON)
+	return err
 }
 
 // recommend writes a configuration, with the promise if one was asked for.
@@ -96,11 +96,27 @@ func (e *evalFlags) recommend(s *session, report *eval.Report) error {
 		return nil
 	}
 
-	r := e.recommendation(s, "Written by reason eval, which replaces it on each run.\n"+why)
+	return e.writeFit(s, fit, why)
+}
+
+func (e *evalFlags) writeFit(s *session, fit *eval.Fit, why string) error {
+	keepPromise := func(path pathFunc) error {
+		if earlier, err := eval.LoadFit(path(fitName)); err == nil && earlier.Promise != nil && fit.Promise == nil {
+			return fmt.Errorf("%s has a threshold from --max-error", path(configName))
+		}
+		return nil
+	}
+	path, err := e.folder.place(keepPromise, configName, fitName, calibrationName)
+	if err != nil {
+		return err
+	}
+
+	s.useServersNames(fit)
+	r := e.recommendation(s, "Written by reason eval.\n"+why)
 	r.Fit = fit
 	if fit.Calibration != nil {
-		r.Calibration = "calibration.json"
-		if err := fit.Calibration.Save(filepath.Join(e.out, r.Calibration)); err != nil {
+		r.Calibration = filepath.Base(path(calibrationName))
+		if err := e.folder.writeJSON(path(calibrationName), fit.Calibration); err != nil {
 			return err
 		}
 	}
@@ -108,12 +124,22 @@ func (e *evalFlags) recommend(s *session, report *eval.Report) error {
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(e.out, "reason.yaml")
-	if err := cmp.Or(fit.Save(filepath.Join(e.out, "fit.json")), os.WriteFile(path, text, 0o600)); err != nil {
+	if err := cmp.Or(e.folder.writeJSON(path(fitName), fit), e.folder.write(path(configName), text)); err != nil {
 		return err
 	}
-	s.notef("recommended configuration: %s (for --config), and fit.json beside it (for eval.LoadFit)", path)
+	s.notef("recommended configuration: %s (for --config), and %s beside it (for eval.LoadFit)", path(configName), filepath.Base(path(fitName)))
+	if s.Engine.MinConfidence > 0 && fit.Promise == nil {
+		s.warnf("your min_confidence was for other routes, so it is not in there; find one for these with --max-error")
+	}
 	return nil
+}
+
+// useServersNames makes a fit name its models as their servers do, and not as the configuration does.
+func (s *session) useServersNames(fit *eval.Fit) {
+	fit.Conditions = s.Models.Stored(fit.Conditions)
+	if fit.Calibration != nil {
+		fit.Calibration.Conditions = fit.Conditions
+	}
 }
 
 // result writes a line to standard output, unless JSON has that to itself.

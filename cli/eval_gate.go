@@ -13,7 +13,8 @@ import (
 
 // This file is what reason eval holds its results to.
 
-const reportName = "report.json"
+// minCompared is the fewest questions that a comparison may rest on, unless they are half of those asked.
+const minCompared = 30
 
 func (e *evalFlags) loadEarlier() (err error) {
 	if e.against == "" {
@@ -22,15 +23,27 @@ func (e *evalFlags) loadEarlier() (err error) {
 	if info, err := os.Stat(e.against); err == nil && info.IsDir() {
 		e.against = filepath.Join(e.against, reportName)
 	}
-	e.earlier, err = eval.LoadReport(e.against)
+	if e.earlier, err = eval.LoadReport(e.against); err == nil && !isWhole(e.earlier) {
+		err = fmt.Errorf("%s is of a run that was unfinished or had errors, so it is no standard; finish that run first", e.against)
+	}
 	return usageError(err)
 }
 
+// isWhole reports whether every run of a report was graded. An error counts as a miss, and so would lower a gate.
+func isWhole(report *eval.Report) bool {
+	return !report.Unfinished && !slices.ContainsFunc(report.Strategies, func(s eval.Summary) bool { return s.Errors > 0 })
+}
+
 func (e *evalFlags) checkEarlier(chosen []string) error {
-	if e.earlier == nil || slices.ContainsFunc(chosen, func(name string) bool { return e.earlier.Summary(name).Questions > 0 }) {
+	if e.earlier == nil {
 		return nil
 	}
-	return usagef("%s has none of these strategies; choose one of its own with --strategy", e.against)
+	for _, name := range chosen {
+		if e.earlier.Summary(name).Questions == 0 {
+			return usagef("%s has no results of %s to compare with; choose among its own with --strategy", e.against, name)
+		}
+	}
+	return nil
 }
 
 // checkPromise refuses one that no results could keep, before they are paid for.
@@ -66,6 +79,10 @@ func (e *evalFlags) gate(s *session, report *eval.Report, chosen []string) error
 	}
 	for _, d := range changes {
 		s.result(e.asJSON, d.String())
+		if asked := report.Summary(d.A); d.Questions < minCompared && 2*d.Questions < asked.Questions-asked.Compared {
+			errs = append(errs, fmt.Errorf("%s has only %d of these questions, which is too few to compare %s by; make it again with all of them",
+				e.against, d.Questions, d.A))
+		}
 		if d.Interval.High < 0 {
 			errs = append(errs, fmt.Errorf("%s is measurably less accurate than in %s", d.A, e.against))
 		}

@@ -7,6 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/prompt"
 )
 
 func (c *common) prompts() *cobra.Command {
@@ -26,8 +29,12 @@ func (c *common) prompts() *cobra.Command {
 		if err := file.CheckPrompts(); err != nil {
 			return usageError(err)
 		}
-		prompts := file.DefaultPrompts().Texts()
-		maps.Copy(prompts, file.Prompts)
+		prompts := reasoning.DefaultPrompts()
+		for name, text := range file.Prompts {
+			if !prompt.Retired(name) {
+				prompts[name] = text
+			}
+		}
 		if len(names) > 0 {
 			if prompts, err = selectPrompts(prompts, names); err != nil {
 				return err
@@ -35,6 +42,9 @@ func (c *common) prompts() *cobra.Command {
 		}
 
 		s := newScreen(cmd)
+		for _, notice := range file.Notices() {
+			s.warnf("%s", notice)
+		}
 		if asJSON {
 			return s.json(prompts)
 		}

@@ -81,6 +81,17 @@ func (s *screen) notef(format string, args ...any) {
 	s.write(s.err, lead+fmt.Sprintf(format, args...)+"\n")
 }
 
+// warnf writes a line that --quiet does not hide, since it says what was not done as asked.
+func (s *screen) warnf(format string, args ...any) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.midLine == s.err {
+		s.midLine = nil
+		fmt.Fprintln(s.err)
+	}
+	fmt.Fprintln(s.err, plain.Text(fmt.Sprintf(format, args...)))
+}
+
 // json writes v with whatever could steer a terminal escaped, as JSON does it.
 func (s *screen) json(v any) error {
 	var text strings.Builder

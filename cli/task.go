@@ -66,6 +66,16 @@ func (t *taskFlags) fill(ctx context.Context, stdin io.Reader, task *reasoning.T
 	return err
 }
 
+// paths returns those of the files that the flags name.
+func (t *taskFlags) paths() []string {
+	paths := append([]string{t.document}, t.images...)
+	for _, path := range t.passages {
+		files, _ := filesAt(path) // they have been read
+		paths = append(paths, files...)
+	}
+	return paths
+}
+
 func parseFormat(name string) (reasoning.Format, error) {
 	switch options := trimmed(strings.Split(name, ",")); {
 	case len(options) > 1:

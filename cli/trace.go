@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -54,20 +53,12 @@ func traceCommand() *cobra.Command {
 		case err != nil:
 		case out == "":
 			_, err = io.WriteString(cmd.OutOrStdout(), plain.Text(text.String()))
-		case sameFile(args[0], out):
-			err = usagef("--out names the trace itself; name another file")
 		default:
-			err = os.WriteFile(out, text.Bytes(), 0o600)
+			err = newFileWriter(cmd, "trace", args[0]).write(out, text.Bytes())
 		}
 		return err
 	}
 	cmd.Flags().StringVarP(&format, "format", "f", "", "tree, mermaid or html (default: tree, or by the ending of --out)")
 	cmd.Flags().StringVarP(&out, "out", "o", "", "the `file` to write (default: standard output)")
 	return cmd
-}
-
-func sameFile(a, b string) bool {
-	x, errX := os.Stat(a)
-	y, errY := os.Stat(b)
-	return errX == nil && errY == nil && os.SameFile(x, y)
 }

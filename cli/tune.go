@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -23,6 +23,7 @@ type tuneFlags struct {
 	split         tune.SplitOptions
 	testFile, out string
 	fresh         bool
+	folder        *folder
 }
 
 func (c *common) tune() *cobra.Command {
@@ -78,10 +79,13 @@ func (t *tuneFlags) run(cmd *cobra.Command, args []string) error {
 		return usageError(err)
 	}
 	t.out = cmp.Or(t.out, baseName(args[0])+".tune")
-	return t.start(cmd, func(ctx context.Context, s *session) error { return t.search(ctx, s, splits) })
+	t.measures = true
+	return t.start(cmd, func(ctx context.Context, s *session) error {
+		return t.search(ctx, s, splits, newFileWriter(cmd, "tune", append(s.file.Paths(), args[0], t.testFile)...))
+	})
 }
 
-func (t *tuneFlags) search(ctx context.Context, s *session, splits tune.Splits) error {
+func (t *tuneFlags) search(ctx context.Context, s *session, splits tune.Splits, files *fileWriter) error {
 	if s.Tuning != nil {
 		return usagef("the configuration has a tuning already, which may have seen the test rows; tune from one that has none")
 	}
@@ -89,17 +93,16 @@ func (t *tuneFlags) search(ctx context.Context, s *session, splits tune.Splits) 
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(t.out, "tuning.json")
-	unlock, err := filelock.Take(path)
+	if t.folder, err = openFolder(files, s.screen, t.out, configName, tuningName, pageName, splitsName, rewritesName); err != nil {
+		return err
+	}
+	unlock, err := filelock.Take(t.folder.path(tuningName))
 	if err != nil {
 		return err
 	}
 	defer unlock() //nolint:errcheck // the lock ends with the process in any case
 	if t.fresh {
-		if err := setAside(filepath.Join(t.out, "results.jsonl")); err != nil {
-			return err
-		}
-		if err := renameByTime(filepath.Join(t.out, "rewrites")); err != nil {
+		if err := t.folder.setAside(rewritesName); err != nil {
 			return err
 		}
 	}
@@ -124,7 +127,7 @@ func (t *tuneFlags) search(ctx context.Context, s *session, splits tune.Splits) 
 		return err
 	}
 	s.result(false, "\n"+report.String())
-	return t.write(s, report, path)
+	return t.write(s, report)
 }
 
 func (t *tuneFlags) tunerFor(s *session) (tuner tune.Tuner, err error) {
@@ -142,8 +145,17 @@ func (t *tuneFlags) tunerFor(s *session) (tuner tune.Tuner, err error) {
 
 // showSplits says how the rows are split, and writes where each has gone.
 func (t *tuneFlags) showSplits(s *session, splits tune.Splits) error {
-	var lines bytes.Buffer
-	enc := json.NewEncoder(&lines)
+	path, err := t.folder.put(splitsName, nil, func(w io.Writer) error { return writeSplits(w, splits) })
+	if err != nil {
+		return err
+	}
+	s.result(false, fmt.Sprintf("With the seed %d: %v; see %s", splits.Seed, splits, path))
+	s.preview(splits.Validation[0])
+	return nil
+}
+
+func writeSplits(w io.Writer, splits tune.Splits) error {
+	enc := json.NewEncoder(w)
 	enc.SetEscapeHTML(false)
 	for i, rows := range [][]eval.Question{splits.Train, splits.Validation, splits.Test} {
 		for _, q := range rows {
@@ -153,40 +165,60 @@ func (t *tuneFlags) showSplits(s *session, splits tune.Splits) error {
 			}
 		}
 	}
-	path := filepath.Join(t.out, "splits.jsonl")
-	s.result(false, fmt.Sprintf("With the seed %d: %v; see %s", splits.Seed, splits, path))
-	s.preview(splits.Validation[0])
-	return os.WriteFile(path, lines.Bytes(), 0o600)
+	return nil
 }
 
-func (t *tuneFlags) write(s *session, report *tune.Report, tuningPath string) error {
+func (t *tuneFlags) write(s *session, report *tune.Report) error {
 	if report.Test != nil {
-		page := filepath.Join(t.out, "report.html")
-		if err := writePage(page, report.Test); err != nil {
+		page, err := t.folder.put(pageName, nil, report.Test.WriteHTML)
+		if err != nil {
 			return err
 		}
 		s.notef("report of the test: %s", page)
 	}
 	if report.Tuning == nil {
-		if _, err := os.Stat(tuningPath); err == nil {
-			s.notef("%s and reason.yaml beside it are from an earlier run, whose splits may have been others", tuningPath)
+		if _, err := os.Stat(t.folder.path(tuningName)); err == nil {
+			s.notef("%s and reason.yaml beside it are from an earlier run, whose splits may have been others", t.folder.path(tuningName))
 		}
 		return nil
 	}
-	r := t.recommendation(s, "Written by reason tune.\n"+report.String())
-	r.Tuning, r.TuningHasRoutes = filepath.Base(tuningPath), report.Tuning.Fit != nil
-	r.TuningHasVote = report.Tuning.Vote != nil
-	text, err := s.file.Recommend(r)
-	if err != nil {
+	if err := t.writeTuning(s, report); err != nil {
 		return err
 	}
-	path := filepath.Join(t.out, "reason.yaml")
-	if err := cmp.Or(report.Tuning.Save(tuningPath), os.WriteFile(path, text, 0o600)); err != nil {
-		return err
-	}
-	s.notef("tuned configuration: %s (for --config), and tuning.json beside it (for tune.Load)", path)
 	if report.PromiseErr != nil {
 		return fmt.Errorf("it has no promise of %v errors, and so no threshold", &t.maxError)
 	}
 	return nil
 }
+
+func (t *tuneFlags) writeTuning(s *session, report *tune.Report) error {
+	tuning := report.Tuning
+	keepPromise := func(path pathFunc) error {
+		if earlier, err := tune.Load(path(tuningName)); err == nil && hasPromise(earlier) && !hasPromise(tuning) {
+			return fmt.Errorf("%s has a threshold from --max-error", path(tuningName))
+		}
+		return nil
+	}
+	path, err := t.folder.place(keepPromise, configName, tuningName)
+	if err != nil {
+		return err
+	}
+
+	tuning.Model = s.Models.OnServer(tuning.Model)
+	if tuning.Fit != nil {
+		s.useServersNames(tuning.Fit)
+	}
+	r := t.recommendation(s, "Written by reason tune.\n"+report.String())
+	r.Tuning, r.TuningHasRoutes, r.TuningHasVote = filepath.Base(path(tuningName)), tuning.Fit != nil, tuning.Vote != nil
+	text, err := s.file.Recommend(r)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(t.folder.writeJSON(path(tuningName), tuning), t.folder.write(path(configName), text)); err != nil {
+		return err
+	}
+	s.notef("tuned configuration: %s (for --config), and %s beside it (for tune.Load)", path(configName), r.Tuning)
+	return nil
+}
+
+func hasPromise(t *tune.Tuning) bool { return t.Fit != nil && t.Fit.Promise != nil }

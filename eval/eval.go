@@ -11,6 +11,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -34,12 +35,11 @@ type Experiment struct {
 
 	// ResultsFile, if set, gets each result as it comes. A later Run with the same file
 	// asks only what is missing or ended in an error. Results are used again only for
-	// the same question, answer, model, Engine settings and Setup, and none is removed.
-	// An experiment that was begun with older defaults goes on with them, unless
-	// Engine.Defaults is set. While one Run has the file, another is refused.
+	// the same question, answer, model, Engine settings, strategy and Setup, and none is
+	// removed. While one Run has the file, another is refused.
 	ResultsFile string
-	// Setup stands for what else the results depend on, such as your own strategies,
-	// prompts and grader. Change it when they change.
+	// Setup stands for what else the results depend on, such as the code of your own
+	// strategies and grader. Change it when that changes; Report.Notes says where it might have.
 	Setup string
 
 	// OnResult is told of each result, one at a time. For a result from the file, the
@@ -54,17 +54,37 @@ func (x Experiment) Run(ctx context.Context, questions []Question) (*Report, err
 	r := &runner{Experiment: x, questions: questions}
 	err := r.run(ctx)
 	done := slices.DeleteFunc(r.results, func(r Result) bool { return r.Outcome == "" })
+	for i := range done { // a tuning finds its stored rewrites by these
+		done[i].Key = cmp.Or(r.storedKeys[done[i].Key], done[i].Key)
+	}
 	report := Summarize(done)
-	report.answer = AnswerFormatOf(questions)
+	report.Notes = r.notes
+	if len(r.results) > 0 {
+		report.asked = askedBy(x.Engine, questions)
+	}
 	if r.bench != nil {
 		report.Judge = &r.bench.summary
 	}
 	if len(done) < len(r.results) || err != nil && r.bench != nil {
+		report.Unfinished = true
 		report.Recommendation = Recommendation{
 			Best:   report.Recommendation.Best,
 			TooFew: true,
-			Why:    "The experiment is unfinished, so nothing is recommended.",
+			Why:    whyUnfinished,
 		}
 	}
 	return report, err
+}
+
+// asked is how an Experiment put its questions, which their results do not say.
+type asked struct {
+	answer AnswerFormat
+	// prompts is the Engine's hash of them, and promptsWithAnswer that after answer is applied to it.
+	prompts, promptsWithAnswer string
+}
+
+func askedBy(e *reasoning.Engine, questions []Question) asked {
+	answer, applied := AnswerFormatOf(questions), *e
+	answer.Apply(&applied)
+	return asked{answer: answer, prompts: e.Conditions().Prompts, promptsWithAnswer: applied.Conditions().Prompts}
 }

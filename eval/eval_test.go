@@ -203,23 +203,6 @@ func taller(text string) string {
 	return "yes"
 }
 
-func TestAnExperimentGoesOnWithTheDefaultsThatItBeganWith(t *testing.T) {
-	var calls atomic.Int64
-	x := eval.Experiment{Engine: doubler(&calls, nil), Strategies: []string{"cot"}, ResultsFile: filepath.Join(t.TempDir(), "results.jsonl")}
-	var versions []int
-	x.OnResult = func(_ eval.Result, trace *reasoning.Trace) {
-		if trace != nil {
-			versions = append(versions, trace.Defaults)
-		}
-	}
-	for _, step := range []struct{ defaults, questions int }{{1, 1}, {0, 2}, {2, 1}} {
-		x.Engine.Defaults = step.defaults
-		_, err := x.Run(t.Context(), doubles(step.questions))
-		require.NoError(t, err)
-	}
-	assert.Equal(t, []int{1, 1, 2}, versions)
-}
-
 func TestTheBareCallIsRecommendedUnlessItIsBeaten(t *testing.T) {
 	var calls atomic.Int64
 	report, err := eval.Experiment{Engine: doubler(&calls, nil), Strategies: []string{"cot", "bare", "direct"}}.Run(t.Context(), doubles(40))

@@ -17,6 +17,8 @@ import (
 // A Fit is the routes and the calibration that an experiment found. It holds for the
 // model and the kind of question that it was fitted on.
 type Fit struct {
+	// Conditions are those of the results. The Calibration and the Promise are tied to them.
+	Conditions reasoning.Conditions `json:"measured_with,omitzero"`
 	// Strategy is the recommended one, and ByLevel has the exceptions to it.
 	Strategy string                     `json:"strategy"`
 	ByLevel  map[reasoning.Level]string `json:"by_level,omitempty"`
@@ -35,7 +37,10 @@ type Fit struct {
 // a strategy of its own only where it has enough questions to tell. The strategy "auto"
 // is no candidate, since it is what follows the routes.
 func (r *Report) Fit() (*Fit, error) {
-	results := r.Results
+	if r.Unfinished {
+		return nil, errUnfinished
+	}
+	results, asked := r.Results, r.asked
 	if r.Summary("auto").Questions > 0 {
 		results = slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return r.Strategy == "auto" })
 		r = Summarize(results)
@@ -70,12 +75,31 @@ func (r *Report) Fit() (*Fit, error) {
 		}
 	}
 	fit.Calibration, _ = reasoning.FitCalibration(outcomes) // it fails only for too few
+	fit.setConditions(results, asked)
 	return fit, nil
+}
+
+var errUnfinished = errors.New("eval: nothing is fitted to an unfinished experiment; run it again to go on")
+
+// setConditions ties f to the conditions of those results that its routes lead to.
+func (f *Fit) setConditions(results []Result, asked asked) {
+	f.Conditions = conditionsOf(slices.DeleteFunc(slices.Clone(results), func(r Result) bool {
+		return r.Strategy != cmp.Or(f.ByLevel[r.Level], f.Strategy)
+	}))
+	f.Conditions.Prompts = cmp.Or(f.Conditions.Prompts, asked.prompts) // so that a later change is seen
+	if f.Answer.Labels != nil && f.Conditions.Prompts == asked.prompts {
+		f.Conditions.Prompts = asked.promptsWithAnswer
+	}
+	if f.Calibration != nil {
+		f.Calibration.Conditions = f.Conditions
+	}
 }
 
 // Apply sets e's Routes and Calibration, the MinConfidence and the Format of any Promise, and the
 // Classifier that the routes were fitted with, which makes no call. Tasks that no experiment measures keep their default
 // routes: those that are marked HighStakes, long documents, and requests for a text.
+//
+// With a Calibration or a Promise, e refuses another model than that of f's Conditions.
 func (f *Fit) Apply(e *reasoning.Engine) {
 	var fitted []reasoning.Route
 	for _, level := range slices.Sorted(maps.Keys(f.ByLevel)) {
@@ -89,6 +113,7 @@ func (f *Fit) Apply(e *reasoning.Engine) {
 	f.Answer.Apply(e)
 	if f.Promise != nil {
 		e.MinConfidence = f.Promise.MinConfidence
+		e.Calibration = cmp.Or(e.Calibration, &reasoning.Calibration{Conditions: f.Conditions})
 	}
 }
 

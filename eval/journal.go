@@ -18,6 +18,9 @@ const (
 	resultsVersion = 1
 )
 
+// header is the first line of a journal.
+var header = fmt.Appendf(nil, `{"format":%q,"version":%d}`, resultsFormat, resultsVersion)
+
 // A journal is a file of results: a line that names the format, and then one for each entry.
 // A nil journal keeps nothing.
 type journal struct {
@@ -50,14 +53,18 @@ func openJournal(path string) (*journal, error) {
 
 // read yields the file's entries, and leaves it ready for more.
 func (j *journal) read(yield func(entry)) error {
-	lines, whole, err := scanEntries(j.file, yield)
-	switch {
-	case err != nil:
-	case lines == 0:
-		_, err = fmt.Fprintf(j.file, "{\"format\":%q,\"version\":%d}\n", resultsFormat, resultsVersion)
-	case !whole:
-		_, err = j.file.WriteString("\n")
+	s := &scanner{yield: yield}
+	if err := s.scan(j.file); err != nil {
+		return err
 	}
+	var opening []byte
+	if s.isMidLine {
+		opening = append(opening, '\n')
+	}
+	if !s.hasHeader {
+		opening = fmt.Appendf(opening, "%s\n", header)
+	}
+	_, err := j.file.Write(opening)
 	return err
 }
 
@@ -78,46 +85,74 @@ func (j *journal) add(e entry) error {
 
 func (j *journal) close() error { return errors.Join(j.file.Sync(), j.file.Close(), j.unlock()) }
 
-// scanEntries returns the number of lines, and whether the last one has its end. A
-// line that was cut short, as by a crash, is passed over.
-func scanEntries(f *os.File, yield func(entry)) (lines int, whole bool, err error) {
+// A scanner reads a journal, and passes over what a crash has left of a line.
+type scanner struct {
+	yield     func(entry)
+	hasHeader bool
+	isMidLine bool // the file's last line lacks its end
+}
+
+func (s *scanner) scan(f *os.File) error {
 	reader := bufio.NewReader(f)
 	for n := 1; ; n++ {
 		line, err := reader.ReadBytes('\n')
 		switch isLast := errors.Is(err, io.EOF); {
 		case isLast && len(line) == 0:
-			return lines, whole, nil
+			return nil
 		case err != nil && !isLast:
-			return 0, false, err
+			return err
 		}
-		whole = err == nil
-		line = bytes.TrimSpace(line)
-		if len(line) == 0 {
-			continue
-		}
-		lines++
-		if lines == 1 {
-			err = stored.Decode(line, resultsFormat, resultsVersion, &struct{}{})
-		} else {
-			err = yieldEntry(line, yield)
-		}
-		if err != nil {
-			return 0, false, fmt.Errorf("eval: %s, line %d: %w; mend it, or name another file for the results", f.Name(), n, err)
+		s.isMidLine = err != nil
+		if err := s.scanLine(line); err != nil {
+			return fmt.Errorf("eval: %s, line %d: %w; mend it, or name another file for the results", f.Name(), n, err)
 		}
 	}
 }
 
-func yieldEntry(line []byte, yield func(entry)) error {
+// scanLine reads each part of a line between zero bytes. After a power cut those stand for
+// the blocks that were never written, so what follows them may be the end of another line.
+func (s *scanner) scanLine(line []byte) error {
+	followsGap := line[0] == 0
+	for part := range bytes.FieldsFuncSeq(line, func(r rune) bool { return r == 0 }) {
+		part = bytes.TrimSpace(part)
+		isFragment := followsGap && s.hasHeader && !(bytes.HasPrefix(part, []byte("{")) && json.Valid(part))
+		if len(part) > 0 && !isFragment {
+			if err := s.scanPart(part); err != nil {
+				return err
+			}
+		}
+		followsGap = true
+	}
+	return nil
+}
+
+func (s *scanner) scanPart(part []byte) error {
+	if !s.hasHeader {
+		if isCutShort := len(part) < len(header) && bytes.HasPrefix(header, part); isCutShort {
+			return nil
+		}
+		s.hasHeader = true
+		return stored.Decode(part, resultsFormat, resultsVersion, &struct{}{})
+	}
 	var e entry
-	switch err := json.NewDecoder(bytes.NewReader(line)).Decode(&e); {
+	decoder := json.NewDecoder(bytes.NewReader(part))
+	switch err := decoder.Decode(&e); {
 	case errors.Is(err, io.ErrUnexpectedEOF):
+		return nil
 	case err != nil:
 		return err
-	case e.Result != nil && e.Outcome != "":
-		yield(entry{Result: e.Result})
-	case e.Verdict != nil:
-		yield(entry{Verdict: e.Verdict})
+	case decoder.InputOffset() < int64(len(part)):
+		return errors.New("there is more after the result")
+	case e.Result != nil:
+		if err := e.Outcome.check(); err != nil {
+			return err
+		}
+	case e.Verdict == nil && !bytes.Equal(part, header): // two files may have been joined
+		return errors.New("this is neither a result nor a verdict")
+	case e.Verdict == nil:
+		return nil
 	}
+	s.yield(e)
 	return nil
 }
 
@@ -129,10 +164,11 @@ func LoadResults(path string) ([]Result, error) {
 	}
 	defer f.Close()
 	var results []Result
-	_, _, err = scanEntries(f, func(e entry) {
+	s := &scanner{yield: func(e entry) {
 		if e.Result != nil {
 			results = append(results, *e.Result)
 		}
-	})
+	}}
+	err = s.scan(f)
 	return results, err
 }

@@ -69,7 +69,6 @@ type bench struct {
 func newBench(j Judge, e *reasoning.Engine) *bench {
 	engine := &reasoning.Engine{
 		LLM:            cmp.Or(j.LLM, e.LLM),
-		Defaults:       e.Defaults,
 		Prompts:        e.Prompts,
 		Budget:         e.Budget,
 		Prices:         e.Prices,

@@ -1,23 +1,23 @@
 package eval
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/defaults"
-	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/classes"
 	"github.com/reasoning/reasoning/llm"
 )
 
-// This file makes the keys by which stored results are found again.
+// This file makes the keys by which stored results are found again. A key hashes only what
+// the user gave, so a release with other prompts or routes finds the same results.
 
 func (q *Question) key(setup string) string {
-	parts := []any{setup, q.Text, q.Answer, q.Also, q.Format.String(), q.Document, specs(q.Tools)}
+	parts := []any{setup, q.Text, q.Answer, q.Also, formatKey(q.Format), q.Document, specs(q.Tools)}
 	// These count only where one is set, so that stored results keep their keys.
 	if q.Pattern != nil || q.Calls != nil || q.Rubric != "" || len(q.History)+len(q.Passages) > 0 {
 		parts = append(parts, q.Pattern, q.Calls, q.Rubric, q.History, q.Passages)
@@ -25,74 +25,119 @@ func (q *Question) key(setup string) string {
 	return digest(parts...)
 }
 
-// setupAt returns a digest of all but the question that a result depends on.
-func (r *runner) setupAt(version int) string {
-	all := settings(r.Engine)
-	if version != 1 { // which has the keys of results that name no version
-		all = append(all, version)
+// setupKey returns a digest of the settings that all of r's results depend on.
+func (r *runner) setupKey() string {
+	e := r.Engine
+	settings := struct {
+		Setup, Model, Instructions, Format, Judge, Embeddings string
+		Effort                                                llm.Effort
+		Prompts                                               map[string]string
+		Prices                                                map[string]reasoning.Price
+		Budget                                                reasoning.Budget
+		Temperature, MinConfidence                            float64
+		MaxReplyTokens, NearestExamples, HistoryTokens        int
+		KeepReplies                                           bool
+	}{
+		Setup:           r.Setup,
+		Model:           llm.ModelName(e.LLM),
+		Instructions:    strings.TrimSuffix(e.Instructions, classSentence(e)),
+		Format:          formatKey(e.Format),
+		Effort:          e.Effort,
+		Prompts:         e.Prompts,
+		Prices:          e.Prices,
+		Budget:          e.Budget,
+		Temperature:     e.Temperature,
+		MinConfidence:   e.MinConfidence,
+		MaxReplyTokens:  e.MaxReplyTokens,
+		NearestExamples: e.NearestExamples,
+		HistoryTokens:   e.Memory.MaxTokens,
+		KeepReplies:     r.KeepReplies,
 	}
+	settings.Budget.MaxParallel = 0
 	if r.bench != nil {
-		all = append(all, r.bench.setup)
+		settings.Judge = r.bench.setup
 	}
-	if r.KeepReplies {
-		all = append(all, "with replies")
+	if e.NearestExamples > 0 {
+		settings.Embeddings = e.Embeddings.ModelName()
 	}
-	return digest(r.Setup, all)
+	var routes []any
+	for _, route := range ownRoutes(e) {
+		routes = append(routes, route.Strategy, route.IfHard, route.IfTooLong, levelsOf(route))
+	}
+	return digest(define(settings).byName.String(), e.Examples, specs(e.Tools), curvesOf(e.Calibration), routes)
 }
 
-func (r *runner) defaultsVersion() int {
-	return cmp.Or(r.Engine.Defaults, defaults.Of(r.Engine.LLM), len(prompt.Versions))
+// classSentence returns what [AnswerFormat.Apply] adds to e's instructions for its Format, if anything.
+func classSentence(e *reasoning.Engine) string {
+	return classes.Instructions(&reasoning.Engine{Prompts: e.Prompts}, reasoning.Task{Format: e.Format})
 }
 
-// keepDefaultsOfFile makes r go on with the newest version of the defaults under which its
-// ResultsFile has a result for one of the questions.
-func (r *runner) keepDefaultsOfFile() {
-	if r.Engine.Defaults != 0 {
-		return
+// ownRoutes returns e's, without [reasoning.DefaultRoutes] if they hold all of those unchanged.
+func ownRoutes(e *reasoning.Engine) []reasoning.Route {
+	isSame := func(a, b reasoning.Route) bool {
+		return a.Name == b.Name && a.Strategy == b.Strategy && a.IfHard == b.IfHard && a.IfTooLong == b.IfTooLong
 	}
-	stored := map[string]bool{}
-	results, _ := LoadResults(r.ResultsFile) // recall reports what is wrong with it
-	for i := range results {
-		stored[results[i].Key] = true
-	}
-	for version := r.defaultsVersion(); version >= 1 && len(stored) > 0; version-- {
-		setup := r.setupAt(version)
-		if !slices.ContainsFunc(r.questions, func(q Question) bool { return stored[q.key(setup)] }) {
-			continue
+	defaults := reasoning.DefaultRoutes()
+	for at := range len(e.Routes) - len(defaults) + 1 {
+		if slices.EqualFunc(e.Routes[at:at+len(defaults)], defaults, isSame) {
+			return e.Routes[:at] // the last default fits every task
 		}
-		pinned := *r.Engine
-		pinned.Defaults = version
-		r.Engine = &pinned
-		for i := range r.results {
-			r.results[i].Key = r.questions[i/len(r.strategies)].key(setup)
-		}
-		return
 	}
+	return e.Routes
 }
 
-// settings returns what can be seen of the ways in which e shapes a result.
-func settings(e *reasoning.Engine) []any {
-	budget := e.Budget
-	budget.MaxParallel = 0
-	all := []any{llm.ModelName(e.LLM), e.Instructions, e.Examples, specs(e.Tools), budget, e.Temperature, e.MaxReplyTokens,
-		e.Prices, e.Calibration, fmt.Sprintf("%T", e.Classifier)}
-	for _, route := range e.Routes {
-		all = append(all, route.Name, route.Strategy)
+// levelsOf returns the levels of question that a route takes, which tell the routes of two fits apart.
+func levelsOf(route reasoning.Route) []reasoning.Level {
+	levels := []reasoning.Level{reasoning.LevelSimple, reasoning.LevelModerate, reasoning.LevelComplex, reasoning.LevelAmbiguous}
+	return slices.DeleteFunc(levels, func(level reasoning.Level) bool {
+		return route.When != nil && !route.When(reasoning.Class{Level: level}, reasoning.Task{})
+	})
+}
+
+// curvesOf returns c without its Conditions, or nil if those are all that it has.
+func curvesOf(c *reasoning.Calibration) json.RawMessage {
+	if c == nil {
+		return nil
 	}
-	// These count only where they are set, so that stored results keep their keys.
-	if len(e.Prompts) > 0 {
-		all = append(all, e.Prompts)
+	var file struct{ Curves json.RawMessage }
+	data, _ := c.MarshalJSON() // its numbers have been checked
+	if json.Unmarshal(data, &file) != nil || string(file.Curves) == "null" {
+		return nil
 	}
-	if e.Effort != "" {
-		all = append(all, e.Effort)
+	return file.Curves
+}
+
+// formatKeys has what stands in a key for each kind of format, by the prompt that describes it.
+// These are stored format, and stay as they are when the prompts change.
+var formatKeys = []struct{ prompt, key string }{
+	{"format.number", "a number"},
+	{"format.yesno", "yes or no"},
+	{"format.choice", "one of: {options}"},
+	{"format.json", "JSON that fits the schema {schema}"},
+	{"format.code", "the complete code in one fenced block"},
+	{"format.code_in", "the complete {language} code in one fenced block"},
+}
+
+var defaultPrompts = sync.OnceValue(reasoning.DefaultPrompts)
+
+// formatKey returns f's description, with the words of formatKeys around the user's part of it.
+func formatKey(f reasoning.Format) string {
+	description := f.String()
+	for _, kind := range formatKeys {
+		before, after := aroundPlaceholder(defaultPrompts()[kind.prompt])
+		rest, hasBefore := strings.CutPrefix(description, before)
+		if own, hasAfter := strings.CutSuffix(rest, after); hasBefore && hasAfter {
+			before, after = aroundPlaceholder(kind.key)
+			return before + own + after
+		}
 	}
-	if e.NearestExamples != 0 || !e.Format.IsZero() || e.MinConfidence != 0 {
-		all = append(all, e.NearestExamples, e.Format.String(), e.MinConfidence)
-	}
-	if e.NearestExamples > 0 && e.Embeddings != nil {
-		all = append(all, e.Embeddings.ModelName())
-	}
-	return all
+	return description
+}
+
+func aroundPlaceholder(template string) (before, after string) {
+	before, rest, _ := strings.Cut(template, "{")
+	_, after, _ = strings.Cut(rest, "}")
+	return before, after
 }
 
 func digest(parts ...any) string {

@@ -36,11 +36,14 @@ func (p Promise) String() string {
 // only chains, whose confidence must be calibrated, a third of the questions go to choosing
 // and calibrating, and the promise rests on the others. A question that repeats counts once.
 func (r *Report) FitWithin(maxError, risk float64) (*Fit, error) {
+	if r.Unfinished {
+		return nil, errUnfinished
+	}
 	candidates, needCalibration := r.withConfidence()
 	if len(candidates) == 0 {
 		return nil, errors.New("eval: a promise needs a strategy with a confidence, other than auto; measure fullvote too")
 	}
-	fit := &Fit{Strategy: candidates[0], Answer: r.answer}
+	fit := &Fit{Strategy: candidates[0], Answer: r.asked.answer}
 	fit.CoversTools = slices.ContainsFunc(r.Results, func(r Result) bool { return r.HadTools })
 	spare := func(*Result) bool { return true }
 	if len(candidates) > 1 || needCalibration {
@@ -74,6 +77,7 @@ func (r *Report) FitWithin(maxError, risk float64) (*Fit, error) {
 			}
 		}
 	}
+	fit.setConditions(r.Results, r.asked)
 	return fit, nil
 }
 
@@ -121,7 +125,7 @@ func (r *Report) outcomes(strategy string, take func(*Result) bool) []reasoning.
 			continue
 		}
 		c := result.Confidence
-		if c.Calibrated {
+		if c.Calibrated || c.Stale {
 			c = reasoning.Confidence{Value: c.Raw, Basis: c.Basis}
 		}
 		if endedBadly := result.Error != "" && result.Stop != reasoning.StopUnsure; endedBadly || !result.hasConfidence() {

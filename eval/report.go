@@ -3,7 +3,6 @@ package eval
 import (
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/reasoning/reasoning"
@@ -13,7 +12,14 @@ import (
 // results themselves. All intervals are at 95%.
 type Report struct {
 	// Model is the one that the results name, or several with commas between them.
-	Model      string    `json:"model,omitempty"`
+	Model string `json:"model,omitempty"`
+	// Prompts is the hash of [reasoning.Conditions], likewise.
+	Prompts string `json:"prompts,omitempty"`
+	// Unfinished reports that the experiment stopped early. Nothing is fitted to such a report.
+	Unfinished bool `json:"unfinished,omitempty"`
+	// Notes say what may make results from the ResultsFile differ from new ones.
+	Notes []string `json:"notes,omitempty"`
+
 	Questions  int       `json:"questions"`
 	Strategies []Summary `json:"strategies"`
 	// Differences has each pair of strategies, the more accurate first.
@@ -26,8 +32,10 @@ type Report struct {
 	Recommendation Recommendation `json:"recommendation"`
 	Results        []Result       `json:"-"`
 
-	answer AnswerFormat // known only to an Experiment
+	asked asked // known only to an Experiment
 }
+
+const whyUnfinished = "The experiment is unfinished, so nothing is recommended."
 
 // bareCall is the strategy that a [Report] measures the others against, if it has its results.
 const bareCall = "bare"
@@ -95,7 +103,7 @@ func (d Difference) reversed() Difference {
 // strategy, the last counts.
 func Summarize(results []Result) *Report {
 	report := &Report{Strategies: []Summary{}, Differences: []Difference{}, Results: results}
-	var names, models []string
+	var names []string
 	rows := map[string]int{}
 	for i := range results {
 		r := &results[i]
@@ -105,11 +113,9 @@ func Summarize(results []Result) *Report {
 		if !slices.Contains(names, r.Strategy) {
 			names = append(names, r.Strategy)
 		}
-		if r.Model != "" && !slices.Contains(models, r.Model) {
-			models = append(models, r.Model)
-		}
 	}
-	report.Model = strings.Join(models, ", ")
+	conditions := conditionsOf(results)
+	report.Model, report.Prompts = conditions.Model, conditions.Prompts
 	columns := make([][]*Result, len(names)) // by strategy and question; nil where it was not asked
 	for i := range columns {
 		columns[i] = make([]*Result, len(rows))

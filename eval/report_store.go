@@ -3,6 +3,7 @@ package eval
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"math"
 	"os"
 
@@ -41,8 +42,26 @@ func (r Report) MarshalJSON() ([]byte, error) {
 }
 
 // Save writes r to a JSON file, which it replaces in one step. The file has the outcome of
-// each question too, for [Report.Since].
+// each question too, for [Report.Since]. An Unfinished report does not replace one that is whole.
 func (r *Report) Save(path string) error {
+	if r.Unfinished {
+		if earlier, err := LoadReport(path); err == nil && !earlier.Unfinished {
+			return fmt.Errorf("eval: %s has a whole report, and this one is unfinished; finish the experiment, or name another file", path)
+		}
+	}
+	return stored.Save(path, r.file())
+}
+
+// WriteJSON writes what [Report.Save] does to w.
+func (r *Report) WriteJSON(w io.Writer) error {
+	data, err := stored.Indent(r.file())
+	if err == nil {
+		_, err = w.Write(data)
+	}
+	return err
+}
+
+func (r *Report) file() reportFile {
 	file := reportFile{Format: reportFormat, Version: reportVersion, reportFields: reportFields(*r)}
 	for i := range r.Results {
 		result := &r.Results[i]
@@ -55,7 +74,7 @@ func (r *Report) Save(path string) error {
 			Expected: result.Expected,
 		})
 	}
-	return stored.Save(path, file)
+	return file
 }
 
 // LoadReport reads a file that [Report.Save] wrote, or a report's JSON.
@@ -69,7 +88,11 @@ func LoadReport(path string) (*Report, error) {
 		return nil, fmt.Errorf("eval: %s: %w", path, err)
 	}
 	report := Report(file.reportFields)
+	report.Unfinished = report.Unfinished || report.Recommendation.Why == whyUnfinished // all that earlier releases said
 	for _, o := range file.Outcomes {
+		if err := o.Outcome.check(); err != nil {
+			return nil, fmt.Errorf("eval: %s, question %s: %w; restore the file or write it again", path, o.ID, err)
+		}
 		report.Results = append(report.Results, Result{
 			ID:       o.ID,
 			Strategy: o.Strategy,
@@ -87,7 +110,11 @@ func LoadReport(path string) (*Report, error) {
 //
 // The comparison is paired, on the questions that both have. If the earlier report has no
 // Results, it is of the two accuracies, with Newcombe's interval, which is wider.
+// Nothing is compared if either report is Unfinished.
 func (r *Report) Since(earlier *Report) []Difference {
+	if r.Unfinished || earlier.Unfinished {
+		return nil
+	}
 	var all []Difference
 	for _, now := range r.Strategies {
 		then := earlier.Summary(now.Strategy)

@@ -1,10 +1,13 @@
 package eval
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/plain"
 )
 
 // A Result is how one strategy did on one question.
@@ -12,8 +15,11 @@ type Result struct {
 	ID       string  `json:"id"`
 	Strategy string  `json:"strategy"`
 	Outcome  Outcome `json:"outcome"`
-	// Model is the Engine's, if it names one.
-	Model    string `json:"model,omitempty"`
+	// Model, OtherModels and Prompts are the [reasoning.Conditions] of its run.
+	Model       string   `json:"model,omitempty"`
+	OtherModels []string `json:"other_models,omitempty"`
+	Prompts     string   `json:"prompts,omitempty"`
+
 	Question string `json:"question,omitempty"`
 	Expected string `json:"expected,omitempty"`
 	Answer   string `json:"answer,omitempty"`
@@ -36,6 +42,8 @@ type Result struct {
 	Rival      string     `json:"rival,omitempty"`
 	// Key is a hash of the question and the setup.
 	Key string `json:"key,omitempty"`
+	// Definition is a hash of the strategy and the grader, where those are your own.
+	Definition string `json:"definition,omitempty"`
 }
 
 // An Outcome is the grade of a run.
@@ -49,6 +57,14 @@ const (
 	OutcomeError    Outcome = "error"     // a call or the grader failed
 	OutcomeReplied  Outcome = "replied"   // it is not graded, but has a Preference
 )
+
+// check refuses an outcome that a report would not know how to count.
+func (o Outcome) check() error {
+	if !slices.Contains([]Outcome{OutcomeRight, OutcomeWrong, OutcomeNoAnswer, OutcomeError, OutcomeReplied}, o) {
+		return fmt.Errorf("the outcome %q is none of right, wrong, no_answer, error and replied", plain.Line(string(o), 40))
+	}
+	return nil
+}
 
 // A Scoring says what more than right or wrong there is to a result.
 type Scoring string
@@ -65,6 +81,12 @@ func (r *Result) describe(trace *reasoning.Trace, keepReply bool) {
 	r.Answer = strings.Clone(trace.Answer) // or it would keep the whole reply alive
 	r.Stop, r.Error = trace.Stop, trace.Error
 	r.Confidence, r.Usage, r.Duration = trace.Confidence, trace.Usage, trace.Duration
+	for step := range trace.All() {
+		isOther := step.Kind == reasoning.StepCall && r.Model != "" && step.Model != r.Model && step.Model != ""
+		if isOther && !slices.Contains(r.OtherModels, step.Model) {
+			r.OtherModels = append(r.OtherModels, step.Model)
+		}
+	}
 	if keepReply {
 		r.Text, r.Working = trace.Text, workingOf(trace)
 	}
@@ -92,6 +114,25 @@ func (r *Result) takeFrom(old *Result) {
 	*r = *old
 	r.ID, r.Strategy, r.Model, r.Key = asked.ID, asked.Strategy, asked.Model, asked.Key
 	r.Question, r.Expected, r.Scoring = asked.Question, asked.Expected, asked.Scoring
+}
+
+// conditionsOf returns those that results were measured with. Where they differ, it has
+// them all with commas between, which no Engine matches.
+func conditionsOf(results []Result) reasoning.Conditions {
+	var models, others, prompts []string
+	add := func(list *[]string, names ...string) {
+		for _, name := range names {
+			if name != "" && !slices.Contains(*list, name) {
+				*list = append(*list, name)
+			}
+		}
+	}
+	for i := range results {
+		add(&models, results[i].Model)
+		add(&others, results[i].OtherModels...)
+		add(&prompts, results[i].Prompts)
+	}
+	return reasoning.Conditions{Model: strings.Join(models, ", "), OtherModels: others, Prompts: strings.Join(prompts, ", ")}
 }
 
 func (r *Result) right() bool { return r.Outcome == OutcomeRight }

@@ -19,15 +19,26 @@ import (
 // A runner is one Run of an Experiment.
 type runner struct {
 	Experiment
-	questions  []Question
-	strategies []reasoning.Strategy
-	hasClasses bool // all the questions are a choice among the same labels
-	journal    *journal
-	bench      *bench // nil without a Judge
+	questions   []Question
+	strategies  []reasoning.Strategy
+	hasClasses  bool // all the questions are a choice among the same labels
+	journal     *journal
+	bench       *bench // nil without a Judge
+	definitions []definedStrategy
+
+	notes []string
+	// storedKeys has, by today's key, the one under which an earlier release stored a question.
+	storedKeys map[string]string
 
 	mu       sync.Mutex
 	results  []Result // by question, and then by strategy
 	failures int      // in a row
+}
+
+// A definedStrategy is what is kept of the [definition] of one of a runner's strategies.
+type definedStrategy struct {
+	hash    string
+	hasCode bool
 }
 
 // maxFailures is how many runs in a row may fail before an experiment gives up.
@@ -42,7 +53,6 @@ func (r *runner) run(ctx context.Context) (err error) {
 			return err
 		}
 		defer func() { err = errors.Join(err, r.journal.close()) }()
-		r.keepDefaultsOfFile()
 		if err := r.recall(); err != nil {
 			return err
 		}
@@ -96,7 +106,11 @@ func (r *runner) prepare() error {
 	}
 	r.hasClasses = classes.Shared(len(r.questions), func(i int) reasoning.Format { return r.questions[i].Format })
 
-	setup := r.setupAt(r.defaultsVersion())
+	for _, name := range r.Strategies {
+		d := r.definitionOf(name)
+		r.definitions = append(r.definitions, definedStrategy{hash: d.hash(), hasCode: d.hasCode})
+	}
+	setup, conditions := r.setupKey(), r.Engine.Conditions()
 	results := make([]Result, 0, len(r.questions)*len(r.strategies))
 	seen := make(map[string]bool, len(r.questions))
 	for i := range r.questions {
@@ -111,14 +125,16 @@ func (r *runner) prepare() error {
 		seen[id] = true
 		result := Result{
 			ID:       id,
-			Model:    llm.ModelName(r.Engine.LLM),
+			Model:    conditions.Model,
+			Prompts:  conditions.Prompts,
 			Key:      q.key(setup),
 			Question: q.Text,
 			Expected: cmp.Or(q.Answer, describeCalls(q.Calls)),
 			HadTools: len(q.Tools)+len(r.Engine.Tools) > 0,
 			Scoring:  r.scoringOf(q),
 		}
-		for _, result.Strategy = range r.Strategies {
+		for column, name := range r.Strategies {
+			result.Strategy, result.Definition = name, r.definitions[column].hash
 			results = append(results, result)
 		}
 	}
@@ -140,43 +156,6 @@ func (r *runner) scoringOf(q *Question) Scoring {
 	return ""
 }
 
-// recall takes results from the file. They go by their keys, so that adding a row to
-// the questions, which renumbers the rest, costs one row.
-func (r *runner) recall() error {
-	withKey := map[string][]int{} // the questions
-	for i := range r.questions {
-		key := r.resultsOf(i)[0].Key
-		withKey[key] = append(withKey[key], i)
-	}
-	if r.bench != nil {
-		r.bench.journal = r.journal
-	}
-	type cell struct{ key, strategy string }
-	used := map[cell]int{} // only for the keys of questions that repeat
-	return r.journal.read(func(e entry) {
-		if e.Verdict != nil {
-			if r.bench != nil {
-				r.bench.verdicts[e.Verdict.Key] = e.Verdict.Answer
-			}
-			return
-		}
-		questions, column := withKey[e.Key], slices.Index(r.Strategies, e.Strategy)
-		n := used[cell{e.Key, e.Strategy}]
-		if e.Outcome == OutcomeError || column < 0 || n >= len(questions) {
-			return
-		}
-		if len(questions) > 1 {
-			used[cell{e.Key, e.Strategy}]++
-		}
-		if slot := &r.resultsOf(questions[n])[column]; slot.Outcome == "" {
-			slot.takeFrom(e.Result)
-			if r.OnResult != nil {
-				r.OnResult(*slot, nil)
-			}
-		}
-	})
-}
-
 func (r *runner) askMissing(ctx context.Context) error {
 	var missing []int
 	for i := range r.results {
@@ -194,7 +173,7 @@ func (r *runner) ask(ctx context.Context, i int) error {
 	class, _ := reasoning.RuleClassifier{}.Classify(ctx, nil, task) // it never fails
 	result.Level = class.Level
 	task.Strategy = r.strategies[i%len(r.strategies)]
-	if r.hasClasses && r.defaultsVersion() > 1 {
+	if r.hasClasses {
 		task.Instructions = classes.Instructions(r.Engine, task)
 	}
 

@@ -39,6 +39,9 @@ func (r *Report) String() string {
 	if r.Judge != nil {
 		fmt.Fprintf(&b, "%s\n\n", plain.Text(r.Judge.String()))
 	}
+	for _, note := range r.Notes {
+		fmt.Fprintf(&b, "%s\n\n", plain.Text(note))
+	}
 	return b.String() + plain.Text(r.Recommendation.Why)
 }
 

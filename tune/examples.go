@@ -8,6 +8,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
+	"github.com/reasoning/reasoning/internal/builtin"
 )
 
 const (
@@ -22,12 +23,9 @@ func (s *search) checkEmbeddings(ctx context.Context) error {
 	if s.Engine.Embeddings == nil {
 		return nil
 	}
-	noCall := reasoning.StrategyFunc("check", func(context.Context, *reasoning.Run, reasoning.Task) (reasoning.Result, error) {
-		return reasoning.Result{Text: "yes", Answer: "yes"}, nil
-	})
 	engine := reasoning.Engine{LLM: s.Engine.LLM, Embeddings: s.Engine.Embeddings, NearestExamples: 1}
 	example := reasoning.Example{Question: "Does it work?", Answer: "yes"}
-	_, err := engine.Solve(ctx, reasoning.Task{Question: example.Question, Examples: []reasoning.Example{example}, Strategy: noCall})
+	_, err := engine.Solve(ctx, reasoning.Task{Question: example.Question, Examples: []reasoning.Example{example}, Strategy: builtin.NoCall})
 	return err
 }
 

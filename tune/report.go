@@ -17,8 +17,10 @@ type Report struct {
 	Test *eval.Report
 	// PromiseErr says why a Tuning lacks the promise that was asked for.
 	PromiseErr error
-	Trials     []Trial
-	Usage      reasoning.Usage
+	// Notes say what may make results from the Dir differ from new ones.
+	Notes  []string
+	Trials []Trial
+	Usage  reasoning.Usage
 }
 
 // A Trial is one change that was tried.
@@ -46,7 +48,7 @@ func (t Trial) String() string {
 
 // String says what the test has shown, and what is promised.
 func (r *Report) String() string {
-	spent := "Tuning took " + describeUsage(r.Usage) + "."
+	spent := strings.Join(append([]string{"Tuning took " + describeUsage(r.Usage) + "."}, r.Notes...), "\n")
 	if r.Test == nil {
 		return "No gain: no change won on the validation rows, so nothing is changed.\n" + spent
 	}

@@ -138,7 +138,7 @@ func (t Tuning) textOf(part string) string {
 	if part == "" {
 		return t.Instructions
 	}
-	return cmp.Or(t.Prompts[part], t.defaultPrompts()[part].Text)
+	return cmp.Or(t.Prompts[part], t.BasePrompts[part])
 }
 
 func (t Tuning) withText(part, text string) Tuning {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
+	"github.com/reasoning/reasoning/internal/builtin"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/stored"
 	"github.com/reasoning/reasoning/llm"
@@ -47,15 +48,10 @@ func (s *search) rewrite(ctx context.Context, old, part string, failures []eval.
 	if len(strings.Fields(text)) > 3*maxWords+len(strings.Fields(old)) {
 		return "", nil
 	}
-	if part != "" && !isTemplateFor(part, text) {
+	if part != "" && builtin.CheckPrompt(part, text) != nil {
 		return "", nil
 	}
 	return text, nil
-}
-
-func isTemplateFor(part, text string) bool {
-	_, err := prompt.NewSet(map[string]string{part: text})
-	return err == nil
 }
 
 func (s *search) askWithinContext(ctx context.Context, old, part string, failures []eval.Result) (*reasoning.Trace, error) {

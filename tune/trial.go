@@ -115,7 +115,7 @@ func (s *search) ask(ctx context.Context, name string, c candidate, rows []eval.
 	engine := *s.Engine
 	c.tuning.Apply(&engine)
 	setup := s.Setup
-	if vote := c.tuning.Vote; vote != nil { // an Experiment sees only the name of a strategy
+	if vote := c.tuning.Vote; vote != nil { // stored results have this in their keys
 		setup += fmt.Sprint(" with a vote of ", *vote)
 	}
 	ctx, stop := s.meter.watch(ctx)
@@ -141,6 +141,11 @@ func (s *search) ask(ctx context.Context, name string, c candidate, rows []eval.
 		experiment.ResultsFile = filepath.Join(s.Dir, "results.jsonl")
 	}
 	report, err := experiment.Run(ctx, rows)
+	for _, note := range report.Notes {
+		if !slices.Contains(s.report.Notes, note) {
+			s.report.Notes = append(s.report.Notes, note)
+		}
+	}
 	if report.Judge != nil {
 		s.meter.addCost(report.Judge.Usage)
 	}

@@ -133,7 +133,6 @@ func TestAStoredTuningOpens(t *testing.T) {
 
 	for data, want := range map[string]string{
 		`{"format": "reasoning-tuning", "version": 2}`:                                       "upgrade the library",
-		`{"format": "reasoning-tuning", "version": 1, "defaults": 99}`:                       "upgrade the library",
 		`{"format": "reasoning-tuning", "version": 1, "defaults": 2, "prompts": {"x": "y"}}`: "in the tuning",
 		`{"format": "reasoning-fit", "version": 1}`:                                          "not a reasoning-tuning",
 	} {
@@ -413,4 +412,29 @@ func TestEveryPromptOfEvaluationAndTuningCanBeReplaced(t *testing.T) {
 	for name := range maps.Keys(replaced) {
 		assert.True(t, strings.Contains(said, "«"+name+"»"), name) //nolint:testifylint // all that was said is too much to print
 	}
+}
+
+func TestATuningKeepsThePromptsThatItWasTestedWith(t *testing.T) {
+	tuning, err := tune.Load("../testdata/tuning-v1.json")
+	require.NoError(t, err)
+	tuning.Prompts = map[string]string{"tool.already_called": "It is done."}
+	tuning.BasePrompts = reasoning.DefaultPrompts()
+	tuning.BasePrompts["direct"] = "As it was: {question} {format}"
+	tuning.BasePrompts["cot"] = "{question} {gone}"
+	path := filepath.Join(t.TempDir(), "tuning.json")
+	require.NoError(t, tuning.Save(path))
+	loaded, err := tune.Load(path)
+	require.NoError(t, err)
+	assert.Equal(t, tuning, loaded)
+	assert.Equal(t, []string{
+		"the tuning's prompt tool.already_called is retired, and is ignored",
+		`the tuning's prompt "cot" does not fit this release, and is ignored; tune again`,
+	}, loaded.Notices())
+
+	m := imitator()
+	engine := &reasoning.Engine{LLM: m}
+	loaded.Apply(engine)
+	_, err = engine.Ask(t.Context(), "I lost my password")
+	require.NoError(t, err)
+	assert.Contains(t, m.prompts("")[0], "As it was: ")
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
-	"github.com/reasoning/reasoning/internal/defaults"
+	"github.com/reasoning/reasoning/internal/builtin"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/stored"
 	"github.com/reasoning/reasoning/llm"
@@ -19,12 +19,14 @@ import (
 // A Tuning is the settings that a [Tuner] has found. It holds for the model and the kind of
 // question that it was tuned on. Its file has the training rows, so keep it as you keep those.
 type Tuning struct {
-	// Model and Gain only say how it came about.
+	// Model and Gain say how it came about.
 	Model string          `json:"model,omitempty"`
 	Gain  eval.Difference `json:"gain,omitzero"`
 
-	// Defaults, Instructions and Prompts are as in a [reasoning.Engine].
-	Defaults     int               `json:"defaults"`
+	// Defaults is a stamp in the files of earlier releases, and selects nothing.
+	Defaults int `json:"defaults,omitempty"`
+
+	// Instructions and Prompts are as in a [reasoning.Engine].
 	Instructions string            `json:"instructions,omitempty"`
 	Prompts      map[string]string `json:"prompts,omitempty"`
 	// Answer is the format that all the questions had, if they had one that can be stored.
@@ -41,6 +43,9 @@ type Tuning struct {
 	EmbeddingModel string `json:"embedding_model,omitempty"`
 	// Seen has a hash of each row that it was tuned on, sorted, for [Tuning.Saw].
 	Seen []string `json:"seen,omitempty"`
+	// BasePrompts are the library's prompts as they were in the test. They stay in effect, behind
+	// Prompts and the Engine's own, when a later release words them otherwise.
+	BasePrompts map[string]string `json:"base_prompts,omitempty"`
 }
 
 // A Vote is a fixed number of samples of the named strategy, or of the default for a vote.
@@ -53,7 +58,7 @@ type Vote struct {
 func startFrom(e *reasoning.Engine, questions []eval.Question) Tuning {
 	return Tuning{
 		Model:           llm.ModelName(e.LLM),
-		Defaults:        cmp.Or(e.Defaults, defaults.Of(e.LLM), len(prompt.Versions)),
+		BasePrompts:     reasoning.DefaultPrompts(),
 		Instructions:    e.Instructions,
 		Prompts:         e.Prompts,
 		Answer:          eval.AnswerFormatOf(questions),
@@ -63,16 +68,17 @@ func startFrom(e *reasoning.Engine, questions []eval.Question) Tuning {
 	}
 }
 
-// Apply gives e the tuned settings. They replace its Instructions, Examples, Format and Defaults,
+// Apply gives e the tuned settings. They replace its Instructions, Examples and Format,
 // and its Routes if those were fitted, so give it an Engine that does only this job.
-// Prompts and Strategies that were not tuned stay.
+// Prompts and Strategies that were not tuned stay. With a promise, e refuses another model.
 //
 // If t has an EmbeddingModel, runs fail until e has Embeddings. If it has none, e loses its Embeddings,
 // since the gain and any promise were measured without.
 func (t *Tuning) Apply(e *reasoning.Engine) {
-	e.Defaults, e.Instructions = t.Defaults, t.Instructions
+	e.Instructions = t.Instructions
 	e.Examples, e.NearestExamples = t.Examples, t.NearestExamples
-	e.Prompts = with(e.Prompts, t.Prompts)
+	base, _ := t.changedBasePrompts()
+	e.Prompts = with(base, with(e.Prompts, t.Prompts))
 	if t.EmbeddingModel == "" {
 		e.Embeddings = nil
 	} else if e.Embeddings == nil {
@@ -80,11 +86,51 @@ func (t *Tuning) Apply(e *reasoning.Engine) {
 	}
 	t.Answer.Apply(e)
 	if t.Fit != nil {
-		t.Fit.Apply(e)
+		fit := *t.Fit
+		fit.Conditions.Model = cmp.Or(fit.Conditions.Model, t.Model) // earlier releases stored it only there
+		if t.Defaults == 1 {
+			fit.Conditions.Prompts = "defaults 1"
+		}
+		fit.Apply(e)
 	}
 	if t.Vote != nil {
 		e.Strategies = with(e.Strategies, map[string]reasoning.Strategy{tuned: t.Vote.strategy(e)})
 	}
+}
+
+// changedBasePrompts returns the BasePrompts that this release words otherwise, and the names of
+// those among them that it cannot use.
+func (t *Tuning) changedBasePrompts() (usable map[string]string, unusable []string) {
+	usable = map[string]string{}
+	today := reasoning.DefaultPrompts()
+	for name, text := range t.BasePrompts {
+		switch {
+		case text == today[name] || prompt.Retired(name):
+		case builtin.CheckPrompt(name, text) == nil:
+			usable[name] = text
+		default:
+			unusable = append(unusable, name)
+		}
+	}
+	slices.Sort(unusable)
+	return usable, unusable
+}
+
+// Notices says which of t's stored settings this release ignores, in a sentence for each.
+func (t *Tuning) Notices() (notices []string) {
+	if t.Defaults == 1 {
+		notices = append(notices, "the tuning was made with prompts that this release no longer has; tune again")
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Prompts)) {
+		if prompt.Retired(name) {
+			notices = append(notices, fmt.Sprintf("the tuning's prompt %s is retired, and is ignored", name))
+		}
+	}
+	_, unusable := t.changedBasePrompts()
+	for _, name := range unusable {
+		notices = append(notices, fmt.Sprintf("the tuning's prompt %q does not fit this release, and is ignored; tune again", name))
+	}
+	return notices
 }
 
 // A missingEmbedder is the name of a model that a tuning needs, and the Engine lacks.
@@ -125,8 +171,6 @@ func (t *Tuning) Saw(q eval.Question) bool {
 	return found
 }
 
-func (t Tuning) defaultPrompts() prompt.Table { return prompt.Versions[t.Defaults-1] }
-
 const (
 	tuningFormat  = "reasoning-tuning"
 	tuningVersion = 1
@@ -148,11 +192,10 @@ func (t *Tuning) UnmarshalJSON(data []byte) error {
 	if err := stored.Decode(data, tuningFormat, tuningVersion, (*tuningFields)(t)); err != nil {
 		return fmt.Errorf("tune: %w", err)
 	}
-	if t.Defaults < 1 || t.Defaults > len(prompt.Versions) {
-		return errors.New(`tune: the tuning's "defaults" is no version that this release has; upgrade the library`)
-	}
-	if _, err := prompt.NewSet(t.defaultPrompts(), t.Prompts); err != nil {
-		return fmt.Errorf("%w (in the tuning)", err)
+	for _, name := range slices.Sorted(maps.Keys(t.Prompts)) {
+		if err := builtin.CheckPrompt(name, t.Prompts[name]); err != nil && !prompt.Retired(name) {
+			return fmt.Errorf("%w (in the tuning)", err)
+		}
 	}
 	slices.Sort(t.Seen)
 	return nil

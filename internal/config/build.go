@@ -47,7 +47,9 @@ type Setup struct {
 	Fingerprint string
 	// Tuning is the one that the Engine has, or nil.
 	Tuning *tune.Tuning
-	tools  *toolbox
+	// Notices say what the file or its tuning has that is ignored.
+	Notices []string
+	tools   *toolbox
 }
 
 // Close stops the MCP servers.
@@ -62,7 +64,6 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 	e := &reasoning.Engine{
 		LLM:             models,
 		Strategies:      map[string]reasoning.Strategy{},
-		Defaults:        f.Defaults,
 		Prompts:         f.Prompts,
 		Instructions:    f.Instructions,
 		Budget:          reasoning.Budget(f.Budget),
@@ -98,9 +99,15 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 		return nil, err
 	}
 	embeddingModel := cmp.Or(add.EmbeddingModel, f.EmbeddingModel)
-	if tuning != nil { // its gain and its promise hold for its own way of finding examples
-		embeddingModel = tuning.EmbeddingModel
+	notices := f.Notices()
+	if tuning != nil {
+		embeddingModel = tuning.EmbeddingModel // its gain and its promise hold for its own way of finding examples
+		notices = append(notices, tuning.Notices()...)
+		if tuning.Fit != nil && tuning.Fit.Promise != nil && e.MinConfidence != tuning.Fit.Promise.MinConfidence {
+			notices = append(notices, "the file's own routes or min_confidence come first, so the tuning's error rate is not guaranteed")
+		}
 	}
+	f.tieToModel(e, models)
 	if embeddingModel != "" {
 		if e.Embeddings, err = f.embeddings(embeddingModel, models, add.Protocols); err != nil {
 			return nil, err
@@ -122,25 +129,44 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 	same := *f
 	same.Gateway = Gateway{}
 	fingerprint, _ := json.Marshal([]any{same, models.Server, add.Code}) // a NaN in it fails every run
-	return &Setup{Engine: e, Models: models, Fingerprint: string(fingerprint), Tuning: tuning, tools: box}, nil
+	return &Setup{Engine: e, Models: models, Fingerprint: string(fingerprint), Tuning: tuning, Notices: notices, tools: box}, nil
 }
 
-// CheckPrompts reports a version of the defaults, a prompt or a placeholder that does not exist.
+// CheckPrompts reports a prompt or a placeholder that does not exist, and never did.
 func (f *File) CheckPrompts() error {
-	if f.Defaults < 0 || f.Defaults > len(prompt.Versions) {
-		return f.errorAt(f.node("defaults").Line, "defaults takes a version from 1 to %d", len(prompt.Versions))
-	}
 	for _, name := range slices.Sorted(maps.Keys(f.Prompts)) {
-		if _, err := prompt.NewSet(f.DefaultPrompts(), map[string]string{name: f.Prompts[name]}); err != nil {
+		if err := builtin.CheckPrompt(name, f.Prompts[name]); err != nil && !prompt.Retired(name) {
 			return f.errorAt(f.node("prompts", name).Line, "%w", err)
 		}
 	}
 	return nil
 }
 
-// DefaultPrompts returns the version of the prompts that the file names, which must exist.
-func (f *File) DefaultPrompts() prompt.Table {
-	return prompt.Versions[cmp.Or(f.Defaults, len(prompt.Versions))-1]
+// Notices names each retired key and prompt that f has.
+func (f *File) Notices() (notices []string) {
+	retired := func(what string, path ...any) {
+		notices = append(notices, f.errorAt(f.node(path...).Line, "%s is retired, and is ignored", what).Error())
+	}
+	if f.Defaults != 0 {
+		retired("the key defaults", "defaults")
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.Prompts)) {
+		if prompt.Retired(name) {
+			retired("the prompt "+name, "prompts", name)
+		}
+	}
+	return notices
+}
+
+// Paths returns those of f and of the files that it names.
+func (f *File) Paths() []string {
+	paths := []string{f.path}
+	for _, named := range []string{f.Calibration, f.Tuning} {
+		if named != "" {
+			paths = append(paths, f.resolve(named))
+		}
+	}
+	return paths
 }
 
 func (f *File) setPrices(e *reasoning.Engine) error {

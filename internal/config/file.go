@@ -27,7 +27,7 @@ type File struct {
 	MaxReplyTokens int       `yaml:"max_reply_tokens"`
 
 	// Stored results are keyed by the JSON of a File, so a new field is left out when empty.
-	Defaults      int               `yaml:"defaults" json:",omitempty"`
+	Defaults      int               `yaml:"defaults" json:",omitempty"` // retired: it is read, and ignored
 	Effort        string            `yaml:"effort" json:",omitempty"`
 	HistoryTokens int               `yaml:"history_tokens" json:",omitempty"`
 	Prompts       map[string]string `yaml:"prompts" json:",omitempty"`
@@ -41,6 +41,8 @@ type File struct {
 	Classifier  string  `yaml:"classifier"`
 	Routes      []Route `yaml:"routes"`
 	Calibration string  `yaml:"calibration"`
+	// MeasuredWith is what MinConfidence was found with.
+	MeasuredWith Conditions `yaml:"measured_with" json:"-"`
 
 	Tools        map[string]Tool  `yaml:"tools"`
 	DefaultTools []string         `yaml:"default_tools"`
@@ -70,6 +72,13 @@ type Answer struct {
 	Number bool     `yaml:"number,omitempty"`
 	YesNo  bool     `yaml:"yes_no,omitempty"`
 	Schema string   `yaml:"schema,omitempty"`
+}
+
+// Conditions are [reasoning.Conditions].
+type Conditions struct {
+	Model       string   `yaml:"model,omitempty"`
+	OtherModels []string `yaml:"other_models,omitempty,flow"`
+	Prompts     string   `yaml:"prompts,omitempty"`
 }
 
 // A Limit is an [llm.Limit].

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/reasoning/reasoning/internal/connect"
-	"github.com/reasoning/reasoning/internal/defaults"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -28,9 +27,6 @@ type Models struct {
 
 // ModelName returns m.Default.
 func (m *Models) ModelName() string { return m.Default }
-
-// RecordedDefaults passes on that of an LLM that the program has brought.
-func (m *Models) RecordedDefaults() int { return defaults.Of(m.fallback) }
 
 // Thinks asks the client that has the model.
 func (m *Models) Thinks(ctx context.Context, model string) bool {

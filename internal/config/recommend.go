@@ -87,6 +87,7 @@ func (f *File) settingsOf(r Recommendation) []member {
 	return []member{
 		{"version", Version, true},
 		{"model", r.Model, r.Model != ""},
+		{key: "defaults"},
 		{"models", models, len(models) > 0},
 		{"budget", r.Budget, r.Budget != Budget{}},
 		{"default_tools", slices.Concat(f.DefaultTools, r.Tools), len(f.DefaultTools)+len(r.Tools) > 0},
@@ -119,6 +120,7 @@ func (f *File) membersOfFit(r Recommendation) []member {
 		{"routes", append(routes, Route{Strategy: r.Fit.Strategy}), true},
 		{"calibration", r.Calibration, r.Calibration != ""},
 		{"min_confidence", promise.MinConfidence, promise.MinConfidence > 0},
+		{"measured_with", Conditions(r.Fit.Conditions), true},
 		{"answer", answer, !reflect.ValueOf(answer).IsZero()},
 		f.movedPath("tuning", f.Tuning),
 	}
@@ -131,8 +133,8 @@ func (f *File) membersOfTuning(r Recommendation) []member {
 	} else {
 		members = append(members, f.movedPath("calibration", f.Calibration))
 	}
-	if r.TuningHasVote {
-		members = append(members, member{key: "min_confidence"})
+	if r.TuningHasVote || f.MinConfidence == 0 {
+		members = append(members, member{key: "min_confidence"}, member{key: "measured_with"})
 	}
 	return members
 }

@@ -11,17 +11,29 @@ import (
 	"path/filepath"
 )
 
-// Save writes v as indented JSON, for its owner's eyes only. It makes the folder if
-// need be, and replaces the file in one step, so that a crash leaves either the old
-// content or the new. What a crash leaves beside it, the next Save clears.
+// Save writes v as indented JSON, as [WriteFile] does.
 func Save(path string, v any) error {
+	data, err := Indent(v)
+	if err != nil {
+		return err
+	}
+	return WriteFile(path, data)
+}
+
+// Indent returns v as [Save] writes it.
+func Indent(v any) ([]byte, error) {
 	var data bytes.Buffer
 	enc := json.NewEncoder(&data)
 	enc.SetEscapeHTML(false)
 	enc.SetIndent("", "  ")
-	if err := enc.Encode(v); err != nil {
-		return err
-	}
+	err := enc.Encode(v)
+	return data.Bytes(), err
+}
+
+// WriteFile writes data for its owner's eyes only. It makes the folder if need be, and
+// replaces the file in one step, so that a crash leaves either the old content or the
+// new. What a crash leaves beside it, the next write clears.
+func WriteFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return err
 	}
@@ -31,7 +43,7 @@ func Save(path string, v any) error {
 		return fmt.Errorf("%s is in the way of saving %s; remove it", drafts, path)
 	}
 	older, _ := os.ReadDir(drafts) // usually there is no such folder
-	draft, err := writeDraft(drafts, data.Bytes())
+	draft, err := writeDraft(drafts, data)
 	if err == nil {
 		err = publish(draft, path)
 	}
