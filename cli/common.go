@@ -108,6 +108,9 @@ func (c *common) open(ctx context.Context, cmd *cobra.Command) (_ *session, err 
 	for _, notice := range s.Notices {
 		s.warnf("%s", notice)
 	}
+	if e.Calibration != nil && !c.measures && !slices.Contains([]string{"", e.Conditions().Prompts}, e.Calibration.Conditions.Prompts) {
+		s.warnf("the calibration or threshold was measured with other prompts, so it guarantees nothing; measure again")
+	}
 	if err := c.checkModel(s); err != nil {
 		s.Close()
 		return nil, err

@@ -32,6 +32,7 @@ func TestWhatEvalMeasuredHoldsOnlyForItsModelAndPrompts(t *testing.T) {
 				said := succeed(t, append([]string{"ask", "My refund"}, changed...)...)
 				assert.Contains(t, said, "measure again", changed)
 				assert.NotContains(t, said, "calibrated", changed)
+				assert.Contains(t, succeed(t, append([]string{"ask", "-q", "My refund"}, changed...)...), "measure again", changed)
 			}
 
 			succeed(t, append(measure, "-c", config, "-m", "other", "-o", "again")...)

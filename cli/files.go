@@ -123,11 +123,7 @@ func (w *fileWriter) write(path string, data []byte) error {
 }
 
 func (w *fileWriter) writeJSON(path string, v any) error {
-	data, err := stored.Indent(v)
-	if err != nil {
-		return err
-	}
-	return w.write(path, data)
+	return w.writeFrom(path, func(to io.Writer) error { return stored.Encode(to, v) })
 }
 
 // writeFrom writes what render does.

@@ -83,9 +83,7 @@ var errUnfinished = errors.New("eval: nothing is fitted to an unfinished experim
 
 // setConditions ties f to the conditions of those results that its routes lead to.
 func (f *Fit) setConditions(results []Result, asked asked) {
-	f.Conditions = conditionsOf(slices.DeleteFunc(slices.Clone(results), func(r Result) bool {
-		return r.Strategy != cmp.Or(f.ByLevel[r.Level], f.Strategy)
-	}))
+	f.Conditions = conditionsOf(results, func(r *Result) bool { return r.Strategy == cmp.Or(f.ByLevel[r.Level], f.Strategy) })
 	f.Conditions.Prompts = cmp.Or(f.Conditions.Prompts, asked.prompts) // so that a later change is seen
 	if f.Answer.Labels != nil && f.Conditions.Prompts == asked.prompts {
 		f.Conditions.Prompts = asked.promptsWithAnswer

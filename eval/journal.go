@@ -115,7 +115,7 @@ func (s *scanner) scanLine(line []byte) error {
 	followsGap := line[0] == 0
 	for part := range bytes.FieldsFuncSeq(line, func(r rune) bool { return r == 0 }) {
 		part = bytes.TrimSpace(part)
-		isFragment := followsGap && s.hasHeader && !(bytes.HasPrefix(part, []byte("{")) && json.Valid(part))
+		isFragment := followsGap && s.hasHeader && !isObject(string(part))
 		if len(part) > 0 && !isFragment {
 			if err := s.scanPart(part); err != nil {
 				return err

@@ -114,7 +114,7 @@ func Summarize(results []Result) *Report {
 			names = append(names, r.Strategy)
 		}
 	}
-	conditions := conditionsOf(results)
+	conditions := conditionsOf(results, func(*Result) bool { return true })
 	report.Model, report.Prompts = conditions.Model, conditions.Prompts
 	columns := make([][]*Result, len(names)) // by strategy and question; nil where it was not asked
 	for i := range columns {

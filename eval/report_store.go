@@ -53,13 +53,7 @@ func (r *Report) Save(path string) error {
 }
 
 // WriteJSON writes what [Report.Save] does to w.
-func (r *Report) WriteJSON(w io.Writer) error {
-	data, err := stored.Indent(r.file())
-	if err == nil {
-		_, err = w.Write(data)
-	}
-	return err
-}
+func (r *Report) WriteJSON(w io.Writer) error { return stored.Encode(w, r.file()) }
 
 func (r *Report) file() reportFile {
 	file := reportFile{Format: reportFormat, Version: reportVersion, reportFields: reportFields(*r)}

@@ -116,9 +116,9 @@ func (r *Result) takeFrom(old *Result) {
 	r.Question, r.Expected, r.Scoring = asked.Question, asked.Expected, asked.Scoring
 }
 
-// conditionsOf returns those that results were measured with. Where they differ, it has
-// them all with commas between, which no Engine matches.
-func conditionsOf(results []Result) reasoning.Conditions {
+// conditionsOf returns those of the results that count. Where they differ, it has them
+// all with commas between, which no Engine matches.
+func conditionsOf(results []Result, counts func(*Result) bool) reasoning.Conditions {
 	var models, others, prompts []string
 	add := func(list *[]string, names ...string) {
 		for _, name := range names {
@@ -128,6 +128,9 @@ func conditionsOf(results []Result) reasoning.Conditions {
 		}
 	}
 	for i := range results {
+		if !counts(&results[i]) {
+			continue
+		}
 		add(&models, results[i].Model)
 		add(&others, results[i].OtherModels...)
 		add(&prompts, results[i].Prompts)

@@ -48,7 +48,7 @@ func (s *search) rewrite(ctx context.Context, old, part string, failures []eval.
 	if len(strings.Fields(text)) > 3*maxWords+len(strings.Fields(old)) {
 		return "", nil
 	}
-	if part != "" && builtin.CheckPrompt(part, text) != nil {
+	if isUsable := part == "" || builtin.CheckPrompt(part, text) == nil; !isUsable {
 		return "", nil
 	}
 	return text, nil

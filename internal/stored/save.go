@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,21 +14,19 @@ import (
 
 // Save writes v as indented JSON, as [WriteFile] does.
 func Save(path string, v any) error {
-	data, err := Indent(v)
-	if err != nil {
+	var data bytes.Buffer
+	if err := Encode(&data, v); err != nil {
 		return err
 	}
-	return WriteFile(path, data)
+	return WriteFile(path, data.Bytes())
 }
 
-// Indent returns v as [Save] writes it.
-func Indent(v any) ([]byte, error) {
-	var data bytes.Buffer
-	enc := json.NewEncoder(&data)
+// Encode writes v to w as [Save] does to a file.
+func Encode(w io.Writer, v any) error {
+	enc := json.NewEncoder(w)
 	enc.SetEscapeHTML(false)
 	enc.SetIndent("", "  ")
-	err := enc.Encode(v)
-	return data.Bytes(), err
+	return enc.Encode(v)
 }
 
 // WriteFile writes data for its owner's eyes only. It makes the folder if need be, and
