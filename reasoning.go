@@ -47,7 +47,6 @@ type Engine struct {
 	// "cot" is what every route to "cot" runs.
 	Strategies map[string]Strategy
 
-	Defaults int
 	// Prompts replaces default prompts, by the names in [DefaultPrompts]. An unknown name
 	// or placeholder is an error. A strategy's own Template comes first.
 	Prompts map[string]string
