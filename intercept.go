@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/defaults"
+	"github.com/reasoning/reasoning/internal/disclose"
 	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -47,16 +47,22 @@ func (e *Engine) SplitModel(name string) (model, strategy string) {
 }
 
 // Respond answers a chat request as a model would, with the strategy that its Model
-// names (see [Engine.SplitModel]). The last message is the question. The reasoning
-// comes as Thinking, only the final reply as Content, and Usage counts every call.
+// names (see [Engine.SplitModel]). The last message is the question. Only the final reply
+// comes as Content, and Usage counts every call. Temperature applies to the calls that are
+// not samples, Schema and Stop to the final reply, and the other settings to every call.
 //
-// Temperature applies to the calls that are not samples, Schema and Stop to the final
-// reply, and the other settings to every call. A partial reply is no error, but ends
-// in [llm.FinishLength] with a warning; a run with nothing to say fails.
+// The Response is fit to hand to whoever sent the request; the Trace and the error's text are
+// not. The working comes as Thinking only if the run has nothing of the program's that it
+// could repeat: no Instructions, Examples, Tools or Prompts, and no strategy with code or text
+// of its own. Content streams only if nothing can reject it.
+//
+// An answer that was rejected, or that has not been through its checks, is held back, and
+// the run's error is returned. Any other partial reply ends in [llm.FinishLength] with a warning.
 //
 // A request that names no strategy goes to e.LLM as it is, and the Trace is nil. So
 // does one with tools of its own, or whose last turn is not the user's, with a warning
-// that no strategy ran; but see Engine.ReasonAfterTools.
+// that no strategy ran; but see Engine.ReasonAfterTools. A MinConfidence implies that
+// setting, and refuses what no strategy can take.
 func (e *Engine) Respond(ctx context.Context, req llm.Request) (llm.Response, *Trace, error) {
 	if e == nil || e.LLM == nil {
 		return llm.Response{}, nil, (&Engine{}).validate()
@@ -74,7 +80,7 @@ func (e *Engine) Respond(ctx context.Context, req llm.Request) (llm.Response, *T
 	if model == llm.ModelName(e.LLM) {
 		req.Model = ""
 	}
-	if e.ReasonAfterTools && isTurnOfAgent(req) {
+	if (e.ReasonAfterTools || e.MinConfidence > 0) && isTurnOfAgent(req) {
 		return e.respondAfterTools(ctx, req, name, model, strategy)
 	}
 	task, why := taskOf(req)
@@ -94,12 +100,17 @@ func (e *Engine) respondWith(
 	}
 	of, _ := e.Strategy(strategy) // SplitModel has found it
 	task.Strategy = Using{Model: req.Model, Effort: req.Effort, Of: of}
-	return e.withSettingsOf(req).replyTo(ctx, &req, &task, name)
+	policy := e.policyFor(of, task)
+	policy.allowsWorking = disclose.WorkingAllowed(ctx)
+	return e.withSettingsOf(req).replyTo(ctx, &req, &task, name, policy)
 }
 
 // passOn sends req to the model of the given name, and says why no strategy ran if one was
 // asked for. A misspelt strategy is reported as one, even by a server that answers to any name.
 func (e *Engine) passOn(ctx context.Context, req llm.Request, name, why string) (llm.Response, error) {
+	if why != "" && e.MinConfidence > 0 {
+		return llm.Response{}, disclose.Unchecked(why)
+	}
 	if strings.Contains(name, "+") && e.lacksModel(ctx, name) {
 		return llm.Response{}, e.unknownModel(name, nil)
 	}
@@ -189,8 +200,6 @@ func (m *inherit) ModelName() string { return llm.ModelName(m.next) }
 func (m *inherit) Thinks(ctx context.Context, model string) bool {
 	return llm.Thinks(ctx, m.next, model)
 }
-
-func (m *inherit) RecordedDefaults() int { return defaults.Of(m.next) }
 
 func (m *inherit) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
 	if m.outer.Label != "" { // so that a cache keeps the runs of an outer vote apart

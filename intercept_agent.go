@@ -24,7 +24,7 @@ func (e *Engine) respondAfterTools(
 		resp, err := e.passOn(ctx, req, model, why)
 		return resp, nil, err
 	}
-	if strategy == (Auto{}).Name() && isFreeReply(ctx, task) { // auto would make the same call again
+	if strategy == (Auto{}).Name() && e.routesToSameCall(ctx, task) {
 		resp, err := e.passOn(ctx, req, model, "")
 		return resp, nil, err
 	}
@@ -59,9 +59,12 @@ func askedAgain(req llm.Request) llm.Request {
 	return req
 }
 
-func isFreeReply(ctx context.Context, task Task) bool {
+// routesToSameCall reports whether auto would only repeat the model's own call, and check nothing.
+func (e *Engine) routesToSameCall(ctx context.Context, task Task) bool {
 	class, _ := RuleClassifier{}.Classify(ctx, nil, task) // it never fails
-	return class.FreeReply
+	bare, _ := e.Strategy(Bare{}.Name())                  // it is built in
+	policy := e.policyFor(bare, task)
+	return class.FreeReply && e.Routes == nil && !policy.private && !policy.mayReject()
 }
 
 func sendWhole(onDelta func(llm.Delta), m llm.Message) {

@@ -12,11 +12,12 @@ import (
 // A narrator tells a run as the thinking and the content of one reply. Of calls that
 // go on at once, it tells one as it streams and the others after it, each in one piece.
 type narrator struct {
+	policy   replyPolicy
 	onDelta  func(llm.Delta) // may be nil
-	holdText bool            // until the end, when stop strings can be applied
+	hasStops bool            // they can be applied only at the end
 
 	thinking, content strings.Builder
-	withdrawn         int        // how much of the content the run has taken back
+	verbatim          bool       // of the latest strategy to start; see isVerbatim
 	waiting           []*account // the first is being told
 	strategy          string     // the label of the outermost strategy
 }
@@ -28,13 +29,29 @@ type account struct {
 	begun, ended   bool
 }
 
+// listen passes on as much of a run as cannot be withdrawn later, since no protocol can do that.
 func (n *narrator) listen(ev Event) <-chan struct{} {
+	if ev.Kind == EventStart {
+		n.policy.note(ev.Step)
+	}
+	switch {
+	case ev.Kind == EventStart && ev.Step.Kind == StepStrategy:
+		n.verbatim = isVerbatim(ev.Step.Name)
+	case ev.Kind == EventWithdrawn, ev.Kind == EventStep && ev.Step.Kind == StepCall:
+		n.verbatim = false // any more text comes with the end of the run
+	case ev.Kind == EventText && n.verbatim && !n.hasStops && !n.policy.mayReject():
+		n.send(llm.Delta{Content: ev.Text})
+	}
+	if n.policy.streamsWorking() {
+		n.follow(ev)
+	}
+	return nil
+}
+
+// follow tells what an event adds to the working.
+func (n *narrator) follow(ev Event) {
 	i := slices.IndexFunc(n.waiting, func(p *account) bool { return p.label == ev.Label && !p.ended })
 	switch {
-	case ev.Kind == EventText && !n.holdText:
-		n.send(llm.Delta{Content: ev.Text})
-	case ev.Kind == EventWithdrawn && !n.holdText: // no protocol can take content back
-		n.withdrawn = n.content.Len()
 	case ev.Kind == EventStart && ev.Step.Kind == StepStrategy:
 		n.strategy = cmp.Or(n.strategy, ev.Label)
 	case ev.Kind == EventStart && ev.Step.Kind == StepCall:
@@ -48,7 +65,6 @@ func (n *narrator) listen(ev Event) <-chan struct{} {
 		n.waiting[i].untold.WriteString(ev.Text)
 	}
 	n.tell()
-	return nil
 }
 
 // retell tells a run that has ended.
@@ -102,10 +118,6 @@ func (n *narrator) separator() string {
 }
 
 func (n *narrator) send(d llm.Delta) {
-	if startsAfresh := d.Content != "" && n.withdrawn > 0 && n.withdrawn == n.content.Len(); startsAfresh {
-		d.Content = "\n\n" + d.Content
-		n.withdrawn += len("\n\n")
-	}
 	n.thinking.WriteString(d.Thinking)
 	n.content.WriteString(d.Content)
 	if n.onDelta != nil {
@@ -115,7 +127,11 @@ func (n *narrator) send(d llm.Delta) {
 
 // end sends what is left of the content, and returns all that was told.
 func (n *narrator) end(content string) llm.Message {
-	if rest, ok := strings.CutPrefix(content, n.content.String()[n.withdrawn:]); ok && rest != "" {
+	rest, continues := strings.CutPrefix(content, n.content.String())
+	if !continues && rest != "" { // a model has ended thinking that it never marked as begun
+		rest = "\n\n" + rest
+	}
+	if rest != "" {
 		n.send(llm.Delta{Content: rest})
 	}
 	return llm.Message{Role: llm.RoleAssistant, Thinking: n.thinking.String(), Content: n.content.String()}

@@ -10,44 +10,53 @@ import (
 )
 
 // replyTo solves the task of a request, and tells of it as the response of the named model.
-func (e *Engine) replyTo(ctx context.Context, req *llm.Request, task *Task, name string) (llm.Response, *Trace, error) {
-	n := &narrator{onDelta: req.OnDelta, holdText: len(req.Stop) > 0}
+func (e *Engine) replyTo(
+	ctx context.Context, req *llm.Request, task *Task, name string, policy replyPolicy,
+) (llm.Response, *Trace, error) {
+	n := &narrator{policy: policy, onDelta: req.OnDelta, hasStops: len(req.Stop) > 0}
 	var listen listener
 	if req.OnDelta != nil {
 		listen = n.listen
 	}
 	trace, err := e.solve(ctx, *task, listen)
-	if listen == nil {
-		n.retell(trace)
+	for step := range trace.All() {
+		n.policy.note(&step)
 	}
-	text := trace.Text
-	if len(req.Schema) > 0 && trace.Answer != "" {
-		text = trace.Answer
-	}
-	nothingToSay := text == "" && n.content.Len() == 0 && trace.Stop != StopFiltered
-	if err != nil && (ctx.Err() != nil || nothingToSay) {
-		return llm.Response{Usage: usageOf(trace)}, trace, err
-	}
-	content, stopped := reply.CutAtStop(text, req.Stop)
-	resp := llm.Response{
-		Message:  n.end(content),
-		Finish:   llm.FinishStop,
-		Usage:    usageOf(trace),
-		Model:    name,
-		Warnings: warningsOf(trace),
-	}
-	if n.withdrawn > 0 && text != "" {
-		resp.Warnings = append(resp.Warnings, "the content opens with words that turned out not to be the reply")
-	}
+
 	// In a chat, these are whole replies.
 	declines := len(req.Schema) == 0 && (trace.Stop == StopDontKnow || trace.Stop == StopQuestion)
+	isHeldBack := err != nil && !declines && !n.policy.allowsPartial(trace)
+	text := trace.Text
+	switch {
+	case isHeldBack:
+		text = ""
+	case len(req.Schema) > 0 && trace.Answer != "":
+		text = trace.Answer
+	}
+	resp := llm.Response{Usage: usageOf(trace)}
+	nothingToSay := text == "" && trace.Stop != StopFiltered
+	if err != nil && (ctx.Err() != nil || nothingToSay) {
+		return resp, trace, n.policy.marked(err)
+	}
+
+	if isTold := listen != nil && n.policy.streamsWorking(); !isTold && !isHeldBack && n.policy.showsWorking() {
+		n.retell(trace)
+	}
+	content, stopped := reply.CutAtStop(text, req.Stop)
+	resp.Message = n.end(content)
+	resp.Finish = llm.FinishStop
+	resp.Model = name
+	resp.Warnings = warningsOf(trace)
+	if resp.Message.Content != content && content != "" {
+		resp.Warnings = append(resp.Warnings, "the content opens with words that turned out not to be the reply")
+	}
 	switch {
 	case err == nil, declines, stopped && trace.Stop == StopCutOff:
 	case trace.Stop == StopFiltered:
 		resp.Finish = llm.FinishFiltered
-	default:
+	default: // the text of err is for the program, which has it in the trace
 		resp.Finish = llm.FinishLength
-		resp.Warnings = append(resp.Warnings, err.Error())
+		resp.Warnings = append(resp.Warnings, "the reply is partial; the run stopped with the reason "+string(trace.Stop))
 	}
 	return resp, trace, nil
 }

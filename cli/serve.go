@@ -49,7 +49,7 @@ func (c *common) serve() *cobra.Command {
 			h.Models = g.Models
 		}
 		h.MaxRequests, h.MaxBodyBytes = cmp.Or(h.MaxRequests, g.MaxRequests), cmp.Or(h.MaxBodyBytes, g.MaxBodyBytes)
-		if h.MaxRequests < 0 || h.MaxBodyBytes < 0 {
+		if h.MaxRequests < 0 || h.MaxBodyBytes < 0 || h.MaxParts < 0 {
 			return usagef("the limits on requests and their size cannot be negative")
 		}
 		h.Logger = slog.New(slog.NewJSONHandler(s.err, nil))
@@ -87,8 +87,12 @@ func (c *common) serve() *cobra.Command {
 	f.StringSliceVar(&h.Models, "allow-model", nil, "the only models that clients may use (default: any of the server's)")
 	f.StringSliceVar(&h.Hosts, "allow-host", nil, "names beside localhost by which it may be reached without a key")
 	f.StringSliceVar(&h.Origins, "allow-origin", nil, "web pages that may call it, such as https://chat.example.com")
+	f.BoolVar(&h.ShowWorking, "show-working", false, "show clients all of a run's working and errors, with the results of tools")
+	f.BoolVar(&h.AllowTrace, "allow-trace", false, "let clients ask for the whole trace, with its passages and examples")
+	f.StringSliceVar(&h.Options, "allow-option", nil, "members of a request that go on to the model's server, beside settings for sampling")
 	f.IntVar(&h.MaxRequests, "max-requests", 0, "how many requests are served at once (default 1024)")
 	f.Int64Var(&h.MaxBodyBytes, "max-body-bytes", 0, "the largest request (default 16 MiB)")
+	f.IntVar(&h.MaxParts, "max-parts", 0, "the most JSON values in a request (default 250000)")
 	f.BoolVar(&afterTools, "after-tools", false, "for a client with tools of its own, run the strategy once the model calls no more")
 	c.addRunFlags(cmd)
 	return cmd

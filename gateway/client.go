@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/url"
 	"strings"
 	"sync"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/disclose"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -78,7 +80,10 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	for _, separator := range []string{"+", "--"} {
 		r.URL.Path, r.URL.RawPath = strings.Replace(r.URL.Path, separator+strategy+"/chat/", "/chat/", 1), ""
 	}
-	if why := head.whyNoStrategy(engine.ReasonAfterTools); why != "" {
+	if why := head.whyNoStrategy(engine.ReasonAfterTools || engine.MinConfidence > 0); why != "" {
+		if engine.MinConfidence > 0 {
+			return serveInProcess(&Handler{}, r, to.route, func(*exchange) error { return disclose.Unchecked(why) }), nil
+		}
 		dropOwnParts(members)
 		members["model"], _ = json.Marshal(model) // these two cannot fail
 		body, _ = json.Marshal(members)
@@ -88,11 +93,17 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		}
 		return resp, err
 	}
-	if engine.LLM == nil {
+	ownKey := engine.LLM == nil
+	if ownKey {
 		engine.LLM = t.upstreamOf(r, to)
 	}
 	r = withBody(r.WithContext(context.WithValue(r.Context(), originalKey{}, r)), body)
-	resp := serveInProcess(&Handler{Engine: engine, MaxBodyBytes: int64(len(body))}, r, to.route, to.serve)
+	// The request is the program's own, as the Engine is, so no size is too much and no trace is secret.
+	h := &Handler{Engine: engine, MaxBodyBytes: math.MaxInt32, MaxParts: math.MaxInt32, AllowTrace: true}
+	resp := serveInProcess(h, r, to.route, func(x *exchange) error {
+		x.ownKey = ownKey
+		return to.serve(x)
+	})
 	if err := r.Context().Err(); err != nil {
 		resp.Body.Close()
 		return nil, err
@@ -159,7 +170,7 @@ func serveInProcess(h *Handler, r *http.Request, route string, serve func(*excha
 		defer writer.Close()
 		defer stop()
 		x := h.newExchange(w, r.WithContext(ctx))
-		x.route, x.ownKey = route, true
+		x.route, x.inProcess = route, true
 		defer func() { // the caller could not recover it here
 			if p := recover(); p != nil {
 				x.end(fmt.Errorf("gateway: the run panicked: %v", p))

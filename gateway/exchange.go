@@ -27,7 +27,11 @@ type exchange struct {
 	r       *http.Request
 	route   string
 	start   time.Time
-	ownKey  bool // the client's key is the one that goes upstream
+	// inProcess says that the client is the Engine's own program, and ownKey that its key is
+	// the one that goes upstream too.
+	inProcess, ownKey bool
+	parts             int // of the request, so far
+	withTrace         bool
 
 	status   int  // 0 until the header is sent
 	streams  bool // the reply is under way as a stream
@@ -53,7 +57,7 @@ func (x *exchange) isV1() bool { return strings.HasPrefix(x.route, "/v1/") }
 
 // read decodes the body into each of vs, whatever its Content-Type says.
 func (x *exchange) read(vs ...any) error {
-	limit := cmp.Or(x.h.MaxBodyBytes, 16<<20)
+	limit := x.h.maxBodyBytes()
 	var body []byte
 	var err error = &http.MaxBytesError{}
 	if x.r.ContentLength <= limit {
@@ -67,6 +71,9 @@ func (x *exchange) read(vs ...any) error {
 		return badRequest("the request broke off: %v", err)
 	}
 	_ = x.control.SetReadDeadline(time.Time{}) // or it would cancel a long run
+	if err := x.countParts(body); err != nil {
+		return err
+	}
 	for _, v := range vs {
 		err := json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), v)
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -159,7 +166,9 @@ func (x *exchange) end(err error) {
 		if f.retryAfter > 0 {
 			x.w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(f.retryAfter.Seconds()))))
 		}
-		if x.model != "" && f.status != http.StatusServiceUnavailable { // a retry would pay for the whole run again
+		// A retry would pay for the whole run again. That is worth it after a shutdown, unless
+		// it would call tools again.
+		if x.model != "" && (f.status != http.StatusServiceUnavailable || x.calledTools()) {
 			x.w.Header().Set("X-Should-Retry", "false")
 		}
 		if x.r.ContentLength != 0 && x.model == "" { // or the server would wait for the rest of the body first
@@ -167,6 +176,18 @@ func (x *exchange) end(err error) {
 		}
 		_ = x.json(f.status, body)
 	}
+}
+
+func (x *exchange) calledTools() bool {
+	if x.trace == nil {
+		return false
+	}
+	for step := range x.trace.All() {
+		if step.Kind == reasoning.StepTool {
+			return true
+		}
+	}
+	return false
 }
 
 func (x *exchange) text(s string) error {
@@ -195,6 +216,9 @@ func (x *exchange) log() {
 	level := slog.LevelInfo
 	if x.failure != nil {
 		level, attrs = slog.LevelWarn, append(attrs, slog.String("error", x.failure.code()))
+		if x.failure.forLog != "" {
+			attrs = append(attrs, slog.String("cause", x.failure.forLog))
+		}
 	} else if routes[x.route].open {
 		level = slog.LevelDebug
 	}

@@ -110,17 +110,4 @@ func roleOf(i int, name string) (llm.Role, error) {
 	return "", badRequest("message %d needs the role system, developer, user, assistant or tool", i)
 }
 
-// optionsOf returns the members that are set and have no field in a Request.
-func optionsOf(members map[string]json.RawMessage, taken []string) (options map[string]any) {
-	for name, value := range members {
-		if !listed(taken, name) && string(value) != "null" {
-			if options == nil {
-				options = map[string]any{}
-			}
-			options[name] = value
-		}
-	}
-	return options
-}
-
 var anyObject = json.RawMessage(`{"type":"object"}`)

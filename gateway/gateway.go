@@ -1,6 +1,7 @@
 // Package gateway serves an Engine to clients of Ollama's, OpenAI's and Anthropic's APIs.
 // A client changes its base URL, asks for a model such as "qwen3:8b+consistency", and gets the
-// reasoning as thinking and the final reply as content.
+// final reply as content. It gets the working as thinking, unless that could hold
+// something of the server's, such as a tool's result.
 //
 // A [Handler] keeps no state between requests, so replicas of it scale. [Client] does
 // the same inside a program, with no server.
@@ -29,6 +30,16 @@ type Handler struct {
 	// Models, if set, are the only ones that clients may use. Default: the server's.
 	Models []string
 
+	// ShowWorking gives clients all of a run's working as thinking, and the full text of its
+	// errors. That includes the arguments and results of tools, whatever the model repeats of
+	// instructions, passages and examples, and answers that are then rejected.
+	ShowWorking bool
+	// AllowTrace lets a client ask for the whole trace, with all that the run has read.
+	AllowTrace bool
+	// Options names more members of a request that go on to the model's server, under the
+	// Engine's keys. Default: only settings for sampling, such as top_k, do.
+	Options []string
+
 	// APIKey, if set, must come with each request, as a bearer token or as X-Api-Key.
 	APIKey string
 	// NoAuth serves other machines without a key, as behind a proxy that checks one.
@@ -42,6 +53,9 @@ type Handler struct {
 	MaxRequests int
 	// MaxBodyBytes limits a request; a larger one gets a 413. Default 16 MiB.
 	MaxBodyBytes int64
+	// MaxParts limits the JSON values in a request, such as its messages, blocks and tools and
+	// their members; one with more gets a 413. Default 250,000.
+	MaxParts int
 	// ClientTimeout limits the sending of a request, and the wait for a client to take
 	// each piece of a reply. Default 30 seconds.
 	ClientTimeout time.Duration

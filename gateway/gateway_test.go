@@ -98,6 +98,7 @@ func TestOpenAIReply(t *testing.T) {
 
 func TestOpenAIStream(t *testing.T) {
 	h := handler(llmtest.New(t).Always("*", worked))
+	h.AllowTrace = true
 	chunks := chunksOf(t, post(h, completions, `{"model": "m--cot", "stream": true, `+question+`}`, "X-Reasoning-Trace", "true"))
 	last := len(chunks) - 2
 	assert.Equal(t, "data: [DONE]", chunks[last+1])
@@ -156,11 +157,11 @@ func TestRequestsPassThroughWhole(t *testing.T) {
 	fake = llmtest.New(t, reply)
 	w = post(handler(fake), completions, `{"model": "m+tot", "stream": true, "response_format": {"type": "json_object"}, "reasoning_effort": "low", `+tools+`, "user": null,
 		"temperature": 0, "top_p": 0.5, "seed": 7, "max_completion_tokens": 9, "stop": "x", "frequency_penalty": 0.2, "tool_choice": {"type": "function", "function": {"name": "f"}},
-		"messages": [{"role": "developer", "content": "s"}, {"role": "user", "content": [{"type": "text", "text": "q"}, {"type": "image_url", "image_url": {"url": "u"}}]},
+		"messages": [{"role": "developer", "content": "s"}, {"role": "user", "content": [{"type": "text", "text": "q"}, {"type": "image_url", "image_url": {"url": "https://example.com/a.png"}}]},
 			{"role": "assistant", "content": null, "reasoning_content": "t", "tool_calls": [{"id": "call_2_0", "function": {"name": "f", "arguments": "{}"}}]},
 			{"role": "tool", "tool_call_id": "call_2_0", "content": "4"}]}`)
 	got := fake.Requests()[0]
-	got.OnDelta, want.ToolChoice, want.Messages[1].Images = nil, "f", []llm.Image{{URL: "u"}}
+	got.OnDelta, want.ToolChoice, want.Messages[1].Images = nil, "f", []llm.Image{{URL: "https://example.com/a.png"}}
 	assert.Equal(t, want, got)
 	chunks := chunksOf(t, w)
 	assert.Equal(t, `{"x":1}`, joined(chunks, "choices.0.delta.tool_calls.0.function.arguments"))

@@ -18,7 +18,7 @@ func anthropicMessages(x *exchange) error {
 		return err
 	}
 	req, err := in.request(x)
-	if err := cmp.Or(x.checkMembers(members, messagesFields, messagesRefused), err); err != nil {
+	if err := cmp.Or(x.askForTrace(in.Trace), x.takeMembers(&req, members, messagesMembers), err); err != nil {
 		return err
 	}
 	x.streamError = func(f *failure) any { return events{anthropicError(f)} }
@@ -137,7 +137,7 @@ func (m *anthropicMessage) end() (events, object) {
 	whole := m.whole(resp.Usage)
 	whole["stop_reason"] = stopReasons[*openaiFinish(resp)]
 	last := object{"delta": object{"stop_reason": whole["stop_reason"], "stop_sequence": nil}, "usage": whole["usage"]}
-	if account := m.x.account(m.in.Trace); account != nil {
+	if account := m.x.account(); account != nil {
 		whole["reasoning"], last["reasoning"] = account, account
 	}
 	m.emit("message_delta", last)

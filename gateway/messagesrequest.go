@@ -44,14 +44,10 @@ type messagesRequest struct {
 	} `json:"tool_choice"`
 }
 
-// messagesFields are those above, and then hints that change no reply.
-var messagesFields = strings.Fields("model system messages stream trace temperature top_p top_k max_tokens stop_sequences " +
-	"thinking output_config tools tool_choice metadata cache_control")
-
-var messagesRefused = map[string]string{
-	"container":     "it runs no code; leave that out",
-	"mcp_servers":   "it reaches no server of a client's; give the tools themselves",
-	"output_format": "that is the form of a beta; use output_config.format",
+var messagesMembers = memberRules{
+	fields: strings.Fields("model system messages stream trace temperature top_p top_k max_tokens stop_sequences " +
+		"thinking output_config tools tool_choice cache_control"),
+	refused: map[string]string{"output_format": "that is the form of a beta; use output_config.format"},
 }
 
 func (in *messagesRequest) showsThinking() bool {
@@ -81,7 +77,7 @@ func (in *messagesRequest) request(x *exchange) (req llm.Request, err error) {
 	if err := in.setTools(x, &req); err != nil {
 		return req, err
 	}
-	req.Messages, err = in.conversation()
+	req.Messages, err = in.conversation(x)
 	return req, err
 }
 
@@ -104,8 +100,8 @@ func (in *messagesRequest) setTools(x *exchange, req *llm.Request) error {
 	return nil
 }
 
-func (in *messagesRequest) conversation() (all []llm.Message, err error) {
-	if all, err = messagesOfBlocks(llm.RoleSystem, in.System); err != nil {
+func (in *messagesRequest) conversation(x *exchange) (all []llm.Message, err error) {
+	if all, err = x.messagesOfBlocks(llm.RoleSystem, in.System); err != nil {
 		return nil, err
 	}
 	for i, turn := range in.Messages {
@@ -113,7 +109,7 @@ func (in *messagesRequest) conversation() (all []llm.Message, err error) {
 		if err != nil {
 			return nil, err
 		}
-		more, err := messagesOfBlocks(role, turn.Content)
+		more, err := x.messagesOfBlocks(role, turn.Content)
 		if err != nil {
 			return nil, err
 		}
@@ -126,14 +122,15 @@ func (in *messagesRequest) conversation() (all []llm.Message, err error) {
 }
 
 // messagesOfBlocks returns one message for each tool's result in a turn, and one for the rest.
-func messagesOfBlocks(role llm.Role, content json.RawMessage) (all []llm.Message, err error) {
+func (x *exchange) messagesOfBlocks(role llm.Role, content json.RawMessage) (all []llm.Message, err error) {
 	blocks, err := blocksOf(content)
 	if err != nil {
 		return nil, err
 	}
 	m := llm.Message{Role: role}
 	var texts []string
-	state := ""
+	var thinking strings.Builder
+	var carried state
 	for _, b := range blocks {
 		switch {
 		case b.Type == "text":
@@ -143,13 +140,15 @@ func messagesOfBlocks(role llm.Role, content json.RawMessage) (all []llm.Message
 		case b.Type == "image" && b.Source != nil && b.Source.Type == "url":
 			m.Images = append(m.Images, llm.Image{URL: b.Source.URL})
 		case b.Type == "thinking" && b.Thinking != nil:
-			m.Thinking += *b.Thinking
+			thinking.WriteString(*b.Thinking)
 		case b.Type == "redacted_thinking":
-			state = b.Data
+			if err := x.openState(b.Data, &carried); err != nil {
+				return nil, err
+			}
 		case b.Type == "tool_use":
 			m.ToolCalls = append(m.ToolCalls, llm.ToolCall{ID: b.ID, Name: b.Name, Arguments: string(b.Input)})
 		case b.Type == "tool_result" && role == llm.RoleUser:
-			result, err := resultOf(b)
+			result, err := x.resultOf(b)
 			if err != nil {
 				return nil, err
 			}
@@ -159,16 +158,16 @@ func messagesOfBlocks(role llm.Role, content json.RawMessage) (all []llm.Message
 				plain.Line(b.Type, 60))
 		}
 	}
-	m.Content = strings.Join(texts, "\n")
-	restore(&m, state)
+	m.Content, m.Thinking = strings.Join(texts, "\n"), thinking.String()
+	carried.restore(&m)
 	if m.Content != "" || len(m.Images)+len(m.ToolCalls) > 0 {
 		all = append(all, m)
 	}
 	return all, nil
 }
 
-func resultOf(b messages.Block) (llm.Message, error) {
-	inner, err := messagesOfBlocks(llm.RoleTool, b.Content)
+func (x *exchange) resultOf(b messages.Block) (llm.Message, error) {
+	inner, err := x.messagesOfBlocks(llm.RoleTool, b.Content)
 	result := llm.Message{Role: llm.RoleTool, ToolCallID: b.ToolUseID}
 	if len(inner) > 0 {
 		result.Content, result.Images = inner[0].Content, inner[0].Images

@@ -41,6 +41,14 @@ type ollamaRequest struct {
 	Context          []int
 }
 
+var (
+	ollamaMembers = memberRules{
+		fields: strings.Fields("model stream format think keep_alive trace options messages tools prompt system images " +
+			"raw logprobs template suffix context"),
+	}
+	ollamaOptions = memberRules{fields: strings.Fields("temperature top_p seed num_predict stop"), takesOptions: true}
+)
+
 type ollamaMessage struct {
 	Role       string       `json:"role"`
 	Content    string       `json:"content"`
@@ -88,7 +96,8 @@ func ollamaGenerate(x *exchange) error { return x.ollama(false) }
 func (x *exchange) ollama(chat bool) error {
 	var in ollamaRequest
 	var loose struct{ Options map[string]json.RawMessage }
-	if err := x.read(&in, &loose); err != nil {
+	var members rawObject
+	if err := x.read(&in, &loose, &members); err != nil {
 		return err
 	}
 	if !chat {
@@ -120,7 +129,10 @@ func (x *exchange) ollama(chat bool) error {
 	if err != nil {
 		return err
 	}
-	req.Options = optionsOf(loose.Options, []string{"temperature", "top_p", "seed", "num_predict", "stop"})
+	err = cmp.Or(x.askForTrace(in.Trace), x.takeMembers(&req, members, ollamaMembers), x.takeMembers(&req, loose.Options, ollamaOptions))
+	if err != nil {
+		return err
+	}
 	var onDelta func(llm.Delta) any
 	if in.Stream == nil || *in.Stream {
 		onDelta = func(d llm.Delta) any {
@@ -140,7 +152,7 @@ func (x *exchange) ollama(chat bool) error {
 	}
 	done, took := chunkOf(m), time.Since(x.start)
 	done.ollamaMetrics = &ollamaMetrics{Total: took, Eval: took, PromptCount: x.resp.Usage.InputTokens, EvalCount: x.resp.Usage.OutputTokens}
-	if done.Done, done.DoneReason, done.Reasoning = true, "stop", x.account(in.Trace); x.resp.Finish == llm.FinishLength {
+	if done.Done, done.DoneReason, done.Reasoning = true, "stop", x.account(); x.resp.Finish == llm.FinishLength {
 		done.DoneReason = "length"
 	}
 	if onDelta == nil {

@@ -53,8 +53,8 @@ func openaiChat(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	if req.Options = optionsOf(members, openaiFields); len(req.Tools) == 0 || req.ToolChoice == "none" {
-		delete(req.Options, "parallel_tool_calls") // servers refuse it on a call without tools
+	if err := cmp.Or(x.askForTrace(in.Trace), x.takeMembers(&req, members, openaiMembers)); err != nil {
+		return err
 	}
 	id := "chatcmpl-" + rand.Text()
 	frame := func(kind string, choices ...choice) completion {
@@ -73,7 +73,7 @@ func openaiChat(x *exchange) error {
 		reply.Content = null
 	}
 	whole := frame("chat.completion", choice{Message: reply, Finish: openaiFinish(x.resp)})
-	whole.Usage, whole.Reasoning = openaiUsage(x.resp.Usage), x.account(in.Trace)
+	whole.Usage, whole.Reasoning = openaiUsage(x.resp.Usage), x.account()
 	return x.json(http.StatusOK, whole)
 }
 
@@ -98,7 +98,7 @@ func (x *exchange) streamOpenAI(in *openaiRequest, req llm.Request, frame func(.
 		return err
 	}
 	last := chunkOf(openaiReply{})
-	last.Choices[0].Finish, last.Reasoning = openaiFinish(x.resp), x.account(in.Trace)
+	last.Choices[0].Finish, last.Reasoning = openaiFinish(x.resp), x.account()
 	err = x.chunk(last)
 	if usage := frame(); err == nil && in.StreamOptions.IncludeUsage && x.resp.Usage.Known() {
 		usage.Usage = openaiUsage(x.resp.Usage)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/bridge"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -40,8 +41,11 @@ type openaiRequest struct {
 	Modalities []string
 }
 
-var openaiFields = strings.Fields("model messages stream trace stream_options temperature top_p seed max_tokens max_completion_tokens stop " +
-	"reasoning_effort tools tool_choice response_format n logprobs top_logprobs functions modalities")
+var openaiMembers = memberRules{
+	fields: strings.Fields("model messages stream trace stream_options temperature top_p seed max_tokens max_completion_tokens stop " +
+		"reasoning_effort tools tool_choice response_format n logprobs top_logprobs functions modalities"),
+	takesOptions: true,
+}
 
 type openaiTurn struct {
 	Role, Name       string
@@ -91,7 +95,7 @@ func (in *openaiRequest) request(x *exchange) (req llm.Request, err error) {
 }
 
 func (t openaiTurn) message(i int, x *exchange) (m llm.Message, err error) {
-	m = llm.Message{Thinking: cmp.Or(t.ReasoningContent, t.Reasoning), ToolCallID: t.ToolCallID, Provider: t.Provider}
+	m = llm.Message{Thinking: cmp.Or(t.ReasoningContent, t.Reasoning), ToolCallID: t.ToolCallID, Provider: bridge.Signatures(t.Provider)}
 	if m.Role, err = roleOf(i, t.Role); err != nil {
 		return m, err
 	}
@@ -99,7 +103,8 @@ func (t openaiTurn) message(i int, x *exchange) (m llm.Message, err error) {
 		x.leftOut("the names on messages")
 	}
 	for _, call := range t.ToolCalls {
-		m.ToolCalls = append(m.ToolCalls, llm.ToolCall{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments, Provider: call.Provider})
+		m.ToolCalls = append(m.ToolCalls, llm.ToolCall{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments,
+			Provider: bridge.Signatures(call.Provider)})
 	}
 	if t.Content == nil || json.Unmarshal(t.Content, &m.Content) == nil {
 		return m, nil

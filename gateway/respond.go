@@ -3,10 +3,12 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"strconv"
 	"time"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/disclose"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -14,8 +16,11 @@ import (
 func (x *exchange) respond(req llm.Request, chunkOf func(llm.Delta) any) (err error) {
 	x.model = cmp.Or(req.Model, llm.ModelName(x.h.Engine.LLM))
 	ctx := x.r.Context()
-	if err := x.h.hold(&req); err != nil {
+	if err := cmp.Or(x.h.hold(&req), x.checkContent(&req)); err != nil {
 		return err
+	}
+	if x.h.ShowWorking {
+		ctx = disclose.AllowWorking(ctx)
 	}
 	// A run has this limit of its own, and what is left of the run is worth sending.
 	if timeout := cmp.Or(x.h.Engine.Budget.Timeout, 30*time.Minute); timeout > 0 {
@@ -30,6 +35,17 @@ func (x *exchange) respond(req llm.Request, chunkOf func(llm.Delta) any) (err er
 	return err
 }
 
+// askForTrace notes whether the request asks for the trace, by its member or by its header.
+func (x *exchange) askForTrace(inBody bool) error {
+	inHeader, _ := strconv.ParseBool(x.r.Header.Get("X-Reasoning-Trace"))
+	x.withTrace = inBody || inHeader
+	if x.withTrace && !x.h.AllowTrace {
+		return &failure{status: http.StatusForbidden, kind: "trace_not_allowed",
+			message: "a trace holds what is the server's; leave out trace and X-Reasoning-Trace, or have the operator set --allow-trace (Handler.AllowTrace)"}
+	}
+	return nil
+}
+
 // An account is the member "reasoning" of a reply.
 type account struct {
 	Strategy   string                `json:"strategy,omitempty"`
@@ -42,15 +58,18 @@ type account struct {
 }
 
 // account returns what there is to say beside the reply, or nil, and sets headers to match.
-func (x *exchange) account(withTrace bool) *account {
+func (x *exchange) account() *account {
 	t, a := x.trace, &account{Warnings: append(x.warnings, x.resp.Warnings...)}
 	if t == nil && a.Warnings == nil {
 		return nil
 	} else if t == nil {
 		return a
 	}
-	a.Strategy, a.Answer, a.Confidence, a.Stop, a.Usage = t.Strategy, t.Answer, &t.Confidence, t.Stop, &t.Usage
-	if asked, _ := strconv.ParseBool(x.r.Header.Get("X-Reasoning-Trace")); asked || withTrace {
+	a.Strategy, a.Confidence, a.Stop, a.Usage = t.Strategy, &t.Confidence, t.Stop, &t.Usage
+	if x.resp.Message.Content != "" { // or it was held back
+		a.Answer = t.Answer
+	}
+	if x.withTrace {
 		a.Trace = t
 	}
 	if !x.streams {

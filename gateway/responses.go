@@ -18,8 +18,8 @@ func openaiResponses(x *exchange) error {
 	if err := x.read(&in, &members); err != nil {
 		return err
 	}
-	req, err := in.request()
-	if err := cmp.Or(x.checkMembers(members, responsesFields, responsesRefused), err); err != nil {
+	req, err := in.request(x)
+	if err := cmp.Or(x.askForTrace(in.Trace), x.takeMembers(&req, members, responsesMembers), err); err != nil {
 		return err
 	}
 	r := &response{x: x, in: &in, id: "resp_" + rand.Text(), output: []object{}}
@@ -185,7 +185,7 @@ func (r *response) end() (events, object) {
 			"output_tokens_details": object{"reasoning_tokens": u.ThinkingTokens},
 		}
 	}
-	if account := r.x.account(r.in.Trace); account != nil {
+	if account := r.x.account(); account != nil {
 		whole["reasoning"] = account
 	}
 	r.emit("response."+status, object{"response": whole})

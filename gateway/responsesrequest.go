@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -32,23 +31,13 @@ type responsesRequest struct {
 	Parallel   *bool           `json:"parallel_tool_calls"`
 }
 
-// responsesFields are those above, and then hints that change no reply.
-var responsesFields = strings.Fields("model input instructions stream trace metadata temperature top_p max_output_tokens " +
-	"reasoning text tools tool_choice parallel_tool_calls " +
-	"include stream_options user safety_identifier prompt_cache_key prompt_cache_retention client_metadata")
-
-const storesNothing = "it stores no responses; leave that out, and send the whole conversation as the input"
-
-var responsesRefused = map[string]string{
-	"store":                storesNothing,
-	"previous_response_id": storesNothing,
-	"conversation":         storesNothing,
-	"background":           "it stores no responses; stream the reply instead",
-	"prompt":               "it stores no prompts; send the text as the instructions",
-	"top_logprobs":         "it gives no probabilities; leave that out",
+var responsesMembers = memberRules{
+	fields: strings.Fields("model input instructions stream trace temperature top_p max_output_tokens " +
+		"reasoning text tools tool_choice parallel_tool_calls include stream_options"),
+	refused: map[string]string{"top_logprobs": "it gives no probabilities; leave that out"},
 }
 
-func (in *responsesRequest) request() (req llm.Request, err error) {
+func (in *responsesRequest) request(x *exchange) (req llm.Request, err error) {
 	if in.MaxTokens < 0 {
 		return req, badRequest("max_output_tokens cannot be negative")
 	}
@@ -65,7 +54,7 @@ func (in *responsesRequest) request() (req llm.Request, err error) {
 	if in.Parallel != nil && !*in.Parallel && len(req.Tools) > 0 && req.ToolChoice != "none" {
 		req.Options = map[string]any{"parallel_tool_calls": false}
 	}
-	if req.Messages, err = messagesOfInput(in.Input); in.Instructions != "" {
+	if req.Messages, err = x.messagesOfInput(in.Input); in.Instructions != "" {
 		req.Messages = append([]llm.Message{llm.System(in.Instructions)}, req.Messages...)
 	}
 	return req, err
@@ -92,7 +81,7 @@ type inputItem struct {
 	State           string `json:"encrypted_content"`
 }
 
-func messagesOfInput(input json.RawMessage) ([]llm.Message, error) {
+func (x *exchange) messagesOfInput(input json.RawMessage) ([]llm.Message, error) {
 	var question string
 	var items []inputItem
 	switch {
@@ -101,7 +90,7 @@ func messagesOfInput(input json.RawMessage) ([]llm.Message, error) {
 	case json.Unmarshal(input, &items) != nil || len(items) == 0:
 		return nil, badRequest("input must be a string or a list of items, and not empty")
 	}
-	var c conversation
+	c := conversation{x: x}
 	for i, item := range items {
 		if err := c.add(i, item); err != nil {
 			return nil, err
@@ -113,26 +102,30 @@ func messagesOfInput(input json.RawMessage) ([]llm.Message, error) {
 
 // A conversation gathers the items of one turn of the model's into one message.
 type conversation struct {
+	x        *exchange
 	messages []llm.Message
 	turn     llm.Message // with no role until it has begun
-	state    string
+	thinking strings.Builder
+	state    state
 }
 
 func (c *conversation) endTurn() {
 	if c.turn.Role != "" {
-		restore(&c.turn, c.state)
+		c.turn.Thinking = c.thinking.String()
+		c.state.restore(&c.turn)
 		c.messages = append(c.messages, c.turn)
 	}
-	c.turn, c.state = llm.Message{}, ""
+	c.turn, c.state = llm.Message{}, state{}
+	c.thinking.Reset()
 }
 
 func (c *conversation) add(i int, item inputItem) error {
 	switch item.Type {
 	case "reasoning":
-		c.state = cmp.Or(item.State, c.state)
 		for _, part := range item.Summary {
-			c.turn.Thinking += part.Text
+			c.thinking.WriteString(part.Text)
 		}
+		return c.x.openState(item.State, &c.state)
 	case "function_call":
 		c.turn.Role = llm.RoleAssistant
 		c.turn.ToolCalls = append(c.turn.ToolCalls, llm.ToolCall{ID: item.CallID, Name: item.Name, Arguments: item.Arguments})

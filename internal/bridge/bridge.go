@@ -6,8 +6,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"regexp"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/disclose"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -20,15 +23,20 @@ func ForAgents(e *reasoning.Engine) *reasoning.Engine {
 }
 
 // Model returns e's model under a strategy, or for "" as it is. A request with stop strings
-// goes to the model as it is too: its agent reads a protocol of its own in the text.
+// goes to the model as it is too: its agent reads a protocol of its own in the text. Under a
+// MinConfidence it is refused instead.
 func Model(e *reasoning.Engine, strategy string) llm.LLM {
 	engine := ForAgents(e)
 	return llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) {
-		if strategy != "" && len(req.Stop) == 0 {
+		switch {
+		case strategy == "":
+		case len(req.Stop) == 0:
 			if _, err := engine.Strategy(strategy); err != nil {
 				return llm.Response{}, err
 			}
 			req.Model += "+" + strategy
+		case engine.MinConfidence > 0:
+			return llm.Response{}, disclose.Unchecked("the request has stop strings")
 		}
 		resp, _, err := engine.Respond(ctx, req)
 		return resp, err
@@ -111,3 +119,23 @@ func Payload(extras map[string]any) json.RawMessage {
 	payload, _ := json.Marshal(map[string]any{payloadKey: extras}) // what JSON cannot hold does not cross
 	return payload
 }
+
+// Signatures returns a payload that a gateway's client has handed back. Of a framework's extra
+// members it keeps only the signed thinking, since others, such as the name of a cache, could
+// reach what its server has stored. Any other payload is for the adapter that made it to check.
+func Signatures(payload json.RawMessage) json.RawMessage {
+	var wrapped map[string]json.RawMessage
+	if json.Unmarshal(payload, &wrapped) != nil || wrapped[payloadKey] == nil {
+		return payload
+	}
+	var extras map[string]any
+	_ = json.Unmarshal(wrapped[payloadKey], &extras) // anything but an object has none
+	maps.DeleteFunc(extras, func(name string, value any) bool {
+		_, isText := value.(string)
+		return !isText || !namesThinking.MatchString(name)
+	})
+	return Payload(extras)
+}
+
+// namesThinking matches a part, since each of a framework's plugins has a prefix of its own.
+var namesThinking = regexp.MustCompile(`(?i)(signature|thinking|reasoning[-_]content)$`)

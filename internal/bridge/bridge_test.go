@@ -50,3 +50,15 @@ func TestPayloadsCrossInBothDirections(t *testing.T) {
 	assert.Equal(t, theirs, Extras(Payload(theirs)))
 	assert.Nil(t, Payload(Extras(nil)))
 }
+
+func TestAClientsPayloadKeepsOnlyItsSignatures(t *testing.T) {
+	edited := Payload(map[string]any{"signature": "abc", "cache": map[string]any{"name": "stored"}, "response-id": "stored"})
+	assert.Equal(t, map[string]any{"signature": "abc"}, Extras(Signatures(edited)))
+}
+
+func TestStopStringsDoNotGetRoundAThreshold(t *testing.T) {
+	req := hello
+	req.Stop = []string{"Observation:"}
+	_, err := Model(&reasoning.Engine{LLM: llmtest.New(t), MinConfidence: 0.9}, "consistency").Generate(t.Context(), req)
+	assert.ErrorContains(t, err, "MinConfidence")
+}

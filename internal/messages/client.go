@@ -25,8 +25,9 @@ type Client struct {
 	NoCache   bool
 	Retry     llm.Retry
 
-	learned wire.Learned[habits]
-	warming warming
+	learned  wire.Learned[wire.Mode, habits]
+	thinking wire.Learned[string, bool] // by model: it thinks unasked
+	warming  warming
 }
 
 const (
@@ -41,7 +42,7 @@ func (c *Client) ModelName() string { return c.Model }
 
 // Thinks reports whether a model has thought in an earlier reply, without being asked to.
 func (c *Client) Thinks(_ context.Context, model string) bool {
-	return c.learned.Of(wire.Mode{Model: cmp.Or(model, c.Model)}).thinks
+	return c.thinking.Of(cmp.Or(model, c.Model))
 }
 
 // Generate implements [llm.LLM].
@@ -50,14 +51,20 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 	if err := wire.Check(req); err != nil {
 		return llm.Response{}, err
 	}
-	h := c.learned.Of(wire.ModeOf(req))
+	mode := wire.ModeOf(req)
+	known := c.learned.Of(mode)
+	h := known
 	for {
 		plan := c.plan(req, h)
 		once := llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) { return c.attempt(ctx, req, plan) })
 		resp, err := llm.WithRetry(once, c.Retry).Generate(ctx, req)
 		if err == nil {
-			h.thinks = h.thinks || resp.Message.Provider != nil || resp.Message.Thinking != ""
-			c.learned.Update(wire.ModeOf(req), func(known *habits) { *known = h.lasting() })
+			if thought := resp.Message.Provider != nil || resp.Message.Thinking != ""; thought && wire.LeavesThinking(req) {
+				c.thinking.Set(req.Model, true)
+			}
+			if h != known && !h.blamesChat {
+				c.learned.Set(mode, h)
+			}
 			resp.Warnings = slices.Concat(resp.Warnings, plan.warnings)
 			return resp, nil
 		}

@@ -154,3 +154,38 @@ func TestSamplesOfALongPromptWaitUntilItIsCached(t *testing.T) {
 		assert.Equal(t, []time.Duration{0, time.Second, time.Second}, []time.Duration{<-waits, <-waits, <-waits})
 	})
 }
+
+func objection(message string) reply {
+	return reply{Status: 400, Body: `{"type":"error","error":{"type":"invalid_request_error","message":"` + message + `"}}`}
+}
+
+func TestOneCallersRefusalChangesNothingForAnother(t *testing.T) {
+	schema := func(name string) json.RawMessage {
+		return json.RawMessage(`{"type":"object","properties":{"` + name + `":{"type":"string"}},"additionalProperties":false}`)
+	}
+	for refusal, tt := range map[string]struct {
+		first, second llm.Request
+		field, want   string
+	}{
+		"the schema does not support this pattern": {llm.Request{Schema: schema("a")}, llm.Request{Schema: schema("b")}, "output_config", `"b"`},
+		"temperature 0.9 is not allowed":           {llm.Request{Temperature: new(0.9)}, llm.Request{Temperature: new(0.2)}, "temperature", "0.2"},
+		"messages.1.content.0: thinking blocks cannot be modified": {
+			llm.Request{Effort: llm.EffortOn}, llm.Request{Effort: llm.EffortOn}, "thinking", "adaptive"},
+	} {
+		client, srv := start(t, objection(refusal), hello)
+		generate(t, client, tt.first)
+		generate(t, client, tt.second)
+		require.Len(t, srv.Requests(), 3, refusal)
+		assert.Contains(t, srv.Requests()[2].Field(tt.field), tt.want, refusal)
+	}
+}
+
+func TestOnlyThinkingComesOutOfAnEditedPayload(t *testing.T) {
+	client, srv := start(t, hello)
+	edited := llm.Assistant("Yes.")
+	edited.Provider = json.RawMessage(`{"from":"anthropic","blocks":[{"type":"document","source":{"type":"url","url":"stored"}},` +
+		`{"type":"thinking","thinking":"Hm.","signature":"sig","content":[{"file_id":"stored"}],"id":"stored"}]}`)
+	generate(t, client, llm.Request{Messages: []llm.Message{llm.User("hi"), edited, llm.User("so?")}})
+	assert.Contains(t, srv.Requests()[0].Body, `[{"type":"thinking","thinking":"Hm.","signature":"sig"},{"type":"text","text":"Yes."}]`)
+	assert.NotContains(t, srv.Requests()[0].Body, "stored")
+}

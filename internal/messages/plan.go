@@ -14,7 +14,7 @@ import (
 
 // This file fits the settings of a request to what a model takes.
 
-// habits are what has been learned of a model from its refusals.
+// habits are what has been learned of a model in one [wire.Mode] from its refusals.
 type habits struct {
 	noTemperature, noTopP bool
 	noAdaptive            bool // it thinks within a budget
@@ -22,38 +22,32 @@ type habits struct {
 	mustThink             bool
 	noEffort              bool
 	noForcedTool          bool
-	noSchemas             bool
+	noSchema              bool
 	mostTokens            int
-	thinks                bool
 
-	// These are of one request.
-	notThisSchema, notBothSamplers, notThisHistory bool
-}
-
-func (h habits) lasting() habits {
-	h.notThisSchema, h.notBothSamplers, h.notThisHistory = false, false, false
-	return h
+	// blamesChat says that a refusal was about the messages, so that its lesson is not for other chats.
+	blamesChat bool
 }
 
 // learn changes h if that would get past a refusal of p.
 func (h *habits) learn(p *plan, refusal wire.Refusal) {
 	thinking := cmp.Or(p.Thinking, &thinking{}).Type
+	before := *h
 	switch most := refusal.MostTokens(p.MaxTokens); {
 	case most > 0:
 		h.mostTokens = most
 	case p.TopP != nil && p.Temperature != nil && refusal.Says("both"):
-		h.notBothSamplers = true
+		h.noTopP = true
 	case p.Temperature != nil && refusal.Names("temperature") && !refusal.IsOfRange():
 		h.noTemperature = true
-	case p.TopP != nil && refusal.Names("top_p") && !refusal.IsOfRange():
+	case p.TopP != nil && *p.TopP <= 1 && refusal.Names("top_p") && !refusal.IsOfRange():
 		h.noTopP = true
 	case p.forcesTool() && refusal.Names("tool_choice"):
 		h.noForcedTool = true
 	case p.Output.Format != nil && refusal.Names("schema", "grammar", "format"):
-		h.noSchemas = refusal.Says("does not support") || refusal.Says("extra inputs")
-		h.notThisSchema = true
+		h.noSchema = true
 	case thinking != "" && refusal.Says("expected `thinking`"): // the tool loop so far was another model's
-		h.notThisHistory = true
+		h.noThinking, h.blamesChat = true, true
 	case thinking == "disabled" && refusal.Names("thinking"):
 		h.mustThink = true
 	case thinking == "adaptive" && refusal.Names("adaptive"):
@@ -62,6 +56,9 @@ func (h *habits) learn(p *plan, refusal wire.Refusal) {
 		h.noEffort = true
 	case thinking != "" && refusal.Names("thinking") && !refusal.Names("signature"):
 		h.noThinking = true
+	}
+	if *h != before && refusal.Names("message", "messages", "block", "blocks") {
+		h.blamesChat = true
 	}
 }
 
@@ -121,7 +118,7 @@ func (c *Client) plan(req llm.Request, h habits) *plan {
 	p.setToolChoice(req, h)
 	if len(req.Schema) > 0 {
 		subset, canEnforce := dialect.Anthropic(req.Schema)
-		p.schemaInPrompt = !canEnforce || h.noSchemas || h.notThisSchema
+		p.schemaInPrompt = !canEnforce || h.noSchema
 		p.warn(p.schemaInPrompt, wire.SchemaInPrompt)
 		if !p.schemaInPrompt {
 			p.Output.Format = &format{Type: "json_schema", Schema: subset}
@@ -159,7 +156,7 @@ func (p *plan) setThinking(effort llm.Effort, h habits) {
 		}
 	case effort == llm.EffortNone:
 		p.Thinking = &thinking{Type: "disabled"}
-	case h.noThinking || h.notThisHistory || h.noAdaptive && budget < leastBudget:
+	case h.noThinking || h.noAdaptive && budget < leastBudget:
 		p.warn(true, wire.LeftOut("this effort"))
 	case h.noAdaptive:
 		p.Thinking = &thinking{Type: "enabled", Budget: budget}
@@ -179,7 +176,7 @@ func (p *plan) setSampling(req llm.Request, h habits) {
 		p.Temperature = new(min(*req.Temperature, 1))
 		p.warn(*req.Temperature > 1, "the model takes a temperature of at most 1, so it was lowered")
 	}
-	if !h.noTopP && !h.notBothSamplers && !p.thinks() {
+	if !h.noTopP && !p.thinks() {
 		p.TopP = req.TopP
 	}
 	p.warn(req.Temperature != nil && p.Temperature == nil, wire.LeftOut("a temperature"))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/dialect"
@@ -182,18 +181,32 @@ const origin = "anthropic"
 func (b Block) isThinking() bool { return b.Type == "thinking" || b.Type == "redacted_thinking" }
 
 // withThinking puts a reply's signed thinking back where it was among its other blocks.
+// A gateway's client may have edited the payload, so nothing else is taken from it.
 func withThinking(m llm.Message, others []Block) (blocks []Block) {
 	var p payload
 	if json.Unmarshal(m.Provider, &p) != nil || p.From != origin || len(others) == 0 {
 		return others
 	}
+	unplaced := map[string][]int{} // places in others, by type
+	for at, b := range others {
+		unplaced[b.Type] = append(unplaced[b.Type], at)
+	}
+	isPlaced := make([]bool, len(others))
 	for _, b := range p.Blocks {
-		if b.isThinking() {
-			blocks = append(blocks, b)
-		} else if at := slices.IndexFunc(others, func(other Block) bool { return other.Type == b.Type }); at >= 0 {
-			blocks = append(blocks, others[at])
-			others = slices.Delete(others, at, at+1)
+		switch places := unplaced[b.Type]; {
+		case b.Type == "thinking":
+			blocks = append(blocks, Block{Type: b.Type, Thinking: b.Thinking, Signature: b.Signature})
+		case b.Type == "redacted_thinking":
+			blocks = append(blocks, Block{Type: b.Type, Data: b.Data})
+		case len(places) > 0:
+			blocks = append(blocks, others[places[0]])
+			isPlaced[places[0]], unplaced[b.Type] = true, places[1:]
 		}
 	}
-	return append(blocks, others...)
+	for at, b := range others {
+		if !isPlaced[at] {
+			blocks = append(blocks, b)
+		}
+	}
+	return blocks
 }

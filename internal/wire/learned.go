@@ -1,7 +1,10 @@
 package wire
 
 import (
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,41 +17,53 @@ import (
 // This file is for clients that learn what a model takes from its refusals, since lists of
 // model names go stale.
 
-// A Mode is a model at one effort, since what it takes depends on both.
-type Mode struct {
-	Model  string
-	Effort llm.Effort
-}
+// A Mode is a model with all the settings of a request.
+//
+// What a refusal teaches holds for its own Mode only. The words of a refusal cannot be trusted
+// to say whether a field, one value of it or a pair of them is at fault, and they may quote
+// what the caller wrote. So one caller's settings never change what is sent for another's.
+type Mode [sha256.Size]byte
 
 // ModeOf returns that of a request.
-func ModeOf(req llm.Request) Mode { return Mode{Model: req.Model, Effort: req.Effort} }
-
-// Learned keeps what a client knows of each Mode. The zero value is ready.
-type Learned[T any] struct {
-	mu    sync.Mutex
-	known map[Mode]T
+func ModeOf(req llm.Request) Mode {
+	hasImages := slices.ContainsFunc(req.Messages, func(m llm.Message) bool { return len(m.Images) > 0 })
+	req.Label, req.Messages = "", nil
+	// Each sample of a vote has a seed of its own, and no server takes only some of these.
+	if req.Seed != nil && *req.Seed >= 0 && *req.Seed <= math.MaxInt32 {
+		req.Seed = new(int64(0))
+	}
+	digest := sha256.New()
+	_ = json.NewEncoder(digest).Encode([]any{req, hasImages}) // what is no JSON is never sent
+	return Mode(digest.Sum(nil))
 }
 
-// maxLearned bounds the memory of a client whose callers choose the model.
+// LeavesThinking reports whether req leaves it to the model whether it thinks.
+func LeavesThinking(req llm.Request) bool { return req.Effort == "" && len(req.Options) == 0 }
+
+// Learned keeps what a client knows of each K, a [Mode] or a model. The zero value is ready.
+type Learned[K comparable, T any] struct {
+	mu    sync.Mutex
+	known map[K]T
+}
+
+// maxLearned bounds the memory of a client whose callers choose the model and the settings.
 const maxLearned = 1000
 
-// Of returns the zero T for a mode of which nothing is known.
-func (l *Learned[T]) Of(mode Mode) T {
+// Of returns the zero T if nothing is known.
+func (l *Learned[K, T]) Of(key K) T {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.known[mode]
+	return l.known[key]
 }
 
-// Update changes what is known of a mode.
-func (l *Learned[T]) Update(mode Mode, change func(*T)) {
+// Set replaces what is known.
+func (l *Learned[K, T]) Set(key K, value T) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.known == nil || len(l.known) >= maxLearned {
-		l.known = map[Mode]T{}
+		l.known = map[K]T{}
 	}
-	known := l.known[mode]
-	change(&known)
-	l.known[mode] = known
+	l.known[key] = value
 }
 
 // A Refusal is a server's objection to a request, in lower case. It is empty for any other error.
@@ -82,7 +97,8 @@ func (r Refusal) Says(phrase string) bool { return strings.Contains(string(r), p
 
 var (
 	saysRange   = regexp.MustCompile(`too large|(above|below)[ _](max|min)|(less|greater) than|between|range|at (most|least)|must be (in|<|>)`)
-	saysUnknown = regexp.MustCompile(`unknown|unrecognized|unsupported|not (supported|permitted|allowed)|extra`)
+	saysUnknown = regexp.MustCompile(`unknown|unrecognized|unexpected|unsupported|not (support|permitted|allowed)|extra|deprecated`)
+	saysValue   = regexp.MustCompile(`\bvalues?\b|invalid type|\bexpected|must |too (long|many)`)
 	namesLimit  = regexp.MustCompile(`max_?(completion_|output_?)?tokens`)
 	saysMost    = regexp.MustCompile(`(?:at most|> |less than or equal to|<= ?|\[\d+, |\(inclusive\) to) ?\D?(\d{3,7})\b( \(exclusive\))?`)
 )
@@ -90,8 +106,11 @@ var (
 // IsOfRange reports whether r is about a value, which is the caller's mistake and must not be hidden.
 func (r Refusal) IsOfRange() bool { return saysRange.MatchString(string(r)) }
 
-// IsOfUnknown reports whether r is about something that the server does not have.
-func (r Refusal) IsOfUnknown() bool { return saysUnknown.MatchString(string(r)) }
+// IsOfUnknown reports whether r is about a field that the server does not have. If it is about
+// the value of one that it has, or does not say, that is for the caller to hear.
+func (r Refusal) IsOfUnknown() bool {
+	return saysUnknown.MatchString(string(r)) && !saysValue.MatchString(string(r)) && !r.IsOfRange()
+}
 
 // MostTokens returns the highest limit on a reply that r allows, if that is below asked, and else 0.
 func (r Refusal) MostTokens(asked int) int {

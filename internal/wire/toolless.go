@@ -1,40 +1,33 @@
 package wire
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
-	"sync"
 
 	"github.com/reasoning/reasoning/llm"
 )
 
-// Toolless remembers the models that have refused tools, so that the server is not asked again.
-type Toolless struct {
-	mu       sync.Mutex
-	refusals map[string]error // by model
-}
+// Toolless remembers the requests whose tools were refused, so that the server is not asked again.
+type Toolless struct{ refused Learned[Mode, bool] }
 
-// maxToolless bounds the memory of a client whose callers choose the model.
-const maxToolless = 1000
-
-// Refusal returns the error that req is known to end in, or nil.
+// Refusal returns the error that req is known to end in, or nil. It has none of the server's
+// words, which were for another caller.
 func (t *Toolless) Refusal(req llm.Request) error {
-	if len(req.Tools) == 0 {
+	if len(req.Tools) == 0 || !t.refused.Of(ModeOf(req)) {
 		return nil
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.refusals[req.Model]
+	return Complete(&llm.Error{Kind: llm.ErrToolsUnsupported, Message: req.Model + " does not support tools"}, nil)
 }
 
-// Note learns from the error of req, which may be nil.
+// Note learns from the error of req, which may be nil. No success confirms this lesson, so it
+// is not taken if the server may only have quoted the chat.
 func (t *Toolless) Note(req llm.Request, err error) {
 	if !errors.Is(err, llm.ErrToolsUnsupported) {
 		return
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.refusals == nil || len(t.refusals) >= maxToolless {
-		t.refusals = map[string]error{}
+	chat, _ := json.Marshal(req.Messages) // they have been sent
+	if !saysNoTools.Match(bytes.ToLower(chat)) {
+		t.refused.Set(ModeOf(req), true)
 	}
-	t.refusals[req.Model] = err
 }

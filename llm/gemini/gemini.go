@@ -6,7 +6,8 @@
 //
 // It sends thought signatures back, and has properties written in the order of their schema.
 // Gemini caches a shared prefix by itself, which the usage shows. When a model refuses a way to
-// set its thinking, the client tries the next, and remembers that for the model.
+// set its thinking, the client tries the next, and remembers that for requests with the
+// same settings.
 //
 // It is a module of its own, so that other programs do not require the SDK.
 package gemini
@@ -41,8 +42,9 @@ type Config struct {
 
 // A Client calls one server. It is safe for concurrent use.
 type Client struct {
-	cfg     *Config // behind a pointer, so that printing a Client shows no key
-	learned wire.Learned[habits]
+	cfg         *Config // behind a pointer, so that printing a Client shows no key
+	learned     wire.Learned[wire.Mode, habits]
+	thoughtless wire.Learned[string, bool] // by model
 }
 
 // New returns a client for cfg.
@@ -54,7 +56,7 @@ func (c *Client) ModelName() string { return c.cfg.Model }
 // Thinks reports true unless a model has said that it cannot think. One that does loops at a
 // temperature of 0, and nearly all do.
 func (c *Client) Thinks(_ context.Context, model string) bool {
-	return c.learned.Of(wire.Mode{Model: cmp.Or(model, c.cfg.Model)}).refusedWays == 0
+	return !c.thoughtless.Of(cmp.Or(model, c.cfg.Model))
 }
 
 var errNoClient = wire.BadRequest("Config.Client is nil", "make one with genai.NewClient")
@@ -82,14 +84,21 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 	if err := wire.Check(req); err != nil {
 		return llm.Response{}, err
 	}
-	h := c.learned.Of(wire.ModeOf(req))
+	mode := wire.ModeOf(req)
+	known := c.learned.Of(mode)
+	h := known
 	once := llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) { return c.attempt(ctx, req, h) })
 	for {
 		resp, err := llm.WithRetry(once, c.cfg.Retry).Generate(ctx, req)
 		if err == nil {
 			resp.Warnings = slices.Concat(resp.Warnings, h.warnings(req))
-			h.notThisSchema = false
-			c.learned.Update(wire.ModeOf(req), func(known *habits) { *known = h })
+			if h != known {
+				c.learned.Set(mode, h)
+			}
+			// The refusal of a schema may have quoted the word "thinking" from it.
+			if h.refusedWays > 0 && !h.noSchema && wire.LeavesThinking(req) {
+				c.thoughtless.Set(req.Model, true)
+			}
 			return resp, nil
 		}
 		before := h

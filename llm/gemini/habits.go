@@ -9,13 +9,11 @@ import (
 	"github.com/reasoning/reasoning/llm"
 )
 
-// habits are what has been learned of a model from its refusals.
+// habits are what has been learned of a model in one [wire.Mode] from its refusals.
 type habits struct {
 	refusedWays int // of those from waysToThink
 	mostTokens  int
-	// noSchemaWithTools is for models that take one or the other.
-	noSchemaWithTools bool
-	notThisSchema     bool // of one request
+	noSchema    bool
 }
 
 var budgets = map[llm.Effort]int32{llm.EffortLow: 1024, llm.EffortMedium: 8192, llm.EffortHigh: 24576}
@@ -54,7 +52,7 @@ func (h habits) thinking(effort llm.Effort) *genai.ThinkingConfig {
 }
 
 func (h habits) enforcesSchema(req llm.Request) bool {
-	return len(req.Schema) > 0 && !h.notThisSchema && (!h.noSchemaWithTools || len(req.Tools) == 0)
+	return len(req.Schema) > 0 && !h.noSchema
 }
 
 func (h habits) maxTokens(req llm.Request) int {
@@ -72,10 +70,8 @@ func (h *habits) learn(req llm.Request, refusal wire.Refusal) {
 		h.mostTokens = most
 	case isOfThinking && h.thinking(req.Effort) != nil:
 		h.refusedWays++
-	case h.enforcesSchema(req) && len(req.Tools) > 0 && refusal.Says("mime type"):
-		h.noSchemaWithTools = true
-	case h.enforcesSchema(req) && refusal.Says("schema"):
-		h.notThisSchema = true
+	case h.enforcesSchema(req) && (refusal.Says("schema") || refusal.Says("mime type")): // some take one or tools
+		h.noSchema = true
 	}
 }
 

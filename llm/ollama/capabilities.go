@@ -27,7 +27,7 @@ func (c *Client) checkVision(ctx context.Context, req llm.Request) error {
 	}
 	can := c.capabilitiesOf(ctx, req.Model)
 	if len(can) > 0 && !slices.Contains(can, "vision") {
-		c.capabilities.Delete(req.Model) // it may be replaced by one that can
+		c.capabilities.Set(req.Model, nil) // it may be replaced by one that can
 		return &llm.Error{Kind: llm.ErrUnsupported, Message: req.Model + " cannot see images", Remedy: "use a vision model"}
 	}
 	return ctx.Err()
@@ -35,8 +35,8 @@ func (c *Client) checkVision(ctx context.Context, req llm.Request) error {
 
 // capabilitiesOf returns what the server says that a model can do, or nil if it does not say.
 func (c *Client) capabilitiesOf(ctx context.Context, model string) []string {
-	if known, ok := c.capabilities.Load(model); ok {
-		return known.([]string) //nolint:forcetypeassert // nothing else is stored
+	if known := c.capabilities.Of(model); known != nil {
+		return *known
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second) // the call does not depend on it
 	defer cancel()
@@ -44,7 +44,7 @@ func (c *Client) capabilitiesOf(ctx context.Context, model string) []string {
 	read := func(r io.Reader) error { return json.NewDecoder(r).Decode(&show) }
 	err := c.post(ctx, "show", map[string]string{"model": model}, read)
 	if mayChange := errors.Is(err, llm.ErrUnreachable) || errors.Is(err, llm.ErrUnknownModel) || ctx.Err() != nil; !mayChange {
-		c.capabilities.Store(model, show.Capabilities)
+		c.capabilities.Set(model, &show.Capabilities)
 	}
 	return show.Capabilities
 }

@@ -16,7 +16,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/reasoning/reasoning/internal/wire"
@@ -62,7 +61,7 @@ type Client struct {
 	sender *wire.Sender
 	err    error // what is wrong with the configuration
 
-	capabilities sync.Map // model to []string
+	capabilities wire.Learned[string, *[]string] // by model
 	toolless     wire.Toolless
 }
 
@@ -98,8 +97,9 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 	retrying := llm.WithRetry(llm.Func(c.chat), c.cfg.Retry)
 	resp, err := retrying.Generate(ctx, req)
 	if req.Effort != "" && wire.RefusalIn(err).Names("think", "thinking") {
-		req.Effort = ""
-		resp, err = retrying.Generate(ctx, req)
+		plain := req
+		plain.Effort = ""
+		resp, err = retrying.Generate(ctx, plain)
 		resp.Warnings = append(resp.Warnings, "the model does not think, so the effort was left out")
 	}
 	c.toolless.Note(req, err)

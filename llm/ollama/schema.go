@@ -16,7 +16,7 @@ var kept = []string{"type", "description", "enum", "items", "properties", "requi
 // as minimum and default, are spelled out in the description. A schema that
 // needs neither is returned as it is.
 func flatten(raw json.RawMessage) json.RawMessage {
-	f := flattener{refs: 100}
+	f := flattener{refs: 100, room: maxGrowth * len(raw)}
 	dec := json.NewDecoder(bytes.NewReader(raw))
 	dec.UseNumber()
 	if dec.Decode(&f.root) != nil {
@@ -30,9 +30,13 @@ func flatten(raw json.RawMessage) json.RawMessage {
 	return out
 }
 
+// maxGrowth keeps a flattened schema within a multiple of its size.
+const maxGrowth = 16
+
 type flattener struct {
 	root    map[string]any
 	refs    int // how many more references may be followed: they can multiply
+	room    int // how many more bytes they may add
 	changed bool
 }
 
@@ -46,8 +50,10 @@ func (f *flattener) node(v any, path []string) any {
 	if ref, ok := in["$ref"].(string); ok {
 		f.changed = true
 		out = map[string]any{"type": "object"}
-		if target := f.resolve(ref); target != nil && f.refs > 0 && !slices.Contains(path, ref) {
+		if target := f.resolve(ref); target != nil && f.refs > 0 && f.room > 0 && !slices.Contains(path, ref) {
+			text, _ := json.Marshal(target) // it was decoded from JSON
 			f.refs--
+			f.room -= len(text)
 			out, path = maps.Clone(target), append(path, ref)
 		}
 		maps.Copy(out, in)

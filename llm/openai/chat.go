@@ -90,7 +90,7 @@ type chatMessage struct {
 	ToolCallID       string            `json:"tool_call_id,omitempty"`
 	ReasoningContent *string           `json:"reasoning_content,omitempty"`
 	Reasoning        string            `json:"reasoning,omitempty"`
-	ReasoningDetails []json.RawMessage `json:"reasoning_details,omitempty"`
+	ReasoningDetails []reasoningDetail `json:"reasoning_details,omitempty"`
 	ExtraContent     json.RawMessage   `json:"extra_content,omitempty"`
 }
 
@@ -107,7 +107,7 @@ func (c *Client) chatMessages(req llm.Request, q quirks) []chatMessage {
 	for _, m := range withSchemaPrompt(req, q) {
 		p := c.open(m.Provider)
 		msg := chatMessage{Role: m.Role, Content: m.Content, ToolCallID: m.ToolCallID,
-			ReasoningDetails: p.Details, ExtraContent: p.ExtraContent}
+			ReasoningDetails: p.reasoningDetails(), ExtraContent: p.signature()}
 		if len(m.Images) > 0 {
 			msg.Content = chatParts(m)
 		}
@@ -119,7 +119,7 @@ func (c *Client) chatMessages(req llm.Request, q quirks) []chatMessage {
 			}
 		}
 		for i, call := range m.ToolCalls {
-			extra := c.open(call.Provider).ExtraContent
+			extra := c.open(call.Provider).signature()
 			if extra == nil && i == 0 && q.has(needsSignature) { // of parallel calls, only the first is signed
 				extra = json.RawMessage(unsigned)
 			}

@@ -4,7 +4,8 @@
 //
 // These servers differ in what they accept. When one refuses an optional field,
 // such as a temperature, the client sends the request again without it, says so
-// in Response.Warnings, and remembers that for the model.
+// in Response.Warnings, and remembers that for requests with the same settings.
+// A value that the server refuses is an error.
 //
 // For Ollama prefer package ollama: its OpenAI endpoint cuts long prompts in
 // silence.
@@ -88,7 +89,8 @@ type Client struct {
 	sender *wire.Sender
 	err    error // what is wrong with the configuration
 
-	learned  wire.Learned[habits]
+	learned  wire.Learned[wire.Mode, habits]
+	thinking wire.Learned[string, bool] // by model: it thinks unasked
 	toolless wire.Toolless
 }
 
@@ -177,7 +179,7 @@ func (c *Client) Models(ctx context.Context) ([]string, error) {
 // Thinks reports whether a model has thought in an earlier reply, without being asked to,
 // since the protocol has no way to ask. Gemini's and DeepSeek's do so from the start.
 func (c *Client) Thinks(_ context.Context, model string) bool {
-	return c.err == nil && c.habitsOf(llm.Request{Model: cmp.Or(model, c.cfg.Model)}).has(thinks)
+	return c.err == nil && (c.quirksOfServer().has(thinks) || c.thinking.Of(cmp.Or(model, c.cfg.Model)))
 }
 
 // Generate implements [llm.LLM].
@@ -193,13 +195,15 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 		}
 		return c.chat(ctx, h.fit(req), h.quirks)
 	})
-	for {
+	for wasRefused := false; ; wasRefused = true {
 		resp, err := llm.WithRetry(once, c.cfg.Retry).Generate(ctx, req)
 		if err == nil {
-			if resp.Message.Thinking != "" || resp.Usage.ThinkingTokens > 0 {
-				h.quirks |= thinks
+			if thought := resp.Message.Thinking != "" || resp.Usage.ThinkingTokens > 0; thought && wire.LeavesThinking(req) {
+				c.thinking.Set(req.Model, true)
 			}
-			c.remember(req, h)
+			if wasRefused {
+				c.remember(req, h)
+			}
 			resp.Warnings = slices.Concat(resp.Warnings, h.warnings(req, c.useResponses(req, h.quirks)))
 			return resp, nil
 		}

@@ -240,7 +240,7 @@ func TestWhatIsNotRemembered(t *testing.T) {
 		assert.Len(t, srv.Requests(), 1)
 	})
 	t.Run("a change that did not help", func(t *testing.T) {
-		client, srv := start(t, openai.Config{}, refusal("seed"), refusal("seed"), hello)
+		client, srv := start(t, openai.Config{}, refusal("unknown field seed"), refusal("unknown field seed"), hello)
 		req := hi(llm.Request{Seed: new(int64(1))})
 		_, err := client.Generate(t.Context(), req)
 		require.Error(t, err)
@@ -249,7 +249,7 @@ func TestWhatIsNotRemembered(t *testing.T) {
 		assert.Equal(t, "1", srv.Requests()[2].Field("seed"))
 	})
 	t.Run("one model's quirk for another", func(t *testing.T) {
-		client, srv := start(t, openai.Config{}, refusal("seed"), hello)
+		client, srv := start(t, openai.Config{}, refusal("unknown field seed"), hello)
 		for _, model := range []string{"a", "b"} {
 			_, err := client.Generate(t.Context(), hi(llm.Request{Model: model, Seed: new(int64(1))}))
 			require.NoError(t, err)
@@ -273,7 +273,7 @@ func TestPayloadsGoBackToTheirServerOnly(t *testing.T) {
 		{"DeepSeek", `"reasoning_content":"hm",` + fmt.Sprintf(call, ""), `"reasoning_content":"hm"`},
 		{"DeepSeek with no thoughts", `"reasoning_content":"",` + fmt.Sprintf(call, ""), `"reasoning_content":""`},
 		{"Ollama and vLLM", `"reasoning":"hm",` + fmt.Sprintf(call, ""), `"reasoning":"hm"`},
-		{"OpenRouter", `"reasoning":"hm","reasoning_details":[{"z":1,"a":2}],` + fmt.Sprintf(call, ""), `"reasoning_details":[{"z":1,"a":2}]`},
+		{"OpenRouter", `"reasoning":"hm","reasoning_details":[{"type":"reasoning.encrypted","data":"x"}],` + fmt.Sprintf(call, ""), `"reasoning_details":[{"type":"reasoning.encrypted","data":"x"}]`},
 		{"Gemini", fmt.Sprintf(call, `,"extra_content":{"google":{"thought_signature":"sig"}}`), `"extra_content":{"google":{"thought_signature":"sig"}}`},
 	} {
 		t.Run(tt.name, func(t *testing.T) {

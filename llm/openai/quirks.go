@@ -4,6 +4,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	goopenai "github.com/sashabaranov/go-openai"
@@ -56,26 +57,19 @@ func (q quirks) tokenField() string {
 	return "max_tokens"
 }
 
-// habits are all that is known of a model.
+// habits are all that is known of a model in one [wire.Mode].
 type habits struct {
 	quirks
 	mostTokens     int // in a reply; 0 if unknown
 	unknownOptions []string
 }
 
-// maxUnknownOptions bounds the memory of a client whose callers choose the options.
-const maxUnknownOptions = 100
-
 func (c *Client) remember(req llm.Request, h habits) {
 	if h.has(thisSchemaOnly) {
 		h.quirks &^= noSchema | noJSONMode
 	}
 	h.quirks &^= laxSchema | thisSchemaOnly
-	c.learned.Update(wire.ModeOf(req), func(known *habits) {
-		known.quirks |= h.quirks
-		known.mostTokens = h.mostTokens
-		known.unknownOptions = h.unknownOptions[:min(len(h.unknownOptions), maxUnknownOptions)]
-	})
+	c.learned.Set(wire.ModeOf(req), h)
 }
 
 func (c *Client) habitsOf(req llm.Request) habits {
@@ -173,12 +167,16 @@ func (h *habits) learn(req llm.Request, refusal wire.Refusal) bool {
 }
 
 var (
+	aNumber        = regexp.MustCompile(`-?\d+`)
 	saysResponses  = regexp.MustCompile(`v1/responses|responses api`)
 	saysMustThink  = regexp.MustCompile(`(reasoning|thinking) is mandatory|only works in thinking mode|cannot be disabled|budget 0 is invalid|thinking.level`)
 	saysListOfType = regexp.MustCompile(`cannot start list`)
 	saysOfAPart    = regexp.MustCompile(`invalid schema|(min|max)(items|imum|length)|properties|(any|one|all)of|\$ref|pattern|` +
 		`recursive|too (complex|large|many)|grammar|\.schema\b`)
 )
+
+// maxTemperature is the highest that the protocol has.
+const maxTemperature = 2
 
 // explain returns the quirks that would explain a refusal of what was sent.
 func (q quirks) explain(sent llm.Request, refusal wire.Refusal) (more quirks) {
@@ -193,10 +191,10 @@ func (q quirks) explain(sent llm.Request, refusal wire.Refusal) (more quirks) {
 		return more
 	}
 	isOfField := !refusal.IsOfRange()
-	set(noTemperature, isOfField && sent.Temperature != nil && refusal.Names("temperature"))
-	set(noTopP, isOfField && sent.TopP != nil && refusal.Names("top_p"))
-	set(noSeed, sent.Seed != nil && refusal.Names("seed"))
-	set(noStop, len(sent.Stop) > 0 && refusal.Names("stop", "stop_sequences"))
+	set(noTemperature, isOfField && sent.Temperature != nil && *sent.Temperature <= maxTemperature && refusal.Names("temperature"))
+	set(noTopP, isOfField && sent.TopP != nil && *sent.TopP <= 1 && refusal.Names("top_p"))
+	set(noSeed, sent.Seed != nil && refusal.Names("seed") && refusesEverySeed(refusal, *sent.Seed))
+	set(noStop, len(sent.Stop) > 0 && refusal.IsOfUnknown() && refusal.Names("stop", "stop_sequences"))
 	set(noEncryptedThinking, refusal.Says("encrypted content") && refusal.IsOfUnknown())
 	set(noStreamOptions, sent.OnDelta != nil && refusal.Names("stream_options", "include_usage"))
 	set(otherTokenField, isOfField && sent.MaxTokens > 0 && refusal.Names(q.tokenField()))
@@ -204,6 +202,13 @@ func (q quirks) explain(sent llm.Request, refusal wire.Refusal) (more quirks) {
 	set(needsSignature, refusal.Names("thought_signature"))
 	set(singleTypes, saysListOfType.MatchString(string(refusal)))
 	return more | q.explainEffort(sent.Effort, refusal) | q.explainSchema(sent, refusal)
+}
+
+// refusesEverySeed needs more care than other lessons, since it is learned for other seeds too.
+// A refusal that quotes the seed is about that one, unless it says that the field is extra.
+func refusesEverySeed(refusal wire.Refusal, seed int64) bool {
+	quotesSeed := slices.Contains(aNumber.FindAllString(string(refusal), -1), strconv.FormatInt(seed, 10))
+	return refusal.IsOfUnknown() && (!quotesSeed || refusal.Says("extra"))
 }
 
 func (q quirks) explainEffort(effort llm.Effort, refusal wire.Refusal) quirks {

@@ -12,34 +12,6 @@ import (
 
 // This file has the parts of a request that both endpoints share.
 
-// A payload is what a server needs to see again. It is kept in Provider.
-type payload struct {
-	From string `json:"from"` // the server that made it; no other gets it
-	// ThinkingField is the name under which the thinking arrived.
-	ThinkingField string            `json:"thinking_field,omitempty"`
-	Details       []json.RawMessage `json:"reasoning_details,omitempty"` // OpenRouter
-	ExtraContent  json.RawMessage   `json:"extra_content,omitempty"`     // Gemini
-	Items         []json.RawMessage `json:"items,omitempty"`             // the Responses API
-	Phase         string            `json:"phase,omitempty"`             // of its final message
-}
-
-func (c *Client) seal(p payload) json.RawMessage {
-	if p.ThinkingField == "" && p.Details == nil && p.ExtraContent == nil && p.Items == nil && p.Phase == "" {
-		return nil
-	}
-	p.From = c.base.Host
-	raw, _ := json.Marshal(p) // its raw parts came out of valid JSON
-	return raw
-}
-
-func (c *Client) open(raw json.RawMessage) payload {
-	var p payload
-	if len(raw) == 0 || json.Unmarshal(raw, &p) != nil || p.From != c.base.Host {
-		return payload{}
-	}
-	return p
-}
-
 // ownFields are those that Request.Options cannot replace.
 var ownFields = []string{"model", "messages", "input", "tools", "stream", "stream_options", "response_format", "stop", "max_tokens", "max_completion_tokens"}
 

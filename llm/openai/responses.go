@@ -57,8 +57,8 @@ func (c *Client) responseInput(req llm.Request, q quirks) []any {
 	var input []any
 	for _, m := range withSchemaPrompt(req, q) {
 		p := c.open(m.Provider)
-		for _, item := range p.Items {
-			input = append(input, item)
+		if m.Role == llm.RoleAssistant {
+			input = append(input, p.inputItems()...)
 		}
 		switch {
 		case m.Role == llm.RoleTool:

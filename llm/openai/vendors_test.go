@@ -98,7 +98,7 @@ func TestFragmentsOfSignedThinkingGoBackWhole(t *testing.T) {
 	require.NoError(t, err)
 	_, err = client.Generate(t.Context(), llm.Request{Messages: []llm.Message{llm.User("hi"), resp.Message, llm.User("so?")}})
 	require.NoError(t, err)
-	assert.Contains(t, srv.Requests()[1].Body, `"reasoning_details":[{"index":0,"signature":"sig","text":"Let me see.","type":"reasoning.text"}]`)
+	assert.Contains(t, srv.Requests()[1].Body, `"reasoning_details":[{"type":"reasoning.text","index":0,"text":"Let me see.","signature":"sig"}]`)
 }
 
 func TestStreamedCallsWithoutIDsStayApart(t *testing.T) {
