@@ -56,7 +56,7 @@ func (e *Engine) replyTo(
 		resp.Finish = llm.FinishFiltered
 	default: // the text of err is for the program, which has it in the trace
 		resp.Finish = llm.FinishLength
-		resp.Warnings = append(resp.Warnings, "the reply is partial; the run stopped with the reason "+string(trace.Stop))
+		resp.Warnings = append(resp.Warnings, "the reply is partial; the run stopped: "+string(trace.Stop))
 	}
 	return resp, trace, nil
 }

@@ -61,7 +61,7 @@ func TestOpenAIGo(t *testing.T) {
 
 		params.Model, params.Tools = "broken+cot", nil
 		_, _, err = stream()
-		assert.ErrorContains(t, err, "it broke")
+		assert.ErrorContains(t, err, "the model's server failed")
 		_, err = client.Chat.Completions.New(t.Context(), params)
 		apiErr, _ := errors.AsType[*openai.Error](err)
 		require.NotNil(t, apiErr)
@@ -109,7 +109,7 @@ func TestOllamaGo(t *testing.T) {
 		assert.JSONEq(t, `{"item":"egg"}`, m.ToolCalls[0].Function.Arguments.String())
 		for _, stream := range []bool{true, false} {
 			_, _, err = chat(api.ChatRequest{Model: "broken+cot", Stream: &stream})
-			assert.ErrorContains(t, err, "it broke")
+			assert.ErrorContains(t, err, "the model's server failed")
 		}
 	})
 }

@@ -88,6 +88,6 @@ func TestAnthropicGo(t *testing.T) {
 
 		params.Model, params.Tools = "broken+cot", nil
 		_, err = stream()
-		assert.ErrorContains(t, err, "it broke")
+		assert.ErrorContains(t, err, "the model's server failed")
 	})
 }
