@@ -30,9 +30,18 @@ func (f *funcStrategy) Solve(ctx context.Context, run *Run, task Task) (Result, 
 
 // Named returns a strategy that runs s in a step of the given name, so that its labels
 // say what it is for.
-func Named(name string, s Strategy) Strategy {
-	return StrategyFunc(name, func(ctx context.Context, run *Run, task Task) (Result, error) {
-		return run.Delegate(ctx, s, task)
+func Named(name string, s Strategy) Strategy { return &named{name: name, of: s} }
+
+type named struct {
+	name string
+	of   Strategy
+}
+
+func (n *named) Name() string { return n.name }
+
+func (n *named) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	return run.Guard(ctx, task, func(ctx context.Context, run *Run, task Task) (Result, error) {
+		return run.Delegate(ctx, n.of, task)
 	})
 }
 

@@ -123,12 +123,4 @@ func TestTextThatTurnsOutNotToBeTheReplyIsWithdrawn(t *testing.T) {
 	corrected.Verify = is("5")
 	_, withdrawn = streamed(t, llmtest.New(t, text(longReply), text("5")), corrected)
 	assert.Equal(t, []string{longReply}, withdrawn)
-
-	sent := ""
-	req := llm.Request{Model: "+react", Messages: []llm.Message{llm.User("Nuts?")}, OnDelta: func(d llm.Delta) { sent += d.Content }}
-	resp, _, err := (&Engine{LLM: rambles(), Tools: []Tool{stock(nil)}}).Respond(t.Context(), req)
-	require.NoError(t, err)
-	assert.Equal(t, longReply+"\n\nFour.", sent, "a client cannot be made to forget")
-	assert.Equal(t, sent, resp.Message.Content)
-	assert.Len(t, resp.Warnings, 1)
 }

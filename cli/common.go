@@ -105,6 +105,9 @@ func (c *common) open(ctx context.Context, cmd *cobra.Command) (_ *session, err 
 		}
 	}
 	s.Models.Default, s.strategy = e.SplitModel(s.Models.Default)
+	if server := s.Models.Server; server != nil && server.KeyNotice() != "" {
+		s.warnf("%s", server.KeyNotice())
+	}
 	for _, notice := range s.Notices {
 		s.warnf("%s", notice)
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
-	"github.com/reasoning/reasoning/internal/builtin"
 )
 
 const (
@@ -25,7 +24,7 @@ func (s *search) checkEmbeddings(ctx context.Context) error {
 	}
 	engine := reasoning.Engine{LLM: s.Engine.LLM, Embeddings: s.Engine.Embeddings, NearestExamples: 1}
 	example := reasoning.Example{Question: "Does it work?", Answer: "yes"}
-	_, err := engine.Solve(ctx, reasoning.Task{Question: example.Question, Examples: []reasoning.Example{example}, Strategy: builtin.NoCall})
+	_, err := engine.Solve(ctx, reasoning.Task{Question: example.Question, Examples: []reasoning.Example{example}, Strategy: noCall})
 	return err
 }
 
@@ -92,3 +91,8 @@ func (s *search) tryShowing(ctx context.Context, kind string, examples []reasoni
 	}
 	return nil
 }
+
+// noCall answers without a model, so that a run only checks its Engine's settings.
+var noCall = reasoning.StrategyFunc("check", func(context.Context, *reasoning.Run, reasoning.Task) (reasoning.Result, error) {
+	return reasoning.Result{Text: "yes", Answer: "yes"}, nil
+})

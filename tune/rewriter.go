@@ -14,7 +14,6 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
-	"github.com/reasoning/reasoning/internal/builtin"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/stored"
 	"github.com/reasoning/reasoning/llm"
@@ -48,7 +47,7 @@ func (s *search) rewrite(ctx context.Context, old, part string, failures []eval.
 	if len(strings.Fields(text)) > 3*maxWords+len(strings.Fields(old)) {
 		return "", nil
 	}
-	if isUsable := part == "" || builtin.CheckPrompt(part, text) == nil; !isUsable {
+	if isUsable := part == "" || prompt.Check(part, text) == nil; !isUsable {
 		return "", nil
 	}
 	return text, nil

@@ -10,7 +10,6 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
-	"github.com/reasoning/reasoning/internal/builtin"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/stored"
 	"github.com/reasoning/reasoning/llm"
@@ -106,7 +105,7 @@ func (t *Tuning) changedBasePrompts() (usable map[string]string, unusable []stri
 	for name, text := range t.BasePrompts {
 		switch {
 		case text == today[name] || prompt.Retired(name):
-		case builtin.CheckPrompt(name, text) == nil:
+		case prompt.Check(name, text) == nil:
 			usable[name] = text
 		default:
 			unusable = append(unusable, name)
@@ -193,7 +192,7 @@ func (t *Tuning) UnmarshalJSON(data []byte) error {
 		return fmt.Errorf("tune: %w", err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.Prompts)) {
-		if err := builtin.CheckPrompt(name, t.Prompts[name]); err != nil && !prompt.Retired(name) {
+		if err := prompt.Check(name, t.Prompts[name]); err != nil {
 			return fmt.Errorf("%w (in the tuning)", err)
 		}
 	}

@@ -135,7 +135,7 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 // CheckPrompts reports a prompt or a placeholder that does not exist, and never did.
 func (f *File) CheckPrompts() error {
 	for _, name := range slices.Sorted(maps.Keys(f.Prompts)) {
-		if err := builtin.CheckPrompt(name, f.Prompts[name]); err != nil && !prompt.Retired(name) {
+		if err := prompt.Check(name, f.Prompts[name]); err != nil {
 			return f.errorAt(f.node("prompts", name).Line, "%w", err)
 		}
 	}

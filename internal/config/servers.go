@@ -45,7 +45,9 @@ func (f *File) models(add Additions) (*Models, error) {
 		case name == m.Default && flags && add.Server.BaseURL == "" && keepsItsServer:
 			server.Protocol = add.Server.Protocol
 		case name == m.Default && flags || server.BaseURL+server.Protocol+server.KeyVariable == "":
-			server.BaseURL, server.Protocol, server.KeyVariable = given.BaseURL, given.Protocol, given.KeyVariable
+			own := server
+			server = given
+			server.Model, server.ContextSize, server.Timeout = own.Model, own.ContextSize, own.Timeout
 		}
 		if name == home && (name == m.Default || add.Server.BaseURL == "") {
 			defaultServer = server

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -39,6 +40,9 @@ type Server struct {
 	ContextSize int
 	// Timeout is that of the adapters. Stored results are keyed by the JSON of a Server.
 	Timeout time.Duration `json:",omitempty"`
+
+	// keyIsForOther marks a KeyVariable that nobody named, and whose key is another host's.
+	keyIsForOther bool
 }
 
 // FromEnvironment fills in what s leaves open, and reports whether s or the
@@ -51,7 +55,7 @@ func (s Server) FromEnvironment() (_ Server, named bool) {
 	case s.Protocol != "" && s.Protocol != OpenAI && s.Protocol != Ollama:
 		prefix := strings.ToUpper(s.Protocol)
 		s.BaseURL = cmp.Or(s.BaseURL, os.Getenv(prefix+"_BASE_URL"))
-		s.KeyVariable = cmp.Or(s.KeyVariable, prefix+"_API_KEY")
+		s.takeVendorsKey(prefix)
 		s.Model = cmp.Or(s.Model, os.Getenv("REASONING_MODEL"))
 		return s, true
 	case s.BaseURL != "":
@@ -62,10 +66,33 @@ func (s Server) FromEnvironment() (_ Server, named bool) {
 	}
 	variable := "OLLAMA_MODEL"
 	if s.protocol() == OpenAI {
-		s.KeyVariable, variable = cmp.Or(s.KeyVariable, "OPENAI_API_KEY"), "OPENAI_MODEL"
+		s.takeVendorsKey("OPENAI")
+		variable = "OPENAI_MODEL"
 	}
 	s.Model = cmp.Or(s.Model, os.Getenv("REASONING_MODEL"), os.Getenv(variable))
 	return s, s.BaseURL != "" || s.Protocol == OpenAI
+}
+
+// takeVendorsKey gives s the usual variable of its protocol, unless it names one. That key is sent only
+// to the address that the environment has beside it, or else the vendor's, and to this machine.
+func (s *Server) takeVendorsKey(prefix string) {
+	if s.KeyVariable != "" {
+		return
+	}
+	s.KeyVariable = prefix + "_API_KEY"
+	owner := Server{Protocol: s.protocol(), BaseURL: os.Getenv(prefix + "_BASE_URL")}
+	name := (&url.URL{Host: s.Host()}).Hostname()
+	isLocal := name == "localhost" || net.ParseIP(name).IsLoopback()
+	s.keyIsForOther = !isLocal && s.Host() != owner.Host()
+}
+
+// KeyNotice says why a key in the environment is not sent to s, or returns "".
+func (s Server) KeyNotice() string {
+	if !s.keyIsForOther || os.Getenv(s.KeyVariable) == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s is not sent to %s; if it is that server's key, give the address in %s_BASE_URL",
+		s.KeyVariable, s.Host(), strings.TrimSuffix(s.KeyVariable, "_API_KEY"))
 }
 
 func (s Server) protocol() string {

@@ -39,3 +39,25 @@ func TestOfSeveralModelsOneIsPickedOnlyOnOllama(t *testing.T) {
 	_, err = Server{BaseURL: srv.URL + "/v1"}.PickModel(t.Context())
 	assert.ErrorIs(t, err, ErrWhichModel)
 }
+
+func TestAKeyGoesOnlyToItsOwnServer(t *testing.T) {
+	t.Setenv("OPENAI_API_KEY", "secret")
+	t.Setenv("ANTHROPIC_API_KEY", "secret")
+	t.Setenv("ANTHROPIC_BASE_URL", "")
+	for _, tt := range []struct {
+		given     Server
+		base, key string
+	}{
+		{given: Server{}, key: "secret"},
+		{given: Server{BaseURL: "https://api.openai.com/v1"}, key: "secret"},
+		{given: Server{BaseURL: "http://localhost:8000/v1"}, key: "secret"},
+		{given: Server{BaseURL: "https://other.example/v1"}, base: "https://other.example/v1", key: "secret"},
+		{given: Server{BaseURL: "https://other.example/v1"}},
+		{given: Server{BaseURL: "https://other.example", Protocol: Anthropic}},
+	} {
+		t.Setenv("OPENAI_BASE_URL", tt.base)
+		server, _ := tt.given.FromEnvironment()
+		assert.Equal(t, tt.key, server.key(), tt)
+		assert.Equal(t, tt.key == "", server.KeyNotice() != "", tt)
+	}
+}

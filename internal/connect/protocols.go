@@ -54,7 +54,12 @@ func failing(err error) llm.LLM {
 	return llm.Func(func(context.Context, llm.Request) (llm.Response, error) { return llm.Response{}, err })
 }
 
-func (s Server) key() string { return strings.TrimSpace(os.Getenv(s.KeyVariable)) }
+func (s Server) key() string {
+	if s.keyIsForOther {
+		return ""
+	}
+	return strings.TrimSpace(os.Getenv(s.KeyVariable))
+}
 
 func (s Server) anthropicClient() llm.LLM {
 	base, err := wire.ParseURL(cmp.Or(s.BaseURL, vendors[Anthropic]))

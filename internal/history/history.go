@@ -131,9 +131,10 @@ func JoinUserTurns(messages []llm.Message) []llm.Message {
 	for at := 0; at < len(messages); {
 		m := messages[at]
 		texts := []string{m.Content}
+		m.Images = slices.Clip(m.Images)
 		for at++; m.Role == llm.RoleUser && at < len(messages) && messages[at].Role == llm.RoleUser; at++ {
 			texts = append(texts, messages[at].Content)
-			m.Images = slices.Concat(m.Images, messages[at].Images)
+			m.Images = append(m.Images, messages[at].Images...)
 		}
 		m.Content = strings.Join(texts, "\n\n")
 		joined = append(joined, m)

@@ -1,6 +1,9 @@
 package prompt
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -30,21 +33,38 @@ type Set struct{ replaced map[string]string }
 // NewSet returns the defaults with the given replacements, or says what is wrong with one.
 func NewSet(replaced map[string]string) (*Set, error) {
 	for _, name := range slices.Sorted(maps.Keys(replaced)) {
-		if Retired(name) {
-			continue
-		}
-		entry, err := entryNamed(name)
-		if err != nil {
-			return nil, err
-		}
-		if replaced[name] == entry.Text {
-			continue
-		}
-		if err := entry.check(`the prompt "`+name+`"`, replaced[name]); err != nil {
+		if err := Check(name, replaced[name]); err != nil {
 			return nil, err
 		}
 	}
 	return &Set{replaced: replaced}, nil
+}
+
+// Check says what is wrong with text as a replacement for a prompt. One that is [Retired] takes any.
+func Check(name, text string) error {
+	if Retired(name) {
+		return nil
+	}
+	entry, err := entryNamed(name)
+	if err != nil || text == entry.Text {
+		return err
+	}
+	return entry.check(`the prompt "`+name+`"`, text)
+}
+
+// Digest identifies the prompts in effect, with some replacements and instructions. A replacement
+// that equals its default changes nothing.
+func Digest(replaced map[string]string, instructions string) string {
+	texts := Defaults()
+	maps.Copy(texts, replaced)
+	h := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(texts)) {
+		if !Retired(name) {
+			fmt.Fprintf(h, "%s %d %s", name, len(texts[name]), texts[name])
+		}
+	}
+	fmt.Fprint(h, instructions)
+	return hex.EncodeToString(h.Sum(nil)[:8])
 }
 
 // Replaces reports whether s has a replacement for the named prompt.

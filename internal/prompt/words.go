@@ -2,9 +2,6 @@ package prompt
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
@@ -12,13 +9,6 @@ import (
 )
 
 // This file tells the library's own words from those of users, tools and models.
-
-// Digest identifies the text of the default prompts.
-var Digest = sync.OnceValue(func() string {
-	texts, _ := json.Marshal(Defaults()) // strings always encode
-	sum := sha256.Sum256(texts)
-	return hex.EncodeToString(sum[:8])
-})
 
 // Between returns what stands before, between and after the words of default prompts in a
 // line. A line that has none of them is one piece.

@@ -36,7 +36,7 @@ type stamp struct {
 	Prompts  string `json:"prompts,omitempty"`
 }
 
-func todaysStamp() *stamp { return &stamp{Defaults: prompt.Stamp, Prompts: prompt.Digest()} }
+func todaysStamp() *stamp { return &stamp{Defaults: prompt.Stamp, Prompts: prompt.Digest(nil, "")} }
 
 type call struct {
 	Label string `json:"label"`

@@ -1,3 +1,0 @@
-package defaults
-
-func Of(any) int { return 0 }
