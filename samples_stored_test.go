@@ -65,7 +65,8 @@ func TestARecordingIsUpgradedWithNoModel(t *testing.T) {
 	upgraded, err := llmtest.Open(path)
 	require.NoError(t, err)
 	_, err = try(t, upgraded, Task{Strategy: reasoning.CoT{MaxSteps: 1}})
-	assert.ErrorIs(t, err, llmtest.ErrUnscripted, "today's file matches exactly")
+	assert.ErrorIs(t, err, llmtest.ErrUnscripted, "an upgraded call matches exactly")
+	assert.Equal(t, "85", solve(t, upgraded, Task{Strategy: reasoning.SelfConsistency{}}).Answer, "another test's calls stay")
 }
 
 func TestACompactedChatKnowsItsNotes(t *testing.T) {

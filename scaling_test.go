@@ -124,7 +124,13 @@ func BenchmarkScaling(b *testing.B) {
 		measure(name, workloads[name])
 	}
 	// Once old results shrink, each request needs a list of messages of its own.
-	measure("tool rounds that shrink", func(n int) workload { return toolRounds(n, 2000) })
+	measure("tool rounds that shrink", func(n int) workload {
+		w := toolRounds(n, 2000)
+		loop := w.task.Strategy.(ReAct)
+		loop.MaxContextBytes = 128 << 10
+		w.task.Strategy = loop
+		return w
+	})
 }
 
 func TestAVoteAmongVeryManyAnswers(t *testing.T) {

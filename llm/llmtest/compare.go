@@ -124,8 +124,12 @@ func sameJSON(a, b any) bool {
 	return string(first) == string(second)
 }
 
-// reworded returns the nearest of the calls from which req differs only in the library's own words, or nil.
+// reworded returns the nearest of the older calls from which req differs only in the library's own words, or nil.
 func reworded(calls []*call, req llm.Request) *call {
+	calls = slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return !c.OlderPrompts })
+	if len(calls) == 0 {
+		return nil
+	}
 	kept, earlier := keptOf(req)
 	is := wordingOf(&kept)
 	usersWords := is.usersWords()

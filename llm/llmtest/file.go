@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/reasoning/reasoning/internal/prompt"
@@ -36,11 +37,13 @@ type stamp struct {
 	Prompts  string `json:"prompts,omitempty"`
 }
 
-func todaysStamp() *stamp { return &stamp{Defaults: prompt.Stamp, Prompts: prompt.Digest(nil, "")} }
+var todaysStamp = sync.OnceValue(func() stamp { return stamp{Defaults: prompt.Stamp, Prompts: prompt.Digest(nil, "")} })
 
 type call struct {
 	Label string `json:"label"`
 	Hash  string `json:"hash"`
+	// OlderPrompts marks a call that was made with other default prompts than the file's.
+	OlderPrompts bool `json:"older_prompts,omitempty"`
 	// Of a long conversation the request has the end, so that a file grows linearly.
 	EarlierMessages int          `json:"earlier_messages,omitempty"`
 	Request         llm.Request  `json:"request"`
@@ -131,9 +134,6 @@ func (r *Recording) Save(path string) error { return stored.Save(path, r) }
 
 // MarshalJSON returns the content of a recording file.
 func (r *Recording) MarshalJSON() ([]byte, error) {
-	r.mu.Lock()
-	made := cmp.Or(r.stamp, todaysStamp())
-	r.mu.Unlock()
 	var b bytes.Buffer
 	enc := json.NewEncoder(&b)
 	enc.SetEscapeHTML(false)
@@ -141,7 +141,7 @@ func (r *Recording) MarshalJSON() ([]byte, error) {
 		Format:  fileFormat,
 		Version: fileVersion,
 		Model:   r.ModelName(),
-		stamp:   *made,
+		stamp:   todaysStamp(),
 		Calls:   r.sorted(),
 		Orders:  r.orders.All(),
 	})
@@ -157,14 +157,12 @@ func (r *Recording) UnmarshalJSON(data []byte) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.model = cmp.Or(r.model, f.Model)
-	if f.stamp != *todaysStamp() {
-		r.stamp = &f.stamp
-	}
 	r.orders.Add(f.Orders)
 	for i, c := range f.Calls {
 		if c == nil || c.Hash == "" {
 			return fmt.Errorf("call %d has no hash; record the file again", i+1)
 		}
+		c.OlderPrompts = c.OlderPrompts || f.stamp != todaysStamp()
 		c.compact()
 		r.add(c)
 	}

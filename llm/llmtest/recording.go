@@ -38,8 +38,6 @@ type Recording struct {
 	calls  map[key][]*call
 	played map[key]int
 	labels map[string][]*call
-	// stamp is that of a file that was made with other default prompts, and else nil.
-	stamp *stamp
 }
 
 type key struct{ label, hash string }
@@ -51,21 +49,46 @@ type key struct{ label, hash string }
 // the recorded replies anew, beside the requests that the test makes today.
 func Recorded(t testing.TB, path string, live func() llm.LLM) llm.LLM {
 	t.Helper()
-	var model llm.LLM
-	mode := os.Getenv("LLMTEST_RECORD")
-	if mode == "" || mode == "upgrade" {
-		model = replaying(t, path)
-	} else {
-		model = live()
+	switch os.Getenv("LLMTEST_RECORD") {
+	case "":
+		return open(t, path).failing(t)
+	case "upgrade":
+		old := open(t, path)
+		return recordTo(t, path, old.failing(t), old)
 	}
-	if mode == "" {
-		return model
+	return recordTo(t, path, live(), &Recording{})
+}
+
+func open(t testing.TB, path string) *Recording {
+	t.Helper()
+	rec, err := Open(path)
+	if err != nil {
+		t.Fatalf("%v; to record it, run the test with LLMTEST_RECORD=1", err)
 	}
+	return rec
+}
+
+// failing returns r as an LLM that fails a test on a call that it lacks.
+func (r *Recording) failing(t testing.TB) llm.LLM {
+	replay := func(ctx context.Context, req llm.Request) (llm.Response, error) {
+		resp, err := r.Generate(ctx, req)
+		if errors.Is(err, ErrUnscripted) {
+			t.Errorf("%v, by running the test with LLMTEST_RECORD=1", err)
+		}
+		return resp, err
+	}
+	return named{Func: replay, model: r.ModelName()}
+}
+
+// recordTo records model, and writes path once the test has passed. What the test has not played
+// of the old recording stays, since another test may need it.
+func recordTo(t testing.TB, path string, model llm.LLM, old *Recording) llm.LLM {
 	rec := &Recording{}
 	t.Cleanup(func() {
 		if t.Failed() || t.Skipped() {
 			return
 		}
+		rec.addUnplayed(old)
 		if err := rec.Save(path); err != nil {
 			t.Error(err)
 		}
@@ -73,20 +96,20 @@ func Recorded(t testing.TB, path string, live func() llm.LLM) llm.LLM {
 	return rec.Record(model)
 }
 
-func replaying(t testing.TB, path string) llm.LLM {
-	t.Helper()
-	rec, err := Open(path)
-	if err != nil {
-		t.Fatalf("%v; to record it, run the test with LLMTEST_RECORD=1", err)
-	}
-	replay := func(ctx context.Context, req llm.Request) (llm.Response, error) {
-		resp, err := rec.Generate(ctx, req)
-		if errors.Is(err, ErrUnscripted) {
-			t.Errorf("%v, by running the test with LLMTEST_RECORD=1", err)
+func (r *Recording) addUnplayed(old *Recording) {
+	orders, own := old.orders.All(), r.orders.All()
+	maps.DeleteFunc(orders, func(race string, _ [][]int) bool { return own[race] != nil })
+	r.orders.Add(orders)
+
+	old.mu.Lock()
+	defer old.mu.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for k, calls := range old.calls {
+		for _, c := range calls[min(old.played[k], len(calls)):] {
+			r.add(c)
 		}
-		return resp, err
 	}
-	return named{Func: replay, model: rec.ModelName()}
 }
 
 // A named is a function that says what it stands for.
@@ -205,11 +228,8 @@ func (r *Recording) find(k key) (c *call, fresh bool) {
 // findReworded returns the call that req was when the library had other prompts, or nil.
 func (r *Recording) findReworded(req llm.Request) *call {
 	r.mu.Lock()
-	calls, isOlder := r.labels[req.Label], r.stamp != nil
+	calls := r.labels[req.Label]
 	r.mu.Unlock()
-	if !isOlder {
-		return nil
-	}
 	c := reworded(calls, req)
 	if c != nil {
 		c, _ = r.find(key{c.Label, c.Hash})
