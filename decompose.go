@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 
 	"github.com/reasoning/reasoning/internal/document"
@@ -71,6 +72,9 @@ func (d Decompose) plan(ctx context.Context, run *Run, task Task) ([]plan.Subtas
 	text := words.Say("decompose.plan", prompt.Values{"question": task.Question, "n": strconv.Itoa(limit)})
 	task.Document = document.Overview(words, task.Document)
 	req := llm.Request{Label: "plan", Messages: task.Prompt(text), Schema: plan.SubtasksSchema}
+	if run.Resuming() {
+		limit = math.MaxInt
+	}
 	var subtasks []plan.Subtask
 	err = run.AskUntil(ctx, task, req, func(text string) (problem error) {
 		subtasks, problem = plan.ReadSubtasks(text, limit)

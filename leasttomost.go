@@ -129,7 +129,7 @@ func (l LeastToMost) breakDown(ctx context.Context, run *Run, task Task) ([]stri
 		switch {
 		case len(questions) == 0 || !looksLikeList:
 			return prompt.New("leasttomost.none", nil)
-		case len(questions) > l.MaxParts:
+		case len(questions) > l.MaxParts && !run.Resuming():
 			return prompt.New("leasttomost.too_many", prompt.Values{"n": limit})
 		}
 		return nil

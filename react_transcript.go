@@ -130,13 +130,19 @@ func (t *transcript) dropImages() (dropped bool) {
 }
 
 // nudge adds a reply that was of no use, and tells the model why.
-func (t *transcript) nudge(turn llm.Message, problem error) {
-	name := "react.retry"
-	if t.inText {
-		name = "react.retry_text"
+func (t *transcript) nudge(turn llm.Message, problem *prompt.Phrase) {
+	told := t.words.Tell(problem)
+	switch {
+	case t.inText && problem.Name == "problem.unclear_call": // told so by the user, a small model apologises, in more words
+		told = t.words.Say("tool.error", prompt.Values{"error": told})
+		told = t.words.Say("react.observation", prompt.Values{"result": told})
+	case t.inText:
+		told = t.words.Say("react.retry_text", prompt.Values{"problem": told})
+	default:
+		told = t.words.Say("react.retry", prompt.Values{"problem": told})
 	}
 	t.add(reply.AsTurn(turn, t.words.Say("retry.empty_turn", nil)))
-	t.add(llm.User(t.words.Say(name, prompt.Values{"problem": t.words.Tell(problem)})))
+	t.add(llm.User(told))
 }
 
 // remark adds a line to the latest result, which has not been sent yet.

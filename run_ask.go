@@ -101,8 +101,9 @@ func (r *Run) withNudge(messages []llm.Message, resp llm.Response, nudge string)
 // If no reply was taken, the error wraps [ErrNoAnswer] and the last objection.
 func (r *Run) AskUntil(ctx context.Context, task Task, req llm.Request, read func(reply string) error) error {
 	words := prompt.From(r)
+	r.skipRejectedTries(req.Label)
 	for reasks := task.reasks(); ; reasks-- {
-		resp, err := r.Generate(ctx, req)
+		resp, err := r.generate(ctx, new(req), intent{purpose: forWorking, isRetry: reasks < task.reasks()})
 		if err != nil {
 			return err
 		}

@@ -60,6 +60,7 @@ const (
 type intent struct {
 	purpose purpose
 	shape   livetext.Shape
+	isRetry bool           // see Step.Retry
 	tools   []llm.ToolSpec // that the reply may call, in either protocol
 }
 
@@ -142,7 +143,9 @@ func (r *Run) generateOnce(ctx context.Context, req *llm.Request, why intent) (l
 	}
 	defer booking.releaseSlots() // even if the model panics
 
-	call := r.open(req.Label, &Step{Kind: StepCall, Model: to.name, Hash: hash, Input: lastContent(req), Fate: fate})
+	call := r.open(req.Label, &Step{
+		Kind: StepCall, Model: to.name, Hash: hash, Input: lastContent(req), Fate: fate, Retry: why.isRetry,
+	})
 	resp, err := call.send(ctx, req, may, why.purpose, &to)
 	if at := slices.IndexFunc(resp.Warnings, reply.SaysPromptWasCut); at >= 0 && err == nil {
 		err = fmt.Errorf("%w: %s", llm.ErrContextOverflow, resp.Warnings[at]) // it answers only a part of the prompt

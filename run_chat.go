@@ -159,7 +159,7 @@ func (s *session) messagesAfter(t *Trace, isRejected bool) []llm.Message {
 		messages = slices.Concat(s.chat.instructions, s.chat.current)
 	}
 	var calls []*Step
-	if len(s.task.Tools) > 0 {
+	if len(s.task.Tools)+len(s.retiredTools) > 0 {
 		calls = s.appendToolCalls(make([]*Step, 0, 8), t.Steps, map[toolOutcome]bool{})
 	}
 	reply := withoutCitations(t.Text, &s.task)
@@ -199,10 +199,10 @@ func (s *session) appendToolCalls(calls []*Step, steps []Step, seen map[toolOutc
 		if step.Kind != StepTool || !wasValid || step.Unfinished || step.Fate == FatePending {
 			continue
 		}
-		at := slices.IndexFunc(s.task.Tools, func(t Tool) bool { return t.Name == step.Name })
+		isOffered := slices.ContainsFunc(s.task.Tools, func(t Tool) bool { return t.Name == step.Name })
 		outcome := toolOutcome{name: step.Name, arguments: step.Input, text: step.Text, failure: step.Error}
-		if at >= 0 && !seen[outcome] {
-			seen[outcome] = s.task.Tools[at].ReadOnly
+		if (isOffered || slices.Contains(s.retiredTools, step.Name)) && !seen[outcome] {
+			seen[outcome] = !step.SideEffect
 			calls = append(calls, step)
 		}
 	}

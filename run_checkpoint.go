@@ -109,9 +109,11 @@ func (v *saver) addEntry(ctx context.Context, changed *node) error {
 	}
 	v.bound = v.bound || step.binds()
 	startsOver := v.entries == 0 || v.outdated && v.bound
-	v.outdated = v.outdated && !(startsOver && v.bound)
+	if v.bound {
+		v.outdated = false
+	}
 	number := v.entries + 1
-	v.unsaved, v.entries = nil, 0 // until this one is stored
+	v.unsaved, v.entries = nil, 0 // if this one is not stored, the next holds the whole run
 	s.mu.Unlock()
 
 	if startsOver {

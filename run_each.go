@@ -66,7 +66,7 @@ func (n *node) isBeside(other string) bool {
 	for ; n != nil; n = n.parent {
 		b := n.batch
 		isOwn := other == n.Label || strings.HasPrefix(other, n.Label+"/")
-		if n.isResumed && !isOwn && strings.HasPrefix(other, label.Join(n.parent.Label, "engine")) {
+		if n.isResumed && !isOwn && n.parent.hasEngineAt(other) {
 			return true
 		}
 		if b == nil || isOwn {

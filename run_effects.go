@@ -126,6 +126,7 @@ func (r *Run) takeEffect(ctx context.Context, use *toolUse) outcome {
 	if out, free := r.awaitAbandoned(ctx, use); !free {
 		return out
 	}
+	use.announced = true
 	r.update(func(s *Step) { s.Fate = FateInDoubt }) // until there is a result
 	if err := cmp.Or(r.save(ctx), ended(ctx)); err != nil {
 		return outcome{stop: err}

@@ -157,7 +157,14 @@ func (k noteKeeper) notesIn(turn []llm.Message) (string, bool) {
 func (k noteKeeper) transcribe(turn []llm.Message) string {
 	const resultBytes = 1000
 	var lines []string
-	for _, m := range history.AsNotes(k.words, history.WithShortResults(k.words, turn, resultBytes)) {
+	var messages []llm.Message
+	for _, m := range history.WithShortResults(k.words, turn, resultBytes) {
+		if len(m.ToolCalls) > 0 && m.Content != "" { // AsNotes keeps only the calls
+			messages = append(messages, llm.Assistant(m.Content))
+		}
+		messages = append(messages, m)
+	}
+	for _, m := range history.AsNotes(k.words, messages) {
 		switch m.Role {
 		case llm.RoleUser:
 			lines = append(lines, k.words.Say("memory.user", prompt.Values{"text": m.Content}))

@@ -196,7 +196,7 @@ func TestThePolicyCanBeReplacedOrTurnedOff(t *testing.T) {
 func TestNotesThatAreNoneLeaveTheHistory(t *testing.T) {
 	for _, notes := range []llmtest.Reply{
 		text("They talked of").Finish(llm.FinishLength), text("No.").Finish(llm.FinishFiltered), text(""),
-		text("I'm sorry, but I can't assist with that request."), text("I don't know."),
+		text("I'm sorry, but I can't assist with that request."), text("I don't know."), text("I must decline this request."),
 	} {
 		engine := &Engine{LLM: llmtest.New(t, notes, answer("85")), Memory: reasoning.Memory{MaxTokens: 300}}
 		trace, err := engine.Solve(t.Context(), Task{Question: eggs, History: chatOf(30)})
@@ -211,6 +211,13 @@ func TestNotesMaySayWhatTheUserCannotDo(t *testing.T) {
 	trace, err := engine.Solve(t.Context(), Task{Question: eggs, History: history})
 	require.NoError(t, err)
 	assert.Contains(t, trace.Messages[0].Content, "The user cannot eat gluten.")
+}
+
+func TestWordsBesideACallAreReadForTheNotes(t *testing.T) {
+	call := llm.Message{Role: llm.RoleAssistant, Content: "The secret 12.", ToolCalls: []llm.ToolCall{{ID: "1", Name: "read"}}}
+	turn := []llm.Message{llm.User("Read."), call, {Role: llm.RoleTool, ToolCallID: "1"}, llm.Assistant("Done.")}
+	trace := solve(t, &smallModel{room: 3000}, Task{History: slices.Concat(turn, chatOf(30))})
+	assert.Contains(t, trace.Messages[0].Content, "secret 12")
 }
 
 func TestAllOfALongMessageIsReadThoughItTakesSeveralTurns(t *testing.T) {

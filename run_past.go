@@ -1,7 +1,6 @@
 package reasoning
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -22,7 +21,7 @@ type past struct {
 	bound   bool
 	records []*record // in the order in which they were made
 	byLabel map[string][]*record
-	byStep  map[string][]*record // by the label of the step that made them
+	under   map[string][]*record // by the label of each step that they lie in
 	byID    map[string]*record   // the tool calls
 	engines pastEngines
 
@@ -35,19 +34,21 @@ type past struct {
 // A record is a step that a resumed run can use: a call, a route, a nested Engine or a finish.
 type record struct {
 	Step
-	at   int     // its place in past.records
-	call callKey // of a tool's step
-	used bool
+	call  callKey // of a tool's step
+	used  bool    // it is in this run's trace
+	taken bool    // a call has found it, and no other may
 	// stale marks a record from a course that the run has left. Only the same request finds it.
 	stale bool
-	// pinned marks a record that led up to a side effect. It is followed even if it is a failure.
+	// pinned marks a record that led up to a side effect, and is not stale. It is followed even if it is a failure.
 	pinned bool
+	// reworded marks a nested Engine that a task with other instructions or tools has taken.
+	reworded bool
 }
 
 // newPast reads a trace. It needs the task's tools for one that does not say which had side effects.
 func newPast(trace *Trace, tools []Tool) past {
 	p := past{
-		byLabel: map[string][]*record{}, byStep: map[string][]*record{}, byID: map[string]*record{},
+		byLabel: map[string][]*record{}, under: map[string][]*record{}, byID: map[string]*record{},
 		overruled: map[callKey]bool{},
 	}
 	steps := copySteps(trace.Steps)
@@ -56,8 +57,7 @@ func newPast(trace *Trace, tools []Tool) past {
 	}
 	p.collect(steps, false)
 	p.nestUnderTools()
-	for at, rec := range p.records {
-		rec.at = at
+	for _, rec := range p.records {
 		p.index(rec)
 	}
 	p.pin()
@@ -121,21 +121,14 @@ func (p *past) index(rec *record) {
 		}
 	}
 	p.byLabel[rec.Label] = append(p.byLabel[rec.Label], rec)
-	p.byStep[rec.stepLabel()] = append(p.byStep[rec.stepLabel()], rec)
+	p.under[""] = append(p.under[""], rec)
+	for above := range label.Prefixes(rec.Label) {
+		p.under[above] = append(p.under[above], rec)
+	}
 	if !walk([]Step{rec.Step}, func(step Step) bool { return !step.binds() }) {
 		p.bound = true
 		p.effects = append(p.effects, rec)
 	}
-}
-
-// stepLabel returns the label of the step that made a record. For the calls that a loop runs
-// at once, in branches named "tools", that is the loop's.
-func (rec *record) stepLabel() string {
-	above := path.Dir(rec.Label)
-	if rec.Kind == StepTool && strings.HasPrefix(path.Base(above), "tools[") {
-		return path.Dir(above)
-	}
-	return above
 }
 
 // pin sorts the records into those that led up to a side effect, and the tail.
@@ -172,12 +165,17 @@ func (p *past) leaveTail(from *node, callLabel string) (left bool) {
 	return left
 }
 
-// unclaimedEffect returns a stored side effect that should have come before anything new
-// in a step, or nil. One that the run had left behind counts only against the same call.
-func (p *past) unclaimedEffect(in *node, call callKey) *record {
-	p.effects = slices.DeleteFunc(p.effects, func(rec *record) bool { return rec.used })
+// effectAhead returns a stored side effect that should come before anything new in a step, or nil.
+func (p *past) effectAhead(in *node) *record {
+	return p.unclaimedEffect(func(rec *record) bool { return !rec.stale && !in.isBeside(rec.Label) })
+}
+
+func (p *past) unclaimedEffect(fits func(*record) bool) *record {
+	for len(p.effects) > 0 && p.effects[0].taken {
+		p.effects = p.effects[1:]
+	}
 	for _, rec := range p.effects {
-		if (!rec.stale || rec.call == call) && !in.isBeside(rec.Label) {
+		if !rec.taken && fits(rec) {
 			return rec
 		}
 	}
@@ -223,6 +221,9 @@ func migrateSteps(trace *Trace, steps []Step, tools []Tool) []Step {
 			}
 			if step.Kind == StepClassify && step.Label == "classify" && step.Class == nil {
 				step.Class, step.Route = trace.Class, trace.Route
+			}
+			if step.Kind == StepCall {
+				step.Retry = strings.HasPrefix(step.Input, "That will not do: ")
 			}
 			migrate(step.Steps)
 		}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/fnv"
 	"math"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -197,7 +196,7 @@ func (r *Run) recallOrder(group string) []int {
 	r.session.mu.Lock()
 	defer r.session.mu.Unlock()
 	var order []int
-	for _, rec := range r.session.job.past.byStep[path.Dir(group)] {
+	for _, rec := range r.session.job.past.under[r.node.Label] {
 		number, isOfGroup := strings.CutPrefix(rec.Label, group+"[")
 		i, err := strconv.Atoi(strings.TrimSuffix(number, "]"))
 		if rec.Kind != StepFinish || !isOfGroup || err != nil {

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -61,7 +63,7 @@ func (r *Run) replay(rec *record, label string) Step {
 }
 
 func (j *job) claim(rec *record) {
-	rec.used = true
+	rec.used, rec.taken = true, true
 	if rec.stale {
 		j.saver.outdate()
 	}
@@ -80,7 +82,7 @@ func (r *Run) recallCall(req *llm.Request, hash string) (step Step, fate Fate, o
 	s, p := r.session, &r.session.job.past
 	s.mu.Lock()
 	r.node.turns++
-	rec := p.findCall(req.Label, hash)
+	rec := p.findCall(req.Label, hash, r.compacting)
 	switch {
 	case rec != nil:
 		step = r.replay(rec, req.Label)
@@ -88,7 +90,7 @@ func (r *Run) recallCall(req *llm.Request, hash string) (step Step, fate Fate, o
 		if p.leaveTail(r.node, req.Label) {
 			s.job.saver.outdate()
 		}
-		if p.unclaimedEffect(r.node, callKey{name: "?"}) != nil {
+		if p.effectAhead(r.node) != nil {
 			fate = FateDetour
 		}
 	}
@@ -99,18 +101,85 @@ func (r *Run) recallCall(req *llm.Request, hash string) (step Step, fate Fate, o
 	return step, fate, rec != nil
 }
 
-func (p *past) findCall(label, hash string) (sameRequest *record) {
+// findCall returns the record that a call is to follow, or else one of the same request. Notes on a
+// chat are only ever for the same request, and so is a spoilt reply that nothing has rested on.
+func (p *past) findCall(label, hash string, writesNotes bool) (sameRequest *record) {
 	for _, rec := range p.byLabel[label] {
 		answered := rec.Error == "" && !rec.Unfinished
+		isWhole := answered && rec.Finish != llm.FinishLength && rec.Finish != llm.FinishFiltered
 		switch {
 		case rec.Kind != StepCall || rec.used:
-		case rec.pinned && !rec.stale, answered && !rec.stale:
+		case !writesNotes && (rec.pinned || isWhole && !rec.stale):
 			return rec
 		case answered && rec.Hash == hash:
 			sameRequest = rec
 		}
 	}
 	return sameRequest
+}
+
+// skipRejectedTries replays the tries of a named call that a bound run asked again after. Today's
+// limits might take one of them, but the run's side effects rest on the last.
+func (r *Run) skipRejectedTries(name string) {
+	p := &r.session.job.past
+	if !p.bound {
+		return
+	}
+	name = label.Name(cmp.Or(name, "call"))
+	pinnedAt := func(n int) *record {
+		r.session.mu.Lock()
+		defer r.session.mu.Unlock()
+		for _, rec := range p.byLabel[r.labelOfCall(name, n)] {
+			if rec.Kind == StepCall && rec.pinned && !rec.used {
+				return rec
+			}
+		}
+		return nil
+	}
+	for n := r.countUses(name, 0) + 1; ; n++ {
+		try, next := pinnedAt(n), pinnedAt(n+1)
+		if try == nil || next == nil || !next.Retry {
+			return
+		}
+		r.skip(try)
+	}
+}
+
+func (r *Run) labelOfCall(name string, n int) string {
+	switch {
+	case n > 1:
+		name += "#" + strconv.Itoa(n)
+	case name == "call" && r.node.Label != "":
+		return r.node.Label
+	}
+	return label.Join(r.node.Label, name)
+}
+
+// skip replays a record under r's step that nothing is going to ask for, and counts its label as used.
+func (r *Run) skip(rec *record) Step {
+	r.skipTo(label.Use(r.segmentOf(rec)))
+	r.session.mu.Lock()
+	r.node.turns++
+	step := r.replay(rec, rec.Label)
+	r.session.mu.Unlock()
+	r.announce(step)
+	return step
+}
+
+// segmentOf returns the segment of a record's label that comes after r's own.
+func (r *Run) segmentOf(rec *record) string {
+	segment, _, _ := strings.Cut(strings.TrimPrefix(rec.Label[len(r.node.Label):], "/"), "/")
+	return cmp.Or(segment, "call") // a step's first call has the step's own label
+}
+
+// Resuming reports whether the run has yet to come to a side effect that an earlier run had, or
+// waited for, in r's step. Until then a strategy should not let a limit of its own turn it aside.
+func (r *Run) Resuming() bool {
+	r.session.mu.Lock()
+	defer r.session.mu.Unlock()
+	return r.session.job.past.unclaimedEffect(func(rec *record) bool {
+		return !rec.stale && strings.HasPrefix(rec.Label, label.Join(r.node.Label, ""))
+	}) != nil
 }
 
 // A storedError is a failure that an earlier run went on from. It is any error whose text it has.
@@ -137,7 +206,7 @@ func (r *Run) recallTool(use *toolUse) (step Step, ok bool, err error) {
 		r.settleStored(rec, use)
 		step, ok = r.replay(rec, use.label), true
 	default:
-		use.stored = rec
+		use.stored, rec.taken = rec, true
 	}
 	s.mu.Unlock()
 	if ok {
@@ -147,30 +216,33 @@ func (r *Run) recallTool(use *toolUse) (step Step, ok bool, err error) {
 }
 
 // findTool returns the record of a call, which is known by its place. A strategy that makes its
-// calls in another order, or with other arguments, still finds a side effect in the same step.
+// calls in another order, or with other arguments, still finds its side effects.
 func (p *past) findTool(use *toolUse) *record {
 	call := keyOfCall(use.call.Name, use.call.Arguments)
-	first := func(records []*record, fits func(*record) bool) *record {
-		for _, rec := range records {
-			if rec.Kind == StepTool && !rec.used && rec.Name == use.call.Name && fits(rec) {
-				return rec
-			}
+	isSame := func(rec *record) bool {
+		return rec.Name == use.call.Name && (rec.call == call || rec.Input == use.written)
+	}
+	var stale, reworded *record
+	for _, rec := range p.byLabel[use.label] {
+		switch {
+		case rec.Kind != StepTool || rec.Name != use.call.Name:
+		case !isSame(rec) && rec.pinned:
+			reworded = rec
+		case !isSame(rec) || rec.taken:
+		case rec.stale:
+			stale = rec
+		default:
+			return rec
 		}
-		return nil
 	}
-	here := p.byLabel[use.label]
-	isSame := func(rec *record) bool { return rec.call == call || rec.Input == use.written }
-	if rec := cmp.Or(first(here, func(rec *record) bool { return isSame(rec) && !rec.stale }), first(here, isSame)); rec != nil {
-		return rec
+	// Another step's call is its own, unless the two seem to have changed places.
+	moved := p.unclaimedEffect(func(rec *record) bool {
+		return isSame(rec) && (reworded != nil || path.Dir(rec.Label) == path.Dir(use.label))
+	})
+	if found := cmp.Or(stale, moved); found != nil || reworded == nil || reworded.taken {
+		return found
 	}
-	moved := first(p.effects, func(rec *record) bool { return isSame(rec) && rec.stepLabel() == cmp.Or(use.in.Label, ".") })
-	if moved != nil {
-		return moved
-	}
-	reworded := first(here, func(rec *record) bool { return rec.pinned && !rec.stale })
-	if reworded != nil {
-		p.overruled[reworded.call] = true
-	}
+	p.overruled[reworded.call] = true
 	return reworded
 }
 
@@ -184,7 +256,8 @@ func (p *past) checkNewEffect(use *toolUse) error {
 		return Halt(fmt.Errorf("reasoning: %s did not run at %s, since the resumed run made that call at another place; %s",
 			use.call.Name, use.label, resumeAsBefore))
 	}
-	if rec := p.unclaimedEffect(use.in, call); rec != nil {
+	leftBehind := func(rec *record) bool { return rec.call == call && !use.in.isBeside(rec.Label) }
+	if rec := cmp.Or(p.effectAhead(use.in), p.unclaimedEffect(leftBehind)); rec != nil {
 		return Halt(fmt.Errorf("reasoning: %s did not run at %s, since the run has not come to its stored call of %s at %s; %s",
 			use.call.Name, use.label, rec.Name, rec.Label, resumeAsBefore))
 	}
@@ -196,6 +269,9 @@ const resumeAsBefore = "resume it with the strategy, workers and nested tasks th
 // settleStored remembers a stored outcome, so that the call is not made again. The caller holds the lock.
 func (r *Run) settleStored(rec *record, use *toolUse) {
 	effects := &r.session.job.effects
+	if use.tool.Func == nil && rec.SideEffect {
+		r.session.retiredTools = append(r.session.retiredTools, rec.Name)
+	}
 	switch {
 	case rec.Fate == FateInDoubt:
 		doubt := use.phrase("tool.in_doubt")
@@ -236,7 +312,7 @@ func (r *Run) storedStrategy(s Strategy) (Strategy, error) {
 	name := label.Name(cmp.Or(s.Name(), "strategy"))
 	r.session.mu.Lock()
 	isKnown := slices.ContainsFunc(p.records, func(rec *record) bool { return !rec.stale && label.First(rec.Label) == name })
-	effect := p.unclaimedEffect(r.node, callKey{name: "?"})
+	effect := p.effectAhead(r.node)
 	r.session.mu.Unlock()
 	if isKnown || effect == nil {
 		return s, nil

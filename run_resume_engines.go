@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/label"
 )
 
 // Engines that a tool or a strategy starts from goroutines arrive in any order. So on a
@@ -14,7 +16,15 @@ import (
 
 // pastEngines are the nested Engines of a stored trace. A task is looked for with its
 // wording first, and then by its inputs alone, since a deploy may have changed the wording.
-type pastEngines map[placedTask][]*record
+type pastEngines map[placedTask]*alikeEngines
+
+// alikeEngines are those that one task could be.
+type alikeEngines struct {
+	records []*record
+	next    int // the first that may be unused
+	// isUnclear says that there are several, and that it matters which is which.
+	isChecked, isUnclear bool
+}
 
 type placedTask struct{ under, inputs, wording string }
 
@@ -42,7 +52,10 @@ func (p *pastEngines) add(rec *record) {
 	}
 	for _, wording := range []string{rec.Hash, ""} {
 		place := placedTask{under: path.Dir(rec.Label), inputs: rec.Input, wording: wording}
-		(*p)[place] = append((*p)[place], rec)
+		if (*p)[place] == nil {
+			(*p)[place] = &alikeEngines{}
+		}
+		(*p)[place].records = append((*p)[place].records, rec)
 	}
 }
 
@@ -53,24 +66,32 @@ func (p *past) findEngine(under string, step *Step) (*record, error) {
 		{under, "", step.Hash}, {under, "", ""}, // in a trace that has no inputs
 	} {
 		alike := p.engines[place]
-		at := slices.IndexFunc(alike, func(rec *record) bool { return !rec.used })
-		if at < 0 {
+		if alike == nil {
 			continue
 		}
-		if len(alike) > 1 && slices.ContainsFunc(alike, p.hasEffectUnder) {
-			return nil, Halt(fmt.Errorf("reasoning: the nested Engines %s and %s cannot be told apart, and one has side effects; "+
-				"give each task an ID, or start them with Run.Each, and for this run use the instructions and tools that it had",
-				alike[0].Label, alike[1].Label))
+		for alike.next < len(alike.records) && alike.records[alike.next].used {
+			alike.next++
 		}
-		return alike[at], nil
+		first := alike.records[0]
+		tookByMistake := place.wording != "" && first.reworded && p.hasEffectUnder(first)
+		if len(alike.records) > 1 && !alike.isChecked {
+			alike.isChecked, alike.isUnclear = true, slices.ContainsFunc(alike.records, p.hasEffectUnder)
+		}
+		if tookByMistake || alike.isUnclear && alike.next < len(alike.records) {
+			return nil, Halt(fmt.Errorf("reasoning: the nested Engine %s has side effects, and cannot be told apart from "+
+				"another with the same inputs; give each task an ID, or start them with Run.Each", first.Label))
+		}
+		if alike.next < len(alike.records) {
+			rec := alike.records[alike.next]
+			rec.reworded = place.wording == ""
+			return rec, nil
+		}
 	}
 	return nil, nil
 }
 
 func (p *past) hasEffectUnder(engine *record) bool {
-	return slices.ContainsFunc(p.records, func(rec *record) bool {
-		return rec.Kind == StepTool && rec.pinned && strings.HasPrefix(rec.Label, engine.Label+"/")
-	})
+	return slices.ContainsFunc(p.under[engine.Label], func(rec *record) bool { return rec.Kind == StepTool && rec.pinned })
 }
 
 // openEngine starts the step of an Engine that is called from inside r. With an error, its
@@ -89,11 +110,17 @@ func (r *Run) openEngine(task *Task) (*node, error) {
 		engine.isResumed = true
 		return engine, nil
 	}
-	label := r.nextLabel("engine")
-	for len(p.byLabel[label]) > 0 || len(p.byStep[label]) > 0 && len(p.engines) > 0 {
-		label = r.nextLabel("engine")
+	free := r.nextLabel("engine")
+	for len(p.under[free]) > 0 && len(p.engines) > 0 { // an older journal lists none, and goes by their order
+		free = r.nextLabel("engine")
 	}
-	engine := r.open(label, step)
+	engine := r.open(free, step)
 	engine.saveLater()
 	return engine.node, err
+}
+
+// hasEngineAt reports whether a label lies in an Engine that is called from n's step.
+func (n *node) hasEngineAt(other string) bool {
+	below, ok := strings.CutPrefix(other, label.Join(n.Label, ""))
+	return ok && label.First(below) == "engine"
 }

@@ -3,9 +3,9 @@ package reasoning
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/reasoning/reasoning/internal/action"
 	"github.com/reasoning/reasoning/internal/label"
@@ -43,7 +43,7 @@ func (r *Run) ResumeRounds(ctx context.Context, task Task) ([]Round, error) {
 	specs, ids := specsOf(task.Tools), newCallIDs(r.node.Label, task.History)
 	var rounds []Round
 	for i, s := range stored {
-		round := r.replayTurn(s.calls, specs)
+		round := r.replayTurn(s.before, specs)
 		places := placeCalls(&round.Turn, s.tools)
 		calls := round.Turn.ToolCalls
 		for at := range calls {
@@ -56,7 +56,9 @@ func (r *Run) ResumeRounds(ctx context.Context, task Task) ([]Round, error) {
 			return rounds, err
 		}
 		for at, call := range calls {
-			if isOver := i < len(stored)-1 || !wasCut; isOver && round.Results[at] == nil {
+			// A side effect that was passed over had been held back.
+			isOver := i < len(stored)-1 || !wasCut || at < slices.Max(places) && !isReadOnly(task.Tools, call.Name)
+			if isOver && round.Results[at] == nil {
 				notRun := prompt.From(r).Say("tool.not_run", prompt.Values{"name": call.Name})
 				round.Results[at] = new(toolResult(prompt.From(r), call, &Step{Error: cmp.Or(notRun, "?")}))
 			}
@@ -66,8 +68,12 @@ func (r *Run) ResumeRounds(ctx context.Context, task Task) ([]Round, error) {
 	return rounds, nil
 }
 
-// A storedRound has some calls to tools, and the calls to the model since the round before.
-type storedRound struct{ calls, tools []*record }
+func isReadOnly(tools []Tool, name string) bool {
+	return slices.ContainsFunc(tools, func(t Tool) bool { return t.Name == name && t.ReadOnly })
+}
+
+// A storedRound has some calls to tools, and all else that happened since the round before.
+type storedRound struct{ before, tools []*record }
 
 // storedRounds returns those of r's step, and whether the run ended within the last one.
 func (r *Run) storedRounds() (rounds []storedRound, wasCut bool) {
@@ -77,38 +83,40 @@ func (r *Run) storedRounds() (rounds []storedRound, wasCut bool) {
 	}
 	r.session.mu.Lock()
 	defer r.session.mu.Unlock()
-	records := slices.Concat(p.byLabel[r.node.Label], p.byStep[r.node.Label]) // the first call has the step's label
-	var calls []*record
-	for _, rec := range records {
+	isOwnTool := func(rec *record) bool {
+		segment := r.segmentOf(rec)
+		_, inBranch := label.Branch(segment)
+		own := label.Join(r.node.Label, segment)
+		return rec.Kind == StepTool && (rec.Label == own || inBranch && path.Dir(rec.Label) == own)
+	}
+	ofTools := map[string]bool{} // the segments that hold a tool, and what that runs
+	for _, rec := range p.under[r.node.Label] {
+		if isOwnTool(rec) {
+			ofTools[r.segmentOf(rec)] = true
+		}
+	}
+	var before []*record
+	for _, rec := range p.under[r.node.Label] {
 		switch {
 		case rec.stale || rec.used:
-		case rec.Kind == StepCall:
-			calls = append(calls, rec)
-		case rec.Kind == StepTool && (len(calls) > 0 || len(rounds) == 0):
-			rounds, calls = append(rounds, storedRound{calls: calls, tools: []*record{rec}}), nil
-		case rec.Kind == StepTool:
+		case !ofTools[r.segmentOf(rec)]:
+			before = append(before, rec)
+		case !isOwnTool(rec):
+		case len(before) > 0 || len(rounds) == 0:
+			rounds, before = append(rounds, storedRound{before: before, tools: []*record{rec}}), nil
+		default:
 			rounds[len(rounds)-1].tools = append(rounds[len(rounds)-1].tools, rec)
 		}
 	}
-	return rounds, len(calls) == 0
+	return rounds, len(before) == 0
 }
 
-// replayTurn makes calls to the model steps of r, and returns the last turn among them.
-func (r *Run) replayTurn(calls []*record, tools []llm.ToolSpec) Round {
+// replayTurn makes records steps of r, and returns the last turn of the model's among them.
+func (r *Run) replayTurn(records []*record, tools []llm.ToolSpec) Round {
 	turn := llm.Assistant("")
-	for _, rec := range calls {
-		segment := "call"
-		if rec.Label != r.node.Label {
-			segment = path.Base(rec.Label)
-		}
-		name, n := label.Use(segment)
-		r.skipTo(name, n)
-		r.session.mu.Lock()
-		r.node.turns++
-		step := r.replay(rec, rec.Label)
-		r.session.mu.Unlock()
-		r.announce(step)
-		if name == "call" {
+	for _, rec := range records {
+		step := r.skip(rec)
+		if name, _ := label.Use(r.segmentOf(rec)); name == "call" {
 			turn = reply.Normalize(step.recordedReply(), nil).Message
 		}
 	}
@@ -168,29 +176,23 @@ func (r *Run) replayTools(ctx context.Context, task Task, round *Round, tools []
 		round.Results[places[i]] = &result
 		return err
 	}
-	branchOf := func(i int) int {
-		forks := label.Forks(strings.TrimPrefix(tools[i].Label, r.node.Label), "")
-		if len(forks) == 0 {
-			return -1
-		}
-		return forks[0].Index
-	}
-	branches := 0
-	defer func() { r.skipTo("tools[]", branches) }()
 	for at, n := 0, 1; at < len(tools); at, n = at+n, 1 {
-		first := branchOf(at)
-		if first < 0 {
+		first, inBranch := label.Branch(r.segmentOf(tools[at]))
+		if !inBranch {
 			if err := replay(ctx, r, at); err != nil {
 				return err
 			}
 			continue
 		}
-		for at+n < len(tools) && branchOf(at+n) == first+n {
+		for at+n < len(tools) && r.segmentOf(tools[at+n]) == fmt.Sprintf("%s[%d]", first.Group, first.Index+n) {
 			n++
 		}
-		branches = max(branches, first+n)
-		r.setUses("tools[]", first)
-		err := r.Each(ctx, "tools", n, func(ctx context.Context, run *Run, i int) error { return replay(ctx, run, at+i) })
+		branches := r.countUses(first.Group+"[]", 0) // a journal lists them as they finished
+		r.setUses(first.Group+"[]", first.Index)
+		err := r.Each(ctx, first.Group, n, func(ctx context.Context, run *Run, i int) error {
+			return replay(ctx, run, at+i)
+		})
+		r.skipTo(first.Group+"[]", branches)
 		if err != nil {
 			return err
 		}

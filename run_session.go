@@ -64,6 +64,8 @@ type session struct {
 	competing bool // it was started from within an attempt that competes
 	events    emitter
 	inputs    map[string]string // of the task, once a trace has needed them
+	// retiredTools had a side effect in the resumed run, and are not offered any more.
+	retiredTools []string
 	// unclearPlace is the error of a nested Engine that may be any of several in a resumed run.
 	unclearPlace error
 

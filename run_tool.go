@@ -68,7 +68,7 @@ func (r *Run) RunTool(ctx context.Context, task Task, call llm.ToolCall) (ToolRe
 	})
 	observed(cmp.Or(out.stop, out.failure))
 	save := step.save
-	if use.wasPending() && out.fate == FatePending {
+	if use.wasPending() && out.fate == FatePending && !use.announced {
 		save = step.saveAgain
 	}
 	saveErr := save(ctx)
@@ -114,9 +114,10 @@ type toolUse struct {
 	mistake   error // in the call, for the model
 	mayRepeat bool
 
-	stored   *record // if an earlier run came to it, and has no outcome
-	replayed bool    // it had ended in an earlier run
-	begun    bool    // its function has been called
+	stored    *record // if an earlier run came to it, and has no outcome
+	replayed  bool    // it had ended in an earlier run
+	announced bool    // it has been stored as about to begin
+	begun     bool    // its function has been called
 }
 
 func (u *toolUse) hasSideEffect() bool { return u.mistake == nil && !u.tool.ReadOnly }
@@ -246,6 +247,9 @@ func (r *Run) identify(use *toolUse) ToolRequest {
 
 func (r *Run) approve(ctx context.Context, use *toolUse, request ToolRequest) (out outcome, allowed bool) {
 	decision, decided := r.session.job.decisions[request.ID]
+	if wasAllowed := use.stored != nil && use.stored.Approved && !use.wasPending(); wasAllowed && !decided {
+		decision, decided = DecisionAllow, true // as when an Engine in the tool has paused since
+	}
 	if hook := r.session.approve; !decided && hook != nil {
 		var err error
 		decision, err = hook(r.carry(ctx), request)
@@ -258,6 +262,7 @@ func (r *Run) approve(ctx context.Context, use *toolUse, request ToolRequest) (o
 		r.session.mu.Lock()
 		defer r.session.mu.Unlock()
 		r.session.job.noteApproved(request.ID, request.Name)
+		r.node.Approved = true
 		return outcome{}, true
 	case DecisionDeny:
 		denied := outcome{failure: use.phrase("tool.denied"), fate: FateDenied}

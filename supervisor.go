@@ -184,7 +184,7 @@ func (t *team) work(ctx context.Context) (workLeft, err error) {
 			return fmt.Errorf("%w: the supervisor's last plan could not be read, so work may be left", ErrUnsure), nil
 		case err != nil || len(next) == 0:
 			return nil, err
-		case round > rounds:
+		case round > rounds && !t.run.Resuming():
 			return fmt.Errorf("%w: work was left after %d rounds; raise Supervisor.MaxRounds", ErrBudget, rounds), nil
 		}
 		t.firstOfRound = len(t.todo)
@@ -195,7 +195,7 @@ func (t *team) work(ctx context.Context) (workLeft, err error) {
 		t.noteTodo()
 		err = t.handOut(ctx, next)
 		t.noteTodo()
-		if err != nil || rounds == 1 {
+		if err != nil || rounds == 1 && !t.run.Resuming() {
 			return nil, err
 		}
 	}

@@ -88,6 +88,10 @@ type Step struct {
 	Fate  Fate       `json:"fate,omitempty"`
 	// SideEffect marks a call to a tool that is not ReadOnly.
 	SideEffect bool `json:"side_effect,omitempty"`
+	// Approved marks a call to a tool that a person has allowed.
+	Approved bool `json:"approved,omitempty"`
+	// Retry marks a call that asks again, since the reply before it could not be used.
+	Retry bool `json:"retry,omitempty"`
 	// Unfinished marks a step that was still going on when the trace was made.
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Replayed marks a call whose result came from the trace that was resumed.
@@ -219,7 +223,7 @@ func (s *Step) hasOutcome() bool {
 // binds reports whether a step holds a resumed run to its course: it is a side effect that is
 // done or in doubt, or a call that a person has been asked about.
 func (s *Step) binds() bool {
-	return s.Kind == StepTool && (s.Fate != "" || s.SideEffect && !s.Unfinished)
+	return s.Kind == StepTool && (s.Fate != "" || s.Approved || s.SideEffect && !s.Unfinished)
 }
 
 func (s *Step) request() ToolRequest {

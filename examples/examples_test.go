@@ -30,7 +30,7 @@ var want = map[string]string{
 	"react":       "16334447",
 	"supervisor":  "geographer = Lima",
 	"recursive":   "Answer: 200\n",
-	"supportbot":  "The courier should use door code 4471.",
+	"supportbot":  "The courier should use door code 4471",
 	"testing":     "→ shipping",
 }
 

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -17,24 +18,31 @@ func StandsAlone(text string, tools []llm.ToolSpec) bool {
 	if isEscapedCall(text, tools) {
 		text = strings.ReplaceAll(text, `\_`, "_")
 	}
-	if s := scanAll(text, tools); len(s.found.Calls) > 0 && !s.hasProse {
-		return true
-	}
 	all := sections(text)
 	if !slices.ContainsFunc(all, isAction) {
-		return all[0].text == text && isOneCall(text) && asPlainText(text, tools).Call != nil
+		if len(all) > 1 && all[0].text == "" && all[1].label == "thought" {
+			_, text, _ = strings.Cut(text, "\n")
+		}
+		return isOnlyCalls(text, tools) || endsWithItsCall(text) && asPlainText(text, tools).Call != nil
+	}
+	if isOnlyCalls(text, tools) { // the Action is within an argument
+		return true
 	}
 	hasActed := false
-	for _, s := range all {
+	for i, s := range all {
 		switch s.label {
-		case "observation", "result":
+		case "observation":
 			return hasActed
 		case "action", "action input":
 			hasActed = true
-			if !isOneCall(s.text) {
+			isPlainInput := s.label == "action input" && !strings.Contains(s.text, "\n") && !strings.HasPrefix(s.text, "{")
+			if !isPlainInput && !isOnlyCalls(s.text, tools) && !endsWithItsCall(s.text) {
 				return false
 			}
 		case "thought":
+			if i == len(all)-1 {
+				return false
+			}
 		default:
 			if s.text != "" {
 				return false
@@ -44,34 +52,34 @@ func StandsAlone(text string, tools []llm.ToolSpec) bool {
 	return true
 }
 
-// isOneCall reports whether no word follows the first brackets in text or, if it has none, its first line.
-func isOneCall(text string) bool {
-	_, rest, _ := strings.Cut(text, "\n")
-	if open := strings.IndexAny(text, "([{"); open >= 0 {
-		rest = afterBrackets(text[open:])
-	}
-	return !strings.ContainsFunc(rest, unicode.IsLetter)
+func isOnlyCalls(text string, tools []llm.ToolSpec) bool {
+	s := scanAll(text, tools)
+	return len(s.found.Calls) > 0 && !s.hasProse
 }
 
-// afterBrackets returns what follows the brackets that text opens with.
-func afterBrackets(text string) string {
-	depth, inString := 0, false
-	for at := 0; at < len(text); at++ {
-		switch c := text[at]; {
-		case c == '\\':
-			at++
-		case c == '"':
-			inString = !inString
-		case inString:
-		case strings.IndexByte("([{", c) >= 0:
-			depth++
-		case strings.IndexByte(")]}", c) >= 0:
-			if depth--; depth == 0 {
-				return text[at+1:]
+// endsWithItsCall reports whether no word follows a call whose arguments may be any text. It ends
+// with the first line that ends in its closing bracket or, if it has none, with its first line.
+func endsWithItsCall(text string) bool {
+	const closers = ")]}"
+	_, rest, _ := strings.Cut(text, "\n")
+	if open := strings.IndexAny(text, "([{"); open >= 0 {
+		closer := closers[strings.IndexByte("([{", text[open]):][:1]
+		rest = text
+		for line := range strings.Lines(text) {
+			rest = rest[len(line):]
+			if strings.HasSuffix(strings.TrimRight(specialToken.ReplaceAllString(line, ""), " \t\r\n`*.,"), closer) {
+				return !hasWords(rest)
 			}
 		}
+		return false
 	}
-	return ""
+	return !hasWords(rest)
+}
+
+var specialToken = regexp.MustCompile(`<[|｜][^<>]{1,60}>`)
+
+func hasWords(text string) bool {
+	return strings.ContainsFunc(specialToken.ReplaceAllString(text, ""), unicode.IsLetter)
 }
 
 // opensWithFinalAnswer reports whether a reply says first of all that it is the answer.

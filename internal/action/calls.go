@@ -145,6 +145,7 @@ var (
 	fenceOfCalls = regexp.MustCompile(
 		"^```+[ \t]*(?:(?i:python|py|json|xml|tool\\w*|function\\w*|text|plaintext)\\b|\r?\n|(?P<next>[\\[{<]|\\w+\\())")
 	madeUpTurn  = regexp.MustCompile(`(?i)^(?:<\|?(?:tool_|function_)(?:response|result|output)|\[TOOL_RESULTS|observation:)`)
+	plainTag    = regexp.MustCompile(`^<\w{3,}>$`)
 	newSentence = regexp.MustCompile(`^ +[A-Z]`)
 	// leadsOn matches the words between two calls that are both to run.
 	leadsOn = regexp.MustCompile(`(?i)^[\s` + "`" + `]*(and|then|next|also|now)\b[^.?!]*:$`)
@@ -239,6 +240,9 @@ func (s *scanner) readMarked() bool {
 		return false
 	}
 	s.mayOpen = true
+	if isWord := plainTag.MatchString(tag[0]) && !saysCall.MatchString(tag[0]); isWord {
+		s.hasProse = true
+	}
 	if announces := saysCall.MatchString(tag[0]) && !endsCall(tag[0]) && !strings.HasSuffix(tag[0], "_call|>"); announces {
 		s.announced = true
 	}

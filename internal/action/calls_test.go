@@ -61,6 +61,7 @@ var oneCall = []string{
 	"<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>price\n```json\n{\"sku\":\"77\",\"n\":2}\n```<｜tool▁call▁end｜><｜tool▁calls▁end｜>",
 	`<|tool_call>call:price{sku:<|"|>77<|"|>,n:2}<tool_call|>`,
 	`call:price{sku:"77",n:2}`,
+	"price\n{\"sku\":\"77\",\"n\":2}",
 	">>>price\n{\"sku\":\"77\",\"n\":2}",
 	`Action: price {"sku":"77","n":2}`,
 }

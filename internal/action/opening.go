@@ -43,7 +43,7 @@ func Opening(text string, startsLine bool, tools []llm.ToolSpec) (at int, sure b
 func opensLine(line string, tools []llm.ToolSpec) (may, sure bool) {
 	openings := slices.Clip(lineOpenings)
 	for _, tool := range tools {
-		openings = append(openings, tool.Name+"(", tool.Name+"{", tool.Name+" {", tool.Name+"\n{")
+		openings = append(openings, tool.Name+"(", tool.Name+"{", tool.Name+" {", tool.Name+"\n{", tool.Name+"\n```")
 	}
 	for _, opening := range openings {
 		if strings.HasPrefix(line, opening) {

@@ -149,7 +149,7 @@ func (r *reader) resolve(name string) (llm.ToolCall, []parameter) {
 func (r *reader) isOffered(call llm.ToolCall) bool { return find(call.Name, r.tools) != nil }
 
 var (
-	callOpening = regexp.MustCompile(`^(print\()?([A-Za-z_][\w.-]*)(\(| ?(?:\r?\n)?\{)`)
+	callOpening = regexp.MustCompile(`^(print\()?([A-Za-z_][\w.-]*)(\(| ?(?:\r?\n(?:` + "```" + `\w*\r?\n)?)?\{)`)
 	listOpening = regexp.MustCompile(`^\[\s*[A-Za-z_][\w.-]*\(`)
 )
 

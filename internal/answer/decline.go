@@ -95,14 +95,15 @@ func GivesUp(text string) bool {
 	return len(text) <= 2*maxShort && saysMissing.MatchString(strings.ReplaceAll(lowerASCII(text), "’", "'"))
 }
 
-// Refuses reports whether a reply that should retell a source declines to. Words such as "cannot"
-// may be the source's own, so they count only if most of the reply has nothing to do with it.
+// Refuses reports whether a reply that should retell a source declines to. It does if it gives up, or
+// its writer speaks of themself, while most of it has nothing to do with the source.
 func Refuses(reply, source string) bool {
-	if !GivesUp(reply) {
+	words := strings.FieldsFunc(strings.ToLower(reply), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	speaksOfSelf := len(reply) <= 2*maxShort && (slices.Contains(words, "i") || slices.Contains(words, "my"))
+	if !speaksOfSelf && !GivesUp(reply) {
 		return declines(reply, false) != ""
 	}
 	source = strings.ToLower(source)
-	words := strings.FieldsFunc(strings.ToLower(reply), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	words = slices.DeleteFunc(words, func(word string) bool { return len(word) <= 4 }) // any text has those
 	foreign := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(source, word) })
 	return 2*len(foreign) >= len(words) || declines(reply, false) != ""

@@ -96,6 +96,12 @@ type Fork struct {
 	Index int
 }
 
+// Branch reads a segment of the form name[i], and reports whether it is one.
+func Branch(segment string) (Fork, bool) {
+	name, index, ok := branch(segment)
+	return Fork{Group: name, Index: index}, ok
+}
+
 // Forks returns the branches in label, but for those that pattern names by number.
 func Forks(label, pattern string) []Fork {
 	var forks []Fork

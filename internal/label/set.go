@@ -16,8 +16,8 @@ func Prefixes(label string) iter.Seq[string] {
 
 // A Set holds labels. The zero value is empty.
 type Set struct {
-	// below has, for each step that a label lies in, the group of branches that all those under it
-	// are in, or "" if there is none such.
+	// below has, for each step that a label lies in, the one segment or group of branches that all
+	// those under it go on in, or "" if there is no such one.
 	below map[string]string
 }
 
@@ -42,7 +42,7 @@ func (s *Set) InSequenceWith(label string) bool {
 	above := ""
 	for prefix := range Prefixes(label) {
 		group, known := s.below[above]
-		if !known || group == "" || group != groupOf(prefix[len(above):]) {
+		if !known || group != groupOf(prefix[len(above):]) {
 			return known
 		}
 		above = prefix
@@ -51,10 +51,10 @@ func (s *Set) InSequenceWith(label string) bool {
 	return known
 }
 
-// groupOf returns the name of a segment that is a branch, and else "".
+// groupOf returns a segment without its number, if it is a branch.
 func groupOf(segment string) string {
 	if name, _, isBranch := branch(segment); isBranch {
-		return name
+		return name + "[]"
 	}
-	return ""
+	return segment
 }

@@ -125,8 +125,9 @@ var table = map[string]Entry{
 	"problem.other_json": {Text: "it is not the JSON that was asked for"},
 	"problem.bad_call":   {Text: "the tool call could not be read, so write it in the form that you were shown"},
 	"problem.unclear_call": {
-		Text: "{name} did not run, because the reply has other words beside the call. To run it, reply with the call alone. " +
-			`If you only mean to show it, write "Final Answer:" and then your whole reply`,
+		Text: "{name} did not run, because your reply had other words beside the call. " +
+			"If the user wants it to run, make the call again, by itself. " +
+			`If the user only wants to see it, do not, and start your reply with "Final Answer:"`,
 	},
 	"problem.no_verdict": {Text: `it has no verdict of "correct" or "incorrect"`},
 

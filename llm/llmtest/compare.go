@@ -9,6 +9,9 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/reasoning/reasoning/internal/history"
+	"github.com/reasoning/reasoning/internal/jsontext"
+
 	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"
@@ -17,85 +20,124 @@ import (
 // This file compares a request with a recorded one that has another hash.
 
 // A wording is the text of a request, as far as a recording keeps it, line by line.
-type wording []string
+type wording []line
+
+type line struct {
+	role llm.Role // empty for what describes a tool
+	text string
+}
+
+// unescaped undoes what earlier releases did to a tool's JSON result.
+var unescaped = strings.NewReplacer(`\u0026`, "&", `\u003c`, "<", `\u003e`, ">")
 
 func wordingOf(req *llm.Request) wording {
 	var w wording
-	add := func(text string) {
-		for line := range strings.Lines(text) {
-			if line = strings.TrimSpace(line); line != "" {
-				w = append(w, line)
+	add := func(role llm.Role, text string) {
+		for written := range strings.Lines(unescaped.Replace(text)) {
+			if written = strings.TrimRightFunc(written, unicode.IsSpace); written != "" {
+				w = append(w, line{role: role, text: written})
 			}
 		}
 	}
 	for _, m := range req.Messages {
-		add(m.Content)
+		add(m.Role, m.Content)
 		for _, call := range m.ToolCalls {
-			add(call.Name)
+			if history.HasBrokenArguments(call) {
+				call.Arguments = ""
+			}
+			add(m.Role, call.Name+" "+jsontext.Canonical(call.Arguments))
 		}
-		for range m.Images {
-			add("(image)")
-		}
+		add(m.Role, strings.Repeat("(image)", len(m.Images)))
 	}
 	for _, tool := range req.Tools {
-		add(tool.Name + "\n" + tool.Description)
-		w = append(w, propertyNames(tool.Parameters)...)
+		add("", tool.Name+"\n"+tool.Description)
 	}
-	return append(w, propertyNames(req.Schema)...)
+	return w
 }
 
-// propertyNames returns the part of a schema that stays when the library derives it in another way.
-func propertyNames(schema json.RawMessage) (names []string) {
-	var parts struct {
-		Properties map[string]json.RawMessage
-		Items      json.RawMessage
+// textOf returns the lines of a role, each between line breaks.
+func (w wording) textOf(role llm.Role) string {
+	var text strings.Builder
+	for _, l := range w {
+		if l.role == role {
+			text.WriteString("\n" + l.text + "\n")
+		}
 	}
-	if json.Unmarshal(schema, &parts) != nil {
-		return nil
-	}
-	for _, name := range slices.Sorted(maps.Keys(parts.Properties)) {
-		names = append(append(names, name), propertyNames(parts.Properties[name])...)
-	}
-	return append(names, propertyNames(parts.Items)...)
+	return text.String()
 }
 
-func (w wording) String() string { return "\n" + strings.Join(w, "\n") + "\n" }
+func (w wording) String() string {
+	texts := make([]string, len(w))
+	for i, l := range w {
+		texts[i] = l.text
+	}
+	return strings.Join(texts, "\n")
+}
 
 // usersWords returns the pieces of w that are not the library's. One that starts or ends
 // a line has that line break, so that it does not pass for a part of a longer text.
-func (w wording) usersWords() (pieces []string) {
+func (w wording) usersWords() (pieces wording) {
+	const sentence = 25 // bytes of the library's, by which a tool's result is known to be its own
 	isWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-	for _, line := range w {
-		between := prompt.Between("\n" + line + "\n")
+	for _, l := range w {
+		between := prompt.Between("\n" + l.text + "\n")
+		if l.role == llm.RoleTool && len(l.text)-len(strings.Join(between, "")) >= sentence {
+			continue
+		}
 		for _, piece := range between {
 			if len(between) == 1 || strings.ContainsFunc(piece, isWord) {
-				pieces = append(pieces, strings.Trim(piece, " "))
+				pieces = append(pieces, line{role: l.role, text: strings.Trim(piece, " ")})
 			}
 		}
 	}
 	return pieces
 }
 
-// holds reports whether w has the pieces, in their order.
-func (w wording) holds(pieces []string) bool {
-	text := w.String()
+// holds reports whether w has the pieces, in their roles and their order.
+func (w wording) holds(pieces wording) bool {
+	unread := map[llm.Role]string{}
 	for _, piece := range pieces {
-		at := strings.Index(text, piece)
-		if at < 0 {
+		text, begun := unread[piece.role]
+		if !begun {
+			text = w.textOf(piece.role)
+		}
+		_, rest, found := strings.Cut(text, piece.text)
+		if !found {
 			return false
 		}
-		text = text[at+len(strings.TrimSuffix(piece, "\n")):]
+		unread[piece.role] = rest
 	}
 	return true
 }
 
-// without returns the lines of w that other lacks.
+// without returns the lines of w that other lacks, or has less often.
 func (w wording) without(other wording) wording {
-	has := make(map[string]bool, len(other))
-	for _, line := range other {
-		has[line] = true
+	left := make(map[line]int, len(other))
+	for _, l := range other {
+		left[l]++
 	}
-	return slices.DeleteFunc(slices.Clone(w), func(line string) bool { return has[line] })
+	return slices.DeleteFunc(slices.Clone(w), func(l line) bool {
+		left[l]--
+		return left[l] >= 0
+	})
+}
+
+// schemasAgree reports whether two schemas may be one type's, derived in two ways: they have the
+// same properties, and no keyword has another value.
+func schemasAgree(was, is json.RawMessage) bool {
+	var a, b map[string]json.RawMessage
+	if json.Unmarshal(was, &a) != nil || json.Unmarshal(is, &b) != nil {
+		isScalar := func(raw json.RawMessage) bool { return len(raw) > 0 && raw[0] != '{' && raw[0] != '[' }
+		return !isScalar(was) || !isScalar(is) || sameJSON(was, is)
+	}
+	for keyword, value := range a {
+		if !schemasAgree(value, b[keyword]) {
+			return false
+		}
+	}
+	var names [2]map[string]json.RawMessage
+	_, _ = json.Unmarshal(a["properties"], &names[0]), json.Unmarshal(b["properties"], &names[1]) // most have none
+	return maps.EqualFunc(names[0], names[1], func(_, _ json.RawMessage) bool { return true })
 }
 
 // changedSetting names a setting of the user's in which two requests differ, or returns "".
@@ -108,6 +150,10 @@ func changedSetting(was, is *llm.Request) string {
 		return "limit on tokens"
 	case was.ToolChoice != is.ToolChoice || !reflect.DeepEqual(was.TopP, is.TopP) || !sameJSON(was.Options, is.Options):
 		return "options"
+	case !schemasAgree(was.Schema, is.Schema):
+		return "schema"
+	case len(was.Tools) > 0 && len(is.Tools) > 0 && !slices.EqualFunc(was.Tools, is.Tools, toolsAgree):
+		return "tools' schemas"
 	case was.Temperature != nil && is.Temperature != nil && *was.Temperature != *is.Temperature:
 		return "temperature"
 	case was.Seed != nil && is.Seed != nil && *was.Seed != *is.Seed:
@@ -118,32 +164,32 @@ func changedSetting(was, is *llm.Request) string {
 	return ""
 }
 
+func toolsAgree(was, is llm.ToolSpec) bool { return schemasAgree(was.Parameters, is.Parameters) }
+
 func sameJSON(a, b any) bool {
 	first, _ := json.Marshal(a) // what cannot be written cannot be recorded either
 	second, _ := json.Marshal(b)
 	return string(first) == string(second)
 }
 
-// reworded returns the nearest of the older calls from which req differs only in the library's own words, or nil.
-func reworded(calls []*call, req llm.Request) *call {
+// reworded returns the nearest of the older calls from which req differs only in the library's own
+// words, or nil. A difference that lies before the kept messages cannot be seen, and is put down
+// to the library only if trustsUnseen.
+func reworded(calls []*call, req llm.Request, trustsUnseen bool) *call {
 	calls = slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return !c.OlderPrompts })
 	if len(calls) == 0 {
 		return nil
 	}
-	kept, earlier := keptOf(req)
+	kept, _ := keptOf(req)
 	is := wordingOf(&kept)
 	usersWords := is.usersWords()
-	wordedEarlier := slices.ContainsFunc(req.Messages[:earlier], func(m llm.Message) bool {
-		return len(prompt.Between(m.Content)) > 1
-	})
 	return nearest(calls, is, func(c *call, was wording) bool {
 		if !was.holds(usersWords) || changedSetting(&c.Request, &kept) != "" {
 			return false
 		}
-		// Where the library has nothing new to say, it is the user who has changed something.
-		onlyShorter := len(is.without(was)) == 0 && len(was.without(is)) > 0
-		changedEarlier := !wordedEarlier && sameJSON(c.Request, kept)
-		return !onlyShorter && !changedEarlier
+		// Where the library has nothing new to say, it is the user who has left something out.
+		isShortened := len(is.without(was)) == 0 && len(was.without(is).usersWords()) > 0
+		return !isShortened && (trustsUnseen || !sameJSON(c.Request, kept))
 	})
 }
 
@@ -174,10 +220,8 @@ func difference(calls []*call, req llm.Request) string {
 		return fmt.Sprintf("it has %q instead of %q", added, removed)
 	case setting != "":
 		return "it differs in its " + setting
-	case !sameJSON(c.Request.Tools, kept.Tools) || !sameJSON(c.Request.Schema, kept.Schema):
-		return "it differs in a schema"
 	case !sameJSON(c.Request, kept):
-		return "it differs in its sampling, its spacing or a tool call"
+		return "it differs in its sampling, its spacing or a schema"
 	}
 	return fmt.Sprintf("it differs in an image, or in a message before its last %d", messagesKept)
 }

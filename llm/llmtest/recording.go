@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/reasoning/reasoning/internal/adaptation"
@@ -38,6 +39,8 @@ type Recording struct {
 	calls  map[key][]*call
 	played map[key]int
 	labels map[string][]*call
+	// hasReworded says that a call was seen to differ from its record in the library's words.
+	hasReworded atomic.Bool
 }
 
 type key struct{ label, hash string }
@@ -230,8 +233,9 @@ func (r *Recording) findReworded(req llm.Request) *call {
 	r.mu.Lock()
 	calls := r.labels[req.Label]
 	r.mu.Unlock()
-	c := reworded(calls, req)
+	c := reworded(calls, req, r.hasReworded.Load())
 	if c != nil {
+		r.hasReworded.Store(true)
 		c, _ = r.find(key{c.Label, c.Hash})
 	}
 	return c
