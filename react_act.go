@@ -118,7 +118,8 @@ func (l *loop) addRound(turn llm.Message, results []*ToolResult) (stuck error) {
 		counted[key] = true
 		switch times := l.countRepeat(key, content); {
 		case times > maxRepeats:
-			stuck = fmt.Errorf("%w: the model called %s four times with the same result", ErrStuck, plain.Clip(call.Name, 64))
+			name := plain.Clip(call.Name, 64)
+			stuck = fmt.Errorf("%w: the model called %s four times with the same result", ErrStuck, name)
 		case times > 1:
 			l.remarkRepeated()
 		}

@@ -133,7 +133,8 @@ func (t *transcript) dropImages() (dropped bool) {
 func (t *transcript) nudge(turn llm.Message, problem *prompt.Phrase) {
 	told := t.words.Tell(problem)
 	switch {
-	case t.inText && problem.Name == "problem.unclear_call": // told so by the user, a small model apologises, in more words
+	case t.inText && problem.Name == "problem.unclear_call":
+		// Told so by the user, a small model apologises, in more words beside the call.
 		told = t.words.Say("tool.error", prompt.Values{"error": told})
 		told = t.words.Say("react.observation", prompt.Values{"result": told})
 	case t.inText:

@@ -147,8 +147,9 @@ func (r *Result) isRejected(task *Task, err error) bool {
 	if err == nil {
 		return false
 	}
-	failedCheck := errors.Is(err, ErrUnverified) || errors.Is(err, ErrUnsure) || r.verdict != nil && r.verdict.err != nil
-	return failedCheck || len(task.Passages) > 0 && checkCitations(r.Text, task) != nil
+	failedVerify := errors.Is(err, ErrUnverified) || r.verdict != nil && r.verdict.err != nil
+	miscites := len(task.Passages) > 0 && checkCitations(r.Text, task) != nil
+	return failedVerify || miscites || errors.Is(err, ErrUnsure)
 }
 
 // messagesAfter returns the chat with the turn that t is. A reply that was rejected stays
@@ -166,7 +167,8 @@ func (s *session) messagesAfter(t *Trace, isRejected bool) []llm.Message {
 	if isRejected {
 		reply = ""
 	}
-	if reply == "" && t.Stop != StopPaused && slices.ContainsFunc(calls, func(call *Step) bool { return call.SideEffect }) {
+	hadSideEffect := slices.ContainsFunc(calls, func(call *Step) bool { return call.SideEffect })
+	if reply == "" && t.Stop != StopPaused && hadSideEffect {
 		reply = prompt.From(s.prompts).Say("retry.empty_turn", nil) // the next turn must know of it
 	}
 	if reply == "" {

@@ -103,7 +103,8 @@ func (r *Run) settledBefore(use *toolUse) (outcome, bool) {
 	case ok && earlier.fate == FateDenied:
 		return earlier.outcome, true
 	case ok && !use.mayRepeat && earlier.turn != use.in.turns: // two in one reply are both meant
-		return outcome{failure: prompt.New("tool.repeat", prompt.Values{"name": use.call.Name, "result": earlier.text})}, true
+		repeat := prompt.New("tool.repeat", prompt.Values{"name": use.call.Name, "result": earlier.text})
+		return outcome{failure: repeat}, true
 	}
 	return outcome{}, false
 }

@@ -123,7 +123,8 @@ func (k noteKeeper) replace(ctx context.Context, turns [][]llm.Message) ([]llm.M
 		return earlier, err
 	}
 	if isMidTurn {
-		turns = slices.Concat([][]llm.Message{{llm.User(texts[0]), llm.Assistant(k.words.Say("retry.empty_turn", nil))}}, turns[1:])
+		unread := []llm.Message{llm.User(texts[0]), llm.Assistant(k.words.Say("retry.empty_turn", nil))}
+		turns = slices.Concat([][]llm.Message{unread}, turns[1:])
 	}
 	read := earlier[:len(earlier)-min(len(earlier), len(slices.Concat(turns...)))]
 	instructions := slices.DeleteFunc(slices.Clone(read), func(m llm.Message) bool { return m.Role != llm.RoleSystem })

@@ -14,7 +14,7 @@ import (
 // is the same. From then on the run is bound to its course, since a model that is asked again
 // may decide otherwise. Records are then followed by label alone, whatever has been reworded.
 //
-// This file reads the stored trace. run_resume.go uses it.
+// This file reads the stored trace. The files run_resume*.go use it.
 
 // A past is what earlier runs of a job did. The job's lock guards it.
 type past struct {

@@ -78,8 +78,9 @@ func (p *past) findEngine(under string, step *Step) (*record, error) {
 			alike.isChecked, alike.isUnclear = true, slices.ContainsFunc(alike.records, p.hasEffectUnder)
 		}
 		if tookByMistake || alike.isUnclear && alike.next < len(alike.records) {
-			return nil, Halt(fmt.Errorf("reasoning: the nested Engine %s has side effects, and cannot be told apart from "+
-				"another with the same inputs; give each task an ID, or start them with Run.Each", first.Label))
+			return nil, Halt(fmt.Errorf("reasoning: the nested Engine %s has side effects, "+
+				"and cannot be told apart from another with the same inputs; "+
+				"give each task an ID, or start them with Run.Each", first.Label))
 		}
 		if alike.next < len(alike.records) {
 			rec := alike.records[alike.next]
@@ -91,7 +92,9 @@ func (p *past) findEngine(under string, step *Step) (*record, error) {
 }
 
 func (p *past) hasEffectUnder(engine *record) bool {
-	return slices.ContainsFunc(p.under[engine.Label], func(rec *record) bool { return rec.Kind == StepTool && rec.pinned })
+	return slices.ContainsFunc(p.under[engine.Label], func(rec *record) bool {
+		return rec.Kind == StepTool && rec.pinned
+	})
 }
 
 // openEngine starts the step of an Engine that is called from inside r. With an error, its

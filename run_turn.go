@@ -102,15 +102,9 @@ func withWrittenCalls(resp llm.Response, task *Task, req *llm.Request, tools []l
 	if len(written.Calls) == 0 {
 		return resp, nil
 	}
-	for _, call := range written.Calls {
-		hasSideEffect := slices.ContainsFunc(task.Tools, func(t Tool) bool { return t.Name == call.Name && !t.ReadOnly })
-		if !hasSideEffect {
-			continue
-		}
-		if !action.StandsAlone(cmp.Or(m.Content, m.Thinking), tools) {
-			return resp, fmt.Errorf("%w: %w", ErrNoAnswer, prompt.New("problem.unclear_call", prompt.Values{"name": call.Name}))
-		}
-		break
+	name := firstSideEffect(written.Calls, task.Tools)
+	if name != "" && !action.StandsAlone(cmp.Or(m.Content, m.Thinking), tools) {
+		return resp, fmt.Errorf("%w: %w", ErrNoAnswer, prompt.New("problem.unclear_call", prompt.Values{"name": name}))
 	}
 	if len(req.Tools) == 0 {
 		written.Calls = action.Ready(written.Calls, task.Question, req.Messages)
@@ -122,6 +116,16 @@ func withWrittenCalls(resp llm.Response, task *Task, req *llm.Request, tools []l
 	m.Content, m.ToolCalls = written.Before, written.Calls
 	resp.Finish = llm.FinishToolCalls
 	return resp, nil
+}
+
+// firstSideEffect returns the name of the first call whose tool is not ReadOnly, or "".
+func firstSideEffect(calls []llm.ToolCall, tools []Tool) string {
+	for _, call := range calls {
+		if slices.ContainsFunc(tools, func(t Tool) bool { return t.Name == call.Name && !t.ReadOnly }) {
+			return call.Name
+		}
+	}
+	return ""
 }
 
 // isTypedAnswer reports whether a reply is the value that was asked for, which may have a

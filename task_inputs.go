@@ -20,13 +20,15 @@ func (t *Task) inputs() map[string]string {
 	var chat, passages []string
 	_, messages := history.CutInstructions(t.History)
 	for _, m := range messages {
-		chat = append(chat, string(m.Role), m.Content, history.DescribeCalls(m.ToolCalls), digest(imageParts(m.Images)...))
+		images := digest(imageParts(m.Images)...)
+		chat = append(chat, string(m.Role), m.Content, history.DescribeCalls(m.ToolCalls), images)
 	}
 	for _, p := range t.Passages {
 		passages = append(passages, p.ID, p.Text)
 	}
 	inputs := map[string]string{"Question": digest(t.Question)}
-	for name, parts := range map[string][]string{"History": chat, "Passages": passages, "Images": imageParts(t.Images)} {
+	lists := map[string][]string{"History": chat, "Passages": passages, "Images": imageParts(t.Images)}
+	for name, parts := range lists {
 		if len(parts) > 0 {
 			inputs[name] = digest(parts...)
 		}
@@ -48,7 +50,7 @@ func imageParts(images []llm.Image) (parts []string) {
 func digest(texts ...string) string {
 	h := sha256.New()
 	for _, text := range texts {
-		text = strings.Map(func(r rune) rune { return r }, text)
+		text = strings.Map(func(r rune) rune { return r }, text) // replaces each bad byte, as JSON does
 		fmt.Fprint(h, len(text), ":")
 		_, _ = io.WriteString(h, text) // a hash takes all
 	}

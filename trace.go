@@ -131,7 +131,7 @@ const (
 	StepThought  StepKind = "thought" // one step of a model's reasoning
 	StepTree     StepKind = "tree"    // a search, with its thoughts under it
 	StepTodo     StepKind = "todo"    // a Supervisor's list, with its items under it
-	StepEarlier  StepKind = "earlier" // calls from before a resume that were not used again or, if it is Unfinished, not reached
+	StepEarlier  StepKind = "earlier" // a resumed run's calls that were not used again or, if Unfinished, not reached
 	StepMemory   StepKind = "memory"  // the chat so far is compacted
 	StepFinish   StepKind = "finish"  // the branch of Run.Race with this label is the next to have finished
 	StepNote     StepKind = "note"    // a decision of the strategy's

@@ -53,7 +53,10 @@ func (s *Step) identity() string {
 // isSupersededBy reports whether later is a later state of s. A call to the model that was
 // made twice was paid for twice, so both stay.
 func (s *Step) isSupersededBy(later *Step) bool {
-	return s.Kind != StepEarlier && (s.Kind != StepCall || s.Unfinished || s.Hash == later.Hash && s.Start.Equal(later.Start) && s.Error == later.Error)
+	if s.Kind == StepCall {
+		return s.Unfinished || s.Hash == later.Hash && s.Start.Equal(later.Start) && s.Error == later.Error
+	}
+	return s.Kind != StepEarlier
 }
 
 // listRecords returns the steps that a resumed run has a use for, without any under them. Those that

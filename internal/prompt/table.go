@@ -124,10 +124,10 @@ var table = map[string]Entry{
 	"problem.no_json":    {Text: "it holds no JSON"},
 	"problem.other_json": {Text: "it is not the JSON that was asked for"},
 	"problem.bad_call":   {Text: "the tool call could not be read, so write it in the form that you were shown"},
+	// Told of "Final Answer:" here, a small model takes that way out even when the call was meant.
 	"problem.unclear_call": {
 		Text: "{name} did not run, because your reply had other words beside the call. " +
-			"If the user wants it to run, make the call again, by itself. " +
-			`If the user only wants to see it, do not, and start your reply with "Final Answer:"`,
+			"If the user wants it to run, make the call again, by itself. If the user only wants to see it, do not",
 	},
 	"problem.no_verdict": {Text: `it has no verdict of "correct" or "incorrect"`},
 
