@@ -51,10 +51,9 @@ func (e *Engine) SplitModel(name string) (model, strategy string) {
 // comes as Content, and Usage counts every call. Temperature applies to the calls that are
 // not samples, Schema and Stop to the final reply, and the other settings to every call.
 //
-// The Response is fit to hand to whoever sent the request; the Trace and the error's text are
-// not. The working comes as Thinking only if the run has nothing of the program's that it
-// could repeat: no Instructions, Examples, Tools or Prompts, and no strategy with code or text
-// of its own. Content streams only if nothing can reject it.
+// The working comes as Thinking, with the results of tools and whatever the model repeats of
+// its instructions. Package gateway serves clients that must not see those. Content streams only
+// if nothing can reject it.
 //
 // An answer that was rejected, or that has not been through its checks, is held back, and
 // the run's error is returned. Any other partial reply ends in [llm.FinishLength] with a warning.
@@ -100,8 +99,8 @@ func (e *Engine) respondWith(
 	}
 	of, _ := e.Strategy(strategy) // SplitModel has found it
 	task.Strategy = Using{Model: req.Model, Effort: req.Effort, Of: of}
-	policy := e.policyFor(of, task)
-	policy.allowsWorking = disclose.WorkingAllowed(ctx)
+	policy := e.policyFor(ctx, task.Strategy, task)
+	policy.toldToThink = policy.toldToThink || disclose.HasThinkingOption(req)
 	return e.withSettingsOf(req).replyTo(ctx, &req, &task, name, policy)
 }
 

@@ -63,7 +63,7 @@ func askedAgain(req llm.Request) llm.Request {
 func (e *Engine) routesToSameCall(ctx context.Context, task Task) bool {
 	class, _ := RuleClassifier{}.Classify(ctx, nil, task) // it never fails
 	bare, _ := e.Strategy(Bare{}.Name())                  // it is built in
-	policy := e.policyFor(bare, task)
+	policy := e.policyFor(ctx, bare, task)
 	return class.FreeReply && e.Routes == nil && !policy.private && !policy.mayReject()
 }
 

@@ -2,6 +2,7 @@ package reasoning
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -12,12 +13,14 @@ import (
 // A narrator tells a run as the thinking and the content of one reply. Of calls that
 // go on at once, it tells one as it streams and the others after it, each in one piece.
 type narrator struct {
-	policy   replyPolicy
+	policy   *replyPolicy
 	onDelta  func(llm.Delta) // may be nil
 	hasStops bool            // they can be applied only at the end
 
 	thinking, content strings.Builder
-	verbatim          bool       // of the latest strategy to start; see isVerbatim
+	model             string     // of the latest call
+	thought           bool       // that call has set its thinking apart
+	holdsText         bool       // any more of it comes with the end of the run
 	waiting           []*account // the first is being told
 	strategy          string     // the label of the outermost strategy
 }
@@ -30,22 +33,30 @@ type account struct {
 }
 
 // listen passes on as much of a run as cannot be withdrawn later, since no protocol can do that.
-func (n *narrator) listen(ev Event) <-chan struct{} {
-	if ev.Kind == EventStart {
+func (n *narrator) listen(ctx context.Context, ev Event) {
+	if ev.Kind == EventStart || ev.Kind == EventStep && ev.Step.Kind == StepClassify {
 		n.policy.note(ev.Step)
 	}
 	switch {
 	case ev.Kind == EventStart && ev.Step.Kind == StepStrategy:
-		n.verbatim = isVerbatim(ev.Step.Name)
+		n.holdsText = !n.policy.verbatim || n.hasStops || n.policy.mayReject()
+	case ev.Kind == EventStart && ev.Step.Kind == StepCall:
+		n.model, n.thought = ev.Step.Model, false
+	case ev.Kind == EventThinking:
+		n.thought = true
 	case ev.Kind == EventWithdrawn, ev.Kind == EventStep && ev.Step.Kind == StepCall:
-		n.verbatim = false // any more text comes with the end of the run
-	case ev.Kind == EventText && n.verbatim && !n.hasStops && !n.policy.mayReject():
-		n.send(llm.Delta{Content: ev.Text})
+		n.holdsText = true
+	case ev.Kind == EventText && !n.holdsText:
+		if n.content.Len() == 0 && !n.thought {
+			n.holdsText = n.policy.mayBeThinking(ctx, n.model)
+		}
+		if !n.holdsText {
+			n.send(llm.Delta{Content: ev.Text})
+		}
 	}
 	if n.policy.streamsWorking() {
 		n.follow(ev)
 	}
-	return nil
 }
 
 // follow tells what an event adds to the working.

@@ -1,12 +1,15 @@
 package reasoning
 
 import (
+	"context"
 	"errors"
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/reasoning/reasoning/internal/disclose"
+	"github.com/reasoning/reasoning/llm"
 )
 
 // A replyPolicy says what the sender of a request may see of the run that answers it.
@@ -14,143 +17,166 @@ import (
 // A model can repeat anything that it was shown, in any words. So the policy goes by
 // what the Engine gives the run, and never searches the text that comes out.
 type replyPolicy struct {
-	private       bool // the Engine gives the model something that the sender did not send
-	hasFormat     bool
-	hasThreshold  bool // a MinConfidence
-	custom        bool // a strategy of the program's runs, which may add anything and check anything
-	allowsWorking bool // the operator shows it, whatever it holds
+	engine    *Engine
+	forClient bool // the sender is a gateway's client, and not the program itself
+	public    any  // examples that are the library's own
 
-	// Routing may yet lead to such a strategy. It is known by the name of its step, or if it
-	// has no step, is taken to run as soon as routing begins.
-	customSteps    []string
-	routesToCustom bool
-	routed         bool
+	private     bool // the model is given text that the sender did not send
+	checked     bool // the reply must be in a Format, or meet a MinConfidence
+	custom      bool // code of the program's runs, which may add any text and any check
+	toldToThink bool
+	verbatim    bool // the latest strategy to start takes its reply as it is written
 }
 
-func (e *Engine) policyFor(s Strategy, task Task) replyPolicy {
-	p := replyPolicy{
-		private:        e.Instructions != "" || len(e.Examples) > 0 || len(e.Tools) > 0 || len(e.Prompts) > 0,
-		hasFormat:      !task.Format.IsZero() || !e.Format.IsZero(),
-		hasThreshold:   e.MinConfidence > 0,
-		custom:         isCustom(s),
-		routesToCustom: isCustom(e.Classifier),
+func (e *Engine) policyFor(ctx context.Context, s Strategy, task Task) *replyPolicy {
+	p := &replyPolicy{
+		engine:    e,
+		forClient: disclose.IsForClient(ctx),
+		public:    disclose.Public(ctx),
+		private:   e.Instructions != "" || len(e.Examples) > 0 || len(e.Tools) > 0 || len(e.Prompts) > 0,
+		checked:   !task.Format.IsZero() || !e.Format.IsZero() || e.MinConfidence > 0,
 	}
-	for _, routed := range e.routedStrategies() {
-		switch {
-		case !isCustom(routed):
-		case isTransparent(routed) || routed.Name() == "":
-			p.routesToCustom = true
-		default:
-			p.customSteps = append(p.customSteps, routed.Name())
-		}
-	}
+	p.inspect(disclose.Parts{s, e.Effort}, 0)
 	return p
 }
 
-// routedStrategies returns those that e's routes can lead to, or nil if all are built in.
-func (e *Engine) routedStrategies() (all []Strategy) {
-	if len(e.Strategies) == 0 {
-		return nil
+// note takes a step of the run into account.
+func (p *replyPolicy) note(step *Step) {
+	if step.Kind == StepStrategy { // any other may ask again, or keep only a part of what it has streamed
+		p.verbatim = step.Name == (Bare{}).Name() || step.Name == (Direct{}).Name()
 	}
-	routes := e.Routes
+	if step.Kind != StepClassify {
+		return
+	}
+	var classifier replyPolicy // which checks no reply
+	classifier.inspect(p.engine.Classifier, 0)
+	p.private = p.private || classifier.private || classifier.custom
+
+	routes := p.engine.Routes
 	if routes == nil {
 		routes = DefaultRoutes()
 	}
-	names := []string{"cot"} // where no route fits
+	names := []string{step.Name}
 	for _, route := range routes {
-		names = append(names, route.Strategy, route.IfHard, route.IfTooLong)
-	}
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		if s, err := e.Strategy(name); err == nil {
-			all = append(all, s)
+		if route.Strategy != step.Name {
+			continue
+		}
+		names = append(names, route.IfHard, route.IfTooLong)
+		if route.worksOnLetters {
+			names = append(names, CoT{}.Name())
 		}
 	}
-	return all
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "" }) {
+		routed, _ := p.engine.Strategy(name) // the run reports an unknown one
+		p.inspect(routed, 0)
+	}
 }
 
-// isCustom reports whether a strategy or a classifier holds any code or text of the program's. It
-// does not if it is made only of this library's types, set with numbers, switches and constants.
-func isCustom(part any) bool { return holdsCustom(reflect.ValueOf(&part).Elem()) }
-
-func holdsCustom(v reflect.Value) bool {
-	switch v.Kind() {
-	case reflect.Interface:
-		isForeign := !v.IsNil() && !isLibraryType(v.Elem().Type())
-		return isForeign || holdsCustom(v.Elem())
-	case reflect.Struct:
-		for i := range v.NumField() {
-			if holdsCustom(v.Field(i)) {
-				return true
-			}
-		}
-		return false
-	case reflect.Slice:
-		for i := range v.Len() {
-			if holdsCustom(v.Index(i)) {
-				return true
-			}
-		}
-		return false
-	case reflect.String:
-		return v.Type() == reflect.TypeFor[string]() && v.Len() > 0
-	case reflect.Func:
-		return !v.IsNil() && v.Type() != reflect.TypeFor[WaveRule]() // which only counts
-	case reflect.Pointer:
-		return !v.IsNil() && !v.Elem().CanFloat() && !v.Elem().CanInt()
-	case reflect.Map, reflect.Chan, reflect.Array:
-		return !v.IsZero()
+// inspect notes the text and the code of the program's in a strategy, or in a part of one.
+func (p *replyPolicy) inspect(part any, depth int) {
+	if p.custom = p.custom || depth > maxDepth; p.custom {
+		return
+	}
+	switch part := part.(type) {
+	case nil, WaveRule: // which only counts
+	case string:
+		p.private = p.private || part != ""
+	case Tool:
+		p.private = true
+	case []Example:
+		p.private = p.private || len(part) > 0 && !reflect.DeepEqual(part, p.public)
+	case llm.Effort:
+		p.toldToThink = p.toldToThink || part != "" && part != llm.EffortNone
+	case *named:
+		p.inspect(part.of, depth+1)
+	case disclose.Composite:
+		p.inspect(part.Parts(), depth+1)
 	default:
-		return false
+		p.inspectValue(reflect.ValueOf(part), depth+1)
 	}
 }
 
-// isLibraryType reports whether t is of this package, or of those with its sandboxes and defaults.
+func (p *replyPolicy) inspectValue(v reflect.Value, depth int) {
+	switch kind := v.Kind(); {
+	case !isLibraryType(v.Type()):
+		p.custom = true
+	case v.IsZero():
+	case kind == reflect.Func, kind == reflect.Map:
+		p.custom = true
+	case kind == reflect.Pointer:
+		p.inspect(v.Elem().Interface(), depth)
+	case kind == reflect.Slice:
+		for _, item := range v.Seq2() {
+			p.inspect(item.Interface(), depth)
+		}
+	case kind == reflect.Struct:
+		for field, value := range v.Fields() {
+			isModelName := field.Type.Kind() == reflect.String && strings.HasSuffix(field.Name, "Model")
+			switch {
+			case !field.IsExported():
+				p.custom = p.custom || !value.IsZero()
+			case !isModelName && field.Type != reflect.TypeFor[llm.LLM]():
+				p.inspect(value.Interface(), depth)
+			}
+		}
+	}
+}
+
+// isLibraryType reports whether t is of the language, of this package, or of those with its
+// sandboxes and defaults.
 func isLibraryType(t reflect.Type) bool {
 	below, inModule := strings.CutPrefix(t.PkgPath(), reflect.TypeFor[Engine]().PkgPath())
-	isSupport := strings.HasPrefix(below, "/tools/") || strings.HasPrefix(below, "/internal/")
-	return inModule && (below == "" || isSupport && !strings.HasSuffix(below, "_test"))
-}
-
-// note takes the start of a step into account.
-func (p *replyPolicy) note(step *Step) {
-	switch {
-	case step.Kind == StepClassify:
-		p.routed = true
-		p.custom = p.custom || p.routesToCustom
-	case step.Kind == StepStrategy && p.routed:
-		p.custom = p.custom || slices.Contains(p.customSteps, step.Name)
+	if !inModule { // a struct with no name can have the methods of any type that it embeds
+		return t.PkgPath() == "" && t.Kind() != reflect.Struct || t == reflect.TypeFor[time.Duration]()
 	}
+	isSupport := strings.HasPrefix(below, "/tools/") || strings.HasPrefix(below, "/internal/")
+	return below == "" || isSupport && !strings.HasSuffix(below, "_test")
 }
 
-// mayReject reports whether the reply has a check to pass once it is written.
-func (p *replyPolicy) mayReject() bool { return p.custom || p.hasFormat || p.hasThreshold }
+// mayReject reports whether the reply may have a check to pass once it is written.
+func (p *replyPolicy) mayReject() bool { return p.checked || p.custom }
 
-// showsWorking reports whether the sender gets the working beside a reply.
-func (p *replyPolicy) showsWorking() bool { return p.allowsWorking || !p.private && !p.custom }
+// hidesWorking reports whether the sender gets nothing of the run but its reply.
+func (p *replyPolicy) hidesWorking() bool { return p.forClient && (p.private || p.custom) }
 
-// streamsWorking reports whether it may go out before the reply is accepted, which it gives away.
+// streamsWorking reports whether the working may go out before the reply, which it gives away, is accepted.
 func (p *replyPolicy) streamsWorking() bool {
-	return p.allowsWorking || p.showsWorking() && !p.mayReject()
+	return !p.forClient || !p.private && !p.mayReject()
 }
 
-// isVerbatim reports whether a built-in strategy takes a reply in no Format as it is written.
-// Any other may ask again, or find that the reply is only a part of what it has streamed.
-func isVerbatim(strategy string) bool {
-	return strategy == (Bare{}).Name() || strategy == (Direct{}).Name()
+// mayBeThinking reports whether the content of a call that has shown no thinking may be thinking
+// that the sender is not to see. Some models mark only where theirs ends.
+func (p *replyPolicy) mayBeThinking(ctx context.Context, model string) bool {
+	if !p.hidesWorking() {
+		return false
+	}
+	e := p.engine
+	hasThought := e.traits().has(&target{client: e.LLM, name: model}, thinksUnasked)
+	return p.toldToThink || hasThought || llm.Thinks(ctx, e.LLM, model)
+}
+
+// learnFrom notes a model that thinks unasked. The run does too, but for a copy of the Engine
+// that ends with it.
+func (p *replyPolicy) learnFrom(step *Step) {
+	if step.Thinking != "" && !p.toldToThink {
+		p.engine.traits().add(&target{client: p.engine.LLM, name: step.Model}, thinksUnasked)
+	}
 }
 
 // allowsPartial reports whether the text of a run that has ended in an error may be the reply.
-// It may not if a check has rejected it, or if the run ended before a check that it had to pass.
-func (p *replyPolicy) allowsPartial(trace *Trace) bool {
-	if p.custom || p.hasThreshold || p.hasFormat && trace.Answer == "" {
+// It may not if a check has rejected it or has not seen it, or if it may be working that is hidden.
+func (p *replyPolicy) allowsPartial(ctx context.Context, trace *Trace, lastCall *Step) bool {
+	if p.custom || p.engine.MinConfidence > 0 {
 		return false
 	}
 	switch trace.Stop {
-	case StopBudget, StopLimit, StopStuck, StopCutOff, StopFiltered, StopError:
-		return true
+	case StopDontKnow, StopQuestion:
+		return !p.checked
 	case StopNoAnswer:
-		return !p.hasFormat && isVerbatim(trace.Strategy)
+		return !p.checked && p.verbatim
+	case StopBudget, StopLimit, StopStuck, StopCutOff, StopFiltered, StopError:
+		isReply := p.verbatim && (lastCall.Thinking != "" || !p.mayBeThinking(ctx, lastCall.Model))
+		return trace.Answer != "" || !p.checked && (isReply || !p.hidesWorking())
 	default:
 		return false
 	}
@@ -158,8 +184,8 @@ func (p *replyPolicy) allowsPartial(trace *Trace) bool {
 
 // marked returns err, marked as private if it may quote what the sender is not to see.
 func (p *replyPolicy) marked(err error) error {
-	quotesRejected := p.mayReject() && errors.Is(err, ErrNoAnswer)
-	if !p.showsWorking() || quotesRejected {
+	quotesRejected := p.forClient && p.checked && errors.Is(err, ErrNoAnswer)
+	if p.hidesWorking() || quotesRejected {
 		return disclose.PrivateError{Err: err}
 	}
 	return err

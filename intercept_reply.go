@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/llm"
@@ -11,35 +12,42 @@ import (
 
 // replyTo solves the task of a request, and tells of it as the response of the named model.
 func (e *Engine) replyTo(
-	ctx context.Context, req *llm.Request, task *Task, name string, policy replyPolicy,
+	ctx context.Context, req *llm.Request, task *Task, name string, policy *replyPolicy,
 ) (llm.Response, *Trace, error) {
-	n := &narrator{policy: policy, onDelta: req.OnDelta, hasStops: len(req.Stop) > 0}
+	n := &narrator{policy: policy, onDelta: req.OnDelta, hasStops: len(req.Stop) > 0, holdsText: true}
 	var listen listener
 	if req.OnDelta != nil {
-		listen = n.listen
+		listen = func(ev Event) <-chan struct{} {
+			n.listen(ctx, ev)
+			return nil
+		}
 	}
 	trace, err := e.solve(ctx, *task, listen)
+	var lastCall Step
 	for step := range trace.All() {
-		n.policy.note(&step)
+		if policy.note(&step); step.Kind == StepCall {
+			policy.learnFrom(&step)
+			lastCall = step
+		}
 	}
 
-	// In a chat, these are whole replies.
-	declines := len(req.Schema) == 0 && (trace.Stop == StopDontKnow || trace.Stop == StopQuestion)
-	isHeldBack := err != nil && !declines && !n.policy.allowsPartial(trace)
+	isHeldBack := err != nil && !policy.allowsPartial(ctx, trace, &lastCall)
 	text := trace.Text
 	switch {
 	case isHeldBack:
 		text = ""
 	case len(req.Schema) > 0 && trace.Answer != "":
 		text = trace.Answer
+	case trace.Stop == StopDontKnow && policy.hidesWorking() && !policy.verbatim && !answer.IsBrief(text):
+		text = "I don't know." // with no answer to cut it at, the text has all of the working
 	}
 	resp := llm.Response{Usage: usageOf(trace)}
 	nothingToSay := text == "" && trace.Stop != StopFiltered
 	if err != nil && (ctx.Err() != nil || nothingToSay) {
-		return resp, trace, n.policy.marked(err)
+		return resp, trace, policy.marked(err)
 	}
 
-	if isTold := listen != nil && n.policy.streamsWorking(); !isTold && !isHeldBack && n.policy.showsWorking() {
+	if isTold := listen != nil && policy.streamsWorking(); !isTold && !isHeldBack && !policy.hidesWorking() {
 		n.retell(trace)
 	}
 	content, stopped := reply.CutAtStop(text, req.Stop)
@@ -50,6 +58,7 @@ func (e *Engine) replyTo(
 	if resp.Message.Content != content && content != "" {
 		resp.Warnings = append(resp.Warnings, "the content opens with words that turned out not to be the reply")
 	}
+	declines := trace.Stop == StopDontKnow || trace.Stop == StopQuestion // in a chat, these are whole replies
 	switch {
 	case err == nil, declines, stopped && trace.Stop == StopCutOff:
 	case trace.Stop == StopFiltered:

@@ -182,5 +182,6 @@ func TestEngineToolsServeTasksWithout(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"nut"}, asked)
 	assert.Equal(t, "react", trace.Strategy)
-	assert.Equal(t, llm.Assistant("There are 4."), resp.Message)
+	assert.Contains(t, resp.Message.Thinking, `stock {"item": "nut"} → 4`)
+	assert.Empty(t, resp.Message.ToolCalls)
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reasoning/reasoning/gateway"
+	"github.com/reasoning/reasoning/internal/builtin"
+	"github.com/reasoning/reasoning/internal/disclose"
 )
 
 // keyVariable holds the key that the gateway's clients must send. It is no flag, since
@@ -48,6 +50,8 @@ func (c *common) serve() *cobra.Command {
 		if h.Hosts, h.Origins = append(g.Hosts, h.Hosts...), append(g.Origins, h.Origins...); h.Models == nil {
 			h.Models = g.Models
 		}
+		h.ShowWorking, h.AllowTrace = h.ShowWorking || g.ShowWorking, h.AllowTrace || g.AllowTrace
+		h.Options, h.MaxParts = append(g.Options, h.Options...), cmp.Or(h.MaxParts, g.MaxParts)
 		h.MaxRequests, h.MaxBodyBytes = cmp.Or(h.MaxRequests, g.MaxRequests), cmp.Or(h.MaxBodyBytes, g.MaxBodyBytes)
 		if h.MaxRequests < 0 || h.MaxBodyBytes < 0 || h.MaxParts < 0 {
 			return usagef("the limits on requests and their size cannot be negative")
@@ -77,7 +81,7 @@ func (c *common) serve() *cobra.Command {
 			return usagef("the model's server would be the gateway itself, at %s; give --base-url, or another --addr", own)
 		}
 		h.Logger.Info("gateway listening", "url", "http://"+listener.Addr().String(), "upstream", upstream, "needs_key", h.APIKey != "")
-		err = h.Serve(ctx, listener)
+		err = h.Serve(disclose.WithPublic(ctx, builtin.Examples), listener)
 		h.Logger.Info("gateway stopped")
 		return err
 	}
@@ -89,7 +93,7 @@ func (c *common) serve() *cobra.Command {
 	f.StringSliceVar(&h.Origins, "allow-origin", nil, "web pages that may call it, such as https://chat.example.com")
 	f.BoolVar(&h.ShowWorking, "show-working", false, "show clients all of a run's working and errors, with the results of tools")
 	f.BoolVar(&h.AllowTrace, "allow-trace", false, "let clients ask for the whole trace, with its passages and examples")
-	f.StringSliceVar(&h.Options, "allow-option", nil, "members of a request that go on to the model's server, beside settings for sampling")
+	f.StringSliceVar(&h.Options, "allow-option", nil, "members of a request that go on to the model's server, beside those that only shape one reply")
 	f.IntVar(&h.MaxRequests, "max-requests", 0, "how many requests are served at once (default 1024)")
 	f.Int64Var(&h.MaxBodyBytes, "max-body-bytes", 0, "the largest request (default 16 MiB)")
 	f.IntVar(&h.MaxParts, "max-parts", 0, "the most JSON values in a request (default 250000)")

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -44,7 +46,7 @@ func served(t *testing.T, members string, flags ...string) string {
 }
 
 func TestServeShowsTheWorkingOfItsBuiltInStrategies(t *testing.T) {
-	for _, strategy := range []string{"auto", "cot", "crosscheck", "cascade"} {
+	for _, strategy := range []string{"auto", "cot", "crosscheck", "cascade", "fewshot"} {
 		assert.Contains(t, served(t, `"model": "m+`+strategy+`"`), `"thinking":`, strategy)
 	}
 }
@@ -57,8 +59,37 @@ func TestServeAllowsMoreOnlyByAFlag(t *testing.T) {
 	assert.NotContains(t, served(t, cot+`, "trace": true`), "reasoning-trace")
 	assert.Contains(t, served(t, cot+`, "trace": true`, "--allow-trace"), "reasoning-trace")
 
-	assert.Contains(t, served(t, cot+`, "options": {"num_gpu": 1}`), "left out")
-	assert.NotContains(t, served(t, cot+`, "options": {"num_gpu": 1}`, "--allow-option", "num_gpu"), "left out")
+	assert.Contains(t, served(t, cot+`, "options": {"id_slot": 1}`), "--allow-option id_slot")
+	assert.Contains(t, served(t, cot+`, "options": {"id_slot": 1}`, "--allow-option", "id_slot"), "85")
 
 	assert.Contains(t, served(t, cot, "--max-parts", "2"), "over 2 parts")
+}
+
+// servedWith is served, with a configuration in place of flags.
+func servedWith(t *testing.T, yaml, members string) string {
+	path := filepath.Join(t.TempDir(), "reason.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(yaml), 0o600))
+	return served(t, members, "--config", path)
+}
+
+func TestServeAllowsMoreByItsConfiguration(t *testing.T) {
+	const cot = `"model": "m+cot"`
+	assert.Contains(t, servedWith(t, "instructions: Be kind.\ngateway: {show_working: true}", cot), "By my count")
+	assert.Contains(t, servedWith(t, "gateway: {allow_trace: true}", cot+`, "trace": true`), "reasoning-trace")
+	assert.Contains(t, servedWith(t, "gateway: {options: [id_slot]}", cot+`, "options": {"id_slot": 1}`), "85")
+	assert.Contains(t, servedWith(t, "gateway: {max_parts: 2}", cot), "over 2 parts")
+}
+
+func TestServeHidesTheWorkingOnlyOfAnAgentWithText(t *testing.T) {
+	for agent, isShown := range map[string]bool{
+		"{strategy: consistency}":                                   true,
+		"{strategy: consistency, of: fewshot, description: Votes.}": true,
+		"{strategy: cot, effort: low, budget: {max_calls: 9}}":      true,
+		"{strategy: consistency, instructions: Be kind.}":           false,
+		"{strategy: cot, template: 'Kindly: {question}'}":           false,
+	} {
+		reply := servedWith(t, "agents: {careful: "+agent+"}", `"model": "m+careful"`)
+		assert.Contains(t, reply, "85", agent)
+		assert.Equal(t, isShown, strings.Contains(reply, "By my count"), agent)
+	}
 }

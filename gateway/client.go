@@ -93,17 +93,13 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		}
 		return resp, err
 	}
-	ownKey := engine.LLM == nil
-	if ownKey {
+	if engine.LLM == nil {
 		engine.LLM = t.upstreamOf(r, to)
 	}
 	r = withBody(r.WithContext(context.WithValue(r.Context(), originalKey{}, r)), body)
 	// The request is the program's own, as the Engine is, so no size is too much and no trace is secret.
 	h := &Handler{Engine: engine, MaxBodyBytes: math.MaxInt32, MaxParts: math.MaxInt32, AllowTrace: true}
-	resp := serveInProcess(h, r, to.route, func(x *exchange) error {
-		x.ownKey = ownKey
-		return to.serve(x)
-	})
+	resp := serveInProcess(h, r, to.route, to.serve)
 	if err := r.Context().Err(); err != nil {
 		resp.Body.Close()
 		return nil, err

@@ -21,17 +21,15 @@ import (
 
 // An exchange is one request and its reply.
 type exchange struct {
-	h       *Handler
-	w       http.ResponseWriter
-	control *http.ResponseController
-	r       *http.Request
-	route   string
-	start   time.Time
-	// inProcess says that the client is the Engine's own program, and ownKey that its key is
-	// the one that goes upstream too.
-	inProcess, ownKey bool
-	parts             int // of the request, so far
-	withTrace         bool
+	h         *Handler
+	w         http.ResponseWriter
+	control   *http.ResponseController
+	r         *http.Request
+	route     string
+	start     time.Time
+	inProcess bool // the client is the Engine's own program
+	parts     int  // of the request, so far
+	withTrace bool
 
 	status   int  // 0 until the header is sent
 	streams  bool // the reply is under way as a stream

@@ -37,7 +37,8 @@ type Handler struct {
 	// AllowTrace lets a client ask for the whole trace, with all that the run has read.
 	AllowTrace bool
 	// Options names more members of a request that go on to the model's server, under the
-	// Engine's keys. Default: only settings for sampling, such as top_k, do.
+	// Engine's keys. Default: those that only shape one reply, such as top_k, do, and a request
+	// with any other gets a 400.
 	Options []string
 
 	// APIKey, if set, must come with each request, as a bearer token or as X-Api-Key.

@@ -15,7 +15,7 @@ func checkImages(messages []llm.Message) error {
 	for _, m := range messages {
 		for _, image := range m.Images {
 			if image.URL != "" && !strings.HasPrefix(image.URL, "data:") && !isOnTheWeb(image.URL) {
-				return badRequest("the gateway takes an image only by its bytes, or by an https address on the public web; send it as a data URL")
+				return badRequest("the gateway takes an image only by its bytes, or by an address on the public web; send it as a data URL")
 			}
 		}
 	}
@@ -32,7 +32,7 @@ var (
 
 func isOnTheWeb(address string) bool {
 	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "https" || u.User != nil {
+	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.User != nil {
 		return false
 	}
 	host := strings.ToLower(u.Hostname())

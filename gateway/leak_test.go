@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -154,16 +155,49 @@ func TestStoredStateIsRefusedOnEveryRoute(t *testing.T) {
 	}
 }
 
-func TestOnlyListedOptionsGoOn(t *testing.T) {
-	const members = `"top_k": 3, "id_slot": 1, "cache_salt": "a", "user": "u", "store": false`
-	for path, body := range map[string]string{completions: members, "/api/chat": `"stream": false, "options": {` + members + `}`} {
-		fake := llmtest.New(t, worked)
-		h := handler(fake)
-		h.Options = []string{"cache_salt"}
-		w := post(h, path, `{"model": "m", `+body+`, `+question+`}`)
-		assert.Equal(t, map[string]any{"top_k": json.RawMessage("3"), "cache_salt": json.RawMessage(`"a"`)}, fake.Requests()[0].Options, path)
-		assert.Equal(t, []any{"id_slot was left out"}, at(w.Body.String(), "reasoning.warnings"), path)
+func TestWhatShapesOneReplyGoesOn(t *testing.T) {
+	for name, value := range map[string]string{
+		"top_k": "3", "chat_template_kwargs": `{"enable_thinking":false}`, "enable_thinking": "false", "reasoning": `{"effort":"low"}`,
+		"guided_choice": `["a"]`, "grammar": `"root ::= [0-9]"`, "stop_token_ids": "[1]", "dry_multiplier": "0.8",
+		"cache_salt": `"by the operator's leave"`,
+	} {
+		members := fmt.Sprintf(`%q: %s, "user": "u", "num_thread": 2, "store": false`, name, value)
+		for path, body := range map[string]string{completions: members, "/api/chat": `"options": {` + members + `}`} {
+			fake := llmtest.New(t, worked)
+			h := handler(fake)
+			h.Options = []string{"cache_salt"}
+			require.Equal(t, http.StatusOK, post(h, path, `{"model": "m", `+body+`, `+question+`}`).Code, "%s %s", path, name)
+			assert.Equal(t, map[string]any{name: json.RawMessage(value)}, fake.Requests()[0].Options, path)
+		}
 	}
+}
+
+func TestAnyOtherMemberIsRefusedWithItsRemedy(t *testing.T) {
+	h := handler(llmtest.New(t))
+	for name, value := range map[string]string{"id_slot": "1", "best_of": "9", "echo": "false", "chat_template_kwargs": `{"chat_template": "x"}`} {
+		for path, asked := range everyRoute {
+			member := fmt.Sprintf("%q: %s", name, value)
+			if strings.HasPrefix(path, "/api/") {
+				member = `"options": {` + member + `}`
+			}
+			w := post(h, path, `{"model": "m", `+member+`, `+asked+`}`)
+			assert.Equal(t, http.StatusBadRequest, w.Code, "%s %s", path, name)
+			assert.Contains(t, w.Body.String(), "--allow-option "+name, path)
+		}
+	}
+}
+
+func TestAProgramsOwnClientIsKeptFromNothing(t *testing.T) {
+	fake := llmtest.New(t, worked)
+	client := gateway.Client(&reasoning.Engine{LLM: fake, Instructions: "Be kind."})
+	body := strings.NewReader(`{"model": "m+cot", "id_slot": 1, ` + question + `}`)
+	resp, err := client.Post(wiretest.Start(t, wiretest.Reply{}).URL+completions, "", body)
+	require.NoError(t, err)
+	defer resp.Body.Close()
+	reply, err := io.ReadAll(resp.Body)
+	require.NoError(t, err)
+	assert.NotEmpty(t, at(string(reply), "choices.0.message.reasoning_content"))
+	assert.Contains(t, fake.Requests()[0].Options, "id_slot")
 }
 
 func sealed(state string) string {
@@ -196,7 +230,8 @@ func TestAnImageComesOnlyFromThePublicWeb(t *testing.T) {
 		"data:image/png;base64,aGk=":     http.StatusOK,
 		"file:///a.png":                  http.StatusBadRequest,
 		"gs://bucket/a.png":              http.StatusBadRequest,
-		"http://example.com/a.png":       http.StatusBadRequest,
+		"http://example.com/a.png":       http.StatusOK,
+		"http://images.local/a.png":      http.StatusBadRequest,
 		"https://192.0.2.7/a.png":        http.StatusBadRequest,
 		"https://images/a.png":           http.StatusBadRequest,
 		"https://images.internal/a":      http.StatusBadRequest,

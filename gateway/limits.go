@@ -78,7 +78,7 @@ func (x *exchange) countParts(data []byte) error {
 
 // checkContent refuses what would cost the gateway, or reach on its server, more than it seems to.
 func (x *exchange) checkContent(req *llm.Request) error {
-	if x.ownKey {
+	if x.inProcess {
 		return nil
 	}
 	isLong := func(name string) bool { return len(name) > maxNameBytes }

@@ -46,7 +46,7 @@ type messagesRequest struct {
 
 var messagesMembers = memberRules{
 	fields: strings.Fields("model system messages stream trace temperature top_p top_k max_tokens stop_sequences " +
-		"thinking output_config tools tool_choice cache_control"),
+		"thinking output_config tools tool_choice cache_control context_management service_tier"),
 	refused: map[string]string{"output_format": "that is the form of a beta; use output_config.format"},
 }
 

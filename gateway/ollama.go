@@ -45,8 +45,9 @@ var (
 	ollamaMembers = memberRules{
 		fields: strings.Fields("model stream format think keep_alive trace options messages tools prompt system images " +
 			"raw logprobs template suffix context"),
+		ignoresOthers: true,
 	}
-	ollamaOptions = memberRules{fields: strings.Fields("temperature top_p seed num_predict stop"), takesOptions: true}
+	ollamaOptions = memberRules{fields: strings.Fields("temperature top_p seed num_predict stop")}
 )
 
 type ollamaMessage struct {

@@ -44,7 +44,6 @@ type openaiRequest struct {
 var openaiMembers = memberRules{
 	fields: strings.Fields("model messages stream trace stream_options temperature top_p seed max_tokens max_completion_tokens stop " +
 		"reasoning_effort tools tool_choice response_format n logprobs top_logprobs functions modalities"),
-	takesOptions: true,
 }
 
 type openaiTurn struct {

@@ -19,8 +19,8 @@ func (x *exchange) respond(req llm.Request, chunkOf func(llm.Delta) any) (err er
 	if err := cmp.Or(x.h.hold(&req), x.checkContent(&req)); err != nil {
 		return err
 	}
-	if x.h.ShowWorking {
-		ctx = disclose.AllowWorking(ctx)
+	if !x.inProcess && !x.h.ShowWorking {
+		ctx = disclose.ForClient(ctx)
 	}
 	// A run has this limit of its own, and what is left of the run is worth sending.
 	if timeout := cmp.Or(x.h.Engine.Budget.Timeout, 30*time.Minute); timeout > 0 {

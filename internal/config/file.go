@@ -186,4 +186,8 @@ type Gateway struct {
 	MaxRequests  int      `yaml:"max_requests"`
 	MaxBodyBytes int64    `yaml:"max_body_bytes"`
 	AfterTools   bool     `yaml:"after_tools" json:",omitempty"`
+	ShowWorking  bool     `yaml:"show_working" json:",omitempty"`
+	AllowTrace   bool     `yaml:"allow_trace" json:",omitempty"`
+	Options      []string `yaml:"options" json:",omitempty"`
+	MaxParts     int      `yaml:"max_parts" json:",omitempty"`
 }

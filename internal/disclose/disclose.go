@@ -3,19 +3,43 @@ package disclose
 
 import (
 	"context"
+	"slices"
 
 	"github.com/reasoning/reasoning/llm"
 )
 
-type workingKey struct{}
+type (
+	clientKey struct{}
+	publicKey struct{}
+)
 
-// AllowWorking returns a context under which a reply shows all of a run's working.
-func AllowWorking(ctx context.Context) context.Context {
-	return context.WithValue(ctx, workingKey{}, true)
+// ForClient returns a context under which a reply has nothing that is the server's.
+func ForClient(ctx context.Context) context.Context { return context.WithValue(ctx, clientKey{}, true) }
+
+// IsForClient reports whether ctx comes from [ForClient].
+func IsForClient(ctx context.Context) bool { return ctx.Value(clientKey{}) != nil }
+
+// WithPublic returns a context under which a list of examples is no secret, since it comes with the library.
+func WithPublic(ctx context.Context, examples any) context.Context {
+	return context.WithValue(ctx, publicKey{}, examples)
 }
 
-// WorkingAllowed reports whether ctx comes from [AllowWorking].
-func WorkingAllowed(ctx context.Context) bool { return ctx.Value(workingKey{}) != nil }
+// Public returns the examples of [WithPublic], or nil.
+func Public(ctx context.Context) any { return ctx.Value(publicKey{}) }
+
+// Parts are strategies, and the text that is given to them.
+type Parts []any
+
+// A Composite is a strategy that adds nothing to a run but its parts, and checks nothing.
+type Composite interface{ Parts() Parts }
+
+// ThinkingOptions are those by which a request can make a model think, beside its effort.
+var ThinkingOptions = []string{"chat_template_kwargs", "enable_thinking", "reasoning", "thinking", "thinking_budget"}
+
+// HasThinkingOption reports whether req has one of them.
+func HasThinkingOption(req llm.Request) bool {
+	return slices.ContainsFunc(ThinkingOptions, func(name string) bool { return req.Options[name] != nil })
+}
 
 // A PrivateError has a text that is for the program, and not for its client, since it may
 // quote a tool's result, a passage or a rejected answer.

@@ -25,9 +25,10 @@ type Client struct {
 	NoCache   bool
 	Retry     llm.Retry
 
-	learned  wire.Learned[wire.Mode, habits]
-	thinking wire.Learned[string, bool] // by model: it thinks unasked
-	warming  warming
+	lessons    wire.Lessons[habits]
+	schemaless wire.Schemaless
+	thinking   wire.Learned[string, bool] // by model: it thinks unasked
+	warming    warming
 }
 
 const (
@@ -51,19 +52,20 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 	if err := wire.Check(req); err != nil {
 		return llm.Response{}, err
 	}
-	mode := wire.ModeOf(req)
-	known := c.learned.Of(mode)
+	known := c.habitsOf(req)
 	h := known
 	for {
 		plan := c.plan(req, h)
-		once := llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) { return c.attempt(ctx, req, plan) })
-		resp, err := llm.WithRetry(once, c.Retry).Generate(ctx, req)
+		resp, err := c.send(ctx, req, plan)
 		if err == nil {
 			if thought := resp.Message.Provider != nil || resp.Message.Thinking != ""; thought && wire.LeavesThinking(req) {
 				c.thinking.Set(req.Model, true)
 			}
 			if h != known && !h.blamesChat {
-				c.learned.Set(mode, h)
+				c.lessons.Remember(req, h)
+			}
+			if h.noSchema && !known.noSchema {
+				resp.Usage = resp.Usage.Add(c.schemaless.Note(ctx, req, llm.Func(c.sendAsItIs)))
 			}
 			resp.Warnings = slices.Concat(resp.Warnings, plan.warnings)
 			return resp, nil
@@ -73,6 +75,15 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 			return resp, err
 		}
 	}
+}
+
+func (c *Client) send(ctx context.Context, req llm.Request, p *plan) (llm.Response, error) {
+	once := llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) { return c.attempt(ctx, req, p) })
+	return llm.WithRetry(once, c.Retry).Generate(ctx, req)
+}
+
+func (c *Client) sendAsItIs(ctx context.Context, req llm.Request) (llm.Response, error) {
+	return c.send(ctx, req, c.plan(req, habits{}))
 }
 
 func (c *Client) attempt(ctx context.Context, req llm.Request, p *plan) (llm.Response, error) {

@@ -118,6 +118,7 @@ func TestRefusalsAreLearned(t *testing.T) {
 	} {
 		client, srv := start(t, reply{Status: 400, Body: `{"type":"error","error":{"type":"invalid_request_error","message":"` + refusal + `"}}`}, hello)
 		generate(t, client, tt.req)
+		tt.req.Stop = []string{"another"}
 		generate(t, client, tt.req)
 		require.Len(t, srv.Requests(), 3)
 		assert.Equal(t, tt.want, srv.Requests()[2].Field(tt.field), refusal)
@@ -178,6 +179,17 @@ func TestOneCallersRefusalChangesNothingForAnother(t *testing.T) {
 		require.Len(t, srv.Requests(), 3, refusal)
 		assert.Contains(t, srv.Requests()[2].Field(tt.field), tt.want, refusal)
 	}
+}
+
+func TestAModelThatRefusesAPlainSchemaIsOfferedNoMore(t *testing.T) {
+	refused := objection("output_config.format: Extra inputs are not permitted")
+	client, srv := start(t, refused, hello, refused, hello, refused, hello)
+	for _, name := range []string{"a", "b", "c"} {
+		schema := `{"type":"object","properties":{"` + name + `":{"type":"string"}},"additionalProperties":false}`
+		generate(t, client, llm.Request{Schema: json.RawMessage(schema)})
+	}
+	require.Len(t, srv.Requests(), 6)
+	assert.Empty(t, srv.Requests()[5].Field("output_config"))
 }
 
 func TestOnlyThinkingComesOutOfAnEditedPayload(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 // This file fits the settings of a request to what a model takes.
 
-// habits are what has been learned of a model in one [wire.Mode] from its refusals.
+// habits are what has been learned from refusals of how a model takes one request.
 type habits struct {
 	noTemperature, noTopP bool
 	noAdaptive            bool // it thinks within a budget
@@ -29,11 +29,23 @@ type habits struct {
 	blamesChat bool
 }
 
-// learn changes h if that would get past a refusal of p.
+func (c *Client) habitsOf(req llm.Request) habits {
+	known := c.lessons.Recall(req)
+	h := known.Shape
+	h.noTemperature, h.noTopP = known.Sampling.noTemperature, known.Sampling.noTopP
+	h.noSchema = known.Schema.noSchema || c.schemaless.Has(req.Model)
+	h.mostTokens = known.MaxTokens.mostTokens
+	return h
+}
+
+// learn changes h if that would get past a refusal of p. The schema comes first, since a refusal
+// of it may quote the name of any other field.
 func (h *habits) learn(p *plan, refusal wire.Refusal) {
 	thinking := cmp.Or(p.Thinking, &thinking{}).Type
 	before := *h
 	switch most := refusal.MostTokens(p.MaxTokens); {
+	case p.Output.Format != nil && refusal.Names("schema", "grammar", "format"):
+		h.noSchema = true
 	case most > 0:
 		h.mostTokens = most
 	case p.TopP != nil && p.Temperature != nil && refusal.Says("both"):
@@ -44,8 +56,6 @@ func (h *habits) learn(p *plan, refusal wire.Refusal) {
 		h.noTopP = true
 	case p.forcesTool() && refusal.Names("tool_choice"):
 		h.noForcedTool = true
-	case p.Output.Format != nil && refusal.Names("schema", "grammar", "format"):
-		h.noSchema = true
 	case thinking != "" && refusal.Says("expected `thinking`"): // the tool loop so far was another model's
 		h.noThinking, h.blamesChat = true, true
 	case thinking == "disabled" && refusal.Names("thinking"):

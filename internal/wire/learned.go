@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -11,36 +13,100 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/reasoning/reasoning/internal/disclose"
 	"github.com/reasoning/reasoning/llm"
 )
 
 // This file is for clients that learn what a model takes from its refusals, since lists of
 // model names go stale.
 
-// A Mode is a model with all the settings of a request.
+// Lessons keeps what refusals have taught a client, as values of T.
 //
-// What a refusal teaches holds for its own Mode only. The words of a refusal cannot be trusted
-// to say whether a field, one value of it or a pair of them is at fault, and they may quote
-// what the caller wrote. So one caller's settings never change what is sent for another's.
-type Mode [sha256.Size]byte
+// A lesson about a field holds only for the value that was refused. The words of a refusal cannot
+// be trusted to say whether all values are at fault, and one caller's value must never change what
+// is sent for another's. The zero value is ready.
+type Lessons[T any] struct{ known Learned[Key, T] }
 
-// ModeOf returns that of a request.
-func ModeOf(req llm.Request) Mode {
-	hasImages := slices.ContainsFunc(req.Messages, func(m llm.Message) bool { return len(m.Images) > 0 })
-	req.Label, req.Messages = "", nil
+// Scopes has a T for each set of requests that a lesson can hold for.
+type Scopes[T any] struct {
+	// Model is all requests to one model.
+	Model T
+	// Shape is those with one effort that use the same features, such as tools and images.
+	Shape T
+	// The others are those with one value of a field. Sampling is the temperature with top_p.
+	Sampling, Seed, Stop, MaxTokens, Schema T
+}
+
+func (s *Scopes[T]) all() []*T {
+	return []*T{&s.Model, &s.Shape, &s.Sampling, &s.Seed, &s.Stop, &s.MaxTokens, &s.Schema}
+}
+
+// Recall returns what was last remembered in each scope of req. A client takes from each T only
+// the lessons that belong to that scope.
+func (l *Lessons[T]) Recall(req llm.Request) (known Scopes[T]) {
+	keys := keysOf(req)
+	for i, key := range keys.all() {
+		*known.all()[i] = l.known.Of(*key)
+	}
+	return known
+}
+
+// Remember keeps what has made req succeed.
+func (l *Lessons[T]) Remember(req llm.Request, lessons T) {
+	keys := keysOf(req)
+	for _, key := range keys.all() {
+		l.known.Set(*key, lessons)
+	}
+}
+
+func keysOf(req llm.Request) Scopes[Key] {
 	// Each sample of a vote has a seed of its own, and no server takes only some of these.
 	if req.Seed != nil && *req.Seed >= 0 && *req.Seed <= math.MaxInt32 {
 		req.Seed = new(int64(0))
 	}
-	digest := sha256.New()
-	_ = json.NewEncoder(digest).Encode([]any{req, hasImages}) // what is no JSON is never sent
-	return Mode(digest.Sum(nil))
+	shape := shapeOf(req)
+	return Scopes[Key]{
+		Model:     KeyOf(req.Model),
+		Shape:     shape,
+		Sampling:  KeyOf(req.Model, "sampling", req.Temperature, req.TopP, req.Effort, disclose.HasThinkingOption(req)),
+		Seed:      KeyOf(req.Model, "seed", req.Seed),
+		Stop:      KeyOf(req.Model, "stop", req.Stop),
+		MaxTokens: KeyOf(req.Model, "limit", req.MaxTokens),
+		Schema:    KeyOf(shape, []byte(req.Schema)),
+	}
+}
+
+// shapeOf tells apart the features that a server may take alone and refuse together.
+func shapeOf(req llm.Request) Key {
+	hasImages := slices.ContainsFunc(req.Messages, func(m llm.Message) bool { return len(m.Images) > 0 })
+	features := []bool{len(req.Tools) > 0, req.ToolChoice != "", len(req.Schema) > 0, hasImages}
+	return KeyOf(req.Model, req.Effort, features, slices.Sorted(maps.Keys(req.Options)))
+}
+
+// A Key stands for some values, whatever their size.
+type Key [sha256.Size]byte
+
+// KeyOf returns that of the values.
+func KeyOf(values ...any) Key {
+	data, _ := json.Marshal(values) // what is no JSON is never sent
+	return sha256.Sum256(data)
+}
+
+// Mentions reports whether any text of req, in lower case, has the words. A refusal with those
+// may only be quoting it.
+func Mentions(req llm.Request, words *regexp.Regexp) bool {
+	var decoded any
+	data, _ := json.Marshal(req) // it has been sent
+	_ = json.Unmarshal(data, &decoded)
+	return words.MatchString(strings.ToLower(fmt.Sprint(decoded))) // without the escapes of JSON
 }
 
 // LeavesThinking reports whether req leaves it to the model whether it thinks.
-func LeavesThinking(req llm.Request) bool { return req.Effort == "" && len(req.Options) == 0 }
+func LeavesThinking(req llm.Request) bool {
+	return req.Effort == "" && !disclose.HasThinkingOption(req)
+}
 
-// Learned keeps what a client knows of each K, a [Mode] or a model. The zero value is ready.
+// Learned keeps what a client knows of each K, such as a model. The zero value is ready.
 type Learned[K comparable, T any] struct {
 	mu    sync.Mutex
 	known map[K]T

@@ -6,7 +6,7 @@
 // It sends thinking back with its signatures, and marks for the prompt cache what the samples of
 // a vote and the rounds of a tool loop share. When a model refuses a setting, such as a
 // temperature, the client sends the request again without it, says so in Response.Warnings, and
-// remembers that for requests with the same settings.
+// remembers that for requests with the same value of it.
 //
 // It is a module of its own, so that other programs do not require the SDK.
 package anthropic

@@ -7,7 +7,7 @@
 // It sends thought signatures back, and has properties written in the order of their schema.
 // Gemini caches a shared prefix by itself, which the usage shows. When a model refuses a way to
 // set its thinking, the client tries the next, and remembers that for requests with the
-// same settings.
+// same effort.
 //
 // It is a module of its own, so that other programs do not require the SDK.
 package gemini
@@ -43,7 +43,7 @@ type Config struct {
 // A Client calls one server. It is safe for concurrent use.
 type Client struct {
 	cfg         *Config // behind a pointer, so that printing a Client shows no key
-	learned     wire.Learned[wire.Mode, habits]
+	lessons     wire.Lessons[habits]
 	thoughtless wire.Learned[string, bool] // by model
 }
 
@@ -84,8 +84,7 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 	if err := wire.Check(req); err != nil {
 		return llm.Response{}, err
 	}
-	mode := wire.ModeOf(req)
-	known := c.learned.Of(mode)
+	known := c.habitsOf(req)
 	h := known
 	once := llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) { return c.attempt(ctx, req, h) })
 	for {
@@ -93,10 +92,9 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 		if err == nil {
 			resp.Warnings = slices.Concat(resp.Warnings, h.warnings(req))
 			if h != known {
-				c.learned.Set(mode, h)
+				c.lessons.Remember(req, h)
 			}
-			// The refusal of a schema may have quoted the word "thinking" from it.
-			if h.refusedWays > 0 && !h.noSchema && wire.LeavesThinking(req) {
+			if h.refusedWays > 0 && wire.LeavesThinking(req) {
 				c.thoughtless.Set(req.Model, true)
 			}
 			return resp, nil

@@ -111,15 +111,14 @@ func TestErrorsAreOursAndAreRetriedInOneLayer(t *testing.T) {
 }
 
 func TestOneCallersRefusalChangesNothingForAnother(t *testing.T) {
-	refused := objection(400, `Invalid schema: unknown name "thinking"`)
-	srv := wiretest.Start(t, refused, refused, hello)
+	srv := wiretest.Start(t, objection(400, `Invalid schema: unknown name "thinking"`), hello)
 	client := clientAt(t, srv.URL)
 	for _, name := range []string{"thinking", "answer"} {
 		_, err := client.Generate(t.Context(), llm.Request{Messages: hi, Schema: json.RawMessage(`{"type":"object","properties":{"` + name + `":{}}}`)})
 		require.NoError(t, err)
 	}
-	require.Len(t, srv.Requests(), 4)
-	assert.Contains(t, srv.Requests()[3].Body, "responseJsonSchema")
-	assert.Contains(t, srv.Requests()[3].Body, "includeThoughts")
+	require.Len(t, srv.Requests(), 3)
+	assert.Contains(t, srv.Requests()[2].Body, "responseJsonSchema")
+	assert.Contains(t, srv.Requests()[2].Body, "includeThoughts")
 	assert.True(t, client.Thinks(t.Context(), ""))
 }

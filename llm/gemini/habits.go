@@ -9,11 +9,16 @@ import (
 	"github.com/reasoning/reasoning/llm"
 )
 
-// habits are what has been learned of a model in one [wire.Mode] from its refusals.
+// habits are what has been learned from refusals of how a model takes one request.
 type habits struct {
 	refusedWays int // of those from waysToThink
 	mostTokens  int
 	noSchema    bool
+}
+
+func (c *Client) habitsOf(req llm.Request) habits {
+	known := c.lessons.Recall(req)
+	return habits{refusedWays: known.Shape.refusedWays, mostTokens: known.MaxTokens.mostTokens, noSchema: known.Schema.noSchema}
 }
 
 var budgets = map[llm.Effort]int32{llm.EffortLow: 1024, llm.EffortMedium: 8192, llm.EffortHigh: 24576}
@@ -62,16 +67,17 @@ func (h habits) maxTokens(req llm.Request) int {
 	return req.MaxTokens
 }
 
-// learn changes h if that would get past a refusal of req.
+// learn changes h if that would get past a refusal of req. The schema comes first, since a refusal
+// of it may quote the name of any other field.
 func (h *habits) learn(req llm.Request, refusal wire.Refusal) {
 	isOfThinking := (refusal.Says("thinking") || refusal.Says("budget")) && !refusal.Says("signature")
 	switch most := refusal.MostTokens(h.maxTokens(req)); {
+	case h.enforcesSchema(req) && (refusal.Says("schema") || refusal.Says("mime type")): // some take one or tools
+		h.noSchema = true
 	case most > 0:
 		h.mostTokens = most
 	case isOfThinking && h.thinking(req.Effort) != nil:
 		h.refusedWays++
-	case h.enforcesSchema(req) && (refusal.Says("schema") || refusal.Says("mime type")): // some take one or tools
-		h.noSchema = true
 	}
 }
 

@@ -2,6 +2,7 @@ package openai_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -13,6 +14,8 @@ import (
 )
 
 // This file is for a client that callers share who do not trust each other, as behind a gateway.
+
+var otherSchema = json.RawMessage(`{"type":"object","properties":{},"additionalProperties":false}`)
 
 func verbosity(level string) llm.Request {
 	return llm.Request{Options: map[string]any{"verbosity": level}}
@@ -45,7 +48,11 @@ func TestWhatOneCallerTeachesChangesNothingForAnother(t *testing.T) {
 		`verbosity cannot be "unknown"`:       verbosity("unknown"),
 		"response_format could not be read":   {Schema: json.RawMessage(`{"type":"array"}`)},
 		"temperature and top_p do not mix":    {Temperature: new(0.5), TopP: new(0.5)},
-		"max_tokens is at most 100 with this": {MaxTokens: 900, TopP: new(0.5)},
+		"max_tokens is at most 100 with this": {MaxTokens: 901},
+		`stop has unsupported "max_tokens"`:   {Stop: []string{"max_tokens"}, MaxTokens: 900},
+		`stop has unsupported "schema"`:       {Stop: []string{"schema"}, Schema: schema},
+		`schema has unknown "temperature"`:    {Schema: json.RawMessage(`{"title":"temperature"}`), Temperature: new(0.5)},
+		`schema has unknown "verbosity"`:      {Schema: json.RawMessage(`{"title":"verbosity"}`), Options: other.Options},
 	} {
 		client, srv := start(t, openai.Config{}, hello, refusal(says), hello)
 		for _, req := range []llm.Request{other, first, other} {
@@ -54,6 +61,68 @@ func TestWhatOneCallerTeachesChangesNothingForAnother(t *testing.T) {
 		}
 		require.Len(t, srv.Requests(), 4, says)
 		assert.Equal(t, srv.Requests()[0].Body, srv.Requests()[3].Body, says)
+	}
+}
+
+func TestAQuotedStopStringMovesNobodyToAnotherAPI(t *testing.T) {
+	client, srv := start(t, openai.Config{}, refusal(`bad stop "v1/responses"`), reply{Body: answered}, hello)
+	for _, stop := range []string{"v1/responses", "x"} {
+		_, err := client.Generate(t.Context(), hi(llm.Request{Stop: []string{stop}}))
+		require.NoError(t, err)
+	}
+	assert.Equal(t, `["x"]`, srv.Requests()[2].Field("stop"))
+}
+
+// varied returns the nth of many requests that differ in every value but the temperature.
+func varied(n int) llm.Request {
+	return hi(llm.Request{
+		Temperature: new(0.0), MaxTokens: 100 + n, Stop: []string{fmt.Sprint(n)}, OnDelta: func(llm.Delta) {},
+		Schema:  json.RawMessage(fmt.Sprintf(`{"type":"integer","maximum":%d}`, n)),
+		Options: map[string]any{"top_k": 5, "min_p": n},
+	})
+}
+
+func TestALessonOutlivesTheValuesOfOtherFields(t *testing.T) {
+	for says, success := range map[string]reply{
+		"'max_tokens' is not supported. Use 'max_completion_tokens' instead.": hello,
+		"unknown field stream_options":                                        hello,
+		"'temperature' does not support 0":                                    hello,
+		"Unrecognized request argument: top_k":                                hello,
+		"This model is only supported in v1/responses":                        {Body: answered},
+	} {
+		client, srv := start(t, openai.Config{}, refusal(says), success)
+		for n := range 2 {
+			_, err := client.Generate(t.Context(), varied(n))
+			require.NoError(t, err, says)
+		}
+		fresh, adapted := start(t, openai.Config{}, refusal(says), success)
+		_, err := fresh.Generate(t.Context(), varied(1))
+		require.NoError(t, err, says)
+		assert.Equal(t, adapted.Requests()[1].Body, srv.Requests()[2].Body, says)
+	}
+}
+
+func TestAModelWithoutToolsIsNotOfferedOthers(t *testing.T) {
+	client, srv := start(t, openai.Config{}, refusal("m does not support tools"))
+	for n := range 3 {
+		req := varied(n)
+		req.Tools = []llm.ToolSpec{{Name: fmt.Sprint("tool", n)}}
+		_, err := client.Generate(t.Context(), req)
+		require.ErrorIs(t, err, llm.ErrToolsUnsupported)
+	}
+	assert.Len(t, srv.Requests(), 1)
+}
+
+func TestAPlainSchemaShowsWhetherAModelTakesAny(t *testing.T) {
+	refused := refusal("response_format is not supported")
+	for want, toPlainSchema := range map[string]reply{"json_object": refused, "json_schema": hello} {
+		client, srv := start(t, openai.Config{}, refused, hello, refused, hello, toPlainSchema, hello)
+		for n := range 3 {
+			_, err := client.Generate(t.Context(), varied(n))
+			require.NoError(t, err)
+		}
+		require.Len(t, srv.Requests(), 6)
+		assert.Contains(t, srv.Requests()[5].Field("response_format"), want)
 	}
 }
 

@@ -27,9 +27,9 @@ func (c *Client) chat(ctx context.Context, req llm.Request, q quirks) (llm.Respo
 			body.Stop = append(body.Stop, s)
 		}
 	}
-	switch {
-	case len(req.Schema) == 0 || q.has(noJSONMode):
-	case q.has(noSchema) || dialect.IsAnyObject(req.Schema):
+	switch inJSONMode := q.has(noSchema) || dialect.IsAnyObject(req.Schema); {
+	case len(req.Schema) == 0 || inJSONMode && q.has(noJSONMode):
+	case inJSONMode:
 		body.ResponseFormat = &goopenai.ChatCompletionResponseFormat{Type: goopenai.ChatCompletionResponseFormatTypeJSONObject}
 	default:
 		body.ResponseFormat = &goopenai.ChatCompletionResponseFormat{

@@ -4,7 +4,7 @@
 //
 // These servers differ in what they accept. When one refuses an optional field,
 // such as a temperature, the client sends the request again without it, says so
-// in Response.Warnings, and remembers that for requests with the same settings.
+// in Response.Warnings, and remembers that for requests with the same value of it.
 // A value that the server refuses is an error.
 //
 // For Ollama prefer package ollama: its OpenAI endpoint cuts long prompts in
@@ -89,9 +89,11 @@ type Client struct {
 	sender *wire.Sender
 	err    error // what is wrong with the configuration
 
-	learned  wire.Learned[wire.Mode, habits]
-	thinking wire.Learned[string, bool] // by model: it thinks unasked
-	toolless wire.Toolless
+	lessons        wire.Lessons[habits]
+	unknownOptions wire.Learned[wire.Key, bool] // by model, name and value
+	schemaless     wire.Schemaless
+	thinking       wire.Learned[string, bool] // by model: it thinks unasked
+	toolless       wire.Toolless
 }
 
 // New returns a client for the server that cfg describes.
@@ -189,20 +191,19 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 		return llm.Response{}, err
 	}
 	h := c.habitsOf(req)
-	once := llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) {
-		if c.useResponses(req, h.quirks) {
-			return c.respond(ctx, h.fit(req), h.quirks)
-		}
-		return c.chat(ctx, h.fit(req), h.quirks)
-	})
+	known := h.quirks
 	for wasRefused := false; ; wasRefused = true {
-		resp, err := llm.WithRetry(once, c.cfg.Retry).Generate(ctx, req)
+		resp, err := c.sendWith(h).Generate(ctx, req)
 		if err == nil {
 			if thought := resp.Message.Thinking != "" || resp.Usage.ThinkingTokens > 0; thought && wire.LeavesThinking(req) {
 				c.thinking.Set(req.Model, true)
 			}
 			if wasRefused {
 				c.remember(req, h)
+			}
+			if h.has(noSchema) && !known.has(noSchema) {
+				plain := c.sendWith(c.habitsOf(llm.Request{Model: req.Model}))
+				resp.Usage = resp.Usage.Add(c.schemaless.Note(ctx, req, plain))
 			}
 			resp.Warnings = slices.Concat(resp.Warnings, h.warnings(req, c.useResponses(req, h.quirks)))
 			return resp, nil
@@ -212,6 +213,17 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 			return resp, err
 		}
 	}
+}
+
+// sendWith returns a model that sends each request as h has it, and learns nothing.
+func (c *Client) sendWith(h habits) llm.LLM {
+	once := llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) {
+		if c.useResponses(req, h.quirks) {
+			return c.respond(ctx, h.fit(req), h.quirks)
+		}
+		return c.chat(ctx, h.fit(req), h.quirks)
+	})
+	return llm.WithRetry(once, c.cfg.Retry)
 }
 
 func (c *Client) useResponses(req llm.Request, q quirks) bool {

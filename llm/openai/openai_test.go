@@ -258,7 +258,7 @@ func TestWhatIsNotRemembered(t *testing.T) {
 	})
 	t.Run("a schema that cannot be strict", func(t *testing.T) {
 		client, srv := start(t, openai.Config{}, refusal("Invalid schema for response_format 'reply'"), hello)
-		for range 2 {
+		for _, schema := range []json.RawMessage{schema, otherSchema} {
 			_, err := client.Generate(t.Context(), hi(llm.Request{Schema: schema}))
 			require.NoError(t, err)
 		}

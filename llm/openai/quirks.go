@@ -31,7 +31,7 @@ const (
 	noEncryptedThinking
 	noStreamOptions
 	noSchema   // takes json_object only
-	noJSONMode // takes no response_format at all
+	noJSONMode // takes no json_object
 	ignoresSchema
 	singleTypes      // Gemini: no list of types
 	anthropicSchemas // only its subset
@@ -42,11 +42,11 @@ const (
 	needsThinkingBack // DeepSeek: reasoning_content on every assistant turn
 	needsSignature    // Gemini: a thought signature on every tool call
 	thinks            // its replies come with thinking
-
-	// These are of one schema, and are not remembered.
-	laxSchema      // it cannot be strict
-	thisSchemaOnly // noSchema and noJSONMode say nothing of other schemas
+	notStrict         // it takes the schema, but not for strict decoding
 )
+
+// ofModel are the lessons that depend on no value of a request's.
+const ofModel = otherTokenField | onlyResponses | noStreamOptions | noEncryptedThinking | needsThinkingBack | needsSignature | singleTypes
 
 func (q quirks) has(other quirks) bool { return q&other != 0 }
 
@@ -57,24 +57,43 @@ func (q quirks) tokenField() string {
 	return "max_tokens"
 }
 
-// habits are all that is known of a model in one [wire.Mode].
+// habits are all that is known of how a model takes one request.
 type habits struct {
 	quirks
 	mostTokens     int // in a reply; 0 if unknown
 	unknownOptions []string
+	// ambiguous says that a refusal named two fields, of which one may only have been quoted by the other.
+	ambiguous bool
 }
 
 func (c *Client) remember(req llm.Request, h habits) {
-	if h.has(thisSchemaOnly) {
-		h.quirks &^= noSchema | noJSONMode
+	// A success on the Responses API proves little, since that is sent no stop strings.
+	if h.ambiguous || h.has(onlyResponses|toolsNeedResponses) && wire.Mentions(req, saysResponses) {
+		return
 	}
-	h.quirks &^= laxSchema | thisSchemaOnly
-	c.learned.Set(wire.ModeOf(req), h)
+	c.lessons.Remember(req, h)
+	for _, name := range h.unknownOptions {
+		c.unknownOptions.Set(wire.KeyOf(req.Model, name, req.Options[name]), true)
+	}
 }
 
 func (c *Client) habitsOf(req llm.Request) habits {
-	h := c.learned.Of(wire.ModeOf(req))
-	h.quirks |= c.quirksOfServer() | quirksOfName(req)
+	known := c.lessons.Recall(req)
+	h := habits{quirks: c.quirksOfServer() | quirksOfName(req), mostTokens: known.MaxTokens.mostTokens}
+	h.quirks |= known.Model.quirks & ofModel
+	h.quirks |= known.Shape.quirks & (toolsNeedResponses | noEffort | noEffortNone | noEffortMinimal | noJSONMode)
+	h.quirks |= known.Sampling.quirks & (noTemperature | noTopP)
+	h.quirks |= known.Seed.quirks & noSeed
+	h.quirks |= known.Stop.quirks & noStop
+	h.quirks |= known.Schema.quirks & (noSchema | notStrict)
+	if c.schemaless.Has(req.Model) {
+		h.quirks |= noSchema
+	}
+	for _, name := range slices.Sorted(maps.Keys(req.Options)) {
+		if c.unknownOptions.Of(wire.KeyOf(req.Model, name, req.Options[name])) {
+			h.unknownOptions = append(h.unknownOptions, name)
+		}
+	}
 	switch c.cfg.MaxTokensField {
 	case "max_tokens":
 		h.quirks &^= completionTokens
@@ -83,7 +102,7 @@ func (c *Client) habitsOf(req llm.Request) habits {
 	}
 	if h.has(anthropicSchemas) && len(req.Schema) > 0 {
 		if _, canEnforce := dialect.Anthropic(req.Schema); !canEnforce {
-			h.quirks |= thisSchemaOnly | noSchema | noJSONMode
+			h.quirks |= noSchema | noJSONMode
 		}
 	}
 	return h
@@ -149,21 +168,40 @@ func (h *habits) fit(req llm.Request) llm.Request {
 
 // learn reports whether a refusal of req has taught something new. Each lesson sets a bit that
 // was clear, lowers a limit or drops an option, so they come to an end.
+//
+// A refusal may quote a field that holds a caller's text, and so seem to be about another field.
+// Those that hold text are therefore tried first, one at a time.
 func (h *habits) learn(req llm.Request, refusal wire.Refusal) bool {
 	sent := h.fit(req)
-	for _, name := range slices.Sorted(maps.Keys(sent.Options)) {
-		if refusal.Names(name) && refusal.IsOfUnknown() {
-			h.unknownOptions = append(slices.Clip(h.unknownOptions), name)
-			return true
-		}
+	options := slices.Sorted(maps.Keys(sent.Options))
+	option := slices.IndexFunc(options, func(name string) bool { return refusal.Names(name) })
+	isOfOption := option >= 0 && refusal.IsOfUnknown()
+	isOfStop := len(sent.Stop) > 0 && refusal.IsOfUnknown() && refusal.Names("stop", "stop_sequences")
+	ofSchema := h.explainSchema(sent, refusal)
+	h.ambiguous = h.ambiguous || isOfOption && isOfStop || ofSchema != 0 && (isOfOption || isOfStop)
+	switch {
+	case isOfOption:
+		h.unknownOptions = append(slices.Clip(h.unknownOptions), options[option])
+		return true
+	case saysResponses.MatchString(string(refusal)) && len(sent.Tools) > 0:
+		return h.add(toolsNeedResponses)
+	case saysResponses.MatchString(string(refusal)):
+		return h.add(onlyResponses)
+	case isOfStop && h.add(noStop), h.add(ofSchema), h.add(h.explainEffort(sent.Effort, refusal)):
+		return true
 	}
 	if most := refusal.MostTokens(sent.MaxTokens); most > 0 {
 		h.mostTokens = most
 		return true
 	}
-	more := h.explain(sent, refusal) &^ h.quirks
+	return h.add(h.explain(sent, refusal))
+}
+
+// add reports whether any of more is new.
+func (h *habits) add(more quirks) bool {
+	isNew := more&^h.quirks != 0
 	h.quirks |= more
-	return more != 0
+	return isNew
 }
 
 var (
@@ -171,8 +209,6 @@ var (
 	saysResponses  = regexp.MustCompile(`v1/responses|responses api`)
 	saysMustThink  = regexp.MustCompile(`(reasoning|thinking) is mandatory|only works in thinking mode|cannot be disabled|budget 0 is invalid|thinking.level`)
 	saysListOfType = regexp.MustCompile(`cannot start list`)
-	saysOfAPart    = regexp.MustCompile(`invalid schema|(min|max)(items|imum|length)|properties|(any|one|all)of|\$ref|pattern|` +
-		`recursive|too (complex|large|many)|grammar|\.schema\b`)
 )
 
 // maxTemperature is the highest that the protocol has.
@@ -185,23 +221,17 @@ func (q quirks) explain(sent llm.Request, refusal wire.Refusal) (more quirks) {
 			more |= quirk
 		}
 	}
-	if saysResponses.MatchString(string(refusal)) {
-		set(toolsNeedResponses, len(sent.Tools) > 0)
-		set(onlyResponses, len(sent.Tools) == 0)
-		return more
-	}
 	isOfField := !refusal.IsOfRange()
 	set(noTemperature, isOfField && sent.Temperature != nil && *sent.Temperature <= maxTemperature && refusal.Names("temperature"))
 	set(noTopP, isOfField && sent.TopP != nil && *sent.TopP <= 1 && refusal.Names("top_p"))
 	set(noSeed, sent.Seed != nil && refusal.Names("seed") && refusesEverySeed(refusal, *sent.Seed))
-	set(noStop, len(sent.Stop) > 0 && refusal.IsOfUnknown() && refusal.Names("stop", "stop_sequences"))
 	set(noEncryptedThinking, refusal.Says("encrypted content") && refusal.IsOfUnknown())
 	set(noStreamOptions, sent.OnDelta != nil && refusal.Names("stream_options", "include_usage"))
 	set(otherTokenField, isOfField && sent.MaxTokens > 0 && refusal.Names(q.tokenField()))
 	set(needsThinkingBack, refusal.Names("reasoning_content"))
 	set(needsSignature, refusal.Names("thought_signature"))
 	set(singleTypes, saysListOfType.MatchString(string(refusal)))
-	return more | q.explainEffort(sent.Effort, refusal) | q.explainSchema(sent, refusal)
+	return more
 }
 
 // refusesEverySeed needs more care than other lessons, since it is learned for other seeds too.
@@ -228,23 +258,18 @@ func (q quirks) explainEffort(effort llm.Effort, refusal wire.Refusal) quirks {
 	return noEffort
 }
 
-func (q quirks) explainSchema(sent llm.Request, refusal wire.Refusal) (more quirks) {
-	if len(sent.Schema) == 0 || !refusal.Names("response_format", "json_schema", "json_object", "schema", "grammar") {
+func (q quirks) explainSchema(sent llm.Request, refusal wire.Refusal) quirks {
+	switch {
+	case len(sent.Schema) == 0 || !refusal.IsOfSchema():
 		return 0
-	}
-	if refusal.Says("invalid schema") && !q.has(laxSchema) && strict(sent.Schema, q) {
-		return laxSchema
-	}
-	if refusal.Says("invalid schema") {
+	case refusal.Says("invalid schema") && strict(sent.Schema, q):
+		return notStrict
+	case refusal.Says("invalid schema"):
 		return 0 // it is the caller's mistake
+	case q.has(noSchema) || dialect.IsAnyObject(sent.Schema):
+		return noSchema | noJSONMode
 	}
-	if !q.has(noSchema) && saysOfAPart.MatchString(string(refusal)) {
-		more |= thisSchemaOnly
-	}
-	if q.has(noSchema) || dialect.IsAnyObject(sent.Schema) {
-		more |= noJSONMode
-	}
-	return more | noSchema
+	return noSchema
 }
 
 // warnings names what req asked for and the server did not get.
@@ -255,8 +280,7 @@ func (h *habits) warnings(req llm.Request, responses bool) (out []string) {
 		}
 	}
 	for _, name := range h.unknownOptions {
-		_, isAsked := req.Options[name]
-		warn(isAsked, wire.LeftOut(name))
+		out = append(out, wire.LeftOut(name))
 	}
 	warn(req.Temperature != nil && h.has(noTemperature), wire.LeftOut("a temperature"))
 	warn(req.TopP != nil && h.has(noTopP), wire.LeftOut("top_p"))

@@ -63,7 +63,7 @@ func withSchemaPrompt(req llm.Request, q quirks) []llm.Message {
 // if every object is closed and requires all its properties.
 func strict(schema json.RawMessage, q quirks) bool {
 	var root map[string]any
-	return !q.has(laxSchema) && json.Unmarshal(schema, &root) == nil && root["type"] == "object" && closed(root)
+	return !q.has(notStrict) && json.Unmarshal(schema, &root) == nil && root["type"] == "object" && closed(root)
 }
 
 func closed(node any) bool {

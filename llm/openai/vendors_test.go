@@ -174,7 +174,7 @@ func TestWhatWasRefusedOnceIsRemembered(t *testing.T) {
 
 func TestOneRefusedSchemaLeavesOthersEnforced(t *testing.T) {
 	client, srv := start(t, openai.Config{}, objection(400, "response_format: For 'array' type, property 'maxItems' is not supported"), hello)
-	for range 2 {
+	for _, schema := range []json.RawMessage{schema, otherSchema} {
 		_, err := client.Generate(t.Context(), hi(llm.Request{Schema: schema}))
 		require.NoError(t, err)
 	}
