@@ -165,13 +165,14 @@ func (p *replyPolicy) learnFrom(step *Step) {
 
 // allowsPartial reports whether the text of a run that has ended in an error may be the reply.
 // It may not if a check has rejected it or has not seen it, or if it may be working that is hidden.
-func (p *replyPolicy) allowsPartial(ctx context.Context, trace *Trace, lastCall *Step) bool {
+func (p *replyPolicy) allowsPartial(ctx context.Context, trace *Trace, lastCall *Step, err error) bool {
+	if trace.Stop == StopDontKnow || trace.Stop == StopQuestion {
+		return !p.checked && !isA[uncheckedError](err)
+	}
 	if p.custom || p.engine.MinConfidence > 0 {
 		return false
 	}
 	switch trace.Stop {
-	case StopDontKnow, StopQuestion:
-		return !p.checked
 	case StopNoAnswer:
 		return !p.checked && p.verbatim
 	case StopBudget, StopLimit, StopStuck, StopCutOff, StopFiltered, StopError:

@@ -266,12 +266,13 @@ func TestDecliningGetsRoundNoCheck(t *testing.T) {
 
 func TestAnAgentWithNoCheckMayAskBack(t *testing.T) {
 	const question = "Could you tell me the size of a box?"
-	strategies := map[string]reasoning.Strategy{"named": reasoning.Named("named", reasoning.ReAct{})}
+	strategies := ownStrategy(reasoning.ReAct{}, withHandbook)
+	strategies["named"] = reasoning.Named("named", reasoning.ReAct{})
 	engine := func(t *testing.T) *reasoning.Engine {
 		fake := llmtest.New(t).Always("*", llmtest.Text(question))
 		return &reasoning.Engine{LLM: fake, Instructions: "Be kind.", Tools: []reasoning.Tool{stock(nil)}, Strategies: strategies}
 	}
-	for _, model := range []string{"m+auto", "m+react", "m+cot", "m+named"} {
+	for _, model := range []string{"m+auto", "m+react", "m+cot", "m+named", "m+own"} {
 		wholeAndStreamed(t, model, engine, chat(model), func(t *testing.T, got sentReply) {
 			require.NoError(t, got.err)
 			assert.Equal(t, question, got.Message.Content)

@@ -31,7 +31,7 @@ func (e *Engine) replyTo(
 		}
 	}
 
-	isHeldBack := err != nil && !policy.allowsPartial(ctx, trace, &lastCall)
+	isHeldBack := err != nil && !policy.allowsPartial(ctx, trace, &lastCall, err)
 	text := trace.Text
 	switch {
 	case isHeldBack:

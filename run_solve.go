@@ -217,11 +217,17 @@ func (r *Run) hold(ctx context.Context, task *Task, result *Result, err error) e
 	if v := result.verdict; v != nil && v.answer != result.Answer && result.Confidence.Basis == BasisVerifier {
 		result.Confidence = Confidence{} // it was another answer's
 	}
+	var miscited error
 	if len(task.Passages) > 0 {
 		if cited := citationsOf(*result, task); len(cited) > 0 || err != nil {
 			result.Citations = cited
 		}
-		err = cmp.Or(err, checkCitations(result.Text, task))
+		miscited = checkCitations(result.Text, task)
+		err = cmp.Or(err, miscited)
+	}
+	declines := err != nil && (result.Stop == StopDontKnow || result.Stop == StopQuestion)
+	if declines && (task.Verify != nil || !task.Format.IsZero() || miscited != nil) {
+		err = uncheckedError{err}
 	}
 	if err == nil && task.Verify != nil {
 		*result, err = r.Verify(ctx, *task, *result)
@@ -242,6 +248,11 @@ func (r *Run) hold(ctx context.Context, task *Task, result *Result, err error) e
 	result.Confidence = result.Confidence.checked()
 	return err
 }
+
+// An uncheckedError is that of a reply that declines, and so has not passed the checks of its task.
+type uncheckedError struct{ error }
+
+func (e uncheckedError) Unwrap() error { return e.error }
 
 // conform fills in a result's Answer or Text, and checks it against f.
 func conform(result *Result, f Format) error {
