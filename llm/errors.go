@@ -40,6 +40,9 @@ type Error struct {
 	// RetryAfter how long the server asked to wait.
 	Retryable  bool
 	RetryAfter time.Duration
+	// Unclear reports that no status or code settles whether the request or the server is at
+	// fault. [WithFallback] then tries the next model, and does not rest this one.
+	Unclear bool
 	// Err is the underlying error, if any.
 	Err error
 }

@@ -6,8 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -17,15 +17,15 @@ import (
 //
 // After an outage, a rate limit or an empty account, a model rests: it is tried last for 30
 // seconds, or for as long as its server asks. So does one that hangs until the caller's deadline.
-// Request.Model is for first alone, and Response.Fallback names any other that answers. Each
-// model gets only the Provider payloads that it made.
+// Request.Model is for first alone, and each model that it names rests by itself.
+// Response.Fallback names any other that answers. Each model gets only the Provider payloads that it made.
 //
 // A client makes its own retries before it is given up. For a quick failover, set its
 // Retry.MaxAttempts to 1.
 func WithFallback(first LLM, others ...LLM) LLM {
 	f := &fallback{middleware: middleware{first}}
 	for i, model := range append([]LLM{first}, others...) {
-		m := &member{LLM: model}
+		m := &member{LLM: model, others: map[modelKey]*health{}}
 		if i > 0 {
 			m.mark = fmt.Sprint(i, " ", ModelName(model))
 		}
@@ -52,15 +52,18 @@ type member struct {
 	LLM
 	// mark is put on its payloads. The first has none, so that a chat which began without a
 	// fallback keeps them.
-	mark   string
-	health health
+	mark string
+
+	own    health // of the model that it has by default
+	mu     sync.Mutex
+	others map[modelKey]*health // of those that requests have named
 }
 
 func (f *fallback) Generate(ctx context.Context, req Request) (Response, error) {
 	streamed := watchStream(&req)
 	var spent Usage
 	var failures []error
-	members, fresh := f.restingLast()
+	members, fresh := f.restingLast(req.Model)
 	for i, m := range members {
 		resp, err := m.call(ctx, f.requestFor(m, req), i+1 < fresh)
 		spent = spent.Add(resp.Usage)
@@ -73,7 +76,7 @@ func (f *fallback) Generate(ctx context.Context, req Request) (Response, error) 
 			return resp, err
 		}
 		// What one of the others refuses, such as tools, the first may still take.
-		mayBeElsewhere := isOutage(err) || isForbidden(err) || errors.Is(err, ErrContextOverflow) || err != nil && m.mark != ""
+		mayBeElsewhere := isOutage(err) || isUnclear(err) || errors.Is(err, ErrContextOverflow) || err != nil && m.mark != ""
 		if !mayBeElsewhere || *streamed {
 			return resp, err
 		}
@@ -87,8 +90,9 @@ func (f *fallback) Generate(ctx context.Context, req Request) (Response, error) 
 
 // call asks the model, and records in its health how that went.
 func (m *member) call(ctx context.Context, req Request, othersAreReady bool) (Response, error) {
+	health := m.healthOf(req.Model)
 	if othersAreReady {
-		_, restBegins := m.health.status()
+		_, restBegins := health.status()
 		ctx = context.WithValue(ctx, fallbackKey{}, restBegins)
 	}
 	began := time.Now()
@@ -100,7 +104,7 @@ func (m *member) call(ctx context.Context, req Request, othersAreReady bool) (Re
 		}
 	}
 	resp, err := m.Generate(ctx, req)
-	m.health.record(ctx, err, began, lastOutput)
+	health.record(ctx, err, began, lastOutput)
 	return resp, err
 }
 
@@ -142,18 +146,16 @@ func isOutage(err error) bool {
 		func(kind error) bool { return errors.Is(err, kind) })
 }
 
-// isForbidden reports a key that the server knows and will not serve. Vendors have many words for
-// why, such as a limit, a region or a suspension, and none of those holds for another model.
-func isForbidden(err error) bool {
+func isUnclear(err error) bool {
 	e, ok := errors.AsType[*Error](err)
-	return ok && e.Status == http.StatusForbidden && errors.Is(e, ErrAuth)
+	return ok && e.Unclear
 }
 
-// restingLast returns all the members, and how many of them are not resting.
-func (f *fallback) restingLast() ([]*member, int) {
+// restingLast returns all the members for a request's model, and how many of them are not resting.
+func (f *fallback) restingLast(model string) ([]*member, int) {
 	var fresh, resting []*member
 	for _, m := range f.members {
-		if isResting, _ := m.health.status(); isResting {
+		if isResting, _ := m.healthOf(model).status(); isResting {
 			resting = append(resting, m)
 		} else {
 			fresh = append(fresh, m)

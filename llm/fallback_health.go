@@ -3,6 +3,7 @@ package llm
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"sync"
 	"time"
@@ -11,15 +12,40 @@ import (
 // These bound how long a model that has failed is tried last.
 const usualRest, longestRest = 30 * time.Second, 10 * time.Minute
 
+// shortestHang is the least silence that says anything of a model.
+const shortestHang = 10 * time.Millisecond
+
+// A gateway's clients can name any model, so the number and the size of those that are kept are bounded.
+const maxModels = 1000
+
+type modelKey [sha256.Size]byte
+
+// healthOf returns that of the model which m calls for a Request.Model.
+func (m *member) healthOf(model string) *health {
+	if m.mark != "" || model == "" || model == ModelName(m.LLM) {
+		return &m.own
+	}
+	key := modelKey(sha256.Sum256([]byte(model)))
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.others[key] == nil {
+		if len(m.others) == maxModels {
+			clear(m.others)
+		}
+		m.others[key] = &health{}
+	}
+	return m.others[key]
+}
+
 // health decides, from how the calls to a model end, when [WithFallback] rests it.
 type health struct {
 	mu         sync.Mutex
 	restsUntil time.Time
 	restBegins chan struct{} // closed when the next rest begins; nil until it is asked for
 
-	lastReply time.Time
-	replyTook time.Duration
-	silence   time.Duration // what calls that timed out have waited in all, since lastReply
+	lastReply    time.Time
+	replyTook    time.Duration
+	firstTimeout time.Time // since lastReply, or zero
 }
 
 // status reports whether the model is resting, and returns a channel that is closed when its
@@ -39,28 +65,31 @@ func (h *health) record(ctx context.Context, err error, began, lastOutput time.T
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	asked, mayPass := retryable(err)
-	isOfThisRequest := errors.Is(err, ErrUnavailable) && !mayPass // as when the model wrote a broken tool call
+	mayBeOfRequest := isUnclear(err) || errors.Is(err, ErrUnavailable) && !mayPass // as when the model wrote a broken tool call
 	switch {
 	case err == nil:
-		h.restsUntil, h.silence = time.Time{}, 0
+		h.restsUntil, h.firstTimeout = time.Time{}, time.Time{}
 		h.lastReply, h.replyTook = time.Now(), time.Since(began)
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		h.recordTimeout(began, lastOutput)
-	case ctx.Err() == nil && isOutage(err) && !isOfThisRequest:
+	case ctx.Err() == nil && isOutage(err) && !mayBeOfRequest:
 		h.rest(cmp.Or(asked, usualRest))
 	}
 }
 
-// recordTimeout rests a model that hangs. A deadline alone does not show that, since a run's
-// last call may begin with no time left, and one such call would take the model from all runs.
+// recordTimeout rests a model that hangs. One deadline does not show that, since a run's last call
+// may begin with no time left. It takes a silence longer than the last reply, or two in a row.
 func (h *health) recordTimeout(began, lastOutput time.Time) {
 	silent := time.Since(lastOutput)
 	wasWriting := silent < lastOutput.Sub(began)
-	if wasWriting || h.lastReply.After(began) {
+	if silent < shortestHang || wasWriting || h.lastReply.After(began) {
 		return
 	}
-	h.silence += silent
-	if h.silence > h.replyTook {
+	if h.firstTimeout.IsZero() {
+		h.firstTimeout = time.Now()
+	}
+	isSecondInARow := !began.Before(h.firstTimeout)
+	if silent > h.replyTook || isSecondInARow {
 		h.rest(max(usualRest, silent))
 	}
 }

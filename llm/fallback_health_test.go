@@ -58,22 +58,43 @@ func answeredOf50(ctx context.Context, model llm.LLM) int {
 	return int(answered.Load())
 }
 
-func TestTheNextModelAnswersWhenAnAccountIsRefused(t *testing.T) {
+func TestOnlyAStatusOrACodeRestsAModel(t *testing.T) {
 	for _, c := range []struct {
-		status int
-		body   string
-		want   string
+		status     int
+		members    string
+		this, next string // who answers the call that is refused, and the one after it
 	}{
-		{403, `{"error":{"message":"Key limit exceeded","code":403}}`, "spare"},
-		{403, `{"error":{"message":"余额不足"}}`, "spare"},
-		{400, `{"error":{"message":"x","type":"budget_exceeded","code":"400"}}`, "spare"},
-		{403, `{"error":{"message":"Your input was flagged"}}`, ""},
-		{401, `{"error":{"message":"Incorrect API key"}}`, ""},
-		{400, `{"error":{"message":"messages is empty"}}`, ""},
+		{402, `"message":"x"`, "spare", "spare"},
+		{400, `"message":"x","type":"budget_exceeded","param":"None","code":"400"`, "spare", "spare"},
+		{403, `"message":"Key limit exceeded","code":403`, "spare", "first"},
+		{403, `"message":"余额不足"`, "spare", "first"},
+		{400, `"message":"余额不足","code":"1113"`, "spare", "first"},
+		{400, `"message":"account_disabled is too deep a schema"`, "spare", "first"},
+		{400, `"message":"Invalid value: 'insufficient_quota'","param":"verbosity"`, "", "first"},
+		{403, `"message":"Your input was flagged"`, "", "first"},
+		{401, `"message":"Incorrect API key"`, "", "first"},
+		{400, `"message":"messages is empty"`, "", "first"},
 	} {
-		server := wiretest.Start(t, wiretest.Reply{Status: c.status, Body: c.body})
+		server := wiretest.Start(t, wiretest.Reply{Status: c.status, Body: `{"error":{` + c.members + `}}`},
+			wiretest.Reply{Body: `{"choices":[{"message":{"content":"first"},"finish_reason":"stop"}]}`})
 		model := llm.WithFallback(openai.New(openai.Config{BaseURL: server.URL, Model: "m"}), spareModel(t))
-		assert.Equal(t, c.want, replyWithin(t.Context(), time.Minute, model), c.body)
+		assert.Equal(t, c.this, replyWithin(t.Context(), time.Minute, model), c.members)
+		assert.Equal(t, c.next, replyWithin(t.Context(), time.Minute, model), c.members)
+	}
+}
+
+func TestEachModelOfAServerRestsByItself(t *testing.T) {
+	down := llmtest.Fail(llm.ErrUnavailable)
+	first := llmtest.New(t, down, llmtest.Text("first"), llmtest.Text("first"), down)
+	model := llm.WithFallback(namedModel{first, "usual"}, spareModel(t))
+	for i, call := range []struct{ model, want string }{
+		{"huge", "spare"}, {"huge", "spare"}, {"", "first"}, {"small", "first"}, {"usual", "spare"}, {"", "spare"},
+	} {
+		req := greeting()
+		req.Model = call.model
+		resp, err := model.Generate(t.Context(), req)
+		require.NoError(t, err)
+		assert.Equal(t, call.want, resp.Message.Content, "call %d", i)
 	}
 }
 
@@ -135,12 +156,33 @@ func TestAModelThatHangsPastTheRunsTimeoutRests(t *testing.T) {
 	})
 }
 
-func TestADeadlineThatIsTooShortForAnyReplyRestsNoModel(t *testing.T) {
+func TestAfterASlowReplyItTakesTwoTimeoutsInARowToRestAModel(t *testing.T) {
+	for name, c := range map[string]struct {
+		timeouts []time.Duration
+		want     string
+	}{
+		"one":               {[]time.Duration{time.Second}, "first"},
+		"two":               {[]time.Duration{time.Second, time.Second}, "spare"},
+		"a reply between":   {[]time.Duration{time.Second, time.Hour, time.Second}, "first"},
+		"with no time left": {[]time.Duration{time.Millisecond, time.Millisecond, time.Millisecond}, "first"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			model := llm.WithFallback(taking(time.Minute, nil), spareModel(t))
+			require.Equal(t, "first", replyWithin(t.Context(), time.Hour, model))
+			for _, timeout := range c.timeouts {
+				replyWithin(t.Context(), timeout, model)
+			}
+			assert.Equal(t, c.want, replyWithin(t.Context(), time.Hour, model), name)
+		})
+	}
+}
+
+func TestCallsThatShareADeadlineCountAsOneTimeout(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		model := llm.WithFallback(taking(time.Second, nil), spareModel(t))
-		assert.Equal(t, "first", replyWithin(t.Context(), time.Minute, model))
-		assert.Empty(t, replyWithin(t.Context(), time.Millisecond, model))
-		assert.Equal(t, "first", replyWithin(t.Context(), time.Minute, model))
+		model := llm.WithFallback(taking(time.Minute, nil), spareModel(t))
+		require.Equal(t, "first", replyWithin(t.Context(), time.Hour, model))
+		assert.Zero(t, answeredOf50(t.Context(), model))
+		assert.Equal(t, "first", replyWithin(t.Context(), time.Hour, model))
 	})
 }
 

@@ -31,11 +31,14 @@ var remedies = map[error]string{
 	llm.ErrReplyTooLarge:    "set MaxTokens, or raise Config.MaxReplyBytes",
 }
 
-// What servers say, matched against the whole body in lower case. The word
-// "quota" alone proves nothing: Gemini uses it for per-minute limits.
+// What servers say, matched in lower case.
 var (
-	saysQuota = regexp.MustCompile(`insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)|` +
-		`"quotaid"\s*:\s*"[^"]*perday|spend limit`)
+	// Rate limits speak of quota and billing too, so it takes more to show that one will not pass.
+	saysLastingLimit = regexp.MustCompile(`insufficient.(quota|balance)|credit_balance|budget_exceeded|spend.limit|usage_limit|` +
+		`"quotaid"\s*:\s*"[^"]*perday`)
+	saysAccount = regexp.MustCompile(`(account|organi[sz]ation)(_| (\S+ )?(is|has|was) )|subscription|billing|payment|arrear|` +
+		`credit|balance([^r]|$)|funds|budget|quota|spend|(key|usage|daily|weekly|monthly).limit`)
+	saysInvalid  = regexp.MustCompile(`invalid|incorrect|unknown|unsupported|must be|thinking|reasoning`)
 	saysOverflow = regexp.MustCompile(`context_length_exceeded|maximum context length|exceeds the context (window|length)|` +
 		`exceed_context_size_error|exceeds the available context size|prompt is too long|` +
 		`input token count.*exceeds the maximum|longer than the context length|context size has been exceeded|` +
@@ -68,12 +71,15 @@ var ErrRepetition = errors.New("the model repeats one token")
 // a stream, has status 0 and may carry its status as its code.
 func Failure(status int, header http.Header, body []byte) *llm.Error {
 	e := &llm.Error{Status: status}
-	describe(e, body, 0)
+	codes := describe(e, body, 0)
 	if code, err := strconv.Atoi(e.Code); err == nil && status == 0 && code >= 400 && code < 600 {
 		status = code
 	}
 	e.Message = modelPrefix.ReplaceAllString(e.Message, "")
 	text := strings.ToLower(string(body))
+	isLimited := status == 429 || status == 0 && saysRateLimit.MatchString(cmp.Or(strings.Join(codes, " "), text))
+	mayBlameAccount := status < 500 && status != 422 && e.Param == "" && !saysModeration.MatchString(text)
+	seemsOfAccount := mayBlameAccount && isAboutAccount(strings.ToLower(e.Message))
 	switch {
 	case reply.SaysBadCall(e.Message): // it quotes the model, and the same request would fail again
 		e.Kind, e.Remedy = llm.ErrUnavailable, "ask the model again in other words, or use one that is better at tool calls"
@@ -83,16 +89,18 @@ func Failure(status int, header http.Header, body []byte) *llm.Error {
 		e.Kind, e.Remedy = llm.ErrContextOverflow, "shorten the input or lower MaxTokens, or have the account's limit on tokens raised"
 	case status == 403 && saysModeration.MatchString(text):
 		e.Kind, e.Remedy = llm.ErrBadRequest, "change the input, or use a model without moderation"
-	case status == 402 || saysQuota.MatchString(text):
+	case status == 402 || isLimited && saysLastingLimit.MatchString(text):
 		e.Kind = llm.ErrQuota
-	case status == 429 || status == 0 && saysRateLimit.MatchString(text):
+	case isLimited:
 		e.Kind, e.Retryable = llm.ErrRateLimit, true
+	case slices.ContainsFunc(codes, isAboutAccount):
+		e.Kind = llm.ErrQuota
 	case status == 413 || saysOverflow.MatchString(text):
 		e.Kind = llm.ErrContextOverflow
-	case status < 500 && e.Param == "" && isAboutAccount(e.Message, text):
-		e.Kind = llm.ErrQuota
-	case status == 401 || status == 403 || saysAuth.MatchString(text):
+	case saysAuth.MatchString(text):
 		e.Kind = llm.ErrAuth
+	case (status == 401 || status == 403) && !seemsOfAccount:
+		e.Kind, e.Unclear = llm.ErrAuth, status == 403 // that may be a limit, a region or a firewall
 	case saysNoTools.MatchString(text):
 		e.Kind = llm.ErrToolsUnsupported
 	case saysUnsupported.MatchString(text):
@@ -104,10 +112,15 @@ func Failure(status int, header http.Header, body []byte) *llm.Error {
 	case status >= 300 && status < 400:
 		e.Kind, e.Remedy = llm.ErrBadRequest, "set Config.BaseURL to the new address"
 		e.Message = "redirected to " + header.Get("Location")
+	case seemsOfAccount:
+		e.Kind, e.Unclear = llm.ErrQuota, true
 	case status == 408 || status == 409 || status >= 500 || status == 0 && !saysBadRequest.MatchString(text):
 		e.Kind, e.Retryable = llm.ErrUnavailable, true
 	default:
-		e.Kind = llm.ErrBadRequest
+		e.Kind, e.Unclear = llm.ErrBadRequest, !blamesRequest(e, status, text)
+	}
+	if status == 0 && len(codes) == 0 && (isLimited || e.Retryable) {
+		e.Unclear = true
 	}
 	if should, err := strconv.ParseBool(header.Get("X-Should-Retry")); err == nil {
 		e.Retryable = should
@@ -116,80 +129,70 @@ func Failure(status int, header http.Header, body []byte) *llm.Error {
 	return e
 }
 
-// An account's trouble has no status of its own, and each vendor words it otherwise. What the
-// wordings share is a clause with something that an account has, and a state that it is in.
-var (
-	accountPart = regexp.MustCompile(`\b(account|organi[sz]ation|billing|payment|subscription|credits?|balance|funds|` +
-		`budget|quota|spend(ing)?|(key|usage|daily|weekly|monthly) limits?)\b`)
-	accountState = regexp.MustCompile(`\b(exceeded|reached|exhausted|depleted|used (all|up)|out of|insufficient|not enough|` +
-		`too low|negative|overdue|unpaid|arrears|good standing|suspended|disabled|restricted|expired|inactive|not active)\b`)
-	// ofRequest matches what a message quotes from a request, and the budgets that a request sets.
-	ofRequest  = regexp.MustCompile(`\B'[^']*'\B|"[^"]*"|` + "`[^`]*`" + `|(thinking|reasoning|token).?budget|budget.?tokens`)
-	clauseEnd  = regexp.MustCompile(`[.;!] `)
-	typeOrCode = regexp.MustCompile(`"(?:type|code)"\s*:\s*"(\w+)"`)
-)
-
-// isAboutAccount reports whether an error says that the account cannot be served. Of its body, in
-// lower case, only types and codes count, since the rest may repeat the request. It is not for a
-// 429, since rate limits are worded in the same way.
-func isAboutAccount(message, body string) bool {
-	clauses := clauseEnd.Split(ofRequest.ReplaceAllString(strings.ToLower(message), " "), -1)
-	for _, match := range typeOrCode.FindAllStringSubmatch(body, -1) {
-		clauses = append(clauses, match[1])
-	}
-	return slices.ContainsFunc(clauses, func(clause string) bool {
-		words := strings.ReplaceAll(clause, "_", " ")
-		return accountPart.MatchString(words) && accountState.MatchString(words)
-	})
+// isAboutAccount reports whether a code or a message, in lower case, names an account or its money,
+// and finds no fault with a request. Vendors have no end of words for the state that it is in.
+func isAboutAccount(text string) bool {
+	return saysAccount.MatchString(text) && !saysInvalid.MatchString(text)
 }
 
-// describe finds the message and code in the shapes that servers use: an object
-// or a string under "error", a flat object, a list of those, or no JSON at all.
-func describe(e *llm.Error, body []byte, depth int) {
+// blamesRequest reports whether a refusal is plainly of the request. A status or a number of a
+// vendor's own may mean anything.
+func blamesRequest(e *llm.Error, status int, text string) bool {
+	if e.Param != "" || saysInvalid.MatchString(text) || saysModeration.MatchString(text) {
+		return true
+	}
+	number, err := strconv.Atoi(e.Code)
+	hasOwnNumber := err == nil && number != status
+	return slices.Contains([]int{400, 414, 415, 422}, status) && !hasOwnNumber
+}
+
+// describe finds the message and code in the shapes that servers use: an object or a string
+// under "error", a flat object, a list of those, or no JSON at all. It returns all the types and
+// codes in lower case. Unlike the rest of the body, those never repeat the request.
+func describe(e *llm.Error, body []byte, depth int) (codes []string) {
 	body = bytes.TrimSpace(body)
 	var (
 		list   []json.RawMessage
 		object struct {
 			Error, Code          json.RawMessage
 			Message, Type, Param any
-			Detail               any
+			Detail, Status       any
 			Metadata             struct{ Raw json.RawMessage } // OpenRouter has the provider's own error here
 		}
 	)
 	switch {
 	case depth > 3:
 	case json.Unmarshal(body, &e.Message) == nil:
-		return
+		return nil
 	case json.Unmarshal(body, &list) == nil && len(list) > 0:
-		describe(e, list[0], depth+1)
-		return
+		return describe(e, list[0], depth+1)
 	case json.Unmarshal(body, &object) == nil:
 		str := func(v any) string { s, _ := v.(string); return s }
 		if Present(object.Code) {
 			e.Code = strings.Trim(string(object.Code), `"`)
 		}
+		codes = strings.Fields(strings.ToLower(e.Code + " " + str(object.Type) + " " + str(object.Status)))
 		e.Code, e.Param = cmp.Or(e.Code, str(object.Type)), str(object.Param)
+		if e.Param == "None" { // Python's null, as LiteLLM writes it
+			e.Param = ""
+		}
 		e.Message = cmp.Or(str(object.Message), str(object.Detail))
 		if Present(object.Metadata.Raw) {
-			e.Message += ": " + causeIn(object.Metadata.Raw, depth)
+			text := string(object.Metadata.Raw)
+			_ = json.Unmarshal(object.Metadata.Raw, &text) // it may be in a string
+			var cause llm.Error
+			codes = append(codes, describe(&cause, []byte(text), depth+1)...)
+			e.Message += ": " + cause.Message
 		}
 		if Present(object.Error) && (e.Message == "" || object.Error[0] == '{') {
 			if e.Code == "error" {
 				e.Code = ""
 			}
-			describe(e, object.Error, depth+1)
+			codes = append(codes, describe(e, object.Error, depth+1)...)
 		}
 	}
 	e.Message = cmp.Or(e.Message, string(body))
-}
-
-// causeIn returns the message of an error that is JSON, or a string of that or of text.
-func causeIn(raw json.RawMessage, depth int) string {
-	text := string(raw)
-	_ = json.Unmarshal(raw, &text) // only a string changes it
-	var cause llm.Error
-	describe(&cause, []byte(text), depth+1)
-	return cause.Message
+	return codes
 }
 
 // Present reports whether a JSON member is there and is not null or "".
