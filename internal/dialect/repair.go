@@ -3,26 +3,23 @@ package dialect
 import (
 	"bytes"
 	"encoding/json"
-	"math"
+	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
 
 // Repair returns the parameters of someone else's tool as a schema that our validator and the
-// models' servers take. A keyword whose value they would refuse moves into the description beside
-// it, where the model still reads it. The result allows all that the schema meant to, so the tool
-// has to check the rest.
+// models' servers take. It keeps only their structure, which all validators read alike. Every other
+// keyword moves into the description beside it, where the model still reads it, and the tool checks it.
 func Repair(schema json.RawMessage) json.RawMessage {
 	root, _ := parse(schema)
 	root.makePlainObject()
-	var r repairer
-	// What one pass removes, a reference may have led to.
+	// What one pass moves, a reference may have led to.
 	for before := root.encode(); ; {
-		r.root, _ = as[any](before)
-		after := r.schema(before, 0)
+		decoded, _ := as[any](before)
+		after := repair(before, decoded, 0)
 		if bytes.Equal(after, before) {
 			return after
 		}
@@ -30,132 +27,88 @@ func Repair(schema json.RawMessage) json.RawMessage {
 	}
 }
 
-type repairer struct {
-	root any
-	// hasLoosened is set once a keyword has been removed.
-	hasLoosened bool
-}
-
-// negating has the keywords under which a looser schema can allow less.
-var negating = strings.Fields("not if then else oneOf maxContains unevaluatedItems unevaluatedProperties")
-
-func (r *repairer) schema(raw json.RawMessage, depth int) json.RawMessage {
+func repair(raw json.RawMessage, root any, depth int) json.RawMessage {
 	if is[bool](raw) || depth > maxDepth {
 		return raw
 	}
 	o, isSchema := parse(raw)
 	if !isSchema { // such as "string", or null
-		r.hasLoosened = true
 		o.describe([]member{{name: "schema", value: raw}})
 		return o.encode()
 	}
-	o.take("$id") // it would change what the references below it mean
-	o.allowNullable()
-	if r.hasLoosened && o.get("oneOf") != nil && o.get("anyOf") == nil {
+	if string(o.take("nullable")) == "true" { // OpenAPI's
+		notes := o.takeAll(func(m member) bool { return m.name == "description" })
+		o = append(notes, member{name: "anyOf", value: encode([]json.RawMessage{o.encode(), json.RawMessage(`{"type":"null"}`)})})
+	}
+	if o.get("oneOf") != nil && o.get("anyOf") == nil { // its alternatives often overlap
 		o.set("anyOf", o.take("oneOf"))
 	}
-	unusable := o.takeAll(func(m member) bool {
-		return !r.isUsable(m) || r.hasLoosened && slices.Contains(negating, m.name)
-	})
-	if slices.ContainsFunc(unusable, func(m member) bool { return m.name == "patternProperties" }) {
-		unusable = append(unusable, o.takeAll(func(m member) bool { return m.name == "additionalProperties" })...)
-	}
-	o.describe(unusable)
-	r.hasLoosened = r.hasLoosened || len(unusable) > 0
+	whole := slices.Clone(o)
+	others := o.takeAll(func(m member) bool { return !whole.isStructure(m, root) })
+	o.describe(slices.DeleteFunc(others, func(m member) bool { return m.name == "$schema" }))
 	if slices.Contains(o.types(), "array") && o.get("items") == nil {
 		o.set("items", json.RawMessage("{}")) // OpenAI refuses a list without
 	}
 
-	inner := func(raw json.RawMessage) json.RawMessage { return r.schema(raw, depth+1) }
+	inner := func(raw json.RawMessage) json.RawMessage { return repair(raw, root, depth+1) }
 	for i, m := range o {
-		switch {
-		case slices.Contains(holdsSchema, m.name):
+		switch m.name {
+		case "items", "additionalProperties":
 			o[i].value = inner(m.value)
-		case slices.Contains(holdsList, m.name):
+		case "allOf", "anyOf":
 			o[i].value = eachItem(m.value, inner)
-		case slices.Contains(holdsNamed, m.name):
+		case "properties", "$defs", "definitions":
 			o[i].value = eachMember(m.value, inner)
 		}
 	}
 	return o.encode()
 }
 
-// The keywords that hold one schema, a list of them, and schemas by name.
-var (
-	holdsSchema = strings.Fields("items additionalItems unevaluatedItems contains additionalProperties " +
-		"unevaluatedProperties propertyNames contentSchema not if then else")
-	holdsList  = strings.Fields("allOf anyOf oneOf prefixItems")
-	holdsNamed = strings.Fields("properties patternProperties dependentSchemas $defs definitions")
-)
+var typeNames = strings.Fields("array boolean integer null number object string")
 
-var typeNames = strings.Fields("string number integer boolean array object null")
-
-// isUsable reports whether a keyword has a value of the form that JSON Schema 2020-12 gives it.
-// An unknown keyword may have any.
-func (r *repairer) isUsable(m member) bool {
+// isStructure reports whether a keyword of o is one that [Repair] keeps, and has the right form.
+func (o object) isStructure(m member, root any) bool {
 	switch m.name {
-	case "type":
-		types := object{m}.types()
-		isUnknown := func(name string) bool { return !slices.Contains(typeNames, name) }
-		return len(types) > 0 && areDistinct(types) && !slices.ContainsFunc(types, isUnknown)
-	case "title", "description", "format", "contentEncoding", "contentMediaType", "$schema", "$comment":
+	case "default":
+		return true
+	case "title", "description":
 		return is[string](m.value)
-	case "uniqueItems", "deprecated", "readOnly", "writeOnly":
-		return is[bool](m.value)
-	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum":
-		return is[float64](m.value)
-	case "multipleOf":
-		n, _ := as[float64](m.value)
-		return n > 0
-	case "minLength", "maxLength", "minItems", "maxItems", "minContains", "maxContains", "minProperties", "maxProperties":
-		n, ok := as[float64](m.value)
-		return ok && n >= 0 && n <= math.MaxInt32 && n == math.Trunc(n)
-	case "pattern":
-		pattern, ok := as[string](m.value)
-		return ok && compiles(pattern)
-	case "patternProperties":
-		patterns, ok := parse(m.value)
-		return ok && !slices.ContainsFunc(patterns, func(m member) bool { return !compiles(m.name) })
+	case "type":
+		return areAmong(o.types(), typeNames)
+	case "const":
+		return is[string](m.value)
+	case "enum":
+		options, ok := as[[]string](m.value)
+		return ok && len(options) > 0 && (o.get("type") == nil || slices.Contains(o.types(), "string"))
 	case "required":
 		names, ok := as[[]string](m.value)
-		return ok && areDistinct(names)
-	case "dependentRequired", "dependencies":
-		return is[map[string][]string](m.value)
-	case "examples":
-		return is[[]json.RawMessage](m.value)
-	case "$ref":
-		ref, _ := as[string](m.value)
-		_, isSchema := follow(r.root, ref).(map[string]any)
-		return isSchema
-	case "$dynamicRef", "$vocabulary":
-		return false
-	}
-	switch {
-	case m.name == "enum" || slices.Contains(holdsList, m.name):
+		properties, _ := as[map[string]json.RawMessage](o.get("properties"))
+		return ok && (len(names) == 0 || areAmong(names, slices.Sorted(maps.Keys(properties))))
+	case "properties", "$defs", "definitions":
+		return m.value[0] == '{'
+	case "items": // beside prefixItems, it is only for the rest
+		return m.value[0] == '{' && o.get("prefixItems") == nil
+	case "additionalProperties":
+		return string(m.value) == "true" || m.value[0] == '{' && o.get("patternProperties") == nil
+	case "allOf", "anyOf":
 		list, _ := as[[]json.RawMessage](m.value)
 		return len(list) > 0
-	case slices.Contains(holdsNamed, m.name):
-		return m.value[0] == '{'
-	case slices.Contains(holdsSchema, m.name):
-		return m.value[0] == '{' || is[bool](m.value)
+	case "$ref":
+		ref, _ := as[string](m.value)
+		_, isSchema := follow(root, ref).(map[string]any)
+		return isSchema
 	}
-	return true
+	return false
 }
 
-// allowNullable says in JSON Schema's terms what OpenAPI's "nullable" does. Otherwise a null that
-// clears a field would be taken for a mistake.
-func (o *object) allowNullable() {
-	if string(o.get("nullable")) != "true" {
-		return
+// areAmong reports whether there are names, each once and each in sorted.
+func areAmong(names, sorted []string) bool {
+	isUnknown := func(name string) bool {
+		_, found := slices.BinarySearch(sorted, name)
+		return !found
 	}
-	o.take("nullable")
-	if types := o.types(); len(types) > 0 && !slices.Contains(types, "null") {
-		o.set("type", encode(append(types, "null")))
-	}
-	isNull := func(value json.RawMessage) bool { return string(value) == "null" }
-	if values, _ := as[[]json.RawMessage](o.get("enum")); len(values) > 0 && !slices.ContainsFunc(values, isNull) {
-		o.set("enum", encode(append(values, json.RawMessage("null"))))
-	}
+	distinct := slices.Compact(slices.Sorted(slices.Values(names)))
+	return len(names) > 0 && len(distinct) == len(names) && !slices.ContainsFunc(names, isUnknown)
 }
 
 // makePlainObject gives a root the one form that OpenAI and Anthropic take for parameters: an
@@ -164,6 +117,7 @@ func (o *object) makePlainObject() {
 	whole := o.encode()
 	*o = o.inlined(whole)
 	o.set("type", encode("object"))
+	o.take("nullable")
 	combined := o.takeAll(func(m member) bool {
 		return slices.Contains([]string{"allOf", "anyOf", "oneOf", "not", "enum", "const"}, m.name)
 	})
@@ -247,13 +201,4 @@ func follow(node any, ref string) any {
 		}
 	}
 	return node
-}
-
-func compiles(pattern string) bool {
-	_, err := regexp.Compile(pattern)
-	return err == nil
-}
-
-func areDistinct(names []string) bool {
-	return len(slices.Compact(slices.Sorted(slices.Values(names)))) == len(names)
 }

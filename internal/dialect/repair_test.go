@@ -8,19 +8,19 @@ import (
 )
 
 func TestRepair(t *testing.T) {
-	const sound = `{"type":"object","properties":{"z":{"oneOf":[{"pattern":"^a<"},{"$ref":"#/$defs/n"}]},"pattern":true},` +
-		`"$defs":{"n":{"enum":[1290384756102938475],"x-unit":1}},"required":["z"]}`
+	const sound = `{"type":"object","properties":{"z":{"anyOf":[{"enum":["a<"]},{"$ref":"#/$defs/n"}]},"pattern":true},` +
+		`"$defs":{"n":{"default":1290384756102938475}},"required":["z"]}`
+	property := func(schema string) string { return `{"type":"object","properties":{"a":` + schema + `}}` }
 	for in, want := range map[string]string{
 		sound: sound,
 		``:    `{"type":"object"}`,
-		`{"type":"object","properties":{"a":{"description":"Age.","minimum":0,"exclusiveMinimum":true,"required":true}}}`: `{"type":"object","properties":{"a":{"description":"Age. (exclusiveMinimum: true, required: true)","minimum":0}}}`,
-		`{"type":"object","properties":{"a":{"type":"array","items":[{}]}}}`:                                              `{"type":"object","properties":{"a":{"type":"array","description":"(items: [{}])","items":{}}}}`,
-		`{"$ref":"#/$defs/in","$defs":{"in":{"required":["a"]}}}`:                                                         `{"required":["a"],"$defs":{"in":{"required":["a"]}},"type":"object"}`,
+		property(`{"description":"Age.","minimum":0,"required":true}`):      property(`{"description":"Age. (minimum: 0, required: true)"}`),
+		property(`{"type":"array","items":[{}]}`):                           property(`{"type":"array","description":"(items: [{}])","items":{}}`),
+		property(`{"type":"string","nullable":true,"description":"Name."}`): property(`{"description":"Name.","anyOf":[{"type":"string"},{"type":"null"}]}`),
+		`{"$ref":"#/$defs/in","$defs":{"in":{"title":"In"}}}`:               `{"title":"In","$defs":{"in":{"title":"In"}},"type":"object"}`,
 		`{"anyOf":[{"properties":{"a":true}},{"properties":{"a":false,"b":true}}]}`: `{"type":"object","properties":{"a":{"anyOf":[true,false]},"b":true},` +
 			`"description":"(anyOf: [{\"properties\":{\"a\":true}},{\"properties\":{\"a\":false,\"b\":true}}])"}`,
-		// A definition that is loosened later must not make "not" refuse more.
-		`{"properties":{"a":{"not":{"$ref":"#/$defs/n"}}},"$defs":{"n":{"type":"x"}}}`: `{"properties":{"a":{"description":"(not: {\"$ref\":\"#/$defs/n\"})"}},` +
-			`"$defs":{"n":{"description":"(type: \"x\")"}},"type":"object"}`,
+		property(`{"$ref":"#/properties/a/not","not":{}}`): property(`{"description":"(not: {}) ($ref: \"#/properties/a/not\")"}`),
 	} {
 		assert.Equal(t, want, string(Repair(json.RawMessage(in)))) // the order matters
 	}

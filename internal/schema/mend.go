@@ -227,13 +227,15 @@ func (m *mender) meansAbsent(value any, declared *jsonschema.Schema) bool {
 	if s == nil {
 		return false
 	}
+	if value == nil && len(declared.AnyOf)+len(declared.OneOf) > 1 {
+		return false
+	}
 	if len(s.Enum) > 0 {
 		return (value == nil || value == "") && !slices.Contains(s.Enum, value)
 	}
 	types := typesOf(s)
 	if value == nil {
-		isNullable := len(declared.AnyOf)+len(declared.OneOf) > 1 || types == nil || slices.Contains(types, "null")
-		return !isNullable
+		return types != nil && !slices.Contains(types, "null")
 	}
 	takesAnyText := slices.Contains(types, "string") && s.Format == "" && s.Pattern == "" && s.MinLength == nil
 	return (value == "" || value == "null") && types != nil && !takesAnyText

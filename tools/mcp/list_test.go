@@ -32,6 +32,12 @@ func TestAToolWithASloppySchemaCanBeCalled(t *testing.T) {
 		{property(`{"type":"integer","maximum":9223372036854775807}`), `{"a":1290384756102938475}`},
 		{property(`{"type":"string","maxLength":9007199254740991}`), `{"a":"x"}`},
 		{property(`{"type":"string","enum":["x"],"nullable":true}`), `{"a":null}`},
+		{property(`{"type":"string","pattern":"^\\w+$"}`), `{"a":"José"}`},
+		{property(`{"nullable":true,"allOf":[{"type":"string"}]}`), `{"a":null}`},
+		{property(`{"oneOf":[{"type":"integer"},{"type":"number"}]}`), `{"a":1}`},
+		{property(`{"type":"string","format":"date-time"}`), `{"a":"2026-01-02"}`},
+		{property(`{"$anchor":5,"type":"string"}`), `{"a":"x"}`},
+		{`{"allOf":[{"properties":{"a":{}}}],"required":["gone"],"additionalProperties":false}`, `{"a":1,"b":2}`},
 		{property(`{"enum":[]}`), `{"a":1}`},
 		{property(`"string"`), `{"a":"x"}`},
 		{property(`{"$ref":"#/$defs/gone"}`), `{"a":1}`},
@@ -92,6 +98,12 @@ func TestEachNameCanBeCalled(t *testing.T) {
 	reversed := namesOf(script{Pages: listOf(listed...)}.start(t))
 	slices.Reverse(reversed)
 	assert.Equal(t, namesOf(tools), reversed, "a name does not depend on the order")
+}
+
+func TestCutNamesDifferAcrossServers(t *testing.T) {
+	offered := func(name string) string { return script{Pages: listOf(`{"name":"` + name + `"}`)}.start(t)[0].Name }
+	long := strings.Repeat("a", 64)
+	assert.NotEqual(t, offered(long+"one"), offered(long+"two"))
 }
 
 func TestAListEnds(t *testing.T) {

@@ -46,7 +46,7 @@ func Start(ctx context.Context, cmd *exec.Cmd, opts Options) (*Server, error) {
 		cmd.Env = Environ()
 	}
 	client := sdk.NewClient(&sdk.Implementation{Name: "reasoning", Version: "1"}, nil)
-	session, err := client.Connect(ctx, rawTransport{&sdk.CommandTransport{Command: cmd}}, nil)
+	session, err := client.Connect(ctx, &process{cmd: cmd}, nil)
 	if err != nil {
 		return nil, fmt.Errorf("mcp: %s did not start as an MCP server: %w; check the command and the variables "+
 			"that it needs in cmd.Env, and set cmd.Stderr to see its output", cmd.Path, err)

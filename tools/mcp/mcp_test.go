@@ -39,7 +39,7 @@ func serveShop() {
 			if in.Item != "nut" {
 				return nil, nil, errors.New("no such item")
 			}
-			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: "4"}, &sdk.ImageContent{MIMEType: "image/png", Data: []byte{1}}}}, nil, nil
+			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: "4"}, &sdk.ImageContent{MIMEType: "image/png", Data: []byte("\x89PNG\r\n\x1a\n")}}}, nil, nil
 		})
 	sdk.AddTool(server, &sdk.Tool{Name: "crash"}, func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
 		os.Exit(0)
@@ -62,7 +62,7 @@ func TestAServersToolsInALoop(t *testing.T) {
 		llmtest.Answer("4"))
 	_, err = (&reasoning.Engine{LLM: fake}).Solve(t.Context(), reasoning.Task{Question: "How many nuts?", Tools: shop.Tools})
 	require.NoError(t, err)
-	for i, want := range []string{`^4\n\[image 1: image/png, 1 byte\]$`, "^Error: no such item", "^Error: .*did not run", "^Error: ", "^Error: "} {
+	for i, want := range []string{`^4\n\[image 1: image/png, 8 bytes\]$`, "^Error: no such item", "^Error: .*did not run", "^Error: ", "^Error: "} {
 		assert.Regexp(t, want, fake.Requests()[1].Messages[2+i].Content)
 	}
 }

@@ -31,7 +31,7 @@ func offeredNames(prefix string, own []string) []string {
 	for i := range own {
 		whole := prefix + own[i]
 		name := plainName(whole)
-		losesLetters := strings.ContainsFunc(whole, func(r rune) bool { return r > unicode.MaxASCII })
+		losesLetters := len(whole) > maxName || strings.ContainsFunc(whole, func(r rune) bool { return r > unicode.MaxASCII })
 		if name != whole && (uses[name] > 1 || losesLetters) {
 			name = withHash(name, whole)
 			for uses[name] > 0 {

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // The SDK decodes numbers as floats, sorts the properties of schemas, and fails a whole result for
@@ -16,7 +15,7 @@ import (
 type resultKey struct{}
 
 // rawResult makes a request through the SDK, and returns its result as JSON. That is exact if the
-// session has a [rawTransport], and otherwise what the SDK made of it.
+// session is with a [process], and otherwise what the SDK made of it.
 func rawResult(ctx context.Context, request func(context.Context) (any, error)) (raw json.RawMessage, isExact bool, err error) {
 	var written atomic.Pointer[json.RawMessage]
 	ctx, cancel := context.WithCancel(context.WithValue(ctx, resultKey{}, &written))
@@ -32,43 +31,31 @@ func rawResult(ctx context.Context, request func(context.Context) (any, error)) 
 	return raw, false, err
 }
 
-// A rawTransport gives [rawResult] the results of its requests, and the SDK only what it needs
+// rawResults gives [rawResult] the results of its requests, and the SDK only what it needs
 // to carry on the protocol.
-type rawTransport struct{ sdk.Transport }
-
-func (t rawTransport) Connect(ctx context.Context) (sdk.Connection, error) {
-	conn, err := t.Transport.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return &rawConn{Connection: conn}, nil
-}
-
-type rawConn struct {
-	sdk.Connection
+type rawResults struct {
 	awaited sync.Map // by jsonrpc.ID, the *atomic.Pointer[json.RawMessage] that takes the result
 }
 
-func (c *rawConn) Write(ctx context.Context, msg jsonrpc.Message) error {
+// await takes note of a message that is about to be sent.
+func (r *rawResults) await(ctx context.Context, msg jsonrpc.Message) {
 	request, isRequest := msg.(*jsonrpc.Request)
 	if written := ctx.Value(resultKey{}); written != nil && isRequest && request.IsCall() {
-		c.awaited.Store(request.ID, written)
-		context.AfterFunc(ctx, func() { c.awaited.Delete(request.ID) })
+		r.awaited.Store(request.ID, written)
+		context.AfterFunc(ctx, func() { r.awaited.Delete(request.ID) })
 	}
-	return c.Connection.Write(ctx, msg)
 }
 
-func (c *rawConn) Read(ctx context.Context) (jsonrpc.Message, error) {
-	msg, err := c.Connection.Read(ctx)
+// deliver takes the result out of a message that has come, if that is awaited.
+func (r *rawResults) deliver(msg jsonrpc.Message) {
 	response, isResponse := msg.(*jsonrpc.Response)
-	if err != nil || !isResponse || response.Error != nil {
-		return msg, err
+	if !isResponse || response.Error != nil {
+		return
 	}
-	if written, ok := c.awaited.Load(response.ID); ok {
+	if written, ok := r.awaited.Load(response.ID); ok {
 		written.(*atomic.Pointer[json.RawMessage]).Store(new(response.Result))
 		response.Result = protocolPart(response.Result)
 	}
-	return response, nil
 }
 
 // protocolPart returns the members of a result that make the SDK repeat its request.

@@ -8,7 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"mime"
+	"maps"
 	"net/http"
 	"reflect"
 	"regexp"
@@ -37,38 +37,45 @@ func callTool(ctx context.Context, session *sdk.ClientSession, name string, args
 	if err != nil {
 		return "", err
 	}
-	var result struct {
-		Content           []json.RawMessage
-		StructuredContent json.RawMessage
-		IsError           bool
-		ResultType        string
+	var result members
+	if json.Unmarshal(raw, &result) != nil { // the tool has run, so it is too late to refuse
+		return string(unescaped(raw)), nil
 	}
-	err = json.Unmarshal(raw, &result)
-	if result.ResultType == "input_required" {
+	if kind, _ := take[string](result, "resultType"); kind == "input_required" {
 		return "", errors.New("the tool asks for input from the user, which cannot be given here")
 	}
 
 	var out output
-	for _, block := range result.Content {
+	blocks, _ := take[[]json.RawMessage](result, "content")
+	for _, block := range blocks {
 		out.addBlock(block)
 	}
-	if isGiven(result.StructuredContent) {
-		out.addStructured(result.StructuredContent, isExact)
+	if structured, ok := take[json.RawMessage](result, "structuredContent"); ok {
+		out.addStructured(structured, isExact)
 	}
-	hasOwnForm := err != nil || result.Content == nil && out.parts == nil && isExact
-	if hasOwnForm { // the tool has run, so it is too late to refuse
-		out = output{parts: []string{string(unescaped(raw))}}
-	}
+	isError, _ := take[bool](result, "isError")
+	out.addRest(result)
 
 	reasoning.AttachImages(ctx, out.images...)
 	text := strings.Join(out.parts, "\n")
-	if result.IsError {
+	if isError {
 		return "", errors.New(text)
 	}
 	return text, nil
 }
 
 func isGiven(member json.RawMessage) bool { return len(member) > 0 && string(member) != "null" }
+
+// members are those of a JSON object that have not been read yet.
+type members map[string]json.RawMessage
+
+// take removes a member and returns it, if it is a T.
+func take[T any](m members, name string) (value T, ok bool) {
+	if ok = isGiven(m[name]) && json.Unmarshal(m[name], &value) == nil; ok {
+		delete(m, name)
+	}
+	return value, ok
+}
 
 // An output is a result as the model gets it.
 type output struct {
@@ -78,43 +85,50 @@ type output struct {
 
 func (o *output) add(part string) { o.parts = append(o.parts, part) }
 
-// A payload is what a block of content or an embedded resource holds.
-type payload struct {
-	MIMEType   string
-	Text       *string
-	Data, Blob *string // in base64
+// addRest adds the members that were not read, but for those that the protocol addresses to the client.
+func (o *output) addRest(m members) {
+	maps.DeleteFunc(m, func(name string, value json.RawMessage) bool {
+		return name == "_meta" || name == "annotations" || !isGiven(value)
+	})
+	if len(m) > 0 {
+		raw, _ := json.Marshal(m) // it was decoded from JSON
+		o.add(string(unescaped(raw)))
+	}
 }
 
 // addBlock adds a block of content. A link, or one of a form that we do not know, is added as its JSON.
 func (o *output) addBlock(raw json.RawMessage) {
-	var block struct {
-		payload
-		Type     string
-		Resource *struct {
-			payload
-			URI string
+	var block members
+	_ = json.Unmarshal(raw, &block) // one that is no object has no type
+	kind, _ := take[string](block, "type")
+	resource, isResource := take[members](block, "resource")
+	switch {
+	case isResource:
+		if uri, ok := take[string](resource, "uri"); ok {
+			o.add("[resource " + uri + "]")
 		}
-	}
-	err := json.Unmarshal(raw, &block)
-	p, heading := block.payload, ""
-	if block.Resource != nil {
-		p, heading = block.Resource.payload, block.Resource.URI
-	}
-	encoded := cmp.Or(p.Data, p.Blob)
-	isKnown := err == nil && slices.Contains([]string{"text", "image", "audio", "resource"}, block.Type)
-	if !isKnown || p.Text == nil && encoded == nil {
+		o.addPayload(resource, "blob")
+		o.addRest(resource)
+	case !slices.Contains([]string{"text", "image", "audio"}, kind) || !o.addPayload(block, "data"):
 		o.add(string(unescaped(raw)))
 		return
 	}
-	if heading != "" {
-		o.add("[resource " + heading + "]")
+	o.addRest(block)
+}
+
+// addPayload adds the text of a block or a resource, and the bytes in the named member. It reports
+// whether there were any.
+func (o *output) addPayload(m members, bytesName string) bool {
+	contentType, _ := take[string](m, "mimeType")
+	text, hasText := take[string](m, "text")
+	if hasText {
+		o.add(text)
 	}
-	if p.Text != nil {
-		o.add(*p.Text)
+	encoded, hasBytes := take[string](m, bytesName)
+	if hasBytes {
+		o.addEncoded(encoded, contentType)
 	}
-	if encoded != nil {
-		o.addEncoded(*encoded, p.MIMEType)
-	}
+	return hasText || hasBytes
 }
 
 // imageTypes are those that every server of a model that sees takes.
@@ -122,6 +136,9 @@ var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 
 // addEncoded adds bytes as an image or as text, or else says what they were.
 func (o *output) addEncoded(encoded, contentType string) {
+	if _, payload, isDataURL := strings.Cut(encoded, ";base64,"); isDataURL {
+		encoded = payload
+	}
 	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n"))
 	if err != nil {
 		o.add("[" + cmp.Or(contentType, "data") + " that is not in base64]\n" + encoded)
@@ -129,19 +146,15 @@ func (o *output) addEncoded(encoded, contentType string) {
 	}
 	sniffed := http.DetectContentType(data)
 	contentType = cmp.Or(contentType, sniffed)
-	if slices.Contains(imageTypes, sniffed) { // a model's server refuses a JPEG that is called a PNG
-		contentType = sniffed
-	}
-	mediaType, _, _ := mime.ParseMediaType(contentType) // a broken one is neither an image nor text
-	summary := contentType + ", " + plain.Count(len(data), "byte")
+	size := plain.Count(len(data), "byte")
 	switch {
-	case slices.Contains(imageTypes, mediaType) && len(data) > 0:
-		o.images = append(o.images, llm.Image{Data: data, MediaType: mediaType})
-		o.add(fmt.Sprintf("[image %d: %s]", len(o.images), summary))
-	case strings.HasPrefix(mediaType, "text/") || strings.HasPrefix(sniffed, "text/") && utf8.Valid(data):
+	case slices.Contains(imageTypes, sniffed): // by its bytes, since a model's server refuses one that is not what it is called
+		o.images = append(o.images, llm.Image{Data: data, MediaType: sniffed})
+		o.add(fmt.Sprintf("[image %d: %s, %s]", len(o.images), sniffed, size))
+	case strings.HasPrefix(contentType, "text/") || strings.HasPrefix(sniffed, "text/") && utf8.Valid(data):
 		o.addText(data, contentType)
 	default:
-		o.add("[" + summary + ", which cannot be shown]")
+		o.add("[" + contentType + ", " + size + ", which cannot be shown]")
 	}
 }
 

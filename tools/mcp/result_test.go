@@ -51,6 +51,13 @@ func TestAllOfAResultReachesTheModel(t *testing.T) {
 		"odd blocks": {
 			`{"content":[{"type":"table","rows":[1]},{"type":"text","text":7},{"type":"image","data":"?"},{"type":"text","text":"ok"}]}`,
 			`{"type":"table","rows":[1]}` + "\n" + `{"type":"text","text":7}` + "\n[data that is not in base64]\n?\nok"},
+		"other members": {
+			`{"content":[{"type":"text","text":"ok","page":2,"annotations":{}}],"structured_content":{"id":1290384756102938475},"_meta":{}}`,
+			"ok\n" + `{"page":2}` + "\n" + `{"structured_content":{"id":1290384756102938475}}`},
+		"others beside no content":     {`{"content":[],"toolResult":"a&b","structuredContent":null}`, `{"toolResult":"a&b"}`},
+		"text that is called an image": {`{"content":[{"type":"image","mimeType":"image/png","data":` + encoded("no screen") + `}]}`, "no screen"},
+		"bytes that are called an image": {
+			`{"content":[{"type":"image","mimeType":"image/png","data":"AAE="}]}`, "[image/png, 2 bytes, which cannot be shown]"},
 		"content that is no list": {`{"content":"sent"}`, `{"content":"sent"}`},
 		"no content":              {`{"toolResult":"sent"}`, `{"toolResult":"sent"}`},
 	} {

@@ -2,6 +2,7 @@ package mcp_test
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -26,7 +27,10 @@ type script struct {
 	// Pages are the results of tools/list in turn. The last is repeated, with its number for each "#N".
 	Pages []string
 	// Replies has, by tool, the member "result" or "error". Any other tool returns its request.
+	// "#HUGE" stands for more text than a message may have.
 	Replies map[string]string
+	// Frame, if set, is the format of what is written for a call, of its ID and its member.
+	Frame string
 }
 
 func listOf(tools ...string) []string {
@@ -60,7 +64,14 @@ func serveScript(path string, in io.Reader, out io.Writer) {
 		case request.Method == "tools/call":
 			reply = `"result":{"structuredContent":` + string(request.Params) + `}`
 		}
-		fmt.Fprintf(out, `{"jsonrpc":"2.0","id":%s,%s}`+"\n", request.ID, reply)
+		frame := `{"jsonrpc":"2.0","id":%s,%s}`
+		if request.Method == "tools/call" {
+			frame = cmp.Or(s.Frame, frame)
+		}
+		if before, after, isHuge := strings.Cut(reply, "#HUGE"); isHuge {
+			reply = before + strings.Repeat("x", 65<<20) + after
+		}
+		fmt.Fprintf(out, frame+"\n", request.ID, reply)
 	}
 }
 
