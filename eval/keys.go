@@ -64,7 +64,7 @@ func (r *runner) setupKey() string {
 	for _, route := range ownRoutes(e) {
 		routes = append(routes, route.Strategy, route.IfHard, route.IfTooLong, levelsOf(route))
 	}
-	return digest(define(settings).byName.String(), e.Examples, specs(e.Tools), curvesOf(e.Calibration), routes)
+	return digest(define(settings).hash, e.Examples, specs(e.Tools), curvesOf(e.Calibration), routes)
 }
 
 // classSentence returns what [AnswerFormat.Apply] adds to e's instructions for its Format, if anything.

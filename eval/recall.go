@@ -46,7 +46,7 @@ func (c *recall) take(old *Result) {
 	isLegacy := old.Prompts == ""
 	if isLegacy {
 		c.migrate(old)
-	} else if !sameDefinition(old.Definition, c.definitions[column].hash) {
+	} else if old.Definition != c.definitions[column].hash {
 		return
 	}
 	questions, n := c.withKey[old.Key], c.used[cell{old.Key, old.Strategy}]

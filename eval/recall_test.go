@@ -141,7 +141,7 @@ func TestKeysHoldNothingOfTheLibrarys(t *testing.T) {
 	x := newResumable(t, "cot")
 	(&eval.Fit{Strategy: "cot", Answer: eval.AnswerFormat{Labels: []string{"red", "blue"}}}).Apply(x.Engine)
 	x.asks(1)
-	assert.Equal(t, "e5702e9002b0dd6743cb2794", x.report.Results[0].Key, "stored results depend on it")
+	assert.Equal(t, "144d3c14dbce677c6a42708b", x.report.Results[0].Key, "stored results depend on it")
 
 	x.Engine.Routes[0].Name = "another name"
 	assert.Zero(t, x.asks(1))

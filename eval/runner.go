@@ -24,7 +24,7 @@ type runner struct {
 	hasClasses  bool // all the questions are a choice among the same labels
 	journal     *journal
 	bench       *bench // nil without a Judge
-	definitions []definedStrategy
+	definitions []definition
 
 	notes []string
 	// storedKeys has, by today's key, the one under which an earlier release stored a question.
@@ -33,12 +33,6 @@ type runner struct {
 	mu       sync.Mutex
 	results  []Result // by question, and then by strategy
 	failures int      // in a row
-}
-
-// A definedStrategy is what is kept of the [definition] of one of a runner's strategies.
-type definedStrategy struct {
-	hash    string
-	hasCode bool
 }
 
 // maxFailures is how many runs in a row may fail before an experiment gives up.
@@ -107,8 +101,7 @@ func (r *runner) prepare() error {
 	r.hasClasses = classes.Shared(len(r.questions), func(i int) reasoning.Format { return r.questions[i].Format })
 
 	for _, name := range r.Strategies {
-		d := r.definitionOf(name)
-		r.definitions = append(r.definitions, definedStrategy{hash: d.hash(), hasCode: d.hasCode})
+		r.definitions = append(r.definitions, r.definitionOf(name))
 	}
 	setup, conditions := r.setupKey(), r.Engine.Conditions()
 	results := make([]Result, 0, len(r.questions)*len(r.strategies))
