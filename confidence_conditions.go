@@ -18,8 +18,8 @@ type Conditions struct {
 	Prompts string `json:"prompts,omitempty"`
 }
 
-// CheckModel returns an error if model is not the one that was measured.
-func (c Conditions) CheckModel(model string) error {
+// checkModel returns an error if model is not the one that was measured.
+func (c Conditions) checkModel(model string) error {
 	if sameModel(c.Model, model) {
 		return nil
 	}

@@ -18,7 +18,7 @@ func (e *Engine) checkConditions(measured Conditions, task *Task) (otherPrompts 
 	using, _ := task.Strategy.(Using) // as for a request that names a model
 	chosen := cmp.Or(using.Model, llm.ModelName(using.LLM))
 	if chosen == "" || !measured.includes(chosen) {
-		err = measured.CheckModel(cmp.Or(chosen, llm.ModelName(e.LLM)))
+		err = measured.checkModel(cmp.Or(chosen, llm.ModelName(e.LLM)))
 	}
 	return measured.Prompts != "" && measured.Prompts != prompt.Digest(e.Prompts, task.Instructions), err
 }

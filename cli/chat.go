@@ -160,12 +160,9 @@ func (h *chatter) pickModel(ctx context.Context, choice string) error {
 	if len(names) > 0 && model != "" && !slices.Contains(names, model) && !slices.Contains(names, model+":latest") {
 		return fmt.Errorf("there is no model %q; /model lists them", model)
 	}
-	if calibration := h.Engine.Calibration; calibration != nil {
-		if err := calibration.Conditions.CheckModel(model); err != nil {
-			return err
-		}
+	if err := h.UseModel(cmp.Or(model, h.Models.Default)); err != nil {
+		return err
 	}
-	h.Models.Default = cmp.Or(model, h.Models.Default)
 	if strategy != "" {
 		h.chosen = strategy
 	}

@@ -72,11 +72,13 @@ type session struct {
 	file *config.File
 	// strategy is the one that the model's name gave, if any.
 	strategy string
+	// measures is set for a command that measures its model.
+	measures bool
 }
 
 // open builds the Engine. The caller closes the session.
 func (c *common) open(ctx context.Context, cmd *cobra.Command) (_ *session, err error) {
-	s := &session{screen: newScreen(cmd)}
+	s := &session{screen: newScreen(cmd), measures: c.measures}
 	if math.IsNaN(c.budget.MaxCost) {
 		return nil, usagef("--max-cost takes a number")
 	}
@@ -111,31 +113,25 @@ func (c *common) open(ctx context.Context, cmd *cobra.Command) (_ *session, err 
 	for _, notice := range s.Notices {
 		s.warnf("%s", notice)
 	}
-	if e.Calibration != nil && !c.measures && !slices.Contains([]string{"", e.Conditions().Prompts}, e.Calibration.Conditions.Prompts) {
-		s.warnf("the calibration or threshold was measured with other prompts, so it guarantees nothing; measure again")
-	}
-	if err := c.checkModel(s); err != nil {
+	if err := s.useModel(s.Models.Default); err != nil {
 		s.Close()
 		return nil, err
+	}
+	if e.Calibration != nil && !c.measures && !slices.Contains([]string{"", e.Conditions().Prompts}, e.Calibration.Conditions.Prompts) {
+		s.warnf("the calibration or threshold was measured with other prompts, so it guarantees nothing; measure again")
 	}
 	return s, nil
 }
 
-// checkModel refuses a calibration or a threshold of another model's before the Engine would. To
-// measure that model is the remedy, so a command that does goes on without them.
-func (c *common) checkModel(s *session) error {
-	e := s.Engine
-	if e.Calibration == nil {
-		return nil
-	}
-	err := e.Calibration.Conditions.CheckModel(s.Models.Default)
-	if err == nil || !c.measures {
+// useModel refuses a model that the calibration or threshold is not for. To measure that model is
+// the remedy, so a command that does goes on without them.
+func (s *session) useModel(name string) error {
+	if err := s.UseModel(name); err == nil || !s.measures {
 		return usageError(err)
 	}
-	s.warnf("the calibration or threshold is for %s, so this model is measured without it", e.Calibration.Conditions.Model)
-	e.Calibration, e.MinConfidence = nil, 0
+	s.warnf("the calibration or threshold is for %s, so this model is measured without it", s.DropMeasurements())
 	s.file.Calibration, s.file.MinConfidence = "", 0
-	return nil
+	return s.UseModel(name)
 }
 
 // override gives e the settings of the flags that were set.
@@ -165,7 +161,7 @@ func (c *common) loadFile() (*config.File, error) {
 }
 
 // findModel settles on a model, by asking the server if none is named.
-func (s *session) findModel(ctx context.Context) (err error) {
+func (s *session) findModel(ctx context.Context) error {
 	m := s.Models
 	if strings.Contains(m.Default, "+") {
 		if names, _ := m.Models(ctx); !slices.Contains(names, m.Default) && !slices.Contains(names, m.Default+":latest") {
@@ -176,15 +172,17 @@ func (s *session) findModel(ctx context.Context) (err error) {
 	if m.Default != "" || m.Server == nil {
 		return nil
 	}
-	switch m.Default, err = m.Server.PickModel(ctx); {
+	picked, err := m.Server.PickModel(ctx)
+	switch {
 	case errors.Is(err, connect.ErrWhichModel):
 		return usagef("%w; choose with --model or REASONING_MODEL", err)
 	case errors.Is(err, llm.ErrUnreachable) && m.Server.BaseURL == "":
 		return fmt.Errorf("no model was found: start Ollama with 'ollama serve', or set OPENAI_API_KEY, or give --base-url")
-	case err == nil:
-		s.notef("using %s at %s", m.Default, m.Server.Host())
+	case err != nil:
+		return err
 	}
-	return err
+	s.notef("using %s at %s", picked, m.Server.Host())
+	return s.useModel(picked)
 }
 
 // start opens a session that has a model, and runs f in it until Ctrl-C.
@@ -196,7 +194,7 @@ func (c *common) start(cmd *cobra.Command, f func(context.Context, *session) err
 		return err
 	}
 	defer s.Close()
-	if err := cmp.Or(s.findModel(ctx), c.checkModel(s)); err != nil {
+	if err := s.findModel(ctx); err != nil {
 		return err
 	}
 	return f(ctx, s)

@@ -23,7 +23,7 @@ func TestWhatEvalMeasuredHoldsOnlyForItsModelAndPrompts(t *testing.T) {
 			model := &clerk{}
 			got := run(t, model, "", "ask", "-c", config, "-m", "other", "My refund")
 			assert.Equal(t, 2, got.status)
-			assert.Contains(t, got.err, `measured with the model "clerk", and not "other"`)
+			assert.Contains(t, got.err, `is for the model "clerk", and not "other"`)
 			assert.Zero(t, model.calls.Load())
 			assert.Contains(t, run(t, model, "/model other\n", "chat", "-c", config).err, `and not "other"`)
 
@@ -55,5 +55,19 @@ func TestAFitNamesItsModelAsTheServerDoes(t *testing.T) {
 
 		write(t, "out/swapped.yaml", strings.ReplaceAll(read(t, "out/reason.yaml"), "    model: real", "    model: other"))
 		assert.Equal(t, 2, run(t, nil, "", "ask", "-c", "out/swapped.yaml", "My refund").status, name)
+	}
+}
+
+func TestAThresholdThatWasWrittenByHandHoldsForAnyModel(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const threshold = "model: good\nmin_confidence: 0.5\n"
+	for text, want := range map[string]int{
+		threshold: 0,
+		threshold + "measured_with: {model: good}\n": 2,
+		"# Written by reason tune.\n" + threshold:    2,
+	} {
+		write(t, "mine.yaml", text)
+		got := run(t, &clerk{}, "", "ask", "-c", "mine.yaml", "-m", "other", "-s", "consistency", "My refund")
+		assert.Equal(t, want, got.status, text+got.err)
 	}
 }

@@ -140,7 +140,7 @@ func (e *evalFlags) measure(ctx context.Context, s *session, questions []eval.Qu
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(e.checkPromise(len(questions), names), e.checkEarlier(chosen)); err != nil {
+	if err := cmp.Or(e.checkPromise(len(questions), names), e.checkEarlier(s, chosen)); err != nil {
 		return err
 	}
 	if err := e.openFolder(s, files); err != nil {

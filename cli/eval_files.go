@@ -56,13 +56,14 @@ func (e *evalFlags) writeTrace(r eval.Result, trace *reasoning.Trace) error {
 
 func (e *evalFlags) writeReport(s *session, report *eval.Report) error {
 	keepWhole := func(path pathFunc) error {
-		if !report.Unfinished {
+		earlier, err := eval.LoadReport(path(reportName))
+		if err != nil || !isWhole(earlier) {
 			return nil
 		}
-		if earlier, err := eval.LoadReport(path(reportName)); err == nil && isWhole(earlier) {
+		if report.Unfinished {
 			return fmt.Errorf("the report in %s is of a finished run", e.out)
 		}
-		return nil
+		return keepLarger(path(reportName), questionsIn(earlier), questionsIn(report))
 	}
 	page, err := e.folder.put(pageName, keepWhole, report.WriteHTML)
 	if err != nil {
@@ -72,8 +73,18 @@ func (e *evalFlags) writeReport(s *session, report *eval.Report) error {
 	if e.isAgainstOwnReport() { // a run that fails the comparison must not become what the next is compared with
 		return nil
 	}
-	_, err = e.folder.put(reportName, keepWhole, report.WriteJSON)
-	return err
+	path, err := e.folder.place(keepWhole, reportName)
+	if err != nil {
+		return err
+	}
+	return e.folder.saveWith(path(reportName), report.Save)
+}
+
+func questionsIn(report *eval.Report) (n int) {
+	for _, s := range report.Strategies {
+		n = max(n, s.Questions)
+	}
+	return n
 }
 
 // recommend writes a configuration, with the promise if one was asked for.
@@ -100,13 +111,17 @@ func (e *evalFlags) recommend(s *session, report *eval.Report) error {
 }
 
 func (e *evalFlags) writeFit(s *session, fit *eval.Fit, why string) error {
-	keepPromise := func(path pathFunc) error {
-		if earlier, err := eval.LoadFit(path(fitName)); err == nil && earlier.Promise != nil && fit.Promise == nil {
+	keepBetter := func(path pathFunc) error {
+		earlier, err := eval.LoadFit(path(fitName))
+		if err != nil {
+			return nil
+		}
+		if earlier.Promise != nil && fit.Promise == nil {
 			return fmt.Errorf("%s has a threshold from --max-error", path(configName))
 		}
-		return nil
+		return keepLarger(path(configName), earlier.Questions, fit.Questions)
 	}
-	path, err := e.folder.place(keepPromise, configName, fitName, calibrationName)
+	path, err := e.folder.place(keepBetter, configName, fitName, calibrationName)
 	if err != nil {
 		return err
 	}

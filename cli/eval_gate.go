@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/reasoning/reasoning/eval"
 	"github.com/reasoning/reasoning/internal/binomial"
@@ -13,7 +14,7 @@ import (
 
 // This file is what reason eval holds its results to.
 
-// minCompared is the fewest questions that a comparison may rest on, unless they are half of those asked.
+// minCompared is the fewest questions that a comparison may rest on, unless they are half of each run's.
 const minCompared = 30
 
 func (e *evalFlags) loadEarlier() (err error) {
@@ -34,14 +35,17 @@ func isWhole(report *eval.Report) bool {
 	return !report.Unfinished && !slices.ContainsFunc(report.Strategies, func(s eval.Summary) bool { return s.Errors > 0 })
 }
 
-func (e *evalFlags) checkEarlier(chosen []string) error {
+func (e *evalFlags) checkEarlier(s *session, chosen []string) error {
 	if e.earlier == nil {
 		return nil
 	}
-	for _, name := range chosen {
-		if e.earlier.Summary(name).Questions == 0 {
-			return usagef("%s has no results of %s to compare with; choose among its own with --strategy", e.against, name)
-		}
+	missing := slices.DeleteFunc(slices.Clone(chosen), func(name string) bool { return e.earlier.Summary(name).Questions > 0 })
+	names := strings.Join(missing, ", ")
+	if len(missing) == len(chosen) {
+		return usagef("%s has no results of %s to compare with; choose among its own with --strategy", e.against, names)
+	}
+	if len(missing) > 0 {
+		s.warnf("%s has no results of %s, so only the other strategies are compared", e.against, names)
 	}
 	return nil
 }
@@ -79,9 +83,10 @@ func (e *evalFlags) gate(s *session, report *eval.Report, chosen []string) error
 	}
 	for _, d := range changes {
 		s.result(e.asJSON, d.String())
-		if asked := report.Summary(d.A); d.Questions < minCompared && 2*d.Questions < asked.Questions-asked.Compared {
-			errs = append(errs, fmt.Errorf("%s has only %d of these questions, which is too few to compare %s by; make it again with all of them",
-				e.against, d.Questions, d.A))
+		now, then := report.Summary(d.A), e.earlier.Summary(d.A)
+		if most := max(now.Questions-now.Compared, then.Questions-then.Compared); d.Questions < minCompared && 2*d.Questions < most {
+			errs = append(errs, fmt.Errorf("this run and %s share only %d of %d questions, which is too few to compare %s by; run both on all of them",
+				e.against, d.Questions, most, d.A))
 		}
 		if d.Interval.High < 0 {
 			errs = append(errs, fmt.Errorf("%s is measurably less accurate than in %s", d.A, e.against))

@@ -25,6 +25,7 @@ import (
 type fileWriter struct {
 	command string
 	inputs  []fs.FileInfo
+	outputs []io.Writer                         // standard output and error
 	root    string                              // if set, the folder whose log covers those below it too
 	logs    map[string]map[string][]writeRecord // by folder and file name
 }
@@ -46,7 +47,7 @@ type writeRecord struct {
 
 // newFileWriter returns one that writes as the named command, and spares cmd's standard input too.
 func newFileWriter(cmd *cobra.Command, command string, inputs ...string) *fileWriter {
-	w := &fileWriter{command: command, logs: map[string]map[string][]writeRecord{}}
+	w := &fileWriter{command: command, outputs: []io.Writer{cmd.OutOrStdout(), cmd.ErrOrStderr()}, logs: map[string]map[string][]writeRecord{}}
 	for _, path := range inputs {
 		if info, err := os.Stat(path); err == nil {
 			w.inputs = append(w.inputs, info)
@@ -81,7 +82,7 @@ func (w *fileWriter) check(path string) error {
 		return err
 	case info.IsDir():
 		return fmt.Errorf("%s is a folder", path)
-	case isStream(info) || info.Mode().IsRegular() && info.Size() == 0:
+	case isStream(info) || w.outputAt(path) != nil || info.Mode().IsRegular() && info.Size() == 0:
 		return nil
 	}
 	target := followLinks(path)
@@ -112,6 +113,10 @@ func (w *fileWriter) write(path string, data []byte) error {
 	if err := w.refuse(path); err != nil {
 		return err
 	}
+	if output := w.outputAt(path); output != nil {
+		_, err := output.Write(data)
+		return err
+	}
 	if info, err := os.Stat(path); err == nil && isStream(info) {
 		return os.WriteFile(path, data, 0o600)
 	}
@@ -120,6 +125,37 @@ func (w *fileWriter) write(path string, data []byte) error {
 		return err
 	}
 	return stored.WriteFile(path, data)
+}
+
+// outputAt returns the command's own output if path leads to it, as /dev/stdout does, or else nil.
+// To open that again would erase what the command has printed there.
+func (w *fileWriter) outputAt(path string) io.Writer {
+	target, err := os.Stat(path)
+	if err != nil {
+		return nil
+	}
+	for _, output := range w.outputs {
+		if info, err := fileOf(output).Stat(); err == nil && os.SameFile(info, target) { // a nil File gives an error
+			return output
+		}
+	}
+	return nil
+}
+
+// saveWith is write for a value that saves itself.
+func (w *fileWriter) saveWith(path string, save func(path string) error) error {
+	if err := w.refuse(path); err != nil {
+		return err
+	}
+	path = followLinks(path)
+	if err := save(path); err != nil {
+		return err
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return w.record(path, data)
 }
 
 func (w *fileWriter) writeJSON(path string, v any) error {

@@ -140,6 +140,55 @@ func TestAnInterruptedEvalNeitherReplacesAWholeReportNorIsAGate(t *testing.T) {
 	succeed(t, append(args, "-o", "small", "-n", "1")...)
 	got := gate("small")
 	assert.Equal(t, 1, got.status)
-	assert.Contains(t, got.err, "has only 1 of these questions")
+	assert.Contains(t, got.err, "share only 1 of 40 questions")
 	assert.Contains(t, run(t, &clerk{}, "", append(args, "-s", "cot", "--against", "whole")...).err, "no results of cot")
+}
+
+func TestARunOnFewerQuestionsReplacesNothing(t *testing.T) {
+	tickets := ticketsFile(t, 100)
+	for command, names := range map[string][]string{
+		"eval -s consistency --no-bare": {"report.json", "report.html", "reason.yaml", "fit.json", "calibration.json"},
+		"tune --examples 0":             {"splits.jsonl", "report.html", "reason.yaml", "tuning.json"},
+	} {
+		t.Chdir(t.TempDir())
+		args := append(strings.Fields(command), tickets, "-o", ".")
+		succeed(t, args...)
+		whole := map[string]string{}
+		for _, name := range names {
+			whole[name] = read(t, name)
+		}
+		assert.Contains(t, succeed(t, append(args, "-n", "80")...), "rests on 100 questions, and this run on 80")
+		for _, name := range names {
+			assert.Equal(t, whole[name], read(t, name), name)
+		}
+		assert.FileExists(t, "reason-2.yaml", command)
+		assert.NotContains(t, succeed(t, args...), "is kept", command)
+	}
+}
+
+func TestAGateComparesTheSharedStrategiesOnEnoughQuestions(t *testing.T) {
+	t.Chdir(t.TempDir())
+	args := []string{"eval", ticketsFile(t, 40), "--instructions", "Mind the topic."}
+	succeed(t, append(args, "-s", "cot", "-o", "earlier")...)
+	args = append(args, "-s", "cot,direct", "--against", "earlier")
+	assert.Contains(t, succeed(t, args...), "no results of direct")
+
+	wrong := llmtest.New(t).Always("*", llmtest.Answer("red"))
+	assert.Contains(t, run(t, wrong, "", args...).err, "cot is measurably less accurate")
+	got := run(t, wrong, "", append(args, "-n", "2")...)
+	assert.Equal(t, 1, got.status)
+	assert.Contains(t, got.err, "share only 2 of 40 questions")
+}
+
+func TestATraceCanBeSavedToRedirectedOutput(t *testing.T) {
+	t.Chdir(t.TempDir())
+	out, err := os.Create("out")
+	require.NoError(t, err)
+	defer out.Close()
+	require.NoError(t, os.Symlink("out", "stdout")) // as /dev/stdout is
+	var said strings.Builder
+	status := cli.App{LLM: &clerk{}}.Run(t.Context(), []string{"ask", "--save", "stdout", "My refund"}, strings.NewReader(""), out, &said)
+	require.Zero(t, status, said.String())
+	assert.Regexp(t, `^The answer is red.\n\{\s+"format"`, read(t, "out"))
+	assert.NoFileExists(t, ".reason-written")
 }

@@ -129,6 +129,14 @@ func (f *folder) place(keep func(pathFunc) error, names ...string) (pathFunc, er
 	return nil, fmt.Errorf("%s has no free name for %s; name another folder with --out", f.dir, names[0])
 }
 
+// keepLarger is a reason to keep a file that rests on more questions than its successor, as after a trial with --limit.
+func keepLarger(path string, earlier, now int) error {
+	if earlier <= now {
+		return nil
+	}
+	return fmt.Errorf("%s rests on %d questions, and this run on %d", path, earlier, now)
+}
+
 // put writes a file that stands by itself, and returns its path.
 func (f *folder) put(name string, keep func(pathFunc) error, render func(io.Writer) error) (string, error) {
 	path, err := f.place(keep, name)

@@ -107,7 +107,7 @@ func TestAnInterruptedTuningOfAnEarlierReleaseResumes(t *testing.T) {
 	got := run(t, model, "", "ask", "-c", "out/reason.yaml", "My password")
 	assert.Equal(t, "The answer is blue.\n", got.out)
 	assert.NotContains(t, got.err, "measure again")
-	assert.Contains(t, run(t, model, "", "ask", "-c", "out/reason.yaml", "-m", "other", "My password").err, `with the model "clerk"`)
+	assert.Contains(t, run(t, model, "", "ask", "-c", "out/reason.yaml", "-m", "other", "My password").err, `for the model "clerk"`)
 }
 
 func TestAThresholdOfAnEarlierReleaseIsKeptAndTiedToItsModel(t *testing.T) {

@@ -34,12 +34,18 @@ func newScreen(cmd *cobra.Command) *screen {
 	return s
 }
 
-func isTerminal(stream any) bool {
+// fileOf returns the file behind a stream, or nil.
+func fileOf(stream any) *os.File {
 	if out, ok := stream.(*output); ok {
-		return isTerminal(out.to)
+		return fileOf(out.to)
 	}
-	f, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd()))
+	f, _ := stream.(*os.File)
+	return f
+}
+
+func isTerminal(stream any) bool {
+	f := fileOf(stream)
+	return f != nil && term.IsTerminal(int(f.Fd()))
 }
 
 // redraws reports whether a line of standard error can be written over.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -127,7 +128,7 @@ func (t *tuneFlags) search(ctx context.Context, s *session, splits tune.Splits, 
 		return err
 	}
 	s.result(false, "\n"+report.String())
-	return t.write(s, report)
+	return t.write(s, splits, report)
 }
 
 func (t *tuneFlags) tunerFor(s *session) (tuner tune.Tuner, err error) {
@@ -145,13 +146,21 @@ func (t *tuneFlags) tunerFor(s *session) (tuner tune.Tuner, err error) {
 
 // showSplits says how the rows are split, and writes where each has gone.
 func (t *tuneFlags) showSplits(s *session, splits tune.Splits) error {
-	path, err := t.folder.put(splitsName, nil, func(w io.Writer) error { return writeSplits(w, splits) })
+	path, err := t.folder.put(splitsName, keepMoreRows(splits), func(w io.Writer) error { return writeSplits(w, splits) })
 	if err != nil {
 		return err
 	}
 	s.result(false, fmt.Sprintf("With the seed %d: %v; see %s", splits.Seed, splits, path))
 	s.preview(splits.Validation[0])
 	return nil
+}
+
+// keepMoreRows keeps the files of a run that had more rows than splits.
+func keepMoreRows(splits tune.Splits) func(pathFunc) error {
+	return func(path pathFunc) error {
+		earlier, _ := os.ReadFile(path(splitsName)) // with none, there is nothing to keep
+		return keepLarger(path(splitsName), bytes.Count(earlier, []byte("\n")), len(splits.Train)+len(splits.Validation)+len(splits.Test))
+	}
 }
 
 func writeSplits(w io.Writer, splits tune.Splits) error {
@@ -168,9 +177,9 @@ func writeSplits(w io.Writer, splits tune.Splits) error {
 	return nil
 }
 
-func (t *tuneFlags) write(s *session, report *tune.Report) error {
+func (t *tuneFlags) write(s *session, splits tune.Splits, report *tune.Report) error {
 	if report.Test != nil {
-		page, err := t.folder.put(pageName, nil, report.Test.WriteHTML)
+		page, err := t.folder.put(pageName, keepMoreRows(splits), report.Test.WriteHTML)
 		if err != nil {
 			return err
 		}
@@ -193,13 +202,17 @@ func (t *tuneFlags) write(s *session, report *tune.Report) error {
 
 func (t *tuneFlags) writeTuning(s *session, report *tune.Report) error {
 	tuning := report.Tuning
-	keepPromise := func(path pathFunc) error {
-		if earlier, err := tune.Load(path(tuningName)); err == nil && hasPromise(earlier) && !hasPromise(tuning) {
+	keepBetter := func(path pathFunc) error {
+		earlier, err := tune.Load(path(tuningName))
+		if err != nil {
+			return nil
+		}
+		if hasPromise(earlier) && !hasPromise(tuning) {
 			return fmt.Errorf("%s has a threshold from --max-error", path(tuningName))
 		}
-		return nil
+		return keepLarger(path(tuningName), len(earlier.Seen), len(tuning.Seen))
 	}
-	path, err := t.folder.place(keepPromise, configName, tuningName)
+	path, err := t.folder.place(keepBetter, configName, tuningName)
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,8 @@ import (
 type Fit struct {
 	// Conditions are those of the results. The Calibration and the Promise are tied to them.
 	Conditions reasoning.Conditions `json:"measured_with,omitzero"`
+	// Questions is how many it was fitted on, or 0 if that is unknown.
+	Questions int `json:"questions,omitempty"`
 	// Strategy is the recommended one, and ByLevel has the exceptions to it.
 	Strategy string                     `json:"strategy"`
 	ByLevel  map[reasoning.Level]string `json:"by_level,omitempty"`
@@ -45,7 +47,7 @@ func (r *Report) Fit() (*Fit, error) {
 		results = slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return r.Strategy == "auto" })
 		r = Summarize(results)
 	}
-	fit := &Fit{Strategy: r.Recommendation.Strategy, ByLevel: map[reasoning.Level]string{}}
+	fit := &Fit{Questions: r.Summary(r.Recommendation.Strategy).Questions, Strategy: r.Recommendation.Strategy, ByLevel: map[reasoning.Level]string{}}
 	if fit.Strategy == "" {
 		return nil, errors.New("eval: there is nothing to fit, since no strategy other than auto got a question right")
 	}

@@ -43,7 +43,7 @@ func (r *Report) FitWithin(maxError, risk float64) (*Fit, error) {
 	if len(candidates) == 0 {
 		return nil, errors.New("eval: a promise needs a strategy with a confidence, other than auto; measure fullvote too")
 	}
-	fit := &Fit{Strategy: candidates[0], Answer: r.asked.answer}
+	fit := &Fit{Questions: r.Summary(candidates[0]).Questions, Strategy: candidates[0], Answer: r.asked.answer}
 	fit.CoversTools = slices.ContainsFunc(r.Results, func(r Result) bool { return r.HadTools })
 	spare := func(*Result) bool { return true }
 	if len(candidates) > 1 || needCalibration {

@@ -3,7 +3,6 @@ package eval
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"math"
 	"os"
 
@@ -49,13 +48,6 @@ func (r *Report) Save(path string) error {
 			return fmt.Errorf("eval: %s has a whole report, and this one is unfinished; finish the experiment, or name another file", path)
 		}
 	}
-	return stored.Save(path, r.file())
-}
-
-// WriteJSON writes what [Report.Save] does to w.
-func (r *Report) WriteJSON(w io.Writer) error { return stored.Encode(w, r.file()) }
-
-func (r *Report) file() reportFile {
 	file := reportFile{Format: reportFormat, Version: reportVersion, reportFields: reportFields(*r)}
 	for i := range r.Results {
 		result := &r.Results[i]
@@ -68,7 +60,7 @@ func (r *Report) file() reportFile {
 			Expected: result.Expected,
 		})
 	}
-	return file
+	return stored.Save(path, file)
 }
 
 // LoadReport reads a file that [Report.Save] wrote, or a report's JSON.

@@ -49,13 +49,16 @@ type Setup struct {
 	Tuning *tune.Tuning
 	// Notices say what the file or its tuning has that is ignored.
 	Notices []string
-	tools   *toolbox
+
+	tools    *toolbox
+	measured reasoning.Conditions // see [File.measuredWith]
 }
 
 // Close stops the MCP servers.
 func (s *Setup) Close() { s.tools.close() }
 
 // Build checks what the file's entries say of each other, and makes its Engine.
+// Call [Setup.UseModel] before that runs.
 func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 	models, err := f.models(add)
 	if err != nil {
@@ -107,7 +110,6 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 			notices = append(notices, "the file's own routes or min_confidence come first, so the tuning's error rate is not guaranteed")
 		}
 	}
-	f.tieToModel(e, models)
 	if embeddingModel != "" {
 		if e.Embeddings, err = f.embeddings(embeddingModel, models, add.Protocols); err != nil {
 			return nil, err
@@ -129,7 +131,10 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 	same := *f
 	same.Gateway = Gateway{}
 	fingerprint, _ := json.Marshal([]any{same, models.Server, add.Code}) // a NaN in it fails every run
-	return &Setup{Engine: e, Models: models, Fingerprint: string(fingerprint), Tuning: tuning, Notices: notices, tools: box}, nil
+	return &Setup{
+		Engine: e, Models: models, Fingerprint: string(fingerprint), Tuning: tuning, Notices: notices,
+		tools: box, measured: f.measuredWith(e, models),
+	}, nil
 }
 
 // CheckPrompts reports a prompt or a placeholder that does not exist, and never did.

@@ -2,8 +2,10 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/reasoning/reasoning"
 )
@@ -11,48 +13,62 @@ import (
 // This file ties a calibration or a threshold to its model. An Engine knows a model by the
 // file's name for it, which may be given to another tomorrow, so stored files have the server's.
 
-// tieToModel gives e's calibration and threshold the conditions that they were measured with,
-// in the file's names. Where none are stored, they are for the file's model.
-func (f *File) tieToModel(e *reasoning.Engine, models *Models) {
-	if e.Calibration == nil && e.MinConfidence == 0 {
-		return
+// measuredWith returns what e's calibration and threshold hold for, in the servers' names. Where that
+// is not stored, it is the file's model; but a threshold that was written by hand holds for any.
+func (f *File) measuredWith(e *reasoning.Engine, models *Models) reasoning.Conditions {
+	c := reasoning.Conditions(f.MeasuredWith)
+	if own := e.Calibration; own != nil && own.Conditions.Model+own.Conditions.Prompts != "" {
+		c = own.Conditions
 	}
-	e.Calibration = cmp.Or(e.Calibration, &reasoning.Calibration{})
-	c := &e.Calibration.Conditions
-	if c.Model+c.Prompts == "" {
-		*c = reasoning.Conditions(f.MeasuredWith)
+	isMeasured := e.Calibration != nil || e.MinConfidence > 0 && (f.isGenerated || c.Model+c.Prompts != "")
+	if !isMeasured {
+		return reasoning.Conditions{}
 	}
-	if c.Prompts == "" { // nothing says which other models were called
-		own, _ := e.SplitModel(f.Model)
-		c.Model = cmp.Or(c.Model, own)
-		c.OtherModels = slices.Concat(c.OtherModels, f.Models[c.Model].Fallback)
-		for _, agent := range f.Agents {
-			if agent.Model != "" {
-				c.OtherModels = append(c.OtherModels, agent.Model)
-			}
-		}
+	if c.Prompts != "" {
+		return c
 	}
 
-	current, _ := e.SplitModel(models.Default)
-	*c = models.fromStored(*c, current)
+	// Nothing says which other models were called, and the names are the file's.
+	own, _ := e.SplitModel(f.Model)
+	c.Model = cmp.Or(c.Model, own)
+	c.OtherModels = slices.Concat(c.OtherModels, f.Models[c.Model].Fallback)
+	for _, agent := range f.Agents {
+		if agent.Model != "" {
+			c.OtherModels = append(c.OtherModels, agent.Model)
+		}
+	}
+	return models.Stored(c)
 }
 
-// fromStored returns c with the file's names for its models. Of several for one, current comes first.
-func (m *Models) fromStored(c reasoning.Conditions, current string) reasoning.Conditions {
-	named := c
-	if c.Prompts != "" && m.OnServer(c.Model) != c.Model { // earlier releases stored the file's names
-		named.Model += " on its server" // since the file has given that name to another
-	}
-	for _, name := range slices.Sorted(maps.Keys(m.servers)) {
-		onServer := m.OnServer(name)
-		if onServer == c.Model && named.Model != current {
-			named.Model = name
-		}
-		if onServer == c.Model || slices.Contains(c.OtherModels, onServer) {
-			named.OtherModels = append(slices.Clip(named.OtherModels), name)
+// UseModel makes name the default model, unless the calibration or threshold is for another.
+// An empty name leaves the choice to each request.
+func (s *Setup) UseModel(name string) error {
+	c, models := s.measured, s.Models
+	if c.Model != "" {
+		c.Model = cmp.Or(name, c.Model)
+		if onServer := models.OnServer(c.Model); strings.TrimSuffix(onServer, ":latest") != strings.TrimSuffix(s.measured.Model, ":latest") {
+			return fmt.Errorf("the calibration or threshold is for the model %q, and not %q; use that model, or measure again with this one",
+				s.measured.Model, onServer)
 		}
 	}
-	return named
+	for _, other := range slices.Sorted(maps.Keys(models.servers)) {
+		if onServer := models.OnServer(other); onServer == s.measured.Model || slices.Contains(s.measured.OtherModels, onServer) {
+			c.OtherModels = append(slices.Clip(c.OtherModels), other)
+		}
+	}
+	if c.Model+c.Prompts != "" {
+		s.Engine.Calibration = cmp.Or(s.Engine.Calibration, &reasoning.Calibration{})
+		s.Engine.Calibration.Conditions = c
+	}
+	models.Default = name
+	return nil
+}
+
+// DropMeasurements removes the calibration and the threshold, and returns the model that they were for.
+func (s *Setup) DropMeasurements() (model string) {
+	model = s.measured.Model
+	s.Engine.Calibration, s.Engine.MinConfidence, s.measured = nil, 0, reasoning.Conditions{}
+	return model
 }
 
 // OnServer returns the name that a model has on its server.

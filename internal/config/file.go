@@ -49,8 +49,9 @@ type File struct {
 	Agents       map[string]Agent `yaml:"agents"`
 	Gateway      Gateway          `yaml:"gateway"`
 
-	path string
-	root *yaml.Node // for the lines of errors
+	path        string
+	root        *yaml.Node // for the lines of errors
+	isGenerated bool       // by reason eval or reason tune
 }
 
 // A Model is a model on a server, under a name of the user's.

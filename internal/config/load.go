@@ -37,7 +37,7 @@ func Load(path string) (*File, error) {
 
 // Parse is [Load] for a file that has been read.
 func Parse(path string, data []byte) (*File, error) {
-	f := &File{path: path}
+	f := &File{path: path, isGenerated: bytes.Contains(data, []byte("# "+generatedMark))}
 	if len(data) > maxBytes {
 		return nil, fmt.Errorf("%s is over 1 MiB; name a configuration file", path)
 	}

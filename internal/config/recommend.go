@@ -39,6 +39,9 @@ type Recommendation struct {
 	Server connect.Server
 }
 
+// generatedMark begins the comment of each Recommendation, as it has in every release.
+const generatedMark = "Written by reason "
+
 // A member is a key of the file with its new value. One that is not set is removed.
 type member struct {
 	key   string
@@ -50,7 +53,7 @@ type member struct {
 func (f *File) Recommend(r Recommendation) ([]byte, error) {
 	root := *cmp.Or(f.root, &yaml.Node{Kind: yaml.MappingNode})
 	root.Content, root.HeadComment, root.Style = slices.Clone(root.Content), r.Comment, 0
-	if len(root.Content) > 0 && strings.Contains(root.Content[0].HeadComment, "Written by reason") {
+	if len(root.Content) > 0 && strings.Contains(root.Content[0].HeadComment, generatedMark) {
 		first := *root.Content[0]
 		first.HeadComment = "" // its figures are of an earlier run
 		root.Content[0] = &first
