@@ -56,8 +56,8 @@ func (e *evalFlags) writeTrace(r eval.Result, trace *reasoning.Trace) error {
 
 func (e *evalFlags) writeReport(s *session, report *eval.Report) error {
 	keepWhole := func(path pathFunc) error {
-		earlier, err := eval.LoadReport(path(reportName))
-		if err != nil || !isWhole(earlier) {
+		earlier, _ := eval.LoadReport(path(reportName)) // with none, there is nothing to keep
+		if earlier == nil || !isWhole(earlier) {
 			return nil
 		}
 		if report.Unfinished {
@@ -112,8 +112,8 @@ func (e *evalFlags) recommend(s *session, report *eval.Report) error {
 
 func (e *evalFlags) writeFit(s *session, fit *eval.Fit, why string) error {
 	keepBetter := func(path pathFunc) error {
-		earlier, err := eval.LoadFit(path(fitName))
-		if err != nil {
+		earlier, _ := eval.LoadFit(path(fitName)) // with none, there is nothing to keep
+		if earlier == nil {
 			return nil
 		}
 		if earlier.Promise != nil && fit.Promise == nil {

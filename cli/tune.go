@@ -203,8 +203,8 @@ func (t *tuneFlags) write(s *session, splits tune.Splits, report *tune.Report) e
 func (t *tuneFlags) writeTuning(s *session, report *tune.Report) error {
 	tuning := report.Tuning
 	keepBetter := func(path pathFunc) error {
-		earlier, err := tune.Load(path(tuningName))
-		if err != nil {
+		earlier, _ := tune.Load(path(tuningName)) // with none, there is nothing to keep
+		if earlier == nil {
 			return nil
 		}
 		if hasPromise(earlier) && !hasPromise(tuning) {

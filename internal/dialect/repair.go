@@ -37,8 +37,9 @@ func repair(raw json.RawMessage, root any, depth int) json.RawMessage {
 		return o.encode()
 	}
 	if string(o.take("nullable")) == "true" { // OpenAPI's
-		notes := o.takeAll(func(m member) bool { return m.name == "description" })
-		o = append(notes, member{name: "anyOf", value: encode([]json.RawMessage{o.encode(), json.RawMessage(`{"type":"null"}`)})})
+		outer := object(o.takeAll(func(m member) bool { return m.name == "description" }))
+		outer.set("anyOf", encode([]json.RawMessage{o.encode(), json.RawMessage(`{"type":"null"}`)}))
+		o = outer
 	}
 	if o.get("oneOf") != nil && o.get("anyOf") == nil { // its alternatives often overlap
 		o.set("anyOf", o.take("oneOf"))

@@ -38,7 +38,8 @@ func callTool(ctx context.Context, session *sdk.ClientSession, name string, args
 		return "", err
 	}
 	var result members
-	if json.Unmarshal(raw, &result) != nil { // the tool has run, so it is too late to refuse
+	_ = json.Unmarshal(raw, &result)
+	if result == nil { // it is no object, but the tool has run, so it is too late to refuse
 		return string(unescaped(raw)), nil
 	}
 	if kind, _ := take[string](result, "resultType"); kind == "input_required" {
