@@ -152,6 +152,7 @@ func (e *Engine) complete(task *Task) {
 	if task.Tools == nil {
 		task.Tools = e.Tools
 	}
+	task.Tools = withDistinctNames(task.Tools)
 	task.Format = cmp.Or(task.Format, e.Format)
 	task.MinConfidence = cmp.Or(task.MinConfidence, e.MinConfidence)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,7 +24,9 @@ import (
 // function; a literal with Name, Parameters and Func is the untyped form.
 type Tool struct {
 	// Name has up to 64 letters, digits, underscores and hyphens.
-	Name        string
+	Name string
+	// AltName, if set, takes the place of Name in a task where another tool has that name too.
+	AltName     string
 	Description string
 	// Parameters is the JSON Schema of the arguments, which are checked against it
 	// before Func runs. Empty: any object.
@@ -144,6 +147,24 @@ func (t *Tool) keyOf(written string) callKey {
 // Spec returns the tool as a request describes it.
 func (t Tool) Spec() llm.ToolSpec {
 	return llm.ToolSpec{Name: t.Name, Description: t.Description, Parameters: t.Parameters}
+}
+
+// withDistinctNames returns tools with the AltName of each that shares its Name.
+func withDistinctNames(tools []Tool) []Tool {
+	if !slices.ContainsFunc(tools, func(t Tool) bool { return t.AltName != "" }) {
+		return tools
+	}
+	uses := map[string]int{}
+	for _, t := range tools {
+		uses[t.Name]++
+	}
+	tools = slices.Clone(tools)
+	for i, t := range tools {
+		if uses[t.Name] > 1 {
+			tools[i].Name = cmp.Or(t.AltName, t.Name)
+		}
+	}
+	return tools
 }
 
 func validateTools(tools []Tool) error {

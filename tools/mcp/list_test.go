@@ -106,6 +106,12 @@ func TestCutNamesDifferAcrossServers(t *testing.T) {
 	assert.NotEqual(t, offered(long+"one"), offered(long+"two"))
 }
 
+func TestRenamedToolsOfTwoServersCanBeCalled(t *testing.T) {
+	tools := slices.Concat(script{Pages: listOf(`{"name":"mail.send"}`)}.start(t), script{Pages: listOf(`{"name":"mail_send"}`)}.start(t))
+	assert.Contains(t, shownAfter(t, tools, tools[0].AltName, "{}")[0].Content, `"name":"mail.send"`)
+	assert.Contains(t, shownAfter(t, tools, "mail_send", "{}")[0].Content, `"name":"mail_send"`)
+}
+
 func TestAListEnds(t *testing.T) {
 	page := func(tool, cursor string) string {
 		return `{"tools":[{"name":"` + tool + `"}],"nextCursor":"` + cursor + `"}`

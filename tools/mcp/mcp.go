@@ -113,6 +113,9 @@ func Tools(ctx context.Context, session *sdk.ClientSession, opts Options) ([]rea
 				return callTool(ctx, session, t.Name, args)
 			},
 		}
+		if whole := opts.Prefix + t.Name; name != whole { // our renaming may give it the name of another server's tool
+			tool.AltName = withHash(plainName(whole), whole)
+		}
 		if name != plainName(opts.Prefix+t.Name) {
 			tool.Description = strings.TrimSpace(t.Name + ": " + tool.Description)
 		}
