@@ -48,6 +48,12 @@ func TestARepeatIsKnownByItsValue(t *testing.T) {
 	}
 }
 
+func TestARepeatBesideANewCallStaysHeldBack(t *testing.T) {
+	var asked []string
+	solve(t, llmtest.New(t, nut, nut.Call("stock", item{"bolt"}), nut, text("8")), tooled(nil, stock(&asked)))
+	assert.Equal(t, []string{"nut", "bolt"}, asked)
+}
+
 func TestEqualCallsInOneReplyAllRun(t *testing.T) {
 	for _, needsApproval := range []bool{false, true} {
 		var calls atomic.Int32

@@ -16,29 +16,30 @@ import (
 type effects struct {
 	// decided has the calls that were approved and succeeded, or were denied. A model
 	// that asks for one again in the same step is told what came of it.
-	decided map[placedEffect]decidedCall
-	// inDoubt has the calls that began and had no known result.
-	inDoubt map[callKey][]*toolUse
+	decided map[placedTool][]*settledCall
+	// inDoubt has the calls that began and had no known result, by their tools' names.
+	inDoubt map[string][]*settledCall
 	// abandoned has the tools that outlasted their timeouts, and may still be at work.
 	abandoned []abandonedTool
 }
 
-type decidedCall struct {
-	outcome
-	turn int // of the model's, in which it was made
+// A settledCall is one that is not to be made again.
+type settledCall struct {
+	use       toolUse
+	arguments toolArguments
+	outcome   outcome
+	turn      int // of the model's, in which it was made
 }
 
-// A placedEffect is one function with its arguments, in one step. Two tools may well share a name.
-type placedEffect struct {
+// A placedTool is one function in one step. Two tools may well share a name.
+type placedTool struct {
 	tool funcID
-	call callKey
+	name string
 	in   *node
 }
 
-func (u *toolUse) effect() placedEffect {
-	call := u.tool.keyOf(u.call.Arguments)
-	call.name = u.call.Name // the tool may be gone
-	return placedEffect{tool: idOf(&u.tool.Func), call: call, in: u.in}
+func (u *toolUse) place() placedTool {
+	return placedTool{tool: idOf(&u.tool.Func), name: u.call.Name, in: u.in}
 }
 
 // mayRetry reports whether u, which has the same name and arguments, may be a second try
@@ -70,14 +71,15 @@ type abandonedTool struct {
 // settle remembers the outcome of a call that is not to be made again.
 func (e *effects) settle(use *toolUse, out outcome) {
 	if e.decided == nil {
-		e.decided = map[placedEffect]decidedCall{}
-		e.inDoubt = map[callKey][]*toolUse{}
+		e.decided = map[placedTool][]*settledCall{}
+		e.inDoubt = map[string][]*settledCall{}
 	}
-	effect := use.effect()
+	call := &settledCall{use: *use, outcome: out, turn: use.in.turns}
+	call.arguments = toolArguments{tool: &call.use.tool, written: use.call.Arguments}
 	if out.fate == FateInDoubt {
-		e.inDoubt[effect.call] = append(e.inDoubt[effect.call], new(*use))
+		e.inDoubt[use.call.Name] = append(e.inDoubt[use.call.Name], call)
 	} else {
-		e.decided[effect] = decidedCall{outcome: out, turn: use.in.turns}
+		e.decided[use.place()] = append(e.decided[use.place()], call)
 	}
 }
 
@@ -95,16 +97,21 @@ func (r *Run) settledBefore(use *toolUse) (outcome, bool) {
 	if use.tool.ReadOnly || e.decided == nil {
 		return outcome{}, false
 	}
-	effect := use.effect()
-	if slices.ContainsFunc(e.inDoubt[effect.call], use.mayRetry) {
-		return outcome{failure: use.phrase("tool.in_doubt")}, true
+	arguments := &toolArguments{tool: new(use.tool), written: use.call.Arguments}
+	for _, earlier := range e.inDoubt[use.call.Name] {
+		if arguments.sameAs(&earlier.arguments) && use.mayRetry(&earlier.use) {
+			return outcome{failure: use.phrase("tool.in_doubt")}, true
+		}
 	}
-	switch earlier, ok := e.decided[effect]; {
-	case ok && earlier.fate == FateDenied:
-		return earlier.outcome, true
-	case ok && !use.mayRepeat && earlier.turn != use.in.turns: // two in one reply are both meant
-		repeat := prompt.New("tool.repeat", prompt.Values{"name": use.call.Name, "result": earlier.text})
-		return outcome{failure: repeat}, true
+	for _, earlier := range slices.Backward(e.decided[use.place()]) {
+		switch {
+		case !arguments.sameAs(&earlier.arguments):
+		case earlier.outcome.fate == FateDenied:
+			return earlier.outcome, true
+		case !use.mayRepeat && earlier.turn != use.in.turns: // two in one reply are both meant
+			repeat := prompt.New("tool.repeat", prompt.Values{"name": use.call.Name, "result": earlier.outcome.text})
+			return outcome{failure: repeat}, true
+		}
 	}
 	return outcome{}, false
 }

@@ -208,13 +208,13 @@ func (s *session) identify(t *Trace) {
 		t.Question, task.Question = earlier.Question, earlier.Question
 		t.Strategy = cmp.Or(t.Strategy, earlier.Strategy)
 		if s.job.past.bound && earlier.Inputs != nil {
-			s.inputs = earlier.Inputs
+			s.inputs = maps.Clone(earlier.Inputs)
 		}
 	}
 	if s.inputs == nil && (t.ID != "" || s.job.saver != nil) {
 		s.inputs = task.inputs()
 	}
-	t.Inputs = maps.Clone(s.inputs)
+	t.Inputs = s.inputs
 }
 
 // wallClock returns t as it comes back from JSON.

@@ -4,9 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/history"
@@ -48,13 +48,13 @@ func imageParts(images []llm.Image) (parts []string) {
 
 // digest identifies some texts, also after JSON has replaced what is not UTF-8 in them.
 func digest(texts ...string) string {
-	h := sha256.New()
+	data := make([]byte, 0, 256)
 	for _, text := range texts {
 		text = strings.Map(func(r rune) rune { return r }, text) // replaces each bad byte, as JSON does
-		fmt.Fprint(h, len(text), ":")
-		_, _ = io.WriteString(h, text) // a hash takes all
+		data = append(append(strconv.AppendInt(data, int64(len(text)), 10), ':'), text...)
 	}
-	return hex.EncodeToString(h.Sum(nil)[:16])
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:16])
 }
 
 // changedInputs names the inputs in which two tasks differ.

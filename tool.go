@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/reasoning/reasoning/internal/jsontext"
-	"github.com/reasoning/reasoning/internal/stored"
 
 	"github.com/reasoning/reasoning/internal/action"
 	"github.com/reasoning/reasoning/internal/prompt"
@@ -52,9 +51,8 @@ type Tool struct {
 	MaxResultBytes int
 
 	// These are set by NewTool.
-	err error
-	// reencode returns arguments as Go writes the value that they decode to, or nil if that loses something.
-	reencode func(json.RawMessage) []byte
+	err    error
+	decode func(json.RawMessage) any // returns what the function is given, or nil
 }
 
 // NewTool returns a tool whose parameters are the fields of the struct In. They
@@ -93,23 +91,20 @@ func NewTool[In, Out any](name, description string, fn func(context.Context, In)
 		if text, isText := any(out).(string); isText || err != nil {
 			return text, err
 		}
-		data, err := stored.Marshal(out)
-		return strings.TrimSuffix(string(data), "\n"), err
+		var text strings.Builder
+		enc := json.NewEncoder(&text)
+		enc.SetEscapeHTML(false)
+		err = enc.Encode(out)
+		return strings.TrimSuffix(text.String(), "\n"), err
 	}
-	tool.reencode = reencodeAs[In]
+	tool.decode = func(args json.RawMessage) any {
+		in := new(In)
+		if schema.Decode(args, in) != nil {
+			return nil
+		}
+		return in
+	}
 	return tool
-}
-
-func reencodeAs[In any](args json.RawMessage) []byte {
-	var in, again In
-	if schema.Decode(args, &in) != nil {
-		return nil
-	}
-	data, err := json.Marshal(in)
-	if err != nil || schema.Decode(data, &again) != nil || !reflect.DeepEqual(in, again) {
-		return nil
-	}
-	return data
 }
 
 func wholeArguments(written string) string { return cmp.Or(strings.TrimSpace(written), "{}") }
@@ -123,25 +118,39 @@ func (t *Tool) checkArguments(written string) (json.RawMessage, error) {
 	return parameters.Mend([]byte(wholeArguments(written)))
 }
 
-// A callKey is the same for two calls that mean the same, however they are written.
+// A callKey is a call whatever the spelling of its JSON.
 type callKey struct{ name, arguments string }
 
 func keyOfCall(name, arguments string) callKey {
 	return callKey{name: name, arguments: jsontext.Canonical(arguments)}
 }
 
-// keyOf is keyOfCall for the value that t's function would be given.
-func (t *Tool) keyOf(written string) callKey {
-	args, err := t.checkArguments(written)
+// toolArguments are those of a call to a tool, which are decoded only if they have to be compared.
+type toolArguments struct {
+	tool    *Tool
+	written string
+	value   any
+}
+
+// sameAs reports whether the tool's function would be given the same value for a and b.
+func (a *toolArguments) sameAs(b *toolArguments) bool {
+	return a.written == b.written || reflect.DeepEqual(a.decoded(), b.decoded())
+}
+
+func (a *toolArguments) decoded() any {
+	if a.value != nil {
+		return a.value
+	}
+	args, err := a.tool.checkArguments(a.written)
 	if err != nil {
-		return keyOfCall(t.Name, written)
+		args = json.RawMessage(a.written)
+	} else if a.tool.decode != nil {
+		a.value = a.tool.decode(args)
 	}
-	if t.reencode != nil {
-		if decoded := t.reencode(args); decoded != nil {
-			args = decoded
-		}
+	if a.value == nil {
+		a.value = jsontext.Canonical(string(args))
 	}
-	return keyOfCall(t.Name, string(args))
+	return a.value
 }
 
 // Spec returns the tool as a request describes it.

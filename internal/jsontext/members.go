@@ -55,7 +55,7 @@ func Canonical(text string) string {
 	if !json.Valid(data) {
 		return text
 	}
-	return string(appendCanonical(make([]byte, 0, len(data)+1), data, 0))
+	return string(appendCanonical(make([]byte, 0, len(data)+16), data, 0))
 }
 
 // maxDepth is where a value is taken as it is, since each level is read again.
