@@ -74,7 +74,7 @@ type target struct {
 
 // generate makes a call, with as much of the chat so far as the model has room for.
 func (r *Run) generate(ctx context.Context, req *llm.Request, why intent) (resp llm.Response, err error) {
-	req.Messages = history.Sendable(prompt.From(r), req.Messages)
+	req.Messages = r.sendable(req.Messages)
 	if chat := r.session.chat; chat != nil && !r.compacting {
 		resp, err = chat.generate(ctx, r, req, why)
 	} else {
@@ -84,6 +84,22 @@ func (r *Run) generate(ctx context.Context, req *llm.Request, why intent) (resp 
 		err = blamePassages(passages, err)
 	}
 	return resp, err
+}
+
+// sendable returns messages in a form that every server takes. A loop adds to one slice, of
+// which only the new end has to be looked at.
+func (r *Run) sendable(messages []llm.Message) []llm.Message {
+	r.session.mu.Lock()
+	defer r.session.mu.Unlock()
+	unseen, sent := messages, r.node.sent
+	if len(sent) > 0 && len(sent) <= len(messages) && &sent[0] == &messages[0] {
+		unseen = messages[len(sent):]
+	}
+	if slices.ContainsFunc(unseen, history.IsUnsendable) {
+		return history.Sendable(prompt.From(r), messages)
+	}
+	r.node.sent = messages
+	return messages
 }
 
 // generateAdapting makes a call, and once more with other settings if those spoilt the reply.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/llm"
 
 	"github.com/reasoning/reasoning/internal/label"
 )
@@ -23,6 +24,7 @@ type node struct {
 	uses      map[string]int // how often each name has been used under it
 	batch     *batch         // of a branch
 	turns     int            // how many calls to the model it has made
+	sent      []llm.Message  // the latest conversation that could be sent as it was
 	isResumed bool           // it is a nested Engine that has found its record
 	began     time.Time
 	done      bool

@@ -10,16 +10,15 @@ import (
 	"github.com/reasoning/reasoning/llm"
 )
 
+// IsUnsendable reports whether [Sendable] would change a message.
+func IsUnsendable(m llm.Message) bool {
+	return m.Role == llm.RoleTool && len(m.Images) > 0 || slices.ContainsFunc(m.ToolCalls, HasBrokenArguments)
+}
+
 // Sendable returns a conversation in a form that every server takes. Arguments that are no
 // JSON object become an empty one, and the images in a round's results follow them, in a
-// turn of the user's. If nothing has to change, it returns messages itself.
+// turn of the user's.
 func Sendable(words prompt.Writer, messages []llm.Message) []llm.Message {
-	mustChange := func(m llm.Message) bool {
-		return m.Role == llm.RoleTool && len(m.Images) > 0 || slices.ContainsFunc(m.ToolCalls, HasBrokenArguments)
-	}
-	if !slices.ContainsFunc(messages, mustChange) {
-		return messages
-	}
 	var sendable []llm.Message
 	var images []llm.Image
 	for at, m := range messages {

@@ -111,7 +111,8 @@ func Finish(ctx context.Context, req llm.Request, resp llm.Response, text *Text,
 	if hitStop && resp.Finish == llm.FinishLength && len(msg.ToolCalls) == 0 {
 		resp.Finish = llm.FinishStop // what was cut off came after the stop string
 	}
-	if got, least := resp.Usage.InputTokens, leastTokens(req); got > 0 && least > 500 && got < least {
+	const smallestContext = 128 // a server that reports fewer tokens has not counted the prompt
+	if got, least := resp.Usage.InputTokens, leastTokens(req); got >= smallestContext && least > 500 && got < least {
 		resp.Warnings = append(resp.Warnings, reply.PromptWasCut(got, least))
 	}
 	return resp
