@@ -208,6 +208,7 @@ func FuzzCalls(f *testing.F) {
 			require.True(t, json.Valid([]byte(call.Arguments)), call.Arguments)
 		}
 		Calls(text, shop)
+		StandsAlone(text, shop)
 	})
 }
 
