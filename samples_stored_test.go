@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,7 +19,8 @@ func TestARecordingOfEachRouteReplays(t *testing.T) {
 	for _, sample := range routeSamples() {
 		trace, err := sample.engine(llmtest.Recorded(t, sample.path(), nil)).Solve(t.Context(), sample.task)
 		require.NoError(t, err, sample.route)
-		assert.Equal(t, sample.route, trace.Route)
+		name, _, _ := strings.Cut(sample.route, ",")
+		assert.Equal(t, name, trace.Route)
 		assert.Equal(t, "85", trace.Answer, sample.route)
 	}
 }

@@ -80,7 +80,7 @@ func pausedSamples(inner *Engine) []pausedSample {
 
 // A routeSample is a task for one of the default routes.
 type routeSample struct {
-	route string
+	route string // its name, and after a comma what tells it from another of that name
 	task  Task
 }
 
@@ -105,11 +105,12 @@ func routeSamples() []routeSample {
 		{"examples", Task{Question: eggs, Examples: examples}},
 		{"work on letters", Task{Question: "How many r's are in strawberry?"}},
 		{"moderate", Task{Question: eggs}},
+		{"moderate, with a document", Task{Question: eggs, Document: "Eggs are oval."}},
 	}
 }
 
 func (s routeSample) path() string {
-	return "testdata/29e9e85/route-" + strings.ReplaceAll(s.route, " ", "-") + ".json"
+	return "testdata/29e9e85/route-" + strings.NewReplacer(",", "", " ", "-").Replace(s.route) + ".json"
 }
 
 func (s routeSample) engine(model llm.LLM) *Engine {
