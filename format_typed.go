@@ -84,11 +84,8 @@ func checkTyped[T any](s *schema.Schema) func(json.RawMessage) (string, error) {
 		if err := validateValue(&value); err != nil {
 			return "", err
 		}
-		var out bytes.Buffer
-		enc := json.NewEncoder(&out)
-		enc.SetEscapeHTML(false)
-		err = enc.Encode(&value)
-		return string(bytes.TrimSpace(out.Bytes())), err
+		out, err := jsontext.Marshal(&value)
+		return string(out), err
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"github.com/reasoning/reasoning/internal/jsontext"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -53,11 +54,8 @@ func (r *reader) match(pattern *regexp.Regexp) []string {
 }
 
 func quote(text string) string {
-	var b strings.Builder
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(text) // a string always encodes
-	return strings.TrimSuffix(b.String(), "\n")
+	quoted, _ := jsontext.Marshal(text) // a string always encodes
+	return string(quoted)
 }
 
 // value reads a literal.

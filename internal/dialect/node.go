@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+
+	"github.com/reasoning/reasoning/internal/jsontext"
 )
 
 // An object is a JSON object with its members in order.
@@ -50,11 +52,8 @@ func (o object) encode() json.RawMessage {
 
 // encode leaves "<" and "&" as they are, since a schema may be shown to the model as text.
 func encode(v any) json.RawMessage {
-	var out bytes.Buffer
-	enc := json.NewEncoder(&out)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(v) // it is made of strings and of valid JSON
-	return bytes.TrimSpace(out.Bytes())
+	raw, _ := jsontext.Marshal(v) // it is made of strings and of valid JSON
+	return raw
 }
 
 // as decodes a value, and reports whether it is a T. A null is none.

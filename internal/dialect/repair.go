@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/jsontext"
 )
 
 // Repair returns the parameters of someone else's tool as a schema that our validator and the
@@ -156,7 +157,7 @@ func (o *object) makePlainObject() {
 // inlined returns o with the members of the definition that it refers to, in place of the reference.
 func (o object) inlined(root json.RawMessage) object {
 	ref, _ := as[string](o.get("$ref"))
-	path, isLocal := pathOf(ref)
+	path, isLocal := jsontext.RefPath(ref)
 	if !isLocal || len(path) == 0 {
 		return o
 	}
@@ -175,21 +176,9 @@ func (o object) inlined(root json.RawMessage) object {
 	return target
 }
 
-var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
-
-// pathOf returns the steps of a reference such as "#/$defs/name", and false for any other kind.
-func pathOf(ref string) (path []string, ok bool) {
-	ref, err := url.PathUnescape(ref)
-	steps := strings.Split(ref, "/")
-	for _, step := range steps[1:] {
-		path = append(path, pointerEscapes.Replace(step))
-	}
-	return path, err == nil && steps[0] == "#"
-}
-
 // follow returns what a reference leads to in a decoded schema, or nil.
 func follow(node any, ref string) any {
-	path, ok := pathOf(ref)
+	path, ok := jsontext.RefPath(ref)
 	if !ok {
 		return nil
 	}

@@ -1,4 +1,4 @@
-// Package jsontext finds JSON in what a model wrote.
+// Package jsontext finds JSON in what a model wrote, and reads and writes it as text.
 package jsontext
 
 import (

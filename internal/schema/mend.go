@@ -52,11 +52,8 @@ func parseJSON(data []byte) (value any, ok bool) {
 }
 
 func encode(value any) []byte {
-	var out bytes.Buffer
-	enc := json.NewEncoder(&out)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(value) // it was decoded from JSON
-	return bytes.TrimSpace(out.Bytes())
+	data, _ := jsontext.Marshal(value) // it was decoded from JSON
+	return data
 }
 
 // A mender goes through a value beside its schema. What it does not understand of a schema

@@ -3,9 +3,10 @@ package schema
 import (
 	"encoding/json"
 	"errors"
-	"net/url"
 	"strconv"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/jsontext"
 )
 
 const (
@@ -106,13 +107,10 @@ func (c *refCheck) size(node any) (n int) {
 	return n + 1
 }
 
-var unescaper = strings.NewReplacer("~1", "/", "~0", "~")
-
 func (c *refCheck) follow(ref string) any {
 	node := c.root
-	ref, _ = url.PathUnescape(ref) // the validator reports one that leads nowhere
-	for _, part := range strings.Split(ref, "/")[1:] {
-		part = unescaper.Replace(part)
+	path, _ := jsontext.RefPath(ref) // the validator reports one that leads nowhere
+	for _, part := range path {
 		switch parent := node.(type) {
 		case map[string]any:
 			if node = parent[part]; node == nil && (part == "$defs" || part == "definitions") {

@@ -218,10 +218,7 @@ func unescaped(raw json.RawMessage) json.RawMessage {
 		if json.Unmarshal(quoted, &text) != nil || strings.ContainsRune(text, utf8.RuneError) {
 			return quoted // half of a surrogate pair has no other form
 		}
-		var out bytes.Buffer
-		enc := json.NewEncoder(&out)
-		enc.SetEscapeHTML(false)
-		_ = enc.Encode(text) // it writes a string to memory
-		return bytes.TrimSpace(out.Bytes())
+		rewritten, _ := jsontext.Marshal(text) // a string always encodes
+		return rewritten
 	})
 }
