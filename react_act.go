@@ -146,11 +146,4 @@ func (l *loop) callOnce(ctx context.Context, call llm.ToolCall, effect *askedEff
 	return &result, err
 }
 
-func (l *loop) tool(name string) *Tool {
-	for i := range l.task.Tools {
-		if l.task.Tools[i].Name == name {
-			return &l.task.Tools[i]
-		}
-	}
-	return nil
-}
+func (l *loop) tool(name string) *Tool { return toolNamed(l.task.Tools, name) }

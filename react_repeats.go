@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/reasoning/reasoning/internal/jsontext"
-
 	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/llm"
 )

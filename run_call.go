@@ -27,8 +27,8 @@ import (
 // It fails with [ErrBudget], before calling, if the budget is spent. A reply that
 // was cut off is not an error; [ReadReply] refuses to take an answer from one.
 //
-// A second call is made if the model repeats itself
-// without end, or if one of req.Stop ends its thinking.
+// A second call is made if the model repeats itself without end, or if one of
+// req.Stop ends its thinking.
 func (r *Run) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
 	return r.generate(ctx, &req, intent{purpose: forWorking})
 }
@@ -211,12 +211,7 @@ func (r *Run) send(
 
 // prepare gives req its label and r's settings.
 func (r *Run) prepare(req *llm.Request) {
-	segment := r.nextSegment(cmp.Or(req.Label, "call"))
-	if req.Label == "" && segment == "call" && r.node.Label != "" {
-		req.Label = r.node.Label // a step's first unnamed call has the step's own label
-	} else {
-		req.Label = label.Join(r.node.Label, segment)
-	}
+	req.Label = r.labelOfCall(req.Label, r.countUses(callName(req.Label), 1)+1)
 	req.Model = cmp.Or(req.Model, r.settings.Model)
 	req.Effort = cmp.Or(req.Effort, r.settings.Effort, r.session.effort)
 	req.Temperature = cmp.Or(req.Temperature, r.settings.Temperature)
@@ -226,6 +221,17 @@ func (r *Run) prepare(req *llm.Request) {
 		fmt.Fprint(h, *r.settings.Seed, " ", req.Label)
 		req.Seed = new(int64(h.Sum64() % (1<<31 - 1))) // some servers take only 32 bits
 	}
+}
+
+// callName returns the name by which a call that was given a label, or none, is counted.
+func callName(given string) string { return label.Name(cmp.Or(given, "call")) }
+
+// labelOfCall returns the label of the nth call of its name in r, from 1.
+func (r *Run) labelOfCall(given string, n int) string {
+	if given == "" && n == 1 && r.node.Label != "" {
+		return r.node.Label // a step's first unnamed call has the step's own label
+	}
+	return label.Join(r.node.Label, nthSegment(callName(given), n))
 }
 
 func (r *Run) targetOf(req *llm.Request) target {

@@ -201,7 +201,7 @@ func (s *session) appendToolCalls(calls []*Step, steps []Step, seen map[toolOutc
 		if step.Kind != StepTool || !wasValid || step.Unfinished || step.Fate == FatePending {
 			continue
 		}
-		isOffered := slices.ContainsFunc(s.task.Tools, func(t Tool) bool { return t.Name == step.Name })
+		isOffered := toolNamed(s.task.Tools, step.Name) != nil
 		outcome := toolOutcome{name: step.Name, arguments: step.Input, text: step.Text, failure: step.Error}
 		if (isOffered || slices.Contains(s.retiredTools, step.Name)) && !seen[outcome] {
 			seen[outcome] = !step.SideEffect

@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/reasoning/reasoning/internal/answer"
-
 	"github.com/reasoning/reasoning/internal/history"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"

@@ -2,7 +2,6 @@ package reasoning
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/label"
@@ -60,7 +59,6 @@ func (r *Run) skipRejectedTries(name string) {
 	if !p.bound {
 		return
 	}
-	name = label.Name(cmp.Or(name, "call"))
 	pinnedAt := func(n int) *record {
 		r.session.mu.Lock()
 		defer r.session.mu.Unlock()
@@ -71,23 +69,13 @@ func (r *Run) skipRejectedTries(name string) {
 		}
 		return nil
 	}
-	for n := r.countUses(name, 0) + 1; ; n++ {
+	for n := r.countUses(callName(name), 0) + 1; ; n++ {
 		try, next := pinnedAt(n), pinnedAt(n+1)
 		if try == nil || next == nil || !next.Retry {
 			return
 		}
 		r.skip(try)
 	}
-}
-
-func (r *Run) labelOfCall(name string, n int) string {
-	switch {
-	case n > 1:
-		name += "#" + strconv.Itoa(n)
-	case name == "call" && r.node.Label != "":
-		return r.node.Label
-	}
-	return label.Join(r.node.Label, name)
 }
 
 // skip replays a record under r's step that nothing is going to ask for, and counts its label as used.
@@ -104,7 +92,7 @@ func (r *Run) skip(rec *record) Step {
 // segmentOf returns the segment of a record's label that comes after r's own.
 func (r *Run) segmentOf(rec *record) string {
 	segment, _, _ := strings.Cut(strings.TrimPrefix(rec.Label[len(r.node.Label):], "/"), "/")
-	return cmp.Or(segment, "call") // a step's first call has the step's own label
+	return cmp.Or(segment, callName("")) // a step's first call has the step's own label
 }
 
 // Resuming reports whether the run has yet to come to a side effect that an earlier run had, or

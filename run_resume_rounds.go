@@ -55,10 +55,14 @@ func (r *Run) ResumeRounds(ctx context.Context, task Task) ([]Round, error) {
 		if err := r.replayTools(ctx, task, &round, s.tools, places); err != nil {
 			return rounds, err
 		}
+		isOver, lastMade := i < len(stored)-1 || !wasCut, slices.Max(places)
 		for at, call := range calls {
-			// A side effect that was passed over had been held back.
-			isOver := i < len(stored)-1 || !wasCut || at < slices.Max(places) && !isReadOnly(task.Tools, call.Name)
-			if isOver && round.Results[at] == nil {
+			if round.Results[at] != nil {
+				continue
+			}
+			tool := toolNamed(task.Tools, call.Name)
+			wasHeldBack := at < lastMade && (tool == nil || !tool.ReadOnly)
+			if isOver || wasHeldBack {
 				notRun := prompt.From(r).Say("tool.not_run", prompt.Values{"name": call.Name})
 				round.Results[at] = new(toolResult(prompt.From(r), call, &Step{Error: cmp.Or(notRun, "?")}))
 			}
@@ -66,10 +70,6 @@ func (r *Run) ResumeRounds(ctx context.Context, task Task) ([]Round, error) {
 		rounds = append(rounds, round)
 	}
 	return rounds, nil
-}
-
-func isReadOnly(tools []Tool, name string) bool {
-	return slices.ContainsFunc(tools, func(t Tool) bool { return t.Name == name && t.ReadOnly })
 }
 
 // A storedRound has some calls to tools, and all else that happened since the round before.

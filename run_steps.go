@@ -8,10 +8,9 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/reasoning/reasoning/internal/label"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"
-
-	"github.com/reasoning/reasoning/internal/label"
 )
 
 // This file builds a run's tree of steps, and makes a Trace of it.
@@ -66,10 +65,15 @@ func (r *Run) countUses(name string, n int) int {
 // nextSegment returns the segment for the next use of name in r.
 func (r *Run) nextSegment(name string) string {
 	name = label.Name(name)
-	if before := r.countUses(name, 1); before > 0 {
-		return name + "#" + strconv.Itoa(before+1)
+	return nthSegment(name, r.countUses(name, 1)+1)
+}
+
+// nthSegment returns the segment for the nth use of a name, from 1.
+func nthSegment(name string, n int) string {
+	if n == 1 {
+		return name
 	}
-	return name
+	return name + "#" + strconv.Itoa(n)
 }
 
 // nextLabel returns the label for the next use of name in r.

@@ -5,13 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/history"
 	"github.com/reasoning/reasoning/internal/plain"
-
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -132,8 +130,8 @@ type outcome struct {
 // resolve finds the call's tool and checks its arguments. If it corrects them it changes the
 // call too, so that what is traced and approved is what runs.
 func (u *toolUse) resolve(tools []Tool) {
-	at := slices.IndexFunc(tools, func(t Tool) bool { return t.Name == u.call.Name })
-	if at < 0 {
+	found := toolNamed(tools, u.call.Name)
+	if found == nil {
 		names := make([]string, len(tools))
 		for i, tool := range tools {
 			names[i] = tool.Name
@@ -144,7 +142,7 @@ func (u *toolUse) resolve(tools []Tool) {
 		})
 		return
 	}
-	u.tool, u.mistake = tools[at], nil
+	u.tool, u.mistake = *found, nil
 	args, err := u.tool.checkArguments(u.call.Arguments)
 	if err != nil {
 		if history.HasBrokenArguments(u.call) { // the conversation cannot show them

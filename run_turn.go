@@ -21,12 +21,11 @@ import (
 // task's tools or gives its reply. The tools may be in req.Tools or described in the prompt.
 // A reply streams as [EventText], if it will be the run's, and a call does not.
 //
-// Calls that the model wrote as text are moved to the
-// message's ToolCalls. If one cannot be read, or has a side effect and stands among other words,
-// which may only show it, the error wraps [ErrNoAnswer] and says what to tell the model.
-// With tools in the prompt, calls that wait for the result of an earlier one
-// in the reply are left out. A model that has once failed with [llm.ErrToolsUnsupported] fails so again
-// without a call.
+// Calls that the model wrote as text are moved to the message's ToolCalls. If one cannot be
+// read, or has a side effect and stands among other words, which may only show it, the error
+// wraps [ErrNoAnswer] and says what to tell the model. With tools in the prompt, calls that
+// wait for the result of an earlier one in the reply are left out. A model that has once
+// failed with [llm.ErrToolsUnsupported] fails so again without a call.
 func (r *Run) Turn(ctx context.Context, task Task, req llm.Request) (llm.Response, error) {
 	why := intent{purpose: forWorking, shape: livetext.UnlessCalls, tools: req.Tools}
 	if len(req.Tools) == 0 {
@@ -38,7 +37,7 @@ func (r *Run) Turn(ctx context.Context, task Task, req llm.Request) (llm.Respons
 
 	to := r.targetOf(&llm.Request{Model: cmp.Or(req.Model, r.settings.Model)})
 	if len(req.Tools) > 0 && r.session.traits.has(&to, lacksTools) {
-		r.nextSegment(cmp.Or(req.Label, "call")) // so that later labels are the same in any process
+		r.countUses(callName(req.Label), 1) // so that later labels are the same in any process
 		return llm.Response{}, fmt.Errorf("reasoning: %w", llm.ErrToolsUnsupported)
 	}
 	if len(req.Tools) == 0 { // the results of several calls are turns of the user's
@@ -121,7 +120,7 @@ func withWrittenCalls(resp llm.Response, task *Task, req *llm.Request, tools []l
 // firstSideEffect returns the name of the first call whose tool is not ReadOnly, or "".
 func firstSideEffect(calls []llm.ToolCall, tools []Tool) string {
 	for _, call := range calls {
-		if slices.ContainsFunc(tools, func(t Tool) bool { return t.Name == call.Name && !t.ReadOnly }) {
+		if tool := toolNamed(tools, call.Name); tool != nil && !tool.ReadOnly {
 			return call.Name
 		}
 	}

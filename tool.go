@@ -11,9 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reasoning/reasoning/internal/jsontext"
-
 	"github.com/reasoning/reasoning/internal/action"
+	"github.com/reasoning/reasoning/internal/jsontext"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/llm"
@@ -156,6 +155,16 @@ func (a *toolArguments) decoded() any {
 // Spec returns the tool as a request describes it.
 func (t Tool) Spec() llm.ToolSpec {
 	return llm.ToolSpec{Name: t.Name, Description: t.Description, Parameters: t.Parameters}
+}
+
+// toolNamed returns the tool of a name, or nil.
+func toolNamed(tools []Tool, name string) *Tool {
+	for i := range tools {
+		if tools[i].Name == name {
+			return &tools[i]
+		}
+	}
+	return nil
 }
 
 // withDistinctNames returns tools with the AltName of each that shares its Name.

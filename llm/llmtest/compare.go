@@ -11,7 +11,6 @@ import (
 
 	"github.com/reasoning/reasoning/internal/history"
 	"github.com/reasoning/reasoning/internal/jsontext"
-
 	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"
