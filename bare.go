@@ -3,7 +3,7 @@ package reasoning
 import (
 	"context"
 
-	"github.com/reasoning/reasoning/internal/request"
+	"github.com/reasoning/reasoning/internal/classify"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -35,7 +35,7 @@ func (Bare) solve(ctx context.Context, run *Run, task Task) (Result, error) {
 // isATurnInChat reports whether what reads as no answer is a fair reply, since none was asked for.
 func isATurnInChat(result Result, task Task) bool {
 	if result.Stop == StopDontKnow {
-		return len(task.Passages) == 0 && !request.Read(task.Question).IsQuestion()
+		return len(task.Passages) == 0 && !classify.Read(task.Question).IsQuestion()
 	}
 	return result.Stop == StopQuestion
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/label"
+	"github.com/reasoning/reasoning/internal/runstate"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
@@ -176,9 +176,9 @@ func (s *service) Generate(ctx context.Context, req llm.Request) (llm.Response, 
 	}
 	reply := answer("85")
 	switch {
-	case label.Match("supervisor/plan", req.Label):
+	case runstate.MatchLabel("supervisor/plan", req.Label):
 		reply = todo(workers...)
-	case label.Match("decompose/plan", req.Label):
+	case runstate.MatchLabel("decompose/plan", req.Label):
 		reply = text("[" + strings.Join(parts, ", ") + "]")
 	case len(req.Tools) > 0:
 		reply = s.turn(jobOf(ctx), req)

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/jsontext"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -98,7 +98,7 @@ func describeTask(words prompt.Writer, task Task) string {
 
 func readClass(resp llm.Response) (Class, bool) {
 	var said classifiedAs
-	if raw, ok := jsontext.Find(resp.Message.Content); !ok || json.Unmarshal(raw, &said) != nil {
+	if raw, ok := schema.FindJSON(resp.Message.Content); !ok || json.Unmarshal(raw, &said) != nil {
 		said.Class = Class{Level: Level(strings.Trim(resp.Message.Content, " \n.*\""))} // the bare word will do
 	}
 	c := said.Class

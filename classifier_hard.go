@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/reasoning/reasoning/internal/chain"
+	"github.com/reasoning/reasoning/internal/reply"
 )
 
 // ifHard runs a second strategy if the first one's reply shows difficulty.
@@ -44,10 +44,10 @@ func (s ifHard) Solve(ctx context.Context, run *Run, task Task) (Result, error) 
 // difficultyOf says how a working shows that it is worth checking, or returns "" if it does not.
 func (s ifHard) difficultyOf(working string) string {
 	// Checking every long chain pays only with a full language; docs/figures.md has the trial.
-	if chain.IsLong(working) && !checksByArithmetic(s.then) {
+	if reply.HasManySteps(working) && !checksByArithmetic(s.then) {
 		return "takes many steps"
 	}
-	return chain.Flaw(working)
+	return reply.FirstFlaw(working)
 }
 
 // checksByArithmetic reports whether s is a vote with a Program that has no Evaluator.

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/reasoning/reasoning/internal/document"
+	"github.com/reasoning/reasoning/internal/retrieve"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -112,7 +112,7 @@ func (ifTooLong) Transparent() bool { return true }
 
 func (s ifTooLong) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
 	first := run
-	if mayBeCut := document.IsLong(task.Document); mayBeCut {
+	if mayBeCut := retrieve.IsLong(task.Document); mayBeCut {
 		first = run.WithDrafts()
 	}
 	result, err := first.Delegate(ctx, s.first, task)

@@ -3,7 +3,7 @@ package reasoning
 import (
 	"slices"
 
-	"github.com/reasoning/reasoning/internal/request"
+	"github.com/reasoning/reasoning/internal/classify"
 )
 
 // A Route sends the tasks that fit it to a strategy.
@@ -122,12 +122,12 @@ var defaultRoutes = readingLongDocuments(droppingUnneededTools([]Route{
 // that stands by itself, and its answer is no label, object or code.
 func mayBeComputed(c Class, t Task) bool {
 	standsAlone := t.Document == "" && len(t.Passages) == 0 && len(t.Images) == 0
-	isLabel := t.Format.Options() != nil && request.Read(t.Question).Options() < 0
+	isLabel := t.Format.Options() != nil && classify.Read(t.Question).Options() < 0
 	return c.ShortAnswer && c.Level != LevelSimple && standsAlone && !isLabel && !t.Format.isLiteral()
 }
 
 func isWorkOnLetters(c Class, t Task) bool {
-	return mayBeComputed(c, t) && request.Read(t.Question).WorksOnLetters()
+	return mayBeComputed(c, t) && classify.Read(t.Question).WorksOnLetters()
 }
 
 // isPlain reports whether a task asks for nothing that the bare call would leave out.

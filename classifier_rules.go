@@ -5,9 +5,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/arith"
-	"github.com/reasoning/reasoning/internal/plain"
-	"github.com/reasoning/reasoning/internal/request"
+	"github.com/reasoning/reasoning/internal/classify"
+	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // These are the rules of RuleClassifier. They read the question in lower case, and sort the
@@ -45,7 +45,7 @@ var (
 )
 
 func classifyByRules(task Task) Class {
-	whole := request.Read(task.Question)
+	whole := classify.Read(task.Question)
 	c := Class{Level: LevelModerate, HighStakes: task.HighStakes, NeedsTools: len(task.Tools) > 0}
 	isProblem, why := whole.IsProblem()
 	if !task.Format.IsZero() {
@@ -104,9 +104,9 @@ func (c *Class) gradeProblem(q asked) {
 		c.Dependent, c.Why = true, "its parts build on each other"
 	case q.words > 150 && q.numbers > 7:
 		c.Level = LevelComplex
-		c.Why = "a long problem: " + plain.Count(q.words, "word") + ", " + plain.Count(q.numbers, "number")
+		c.Why = "a long problem: " + textutil.Count(q.words, "word") + ", " + textutil.Count(q.numbers, "number")
 	case q.numbers >= 2 && q.words > 8:
-		c.Why = "a word problem with " + plain.Count(q.numbers, "number")
+		c.Why = "a word problem with " + textutil.Count(q.numbers, "number")
 	}
 }
 
@@ -117,14 +117,14 @@ type asked struct {
 }
 
 func readQuestion(question string) asked {
-	whole := strings.ToLower(strings.TrimSpace(plain.Clip(question, 4000)))
+	whole := strings.ToLower(strings.TrimSpace(textutil.Clip(question, 4000)))
 	// Quoted text and code are what the question is about, not how it is asked.
 	text := aQuote.ReplaceAllString(whole, "…")
 	marks := strings.Count(text, "?") + strings.Count(text, "？")
 	return asked{
 		text:      text,
 		words:     len(strings.Fields(whole)),
-		numbers:   arith.CountQuantities(text, 20),
+		numbers:   reply.CountQuantities(text, 20),
 		questions: marks + len(anotherQuestion.FindAllStringIndex(text, 2)),
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
@@ -126,7 +126,7 @@ func TestADocumentIsReadThroughToolsOnlyIfItDoesNotFit(t *testing.T) {
 	assert.Contains(t, prompt(fake, 0), task.Document)
 
 	cutInSilence := llmtest.Func(func(context.Context, llm.Request) (llm.Response, error) {
-		return llm.Response{Message: llm.Assistant("A guess."), Warnings: []string{reply.PromptWasCut(4096, 11_000)}}, nil
+		return llm.Response{Message: llm.Assistant("A guess."), Warnings: []string{textutil.PromptWasCut(4096, 11_000)}}, nil
 	})
 	for _, first := range []llmtest.Reply{llmtest.Fail(llm.ErrContextOverflow), cutInSilence} {
 		var streamed string

@@ -7,11 +7,9 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/answer"
-	"github.com/reasoning/reasoning/internal/arith"
-	"github.com/reasoning/reasoning/internal/chain"
-	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/steps"
+	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // Confidence says how sure an answer is, and on what evidence. Values of
@@ -96,15 +94,15 @@ func (c Confidence) meets(least float64) error {
 // flaws that it finds: no steps, no clear conclusion, hedging, circular or stray
 // steps, wrong arithmetic, and numbers that are dropped or made up. This is weak
 // evidence, since a tidy chain can be wrong; docs/confidence.md says how weak.
-func ChainConfidence(question, reply string) (c Confidence, flaws []string) {
-	read := answer.Read(reply, &anything)
+func ChainConfidence(question, text string) (c Confidence, flaws []string) {
+	read := answer.Read(text, &anything)
 	working := read.Working
 	if !read.Announced {
 		working = strings.TrimSpace(working + "\n" + read.Final)
 	}
-	score, found := chain.Score(chain.Chain{
-		Question: plain.Clip(question, prompt.Long),
-		Steps:    steps.Split(working),
+	score, found := reply.ScoreChain(reply.Chain{
+		Question: textutil.Clip(question, prompt.Long),
+		Steps:    reply.SplitSteps(working),
 		Final:    read.Final,
 		Answer:   read.Answer,
 	})
@@ -115,7 +113,7 @@ func ChainConfidence(question, reply string) (c Confidence, flaws []string) {
 // as "12 + 30 + 7 = 94", or nil. It passes over code, algebra, and whatever could be
 // rounding, a change of unit or a running total.
 func CheckArithmetic(text string) error {
-	slips := arith.Slips(text)
+	slips := reply.Slips(text)
 	if len(slips) == 0 {
 		return nil
 	}

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/reasoning/reasoning/internal/isotonic"
-	"github.com/reasoning/reasoning/internal/stored"
+	"github.com/reasoning/reasoning/internal/stats"
+	"github.com/reasoning/reasoning/internal/store"
 )
 
 // Graded is a run's confidence, and whether its answer proved right.
@@ -25,7 +25,7 @@ type Calibration struct {
 	// with another model, and with other prompts marks each [Confidence] Stale.
 	Conditions Conditions
 
-	curves map[Basis][]isotonic.Point
+	curves map[Basis][]stats.Point
 }
 
 // minOutcomes is the fewest outcomes that a curve is fitted to.
@@ -34,20 +34,20 @@ const minOutcomes = 20
 // FitCalibration fits a rising curve for each basis that has at least 20 outcomes.
 // A few hundred give a good one.
 func FitCalibration(outcomes []Graded) (*Calibration, error) {
-	byBasis := map[Basis][]isotonic.Point{}
+	byBasis := map[Basis][]stats.Point{}
 	for _, o := range outcomes {
 		if c := o.Confidence.checked(); c.Basis != BasisNone {
-			p := isotonic.Point{Score: c.raw(), Count: 1}
+			p := stats.Point{Score: c.raw(), Count: 1}
 			if o.Right {
 				p.Accuracy = 1
 			}
 			byBasis[c.Basis] = append(byBasis[c.Basis], p)
 		}
 	}
-	c := &Calibration{curves: map[Basis][]isotonic.Point{}}
+	c := &Calibration{curves: map[Basis][]stats.Point{}}
 	for basis, points := range byBasis {
 		if len(points) >= minOutcomes {
-			c.curves[basis] = isotonic.Fit(points)
+			c.curves[basis] = stats.FitIsotonic(points)
 		}
 	}
 	if len(c.curves) == 0 {
@@ -64,7 +64,7 @@ func (c *Calibration) Apply(conf Confidence) Confidence {
 		return conf
 	}
 	return Confidence{
-		Value:      isotonic.At(c.curves[conf.Basis], conf.raw()),
+		Value:      stats.CurveAt(c.curves[conf.Basis], conf.raw()),
 		Basis:      conf.Basis,
 		Calibrated: true,
 		Raw:        conf.raw(),
@@ -80,10 +80,10 @@ func (c *Calibration) conditionsFor(minConfidence float64) Conditions {
 }
 
 type calibrationFile struct {
-	Format     string                     `json:"format"`
-	Version    int                        `json:"version"`
-	Conditions Conditions                 `json:"measured_with,omitzero"`
-	Curves     map[Basis][]isotonic.Point `json:"curves"`
+	Format     string                  `json:"format"`
+	Version    int                     `json:"version"`
+	Conditions Conditions              `json:"measured_with,omitzero"`
+	Curves     map[Basis][]stats.Point `json:"curves"`
 }
 
 const (
@@ -104,7 +104,7 @@ func (c Calibration) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON reads a calibration of this release or an earlier one.
 func (c *Calibration) UnmarshalJSON(data []byte) error {
 	var f calibrationFile
-	if err := stored.Decode(data, calibrationFormat, calibrationVersion, &f); err != nil {
+	if err := store.Decode(data, calibrationFormat, calibrationVersion, &f); err != nil {
 		return fmt.Errorf("reasoning: %w", err)
 	}
 	if len(f.Curves) == 0 && f.Conditions.Model+f.Conditions.Prompts == "" {
@@ -121,8 +121,8 @@ func (c *Calibration) UnmarshalJSON(data []byte) error {
 }
 
 // rises reports whether curve has points, all within 0 and 1, and never falls.
-func rises(curve []isotonic.Point) bool {
-	last := isotonic.Point{Score: -1}
+func rises(curve []stats.Point) bool {
+	last := stats.Point{Score: -1}
 	for _, p := range curve {
 		inRange := p.Score >= 0 && p.Score <= 1 && p.Accuracy <= 1
 		if !inRange || p.Score <= last.Score || p.Accuracy < last.Accuracy {
@@ -134,7 +134,7 @@ func rises(curve []isotonic.Point) bool {
 }
 
 // Save writes c to a JSON file, which it replaces in one step.
-func (c *Calibration) Save(path string) error { return stored.Save(path, c) }
+func (c *Calibration) Save(path string) error { return store.Save(path, c) }
 
 // LoadCalibration reads a file that [Calibration.Save] wrote.
-func LoadCalibration(path string) (*Calibration, error) { return stored.Load[Calibration](path) }
+func LoadCalibration(path string) (*Calibration, error) { return store.Load[Calibration](path) }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reasoning/reasoning/internal/binomial"
+	"github.com/reasoning/reasoning/internal/stats"
 )
 
 // Guarantee finds the lowest MinConfidence at which, with a chance of at least 1-risk, no
@@ -26,7 +26,7 @@ func Guarantee(outcomes []Graded, maxError, risk float64) (minConfidence float64
 	if err != nil {
 		return 0, err
 	}
-	fewest := binomial.Trials(maxError, risk)
+	fewest := stats.FewestTrials(maxError, risk)
 	if usable < fewest {
 		return 0, fmt.Errorf("reasoning: too few outcomes to promise %.4g%% errors: that needs at least %d, even if "+
 			"all are right, and %d have a confidence that MinConfidence can accept; label more runs of a vote, "+
@@ -58,7 +58,7 @@ type threshold struct {
 
 // pValue is the chance of so few errors if their true rate is maxError.
 func (t threshold) pValue(maxError float64) float64 {
-	return binomial.AtMost(t.wrong, t.accepted, maxError)
+	return stats.BinomialAtMost(t.wrong, t.accepted, maxError)
 }
 
 // thresholdsOf returns one for each distinct confidence, the strictest first. It leaves
@@ -99,7 +99,7 @@ func onOneScale(a, b Confidence) bool {
 // one, so they start again each time the size has grown fourfold. This is the fallback
 // procedure of Wiens (2003).
 func shareRisk(thresholds []threshold, maxError, risk float64) {
-	fewest := binomial.Trials(maxError, risk)
+	fewest := stats.FewestTrials(maxError, risk)
 	var starts []*threshold
 	for i := range thresholds {
 		switch t := &thresholds[i]; {
@@ -111,7 +111,7 @@ func shareRisk(thresholds []threshold, maxError, risk float64) {
 		}
 	}
 	first, later := starts[0], starts[1:]
-	ifFlawless := binomial.AtMost(0, first.accepted, maxError)
+	ifFlawless := stats.BinomialAtMost(0, first.accepted, maxError)
 	first.risk = max(risk/float64(len(starts)), ifFlawless)
 	for _, t := range later {
 		t.risk = (risk - first.risk) / float64(len(later))
@@ -126,7 +126,7 @@ func explainNoThreshold(thresholds []threshold, outcomes int, maxError, risk flo
 		best.confidence, best.wrong, best.accepted)
 	const mostGrowth = 1000
 	for growth := 2; growth <= mostGrowth; growth += max(1, growth/4) {
-		if binomial.AtMost(growth*best.wrong, growth*best.accepted, maxError) <= risk/2 {
+		if stats.BinomialAtMost(growth*best.wrong, growth*best.accepted, maxError) <= risk/2 {
 			return fmt.Errorf("reasoning: too few outcomes to promise %.4g%% errors: %s; at that rate, about %d runs "+
 				"are needed in place of %d", 100*maxError, seen, growth*outcomes, outcomes)
 		}

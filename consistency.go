@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // SelfConsistency samples a strategy several times and takes the answer that most
@@ -106,7 +106,7 @@ func (s SelfConsistency) solve(ctx context.Context, run *Run, task Task) (Result
 	case len(tally.Votes) == 0:
 		result, err = p.explainNoVotes()
 	case tally.Votes[0].Count < s.Quorum:
-		votes := plain.Count(tally.Votes[0].Count, "vote")
+		votes := textutil.Count(tally.Votes[0].Count, "vote")
 		err = fmt.Errorf("%w: the winner has %s, and the quorum is %d", ErrUnsure, votes, s.Quorum)
 	}
 	result.Tally = tally

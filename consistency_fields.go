@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/freetext"
+	"github.com/reasoning/reasoning/internal/schema"
 )
 
 // A fieldVote votes on each field of typed answers by itself, so that samples which
@@ -20,7 +20,7 @@ type fieldVote struct {
 }
 
 func newFieldVote(f Format) *fieldVote {
-	return &fieldVote{root: newFieldBallot("", freetext.Of(f.Schema())), byAnswer: map[string]Result{}}
+	return &fieldVote{root: newFieldBallot("", schema.FreeTextOf(f.Schema())), byAnswer: map[string]Result{}}
 }
 
 func (v *fieldVote) add(r Result, weight float64) {
@@ -75,18 +75,18 @@ type fieldBallot struct {
 	whole   ballot
 	values  []json.RawMessage // of each sample
 	weights []float64
-	prose   freetext.Detector
+	prose   schema.FreeText
 	isFree  bool                    // it holds free text
 	name    string                  // in its object
 	fields  map[string]*fieldBallot // nil once a sample has something else than an object here
 }
 
-func newFieldBallot(name string, prose freetext.Detector) *fieldBallot {
+func newFieldBallot(name string, prose schema.FreeText) *fieldBallot {
 	return &fieldBallot{whole: ballot{same: sameJSON}, name: name, prose: prose, fields: map[string]*fieldBallot{}}
 }
 
 func sameJSON(a, b Result) bool {
-	return a.Answer == b.Answer || freetext.Key(a.Answer) == freetext.Key(b.Answer)
+	return a.Answer == b.Answer || schema.ComparisonKey(a.Answer) == schema.ComparisonKey(b.Answer)
 }
 
 // add takes a sample's value, which is nil for a field that it left out.

@@ -8,8 +8,8 @@ import (
 	"strconv"
 
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/similar"
-	"github.com/reasoning/reasoning/internal/verdicts"
+	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/retrieve"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -44,8 +44,8 @@ func askForPick(
 		"replies":  words.Numbered("consistency.reply", texts, 4000),
 	})
 	outOfRange := func(n int) bool { return n < 1 || n > len(replies) }
-	req := llm.Request{Label: "pick", Messages: []llm.Message{llm.User(text)}, Schema: verdicts.PickSchema}
-	pick, err := AskFor(ctx, run.WithoutThinking(), task, req, func(pick verdicts.Pick) error {
+	req := llm.Request{Label: "pick", Messages: []llm.Message{llm.User(text)}, Schema: reply.PickSchema}
+	pick, err := AskFor(ctx, run.WithoutThinking(), task, req, func(pick reply.Pick) error {
 		if outOfRange(pick.Best) {
 			return prompt.New("consistency.bad_pick", prompt.Values{"n": strconv.Itoa(len(replies))})
 		}
@@ -56,7 +56,7 @@ func askForPick(
 		if errors.Is(err, ErrNoAnswer) {
 			err = nil
 		}
-		return replies[similar.Central(texts)], 0, err
+		return replies[retrieve.Central(texts)], 0, err
 	}
 
 	numbers := slices.DeleteFunc(append(pick.Agreeing, pick.Best), outOfRange)

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/answer"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // A sample is one attempt and what it cost.
@@ -156,14 +156,14 @@ func (p *poll) explainNoVotes() (Result, error) {
 		return commonest, p.rejection
 	}
 	why := cmp.Or(p.failure, ErrNoAnswer)
-	return p.words, fmt.Errorf("%w (none of %s had an answer)", why, plain.Count(p.drawn, "sample"))
+	return p.words, fmt.Errorf("%w (none of %s had an answer)", why, textutil.Count(p.drawn, "sample"))
 }
 
 // describeTally returns text such as "42 ×4, 41 ×1, 2 abstained".
 func describeTally(t Tally) string {
 	var parts []string
 	for _, v := range t.Votes {
-		parts = append(parts, fmt.Sprintf("%s ×%d", plain.Line(v.Answer, 40), v.Count))
+		parts = append(parts, fmt.Sprintf("%s ×%d", textutil.Line(v.Answer, 40), v.Count))
 	}
 	if t.Abstentions > 0 {
 		parts = append(parts, fmt.Sprint(t.Abstentions, " abstained"))

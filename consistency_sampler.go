@@ -6,7 +6,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/reasoning/reasoning/internal/label"
+	"github.com/reasoning/reasoning/internal/runstate"
 )
 
 const (
@@ -125,7 +125,7 @@ func (s sampler) draw(ctx context.Context, run *Run, one *sample) {
 			one.Result = *s.First
 			return
 		}
-		ctx = label.WithFirstBranchSkipped(ctx)
+		ctx = runstate.WithFirstBranchSkipped(ctx)
 	}
 	task := s.poll.task
 	task.Reasks = cmp.Or(task.Reasks, -1) // another sample is worth more than a mended one

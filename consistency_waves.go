@@ -3,7 +3,7 @@ package reasoning
 import (
 	"math"
 
-	"github.com/reasoning/reasoning/internal/vote"
+	"github.com/reasoning/reasoning/internal/stats"
 )
 
 // A WaveRule is given the tally so far, which is empty at first, and the most
@@ -16,7 +16,7 @@ func AllSamples(t Tally, maxSamples int) int { return maxSamples - t.Samples() }
 // untilAhead is the default [WaveRule].
 func untilAhead(t Tally, maxSamples int) int {
 	first, second := topTwo(t)
-	return vote.DefaultLead.Next(t.Samples(), first, second, maxSamples)
+	return stats.DefaultLead.Next(t.Samples(), first, second, maxSamples)
 }
 
 // UntilSettled returns the [WaveRule] that draws more samples only while each is
@@ -33,7 +33,7 @@ func UntilSettled(minGain float64) WaveRule {
 		if t.Samples() >= maxSamples {
 			return 0
 		}
-		return vote.Next(t.Samples(), first, second, maxSamples, minGain)
+		return stats.NextWave(t.Samples(), first, second, maxSamples, minGain)
 	}
 }
 
@@ -46,7 +46,7 @@ func VoteAccuracy(p float64, w, n int) float64 {
 	if !(p >= 0 && p <= 1) || w < 1 || n < 1 || n > 1000 {
 		return math.NaN()
 	}
-	return vote.Accuracy(p, min(w, 1<<30), n)
+	return stats.VoteAccuracy(p, min(w, 1<<30), n)
 }
 
 // topTwo returns the two highest counts.

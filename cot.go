@@ -8,12 +8,10 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/answer"
-	"github.com/reasoning/reasoning/internal/chain"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/classify"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/reply"
-	"github.com/reasoning/reasoning/internal/request"
-	"github.com/reasoning/reasoning/internal/steps"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -96,7 +94,7 @@ func (c CoT) describeManner(words prompt.Writer, task Task, limit string) string
 	switch {
 	case c.MaxSteps > 0 || c.StepMarker != "":
 		return words.Say("cot.manner.limited", prompt.Values{"steps": limit})
-	case request.Read(task.Question).Options() >= 0: // a concise model stops writing down the state of a puzzle
+	case classify.Read(task.Question).Options() >= 0: // a concise model stops writing down the state of a puzzle
 		return ""
 	}
 	return words.Say("cot.manner.concise", nil)
@@ -147,13 +145,13 @@ func (c CoT) chain(
 	ctx context.Context, run *Run, task Task, messages []llm.Message,
 ) (result Result, flaws []*prompt.Phrase, err error) {
 	result, err = run.Answer(ctx, task, llm.Request{Messages: messages})
-	thoughts := steps.Split(result.Working, c.markers()...)
+	thoughts := reply.SplitSteps(result.Working, c.markers()...)
 	noteThoughts(run, thoughts)
 	if err != nil {
 		return result, nil, err
 	}
-	score, flaws := chain.Score(chain.Chain{
-		Question: plain.Clip(task.Question, prompt.Long),
+	score, flaws := reply.ScoreChain(reply.Chain{
+		Question: textutil.Clip(task.Question, prompt.Long),
 		Given:    givenIn(task),
 		Steps:    thoughts,
 		Final:    result.Text,
@@ -189,7 +187,7 @@ func givenIn(task Task) string {
 		given = append(given, m.Content)
 	}
 	for i := range given {
-		given[i] = plain.Clip(given[i], prompt.Long)
+		given[i] = textutil.Clip(given[i], prompt.Long)
 	}
 	return strings.Join(given, "\n")
 }
@@ -208,7 +206,7 @@ func (c CoT) clarify(
 	messages = append(slices.Clip(messages), explanation, llm.User(nudge))
 
 	left, ok := run.Remaining(ctx)
-	needed := reply.EstimateTokens(messages...) + reply.EstimateTokens(explanation)
+	needed := textutil.EstimateTokens(messages...) + textutil.EstimateTokens(explanation)
 	if !ok || left.MaxCalls == 1 || left.MaxTokens >= 0 && left.MaxTokens/2 < needed {
 		run.Notef("too little budget is left to ask for a clearer explanation")
 		return first

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/similar"
+	"github.com/reasoning/reasoning/internal/retrieve"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -70,8 +70,8 @@ func (f FewShotCoT) choose(ctx context.Context, run *Run, task Task) ([]Example,
 	if k < 0 || k >= len(examples) {
 		return examples, nil
 	}
-	entry := func(i int) similar.Entry { return similar.Entry{Text: examples[i].Question} }
-	index := similar.ByWords.Index(len(examples), entry)
+	entry := func(i int) retrieve.Entry { return retrieve.Entry{Text: examples[i].Question} }
+	index := retrieve.ByWords.Index(len(examples), entry)
 	var chosen []Example
 	var numbers []int
 	// The closest goes last, next to the question.

@@ -8,9 +8,9 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/reasoning/reasoning/internal/document"
-	"github.com/reasoning/reasoning/internal/plan"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/retrieve"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -60,7 +60,7 @@ func (d Decompose) solve(ctx context.Context, run *Run, task Task) (Result, erro
 }
 
 // plan asks for the subtasks. If the model gives no usable plan, the error is [ErrNoAnswer].
-func (d Decompose) plan(ctx context.Context, run *Run, task Task) ([]plan.Subtask, error) {
+func (d Decompose) plan(ctx context.Context, run *Run, task Task) ([]reply.Subtask, error) {
 	limit := cmp.Or(d.MaxSubtasks, 6)
 	if limit < 2 {
 		return nil, errors.New("reasoning: Decompose.MaxSubtasks must be at least 2; use 0 for the default")
@@ -70,21 +70,21 @@ func (d Decompose) plan(ctx context.Context, run *Run, task Task) ([]plan.Subtas
 		return nil, err
 	}
 	text := words.Say("decompose.plan", prompt.Values{"question": task.Question, "n": strconv.Itoa(limit)})
-	task.Document = document.Overview(words, task.Document)
-	req := llm.Request{Label: "plan", Messages: task.Prompt(text), Schema: plan.SubtasksSchema}
+	task.Document = retrieve.Overview(words, task.Document)
+	req := llm.Request{Label: "plan", Messages: task.Prompt(text), Schema: reply.SubtasksSchema}
 	if run.Resuming() {
 		limit = math.MaxInt
 	}
-	var subtasks []plan.Subtask
+	var subtasks []reply.Subtask
 	err = run.AskUntil(ctx, task, req, func(text string) (problem error) {
-		subtasks, problem = plan.ReadSubtasks(text, limit)
+		subtasks, problem = reply.ReadSubtasks(text, limit)
 		return problem
 	})
 	return subtasks, err
 }
 
 // solveAll starts each subtask as soon as those that it needs are done. The error is all of theirs.
-func (d Decompose) solveAll(ctx context.Context, run *Run, task Task, subtasks []plan.Subtask) (Findings, error) {
+func (d Decompose) solveAll(ctx context.Context, run *Run, task Task, subtasks []reply.Subtask) (Findings, error) {
 	solver := cmp.Or(d.Of, ReActOr(task, CoT{MaxSteps: 2}))
 	found := make(Findings, len(subtasks))
 	done := make([]chan struct{}, len(subtasks))
@@ -110,7 +110,7 @@ func (d Decompose) solveAll(ctx context.Context, run *Run, task Task, subtasks [
 	return found, err
 }
 
-func describeSubtask(at int, subtask plan.Subtask) string {
+func describeSubtask(at int, subtask reply.Subtask) string {
 	text := fmt.Sprintf("%d. %s", at+1, subtask.Question)
 	for _, need := range subtask.Needs {
 		text += fmt.Sprintf(" (after %d)", need+1)

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/document"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/retrieve"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -75,7 +75,7 @@ func (f Findings) Conclude(ctx context.Context, run *Run, task Task) (Result, er
 	}
 
 	notes := f.Notes(run)
-	task.Document = document.Overview(prompt.From(run), task.Document)
+	task.Document = retrieve.Overview(prompt.From(run), task.Document)
 	result, err := concludeFromNotes(ctx, run, task.WithNotes(notes))
 	result.Working = strings.TrimSpace(notes + "\n" + result.Working)
 	result.Citations = f.citations() // unless the conclusion has its own

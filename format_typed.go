@@ -8,10 +8,9 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/answer"
-	"github.com/reasoning/reasoning/internal/jsontext"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/schema"
-	"github.com/reasoning/reasoning/internal/stored"
+	"github.com/reasoning/reasoning/internal/store"
 )
 
 // A typedFormat is the part of a Format that comes from a Go type or a JSON Schema.
@@ -39,7 +38,7 @@ func brokenFormat(err error) Format {
 // FormatForSchema returns a Format whose answer is JSON that fits a JSON Schema. If the
 // schema is broken, the task that has the Format fails and says why.
 func FormatForSchema(raw json.RawMessage) Format {
-	s, err := schema.Parse(stored.Compact(raw))
+	s, err := schema.Parse(store.Compact(raw))
 	if err != nil {
 		return brokenFormat(fmt.Errorf("reasoning: the format's schema: %w", err))
 	}
@@ -84,7 +83,7 @@ func checkTyped[T any](s *schema.Schema) func(json.RawMessage) (string, error) {
 		if err := validateValue(&value); err != nil {
 			return "", err
 		}
-		out, err := jsontext.Marshal(&value)
+		out, err := schema.Marshal(&value)
 		return string(out), err
 	}
 }
@@ -108,7 +107,7 @@ func (e misfitError) Unwrap() []error { return []error{ErrNoAnswer, e.Phrase} }
 
 // read takes the reply that was asked for, or else the value by itself.
 func (f *typedFormat) read(text string) (Result, error) {
-	raw, isJSON := jsontext.Find(text)
+	raw, isJSON := schema.FindJSON(text)
 	read := answer.Read(text, &anything)
 	if read.Declined != "" && !json.Valid([]byte(text)) {
 		return readText(text, Format{})

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/disclose"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/runstate"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -100,7 +100,7 @@ func (e *Engine) respondWith(
 	of, _ := e.Strategy(strategy) // SplitModel has found it
 	task.Strategy = Using{Model: req.Model, Effort: req.Effort, Of: of}
 	policy := e.policyFor(ctx, task.Strategy, task)
-	policy.toldToThink = policy.toldToThink || disclose.HasThinkingOption(req)
+	policy.toldToThink = policy.toldToThink || runstate.HasThinkingOption(req)
 	return e.withSettingsOf(req).replyTo(ctx, &req, &task, name, policy)
 }
 
@@ -108,7 +108,7 @@ func (e *Engine) respondWith(
 // asked for. A misspelt strategy is reported as one, even by a server that answers to any name.
 func (e *Engine) passOn(ctx context.Context, req llm.Request, name, why string) (llm.Response, error) {
 	if why != "" && e.MinConfidence > 0 {
-		return llm.Response{}, disclose.Unchecked(why)
+		return llm.Response{}, runstate.ErrUnchecked(why)
 	}
 	if strings.Contains(name, "+") && e.lacksModel(ctx, name) {
 		return llm.Response{}, e.unknownModel(name, nil)
@@ -139,7 +139,7 @@ func (e *Engine) unknownModel(name string, cause error) error {
 	return &llm.Error{
 		Kind:    llm.ErrUnknownModel,
 		Err:     cause,
-		Message: fmt.Sprintf("%q is no model of the server's, and ends in no strategy", plain.Clip(name, 200)),
+		Message: fmt.Sprintf("%q is no model of the server's, and ends in no strategy", textutil.Clip(name, 200)),
 		Remedy:  "the strategies are " + strings.Join(e.StrategyNames(), ", "),
 	}
 }

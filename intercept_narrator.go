@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -160,7 +160,7 @@ func (n *narrator) heading(label string) string {
 func remark(s Step) string {
 	switch {
 	case s.Kind == StepTool:
-		return s.Name + " " + s.Input + " → " + plain.Clip(cmp.Or(s.Error, s.Text), 500)
+		return s.Name + " " + s.Input + " → " + textutil.Clip(cmp.Or(s.Error, s.Text), 500)
 	case s.Kind == StepNote && s.Aside:
 		return ""
 	case s.Kind == StepNote && s.Name != "":

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reasoning/reasoning/internal/disclose"
+	"github.com/reasoning/reasoning/internal/runstate"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -31,12 +31,12 @@ type replyPolicy struct {
 func (e *Engine) policyFor(ctx context.Context, s Strategy, task Task) *replyPolicy {
 	p := &replyPolicy{
 		engine:    e,
-		forClient: disclose.IsForClient(ctx),
-		public:    disclose.Public(ctx),
+		forClient: runstate.IsForClient(ctx),
+		public:    runstate.PublicExamples(ctx),
 		private:   e.Instructions != "" || len(e.Examples) > 0 || len(e.Tools) > 0 || len(e.Prompts) > 0,
 		checked:   !task.Format.IsZero() || !e.Format.IsZero() || e.MinConfidence > 0,
 	}
-	p.inspect(disclose.Parts{s, e.Effort}, 0)
+	p.inspect(runstate.Parts{s, e.Effort}, 0)
 	return p
 }
 
@@ -89,7 +89,7 @@ func (p *replyPolicy) inspect(part any, depth int) {
 		p.toldToThink = p.toldToThink || part != "" && part != llm.EffortNone
 	case *named:
 		p.inspect(part.of, depth+1)
-	case disclose.Composite:
+	case runstate.Composite:
 		p.inspect(part.Parts(), depth+1)
 	default:
 		p.inspectValue(reflect.ValueOf(part), depth+1)
@@ -187,7 +187,7 @@ func (p *replyPolicy) allowsPartial(ctx context.Context, trace *Trace, lastCall 
 func (p *replyPolicy) marked(err error) error {
 	quotesRejected := p.forClient && p.checked && errors.Is(err, ErrNoAnswer)
 	if p.hidesWorking() || quotesRejected {
-		return disclose.PrivateError{Err: err}
+		return runstate.PrivateError{Err: err}
 	}
 	return err
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/disclose"
+	"github.com/reasoning/reasoning/internal/runstate"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
@@ -39,7 +39,7 @@ func wholeAndStreamed(t *testing.T, name string, engine func(*testing.T) *reason
 					got.streamed.Thinking += d.Thinking
 				}
 			}
-			got.Response, got.err = reasoning.Intercept(engine(t)).Generate(disclose.ForClient(t.Context()), req)
+			got.Response, got.err = reasoning.Intercept(engine(t)).Generate(runstate.ForClient(t.Context()), req)
 			test(t, got)
 			if streams {
 				assert.Equal(t, got.Message.Content, got.streamed.Content)
@@ -170,7 +170,7 @@ func contentPieces(t *testing.T, engine *reasoning.Engine, req llm.Request) (pie
 			pieces = append(pieces, d.Content)
 		}
 	}
-	_, _, err := engine.Respond(disclose.ForClient(t.Context()), req)
+	_, _, err := engine.Respond(runstate.ForClient(t.Context()), req)
 	require.NoError(t, err)
 	return pieces
 }

@@ -5,8 +5,7 @@ import (
 	"slices"
 
 	"github.com/reasoning/reasoning/internal/answer"
-	"github.com/reasoning/reasoning/internal/plain"
-	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -50,7 +49,7 @@ func (e *Engine) replyTo(
 	if isTold := listen != nil && policy.streamsWorking(); !isTold && !isHeldBack && !policy.hidesWorking() {
 		n.retell(trace)
 	}
-	content, stopped := reply.CutAtStop(text, req.Stop)
+	content, stopped := textutil.CutAtStop(text, req.Stop)
 	resp.Message = n.end(content)
 	resp.Finish = llm.FinishStop
 	resp.Model = name
@@ -91,7 +90,7 @@ func warningsOf(trace *Trace) (warnings []string) {
 		}
 	}
 	if u := trace.Usage; u.Unreported > 0 && u.Unreported < u.Calls {
-		warnings = append(warnings, "the usage leaves out "+plain.Count(u.Unreported, "call")+" that reported none")
+		warnings = append(warnings, "the usage leaves out "+textutil.Count(u.Unreported, "call")+" that reported none")
 	}
 	return warnings
 }

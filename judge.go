@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/verdicts"
+	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -47,11 +47,11 @@ func (j Judged) solve(ctx context.Context, run *Run, task Task) (Result, error) 
 	})
 	req := llm.Request{Label: "judge", Messages: task.Prompt(text)}
 	if j.Template == "" {
-		req.Schema = verdicts.ScoreSchema
+		req.Schema = reply.ScoreSchema
 	}
 	resp, err := run.With(CallSettings{LLM: j.LLM, Model: j.Model}).WithoutThinking().Conclude(ctx, req)
 	result.Confidence = Confidence{}
-	if score, ok := verdicts.ScoreIn(resp); ok {
+	if score, ok := reply.ScoreIn(resp); ok {
 		result.Confidence = Confidence{Value: score, Basis: BasisJudge}
 	}
 	return result, err

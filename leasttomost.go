@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/document"
-	"github.com/reasoning/reasoning/internal/plain"
-	"github.com/reasoning/reasoning/internal/plan"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/retrieve"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -116,15 +116,15 @@ func (l LeastToMost) breakDown(ctx context.Context, run *Run, task Task) ([]stri
 	for _, example := range l.Examples {
 		turns = append(turns, llm.User(ask(example.Question)), llm.Assistant(example.questionsAsJSON()))
 	}
-	task.Document = document.Overview(words, task.Document)
+	task.Document = retrieve.Overview(words, task.Document)
 	req := llm.Request{Label: "plan", Messages: task.Prompt(ask(task.Question), turns...)}
 	if l.Template == "" {
-		req.Schema = plan.ListSchema("questions", 1, l.MaxParts)
+		req.Schema = reply.ListSchema("questions", 1, l.MaxParts)
 	}
 
 	var questions []string
 	err = run.AskUntil(ctx, task, req, func(text string) error {
-		questions = slices.Compact(plan.ReadList(text, ask(""), "questions"))
+		questions = slices.Compact(reply.ReadList(text, ask(""), "questions"))
 		looksLikeList := strings.ContainsAny(strings.TrimSpace(text), "[?？\n")
 		switch {
 		case len(questions) == 0 || !looksLikeList:
@@ -145,7 +145,7 @@ func (l LeastToMost) breakDown(ctx context.Context, run *Run, task Task) ([]stri
 func notePlan(run *Run, questions []string) {
 	lines := make([]string, len(questions))
 	for i, question := range questions {
-		lines[i] = fmt.Sprintf("Q %d: %s", i+1, plain.Clip(question, prompt.Long))
+		lines[i] = fmt.Sprintf("Q %d: %s", i+1, textutil.Clip(question, prompt.Long))
 	}
 	run.Note(Step{Name: "plan", Text: strings.Join(lines, "\n"), Aside: true})
 }

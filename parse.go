@@ -7,9 +7,8 @@ import (
 
 	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/repetition"
-	"github.com/reasoning/reasoning/internal/steps"
-	"github.com/reasoning/reasoning/internal/think"
+	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -53,14 +52,14 @@ func SameAnswer(a, b string, f Format) bool {
 // back on lines and then sentences. Thinking, and a closing line that only
 // announces the answer, are not steps.
 func ParseSteps(text string, markers ...string) []string {
-	_, text = think.Split(text)
+	_, text = textutil.SplitThinking(text)
 	if r := answer.Read(text, &anything); r.Marked && r.Announced {
 		if r.Working == "" && strings.Contains(r.Final, "\n") { // the answer came first
 			_, r.Working, _ = strings.Cut(strings.TrimSpace(text), "\n")
 		}
 		text = r.Working
 	}
-	return steps.Split(text, markers...)
+	return reply.SplitSteps(text, markers...)
 }
 
 // ReadReply makes a Result of a reply to task: the Answer in the task's Format,
@@ -115,7 +114,7 @@ func (e loopError) Unwrap() error { return e.cutOff }
 func isLoop(resp *llm.Response) bool {
 	const minBytes = 200
 	last := cmp.Or(resp.Message.Content, resp.Message.Thinking)
-	return resp.Finish == llm.FinishLength && repetition.Tail(last) >= minBytes
+	return resp.Finish == llm.FinishLength && textutil.RepeatedTail(last) >= minBytes
 }
 
 // noAnswer returns an [ErrNoAnswer] that wraps the named phrase, which a model may be told.

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/action"
+	"github.com/reasoning/reasoning/internal/toolcall"
 )
 
 var (
@@ -200,7 +200,7 @@ func TestAMarkThatIsNeverClosedBreaksNoReader(t *testing.T) {
 				}
 				reasoning.SameAnswer(first+second, "1", anything)
 				reasoning.ChainConfidence(eggs, first+second)
-				action.Parse(first+second, nil)
+				toolcall.Parse(first+second, nil)
 			}, "%q", first+second)
 		}
 	}

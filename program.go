@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/answer"
-	"github.com/reasoning/reasoning/internal/calc"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/python"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -72,7 +72,7 @@ func (p Program) solve(ctx context.Context, run *Run, task Task) (Result, error)
 	var result Result
 	req := llm.Request{Messages: task.Prompt(text), Stop: []string{afterCode}}
 	err = run.WithLastCall().AskUntil(ctx, task, req, func(reply string) (problem error) {
-		result, problem = p.evaluate(ctx, run, task, calc.Find(reply))
+		result, problem = p.evaluate(ctx, run, task, python.FindProgram(reply))
 		return problem
 	})
 	if err != nil && ctx.Err() != nil && errors.Is(err, ErrNoAnswer) {
@@ -133,6 +133,6 @@ func sentenceFor(value, printed string, f Format) string {
 type exactArithmetic struct{}
 
 func (exactArithmetic) Evaluate(_ context.Context, code string) (Evaluation, error) {
-	outcome, err := calc.Run(code)
+	outcome, err := python.Calculate(code)
 	return Evaluation(outcome), err
 }

@@ -9,11 +9,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/action"
 	"github.com/reasoning/reasoning/internal/answer"
-	"github.com/reasoning/reasoning/internal/document"
+	"github.com/reasoning/reasoning/internal/classify"
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/request"
+	"github.com/reasoning/reasoning/internal/retrieve"
+	"github.com/reasoning/reasoning/internal/toolcall"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -75,7 +75,7 @@ func (ReAct) Name() string { return "react" }
 // ReActOr returns [ReAct] for a task that has tools, or a document so long that only
 // tools can read it. For any other task it returns otherwise.
 func ReActOr(task Task, otherwise Strategy) Strategy {
-	if len(task.Tools) > 0 || document.IsLong(task.Document) {
+	if len(task.Tools) > 0 || retrieve.IsLong(task.Document) {
 		return ReAct{}
 	}
 	return otherwise
@@ -87,7 +87,7 @@ func (r ReAct) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
 }
 
 func (r ReAct) solve(ctx context.Context, run *Run, task Task) (Result, error) {
-	if document.IsLong(task.Document) {
+	if retrieve.IsLong(task.Document) {
 		run.Notef("the document is too long for the prompt, so it is read through tools")
 		return Recursive{Loop: r}.Solve(ctx, run, task)
 	}
@@ -251,15 +251,15 @@ func (l *loop) read(resp llm.Response) (llm.Message, Result, error) {
 		}
 	}
 
-	written := action.Parse(turn.Content, l.specs)
+	written := toolcall.Parse(turn.Content, l.specs)
 	followsProtocol := l.inText || strings.HasPrefix(turn.Content, "Thought")
 	looksLikeCall := written.Call != nil || written.Problem != nil
-	if !followsProtocol && looksLikeCall && !action.Calls(turn.Content, l.specs).IsCall() {
-		written = action.Reply{Final: turn.Content}
+	if !followsProtocol && looksLikeCall && !toolcall.Calls(turn.Content, l.specs).IsCall() {
+		written = toolcall.Reply{Final: turn.Content}
 	}
 	var problem *prompt.Phrase
 	switch call := written.Call; {
-	case call != nil && l.hasSideEffect(*call) && !action.StandsAlone(turn.Content, l.specs):
+	case call != nil && l.hasSideEffect(*call) && !toolcall.StandsAlone(turn.Content, l.specs):
 		problem = prompt.New("problem.unclear_call", prompt.Values{"name": call.Name})
 	case call != nil && (followsProtocol || l.tool(call.Name) != nil || written.Thought == ""):
 		call.ID = "call_" + strconv.Itoa(len(l.turns))
@@ -279,7 +279,7 @@ func (l *loop) read(resp llm.Response) (llm.Message, Result, error) {
 func (l *loop) isTyped() bool { return l.task.Format.Schema() != nil }
 
 // readFinal reads a reply that calls no tool. All of it but the scratchpad is the Text.
-func (l *loop) readFinal(resp llm.Response, written action.Reply) (Result, error) {
+func (l *loop) readFinal(resp llm.Response, written toolcall.Reply) (Result, error) {
 	whole := resp
 	if written.Marked {
 		resp.Message.Content = written.Final
@@ -300,7 +300,7 @@ func (l *loop) readFinal(resp llm.Response, written action.Reply) (Result, error
 }
 
 // isAllForUser reports whether what comes before the "Final Answer:" of a reply is no scratchpad.
-func (l *loop) isAllForUser(resp llm.Response, written action.Reply) bool {
+func (l *loop) isAllForUser(resp llm.Response, written toolcall.Reply) bool {
 	if l.inText || written.Thought == "" || strings.HasPrefix(resp.Message.Content, "Thought") {
 		return false
 	}
@@ -310,7 +310,7 @@ func (l *loop) isAllForUser(resp llm.Response, written action.Reply) bool {
 
 // writesText reports whether the reply is a text that the user asked for, which may be a question.
 func (l *loop) writesText() bool {
-	return l.run.Class().FreeReply && request.Read(l.task.Question).AsksForText()
+	return l.run.Class().FreeReply && classify.Read(l.task.Question).AsksForText()
 }
 
 // lastCall gets a partial answer, without tools, when the loop must end for why.
@@ -327,8 +327,8 @@ func (l *loop) lastCall(ctx context.Context, why error, stop StopReason) (Result
 		return Result{Stop: stop}, fmt.Errorf("%w; the last call failed too: %w", why, err)
 	}
 	var result Result
-	isCall := len(resp.Message.ToolCalls) > 0 || action.Calls(resp.Message.Content, l.specs).IsCall()
-	if written := action.Parse(resp.Message.Content, l.specs); written.Final != "" && !isCall {
+	isCall := len(resp.Message.ToolCalls) > 0 || toolcall.Calls(resp.Message.Content, l.specs).IsCall()
+	if written := toolcall.Parse(resp.Message.Content, l.specs); written.Final != "" && !isCall {
 		result, _ = l.readFinal(resp, written) // without an answer, its words are still worth having
 	}
 	result.Stop = stop

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
@@ -149,7 +149,7 @@ func TestResultsAreCutOnlyWhenTheContextNeedsIt(t *testing.T) {
 
 func TestAReplyToACutPromptIsAnOverflow(t *testing.T) {
 	cutting := llm.Func(func(context.Context, llm.Request) (llm.Response, error) {
-		return llm.Response{Message: llm.Assistant("A guess."), Warnings: []string{reply.PromptWasCut(2048, 5000)}}, nil
+		return llm.Response{Message: llm.Assistant("A guess."), Warnings: []string{textutil.PromptWasCut(2048, 5000)}}, nil
 	})
 	trace, err := try(t, cutting, Task{})
 	require.ErrorIs(t, err, llm.ErrContextOverflow)

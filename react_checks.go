@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reasoning/reasoning/internal/history"
+	"github.com/reasoning/reasoning/internal/chat"
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/verdicts"
+	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -23,16 +23,16 @@ func (l *loop) critique(ctx context.Context, calls []llm.ToolCall) (objection st
 	text := l.words.Say("react.critique", prompt.Values{
 		"question": l.task.Question,
 		"history":  l.history(),
-		"action":   history.DescribeCalls(calls),
+		"action":   chat.DescribeCalls(calls),
 	})
 	req := llm.Request{Label: "critique", Messages: l.task.Prompt(l.listTools() + "\n\n" + text)}
 	if l.CritiqueTemplate == "" {
-		req.Schema = verdicts.VerdictSchema
+		req.Schema = reply.VerdictSchema
 	}
 	var sound, readable bool
 	var critique string
 	err = l.run.WithoutThinking().AskUntil(ctx, l.task, req, func(text string) error {
-		sound, critique, readable = verdicts.Verdict(text)
+		sound, critique, readable = reply.Verdict(text)
 		if !readable {
 			return prompt.New("problem.no_verdict", nil)
 		}
@@ -59,8 +59,8 @@ func (l *loop) assess(ctx context.Context) error {
 	}
 	l.confidence = Confidence{}
 	text := l.words.Say("react.assess", prompt.Values{"question": l.task.Question, "history": l.history()})
-	req := llm.Request{Label: "assess", Messages: l.task.Prompt(text), Schema: verdicts.AssessmentSchema}
-	a, err := AskFor(ctx, l.run.WithoutThinking(), l.task, req, func(a verdicts.Assessment) error {
+	req := llm.Request{Label: "assess", Messages: l.task.Prompt(text), Schema: reply.AssessmentSchema}
+	a, err := AskFor(ctx, l.run.WithoutThinking(), l.task, req, func(a reply.Assessment) error {
 		if !slices.Contains([]string{"continue", "retry", "change"}, a.Next) {
 			return prompt.New("react.assess.bad_next", nil)
 		}
@@ -73,7 +73,7 @@ func (l *loop) assess(ctx context.Context) error {
 		return err
 	}
 
-	if score, ok := verdicts.Score(string(a.Score)); ok {
+	if score, ok := reply.Score(string(a.Score)); ok {
 		l.confidence = Confidence{Value: score, Basis: BasisJudge}
 	}
 	summary := fmt.Sprintf("%s. Worked: %s Failed: %s", a.Next, a.Worked, a.Failed)

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/reasoning/reasoning/internal/action"
 	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/toolcall"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -75,7 +75,7 @@ func (l *loop) retreatFrom(tool string) bool {
 
 // showToolsAgain ends a retreat once a call has found something.
 func (l *loop) showToolsAgain() {
-	hasFound := func(r *ToolResult) bool { return !r.Failed && !action.FoundNothing(r.Message.Content) }
+	hasFound := func(r *ToolResult) bool { return !r.Failed && !toolcall.FoundNothing(r.Message.Content) }
 	if len(l.hidden) > 0 && slices.ContainsFunc(l.latest.results, hasFound) {
 		l.hidden = nil
 		l.speak(ProtocolText)
@@ -87,7 +87,7 @@ func (l *loop) showToolsAgain() {
 func (l *loop) mayHaveChangedSomething() bool {
 	for i, call := range l.latest.calls {
 		result := l.latest.results[i]
-		wasRefused := result.Failed && action.FoundNothing(result.Message.Content)
+		wasRefused := result.Failed && toolcall.FoundNothing(result.Message.Content)
 		if tool := l.tool(call.Name); tool != nil && !tool.ReadOnly && !wasRefused {
 			return true
 		}
@@ -121,10 +121,10 @@ func (l *loop) skippedStep() (tool, parameter string) {
 	}
 	untried := l.untriedTools()
 	for i, call := range slices.Backward(l.latest.calls[:min(len(l.latest.calls), maxAtOnce)]) {
-		if !action.FoundNothing(l.latest.results[i].Message.Content) {
+		if !toolcall.FoundNothing(l.latest.results[i].Message.Content) {
 			continue
 		}
-		if parameter := action.SkippedStep(call, l.task.Question, told.String(), untried); parameter != "" {
+		if parameter := toolcall.SkippedStep(call, l.task.Question, told.String(), untried); parameter != "" {
 			return call.Name, parameter
 		}
 	}

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/action"
-	"github.com/reasoning/reasoning/internal/arith"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/toolcall"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -18,7 +18,7 @@ import (
 // withFirstUse adds to a question which tool takes the code in it. A small model that has
 // once given the code to another does not take advice.
 func (l *loop) withFirstUse(question string) string {
-	use, isPlain := action.FirstUse(question, l.specs)
+	use, isPlain := toolcall.FirstUse(question, l.specs)
 	if !isPlain {
 		return question
 	}
@@ -30,7 +30,7 @@ func (l *loop) withFirstUse(question string) string {
 
 // remarkCutCode tells the model if a call that has failed had only a part of a code.
 func (l *loop) remarkCutCode(call llm.ToolCall) {
-	use, isCut := action.CutCode(call, l.task.Question)
+	use, isCut := toolcall.CutCode(call, l.task.Question)
 	if !isCut {
 		return
 	}
@@ -39,7 +39,7 @@ func (l *loop) remarkCutCode(call llm.ToolCall) {
 	}
 }
 
-func valuesOf(use action.Use) prompt.Values {
+func valuesOf(use toolcall.Use) prompt.Values {
 	return prompt.Values{"code": use.Code, "parameter": use.Parameter, "tool": use.Tool}
 }
 
@@ -68,10 +68,10 @@ func (l *loop) objectToReading(result Result) string {
 		return ""
 	}
 	latest := l.turns[len(l.turns)-1].Content
-	if use, isMistaken := action.MistakenForValue(result.Text, latest, l.untriedTools()); isMistaken {
+	if use, isMistaken := toolcall.MistakenForValue(result.Text, latest, l.untriedTools()); isMistaken {
 		return l.words.Say("react.not_a_value", valuesOf(use))
 	}
-	if count := action.UnusedCount(l.task.Question, result.Text, latest, l.history); count != "" {
+	if count := toolcall.UnusedCount(l.task.Question, result.Text, latest, l.history); count != "" {
 		return l.words.Say("react.unused_count", prompt.Values{"count": count})
 	}
 	return ""
@@ -82,7 +82,7 @@ func (l *loop) objectToSlip(result Result) string {
 	if !strings.Contains(result.Text, "=") {
 		return ""
 	}
-	for _, equation := range arith.Equations(result.Text) {
+	for _, equation := range reply.Equations(result.Text) {
 		if equation.Wrong && SameAnswer(equation.Claimed.RatString(), result.Answer, Number) {
 			return l.words.Say("react.slip", prompt.Values{"slip": l.words.Tell(equation.Slip())})
 		}

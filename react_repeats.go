@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reasoning/reasoning/internal/jsontext"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/schema"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -88,7 +88,7 @@ func (l *loop) addRound(turn llm.Message, results []*ToolResult) (stuck error) {
 		case times == 1 && isNew:
 			l.changes++
 		case times > maxRepeats:
-			name := plain.Clip(call.Name, 64)
+			name := textutil.Clip(call.Name, 64)
 			stuck = fmt.Errorf("%w: the model called %s four times with the same result", ErrStuck, name)
 		case times > 1:
 			l.remarkRepeated()
@@ -122,10 +122,10 @@ func (l *loop) countRepeat(call llm.ToolCall, result string) int {
 		return 1
 	}
 	if tally.counts == nil {
-		tally.counts = map[string]int{jsontext.Canonical(tally.first): 1}
+		tally.counts = map[string]int{schema.Canonical(tally.first): 1}
 		l.counts[key] = tally
 	}
-	arguments := jsontext.Canonical(call.Arguments)
+	arguments := schema.Canonical(call.Arguments)
 	tally.counts[arguments]++
 	return tally.counts[arguments]
 }

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/action"
-	"github.com/reasoning/reasoning/internal/history"
+	"github.com/reasoning/reasoning/internal/chat"
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/textutil"
+	"github.com/reasoning/reasoning/internal/toolcall"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -35,7 +35,7 @@ func (l *loop) speak(protocol Protocol) {
 	task, question := l.task, l.task.Question
 	var example []llm.Message
 	if l.inText {
-		tools := action.Describe(l.words, l.specs)
+		tools := toolcall.Describe(l.words, l.specs)
 		task.Instructions += "\n\n" + l.words.Say("react.protocol", prompt.Values{"tools": tools})
 	}
 	if l.inText && l.TextTemplate == "" {
@@ -74,7 +74,7 @@ func (t *transcript) example() []llm.Message {
 func (t *transcript) listTools() string {
 	isHidden := func(tool llm.ToolSpec) bool { return slices.Contains(t.hidden, tool.Name) }
 	listed := slices.DeleteFunc(slices.Clone(t.specs), isHidden)
-	return t.words.Say("react.tools", prompt.Values{"tools": action.Describe(t.words, listed)})
+	return t.words.Say("react.tools", prompt.Values{"tools": toolcall.Describe(t.words, listed)})
 }
 
 func (t *transcript) request() llm.Request {
@@ -104,7 +104,7 @@ func turnSize(turn llm.Message) int {
 // render returns a turn as the model gets it.
 func (t *transcript) render(turn llm.Message) llm.Message {
 	if t.inText {
-		return history.InText(t.words, turn)
+		return chat.InText(t.words, turn)
 	}
 	return turn
 }
@@ -122,7 +122,7 @@ func (t *transcript) dropImages() (dropped bool) {
 	for at, turn := range t.turns {
 		if len(turn.Images) > 0 {
 			t.turns[at].Images = nil
-			t.rewrite(at, history.WithoutImages(t.words, turn).Content)
+			t.rewrite(at, chat.WithoutImages(t.words, turn).Content)
 			dropped = true
 		}
 	}
@@ -142,7 +142,7 @@ func (t *transcript) nudge(turn llm.Message, problem *prompt.Phrase) {
 	default:
 		told = t.words.Say("react.retry", prompt.Values{"problem": told})
 	}
-	t.add(reply.AsTurn(turn, t.words.Say("retry.empty_turn", nil)))
+	t.add(textutil.AsTurn(turn, t.words.Say("retry.empty_turn", nil)))
 	t.add(llm.User(told))
 }
 
@@ -206,7 +206,7 @@ func (t *transcript) history() string {
 			continue
 		}
 		result := strings.TrimSuffix(turn.Content, t.remarks[at])
-		line := "- " + history.DescribeCalls(waiting[:1]) + " → " + result + "\n"
+		line := "- " + chat.DescribeCalls(waiting[:1]) + " → " + result + "\n"
 		waiting = waiting[1:]
 		if !seen[line] {
 			seen[line] = true

@@ -10,7 +10,7 @@ import (
 
 	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/similar"
+	"github.com/reasoning/reasoning/internal/retrieve"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -20,7 +20,7 @@ import (
 // It is safe for concurrent use, and Engines may share it.
 type Embeddings struct {
 	modelName string
-	meaning   *similar.Meaning
+	meaning   *retrieve.Meaning
 }
 
 // NewEmbeddings returns Embeddings that come from model.
@@ -28,7 +28,7 @@ func NewEmbeddings(model llm.Embedder) *Embeddings {
 	if model == nil {
 		return &Embeddings{}
 	}
-	return &Embeddings{modelName: cmp.Or(model.ModelName(), "default"), meaning: similar.ByMeaning(model.Embed)}
+	return &Embeddings{modelName: cmp.Or(model.ModelName(), "default"), meaning: retrieve.ByMeaning(model.Embed)}
 }
 
 // ModelName returns the name of the model, or "" if e is nil.
@@ -66,7 +66,7 @@ func (e *Engine) withNearestExamples(ctx context.Context, run *Run, task Task) (
 func (e *Engine) nearestExamples(ctx context.Context, task Task) ([]int, error) {
 	count, entry := len(task.Examples), entriesOf(task.Examples, task.Format)
 	if e.Embeddings == nil {
-		return similar.ByParts.Index(count, entry).Nearest(task.Question, e.NearestExamples), nil
+		return retrieve.ByParts.Index(count, entry).Nearest(task.Question, e.NearestExamples), nil
 	}
 	if e.Embeddings.meaning == nil {
 		return nil, errors.New("reasoning: Engine.Embeddings has no model; give one to NewEmbeddings")
@@ -83,14 +83,14 @@ func (e *Engine) nearestExamples(ctx context.Context, task Task) ([]int, error) 
 // with its label. With fewer, one label would crowd out the rest.
 const manyClasses = 10
 
-func entriesOf(examples []Example, format Format) func(i int) similar.Entry {
+func entriesOf(examples []Example, format Format) func(i int) retrieve.Entry {
 	options := format.rules().Options
 	hasManyClasses := len(options) >= manyClasses && !slices.ContainsFunc(options, isLettered)
-	return func(i int) similar.Entry {
+	return func(i int) retrieve.Entry {
 		if hasManyClasses {
-			return similar.Entry{Text: examples[i].Question, Class: examples[i].Answer}
+			return retrieve.Entry{Text: examples[i].Question, Class: examples[i].Answer}
 		}
-		return similar.Entry{Text: examples[i].Question}
+		return retrieve.Entry{Text: examples[i].Question}
 	}
 }
 

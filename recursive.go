@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/document"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/retrieve"
 )
 
 // Recursive answers a question about a Task.Document that is far longer than the
@@ -77,7 +77,7 @@ func (r Recursive) solve(ctx context.Context, run *Run, task Task) (Result, erro
 		Recursive:  r,
 		words:      words,
 		task:       task,
-		doc:        document.New(task.Document),
+		doc:        retrieve.NewDocument(task.Document),
 		sliceSize:  room - sliceOverhead,
 		resultSize: (room - protocolBytes) / resultsInView,
 	}
@@ -97,7 +97,7 @@ type reader struct {
 	Recursive
 	words                 prompt.Writer
 	task                  Task
-	doc                   *document.Document
+	doc                   *retrieve.Document
 	sliceSize, resultSize int
 }
 

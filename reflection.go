@@ -8,9 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/arith"
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/verdicts"
+	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -141,7 +140,7 @@ func (r *reflecting) review(ctx context.Context, d draft) (draft, error) {
 	case verified:
 		return r.critique(ctx, d)
 	}
-	if slips := arith.Slips(r.written(d)); len(slips) > 0 {
+	if slips := reply.Slips(r.written(d)); len(slips) > 0 {
 		d.feedback, d.proven = strings.Join(r.words.TellAll(slips), "; ")+".", true
 		r.run.Note(Step{Name: "critique", Text: d.feedback, Aside: true})
 		return d, nil
@@ -163,11 +162,11 @@ func (r *reflecting) critique(ctx context.Context, d draft) (draft, error) {
 	})
 	req := llm.Request{Label: "critique", Messages: r.task.Prompt(text)}
 	if r.CritiqueTemplate == "" {
-		req.Schema = verdicts.VerdictSchema
+		req.Schema = reply.VerdictSchema
 	}
 	critic := r.run.With(CallSettings{LLM: r.CriticLLM, Model: r.CriticModel}).WithoutThinking()
 	err := critic.AskUntil(ctx, r.task, req, func(text string) error {
-		sound, critique, ok := verdicts.Verdict(text)
+		sound, critique, ok := reply.Verdict(text)
 		if !ok {
 			return prompt.New("problem.no_verdict", nil)
 		}
@@ -188,7 +187,7 @@ func (r *reflecting) critique(ctx context.Context, d draft) (draft, error) {
 }
 
 func criticsConfidence(text string, sound bool) Confidence {
-	score, ok := verdicts.Score(text)
+	score, ok := reply.Score(text)
 	if !ok || !sound && score > 0.6 { // a high score for a rejected draft means nothing
 		return Confidence{}
 	}

@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/jsontext"
-	"github.com/reasoning/reasoning/internal/livetext"
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/internal/schema"
+	"github.com/reasoning/reasoning/internal/textutil"
+	"github.com/reasoning/reasoning/internal/toolcall"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -51,7 +50,7 @@ func (r *Run) Answer(ctx context.Context, task Task, req llm.Request) (Result, e
 func (r *Run) concludeAfterWorking(ctx context.Context, req llm.Request, f Format) (llm.Response, error) {
 	why := intent{purpose: forAnswer}
 	if f.IsZero() { // any other answer is short, or has to be checked first
-		why.shape = livetext.AfterLabel
+		why.shape = toolcall.AfterLabel
 	}
 	return r.generate(ctx, &req, why)
 }
@@ -90,7 +89,7 @@ func (r *Run) nudgeForAnswer(f Format, problem error) string {
 
 // withNudge returns a conversation with a reply and the response to it added.
 func (r *Run) withNudge(messages []llm.Message, resp llm.Response, nudge string) []llm.Message {
-	turn := reply.AsTurn(resp.Message, prompt.From(r).Say("retry.empty_turn", nil))
+	turn := textutil.AsTurn(resp.Message, prompt.From(r).Say("retry.empty_turn", nil))
 	return append(slices.Clip(messages), turn, llm.User(nudge))
 }
 
@@ -157,7 +156,7 @@ func AskFor[T any](ctx context.Context, r *Run, task Task, req llm.Request, chec
 // decodeReply reads the JSON in a reply, and holds it to fit if that is not nil.
 func decodeReply[T any](text string, fit *schema.Schema) (T, error) {
 	var value T
-	raw, found := jsontext.Find(text)
+	raw, found := schema.FindJSON(text)
 	if found && fit != nil {
 		var err error
 		if raw, err = fit.Mend(raw); err != nil {

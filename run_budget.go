@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -214,8 +214,8 @@ func (r *Run) charge(req *llm.Request, resp *llm.Response, err error, to *target
 	}
 	if !tokens.Known() && err == nil { // for the limits only: the trace shows no invented count
 		tokens = llm.Usage{
-			InputTokens:  reply.EstimateTokens(req.Messages...),
-			OutputTokens: reply.EstimateTokens(resp.Message),
+			InputTokens:  textutil.EstimateTokens(req.Messages...),
+			OutputTokens: textutil.EstimateTokens(resp.Message),
 		}
 	}
 	r.session.mu.Lock()

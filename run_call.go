@@ -10,13 +10,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/reasoning/reasoning/internal/adaptation"
-	"github.com/reasoning/reasoning/internal/history"
-	"github.com/reasoning/reasoning/internal/label"
-	"github.com/reasoning/reasoning/internal/livetext"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/chat"
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/runstate"
+	"github.com/reasoning/reasoning/internal/textutil"
+	"github.com/reasoning/reasoning/internal/toolcall"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -44,7 +42,7 @@ func (r *Run) Conclude(ctx context.Context, req llm.Request) (llm.Response, erro
 // result's Text whatever it says. If that will be the run's, it streams as [EventText]
 // instead of as a draft.
 func (r *Run) ConcludeVerbatim(ctx context.Context, req llm.Request) (llm.Response, error) {
-	return r.generate(ctx, &req, intent{purpose: forText, shape: livetext.Whole})
+	return r.generate(ctx, &req, intent{purpose: forText, shape: toolcall.Whole})
 }
 
 // A purpose is what a call is for.
@@ -59,7 +57,7 @@ const (
 // An intent is what a call is for, and where in its reply the final text would be.
 type intent struct {
 	purpose purpose
-	shape   livetext.Shape
+	shape   toolcall.Shape
 	isRetry bool           // see Step.Retry
 	tools   []llm.ToolSpec // that the reply may call, in either protocol
 }
@@ -95,8 +93,8 @@ func (r *Run) sendable(messages []llm.Message) []llm.Message {
 	if len(sent) > 0 && len(sent) <= len(messages) && &sent[0] == &messages[0] {
 		unseen = messages[len(sent):]
 	}
-	if slices.ContainsFunc(unseen, history.IsUnsendable) {
-		return history.Sendable(prompt.From(r), messages)
+	if slices.ContainsFunc(unseen, chat.IsUnsendable) {
+		return chat.Sendable(prompt.From(r), messages)
 	}
 	r.node.sent = messages
 	return messages
@@ -124,7 +122,7 @@ func (r *Run) generateAdapting(ctx context.Context, req *llm.Request, why intent
 	if errors.Is(err, ErrBudget) && ctx.Err() == nil {
 		return resp, nil
 	}
-	return reply.Normalize(second, req.Stop), err
+	return textutil.NormalizeReply(second, req.Stop), err
 }
 
 // warmerThan returns a temperature for a second try at a request with the given one.
@@ -147,7 +145,7 @@ func (r *Run) generateOnce(ctx context.Context, req *llm.Request, why intent) (l
 		return llm.Response{}, storedError(stored.Error)
 	}
 	if isStored {
-		resp := reply.Normalize(stored.recordedReply(), req.Stop)
+		resp := textutil.NormalizeReply(stored.recordedReply(), req.Stop)
 		relay.flush(&resp)
 		return resp, ended(ctx)
 	}
@@ -163,7 +161,7 @@ func (r *Run) generateOnce(ctx context.Context, req *llm.Request, why intent) (l
 		Kind: StepCall, Model: to.name, Hash: hash, Input: lastContent(req), Fate: fate, Retry: why.isRetry,
 	})
 	resp, err := call.send(ctx, req, may, why.purpose, &to)
-	if at := slices.IndexFunc(resp.Warnings, reply.SaysPromptWasCut); at >= 0 && err == nil {
+	if at := slices.IndexFunc(resp.Warnings, textutil.SaysPromptWasCut); at >= 0 && err == nil {
 		err = fmt.Errorf("%w: %s", llm.ErrContextOverflow, resp.Warnings[at]) // it answers only a part of the prompt
 	}
 	if resp.Fallback != "" {
@@ -173,7 +171,7 @@ func (r *Run) generateOnce(ctx context.Context, req *llm.Request, why intent) (l
 		err = callError(ctx, req.Label, err)
 		resp = llm.Response{Usage: resp.Usage, Fallback: resp.Fallback}
 	} else {
-		resp = reply.Normalize(resp, req.Stop)
+		resp = textutil.NormalizeReply(resp, req.Stop)
 		relay.flush(&resp)
 		r.learnFrom(req, &resp, &to)
 	}
@@ -224,14 +222,14 @@ func (r *Run) prepare(req *llm.Request) {
 }
 
 // callName returns the name by which a call that was given a label, or none, is counted.
-func callName(given string) string { return label.Name(cmp.Or(given, "call")) }
+func callName(given string) string { return runstate.LabelName(cmp.Or(given, "call")) }
 
 // labelOfCall returns the label of the nth call of its name in r, from 1.
 func (r *Run) labelOfCall(given string, n int) string {
 	if given == "" && n == 1 && r.node.Label != "" {
 		return r.node.Label // a step's first unnamed call has the step's own label
 	}
-	return label.Join(r.node.Label, nthSegment(callName(given), n))
+	return runstate.JoinLabel(r.node.Label, nthSegment(callName(given), n))
 }
 
 func (r *Run) targetOf(req *llm.Request) target {
@@ -267,7 +265,7 @@ func (r *Run) retarget(to *target, name string) error {
 type modelContext struct {
 	context.Context
 	run        *Run
-	adaptation adaptation.Original
+	adaptation runstate.OriginalSettings
 }
 
 type competingKey struct{}
@@ -276,7 +274,7 @@ func (c *modelContext) Value(key any) any {
 	switch key {
 	case runKey{}:
 		return nil
-	case adaptation.Key{}:
+	case runstate.OriginalSettingsKey{}:
 		return c.adaptation
 	case competingKey{}:
 		if c.run.refusesSideEffects() {
@@ -291,7 +289,7 @@ func lastContent(req *llm.Request) string {
 	if len(req.Messages) == 0 {
 		return ""
 	}
-	return plain.Clip(req.Messages[len(req.Messages)-1].Content, 8<<10)
+	return textutil.Clip(req.Messages[len(req.Messages)-1].Content, 8<<10)
 }
 
 func (s *Step) recordReply(resp *llm.Response) {

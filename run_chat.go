@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reasoning/reasoning/internal/history"
+	"github.com/reasoning/reasoning/internal/chat"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -16,7 +16,7 @@ import (
 // A chat is a task's history while the task is solved. Strategies go on writing it into
 // their requests as it was given, and each is sent with what has become of it. So an
 // overflow costs one call, and no strategy has to start again.
-type chat struct {
+type runChat struct {
 	run          Run           // under which it is compacted
 	instructions []llm.Message // the system messages that open it
 	given        []llm.Message // the rest
@@ -31,27 +31,27 @@ type chat struct {
 func (r *Run) openChat(ctx context.Context) {
 	s := r.session
 	s.chat = nil
-	instructions, given := history.CutInstructions(s.task.History)
+	instructions, given := chat.CutInstructions(s.task.History)
 	if len(given) == 0 {
 		return
 	}
-	s.chat = &chat{run: r.aside(), instructions: instructions, given: given, current: given}
+	s.chat = &runChat{run: r.aside(), instructions: instructions, given: given, current: given}
 	s.chat.run.compacting = true
 	s.chat.compacting = make(chan struct{}, 1)
-	if limit := s.memory.MaxTokens; limit > 0 && history.Tokens(given...) > limit {
+	if limit := s.memory.MaxTokens; limit > 0 && chat.Tokens(given...) > limit {
 		_ = s.chat.compact(ctx, 0, limit) // its step has the error, and the chat may yet fit
 	}
 }
 
-func (c *chat) state() (current []llm.Message, compactions int) {
+func (c *runChat) state() (current []llm.Message, compactions int) {
 	c.run.session.mu.Lock()
 	defer c.run.session.mu.Unlock()
 	return c.current, c.compactions
 }
 
 // generate makes a call of r's, again after each compaction that an overflow calls for.
-func (c *chat) generate(ctx context.Context, r *Run, req *llm.Request, why intent) (llm.Response, error) {
-	at := history.Index(req.Messages, c.given)
+func (c *runChat) generate(ctx context.Context, r *Run, req *llm.Request, why intent) (llm.Response, error) {
+	at := chat.Index(req.Messages, c.given)
 	if at < 0 {
 		return r.generateAdapting(ctx, req, why)
 	}
@@ -64,7 +64,7 @@ func (c *chat) generate(ctx context.Context, r *Run, req *llm.Request, why inten
 		if !errors.Is(err, llm.ErrContextOverflow) || !c.mayMakeRoom(current, req) {
 			return resp, err
 		}
-		switch failure := c.compact(ctx, compactions, history.Tokens(current...)); {
+		switch failure := c.compact(ctx, compactions, chat.Tokens(current...)); {
 		case errors.Is(failure, errNoShorter):
 			return resp, err
 		case failure != nil:
@@ -74,15 +74,15 @@ func (c *chat) generate(ctx context.Context, r *Run, req *llm.Request, why inten
 }
 
 // render returns messages in a form that a server takes in req.
-func (c *chat) render(messages []llm.Message, req *llm.Request, why intent) []llm.Message {
+func (c *runChat) render(messages []llm.Message, req *llm.Request, why intent) []llm.Message {
 	words := prompt.From(&c.run)
 	switch {
 	case len(req.Tools) > 0:
 		return messages
 	case len(why.tools) > 0:
 		return inTextProtocol(words, messages)
-	case history.HasCalls(messages):
-		return history.AsNotes(words, messages)
+	case chat.HasCalls(messages):
+		return chat.AsNotes(words, messages)
 	}
 	return messages
 }
@@ -91,24 +91,24 @@ func (c *chat) render(messages []llm.Message, req *llm.Request, why intent) []ll
 func inTextProtocol(words prompt.Writer, messages []llm.Message) []llm.Message {
 	inText := make([]llm.Message, len(messages))
 	for i, m := range messages {
-		inText[i] = history.InText(words, m)
+		inText[i] = chat.InText(words, m)
 		if m.Role == llm.RoleAssistant && len(m.ToolCalls) == 0 {
 			inText[i].Content = words.Say("react.final", prompt.Values{"reply": m.Content})
 		}
 	}
-	return history.JoinUserTurns(inText)
+	return chat.JoinUserTurns(inText)
 }
 
 // mayMakeRoom reports whether compacting is allowed, and the chat is enough of req to matter.
-func (c *chat) mayMakeRoom(current []llm.Message, req *llm.Request) bool {
+func (c *runChat) mayMakeRoom(current []llm.Message, req *llm.Request) bool {
 	allowed := c.run.session.memory.MaxTokens >= 0
-	return allowed && 10*history.Tokens(current...) >= history.Tokens(req.Messages...)
+	return allowed && 10*chat.Tokens(current...) >= chat.Tokens(req.Messages...)
 }
 
 var errNoShorter = errors.New("reasoning: compacting the chat did not shorten it")
 
 // compact shortens the chat, unless another call has done so since it had been compacted so often.
-func (c *chat) compact(ctx context.Context, seen, maxTokens int) error {
+func (c *runChat) compact(ctx context.Context, seen, maxTokens int) error {
 	select {
 	case c.compacting <- struct{}{}:
 		defer func() { <-c.compacting }()
@@ -126,7 +126,7 @@ func (c *chat) compact(ctx context.Context, seen, maxTokens int) error {
 	}
 	step := c.run.open(c.run.nextLabel("memory"), &Step{Kind: StepMemory})
 	shorter, err := policy(step.carry(ctx), step, slices.Clone(current), maxTokens)
-	before, after := history.Tokens(current...), history.Tokens(shorter...)
+	before, after := chat.Tokens(current...), chat.Tokens(shorter...)
 	if err == nil && after >= before {
 		err = errNoShorter
 	}
@@ -180,7 +180,7 @@ func (s *session) messagesAfter(t *Trace, isRejected bool) []llm.Message {
 	for _, step := range calls {
 		call := llm.ToolCall{ID: ids.next(), Name: step.Name, Arguments: wholeArguments(step.Input)}
 		result := toolResult(prompt.From(s.prompts), call, step)
-		result.Message = history.WithoutImages(prompt.From(s.prompts), result.Message)
+		result.Message = chat.WithoutImages(prompt.From(s.prompts), result.Message)
 		asked := llm.Message{Role: llm.RoleAssistant, ToolCalls: []llm.ToolCall{call}}
 		messages = append(messages, asked, result.Message)
 	}

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/reasoning/reasoning/internal/label"
+	"github.com/reasoning/reasoning/internal/runstate"
 )
 
 // Each calls f for each i from 0 to n-1, all at once, each with the Run of a
@@ -26,9 +26,9 @@ func (r *Run) Each(
 	if n <= 0 {
 		return nil
 	}
-	name = label.Name(cmp.Or(name, "branch"))
+	name = runstate.LabelName(cmp.Or(name, "branch"))
 	first := r.countUses(name+"[]", n)
-	batch := &batch{group: label.Join(r.node.Label, name), first: first, size: n}
+	batch := &batch{group: runstate.JoinLabel(r.node.Label, name), first: first, size: n}
 	errs := make([]error, n)
 	panics := make([]any, n)
 	var wg sync.WaitGroup
@@ -62,7 +62,7 @@ type batch struct {
 // isBeside reports whether a label lies in a branch that runs at once with one that n is in.
 // Nested Engines may do so too.
 func (n *node) isBeside(other string) bool {
-	forks := label.Forks(other, "")
+	forks := runstate.Forks(other, "")
 	for ; n != nil; n = n.parent {
 		b := n.batch
 		isOwn := other == n.Label || strings.HasPrefix(other, n.Label+"/")
@@ -72,7 +72,7 @@ func (n *node) isBeside(other string) bool {
 		if b == nil || isOwn {
 			continue
 		}
-		inBatch := func(f label.Fork) bool {
+		inBatch := func(f runstate.Fork) bool {
 			return f.Group == b.group && f.Index >= b.first && f.Index < b.first+b.size
 		}
 		if slices.ContainsFunc(forks, inBatch) {

@@ -6,8 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/reasoning/reasoning/internal/action"
-	"github.com/reasoning/reasoning/internal/livetext"
+	"github.com/reasoning/reasoning/internal/toolcall"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -116,7 +115,7 @@ func (r *Run) emitEnd(trace *Trace) {
 type relay struct {
 	run      *Run
 	label    string
-	filter   livetext.Filter
+	filter   toolcall.Filter
 	streamed bool // the model has sent pieces
 	hasText  bool // some of them went out as the final text
 }
@@ -128,7 +127,7 @@ func (r *Run) relay(req *llm.Request, why intent) *relay {
 	}
 	relay := &relay{run: r, label: req.Label}
 	if r.streams {
-		relay.filter = livetext.Filter{Shape: why.shape, Tools: why.tools, Terse: callsWithoutWords(req.Messages)}
+		relay.filter = toolcall.Filter{Shape: why.shape, Tools: why.tools, Terse: callsWithoutWords(req.Messages)}
 	}
 	own := req.OnDelta
 	req.OnDelta = func(d llm.Delta) {
@@ -157,10 +156,10 @@ func (r *relay) flush(resp *llm.Response) {
 		return
 	}
 	m := &resp.Message
-	mayCall := r.filter.Shape == livetext.UnlessCalls
-	isCall := mayCall && (len(m.ToolCalls) > 0 || action.Calls(m.Content, r.filter.Tools).IsCall())
-	if isSpoilt := resp.Finish == llm.FinishLength && r.filter.Shape != livetext.Whole; isCall || isSpoilt {
-		r.filter.Shape = livetext.Draft
+	mayCall := r.filter.Shape == toolcall.UnlessCalls
+	isCall := mayCall && (len(m.ToolCalls) > 0 || toolcall.Calls(m.Content, r.filter.Tools).IsCall())
+	if isSpoilt := resp.Finish == llm.FinishLength && r.filter.Shape != toolcall.Whole; isCall || isSpoilt {
+		r.filter.Shape = toolcall.Draft
 	}
 	if !r.streamed {
 		r.send(llm.Delta{Content: m.Content, Thinking: m.Thinking})

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/reasoning/reasoning/internal/repetition"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -17,10 +17,10 @@ const (
 )
 
 // watchForLoop makes a call that streams end as soon as it loops, with a
-// [repetition.Abandoned] as the cause of the context that it returns.
+// [textutil.Abandoned] as the cause of the context that it returns.
 func watchForLoop(ctx context.Context, req *llm.Request, why purpose) (context.Context, context.CancelCauseFunc) {
-	thinking := repetition.Watch{Limit: loopWhenGreedy}
-	content := repetition.Watch{Limit: loopInAnyText}
+	thinking := textutil.LoopWatch{Limit: loopWhenGreedy}
+	content := textutil.LoopWatch{Limit: loopInAnyText}
 	if greedy := req.Temperature != nil && *req.Temperature == 0; greedy && why != forText {
 		content.Limit = loopWhenGreedy
 	}
@@ -34,7 +34,7 @@ func watchForLoop(ctx context.Context, req *llm.Request, why purpose) (context.C
 		thinkingLoops, contentLoops := thinking.Add(d.Thinking), content.Add(d.Content)
 		if thinkingLoops || contentLoops {
 			written := llm.Message{Content: content.String(), Thinking: thinking.String()}
-			cancel(&repetition.Abandoned{Reply: llm.Response{Message: written, Finish: llm.FinishLength}})
+			cancel(&textutil.LoopError{Reply: llm.Response{Message: written, Finish: llm.FinishLength}})
 		}
 	}
 	return ctx, cancel
@@ -42,7 +42,7 @@ func watchForLoop(ctx context.Context, req *llm.Request, why purpose) (context.C
 
 // abandonedReply returns what a call had written when it was given up as a loop, or nil.
 func abandonedReply(ctx context.Context) *llm.Response {
-	if abandoned, ok := errors.AsType[*repetition.Abandoned](context.Cause(ctx)); ok {
+	if abandoned, ok := errors.AsType[*textutil.LoopError](context.Cause(ctx)); ok {
 		return &abandoned.Reply
 	}
 	return nil

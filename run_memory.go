@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/reasoning/reasoning/internal/answer"
-	"github.com/reasoning/reasoning/internal/history"
+	"github.com/reasoning/reasoning/internal/chat"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -42,30 +42,30 @@ const (
 
 func compactByDefault(ctx context.Context, run *Run, messages []llm.Message, maxTokens int) ([]llm.Message, error) {
 	words := prompt.From(run)
-	turns := history.Turns(messages)
+	turns := chat.Turns(messages)
 	short := slices.Clone(turns)
 	for i := range len(turns) - latestTurns {
-		short[i] = history.WithShortResults(words, turns[i], oldResultBytes)
+		short[i] = chat.WithShortResults(words, turns[i], oldResultBytes)
 	}
-	if shortened := slices.Concat(short...); history.Tokens(shortened...) <= maxTokens*3/4 {
+	if shortened := slices.Concat(short...); chat.Tokens(shortened...) <= maxTokens*3/4 {
 		return shortened, nil
 	}
 
 	firstKept := len(turns) - 1
-	for room := maxTokens/4 - history.Tokens(short[firstKept]...); firstKept > 1; firstKept-- {
-		room -= history.Tokens(short[firstKept-1]...)
+	for room := maxTokens/4 - chat.Tokens(short[firstKept]...); firstKept > 1; firstKept-- {
+		room -= chat.Tokens(short[firstKept-1]...)
 		if room < 0 {
 			break
 		}
 	}
 	kept := slices.Concat(short[firstKept:]...)
-	if history.Tokens(kept...) > maxTokens/2 {
-		kept = history.WithShortResults(words, kept, max(oldResultBytes, maxTokens/2))
+	if chat.Tokens(kept...) > maxTokens/2 {
+		kept = chat.WithShortResults(words, kept, max(oldResultBytes, maxTokens/2))
 	}
 	keeper := noteKeeper{run: run.WithoutThinking(), words: words, maxTokens: maxTokens}
 	_, opensWithNotes := keeper.notesIn(turns[0])
 	isAllThatIsLeft := firstKept == 0 || firstKept == 1 && opensWithNotes
-	if size := history.Tokens(kept...); size > maxTokens*3/4 || size > maxTokens/2 && isAllThatIsLeft {
+	if size := chat.Tokens(kept...); size > maxTokens*3/4 || size > maxTokens/2 && isAllThatIsLeft {
 		firstKept, kept = len(turns), nil // one huge turn must not end the chat
 	}
 	older, err := keeper.replace(ctx, turns[:firstKept])
@@ -158,13 +158,13 @@ func (k noteKeeper) transcribe(turn []llm.Message) string {
 	const resultBytes = 1000
 	var lines []string
 	var messages []llm.Message
-	for _, m := range history.WithShortResults(k.words, turn, resultBytes) {
+	for _, m := range chat.WithShortResults(k.words, turn, resultBytes) {
 		if len(m.ToolCalls) > 0 && m.Content != "" { // AsNotes keeps only the calls
 			messages = append(messages, llm.Assistant(m.Content))
 		}
 		messages = append(messages, m)
 	}
-	for _, m := range history.AsNotes(k.words, messages) {
+	for _, m := range chat.AsNotes(k.words, messages) {
 		switch m.Role {
 		case llm.RoleUser:
 			lines = append(lines, k.words.Say("memory.user", prompt.Values{"text": m.Content}))

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/label"
+	"github.com/reasoning/reasoning/internal/runstate"
 )
 
 // A run is resumed by running it again from the start. Labels are the same on every run, so
@@ -89,7 +89,7 @@ func (p *past) nestUnderTools() {
 		}
 	}
 	p.records = slices.DeleteFunc(p.records, func(rec *record) bool {
-		for above := range label.Prefixes(rec.Label) {
+		for above := range runstate.LabelPrefixes(rec.Label) {
 			if tool := finished[above]; tool != nil && tool != rec {
 				tool.Steps = append(tool.Steps, rec.Step)
 				return true
@@ -122,7 +122,7 @@ func (p *past) index(rec *record) {
 	}
 	p.byLabel[rec.Label] = append(p.byLabel[rec.Label], rec)
 	p.under[""] = append(p.under[""], rec)
-	for above := range label.Prefixes(rec.Label) {
+	for above := range runstate.LabelPrefixes(rec.Label) {
 		p.under[above] = append(p.under[above], rec)
 	}
 	if !walk([]Step{rec.Step}, func(step Step) bool { return !step.binds() }) {
@@ -133,7 +133,7 @@ func (p *past) index(rec *record) {
 
 // pin sorts the records into those that led up to a side effect, and the tail.
 func (p *past) pin() {
-	var later label.Set
+	var later runstate.LabelSet
 	effects := p.effects
 	for _, rec := range slices.Backward(p.records) {
 		isEffect := len(effects) > 0 && effects[len(effects)-1] == rec

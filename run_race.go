@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/finishing"
+	"github.com/reasoning/reasoning/internal/runstate"
 )
 
 // Race is [Run.Each] for a strategy that acts on each branch as soon as it has finished.
@@ -51,7 +51,7 @@ type race struct {
 	run   *Run
 	work  func(ctx context.Context, run *Run, i int)
 	batch *batch
-	book  *finishing.Book
+	book  *runstate.OrderLog
 
 	resumed []int // the order in the trace that the run resumes
 	order   []int // in this run, so far
@@ -77,7 +77,7 @@ func (r *Run) newRace(ctx context.Context, name string, f func(context.Context, 
 		run:     r,
 		work:    f,
 		batch:   &batch{group: group, size: math.MaxInt},
-		book:    finishing.NewBook(ctx, fmt.Sprintf("%s %016x", group, question.Sum64())),
+		book:    runstate.NewOrderLog(ctx, fmt.Sprintf("%s %016x", group, question.Sum64())),
 		resumed: r.recallOrder(group),
 		ended:   make(chan ending),
 	}
@@ -168,7 +168,7 @@ func (c *race) noteFinish(ctx context.Context, i int) error {
 	if ctx.Err() != nil {
 		return nil //nolint:nilerr // the error would be that of storing, and nothing is stored
 	}
-	c.book.Keep(c.order)
+	c.book.Store(c.order)
 	step := c.run.open(c.labelOf(i), &Step{Kind: StepFinish, Aside: true})
 	step.close(nil, nil)
 	if len(c.order) <= len(c.resumed) && c.resumed[len(c.order)-1] == i {

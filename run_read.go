@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/answer"
-	"github.com/reasoning/reasoning/internal/request"
+	"github.com/reasoning/reasoning/internal/classify"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -34,7 +34,7 @@ func (r *Run) ReadReply(resp llm.Response, task Task) (Result, error) {
 // asFreeReply corrects what ReadReply has made of a reply that is the product.
 func (r *Run) asFreeReply(text string, task Task, result Result, err error) (Result, error) {
 	working, reply := answer.CutWorking(text)
-	if isTooShort := len(strings.Fields(reply)) <= 2; isTooShort && request.Read(task.Question).OrdersWriting() {
+	if isTooShort := len(strings.Fields(reply)) <= 2; isTooShort && classify.Read(task.Question).OrdersWriting() {
 		working, reply = "", text // such as a worked example, which ends in its answer
 	}
 	result.Text = reply
@@ -53,7 +53,7 @@ func (r *Run) mayDecline(task Task, reply string) bool {
 	if isSubtask := task.Question != r.session.task.Question; isSubtask {
 		return true
 	}
-	if request.Read(task.Question).AsksForText() {
+	if classify.Read(task.Question).AsksForText() {
 		return false
 	}
 	return len(task.Tools) > 0 || answer.IsBrief(reply)

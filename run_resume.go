@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reasoning/reasoning/internal/label"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/runstate"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // This file holds a resumed run to its past: its inputs, its route and its approvals.
@@ -96,17 +96,17 @@ func (r *Run) storedStrategy(s Strategy) (Strategy, error) {
 	if !p.bound || r.session.nested() {
 		return s, nil
 	}
-	name := label.Name(cmp.Or(s.Name(), "strategy"))
+	name := runstate.LabelName(cmp.Or(s.Name(), "strategy"))
 	r.session.mu.Lock()
 	isKnown := slices.ContainsFunc(p.records, func(rec *record) bool {
-		return !rec.stale && label.First(rec.Label) == name
+		return !rec.stale && runstate.FirstName(rec.Label) == name
 	})
 	effect := p.effectAhead(r.node)
 	r.session.mu.Unlock()
 	if isKnown || effect == nil {
 		return s, nil
 	}
-	storedName := label.First(effect.Label)
+	storedName := runstate.FirstName(effect.Label)
 	stored, err := r.session.router.named(storedName)
 	if err != nil || stored.Name() != storedName {
 		return nil, Halt(fmt.Errorf("reasoning: the run in Task.Resume had its side effects under the strategy %q, "+
@@ -127,7 +127,7 @@ func (s *session) checkApprovedRan(result Result, err error) (Result, error) {
 	for _, id := range slices.Sorted(maps.Keys(s.job.approved)) {
 		calls = append(calls, strings.TrimSpace(s.job.approved[id]+" with the ID "+id))
 	}
-	notRun := "an approved call has not run: " + plain.Line(strings.Join(calls, ", "), 1000)
+	notRun := "an approved call has not run: " + textutil.Line(strings.Join(calls, ", "), 1000)
 	if err != nil {
 		return result, fmt.Errorf("%w; %s", err, notRun)
 	}

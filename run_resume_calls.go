@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/label"
+	"github.com/reasoning/reasoning/internal/runstate"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -80,7 +80,7 @@ func (r *Run) skipRejectedTries(name string) {
 
 // skip replays a record under r's step that nothing is going to ask for, and counts its label as used.
 func (r *Run) skip(rec *record) Step {
-	r.skipTo(label.Use(r.segmentOf(rec)))
+	r.skipTo(runstate.SplitUse(r.segmentOf(rec)))
 	r.session.mu.Lock()
 	r.node.turns++
 	step := r.replay(rec, rec.Label)
@@ -101,7 +101,7 @@ func (r *Run) Resuming() bool {
 	r.session.mu.Lock()
 	defer r.session.mu.Unlock()
 	return r.session.job.past.unclaimedEffect(func(rec *record) bool {
-		return !rec.stale && strings.HasPrefix(rec.Label, label.Join(r.node.Label, ""))
+		return !rec.stale && strings.HasPrefix(rec.Label, runstate.JoinLabel(r.node.Label, ""))
 	}) != nil
 }
 

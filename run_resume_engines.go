@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/label"
+	"github.com/reasoning/reasoning/internal/runstate"
 )
 
 // Engines that a tool or a strategy starts from goroutines arrive in any order. So on a
@@ -124,6 +124,6 @@ func (r *Run) openEngine(task *Task) (*node, error) {
 
 // hasEngineAt reports whether a label lies in an Engine that is called from n's step.
 func (n *node) hasEngineAt(other string) bool {
-	below, ok := strings.CutPrefix(other, label.Join(n.Label, ""))
-	return ok && label.First(below) == "engine"
+	below, ok := strings.CutPrefix(other, runstate.JoinLabel(n.Label, ""))
+	return ok && runstate.FirstName(below) == "engine"
 }

@@ -7,10 +7,10 @@ import (
 	"path"
 	"slices"
 
-	"github.com/reasoning/reasoning/internal/action"
-	"github.com/reasoning/reasoning/internal/label"
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/runstate"
+	"github.com/reasoning/reasoning/internal/textutil"
+	"github.com/reasoning/reasoning/internal/toolcall"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -85,8 +85,8 @@ func (r *Run) storedRounds() (rounds []storedRound, wasCut bool) {
 	defer r.session.mu.Unlock()
 	isOwnTool := func(rec *record) bool {
 		segment := r.segmentOf(rec)
-		_, inBranch := label.Branch(segment)
-		own := label.Join(r.node.Label, segment)
+		_, inBranch := runstate.ParseFork(segment)
+		own := runstate.JoinLabel(r.node.Label, segment)
 		return rec.Kind == StepTool && (rec.Label == own || inBranch && path.Dir(rec.Label) == own)
 	}
 	ofTools := map[string]bool{} // the segments that hold a tool, and what that runs
@@ -116,15 +116,15 @@ func (r *Run) replayTurn(records []*record, tools []llm.ToolSpec) Round {
 	turn := llm.Assistant("")
 	for _, rec := range records {
 		step := r.skip(rec)
-		if name, _ := label.Use(r.segmentOf(rec)); name == "call" {
-			turn = reply.Normalize(step.recordedReply(), nil).Message
+		if name, _ := runstate.SplitUse(r.segmentOf(rec)); name == "call" {
+			turn = textutil.NormalizeReply(step.recordedReply(), nil).Message
 		}
 	}
 	if len(turn.ToolCalls) > 0 {
 		return Round{Turn: turn}
 	}
-	written := action.Calls(cmp.Or(turn.Content, turn.Thinking), tools)
-	inText := action.HasAction(turn.Content)
+	written := toolcall.Calls(cmp.Or(turn.Content, turn.Thinking), tools)
+	inText := toolcall.HasAction(turn.Content)
 	if turn.Content != "" {
 		turn.Content = written.Before
 	}
@@ -168,7 +168,7 @@ func placeCalls(turn *llm.Message, tools []*record) (places []int) {
 // replayTools makes a round's stored calls at their stored labels, those in branches at once.
 func (r *Run) replayTools(ctx context.Context, task Task, round *Round, tools []*record, places []int) error {
 	replay := func(ctx context.Context, run *Run, i int) error {
-		name, n := label.Use(path.Base(tools[i].Label))
+		name, n := runstate.SplitUse(path.Base(tools[i].Label))
 		run.setUses(name, n-1)
 		call := round.Turn.ToolCalls[places[i]]
 		call.Arguments = tools[i].Input
@@ -177,7 +177,7 @@ func (r *Run) replayTools(ctx context.Context, task Task, round *Round, tools []
 		return err
 	}
 	for at, n := 0, 1; at < len(tools); at, n = at+n, 1 {
-		first, inBranch := label.Branch(r.segmentOf(tools[at]))
+		first, inBranch := runstate.ParseFork(r.segmentOf(tools[at]))
 		if !inBranch {
 			if err := replay(ctx, r, at); err != nil {
 				return err

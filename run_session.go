@@ -59,7 +59,7 @@ type session struct {
 	prompts *prompt.Set
 
 	task      Task
-	chat      *chat // nil if the task has no history
+	chat      *runChat // nil if the task has no history
 	job       *job
 	competing bool // it was started from within an attempt that competes
 	events    emitter

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/reasoning/reasoning/internal/label"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/runstate"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -64,7 +64,7 @@ func (r *Run) countUses(name string, n int) int {
 
 // nextSegment returns the segment for the next use of name in r.
 func (r *Run) nextSegment(name string) string {
-	name = label.Name(name)
+	name = runstate.LabelName(name)
 	return nthSegment(name, r.countUses(name, 1)+1)
 }
 
@@ -77,7 +77,9 @@ func nthSegment(name string, n int) string {
 }
 
 // nextLabel returns the label for the next use of name in r.
-func (r *Run) nextLabel(name string) string { return label.Join(r.node.Label, r.nextSegment(name)) }
+func (r *Run) nextLabel(name string) string {
+	return runstate.JoinLabel(r.node.Label, r.nextSegment(name))
+}
 
 // open starts a step under r, with the given label, and returns its Run.
 func (r *Run) open(label string, step *Step) *Run {

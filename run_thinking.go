@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/reasoning/reasoning/internal/adaptation"
+	"github.com/reasoning/reasoning/internal/runstate"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -52,8 +52,8 @@ func (r *Run) adaptableIn(req *llm.Request) adaptable {
 // and is best at the sampling that it came with.
 //
 // What is known of a model changes with time, so this follows the hashing of req.
-func (r *Run) adapt(ctx context.Context, req *llm.Request, may adaptable, to *target) adaptation.Original {
-	var made adaptation.Original
+func (r *Run) adapt(ctx context.Context, req *llm.Request, may adaptable, to *target) runstate.OriginalSettings {
+	var made runstate.OriginalSettings
 	if !may.temperature && !may.effort || !r.willThink(ctx, req, to) {
 		return made
 	}

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/history"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/chat"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -145,8 +145,8 @@ func (u *toolUse) resolve(tools []Tool) {
 	u.tool, u.mistake = *found, nil
 	args, err := u.tool.checkArguments(u.call.Arguments)
 	if err != nil {
-		if history.HasBrokenArguments(u.call) { // the conversation cannot show them
-			err = fmt.Errorf("%w: %s", err, plain.Clip(u.call.Arguments, 1000))
+		if chat.HasBrokenArguments(u.call) { // the conversation cannot show them
+			err = fmt.Errorf("%w: %s", err, textutil.Clip(u.call.Arguments, 1000))
 		}
 		u.mistake = &prompt.Phrase{Name: "tool.invalid", Values: prompt.Values{"name": u.tool.Name}, Detail: err}
 		return

@@ -9,11 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/action"
-	"github.com/reasoning/reasoning/internal/history"
-	"github.com/reasoning/reasoning/internal/livetext"
+	"github.com/reasoning/reasoning/internal/chat"
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/textutil"
+	"github.com/reasoning/reasoning/internal/toolcall"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -27,12 +26,12 @@ import (
 // wait for the result of an earlier one in the reply are left out. A model that has once
 // failed with [llm.ErrToolsUnsupported] fails so again without a call.
 func (r *Run) Turn(ctx context.Context, task Task, req llm.Request) (llm.Response, error) {
-	why := intent{purpose: forWorking, shape: livetext.UnlessCalls, tools: req.Tools}
+	why := intent{purpose: forWorking, shape: toolcall.UnlessCalls, tools: req.Tools}
 	if len(req.Tools) == 0 {
 		why.tools = specsOf(task.Tools)
 	}
 	if task.Format.isLiteral() {
-		why.shape = livetext.Draft
+		why.shape = toolcall.Draft
 	}
 
 	to := r.targetOf(&llm.Request{Model: cmp.Or(req.Model, r.settings.Model)})
@@ -42,7 +41,7 @@ func (r *Run) Turn(ctx context.Context, task Task, req llm.Request) (llm.Respons
 	}
 	if len(req.Tools) == 0 { // the results of several calls are turns of the user's
 		at := endOfHistory(req.Messages, task.History)
-		req.Messages = slices.Concat(req.Messages[:at], history.JoinUserTurns(req.Messages[at:]))
+		req.Messages = slices.Concat(req.Messages[:at], chat.JoinUserTurns(req.Messages[at:]))
 	}
 	resp, err := r.generate(ctx, &req, why)
 	err = typedRefusal(err)
@@ -51,7 +50,7 @@ func (r *Run) Turn(ctx context.Context, task Task, req llm.Request) (llm.Respons
 		return withWrittenCalls(resp, &task, &req, why.tools)
 	case errors.Is(err, llm.ErrToolsUnsupported):
 		r.session.traits.add(&to, lacksTools)
-	case reply.SaysBadCall(err.Error()) && ctx.Err() == nil:
+	case textutil.SaysBadCall(err.Error()) && ctx.Err() == nil:
 		err = fmt.Errorf("%w (%w)", noAnswer("problem.bad_call"), err)
 	}
 	return resp, err
@@ -59,8 +58,8 @@ func (r *Run) Turn(ctx context.Context, task Task, req llm.Request) (llm.Respons
 
 // endOfHistory returns where in a request's messages the task's own begin.
 func endOfHistory(messages, chatSoFar []llm.Message) int {
-	_, chatSoFar = history.CutInstructions(chatSoFar)
-	at := history.Index(messages, chatSoFar)
+	_, chatSoFar = chat.CutInstructions(chatSoFar)
+	at := chat.Index(messages, chatSoFar)
 	if at < 0 {
 		return 0
 	}
@@ -90,23 +89,23 @@ func withWrittenCalls(resp llm.Response, task *Task, req *llm.Request, tools []l
 	if resp.Finish != llm.FinishStop || isTypedAnswer(resp, task) {
 		return resp, nil
 	}
-	written := action.Calls(m.Content, tools)
+	written := toolcall.Calls(m.Content, tools)
 	if m.Content == "" { // some servers leave a call in the thinking
-		written = action.Written{Calls: action.Calls(m.Thinking, tools).Calls}
+		written = toolcall.Written{Calls: toolcall.Calls(m.Thinking, tools).Calls}
 	}
 	if written.Unreadable {
-		problem := cmp.Or(action.Parse(m.Content, tools).Problem, prompt.New("problem.bad_call", nil))
+		problem := cmp.Or(toolcall.Parse(m.Content, tools).Problem, prompt.New("problem.bad_call", nil))
 		return resp, fmt.Errorf("%w: %w", ErrNoAnswer, problem)
 	}
 	if len(written.Calls) == 0 {
 		return resp, nil
 	}
 	name := firstSideEffect(written.Calls, task.Tools)
-	if name != "" && !action.StandsAlone(cmp.Or(m.Content, m.Thinking), tools) {
+	if name != "" && !toolcall.StandsAlone(cmp.Or(m.Content, m.Thinking), tools) {
 		return resp, fmt.Errorf("%w: %w", ErrNoAnswer, prompt.New("problem.unclear_call", prompt.Values{"name": name}))
 	}
 	if len(req.Tools) == 0 {
-		written.Calls = action.Ready(written.Calls, task.Question, req.Messages)
+		written.Calls = toolcall.Ready(written.Calls, task.Question, req.Messages)
 	}
 	ids := newCallIDs(req.Label, req.Messages)
 	for i := range written.Calls {
@@ -161,7 +160,7 @@ func newCallIDs(seed string, conversation []llm.Message) callIDs {
 func (c *callIDs) next() string {
 	for {
 		c.n++
-		if id := action.ID(c.seed, c.n); !c.taken[id] {
+		if id := toolcall.ID(c.seed, c.n); !c.taken[id] {
 			return id
 		}
 	}

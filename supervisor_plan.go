@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/document"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/retrieve"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -36,7 +36,7 @@ func todoSchema(names []byte) json.RawMessage {
 // overview returns the task for a call that plans.
 func (t *team) overview() Task {
 	task := t.task
-	task.Document = document.Overview(t.words, task.Document)
+	task.Document = retrieve.Overview(t.words, task.Document)
 	return task
 }
 

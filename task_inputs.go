@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/history"
+	"github.com/reasoning/reasoning/internal/chat"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -17,17 +17,17 @@ import (
 // field. Instructions, prompts and tools are not among them, since those change with a deploy.
 // The digests are stored, so the way that they are made never changes.
 func (t *Task) inputs() map[string]string {
-	var chat, passages []string
-	_, messages := history.CutInstructions(t.History)
+	var turns, passages []string
+	_, messages := chat.CutInstructions(t.History)
 	for _, m := range messages {
 		images := digest(imageParts(m.Images)...)
-		chat = append(chat, string(m.Role), m.Content, history.DescribeCalls(m.ToolCalls), images)
+		turns = append(turns, string(m.Role), m.Content, chat.DescribeCalls(m.ToolCalls), images)
 	}
 	for _, p := range t.Passages {
 		passages = append(passages, p.ID, p.Text)
 	}
 	inputs := map[string]string{"Question": digest(t.Question)}
-	lists := map[string][]string{"History": chat, "Passages": passages, "Images": imageParts(t.Images)}
+	lists := map[string][]string{"History": turns, "Passages": passages, "Images": imageParts(t.Images)}
 	for name, parts := range lists {
 		if len(parts) > 0 {
 			inputs[name] = digest(parts...)

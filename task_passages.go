@@ -7,9 +7,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/cite"
-	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -35,7 +35,7 @@ func validatePassages(passages []Passage) error {
 			return fmt.Errorf("reasoning: passage %d has no ID; give it one to be cited by", i+1)
 		case len(p.ID) > 200 || strings.ContainsAny(p.ID, "[]<>\"\r\n") || p.ID != strings.TrimSpace(p.ID):
 			return fmt.Errorf("reasoning: the passage ID %q cannot be cited; use up to 200 bytes, "+
-				"with no brackets, quotation marks, line breaks or outer blanks", plain.Clip(p.ID, 80))
+				"with no brackets, quotation marks, line breaks or outer blanks", textutil.Clip(p.ID, 80))
 		case seen[p.ID]:
 			return fmt.Errorf("reasoning: two passages have the ID %q; rename one", p.ID)
 		}
@@ -94,7 +94,7 @@ func readWithPassages(text string, task *Task, result Result, err error) (Result
 	if task.Format.isLiteral() && err == nil {
 		return result, nil
 	}
-	if cite.SaysSilent(text) {
+	if reply.SaysNotInPassages(text) {
 		return Result{Text: text, Stop: StopDontKnow}, fmt.Errorf("%w: the passages do not say", ErrNoAnswer)
 	}
 	if task.Format.isLiteral() {
@@ -103,7 +103,7 @@ func readWithPassages(text string, task *Task, result Result, err error) (Result
 	if miscited := checkCitations(text, task); miscited != nil {
 		return Result{Text: result.Text, Working: result.Working, Stop: StopNoAnswer}, miscited
 	}
-	if read := cite.Read(text, task.passageIDs()); read.Plain != text { // a citation is no part of the Answer
+	if read := reply.ReadCitations(text, task.passageIDs()); read.Plain != text { // a citation is no part of the Answer
 		var uncited Result
 		uncited, err = readText(read.Plain, task.Format)
 		result.Answer, result.Stop = uncited.Answer, uncited.Stop
@@ -117,13 +117,13 @@ func withoutCitations(text string, task *Task) string {
 	if len(task.Passages) == 0 || task.Format.isLiteral() {
 		return text
 	}
-	return cmp.Or(strings.TrimSpace(cite.Read(text, task.passageIDs()).Plain), text)
+	return cmp.Or(strings.TrimSpace(reply.ReadCitations(text, task.passageIDs()).Plain), text)
 }
 
 // checkCitations returns an error if text cites a passage that the task does not have.
 func checkCitations(text string, task *Task) error {
 	ids := task.passageIDs()
-	invented := cite.Read(text, ids).Invented
+	invented := reply.ReadCitations(text, ids).Invented
 	if len(invented) == 0 || task.Format.isLiteral() {
 		return nil
 	}
@@ -145,10 +145,10 @@ func citationsOf(result Result, task *Task) []string {
 	}
 	ids := task.passageIDs()
 	// The brackets of a value, such as a list, are no citation.
-	if cited := cite.Read(result.Text, ids).Cited; len(cited) > 0 && !task.Format.isLiteral() {
+	if cited := reply.ReadCitations(result.Text, ids).Cited; len(cited) > 0 && !task.Format.isLiteral() {
 		return cited
 	}
-	return cite.Read(result.Working, ids).Cited
+	return reply.ReadCitations(result.Working, ids).Cited
 }
 
 // blamePassages adds to an overflow how large the passages are.
@@ -157,5 +157,5 @@ func blamePassages(passages []Passage, err error) error {
 		return err
 	}
 	return fmt.Errorf("%w (Task.Passages has %s of about %d tokens in all: give fewer or shorter ones)",
-		err, plain.Count(len(passages), "passage"), sizeOf(passages)/4)
+		err, textutil.Count(len(passages), "passage"), sizeOf(passages)/4)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
@@ -80,7 +80,7 @@ func TestAVoteKeepsTheWinnersCitationsAndPartsSeeThePassages(t *testing.T) {
 
 func TestPassagesThatDoNotFitAreAnError(t *testing.T) {
 	cut := llmtest.Func(func(context.Context, llm.Request) (llm.Response, error) {
-		return llm.Response{Message: llm.Assistant("Never."), Warnings: []string{reply.PromptWasCut(10, 900)}}, nil
+		return llm.Response{Message: llm.Assistant("Never."), Warnings: []string{textutil.PromptWasCut(10, 900)}}, nil
 	})
 	for _, refusal := range []llmtest.Reply{llmtest.Fail(llm.ErrContextOverflow), cut} {
 		_, err := try(t, llmtest.New(t, refusal), cited(nil))

@@ -11,10 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reasoning/reasoning/internal/action"
-	"github.com/reasoning/reasoning/internal/jsontext"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/schema"
+	"github.com/reasoning/reasoning/internal/toolcall"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -121,7 +120,7 @@ func (t *Tool) checkArguments(written string) (json.RawMessage, error) {
 type callKey struct{ name, arguments string }
 
 func keyOfCall(name, arguments string) callKey {
-	return callKey{name: name, arguments: jsontext.Canonical(arguments)}
+	return callKey{name: name, arguments: schema.Canonical(arguments)}
 }
 
 // toolArguments are those of a call to a tool, which are decoded only if they have to be compared.
@@ -147,7 +146,7 @@ func (a *toolArguments) decoded() any {
 		a.value = a.tool.decode(args)
 	}
 	if a.value == nil {
-		a.value = jsontext.Canonical(string(args))
+		a.value = schema.Canonical(string(args))
 	}
 	return a.value
 }
@@ -191,7 +190,7 @@ func validateTools(tools []Tool) error {
 		err := t.err
 		switch {
 		case err != nil:
-		case !action.ValidName(t.Name):
+		case !toolcall.ValidName(t.Name):
 			err = errors.New("its name must be 1 to 64 letters, digits, _ or -")
 		case seen[t.Name]:
 			err = errors.New("two tools have this name; rename one")

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/game24"
+	"github.com/reasoning/reasoning/internal/testkit"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
@@ -181,13 +181,13 @@ func TestGameOf24(t *testing.T) {
 	for puzzle, solvable := range map[string]bool{"3 3 8 8": true, "1 5 5 5": true, "2 7 8 12": true, "1 1 1 1": false} {
 		for _, mode := range []reasoning.Search{reasoning.SearchBreadth, reasoning.SearchDepth} {
 			trace, err := try(t, llmtest.New(t), Task{Question: puzzle,
-				Verify: func(_ context.Context, r Result) error { return game24.Check(puzzle, r.Answer) },
-				Strategy: ToT{Search: mode, State: game24.State,
+				Verify: func(_ context.Context, r Result) error { return testkit.Game24Check(puzzle, r.Answer) },
+				Strategy: ToT{Search: mode, State: testkit.Game24State,
 					Propose: func(_ context.Context, _ Task, path []string) ([]string, error) {
-						return game24.Moves(puzzle, path), nil
+						return testkit.Game24Moves(puzzle, path), nil
 					},
 					Evaluate: func(_ context.Context, _ Task, path []string) (float64, error) {
-						return map[bool]float64{true: 1}[game24.Solvable(path)], nil
+						return map[bool]float64{true: 1}[testkit.Game24Solvable(path)], nil
 					}}})
 			assert.Equal(t, solvable, err == nil, err)
 			assert.Equal(t, solvable, reasoning.SameAnswer(trace.Answer, "24", anything))

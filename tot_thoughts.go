@@ -10,9 +10,8 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/answer"
-	"github.com/reasoning/reasoning/internal/plan"
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/verdicts"
+	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -69,12 +68,12 @@ func (s *search) propose(ctx context.Context, run *Run, from *thought, n int) ([
 	}
 	req := llm.Request{Messages: s.task.Prompt(s.askForThoughts(from, n))}
 	if s.ProposeTemplate == "" {
-		req.Schema = plan.ListSchema("options", n, n)
+		req.Schema = reply.ListSchema("options", n, n)
 	}
 	var options []string
 	// At temperature 0 a small model proposes one thought n times.
 	err := run.WithSampling().AskUntil(ctx, s.task, req, func(text string) error {
-		options = plan.ReadList(text, s.ProposeTemplate, "options")
+		options = reply.ReadList(text, s.ProposeTemplate, "options")
 		if n == 1 && len(options) > 1 && !strings.Contains(text, "[") {
 			options = []string{strings.TrimSpace(text)} // one thought of several sentences
 		}
@@ -169,10 +168,10 @@ func (s *search) score(ctx context.Context, run *Run, t *thought) (Confidence, e
 	text := s.words.Say("tot.score", prompt.Values{"question": s.task.Question, "path": s.describePath(t)})
 	req := llm.Request{Messages: s.task.Prompt(text)}
 	if s.ScoreTemplate == "" {
-		req.Schema = verdicts.ScoreSchema
+		req.Schema = reply.ScoreSchema
 	}
 	resp, err := run.WithoutThinking().Generate(ctx, req)
-	if score, ok := verdicts.ScoreIn(resp); ok {
+	if score, ok := reply.ScoreIn(resp); ok {
 		return Confidence{Value: score, Basis: BasisJudge}, err
 	}
 	return Confidence{}, err
@@ -216,10 +215,10 @@ func (s *search) askVoter(ctx context.Context, run *Run, choices []*thought) (*t
 	})
 	req := llm.Request{Messages: s.task.Prompt(text)}
 	if s.VoteTemplate == "" {
-		req.Schema = verdicts.ChoiceSchema
+		req.Schema = reply.ChoiceSchema
 	}
 	resp, err := run.Generate(ctx, req)
-	n := verdicts.Choice(resp.Message.Content)
+	n := reply.Choice(resp.Message.Content)
 	if resp.Finish != llm.FinishStop || n < 1 || n > len(choices) {
 		return nil, err
 	}

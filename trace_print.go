@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -16,17 +16,17 @@ import (
 // text is cut short and control characters are escaped; the JSON has it all.
 func (t Trace) String() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "Question: %s\n", plain.Line(t.Question, 2*lineWidth))
+	fmt.Fprintf(&b, "Question: %s\n", textutil.Line(t.Question, 2*lineWidth))
 	writeSteps(&b, t.Steps, "", "")
 	head := "Answer"
 	if t.Partial {
 		head = "Partial answer"
 	}
-	fmt.Fprintf(&b, "%s: %s\n", head, cmp.Or(plain.Line(t.Answer, 2*lineWidth), "(none)"))
+	fmt.Fprintf(&b, "%s: %s\n", head, cmp.Or(textutil.Line(t.Answer, 2*lineWidth), "(none)"))
 	if t.Partial {
-		fmt.Fprintf(&b, "Stopped: %s\n", plain.Line(string(t.Stop)+": "+t.Error, 4*lineWidth))
+		fmt.Fprintf(&b, "Stopped: %s\n", textutil.Line(string(t.Stop)+": "+t.Error, 4*lineWidth))
 	}
-	fmt.Fprintf(&b, "Confidence: %s\n", plain.Line(t.Confidence.String(), lineWidth))
+	fmt.Fprintf(&b, "Confidence: %s\n", textutil.Line(t.Confidence.String(), lineWidth))
 	fmt.Fprintf(&b, "Usage: %v, %v", t.Usage, rounded(t.Duration))
 	return b.String()
 }
@@ -56,20 +56,20 @@ func (s Step) line(parent string) string {
 	if facts := s.facts(); len(facts) > 0 {
 		name += " (" + strings.Join(facts, ", ") + ")"
 	}
-	line := plain.Line(name, 2*lineWidth)
+	line := textutil.Line(name, 2*lineWidth)
 	if s.Answer != "" {
-		line += " = " + plain.Line(s.Answer, lineWidth/2)
+		line += " = " + textutil.Line(s.Answer, lineWidth/2)
 	}
 	text := []string{s.Text}
 	for _, call := range s.ToolCalls {
 		text = append(text, call.Name)
 	}
-	if shown := plain.Line(strings.Join(text, " → "), lineWidth); shown != "" {
+	if shown := textutil.Line(strings.Join(text, " → "), lineWidth); shown != "" {
 		line += ": " + shown
 	}
 	// An error is shown where it arose, and not again in each step above.
 	if s.Error != "" && !slices.ContainsFunc(s.Steps, func(kid Step) bool { return kid.Error == s.Error }) {
-		line += " ✗ " + plain.Line(strings.TrimPrefix(s.Error, "reasoning: "), lineWidth)
+		line += " ✗ " + textutil.Line(strings.TrimPrefix(s.Error, "reasoning: "), lineWidth)
 	}
 	return line
 }
@@ -80,7 +80,7 @@ func (s Step) title(parent string) string {
 	case StepCall:
 		return strings.TrimSpace("call " + segment)
 	case StepTool:
-		return "tool " + s.Name + " " + plain.Line(s.Input, lineWidth/2)
+		return "tool " + s.Name + " " + textutil.Line(s.Input, lineWidth/2)
 	case StepStrategy, StepBranch, StepClassify, StepVerify:
 		return segment
 	}
@@ -109,7 +109,7 @@ func (s Step) facts() []string {
 
 // String returns text such as "3 calls, 120+85 tokens, cost 0.0012".
 func (u Usage) String() string {
-	s := plain.Count(u.Calls, "call") + ", " + u.tokens()
+	s := textutil.Count(u.Calls, "call") + ", " + u.tokens()
 	if u.Unpriced < u.Calls && u.Unreported < u.Calls {
 		s += fmt.Sprintf(", cost %s%.4g", atLeast(u.Unpriced+u.Unreported > 0), u.Cost)
 	}

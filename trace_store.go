@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/reasoning/reasoning/internal/stored"
+	"github.com/reasoning/reasoning/internal/store"
 )
 
 const (
@@ -29,7 +29,7 @@ func (t *Trace) UnmarshalJSON(data []byte) error {
 		return nil
 	}
 	var fields traceFields
-	if err := stored.Decode(data, traceFormat, traceVersion, &fields); err != nil {
+	if err := store.Decode(data, traceFormat, traceVersion, &fields); err != nil {
 		return fmt.Errorf("reasoning: %w", err)
 	}
 	*t = Trace(fields)
@@ -37,7 +37,7 @@ func (t *Trace) UnmarshalJSON(data []byte) error {
 }
 
 // Save writes t to a JSON file, which it replaces in one step.
-func (t *Trace) Save(path string) error { return stored.Save(path, t) }
+func (t *Trace) Save(path string) error { return store.Save(path, t) }
 
 // LoadTrace reads a file that [Trace.Save] wrote.
-func LoadTrace(path string) (*Trace, error) { return stored.Load[Trace](path) }
+func LoadTrace(path string) (*Trace, error) { return store.Load[Trace](path) }

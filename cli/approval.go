@@ -12,7 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // A prompter reads lines: on a terminal with editing and history, and else as they come.
@@ -98,7 +98,7 @@ func (p *prompter) approve(ctx context.Context, request reasoning.ToolRequest) (
 	}
 	p.turn.Lock()
 	defer p.turn.Unlock()
-	fmt.Fprintf(p.err, "\nThe model wants to run %s %s\n", plain.Text(request.Name), plain.Text(request.Arguments))
+	fmt.Fprintf(p.err, "\nThe model wants to run %s %s\n", textutil.Escape(request.Name), textutil.Escape(request.Arguments))
 	reply, err := p.read(ctx, "Allow it? [y/N] ")
 	if strings.EqualFold(reply, "y") || strings.EqualFold(reply, "yes") {
 		return reasoning.DecisionAllow, err

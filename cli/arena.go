@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 func (c *common) arena() *cobra.Command {
@@ -91,9 +91,9 @@ func (s *session) showArena(entries []entry) error {
 	fmt.Fprintln(w, "strategy\tanswer\tconfidence\tcalls\ttokens in\ttokens out\ttime")
 	for _, e := range entries {
 		t := e.Trace
-		answer, tokens := plain.Line(t.Answer, 48), fmt.Sprintf("%d\t%d", t.Usage.InputTokens, t.Usage.OutputTokens)
+		answer, tokens := textutil.Line(t.Answer, 48), fmt.Sprintf("%d\t%d", t.Usage.InputTokens, t.Usage.OutputTokens)
 		if t.Partial {
-			answer = plain.Line(answer+" ("+string(t.Stop)+")", 64)
+			answer = textutil.Line(answer+" ("+string(t.Stop)+")", 64)
 		}
 		if t.Usage.Unreported == t.Usage.Calls {
 			tokens = "–\t–"

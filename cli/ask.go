@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // saveCommand is the name under which ask and chat write traces, so that each may replace the other's.
@@ -96,7 +96,7 @@ func explain(trace *reasoning.Trace, err error) error {
 		return err
 	}
 	call := trace.Pending[0]
-	return exitError{fmt.Errorf("%s %s was not run, since it may change things; allow that with --yes, or ask from a terminal", call.Name, plain.Line(call.Arguments, 200)), exitIncomplete}
+	return exitError{fmt.Errorf("%s %s was not run, since it may change things; allow that with --yes, or ask from a terminal", call.Name, textutil.Line(call.Arguments, 200)), exitIncomplete}
 }
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.1fs", d.Seconds()) }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // A bar shows how far an experiment has got: redrawn on a terminal, and elsewhere as a
@@ -45,7 +45,7 @@ func (b *bar) draw() {
 }
 
 func (b *bar) text() string {
-	text := fmt.Sprintf("%s%d of %d runs", plain.Text(b.title), b.done, b.total)
+	text := fmt.Sprintf("%s%d of %d runs", textutil.Escape(b.title), b.done, b.total)
 	if asked := b.done - b.recalled; asked > 0 && b.done < b.total {
 		text += fmt.Sprint(", about ", (time.Since(b.start) / time.Duration(asked) * time.Duration(b.total-b.done)).Round(time.Second), " left")
 	}

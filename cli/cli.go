@@ -23,7 +23,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/internal/connect"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -92,7 +92,7 @@ func (a App) Run(ctx context.Context, args []string, stdin io.Reader, stdout, st
 }
 
 func errorText(err error) string {
-	return "reason: " + plain.Text(asFlags.Replace(strings.NewReplacer("reasoning: ", "", "eval: ", "", "tune: ", "", "gateway: ", "", "llm: ", "").Replace(err.Error())))
+	return "reason: " + textutil.Escape(asFlags.Replace(strings.NewReplacer("reasoning: ", "", "eval: ", "", "tune: ", "", "gateway: ", "", "llm: ", "").Replace(err.Error())))
 }
 
 // Command returns the cobra command, to add commands to or to put under one of yours.

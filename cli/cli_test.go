@@ -21,7 +21,7 @@ import (
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/cli"
 	"github.com/reasoning/reasoning/eval"
-	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/internal/testkit"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
@@ -165,7 +165,7 @@ func TestCodeRunsUnderAMemoryLimit(t *testing.T) {
 }
 
 func TestTheServerFollowsFromItsAddress(t *testing.T) {
-	reply := wiretest.Reply{Body: `{"models": [{"name": "nomic-embed"}, {"name": "found"}], "data": [{"id": "found"}], "done": true, "message": {"content": "Hi."},` +
+	reply := testkit.Reply{Body: `{"models": [{"name": "nomic-embed"}, {"name": "found"}], "data": [{"id": "found"}], "done": true, "message": {"content": "Hi."},` +
 		` "choices": [{"message": {"content": "Hi."}, "finish_reason": "stop"}]}`}
 	for _, c := range []struct{ variable, suffix, protocol, want string }{
 		{"", "", "", "/api/chat"}, {"", "/", "", "/api/chat"}, {"", "/v1", "", "/v1/chat/completions"},
@@ -173,7 +173,7 @@ func TestTheServerFollowsFromItsAddress(t *testing.T) {
 		{"OLLAMA_HOST", "", "", "/api/chat"}, {"OPENAI_BASE_URL", "", "", "/v1/chat/completions"},
 	} {
 		t.Run("", func(t *testing.T) {
-			server := wiretest.Start(t, reply)
+			server := testkit.StartServer(t, reply)
 			args := []string{"ask", "-q", "--json", "--protocol", c.protocol, "Hello"}
 			if c.variable == "" {
 				args = append(args, "--base-url", server.URL+c.suffix)
@@ -187,13 +187,13 @@ func TestTheServerFollowsFromItsAddress(t *testing.T) {
 			assert.Equal(t, []string{c.want, `"found"`}, []string{sent.URL.Path, sent.Field("model")})
 		})
 	}
-	dir, local := t.TempDir(), wiretest.Start(t, reply)
+	dir, local := t.TempDir(), testkit.StartServer(t, reply)
 	run(t, nil, "", "eval", file(t, "q.csv", "question,answer\nGreet me?,Hi"), "-s", "direct", "-o", dir, "--base-url", local.URL+"/v1?key=secret", "--timeout", "90s")
 	recommended, _ := os.ReadFile(filepath.Join(dir, "reason.yaml"))
 	assert.NotContains(t, string(recommended), "secret")
 	assert.Contains(t, run(t, nil, "", "ask", "--json", "-c", filepath.Join(dir, "reason.yaml"), "Hello").out, `"text": "Hi."`, "it names the server")
 
-	server := wiretest.Start(t, wiretest.Reply{Body: `{"data": [{"id": "cheap"}, {"id": "dear"}]}`})
+	server := testkit.StartServer(t, testkit.Reply{Body: `{"data": [{"id": "cheap"}, {"id": "dear"}]}`})
 	assert.Contains(t, run(t, nil, "", "ask", "--base-url", server.URL+"/v1", "Hello").err, "cheap, dear; choose with --model")
 }
 

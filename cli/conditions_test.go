@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reasoning/reasoning/eval"
-	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/internal/testkit"
 )
 
 func TestWhatEvalMeasuredHoldsOnlyForItsModelAndPrompts(t *testing.T) {
@@ -43,7 +43,7 @@ func TestWhatEvalMeasuredHoldsOnlyForItsModelAndPrompts(t *testing.T) {
 
 func TestAFitNamesItsModelAsTheServerDoes(t *testing.T) {
 	t.Chdir(t.TempDir())
-	server := wiretest.Start(t, wiretest.Reply{Body: `{"choices": [{"message": {"content": "The answer is red."}, "finish_reason": "stop"}]}`})
+	server := testkit.StartServer(t, testkit.Reply{Body: `{"choices": [{"message": {"content": "The answer is red."}, "finish_reason": "stop"}]}`})
 	for _, name := range []string{"small", "real"} {
 		write(t, "mine.yaml", "models:\n  "+name+": {base_url: '"+server.URL+"/v1', model: real}\n")
 		got := run(t, nil, "", "eval", ticketsFile(t, 20), "-c", "mine.yaml", "-s", "consistency", "--no-bare", "-o", "out")

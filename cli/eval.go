@@ -12,7 +12,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 type evalFlags struct {
@@ -74,7 +74,7 @@ func (e *evalFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	if e.list {
 		for _, q := range questions {
-			fmt.Fprintf(cmd.OutOrStdout(), "%s\t%s\t%s\t%s\n", plain.Line(q.ID, 100), plain.Line(q.Text, 2000), plain.Line(q.Answer, 200), plain.Line(q.Format.String(), 40))
+			fmt.Fprintf(cmd.OutOrStdout(), "%s\t%s\t%s\t%s\n", textutil.Line(q.ID, 100), textutil.Line(q.Text, 2000), textutil.Line(q.Answer, 200), textutil.Line(q.Format.String(), 40))
 		}
 		return nil
 	}
@@ -126,7 +126,7 @@ func (s *session) unseen(questions []eval.Question) ([]eval.Question, error) {
 		return nil, usagef("the configuration was tuned on all of these questions; give others")
 	}
 	if len(questions) < all {
-		s.notef("left out, since the configuration was tuned on them: %s", plain.Count(all-len(questions), "question"))
+		s.notef("left out, since the configuration was tuned on them: %s", textutil.Count(all-len(questions), "question"))
 	}
 	return questions, nil
 }
@@ -199,7 +199,7 @@ func failuresIn(report *eval.Report) (failed int, err error) {
 	if failed == 0 {
 		return 0, nil
 	}
-	return failed, fmt.Errorf("%s ended in an error; the first, of %s on question %s: %s", plain.Count(failed, "run"), first.Strategy, first.ID, first.Error)
+	return failed, fmt.Errorf("%s ended in an error; the first, of %s on question %s: %s", textutil.Count(failed, "run"), first.Strategy, first.ID, first.Error)
 }
 
 // baseline is what every strategy is measured against.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning/eval"
-	"github.com/reasoning/reasoning/internal/binomial"
+	"github.com/reasoning/reasoning/internal/stats"
 )
 
 // This file is what reason eval holds its results to.
@@ -55,7 +55,7 @@ func (e *evalFlags) checkPromise(questions int, strategies []string) error {
 	if e.maxError == 0 {
 		return nil
 	}
-	if fewest := binomial.Trials(float64(e.maxError), float64(e.risk)); questions < fewest {
+	if fewest := stats.FewestTrials(float64(e.maxError), float64(e.risk)); questions < fewest {
 		return usagef("there are too few questions to promise %v errors: that needs at least %d, even if all are right, and there are %d; "+
 			"label more, or allow more errors", &e.maxError, fewest, questions)
 	}

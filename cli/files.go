@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reasoning/reasoning/internal/stored"
+	"github.com/reasoning/reasoning/internal/store"
 )
 
 // A fileWriter is the one way in which a command writes a file. It replaces only what the same
@@ -124,7 +124,7 @@ func (w *fileWriter) write(path string, data []byte) error {
 	if err := w.record(path, data); err != nil { // first, so that after a crash either content is known
 		return err
 	}
-	return stored.WriteFile(path, data)
+	return store.WriteFile(path, data)
 }
 
 // outputAt returns the command's own output if path leads to it, as /dev/stdout does, or else nil.
@@ -159,7 +159,7 @@ func (w *fileWriter) saveWith(path string, save func(path string) error) error {
 }
 
 func (w *fileWriter) writeJSON(path string, v any) error {
-	return w.writeFrom(path, func(to io.Writer) error { return stored.Encode(to, v) })
+	return w.writeFrom(path, func(to io.Writer) error { return store.Encode(to, v) })
 }
 
 // writeFrom writes what render does.
@@ -204,7 +204,7 @@ func (w *fileWriter) recordsOf(path string) []writeRecord {
 		log, _ := os.ReadFile(filepath.Join(folder, logName))
 		for line := range bytes.Lines(log) {
 			var r writeRecord
-			if stored.Decode(bytes.TrimLeft(line, "\x00"), logFormat, logVersion, &r) == nil && r.Command == w.command {
+			if store.Decode(bytes.TrimLeft(line, "\x00"), logFormat, logVersion, &r) == nil && r.Command == w.command {
 				byName[r.Name] = append(byName[r.Name], r)
 			}
 		}

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reasoning/reasoning/internal/filelock"
-	"github.com/reasoning/reasoning/internal/stored"
+	"github.com/reasoning/reasoning/internal/files"
+	"github.com/reasoning/reasoning/internal/store"
 )
 
 // The files in the folder of reason eval or reason tune.
@@ -87,7 +87,7 @@ func (f *folder) adoptReports() error {
 			return err
 		}
 		kept := withTime(path)
-		if err := stored.WriteFile(kept, data); err != nil {
+		if err := store.WriteFile(kept, data); err != nil {
 			return err
 		}
 		f.screen.notef("a copy of the earlier %s is kept as %s", name, kept)
@@ -148,7 +148,7 @@ func (f *folder) put(name string, keep func(pathFunc) error, render func(io.Writ
 
 // setAside puts the time in the names of the results and of the others, if no run is writing to them.
 func (f *folder) setAside(others ...string) error {
-	unlock, err := filelock.Take(f.path(resultsName))
+	unlock, err := files.Lock(f.path(resultsName))
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/table"
+	"github.com/reasoning/reasoning/internal/files"
 )
 
 const passagesHelp = "what the answer is to rest on and cite: a text `file`, a table with the columns id and text, " +
@@ -84,7 +84,7 @@ var (
 
 func findColumn(names, wanted []string) int {
 	for _, key := range wanted {
-		if at := slices.IndexFunc(names, func(name string) bool { return table.Key(name) == key }); at >= 0 {
+		if at := slices.IndexFunc(names, func(name string) bool { return files.ColumnKey(name) == key }); at >= 0 {
 			return at
 		}
 	}
@@ -93,7 +93,7 @@ func findColumn(names, wanted []string) int {
 
 // passagesInTable numbers the rows after the file's name if they have no IDs.
 func passagesInTable(data []byte, name string) (passages []reasoning.Passage, err error) {
-	t, err := table.Read(bytes.NewReader(data), "", func(names []string) int {
+	t, err := files.ReadTable(bytes.NewReader(data), "", func(names []string) int {
 		return min(1, findColumn(names, idColumns)+1) + min(1, findColumn(names, textColumns)+1)
 	})
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/reasoning/reasoning/eval"
 	"github.com/reasoning/reasoning/internal/config"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // questionFlags say how labelled questions are read and graded, for eval and tune.
@@ -98,17 +98,17 @@ func (s *session) preview(q eval.Question) {
 	task := q.Task()
 	task.Instructions = s.Engine.Instructions
 	for _, m := range task.Prompt(q.Text) {
-		s.notef("  %s: %s", m.Role, strings.ReplaceAll(plain.Clip(m.Content, 1500), "\n", "\n    "))
+		s.notef("  %s: %s", m.Role, strings.ReplaceAll(textutil.Clip(m.Content, 1500), "\n", "\n    "))
 	}
-	s.notef("  format: %s", plain.Line(q.Format.String(), 300))
+	s.notef("  format: %s", textutil.Line(q.Format.String(), 300))
 	switch {
 	case q.Pattern != nil:
-		s.notef("  a right reply matches: %s", plain.Line(q.Pattern.String(), 300))
+		s.notef("  a right reply matches: %s", textutil.Line(q.Pattern.String(), 300))
 	case q.Answer != "":
-		s.notef("  right answer: %s", plain.Line(strings.Join(append([]string{q.Answer}, q.Also...), " | "), 300))
+		s.notef("  right answer: %s", textutil.Line(strings.Join(append([]string{q.Answer}, q.Also...), " | "), 300))
 	}
 	for _, call := range q.Calls {
-		s.notef("  expected call: %s", plain.Line(call.Name+" "+call.Arguments, 300))
+		s.notef("  expected call: %s", textutil.Line(call.Name+" "+call.Arguments, 300))
 	}
 }
 

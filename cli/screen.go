@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // A screen keeps results on standard output, and all else on standard error.
@@ -55,7 +55,7 @@ func (s *screen) redraws() bool { return isTerminal(s.err) && os.Getenv("TERM") 
 func (s *screen) write(to io.Writer, text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if text = plain.Text(text); text == "" || to == s.err && s.quiet {
+	if text = textutil.Escape(text); text == "" || to == s.err && s.quiet {
 		return
 	}
 	if s.midLine != nil && s.midLine != to && (s.midLine == s.err || isTerminal(s.out)) {
@@ -95,7 +95,7 @@ func (s *screen) warnf(format string, args ...any) {
 		s.midLine = nil
 		fmt.Fprintln(s.err)
 	}
-	fmt.Fprintln(s.err, plain.Text(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(s.err, textutil.Escape(fmt.Sprintf(format, args...)))
 }
 
 // json writes v with whatever could steer a terminal escaped, as JSON does it.
@@ -107,7 +107,7 @@ func (s *screen) json(v any) error {
 	if err := enc.Encode(v); err != nil {
 		return err
 	}
-	_, err := io.WriteString(s.out, plain.JSON(text.String()))
+	_, err := io.WriteString(s.out, textutil.EscapeJSON(text.String()))
 	return err
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reasoning/reasoning/gateway"
-	"github.com/reasoning/reasoning/internal/builtin"
-	"github.com/reasoning/reasoning/internal/disclose"
+	"github.com/reasoning/reasoning/internal/config"
+	"github.com/reasoning/reasoning/internal/runstate"
 )
 
 // keyVariable holds the key that the gateway's clients must send. It is no flag, since
@@ -81,7 +81,7 @@ func (c *common) serve() *cobra.Command {
 			return usagef("the model's server would be the gateway itself, at %s; give --base-url, or another --addr", own)
 		}
 		h.Logger.Info("gateway listening", "url", "http://"+listener.Addr().String(), "upstream", upstream, "needs_key", h.APIKey != "")
-		err = h.Serve(disclose.WithPublic(ctx, builtin.Examples), listener)
+		err = h.Serve(runstate.WithPublicExamples(ctx, config.DefaultExamples), listener)
 		h.Logger.Info("gateway stopped")
 		return err
 	}

@@ -17,18 +17,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reasoning/reasoning/cli"
-	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/internal/testkit"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
 
-var completion = wiretest.Reply{Body: `{"choices":[{"message":{"content":"The answer is 85."},"finish_reason":"eos"}],` +
+var completion = testkit.Reply{Body: `{"choices":[{"message":{"content":"The answer is 85."},"finish_reason":"eos"}],` +
 	`"usage":{"prompt_tokens":1000000,"completion_tokens":0}}`}
 
 func TestTheFileGivesAModelAFallbackAndALimit(t *testing.T) {
-	broke := wiretest.Start(t, wiretest.Reply{Status: 402, Body: `{"error":"no credit"}`})
-	busy := wiretest.Reply{Status: 429, Header: map[string]string{"Retry-After-Ms": "1"}}
-	spare := wiretest.Start(t, busy, busy, busy, busy, completion) // more than a client's own retries get past
+	broke := testkit.StartServer(t, testkit.Reply{Status: 402, Body: `{"error":"no credit"}`})
+	busy := testkit.Reply{Status: 429, Header: map[string]string{"Retry-After-Ms": "1"}}
+	spare := testkit.StartServer(t, busy, busy, busy, busy, completion) // more than a client's own retries get past
 	config := file(t, "r.yaml", "model: main\nmodels:\n"+
 		"  main: {base_url: "+broke.URL+"/v1, fallback: [spare]}\n"+
 		"  spare: {base_url: "+spare.URL+"/v1, model: small, limit: {in_flight: 8}}\n"+
@@ -64,7 +64,7 @@ func TestAProgramAddsAProtocol(t *testing.T) {
 }
 
 func TestServeExportsTelemetryUnderTheStandardVariables(t *testing.T) {
-	collector, upstream := wiretest.Start(t, wiretest.Reply{}), wiretest.Start(t, completion)
+	collector, upstream := testkit.StartServer(t, testkit.Reply{}), testkit.StartServer(t, completion)
 	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", collector.URL)
 	t.Setenv("OTEL_SERVICE_NAME", "our-gateway")
 	ctx, stop := context.WithCancel(t.Context())

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/textfile"
+	"github.com/reasoning/reasoning/internal/files"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -120,8 +120,8 @@ func readText(ctx context.Context, stdin io.Reader, path string, emptyIsFine boo
 	if err != nil {
 		return "", err
 	}
-	text, err := textfile.Decode(data)
-	if errors.Is(err, textfile.ErrEmpty) && emptyIsFine {
+	text, err := files.DecodeText(data)
+	if errors.Is(err, files.ErrEmpty) && emptyIsFine {
 		return "", nil
 	}
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/traceview"
 )
 
@@ -52,7 +52,7 @@ func traceCommand() *cobra.Command {
 		switch {
 		case err != nil:
 		case out == "":
-			_, err = io.WriteString(cmd.OutOrStdout(), plain.Text(text.String()))
+			_, err = io.WriteString(cmd.OutOrStdout(), textutil.Escape(text.String()))
 		default:
 			err = newFileWriter(cmd, "trace", args[0]).write(out, text.Bytes())
 		}

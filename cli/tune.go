@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reasoning/reasoning/eval"
-	"github.com/reasoning/reasoning/internal/filelock"
+	"github.com/reasoning/reasoning/internal/files"
 	"github.com/reasoning/reasoning/tune"
 )
 
@@ -86,7 +86,7 @@ func (t *tuneFlags) run(cmd *cobra.Command, args []string) error {
 	})
 }
 
-func (t *tuneFlags) search(ctx context.Context, s *session, splits tune.Splits, files *fileWriter) error {
+func (t *tuneFlags) search(ctx context.Context, s *session, splits tune.Splits, writer *fileWriter) error {
 	if s.Tuning != nil {
 		return usagef("the configuration has a tuning already, which may have seen the test rows; tune from one that has none")
 	}
@@ -94,10 +94,10 @@ func (t *tuneFlags) search(ctx context.Context, s *session, splits tune.Splits, 
 	if err != nil {
 		return err
 	}
-	if t.folder, err = openFolder(files, s.screen, t.out, configName, tuningName, pageName, splitsName, rewritesName); err != nil {
+	if t.folder, err = openFolder(writer, s.screen, t.out, configName, tuningName, pageName, splitsName, rewritesName); err != nil {
 		return err
 	}
-	unlock, err := filelock.Take(t.folder.path(tuningName))
+	unlock, err := files.Lock(t.folder.path(tuningName))
 	if err != nil {
 		return err
 	}

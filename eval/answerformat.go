@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/classes"
+	"github.com/reasoning/reasoning/internal/prompt"
 )
 
 // An AnswerFormat is a [reasoning.Format] that can be stored. At most one field is set.
@@ -26,7 +26,7 @@ func AnswerFormatOf(questions []Question) AnswerFormat {
 	}
 	format := questions[0].Format
 	switch {
-	case classes.Shared(len(questions), func(i int) reasoning.Format { return questions[i].Format }):
+	case prompt.ShareClasses(len(questions), func(i int) []string { return questions[i].Format.Options() }):
 		return AnswerFormat{Labels: format.Options()}
 	case slices.ContainsFunc(questions, func(q Question) bool { return q.Format.String() != format.String() }):
 		return AnswerFormat{}
@@ -60,6 +60,6 @@ func (a AnswerFormat) format() reasoning.Format {
 func (a AnswerFormat) Apply(e *reasoning.Engine) {
 	e.Format = cmp.Or(a.format(), e.Format)
 	if a.Labels != nil {
-		e.Instructions = classes.Instructions(e, reasoning.Task{Format: e.Format})
+		e.Instructions = prompt.WithClasses(e.Prompts, e.Instructions, "", e.Format.Options())
 	}
 }

@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/document"
-	"github.com/reasoning/reasoning/internal/request"
-	"github.com/reasoning/reasoning/internal/stored"
+	"github.com/reasoning/reasoning/internal/classify"
+	"github.com/reasoning/reasoning/internal/retrieve"
+	"github.com/reasoning/reasoning/internal/store"
 )
 
 // A Fit is the routes and the calibration that an experiment found. It holds for the
@@ -120,12 +120,12 @@ func (f *Fit) Apply(e *reasoning.Engine) {
 // covers reports whether a task is of a kind that the experiment measured.
 func (f *Fit) covers(c reasoning.Class, t reasoning.Task) bool {
 	switch {
-	case document.IsLong(t.Document):
+	case retrieve.IsLong(t.Document):
 		return false
 	case len(t.Tools) > 0:
 		return f.CoversTools || !c.NeedsTools
 	}
-	isForText := c.FreeReply && request.Read(t.Question).AsksForText()
+	isForText := c.FreeReply && classify.Read(t.Question).AsksForText()
 	return !c.HighStakes && !isForText
 }
 
@@ -147,7 +147,7 @@ func (f Fit) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads a fit of this release or an earlier one.
 func (f *Fit) UnmarshalJSON(data []byte) error {
-	if err := stored.Decode(data, fitFormat, fitVersion, (*fitFields)(f)); err != nil {
+	if err := store.Decode(data, fitFormat, fitVersion, (*fitFields)(f)); err != nil {
 		return fmt.Errorf("eval: %w", err)
 	}
 	if f.Strategy == "" {
@@ -157,7 +157,7 @@ func (f *Fit) UnmarshalJSON(data []byte) error {
 }
 
 // Save writes f to a JSON file, which it replaces in one step.
-func (f *Fit) Save(path string) error { return stored.Save(path, f) }
+func (f *Fit) Save(path string) error { return store.Save(path, f) }
 
 // LoadFit reads a file that [Fit.Save] wrote.
-func LoadFit(path string) (*Fit, error) { return stored.Load[Fit](path) }
+func LoadFit(path string) (*Fit, error) { return store.Load[Fit](path) }

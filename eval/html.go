@@ -5,14 +5,14 @@ import (
 	"html/template"
 	"io"
 
-	"github.com/reasoning/reasoning/internal/page"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/files"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 //go:embed report.html
 var reportText string
 
-var reportPage = page.New(reportText, template.FuncMap{"line": plain.Line})
+var reportPage = files.NewPage(reportText, template.FuncMap{"line": textutil.Line})
 
 // maxMisses is how many of the runs that were not right a page lists.
 const maxMisses = 200

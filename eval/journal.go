@@ -9,8 +9,8 @@ import (
 	"io"
 	"os"
 
-	"github.com/reasoning/reasoning/internal/filelock"
-	"github.com/reasoning/reasoning/internal/stored"
+	"github.com/reasoning/reasoning/internal/files"
+	"github.com/reasoning/reasoning/internal/store"
 )
 
 const (
@@ -40,7 +40,7 @@ type storedVerdict struct {
 }
 
 func openJournal(path string) (*journal, error) {
-	unlock, err := filelock.Take(path)
+	unlock, err := files.Lock(path)
 	if err != nil {
 		return nil, fmt.Errorf("eval: %w", err)
 	}
@@ -132,7 +132,7 @@ func (s *scanner) scanPart(part []byte) error {
 			return nil
 		}
 		s.hasHeader = true
-		return stored.Decode(part, resultsFormat, resultsVersion, &struct{}{})
+		return store.Decode(part, resultsFormat, resultsVersion, &struct{}{})
 	}
 	var e entry
 	decoder := json.NewDecoder(bytes.NewReader(part))

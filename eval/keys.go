@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/classes"
+	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -69,7 +69,7 @@ func (r *runner) setupKey() string {
 
 // classSentence returns what [AnswerFormat.Apply] adds to e's instructions for its Format, if anything.
 func classSentence(e *reasoning.Engine) string {
-	return classes.Instructions(&reasoning.Engine{Prompts: e.Prompts}, reasoning.Task{Format: e.Format})
+	return prompt.WithClasses(e.Prompts, "", "", e.Format.Options())
 }
 
 // ownRoutes returns e's, without [reasoning.DefaultRoutes] if they hold all of those unchanged.

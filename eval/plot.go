@@ -15,7 +15,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // A figure is a plot as the page shows it.
@@ -102,7 +102,7 @@ func (r *Report) costFigure() figure {
 		style := p.X.Tick.Label
 		style.Color, style.XAlign, style.YAlign = colour, draw.XLeft, draw.YBottom
 		labels.XYs = append(labels.XYs, clearOf(labels.XYs, at, p.X.Max))
-		labels.Labels = append(labels.Labels, plain.Line(s.Strategy, 20))
+		labels.Labels = append(labels.Labels, textutil.Line(s.Strategy, 20))
 		labels.TextStyle = append(labels.TextStyle, style)
 	}
 	p.Add(labels)

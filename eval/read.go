@@ -10,9 +10,8 @@ import (
 	"strconv"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/plain"
-	"github.com/reasoning/reasoning/internal/table"
-	"github.com/reasoning/reasoning/internal/textfile"
+	"github.com/reasoning/reasoning/internal/files"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // ReadOptions settle what a file leaves open. The zero value works it out, and fails
@@ -42,8 +41,8 @@ func Load(path string, opts ReadOptions) ([]Question, error) {
 		return nil, err
 	}
 	defer f.Close()
-	if info, err := f.Stat(); err == nil && info.Size() > table.MaxBytes {
-		return nil, fmt.Errorf("eval: %s: it is over %d MiB; split it", path, table.MaxBytes>>20)
+	if info, err := f.Stat(); err == nil && info.Size() > files.MaxBytes {
+		return nil, fmt.Errorf("eval: %s: it is over %d MiB; split it", path, files.MaxBytes>>20)
 	}
 	questions, err := read(f, opts)
 	if err != nil {
@@ -68,8 +67,8 @@ func read(r io.Reader, opts ReadOptions) ([]Question, error) {
 	if !slices.Contains([]string{"", ".", ","}, opts.Decimal) {
 		return nil, fmt.Errorf(`the decimal mark is set to %q; use "." or ","`, opts.Decimal)
 	}
-	t, err := table.Read(r, opts.Encoding, opts.known)
-	if errors.Is(err, textfile.ErrNotUTF8) {
+	t, err := files.ReadTable(r, opts.Encoding, opts.known)
+	if errors.Is(err, files.ErrNotUTF8) {
 		return nil, fmt.Errorf("%w, or name its encoding, such as windows-1252, with --encoding or ReadOptions", err)
 	}
 	if err != nil {
@@ -88,7 +87,7 @@ func read(r io.Reader, opts ReadOptions) ([]Question, error) {
 		return nil, err
 	}
 	if opts.Explain != nil {
-		fmt.Fprintf(opts.Explain, "%s, from the columns: %s\n", plain.Count(len(questions), "question"), cols.describe(t.Names))
+		fmt.Fprintf(opts.Explain, "%s, from the columns: %s\n", textutil.Count(len(questions), "question"), cols.describe(t.Names))
 		if remark != "" {
 			fmt.Fprintln(opts.Explain, remark)
 		}
@@ -105,7 +104,7 @@ type rowReader struct {
 }
 
 // questionsIn returns the questions of t, and their answers as they are written there.
-func (o ReadOptions) questionsIn(t *table.Table, cols *columns) (questions []Question, written []string, err error) {
+func (o ReadOptions) questionsIn(t *files.Table, cols *columns) (questions []Question, written []string, err error) {
 	rows, err := cols.questionRows(t, o.Judged)
 	if err != nil {
 		return nil, nil, err
@@ -168,7 +167,7 @@ func imposeFormat(questions []Question, written []string, format reasoning.Forma
 	}
 }
 
-func (r rowReader) questionOf(row table.Row) (Question, error) {
+func (r rowReader) questionOf(row files.Row) (Question, error) {
 	q := Question{ID: row.Cell(r.id).Text, Document: row.Cell(r.context).Text, Rubric: row.Cell(r.rubric).Text}
 	var passagesErr, labelledErr error
 	q.Passages, passagesErr = passagesIn(row.Cell(r.passages).Text)
@@ -180,7 +179,7 @@ func (r rowReader) questionOf(row table.Row) (Question, error) {
 	return q, err
 }
 
-func (r rowReader) setAnswer(q *Question, row table.Row) error {
+func (r rowReader) setAnswer(q *Question, row files.Row) error {
 	cell, answers := row.Cell(r.answer), r.answersOf(row)
 	switch {
 	case len(answers) > 1:

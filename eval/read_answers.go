@@ -9,13 +9,13 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/table"
+	"github.com/reasoning/reasoning/internal/files"
 )
 
 // This file reads the right answers of a file, and what they say about the format.
 
 // answersOf returns all that a row accepts.
-func (c *columns) answersOf(row table.Row) []string {
+func (c *columns) answersOf(row files.Row) []string {
 	if _, best := scoredOptions(row.Cell(c.scores).Text); best != "" {
 		return []string{best}
 	}

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // This file recognizes a file of class labels.
@@ -58,7 +58,7 @@ func setClasses(questions []Question, written []string, column string) (remark s
 		return "The answers are read as numbers. If they stand for classes, write each class's name, so that the model knows what it means."
 	case len(oddRows) > 0:
 		return fmt.Sprintf("The answers are not read as class labels, since that of question %q is not one short label. Correct it, or list the labels as the format.",
-			plain.Line(oddRows[0], 60))
+			textutil.Line(oddRows[0], 60))
 	}
 
 	format := reasoning.OneOf(slices.Sorted(maps.Values(spellings))...)

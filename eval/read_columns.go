@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/plain"
-	"github.com/reasoning/reasoning/internal/table"
+	"github.com/reasoning/reasoning/internal/files"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // columns has the index of each column that is used, or -1.
@@ -25,7 +25,7 @@ type columns struct {
 	rubric, reply, verdict, replyA, replyB, winner int
 }
 
-func (o ReadOptions) findColumns(t *table.Table) (columns, error) {
+func (o ReadOptions) findColumns(t *files.Table) (columns, error) {
 	if len(t.Rows) == 0 {
 		return columns{}, errors.New("it has no questions")
 	}
@@ -95,7 +95,7 @@ func sideColumns(names []string) columns {
 }
 
 // findJudges finds the columns that only a judge has use for.
-func (c *columns) findJudges(t *table.Table) {
+func (c *columns) findJudges(t *files.Table) {
 	c.rubric = find(t.Names, rubricNames)
 	if reply, verdict := find(t.Names, replyNames), find(t.Names, verdictNames); min(reply, verdict) >= 0 {
 		c.reply, c.verdict = reply, verdict
@@ -107,7 +107,7 @@ func (c *columns) findJudges(t *table.Table) {
 }
 
 // findAnswer returns the column whose name most surely says that it has the right answers, or -1.
-func (c *columns) findAnswer(t *table.Table, judged bool) (int, error) {
+func (c *columns) findAnswer(t *files.Table, judged bool) (int, error) {
 	ranks := map[int]int{}
 	var candidates []int
 	for i, name := range t.Names {
@@ -134,7 +134,7 @@ func (c *columns) findAnswer(t *table.Table, judged bool) (int, error) {
 		isClass := classesCompete && slices.Contains(candidates, i) && slices.Contains(classNames, keyOf(name))
 		if (isEqual || isLikelier || isClass) && !isEmpty(t, i) && !haveSameCells(t, i, best) {
 			return -1, fmt.Errorf("either %q or %q may hold the right answers; name one, with --answer-column or ReadOptions",
-				plain.Line(t.Names[best], 60), plain.Line(name, 60))
+				textutil.Line(t.Names[best], 60), textutil.Line(name, 60))
 		}
 	}
 	return best, nil
@@ -153,27 +153,27 @@ func (c *columns) answerKey(names []string) string {
 	return keyOf(names[c.answer])
 }
 
-func isEmpty(t *table.Table, column int) bool {
-	return !slices.ContainsFunc(t.Rows, func(r table.Row) bool { return r.Cell(column).Text != "" })
+func isEmpty(t *files.Table, column int) bool {
+	return !slices.ContainsFunc(t.Rows, func(r files.Row) bool { return r.Cell(column).Text != "" })
 }
 
-func haveSameCells(t *table.Table, a, b int) bool {
-	return !slices.ContainsFunc(t.Rows, func(r table.Row) bool { return r.Cell(a).Text != r.Cell(b).Text })
+func haveSameCells(t *files.Table, a, b int) bool {
+	return !slices.ContainsFunc(t.Rows, func(r files.Row) bool { return r.Cell(a).Text != r.Cell(b).Text })
 }
 
 // column returns the column that the user named, or else the one that was found.
-func column(t *table.Table, what, named string, found int) (int, error) {
+func column(t *files.Table, what, named string, found int) (int, error) {
 	if named != "" {
-		found = slices.IndexFunc(t.Names, func(name string) bool { return table.Key(name) == table.Key(named) })
+		found = slices.IndexFunc(t.Names, func(name string) bool { return files.ColumnKey(name) == files.ColumnKey(named) })
 		if n, err := strconv.Atoi(named); found < 0 && err == nil && n > 0 {
 			return n - 1, nil
 		}
 	}
 	if found < 0 {
 		return 0, fmt.Errorf("it has no column %q among %s; name the %s column, with --%[3]s-column or ReadOptions",
-			cmp.Or(named, what), cmp.Or(plain.Line(strings.Join(t.Names, ", "), 300), "its unnamed ones"), what)
+			cmp.Or(named, what), cmp.Or(textutil.Line(strings.Join(t.Names, ", "), 300), "its unnamed ones"), what)
 	}
-	hasItsName := func(name string) bool { return table.Key(name) == table.Key(t.Names[found]) }
+	hasItsName := func(name string) bool { return files.ColumnKey(name) == files.ColumnKey(t.Names[found]) }
 	if t.Names != nil && slices.ContainsFunc(t.Names[found+1:], hasItsName) {
 		return 0, fmt.Errorf("two columns are named %q; give the number of the %s column, with --%[2]s-column or ReadOptions", t.Names[found], what)
 	}
@@ -182,7 +182,7 @@ func column(t *table.Table, what, named string, found int) (int, error) {
 
 // findUnnamed takes the columns of a file with no known header: a question with its options
 // and a letter, or else just two, if the first row is a question like the others.
-func (c *columns) findUnnamed(t *table.Table) error {
+func (c *columns) findUnnamed(t *files.Table) error {
 	if last := letterColumn(t.Rows); last > 0 {
 		c.question, c.answer = 0, last
 		for option := 1; option < last; option++ {
@@ -190,7 +190,7 @@ func (c *columns) findUnnamed(t *table.Table) error {
 		}
 		return nil
 	}
-	first := t.Rows[max(0, slices.IndexFunc(t.Rows, func(r table.Row) bool { return len(r.Cells) > 1 }))]
+	first := t.Rows[max(0, slices.IndexFunc(t.Rows, func(r files.Row) bool { return len(r.Cells) > 1 }))]
 	var texts []string
 	for _, cell := range first.Cells {
 		texts = append(texts, cell.Text)
@@ -200,7 +200,7 @@ func (c *columns) findUnnamed(t *table.Table) error {
 		if len(texts[1]) > len(texts[0]) && strings.HasSuffix(texts[1], "?") {
 			c.question, c.answer = c.answer, c.question
 		}
-		if wider := slices.IndexFunc(t.Rows, func(r table.Row) bool { return len(r.Cells) > 2 }); wider >= 0 {
+		if wider := slices.IndexFunc(t.Rows, func(r files.Row) bool { return len(r.Cells) > 2 }); wider >= 0 {
 			return fmt.Errorf("line %d has more than two cells; put a cell that holds %q in quotation marks", t.Rows[wider].Line, string(t.Separator))
 		}
 		text := first.Cell(c.question).Text
@@ -209,12 +209,12 @@ func (c *columns) findUnnamed(t *table.Table) error {
 		}
 	}
 	return fmt.Errorf("line %d names no question and answer column: %s; call them so, or name them with --question-column and --answer-column or ReadOptions",
-		first.Line, plain.Line(strings.Join(texts, ", "), 300))
+		first.Line, textutil.Line(strings.Join(texts, ", "), 300))
 }
 
 // letterColumn returns the last column, if in each row it holds the letter of one of the
 // columns between it and a question in the first. Otherwise it returns 0.
-func letterColumn(rows []table.Row) int {
+func letterColumn(rows []files.Row) int {
 	last := rows[0].Cells[len(rows[0].Cells)-1].Column
 	hasQuestion := false
 	for _, row := range rows {
@@ -240,7 +240,7 @@ func (c *columns) describe(names []string) string {
 			case i >= len(names):
 				shown = append(shown, "column "+strconv.Itoa(i+1))
 			case i >= 0:
-				shown = append(shown, strconv.Quote(plain.Line(names[i], 60)))
+				shown = append(shown, strconv.Quote(textutil.Line(names[i], 60)))
 			}
 		}
 		if shown != nil {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/table"
+	"github.com/reasoning/reasoning/internal/files"
 )
 
 // The usual names of columns, as keyOf gives them, the likeliest first.
@@ -70,7 +70,7 @@ var (
 // keyOf returns a column's name without its case, its punctuation, or a remark as in "Answer (number)".
 func keyOf(name string) string {
 	name, _, _ = strings.Cut(name, " (")
-	return table.Key(name)
+	return files.ColumnKey(name)
 }
 
 // stemOf is keyOf without a number at the end, as in "Question 1".
@@ -124,6 +124,6 @@ func (o ReadOptions) known(names []string) int {
 
 // hasNamed reports whether the user has given a column by one of names, and not by its number.
 func hasNamed(names []string, given string) bool {
-	key := table.Key(given)
+	key := files.ColumnKey(given)
 	return strings.Trim(key, "0123456789") != "" && find(names, []string{key}) >= 0
 }

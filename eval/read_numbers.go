@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/reasoning/reasoning/internal/table"
+	"github.com/reasoning/reasoning/internal/files"
 )
 
 // This file reads the numbers among the right answers of a file.
@@ -22,11 +22,11 @@ var (
 
 // mendNumbers reads "(7)" and "7-" as -7 in a column that is otherwise of numbers, and
 // refuses what a spreadsheet or a script writes where it has no value.
-func mendNumbers(rows []table.Row, column int) error {
-	var odd []*table.Cell
+func mendNumbers(rows []files.Row, column int) error {
+	var odd []*files.Cell
 	numbers, firstLine := 0, 0
 	for _, row := range rows {
-		at := slices.IndexFunc(row.Cells, func(c table.Cell) bool { return c.Column == column })
+		at := slices.IndexFunc(row.Cells, func(c files.Cell) bool { return c.Column == column })
 		if at < 0 {
 			continue
 		}
@@ -67,11 +67,11 @@ var (
 // decimalMark works out from the answers themselves whether 1,234 is about one or
 // about a thousand. Where none tells, it is a point, except in a file of semicolons,
 // which is how spreadsheets save where it is a comma.
-func decimalMark(rows []table.Row, column int, separator byte, given string) (string, error) {
+func decimalMark(rows []files.Row, column int, separator byte, given string) (string, error) {
 	if given != "" || separator == 0 {
 		return given, nil
 	}
-	var point, comma, open *table.Row
+	var point, comma, open *files.Row
 	for i, row := range rows {
 		m := amount.FindStringSubmatch(finalAnswer(row.Cell(column).Text))
 		if m == nil {

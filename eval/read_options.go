@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/plain"
-	"github.com/reasoning/reasoning/internal/table"
+	"github.com/reasoning/reasoning/internal/files"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // This file reads the options of multiple-choice questions.
@@ -93,7 +93,7 @@ type stemmed struct {
 }
 
 // optionsOf returns the texts of a row's options, or nil if it has none.
-func (c *columns) optionsOf(row table.Row) []string {
+func (c *columns) optionsOf(row files.Row) []string {
 	written := row.Cell(c.options).Text
 	if question := row.Cell(c.question); question.Object {
 		var s stemmed
@@ -140,7 +140,7 @@ func scoredOptions(written string) (options []string, best string) {
 }
 
 // firstOption returns the number of the first option, 0 or 1, if answers are given so.
-func (c *columns) firstOption(rows []table.Row) int {
+func (c *columns) firstOption(rows []files.Row) int {
 	var hasZero, hasLast, hasStrangers bool
 	for _, row := range rows {
 		options := c.optionsOf(row)
@@ -204,7 +204,7 @@ func placeOf(answer string, texts []string, first int) (int, error) {
 		at = int(strings.ToUpper(letter[1])[0] - 'A')
 	}
 	if at < 0 || at >= len(texts) {
-		return 0, fmt.Errorf("the answer %q is none of the options; give its letter or its text", plain.Line(answer, 60))
+		return 0, fmt.Errorf("the answer %q is none of the options; give its letter or its text", textutil.Line(answer, 60))
 	}
 	return at, nil
 }

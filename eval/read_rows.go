@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/plain"
-	"github.com/reasoning/reasoning/internal/table"
+	"github.com/reasoning/reasoning/internal/files"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // This file tells the rows that hold questions from the rest, and from damaged ones.
@@ -20,8 +20,8 @@ var (
 
 // questionRows leaves out comments, totals and a closing note, and refuses any other row
 // that lacks its question or something to grade by.
-func (c *columns) questionRows(t *table.Table, judged bool) ([]table.Row, error) {
-	var rows []table.Row
+func (c *columns) questionRows(t *files.Table, judged bool) ([]files.Row, error) {
+	var rows []files.Row
 	end := len(t.Rows) // of those with a label
 	for end > 0 && !c.hasLabel(t.Rows[end-1]) {
 		end--
@@ -42,7 +42,7 @@ func (c *columns) questionRows(t *table.Table, judged bool) ([]table.Row, error)
 		case question == "":
 			return nil, fmt.Errorf("line %d has no question; fill it in, or remove the row", row.Line)
 		default:
-			return nil, fmt.Errorf("line %d has no answer to %q; fill it in, or remove the row", row.Line, plain.Line(question, 60))
+			return nil, fmt.Errorf("line %d has no answer to %q; fill it in, or remove the row", row.Line, textutil.Line(question, 60))
 		}
 	}
 	if rows == nil {
@@ -52,12 +52,12 @@ func (c *columns) questionRows(t *table.Table, judged bool) ([]table.Row, error)
 }
 
 // isTotal reports whether a row starts with a word such as "Total", and has no question beside it.
-func (c *columns) isTotal(row table.Row) bool {
+func (c *columns) isTotal(row files.Row) bool {
 	question := row.Cell(c.question).Text
 	return total.MatchString(row.Cells[0].Text) && (question == "" || total.MatchString(question) || amount.MatchString(question))
 }
 
-func (c *columns) hasLabel(row table.Row) bool {
+func (c *columns) hasLabel(row files.Row) bool {
 	isFilled := func(column int) bool { return row.Cell(column).Text != "" }
 	return slices.ContainsFunc([]int{c.answer, c.scores, c.calls, c.rubric}, isFilled) || row.Cell(c.calls).List != nil
 }
@@ -69,7 +69,7 @@ var (
 
 // checkSplitCells refuses a row in which a comma that is not quoted has pushed a part of a
 // cell into a spare column, where it would go unnoticed.
-func (c *columns) checkSplitCells(t *table.Table, rows []table.Row) error {
+func (c *columns) checkSplitCells(t *files.Table, rows []files.Row) error {
 	if t.Separator != ',' || t.Names == nil {
 		return nil
 	}

@@ -11,15 +11,15 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/plain"
-	"github.com/reasoning/reasoning/internal/table"
+	"github.com/reasoning/reasoning/internal/files"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
 // This file reads what a question comes with: a chat, passages and tools.
 
 // setQuestion gives q its Text, and the History that comes before that.
-func (c *columns) setQuestion(q *Question, row table.Row) error {
+func (c *columns) setQuestion(q *Question, row files.Row) error {
 	if system := row.Cell(c.system).Text; system != "" {
 		q.History = []llm.Message{llm.System(system)}
 	}
@@ -49,7 +49,7 @@ func (c *columns) setQuestion(q *Question, row table.Row) error {
 	}
 	if q.Text == "" {
 		return fmt.Errorf("its question is the JSON %s; make it a string, or name another column with --question-column or ReadOptions",
-			plain.Line(cell.Text, 60))
+			textutil.Line(cell.Text, 60))
 	}
 	return nil
 }
@@ -125,7 +125,7 @@ func functionsIn(cell string) ([]writtenFunction, bool) {
 }
 
 // setCalls gives q its expected calls, and stand-ins for the tools that the row describes.
-func (c *columns) setCalls(q *Question, row table.Row) error {
+func (c *columns) setCalls(q *Question, row files.Row) error {
 	cell := row.Cell(c.calls)
 	calls, ok := functionsIn(cell.Text)
 	if !ok {
@@ -137,7 +137,7 @@ func (c *columns) setCalls(q *Question, row table.Row) error {
 	for _, call := range calls {
 		arguments := textOrEmpty(call.Arguments)
 		if arguments != "" && !isObject(arguments) {
-			return fmt.Errorf("the arguments of its call to %s are not a JSON object; correct them", plain.Line(call.Name, 60))
+			return fmt.Errorf("the arguments of its call to %s are not a JSON object; correct them", textutil.Line(call.Name, 60))
 		}
 		q.Calls = append(q.Calls, llm.ToolCall{Name: call.Name, Arguments: arguments})
 	}
@@ -180,16 +180,16 @@ var verdictWords = map[string]bool{
 }
 
 // labelledIn returns the replies on which a row has someone's verdict.
-func (c *columns) labelledIn(row table.Row) ([]LabelledReply, error) {
+func (c *columns) labelledIn(row files.Row) ([]LabelledReply, error) {
 	if verdict := row.Cell(c.verdict).Text; verdict != "" {
 		good, ok := verdictWords[strings.ToLower(verdict)]
 		if !ok {
-			return nil, fmt.Errorf("its verdict is %q; write pass or fail", plain.Line(verdict, 60))
+			return nil, fmt.Errorf("its verdict is %q; write pass or fail", textutil.Line(verdict, 60))
 		}
 		return []LabelledReply{{Text: row.Cell(c.reply).Text, Good: good}}, nil
 	}
 	a, b := row.Cell(c.replyA).Text, row.Cell(c.replyB).Text
-	switch winner := row.Cell(c.winner).Text; table.Key(winner) {
+	switch winner := row.Cell(c.winner).Text; files.ColumnKey(winner) {
 	case "", "tie":
 		return nil, nil
 	case "a", "replya", "responsea", "modela":
@@ -197,6 +197,6 @@ func (c *columns) labelledIn(row table.Row) ([]LabelledReply, error) {
 	case "b", "replyb", "responseb", "modelb":
 		return []LabelledReply{{Text: a}, {Text: b, Good: true}}, nil
 	default:
-		return nil, fmt.Errorf("its winner is %q; write a, b or tie", plain.Line(winner, 60))
+		return nil, fmt.Errorf("its winner is %q; write a, b or tie", textutil.Line(winner, 60))
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"math"
 	"os"
 
-	"github.com/reasoning/reasoning/internal/stored"
+	"github.com/reasoning/reasoning/internal/store"
 )
 
 // This file stores a report, and compares a later one with it.
@@ -60,7 +60,7 @@ func (r *Report) Save(path string) error {
 			Expected: result.Expected,
 		})
 	}
-	return stored.Save(path, file)
+	return store.Save(path, file)
 }
 
 // LoadReport reads a file that [Report.Save] wrote, or a report's JSON.
@@ -70,7 +70,7 @@ func LoadReport(path string) (*Report, error) {
 		return nil, err
 	}
 	var file reportFile
-	if err := stored.Decode(data, reportFormat, reportVersion, &file); err != nil {
+	if err := store.Decode(data, reportFormat, reportVersion, &file); err != nil {
 		return nil, fmt.Errorf("eval: %s: %w", path, err)
 	}
 	report := Report(file.reportFields)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // A Result is how one strategy did on one question.
@@ -61,7 +61,7 @@ const (
 // check refuses an outcome that a report would not know how to count.
 func (o Outcome) check() error {
 	if !slices.Contains([]Outcome{OutcomeRight, OutcomeWrong, OutcomeNoAnswer, OutcomeError, OutcomeReplied}, o) {
-		return fmt.Errorf("the outcome %q is none of right, wrong, no_answer, error and replied", plain.Line(string(o), 40))
+		return fmt.Errorf("the outcome %q is none of right, wrong, no_answer, error and replied", textutil.Line(string(o), 40))
 	}
 	return nil
 }

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/classes"
+	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -98,7 +98,7 @@ func (r *runner) prepare() error {
 			return errors.New("eval: a Judge of Pairs needs two strategies or more")
 		}
 	}
-	r.hasClasses = classes.Shared(len(r.questions), func(i int) reasoning.Format { return r.questions[i].Format })
+	r.hasClasses = prompt.ShareClasses(len(r.questions), func(i int) []string { return r.questions[i].Format.Options() })
 
 	for _, name := range r.Strategies {
 		r.definitions = append(r.definitions, r.definitionOf(name))
@@ -167,7 +167,8 @@ func (r *runner) ask(ctx context.Context, i int) error {
 	result.Level = class.Level
 	task.Strategy = r.strategies[i%len(r.strategies)]
 	if r.hasClasses {
-		task.Instructions = classes.Instructions(r.Engine, task)
+		instructions := cmp.Or(task.Instructions, r.Engine.Instructions)
+		task.Instructions = prompt.WithClasses(r.Engine.Prompts, instructions, task.Question, task.Format.Options())
 	}
 
 	var watch outageWatch

@@ -8,14 +8,14 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // String returns the report as tables for a terminal.
 func (r *Report) String() string {
 	var b strings.Builder
 	if r.Model != "" {
-		fmt.Fprintf(&b, "Model: %s\n\n", plain.Line(r.Model, 200))
+		fmt.Fprintf(&b, "Model: %s\n\n", textutil.Line(r.Model, 200))
 	}
 	var outcomes, spending [][]string // apart, to fit in 80 columns
 	for _, row := range r.summaryTable() {
@@ -29,7 +29,7 @@ func (r *Report) String() string {
 		w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 		for _, row := range table {
 			for i := range row {
-				row[i] = plain.Line(row[i], 80)
+				row[i] = textutil.Line(row[i], 80)
 			}
 			fmt.Fprintln(w, strings.Join(row, "\t"))
 		}
@@ -37,12 +37,12 @@ func (r *Report) String() string {
 		_ = w.Flush() // a strings.Builder does not fail
 	}
 	if r.Judge != nil {
-		fmt.Fprintf(&b, "%s\n\n", plain.Text(r.Judge.String()))
+		fmt.Fprintf(&b, "%s\n\n", textutil.Escape(r.Judge.String()))
 	}
 	for _, note := range r.Notes {
-		fmt.Fprintf(&b, "%s\n\n", plain.Text(note))
+		fmt.Fprintf(&b, "%s\n\n", textutil.Escape(note))
 	}
-	return b.String() + plain.Text(r.Recommendation.Why)
+	return b.String() + textutil.Escape(r.Recommendation.Why)
 }
 
 // The tables below have their header first. Spending is the mean for a question.
@@ -151,19 +151,19 @@ func (r *Report) confusionTable() [][]string {
 
 // String says it in a sentence or two.
 func (s JudgeSummary) String() string {
-	judge := strings.TrimSpace("The judge " + plain.Line(s.Model, 200))
-	text := fmt.Sprintf("%s made %s.", judge, plain.Count(s.Usage.Calls, "new call"))
+	judge := strings.TrimSpace("The judge " + textutil.Line(s.Model, 200))
+	text := fmt.Sprintf("%s made %s.", judge, textutil.Count(s.Usage.Calls, "new call"))
 	if s.Labelled == 0 {
 		return text + " There are no labelled replies to check it against."
 	}
 	return text + fmt.Sprintf(" It agrees with %d of %s, %s (%s), and favours a bad reply in %d.",
-		s.Agreed, plain.Count(s.Labelled, "label"), percent(share(s.Agreed, s.Labelled)), s.Interval.inPercent(), s.Lenient)
+		s.Agreed, textutil.Count(s.Labelled, "label"), percent(share(s.Agreed, s.Labelled)), s.Interval.inPercent(), s.Lenient)
 }
 
 // String returns text such as "cot − bare: +4 points (-2 to +10) on 150 questions".
 func (d Difference) String() string {
 	row := d.row()
-	return fmt.Sprintf("%s: %s points (%s) on %s", row[0], row[1], row[2], plain.Count(d.Questions, "question"))
+	return fmt.Sprintf("%s: %s points (%s) on %s", row[0], row[1], row[2], textutil.Count(d.Questions, "question"))
 }
 
 func (i Interval) inPercent() string { return percent(i.Low) + " to " + percent(i.High) }

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/internal/testkit"
 )
 
 // What each example prints when it replays its recording.
@@ -64,13 +64,13 @@ func TestExamples(t *testing.T) {
 		assert.Contains(t, out, "scripts/with-local-model")
 	})
 
-	list := wiretest.Reply{Body: `{"data":[{"id":"only"}],"models":[{"name":"only"}]}`}
-	for env, replies := range map[string][]wiretest.Reply{
+	list := testkit.Reply{Body: `{"data":[{"id":"only"}],"models":[{"name":"only"}]}`}
+	for env, replies := range map[string][]testkit.Reply{
 		"OPENAI_BASE_URL": {list, {Body: `{"choices":[{"message":{"content":"Jane\u001b Austen"}}]}`}},
 		"OLLAMA_HOST":     {list, {Body: `{"message":{"content":"Jane\u001b Austen"},"done":true}`}},
 	} {
 		t.Run(env, func(t *testing.T) {
-			srv := wiretest.Start(t, replies...)
+			srv := testkit.StartServer(t, replies...)
 			out, err := run("quickstart", []string{env + "=" + srv.URL}, strings.Fields("Who wrote Emma?")...)
 			require.NoError(t, err, out)
 			assert.Contains(t, out, `Answer: Jane\x1b Austen`)

@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/disclose"
+	"github.com/reasoning/reasoning/internal/runstate"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -82,7 +82,7 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	if why := head.whyNoStrategy(engine.ReasonAfterTools || engine.MinConfidence > 0); why != "" {
 		if engine.MinConfidence > 0 {
-			return serveInProcess(&Handler{}, r, to.route, func(*exchange) error { return disclose.Unchecked(why) }), nil
+			return serveInProcess(&Handler{}, r, to.route, func(*exchange) error { return runstate.ErrUnchecked(why) }), nil
 		}
 		dropOwnParts(members)
 		members["model"], _ = json.Marshal(model) // these two cannot fail

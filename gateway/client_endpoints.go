@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/messages"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/openai"
@@ -42,7 +41,7 @@ func openaiAt(api openai.API) func(string, http.Header, *http.Client) llm.LLM {
 }
 
 func anthropicAt(address string, keys http.Header, client *http.Client) llm.LLM {
-	return &messages.Client{Send: messages.Over(&wire.Sender{Protocol: "anthropic", Client: client, Header: keys}, address)}
+	return &wire.MessagesClient{Send: wire.MessagesOver(&wire.Sender{Protocol: "anthropic", Client: client, Header: keys}, address)}
 }
 
 // A head is as much of a request to any endpoint as says whether a strategy can take it.

@@ -16,11 +16,11 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/gateway"
-	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/internal/testkit"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
 
-var upstreamReply = wiretest.Reply{Body: `{"choices": [{"message": {"content": "17 * 5 = 85.\nThe answer is 85."}, "finish_reason": "stop"}], "usage": {"prompt_tokens": 10, "completion_tokens": 4}}`}
+var upstreamReply = testkit.Reply{Body: `{"choices": [{"message": {"content": "17 * 5 = 85.\nThe answer is 85."}, "finish_reason": "stop"}], "usage": {"prompt_tokens": 10, "completion_tokens": 4}}`}
 
 func ask(model string) goopenai.ChatCompletionRequest {
 	return goopenai.ChatCompletionRequest{Model: model, Messages: []goopenai.ChatCompletionMessage{{Role: "user", Content: "How many are 17 times 5?"}}}
@@ -32,7 +32,7 @@ func clientOf(config goopenai.ClientConfig, url string, e *reasoning.Engine) *go
 }
 
 func TestClientUsesTheRequestsOwnServer(t *testing.T) {
-	server := wiretest.Start(t, upstreamReply)
+	server := testkit.StartServer(t, upstreamReply)
 	config := goopenai.DefaultConfig("the-key")
 	config.OrgID = "org"
 	resp, err := clientOf(config, server.URL+"/v1", nil).CreateChatCompletion(t.Context(), ask("m+consistency"))
@@ -52,7 +52,7 @@ func TestClientUsesTheRequestsOwnServer(t *testing.T) {
 }
 
 func TestClientPassesOtherRequestsOn(t *testing.T) {
-	server := wiretest.Start(t, upstreamReply)
+	server := testkit.StartServer(t, upstreamReply)
 	for _, body := range []string{`{ "model": "m", "n": 3, "odd": 1.0 }`, `not JSON`, `{"messages":[{"role":"assistant"}],"model":"m+cot","n":3}`, `{"model":"m+cot","n":3,"tools":[{"z":1,"a":2}]}`} {
 		resp, err := gateway.Client(nil).Post(server.URL+completions, "application/json", strings.NewReader(body))
 		require.NoError(t, err)
@@ -65,7 +65,7 @@ func TestClientPassesOtherRequestsOn(t *testing.T) {
 }
 
 func TestClientKeepsTheServersErrors(t *testing.T) {
-	server := wiretest.Start(t, wiretest.Reply{Status: 401, Body: `{"error": {"message": "the-key is wrong", "code": "invalid_api_key"}}`}, wiretest.Reply{Status: 404})
+	server := testkit.StartServer(t, testkit.Reply{Status: 401, Body: `{"error": {"message": "the-key is wrong", "code": "invalid_api_key"}}`}, testkit.Reply{Status: 404})
 	client := clientOf(goopenai.DefaultConfig("the-key"), server.URL+"/v1", nil)
 	_, err := client.CreateChatCompletion(t.Context(), ask("m+cot"))
 	apiErr, _ := errors.AsType[*goopenai.APIError](err)

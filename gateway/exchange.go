@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -205,7 +205,7 @@ func (x *exchange) log() {
 	attrs := []slog.Attr{slog.String("method", x.r.Method), slog.String("route", cmp.Or(route, "/")),
 		slog.Int("status", x.status), slog.Duration("duration", time.Since(x.start))}
 	if x.model != "" {
-		attrs = append(attrs, slog.String("model", plain.Line(x.model, 100)),
+		attrs = append(attrs, slog.String("model", textutil.Line(x.model, 100)),
 			slog.Int("input_tokens", x.resp.Usage.InputTokens), slog.Int("output_tokens", x.resp.Usage.OutputTokens))
 	}
 	if x.trace != nil {

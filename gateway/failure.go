@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/disclose"
+	"github.com/reasoning/reasoning/internal/runstate"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -114,7 +114,7 @@ func (x *exchange) failureOf(err error) *failure {
 // isForClient reports whether err is about the client's own request. Any other text may name the
 // operator's addresses or account, and that of a private run may quote what the model was shown.
 func isForClient(err error, c cause) bool {
-	if _, isPrivate := errors.AsType[disclose.PrivateError](err); isPrivate {
+	if _, isPrivate := errors.AsType[runstate.PrivateError](err); isPrivate {
 		return false
 	}
 	upstream, isUpstream := errors.AsType[*llm.Error](err)

@@ -8,7 +8,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -60,7 +60,7 @@ func specsOf(tools []tool) (specs []llm.ToolSpec, err error) {
 }
 
 func errToolType(kind string) error {
-	return badRequest("the gateway cannot honour a tool of the type %s, but only those of the type function; leave it out", plain.Line(kind, 60))
+	return badRequest("the gateway cannot honour a tool of the type %s, but only those of the type function; leave it out", textutil.Line(kind, 60))
 }
 
 // toolChoiceOf reads that of either of OpenAI's APIs.

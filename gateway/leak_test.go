@@ -20,7 +20,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/gateway"
-	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/internal/testkit"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 	"github.com/reasoning/reasoning/llm/openai"
@@ -191,7 +191,7 @@ func TestAProgramsOwnClientIsKeptFromNothing(t *testing.T) {
 	fake := llmtest.New(t, worked)
 	client := gateway.Client(&reasoning.Engine{LLM: fake, Instructions: "Be kind."})
 	body := strings.NewReader(`{"model": "m+cot", "id_slot": 1, ` + question + `}`)
-	resp, err := client.Post(wiretest.Start(t, wiretest.Reply{}).URL+completions, "", body)
+	resp, err := client.Post(testkit.StartServer(t, testkit.Reply{}).URL+completions, "", body)
 	require.NoError(t, err)
 	defer resp.Body.Close()
 	reply, err := io.ReadAll(resp.Body)
@@ -205,7 +205,7 @@ func sealed(state string) string {
 }
 
 func TestAnEditedStateReachesNothingStored(t *testing.T) {
-	server := wiretest.Start(t, wiretest.Reply{Body: `{"status":"completed","output":[]}`})
+	server := testkit.StartServer(t, testkit.Reply{Body: `{"status":"completed","output":[]}`})
 	h := handler(openai.New(openai.Config{BaseURL: server.URL, API: openai.APIResponses, HTTPClient: server.Client()}))
 	payload := `{"from": "` + server.Listener.Addr().String() + `", "items": [{"type": "item_reference", "id": "msg_1"},
 		{"role": "user", "content": [{"type": "input_file", "file_id": "file_1"}]}, {"type": "reasoning", "encrypted_content": "kept"}]}`

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/messages"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
+	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -155,7 +155,7 @@ func (x *exchange) messagesOfBlocks(role llm.Role, content json.RawMessage) (all
 			all = append(all, result)
 		default:
 			return nil, badRequest("the gateway cannot honour this block of the type %s; send text, images, or calls to tools and their results",
-				plain.Line(b.Type, 60))
+				textutil.Line(b.Type, 60))
 		}
 	}
 	m.Content, m.Thinking = strings.Join(texts, "\n"), thinking.String()
@@ -166,7 +166,7 @@ func (x *exchange) messagesOfBlocks(role llm.Role, content json.RawMessage) (all
 	return all, nil
 }
 
-func (x *exchange) resultOf(b messages.Block) (llm.Message, error) {
+func (x *exchange) resultOf(b wire.Block) (llm.Message, error) {
 	inner, err := x.messagesOfBlocks(llm.RoleTool, b.Content)
 	result := llm.Message{Role: llm.RoleTool, ToolCallID: b.ToolUseID}
 	if len(inner) > 0 {
@@ -178,12 +178,12 @@ func (x *exchange) resultOf(b messages.Block) (llm.Message, error) {
 	return result, err
 }
 
-func blocksOf(content json.RawMessage) (blocks []messages.Block, err error) {
+func blocksOf(content json.RawMessage) (blocks []wire.Block, err error) {
 	var text string
 	switch {
 	case content == nil:
 	case json.Unmarshal(content, &text) == nil:
-		blocks = []messages.Block{{Type: "text", Text: text}}
+		blocks = []wire.Block{{Type: "text", Text: text}}
 	case json.Unmarshal(content, &blocks) != nil:
 		err = badRequest("content must be a string or a list of blocks")
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -66,8 +66,8 @@ func has(names []string, name string) bool {
 }
 
 func (h *Handler) unknownModel(name string, models []string) error {
-	return &failure{status: http.StatusNotFound, kind: "model_not_found", message: "model '" + plain.Line(name, 200) + "' not found; the models are " +
-		plain.Line(strings.Join(models, ", "), 500) + ", each by itself or with + and one of " + strings.Join(h.Engine.StrategyNames(), ", ")}
+	return &failure{status: http.StatusNotFound, kind: "model_not_found", message: "model '" + textutil.Line(name, 200) + "' not found; the models are " +
+		textutil.Line(strings.Join(models, ", "), 500) + ", each by itself or with + and one of " + strings.Join(h.Engine.StrategyNames(), ", ")}
 }
 
 // started stands in for the dates of models, which clients insist on.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/disclose"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/runstate"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -23,7 +23,7 @@ type memberRules struct {
 }
 
 // replyOptions change only how one reply is written.
-var replyOptions = slices.Concat(disclose.ThinkingOptions, strings.Fields(
+var replyOptions = slices.Concat(runstate.ThinkingOptions, strings.Fields(
 	// sampling
 	"top_k min_p top_a typical_p tfs_z top_n_sigma mirostat mirostat_eta mirostat_tau dynatemp_range dynatemp_exponent "+
 		"xtc_probability xtc_threshold min_keep samplers do_sample random_seed logit_bias allowed_token_ids bad_words "+
@@ -97,7 +97,7 @@ func (x *exchange) passes(name string, value json.RawMessage, rules memberRules)
 	case slices.Contains(hints, name):
 		return false, nil
 	}
-	name = plain.Line(name, 60)
+	name = textutil.Line(name, 60)
 	return false, badRequest("the gateway does not pass %s on, since it could raise the cost of a request or reach beyond it; "+
 		"leave it out%s", name, orAllow(name))
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/gateway"
-	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/internal/testkit"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 	"github.com/reasoning/reasoning/llm/openai"
@@ -88,7 +88,7 @@ func TestClientReasonsAtEachEndpointOfTheRequestsOwnServer(t *testing.T) {
 		responses: `{"status":"completed","output":[{"type":"message","content":[{"type":"output_text","text":"The answer is 85."}]}]}`,
 		anthropic: `{"type":"message","content":[{"type":"text","text":"The answer is 85."}],"stop_reason":"end_turn"}`,
 	} {
-		server := wiretest.Start(t, wiretest.Reply{Body: upstream})
+		server := testkit.StartServer(t, testkit.Reply{Body: upstream})
 		resp, err := gateway.Client(nil).Post(server.URL+path, "application/json", strings.NewReader(`{"model": "m+consistency", `+questions[path]+`}`))
 		require.NoError(t, err)
 		body, _ := io.ReadAll(resp.Body)
@@ -100,7 +100,7 @@ func TestClientReasonsAtEachEndpointOfTheRequestsOwnServer(t *testing.T) {
 }
 
 func TestClientKeepsWhatAStrategyMadeFromTheServer(t *testing.T) {
-	server := wiretest.Start(t, upstreamReply)
+	server := testkit.StartServer(t, upstreamReply)
 	client := gateway.Client(&reasoning.Engine{LLM: llmtest.New(t).Always("*", worked), ReasonAfterTools: true})
 	ask := func(path, members string) string {
 		resp, err := client.Post(server.URL+path, "application/json", strings.NewReader("{"+members+"}"))
@@ -126,7 +126,7 @@ func TestClientKeepsWhatAStrategyMadeFromTheServer(t *testing.T) {
 }
 
 func TestJSONModeAndAWholeNumberWithAPointPassThrough(t *testing.T) {
-	server := wiretest.Start(t, upstreamReply)
+	server := testkit.StartServer(t, upstreamReply)
 	h := handler(openaiAt(server))
 	post(h, completions, `{"model": "m", "response_format": {"type": "json_object"}, `+question+`}`)
 	post(h, "/api/chat", `{"model": "m", "stream": false, "options": {"num_predict": 128.0}, `+question+`}`)
@@ -135,7 +135,7 @@ func TestJSONModeAndAWholeNumberWithAPointPassThrough(t *testing.T) {
 	assert.Equal(t, "128", server.Requests()[1].Field("max_tokens"))
 }
 
-func openaiAt(server *wiretest.Server) llm.LLM {
+func openaiAt(server *testkit.Server) llm.LLM {
 	return openai.New(openai.Config{BaseURL: server.URL, HTTPClient: server.Client()})
 }
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/disclose"
+	"github.com/reasoning/reasoning/internal/runstate"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -20,7 +20,7 @@ func (x *exchange) respond(req llm.Request, chunkOf func(llm.Delta) any) (err er
 		return err
 	}
 	if !x.inProcess && !x.h.ShowWorking {
-		ctx = disclose.ForClient(ctx)
+		ctx = runstate.ForClient(ctx)
 	}
 	// A run has this limit of its own, and what is left of the run is worth sending.
 	if timeout := cmp.Or(x.h.Engine.Budget.Timeout, 30*time.Minute); timeout > 0 {

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -140,7 +140,7 @@ func (c *conversation) add(i int, item inputItem) error {
 	case "item_reference":
 		return badRequest("the gateway cannot honour item_reference, since %s", storesNothing)
 	default:
-		return badRequest("the gateway cannot honour input item %d, of the type %s; leave it out", i, plain.Line(item.Type, 60))
+		return badRequest("the gateway cannot honour input item %d, of the type %s; leave it out", i, textutil.Line(item.Type, 60))
 	}
 	return nil
 }
@@ -182,7 +182,7 @@ func messageOfParts(i int, content json.RawMessage) (m llm.Message, err error) {
 			m.Images = append(m.Images, llm.Image{URL: part.ImageURL})
 		default:
 			return m, badRequest("the gateway cannot honour the part of the type %s in input item %d; send text, or an image by its image_url",
-				plain.Line(part.Type, 60), i)
+				textutil.Line(part.Type, 60), i)
 		}
 	}
 	m.Content = strings.Join(texts, "\n")

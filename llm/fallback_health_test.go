@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/internal/testkit"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 	"github.com/reasoning/reasoning/llm/openai"
@@ -75,8 +75,8 @@ func TestOnlyAStatusOrACodeRestsAModel(t *testing.T) {
 		{401, `"message":"Incorrect API key"`, "", "first"},
 		{400, `"message":"messages is empty"`, "", "first"},
 	} {
-		server := wiretest.Start(t, wiretest.Reply{Status: c.status, Body: `{"error":{` + c.members + `}}`},
-			wiretest.Reply{Body: `{"choices":[{"message":{"content":"first"},"finish_reason":"stop"}]}`})
+		server := testkit.StartServer(t, testkit.Reply{Status: c.status, Body: `{"error":{` + c.members + `}}`},
+			testkit.Reply{Body: `{"choices":[{"message":{"content":"first"},"finish_reason":"stop"}]}`})
 		model := llm.WithFallback(openai.New(openai.Config{BaseURL: server.URL, Model: "m"}), spareModel(t))
 		assert.Equal(t, c.this, replyWithin(t.Context(), time.Minute, model), c.members)
 		assert.Equal(t, c.next, replyWithin(t.Context(), time.Minute, model), c.members)

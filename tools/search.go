@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // SearchConfig configures [Search].
@@ -50,8 +50,8 @@ func (cfg SearchConfig) search(ctx context.Context, in query) (string, error) {
 	}
 	var b strings.Builder
 	for i, r := range reply.Results[:min(len(reply.Results), max(1, cmp.Or(cfg.MaxResults, 5)))] {
-		heading := strings.TrimSpace(plain.Line(r.Title, 400) + " " + plain.Text(r.URL)) // a cut address leads nowhere
-		fmt.Fprintf(&b, "%d. %s\n%s\n", i+1, heading, plain.Line(r.Content, 400))
+		heading := strings.TrimSpace(textutil.Line(r.Title, 400) + " " + textutil.Escape(r.URL)) // a cut address leads nowhere
+		fmt.Fprintf(&b, "%d. %s\n%s\n", i+1, heading, textutil.Line(r.Content, 400))
 	}
 	return strings.TrimSpace(b.String()), nil
 }

@@ -17,12 +17,12 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/internal/testkit"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-type reply = wiretest.Reply
+type reply = testkit.Reply
 
 // use returns a tool's result, or "Error: " and its error.
 func use(t *testing.T, tool reasoning.Tool, value string) string {
@@ -59,7 +59,7 @@ func FuzzCalculator(f *testing.F) {
 func TestWikipedia(t *testing.T) {
 	hits := reply{Body: `{"query":{"search":[{"title":"Lima","pageid":7},{"title":"Lima bean","pageid":8}]}}`}
 	page := reply{Body: `{"query":{"pages":{"7":{"extract":"<p><b>Lima</b> is big &amp; dry.</p>"}}}}`}
-	srv := wiretest.Start(t, reply{Status: 429, Header: map[string]string{"Retry-After": "0"}}, hits, page)
+	srv := testkit.StartServer(t, reply{Status: 429, Header: map[string]string{"Retry-After": "0"}}, hits, page)
 	assert.Equal(t, "Lima: Lima is big & dry.\nOther articles: Lima bean", use(t, Wikipedia(WikipediaConfig{BaseURL: srv.URL}), "a&action=edit"))
 	asked := srv.Requests()[1]
 	assert.Equal(t, []any{"/w/api.php", "a&action=edit", []string{"query"}}, []any{asked.URL.Path, asked.URL.Query().Get("srsearch"), asked.URL.Query()["action"]})
@@ -70,24 +70,24 @@ func TestWikipedia(t *testing.T) {
 		"too long": {{Body: `{"error":{"code":"x","info":"too long"}}`}}, "403": {{Status: 403, Body: "<html>"}}, "not JSON": {{Body: "<html>"}},
 		"429": {{Status: 429, Header: map[string]string{"Retry-After": "0"}}}, "no text": {hits, {Body: `{"query":{"pages":{}}}`}},
 	} {
-		assert.Regexp(t, "^Error: .*"+want, use(t, Wikipedia(WikipediaConfig{BaseURL: wiretest.Start(t, replies...).URL}), "lima"))
+		assert.Regexp(t, "^Error: .*"+want, use(t, Wikipedia(WikipediaConfig{BaseURL: testkit.StartServer(t, replies...).URL}), "lima"))
 	}
 }
 
 func TestSearch(t *testing.T) {
-	srv := wiretest.Start(t, reply{Body: `{"results":[{"url":null,"title":"A","content":"a\nb"},{"url":"http://example.com","title":"B","content":"c"},{"title":"C"}]}`})
+	srv := testkit.StartServer(t, reply{Body: `{"results":[{"url":null,"title":"A","content":"a\nb"},{"url":"http://example.com","title":"B","content":"c"},{"title":"C"}]}`})
 	assert.Equal(t, "1. A\na b\n2. B http://example.com\nc", use(t, Search(SearchConfig{BaseURL: srv.URL, MaxResults: 2}), "q"))
 	assert.Equal(t, "/search?format=json&q=q", srv.Requests()[0].URL.String())
 	assert.NotContains(t, srv.Requests()[0].Header.Get("User-Agent"), "Go-http-client")
 
 	long := "http://example.com/" + strings.Repeat("a", 500)
-	assert.Contains(t, use(t, Search(SearchConfig{BaseURL: wiretest.Start(t, reply{Body: `{"results":[{"url":"` + long + `"}]}`}).URL}), "q"), long)
+	assert.Contains(t, use(t, Search(SearchConfig{BaseURL: testkit.StartServer(t, reply{Body: `{"results":[{"url":"` + long + `"}]}`}).URL}), "q"), long)
 
 	for want, r := range map[string]reply{
 		"settings.yml": {Status: 403}, "nothing was found": {Body: `{"results":[]}`}, "302": {Status: 302, Header: map[string]string{"Location": srv.URL}},
 		"timeout": {Body: `{"results":[],"unresponsive_engines":[["bing","timeout"]]}`},
 	} {
-		assert.Regexp(t, "^Error: .*"+want, use(t, Search(SearchConfig{BaseURL: wiretest.Start(t, r).URL}), "!!g q"))
+		assert.Regexp(t, "^Error: .*"+want, use(t, Search(SearchConfig{BaseURL: testkit.StartServer(t, r).URL}), "!!g q"))
 	}
 	assert.Len(t, srv.Requests(), 1, "no redirect is followed")
 	assert.Contains(t, use(t, Search(SearchConfig{}), "q"), "BaseURL")
@@ -117,16 +117,16 @@ func TestFetch(t *testing.T) {
 		"Error: .*over 10000":                 {Header: map[string]string{"Content-Encoding": "gzip"}, Body: bomb.String()},
 		"Error: .*redirects":                  {Status: 302, Header: map[string]string{"Location": "/"}},
 	} {
-		assert.Regexp(t, want, use(t, Fetch(local), wiretest.Start(t, r).URL))
+		assert.Regexp(t, want, use(t, Fetch(local), testkit.StartServer(t, r).URL))
 	}
 	assert.Contains(t, use(t, Fetch(local), "file:///notes.txt"), "must start with http")
 	slow := local
 	slow.Timeout = time.Millisecond
-	assert.Regexp(t, "(?i)deadline|timeout", use(t, Fetch(slow), wiretest.Start(t, reply{Stall: true}).URL))
+	assert.Regexp(t, "(?i)deadline|timeout", use(t, Fetch(slow), testkit.StartServer(t, reply{Stall: true}).URL))
 }
 
 func TestFetchRefusesLoopbackAlsoAfterARedirect(t *testing.T) {
-	srv := wiretest.Start(t, reply{Body: "private"})
+	srv := testkit.StartServer(t, reply{Body: "private"})
 	assert.Contains(t, use(t, Fetch(FetchConfig{}), srv.URL), "private address")
 	assert.Empty(t, srv.Requests())
 
@@ -139,7 +139,7 @@ func TestFetchRefusesLoopbackAlsoAfterARedirect(t *testing.T) {
 	other.Listener = listener
 	other.Start()
 	defer other.Close()
-	assert.Contains(t, use(t, Fetch(local), wiretest.Start(t, reply{Status: 302, Header: map[string]string{"Location": other.URL}}).URL), "private address")
+	assert.Contains(t, use(t, Fetch(local), testkit.StartServer(t, reply{Status: 302, Header: map[string]string{"Location": other.URL}}).URL), "private address")
 }
 
 // Nothing is dialled here: the guard is only asked.

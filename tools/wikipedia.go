@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // WikipediaConfig configures [Wikipedia]. The zero value uses the English one.
@@ -87,7 +87,7 @@ func (w *wiki) lookUp(ctx context.Context, in query) (string, error) {
 	for _, hit := range hits[1:] {
 		others = append(others, hit.Title)
 	}
-	return strings.TrimSuffix(hits[0].Title+": "+plain.Line(opening, 2000)+"\nOther articles: "+strings.Join(others, "; "), "\nOther articles: "), nil
+	return strings.TrimSuffix(hits[0].Title+": "+textutil.Line(opening, 2000)+"\nOther articles: "+strings.Join(others, "; "), "\nOther articles: "), nil
 }
 
 func (w *wiki) call(ctx context.Context, params url.Values) (reply wikiReply, err error) {

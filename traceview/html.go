@@ -10,15 +10,15 @@ import (
 	"time"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/page"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/files"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 //go:embed trace.html
 var text string
 
-var tracePage = page.New(text, template.FuncMap{
-	"line": plain.Line, "text": plain.Text,
+var tracePage = files.NewPage(text, template.FuncMap{
+	"line": textutil.Line, "text": textutil.Escape,
 	"took": func(d time.Duration) time.Duration {
 		return d.Round(min(100*time.Millisecond, max(time.Millisecond, d/100).Truncate(time.Millisecond))).Round(time.Millisecond)
 	},

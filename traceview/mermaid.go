@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // maxNodes keeps a diagram within the 500 edges and 50,000 characters that Mermaid draws.
@@ -57,7 +57,7 @@ func (d *diagram) node(parent, text, class string) (id string) {
 		d.WriteString(parent + " --> ")
 	}
 	d.WriteString(id + `["`)
-	for _, r := range cmp.Or(plain.Line(text, 120), "…") { // whatever could be markup becomes an entity
+	for _, r := range cmp.Or(textutil.Line(text, 120), "…") { // whatever could be markup becomes an entity
 		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" .,?'=+/", r) {
 			d.WriteRune(r)
 		} else {

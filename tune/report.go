@@ -6,7 +6,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // A Report is what came of a [Tuner]'s Run.
@@ -43,7 +43,7 @@ func (t Trial) String() string {
 	if t.Verdict != "" {
 		parts = append(parts, t.Verdict)
 	}
-	return fmt.Sprintf("%s: %s (%s so far)", plain.Line(t.Name, 200), strings.Join(parts, ", "), describeUsage(t.Usage))
+	return fmt.Sprintf("%s: %s (%s so far)", textutil.Line(t.Name, 200), strings.Join(parts, ", "), describeUsage(t.Usage))
 }
 
 // String says what the test has shown, and what is promised.
@@ -70,7 +70,7 @@ func (r *Report) String() string {
 }
 
 func describeUsage(u reasoning.Usage) string {
-	calls, tokens := plain.Count(u.Calls, "call"), plain.Count(u.InputTokens+u.OutputTokens, "token")
+	calls, tokens := textutil.Count(u.Calls, "call"), textutil.Count(u.InputTokens+u.OutputTokens, "token")
 	if u.Cost > 0 {
 		return fmt.Sprintf("%s, %s and a cost of %.3g", calls, tokens, u.Cost)
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/stored"
+	"github.com/reasoning/reasoning/internal/store"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -189,7 +189,7 @@ func (s *search) remembered(key string, ask func() (*reasoning.Trace, error)) (s
 	}
 	if err == nil {
 		var old storedRewrite
-		if err := stored.Decode(data, rewriteFormat, rewriteVersion, &old); err != nil {
+		if err := store.Decode(data, rewriteFormat, rewriteVersion, &old); err != nil {
 			return "", fmt.Errorf("tune: %s: %w", path, err)
 		}
 		s.meter.addRun(key, old.Usage, true)
@@ -205,7 +205,7 @@ func (s *search) remembered(key string, ask func() (*reasoning.Trace, error)) (s
 	}
 	s.meter.addRun(key, trace.Usage, false)
 	if s.Dir != "" {
-		err = stored.Save(path, storedRewrite{Format: rewriteFormat, Version: rewriteVersion, Reply: trace.Text, Usage: trace.Usage})
+		err = store.Save(path, storedRewrite{Format: rewriteFormat, Version: rewriteVersion, Reply: trace.Text, Usage: trace.Usage})
 	}
 	return trace.Text, err
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
-	"github.com/reasoning/reasoning/internal/classes"
+	"github.com/reasoning/reasoning/internal/prompt"
 )
 
 // Splits are the three uses of labelled rows. No question may be in two of them.
@@ -127,7 +127,7 @@ func (s Splits) shareClasses(labels []string) {
 }
 
 func hasClasses(questions []eval.Question) bool {
-	return classes.Shared(len(questions), func(i int) reasoning.Format { return questions[i].Format })
+	return prompt.ShareClasses(len(questions), func(i int) []string { return questions[i].Format.Options() })
 }
 
 func withIDs(questions []eval.Question) []eval.Question {

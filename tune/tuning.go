@@ -11,7 +11,7 @@ import (
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/stored"
+	"github.com/reasoning/reasoning/internal/store"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -179,7 +179,7 @@ type tuningFields Tuning // without the methods
 
 // MarshalJSON adds the members "format" and "version".
 func (t Tuning) MarshalJSON() ([]byte, error) {
-	return stored.Marshal(struct {
+	return store.Marshal(struct {
 		Format  string `json:"format"`
 		Version int    `json:"version"`
 		tuningFields
@@ -188,7 +188,7 @@ func (t Tuning) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads a tuning of this release or an earlier one.
 func (t *Tuning) UnmarshalJSON(data []byte) error {
-	if err := stored.Decode(data, tuningFormat, tuningVersion, (*tuningFields)(t)); err != nil {
+	if err := store.Decode(data, tuningFormat, tuningVersion, (*tuningFields)(t)); err != nil {
 		return fmt.Errorf("tune: %w", err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.Prompts)) {
@@ -201,7 +201,7 @@ func (t *Tuning) UnmarshalJSON(data []byte) error {
 }
 
 // Save writes t to a JSON file, which it replaces in one step.
-func (t *Tuning) Save(path string) error { return stored.Save(path, t) }
+func (t *Tuning) Save(path string) error { return store.Save(path, t) }
 
 // Load reads a file that [Tuning.Save] wrote.
-func Load(path string) (*Tuning, error) { return stored.Load[Tuning](path) }
+func Load(path string) (*Tuning, error) { return store.Load[Tuning](path) }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
-	"github.com/reasoning/reasoning/internal/binomial"
+	"github.com/reasoning/reasoning/internal/stats"
 )
 
 // This file is the test at the end, on rows that nothing was chosen by.
@@ -35,7 +35,7 @@ func (s *search) checkPromise() error {
 	if s.MaxError == 0 {
 		return nil
 	}
-	if fewest := binomial.Trials(s.MaxError, s.Risk); len(s.splits.Test) < fewest {
+	if fewest := stats.FewestTrials(s.MaxError, s.Risk); len(s.splits.Test) < fewest {
 		return fmt.Errorf("tune: a promise of %.4g%% errors needs at least %d test rows, even if all are right, and there are %d; "+
 			"give more, or allow more errors", 100*s.MaxError, fewest, len(s.splits.Test))
 	}

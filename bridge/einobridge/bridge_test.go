@@ -12,21 +12,21 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/bridge/einobridge"
-	"github.com/reasoning/reasoning/internal/agenttest"
+	"github.com/reasoning/reasoning/internal/testkit"
 	"github.com/reasoning/reasoning/llm"
 )
 
 func theirTools(t *testing.T) (shelf, count tool.InvokableTool) {
-	shelf, err := utils.InferTool("shelf", "Finds an item.", agenttest.Shelf)
+	shelf, err := utils.InferTool("shelf", "Finds an item.", testkit.Shelf)
 	require.NoError(t, err)
-	count, err = utils.InferTool("count", "Counts a shelf.", agenttest.Count)
+	count, err = utils.InferTool("count", "Counts a shelf.", testkit.Count)
 	require.NoError(t, err)
 	return shelf, count
 }
 
 func TestTheAgentOverTheirModelAndWithTheirTools(t *testing.T) {
-	theirs := einobridge.Model(&reasoning.Engine{LLM: agenttest.Clerk{Signs: true}}, "")
-	agenttest.Run(t, einobridge.LLM(theirs))
+	theirs := einobridge.Model(&reasoning.Engine{LLM: testkit.Clerk{Signs: true}}, "")
+	testkit.RunAgent(t, einobridge.LLM(theirs))
 
 	ours := func(theirs tool.InvokableTool) reasoning.Tool {
 		converted, err := einobridge.Tool(t.Context(), theirs)
@@ -34,18 +34,18 @@ func TestTheAgentOverTheirModelAndWithTheirTools(t *testing.T) {
 		return converted
 	}
 	shelf, count := theirTools(t)
-	agenttest.RunTools(t, einobridge.LLM(theirs), ours(shelf), ours(count))
+	testkit.RunTools(t, einobridge.LLM(theirs), ours(shelf), ours(count))
 }
 
 func TestTheirAgentGainsAVote(t *testing.T) {
-	engine, check := agenttest.Voting(t, agenttest.Clerk{Signs: true})
+	engine, check := testkit.Voting(t, testkit.Clerk{Signs: true})
 	shelf, count := theirTools(t)
 	agent, err := react.NewAgent(t.Context(), &react.AgentConfig{
 		ToolCallingModel: einobridge.Model(engine, "consistency"),
 		ToolsConfig:      compose.ToolsNodeConfig{Tools: []tool.BaseTool{shelf, count}},
 	})
 	require.NoError(t, err)
-	asked := []*schema.Message{schema.UserMessage(agenttest.Question)}
+	asked := []*schema.Message{schema.UserMessage(testkit.Question)}
 
 	reply, err := agent.Generate(t.Context(), asked)
 	require.NoError(t, err)
@@ -60,6 +60,6 @@ func TestTheirAgentGainsAVote(t *testing.T) {
 
 func TestWhatDoesNotCrossIsRefused(t *testing.T) {
 	audio := &schema.Message{Role: schema.User, UserInputMultiContent: []schema.MessageInputPart{{Type: schema.ChatMessagePartTypeAudioURL}}}
-	_, err := einobridge.Model(&reasoning.Engine{LLM: agenttest.Clerk{}}, "cot").Generate(t.Context(), []*schema.Message{audio})
+	_, err := einobridge.Model(&reasoning.Engine{LLM: testkit.Clerk{}}, "cot").Generate(t.Context(), []*schema.Message{audio})
 	require.ErrorIs(t, err, llm.ErrUnsupported)
 }

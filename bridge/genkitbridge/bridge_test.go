@@ -11,20 +11,20 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/bridge/genkitbridge"
-	"github.com/reasoning/reasoning/internal/agenttest"
+	"github.com/reasoning/reasoning/internal/testkit"
 	"github.com/reasoning/reasoning/llm"
 )
 
 func theirTools(g *genkit.Genkit) (shelf, count ai.Tool) {
-	findShelf := func(ctx *ai.ToolContext, in agenttest.ByItem) (string, error) { return agenttest.Shelf(ctx, in) }
-	countShelf := func(ctx *ai.ToolContext, in agenttest.ByShelf) (int, error) { return agenttest.Count(ctx, in) }
+	findShelf := func(ctx *ai.ToolContext, in testkit.ByItem) (string, error) { return testkit.Shelf(ctx, in) }
+	countShelf := func(ctx *ai.ToolContext, in testkit.ByShelf) (int, error) { return testkit.Count(ctx, in) }
 	return genkit.DefineTool(g, "shelf", "Finds an item.", findShelf), genkit.DefineTool(g, "count", "Counts a shelf.", countShelf)
 }
 
 func TestTheAgentOverTheirModelAndWithTheirTools(t *testing.T) {
 	g := genkit.Init(t.Context())
-	theirs := genkitbridge.DefineModel(g, &reasoning.Engine{LLM: agenttest.Clerk{Signs: true}}, "")
-	agenttest.Run(t, genkitbridge.LLM(theirs))
+	theirs := genkitbridge.DefineModel(g, &reasoning.Engine{LLM: testkit.Clerk{Signs: true}}, "")
+	testkit.RunAgent(t, genkitbridge.LLM(theirs))
 
 	ours := func(theirs ai.Tool) reasoning.Tool {
 		converted, err := genkitbridge.Tool(theirs)
@@ -32,15 +32,15 @@ func TestTheAgentOverTheirModelAndWithTheirTools(t *testing.T) {
 		return converted
 	}
 	shelf, count := theirTools(g)
-	agenttest.RunTools(t, genkitbridge.LLM(theirs), ours(shelf), ours(count))
+	testkit.RunTools(t, genkitbridge.LLM(theirs), ours(shelf), ours(count))
 }
 
 func TestTheirAgentGainsAVote(t *testing.T) {
-	engine, check := agenttest.Voting(t, agenttest.Clerk{Signs: true})
+	engine, check := testkit.Voting(t, testkit.Clerk{Signs: true})
 	g := genkit.Init(t.Context())
 	shelf, count := theirTools(g)
 	options := []ai.GenerateOption{
-		ai.WithModel(genkitbridge.DefineModel(g, engine, "consistency")), ai.WithPrompt(agenttest.Question), ai.WithTools(shelf, count),
+		ai.WithModel(genkitbridge.DefineModel(g, engine, "consistency")), ai.WithPrompt(testkit.Question), ai.WithTools(shelf, count),
 	}
 	reply, err := genkit.GenerateText(t.Context(), g, options...)
 	require.NoError(t, err)

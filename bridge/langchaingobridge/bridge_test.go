@@ -13,7 +13,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/bridge/langchaingobridge"
-	"github.com/reasoning/reasoning/internal/agenttest"
+	"github.com/reasoning/reasoning/internal/testkit"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
 
@@ -25,10 +25,10 @@ func (f fixedTool) Description() string                          { return "Looks
 func (f fixedTool) Call(context.Context, string) (string, error) { return f.result, nil }
 
 func TestTheAgentOverTheirModel(t *testing.T) {
-	theirs, err := openai.New(openai.WithBaseURL(agenttest.Serve(t, agenttest.Clerk{})+"/v1"), openai.WithToken("unused"), openai.WithModel("clerk"))
+	theirs, err := openai.New(openai.WithBaseURL(testkit.Serve(t, testkit.Clerk{})+"/v1"), openai.WithToken("unused"), openai.WithModel("clerk"))
 	require.NoError(t, err)
-	agenttest.Run(t, langchaingobridge.LLM(theirs))
-	agenttest.Run(t, langchaingobridge.LLM(langchaingobridge.Model(&reasoning.Engine{LLM: agenttest.Clerk{}}, "")))
+	testkit.RunAgent(t, langchaingobridge.LLM(theirs))
+	testkit.RunAgent(t, langchaingobridge.LLM(langchaingobridge.Model(&reasoning.Engine{LLM: testkit.Clerk{}}, "")))
 }
 
 func TestTheirToolInOurAgent(t *testing.T) {
@@ -41,9 +41,9 @@ func TestTheirToolInOurAgent(t *testing.T) {
 }
 
 func TestTheirAgentGainsAVote(t *testing.T) {
-	engine, check := agenttest.Voting(t, agenttest.Clerk{})
+	engine, check := testkit.Voting(t, testkit.Clerk{})
 	agent := agents.NewOpenAIFunctionsAgent(langchaingobridge.Model(engine, "consistency"), []tools.Tool{fixedTool{"shelf", "north"}, fixedTool{"count", "40"}})
-	reply, err := chains.Run(t.Context(), agents.NewExecutor(agent), agenttest.Question)
+	reply, err := chains.Run(t.Context(), agents.NewExecutor(agent), testkit.Question)
 	require.NoError(t, err)
 	check(reply)
 }
@@ -52,7 +52,7 @@ func TestTheirAgentOfPlainTextKeepsItsProtocol(t *testing.T) {
 	fake := llmtest.New(t, llmtest.Text("Action: count\nAction Input: north"), llmtest.Text("Final Answer: 8"))
 	model := langchaingobridge.Model(&reasoning.Engine{LLM: fake}, "consistency")
 	agent := agents.NewOneShotAgent(model, []tools.Tool{fixedTool{"count", "40"}})
-	reply, err := chains.Run(t.Context(), agents.NewExecutor(agent), agenttest.Question)
+	reply, err := chains.Run(t.Context(), agents.NewExecutor(agent), testkit.Question)
 	require.NoError(t, err)
 	assert.Contains(t, reply, "8")
 }

@@ -13,8 +13,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/bridge/openaigobridge"
-	"github.com/reasoning/reasoning/internal/agenttest"
-	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/internal/testkit"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -28,19 +27,19 @@ var declared = []openai.FunctionDefinitionParam{{Name: "shelf"}, {Name: "count",
 
 func run(ctx context.Context, arguments string) (string, error) {
 	var in struct {
-		agenttest.ByItem
-		agenttest.ByShelf
+		testkit.ByItem
+		testkit.ByShelf
 	}
 	if err := json.Unmarshal([]byte(arguments), &in); err != nil || in.Item != "" {
-		return agenttest.Shelf(ctx, in.ByItem)
+		return testkit.Shelf(ctx, in.ByItem)
 	}
-	count, err := agenttest.Count(ctx, in.ByShelf)
+	count, err := testkit.Count(ctx, in.ByShelf)
 	return fmt.Sprint(count), err
 }
 
 func TestTheAgentOverTheirClientAndWithTheirTools(t *testing.T) {
-	model := openaigobridge.LLM(clientAt(agenttest.Serve(t, agenttest.Clerk{})), "clerk")
-	agenttest.Run(t, model)
+	model := openaigobridge.LLM(clientAt(testkit.Serve(t, testkit.Clerk{})), "clerk")
+	testkit.RunAgent(t, model)
 
 	var tools []reasoning.Tool
 	for _, function := range declared {
@@ -48,17 +47,17 @@ func TestTheAgentOverTheirClientAndWithTheirTools(t *testing.T) {
 		require.NoError(t, err)
 		tools = append(tools, tool)
 	}
-	agenttest.RunTools(t, model, tools...)
+	testkit.RunTools(t, model, tools...)
 }
 
 // The SDK has no agent, so this is the loop that its users write.
 func TestTheirLoopGainsAVote(t *testing.T) {
-	engine, check := agenttest.Voting(t, agenttest.Clerk{})
+	engine, check := testkit.Voting(t, testkit.Clerk{})
 	for _, client := range []openai.Client{
-		clientAt(wiretest.Start(t, wiretest.Reply{Status: 400}).URL, openaigobridge.WithEngine(engine, "consistency")),
-		clientAt(agenttest.Serve(t, agenttest.Clerk{}), openaigobridge.WithEngine(nil, "consistency")),
+		clientAt(testkit.StartServer(t, testkit.Reply{Status: 400}).URL, openaigobridge.WithEngine(engine, "consistency")),
+		clientAt(testkit.Serve(t, testkit.Clerk{}), openaigobridge.WithEngine(nil, "consistency")),
 	} {
-		params := openai.ChatCompletionNewParams{Model: "clerk", Messages: []openai.ChatCompletionMessageParamUnion{openai.UserMessage(agenttest.Question)}}
+		params := openai.ChatCompletionNewParams{Model: "clerk", Messages: []openai.ChatCompletionMessageParamUnion{openai.UserMessage(testkit.Question)}}
 		for _, function := range declared {
 			params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(function))
 		}
@@ -79,7 +78,7 @@ func TestTheirLoopGainsAVote(t *testing.T) {
 }
 
 func TestErrorsAreOursAndHoldNoKey(t *testing.T) {
-	srv := wiretest.Start(t, wiretest.Reply{Status: 429, Body: `{"error":{"code":"insufficient_quota","message":"no credit for ` + key + `"}}`})
+	srv := testkit.StartServer(t, testkit.Reply{Status: 429, Body: `{"error":{"code":"insufficient_quota","message":"no credit for ` + key + `"}}`})
 	_, err := openaigobridge.LLM(clientAt(srv.URL), "m").Generate(t.Context(), llm.Request{Messages: []llm.Message{llm.User("hi")}})
 	require.ErrorIs(t, err, llm.ErrQuota)
 	assert.NotContains(t, err.Error(), key)

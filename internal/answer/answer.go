@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/think"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // A Kind is a family of answers.
@@ -84,7 +84,7 @@ func withoutEndToken(text string) string {
 }
 
 func read(reply string, spec *Spec) Reading {
-	_, text := think.Split(reply)
+	_, text := textutil.SplitThinking(reply)
 	text = withoutEndToken(strings.TrimSpace(text))
 	doc := newDocument(text)
 	whole := Reading{Final: doc.text}

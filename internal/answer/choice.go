@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // An Option is one of a fixed set of answers.
@@ -32,7 +34,7 @@ func Options(names []string) []Option {
 		lettered = lettered && letter != 0 && (rest == "" || rest[0] != ' ' || name[0] == '(')
 	}
 	if !lettered {
-		clash := slices.ContainsFunc(names, func(n string) bool { return len(n) == 1 && isLetter(n[0]) })
+		clash := slices.ContainsFunc(names, func(n string) bool { return len(n) == 1 && textutil.IsLetter(n[0]) })
 		for i, name := range names {
 			if options[i] = (Option{Name: name, text: fold(name)}); i < 26 && !clash {
 				options[i].letter = byte('A' + i)
@@ -46,25 +48,25 @@ func Options(names []string) []Option {
 func leadingLetter(s string, anyCase bool) (letter byte, rest string) {
 	s = strings.TrimLeft(s, "*_$ ")
 	head := lowerASCII(s[:min(len(s), 12)])
-	after, named := cutAny(head, "option ", "choice ", "letter ", "选项", "选")
-	s, opened := cutAny(strings.TrimLeft(s[len(head)-len(after):], "*_$ "), "(", "[", "（", "【", `\text{`, "{")
-	if s == "" || !isLetter(s[0]) || len(s) > 1 && (isAlnum(s[1]) || strings.IndexByte("'-+/^=_", s[1]) >= 0) {
+	after, named := textutil.CutAny(head, "option ", "choice ", "letter ", "选项", "选")
+	s, opened := textutil.CutAny(strings.TrimLeft(s[len(head)-len(after):], "*_$ "), "(", "[", "（", "【", `\text{`, "{")
+	if s == "" || !textutil.IsLetter(s[0]) || len(s) > 1 && (isAlnum(s[1]) || strings.IndexByte("'-+/^=_", s[1]) >= 0) {
 		return 0, ""
 	}
 	letter, rest = s[0], s[1:]
 	if opened {
 		var closed bool
-		if rest, closed = cutAny(rest, ")", "]", "）", "】", "}"); !closed && rest != "" {
+		if rest, closed = textutil.CutAny(rest, ")", "]", "）", "】", "}"); !closed && rest != "" {
 			return 0, ""
 		}
 	}
 	rest = strings.TrimLeft(rest, "*$")
-	if len(rest) > 1 && rest[0] == '.' && isLetter(rest[1]) && len(rest) > 2 && rest[2] == '.' { // "e.g."
+	if len(rest) > 1 && rest[0] == '.' && textutil.IsLetter(rest[1]) && len(rest) > 2 && rest[2] == '.' { // "e.g."
 		return 0, ""
 	}
 	if !opened && !named && len(rest) > 1 && rest[0] == ' ' && isAlnum(rest[1]) && strings.IndexByte("AaIi", letter) >= 0 {
 		// An article or a pronoun, unless the next word cannot follow one.
-		if _, ok := cutAny(rest, " because", " since", " is ", " as ", " and ", " or ", " which", " seems"); !ok {
+		if _, ok := textutil.CutAny(rest, " because", " since", " is ", " as ", " and ", " or ", " which", " seems"); !ok {
 			return 0, ""
 		}
 	}
@@ -101,7 +103,7 @@ func byText(s string, options []Option) string {
 		if folded == "" {
 			folded = fold(s)
 		}
-		if o.text == folded || isDigit(o.text[0]) && sameValue(o.text, s, 0) {
+		if o.text == folded || textutil.IsDigit(o.text[0]) && sameValue(o.text, s, 0) {
 			return o.Name
 		}
 	}
@@ -122,9 +124,9 @@ func choiceIn(s string, options []Option) (string, verdict) {
 	}
 	if letter, rest := leadingLetter(s, false); letter != 0 {
 		name := byLetter(letter, options)
-		second, _ := cutAny(trimBlank(rest), "、", ",", "，", "/", "&")
-		second, _ = cutAny(trimBlank(second), "and ", "or ", "和", "或")
-		if other, tail := leadingLetter(second, false); other != letter && byLetter(other, options) != "" && len(second) < len(trimBlank(rest)) && !negated(tail) {
+		second, _ := textutil.CutAny(textutil.TrimBlanks(rest), "、", ",", "，", "/", "&")
+		second, _ = textutil.CutAny(textutil.TrimBlanks(second), "and ", "or ", "和", "或")
+		if other, tail := leadingLetter(second, false); other != letter && byLetter(other, options) != "" && len(second) < len(textutil.TrimBlanks(rest)) && !negated(tail) {
 			return "", conflict
 		}
 		if other := byText(clean(strings.TrimLeft(rest, ".:) ")), options); name != "" && other != "" && other != name {
@@ -223,7 +225,7 @@ func wordEdge(before, after string) bool {
 	}
 	b, _ := utf8.DecodeLastRuneInString(before)
 	a, _ := utf8.DecodeRuneInString(after)
-	decimal := len(after) > 1 && (a == '.' || a == ',') && isDigit(after[1]) || b == '.' && len(before) > 1 && isDigit(before[len(before)-2])
+	decimal := len(after) > 1 && (a == '.' || a == ',') && textutil.IsDigit(after[1]) || b == '.' && len(before) > 1 && textutil.IsDigit(before[len(before)-2])
 	return !inWord(b) && !inWord(a) && !decimal
 }
 

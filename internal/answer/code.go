@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/think"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // languageNames gives the usual name of a language that fences call by another.
@@ -60,7 +60,7 @@ func withoutUses(blocks []codeBlock) (kept []codeBlock) {
 // Code returns the main fenced block of a reply that is in a language, or else in none that
 // is named. If language is "", any will do. It returns "" if there is no such block.
 func Code(reply, language string) string {
-	_, text := think.Split(reply)
+	_, text := textutil.SplitThinking(reply)
 	blocks := codeBlocks(text)
 	if language = languageName(language); language != "" {
 		if !slices.ContainsFunc(blocks, func(b codeBlock) bool { return b.language == language }) {
@@ -104,7 +104,7 @@ func codeBlocks(text string) (blocks []codeBlock) {
 				continue
 			}
 			fence = line[at : len(line)-len(info)]
-			indent = line[:len(line)-len(trimBlank(line))]
+			indent = line[:len(line)-len(textutil.TrimBlanks(line))]
 			language, _, _ = strings.Cut(strings.TrimSpace(info), " ")
 			code.Reset()
 		case strings.HasPrefix(bare, fence) && strings.Trim(bare, "`~") == "", strings.HasSuffix(bare, "}"+fence):

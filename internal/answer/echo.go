@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/similar"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // WithoutEcho shortens an answer that is a sentence, such as "The capital of
@@ -35,11 +35,11 @@ var (
 
 // echoes reports whether text has several words, and no word or number that question lacks.
 func echoes(text, question string) bool {
-	words := similar.Words(text)
+	words := textutil.Words(text)
 	if len(words) < 2 {
 		return false
 	}
-	asked := similar.Words(question)
+	asked := textutil.Words(question)
 	isNew := func(word string) bool { return !slices.Contains(asked, word) && !slices.Contains(alwaysAsked, word) }
 	isNewNumber := func(n numeral) bool { return !strings.Contains(question, text[n.start:n.end]) }
 	return !slices.ContainsFunc(words, isNew) && !slices.ContainsFunc(scanNumbers(text), isNewNumber)

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // This file reads a list of words that a reply introduces with a colon.
@@ -77,7 +79,7 @@ func listAtStart(lines []string) string {
 
 func areSingleWords(items []string) bool {
 	isNoWord := func(item string) bool {
-		return len(item) < 2 || !isLetter(item[0]) || strings.ContainsAny(item, ` =\(`)
+		return len(item) < 2 || !textutil.IsLetter(item[0]) || strings.ContainsAny(item, ` =\(`)
 	}
 	return len(items) > 1 && !slices.ContainsFunc(items, isNoWord)
 }

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // This file reads answers and numbers as other languages than English write them.
@@ -42,8 +44,8 @@ var scales = func() map[string]int64 {
 
 // cutScale removes a word such as "million" from the start of s, and returns its exponent.
 func cutScale(s string) (exponent int64, rest string) {
-	s = trimBlank(s)
-	if rest, isUnit := cutAny(s, "千克", "千米", "千瓦", "千卡", "千焦", "千帕", "千升"); isUnit {
+	s = textutil.TrimBlanks(s)
+	if rest, isUnit := textutil.CutAny(s, "千克", "千米", "千瓦", "千卡", "千焦", "千帕", "千升"); isUnit {
 		return 0, rest
 	}
 	for _, size := range []int{len("百万"), len("万")} { // these scripts have no spaces
@@ -118,7 +120,9 @@ func regrouped(reply string) string {
 }
 
 func hasDotGroup(s string) (has bool) {
-	each(s, ".", func(at int) { has = has || at > 0 && isDigit(s[at-1]) && digits(s[at+1:min(len(s), at+5)]) == 3 })
+	each(s, ".", func(at int) {
+		has = has || at > 0 && textutil.IsDigit(s[at-1]) && textutil.LeadingDigits(s[at+1:min(len(s), at+5)]) == 3
+	})
 	return has
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // A document is a reply with the places where it announces an answer.
@@ -153,9 +155,9 @@ func (d *document) findMarkers() {
 	})
 	each(d.text, "答案", func(at int) {
 		rest := d.text[at+len("答案"):]
-		if after, ok := cutAny(rest, "】", "：", ":", "**：", "**:"); ok {
+		if after, ok := textutil.CutAny(rest, "】", "：", ":", "**：", "**:"); ok {
 			add(label, at, len(d.text)-len(after))
-		} else if after, ok := cutAny(rest, "是", "为", "為", "应该是", "应为", "应是", "应选", "选", "就是"); ok {
+		} else if after, ok := textutil.CutAny(rest, "是", "为", "為", "应该是", "应为", "应是", "应选", "选", "就是"); ok {
 			add(phrase, at, len(d.text)-len(after))
 		}
 	})
@@ -164,7 +166,7 @@ func (d *document) findMarkers() {
 	}
 	for _, words := range []string{"correct option is", "correct choice is", "best choice is", "best option is"} {
 		each(d.lower, words, func(at int) {
-			if at == 0 || !isLetter(d.lower[at-1]) {
+			if at == 0 || !textutil.IsLetter(d.lower[at-1]) {
 				add(phrase, at, at+len(words))
 			}
 		})
@@ -189,7 +191,7 @@ func (d *document) findMarkers() {
 // pastBrace returns the end of a marker, after the brace that closes it in \textbf{Answer:}.
 func (d *document) pastBrace(start, end int) int {
 	before := d.lineBefore(start)
-	rest, closes := strings.CutPrefix(trimBlank(d.text[end:min(len(d.text), end+8)]), "}")
+	rest, closes := strings.CutPrefix(textutil.TrimBlanks(d.text[end:min(len(d.text), end+8)]), "}")
 	if closes && strings.Count(before, "{") > strings.Count(before, "}") {
 		return min(len(d.text), end+8) - len(rest)
 	}
@@ -217,7 +219,7 @@ func (d *document) answerWord(at int) (kind markerKind, start, end int, ok bool)
 	case last == '<' && strings.HasPrefix(rest, ">"):
 		return tag, start - 1, offset(rest[1:]), true
 	case (last == '"' || last == '\'') && strings.HasPrefix(rest, string(last)):
-		after, ok := strings.CutPrefix(trimBlank(rest[1:]), ":")
+		after, ok := strings.CutPrefix(textutil.TrimBlanks(rest[1:]), ":")
 		return field, start - 1, offset(after), ok
 	}
 	for _, word := range []string{"wrong ", "incorrect ", "previous ", "initial ", "first ", "example ", "your ", "their ", "his ", "her ", "if the ", "whether the ", "suppose the ", "assume the "} {
@@ -227,7 +229,7 @@ func (d *document) answerWord(at int) (kind markerKind, start, end int, ok bool)
 	}
 	bare := strings.TrimLeft(rest[:min(len(rest), 8)], "*_ }")
 	bare = rest[min(len(rest), 8)-len(bare):]
-	if after, ok := cutAny(bare, ":", "：", "= "); ok && !strings.HasSuffix(before, "to ") {
+	if after, ok := textutil.CutAny(bare, ":", "：", "= "); ok && !strings.HasSuffix(before, "to ") {
 		return label, start, offset(after), true
 	}
 	if (strings.HasPrefix(bare, "\n") || strings.HasPrefix(bare, "\r\n")) && strings.Trim(before, "#*_ ") == "" { // a heading
@@ -239,19 +241,9 @@ func (d *document) answerWord(at int) (kind markerKind, start, end int, ok bool)
 			bare = bare[i+1:]
 		}
 	}
-	bare, _ = cutAny(bare, "choice ", "option ", "here ")
-	after, ok := cutAny(bare, "is", "would be", "should be", "must be", "will be", "appears to be", "seems to be", "has to be", "turns out to be")
+	bare, _ = textutil.CutAny(bare, "choice ", "option ", "here ")
+	after, ok := textutil.CutAny(bare, "is", "would be", "should be", "must be", "will be", "appears to be", "seems to be", "has to be", "turns out to be")
 	return phrase, start, offset(after), ok && (after == "" || !isAlnum(after[0])) && len(bare) < len(rest)
-}
-
-// cutAny removes the first of prefixes that s starts with.
-func cutAny(s string, prefixes ...string) (string, bool) {
-	for _, p := range prefixes {
-		if after, ok := strings.CutPrefix(s, p); ok {
-			return after, true
-		}
-	}
-	return s, false
 }
 
 // dropInventedQuestion cuts the reply where, having answered, the model goes on
@@ -267,8 +259,8 @@ func (d *document) dropInventedQuestion() {
 		}
 		at += i + 1
 		line := strings.TrimLeft(d.lower[at:min(len(d.lower), at+40)], "#*_ ")
-		rest, ok := cutAny(line, "question", "problem", "user", "human", "q", "问题", "题目", "问")
-		if _, colon := cutAny(strings.TrimLeft(rest, "*_ "), ":", "："); ok && colon && !d.fenced(at) {
+		rest, ok := textutil.CutAny(line, "question", "problem", "user", "human", "q", "问题", "题目", "问")
+		if _, colon := textutil.CutAny(strings.TrimLeft(rest, "*_ "), ":", "："); ok && colon && !d.fenced(at) {
 			d.cut(at)
 			return
 		}
@@ -321,8 +313,4 @@ func (d *document) delimitedBefore(i int) bool {
 	return slices.ContainsFunc(d.markers[:i], func(m marker) bool { return m.kind == tag || m.kind == boxed })
 }
 
-func isAlnum(c byte) bool  { return isDigit(c) || isLetter(c) }
-func isDigit(c byte) bool  { return c-'0' < 10 }
-func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
-
-func trimBlank(s string) string { return strings.TrimLeft(s, " \t") }
+func isAlnum(c byte) bool { return textutil.IsDigit(c) || textutil.IsLetter(c) }

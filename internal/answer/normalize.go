@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 var symbols = map[rune]string{
@@ -98,19 +100,19 @@ func normalize(s string) string {
 		switch c := s[i]; {
 		case c == '\\' && i+1 < len(s):
 			end := i + 2
-			for isLetter(s[i+1]) && end < len(s) && isLetter(s[end]) {
+			for textutil.IsLetter(s[i+1]) && end < len(s) && textutil.IsLetter(s[end]) {
 				end++
 			}
 			name := s[i+1 : end]
 			switch text, known := commands[name]; {
 			case name == "!": // a negative space, as in 41,\! 250
-				end = len(s) - len(trimBlank(s[end:]))
+				end = len(s) - len(textutil.TrimBlanks(s[end:]))
 			case known:
 				out = append(out, text...)
-			case wrapsText(name) && strings.HasPrefix(trimBlank(s[end:]), "{"):
+			case wrapsText(name) && strings.HasPrefix(textutil.TrimBlanks(s[end:]), "{"):
 				end += strings.IndexByte(s[end:], '{') + 1
 				dropped = append(dropped, true)
-				if n := len(out); n > 0 && isDigit(out[n-1]) {
+				if n := len(out); n > 0 && textutil.IsDigit(out[n-1]) {
 					out = append(out, ' ')
 				}
 			default:
@@ -127,7 +129,7 @@ func normalize(s string) string {
 			}
 			dropped = dropped[:len(dropped)-1]
 		case strings.HasPrefix(s[i:], "**"):
-			if i > 0 && i+2 < len(s) && isDigit(s[i-1]) && isDigit(s[i+2]) {
+			if i > 0 && i+2 < len(s) && textutil.IsDigit(s[i-1]) && textutil.IsDigit(s[i+2]) {
 				out = append(out, '^')
 			}
 			i++
@@ -155,7 +157,7 @@ func wrapsText(command string) bool {
 // article, and with spaces only between letters and digits.
 func fold(s string) string {
 	s = strings.ToLower(normalize(s))
-	if rest, ok := cutAny(s, "the ", "an ", "a "); ok && len(rest) > 2 && isLetter(rest[0]) && isLetter(rest[1]) &&
+	if rest, ok := textutil.CutAny(s, "the ", "an ", "a "); ok && len(rest) > 2 && textutil.IsLetter(rest[0]) && textutil.IsLetter(rest[1]) &&
 		!strings.HasPrefix(rest, "and ") && !strings.HasPrefix(rest, "or ") {
 		s = rest
 	}
@@ -175,14 +177,7 @@ func squeeze(s string) string {
 
 // thousandAfter reports whether s starts with exactly three digits, so that a
 // comma before it could be taken for a separator of thousands.
-func thousandAfter(s string) bool { return digits(s) == 3 }
-
-func digits(s string) (n int) {
-	for n < len(s) && isDigit(s[n]) {
-		n++
-	}
-	return n
-}
+func thousandAfter(s string) bool { return textutil.LeadingDigits(s) == 3 }
 
 var simpleFraction = regexp.MustCompile(`\\frac\{([^{}]*)\}\{([^{}]*)\}`)
 

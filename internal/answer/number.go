@@ -4,6 +4,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/calc"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // This file picks the number that a phrase gives as its answer.
@@ -12,14 +15,14 @@ import (
 // Earlier is the working before s, and announced is whether s follows a marker.
 func numberIn(s, earlier string, announced bool) (string, verdict) {
 	s = normalize(s)
-	if head, tail, ok := strings.Cut(s, ","); ok && strings.TrimPrefix(head, "-") == "0" && digits(tail) == 3 {
+	if head, tail, ok := strings.Cut(s, ","); ok && strings.TrimPrefix(head, "-") == "0" && textutil.LeadingDigits(tail) == 3 {
 		s = head + "." + tail // no thousands start with a zero
 	}
 	s = withDecimalPoints(s)
 	if hasUnreadScale(s) {
 		return "", conflict
 	}
-	if q, ok := parseQuantity(s); ok && (announced || q.unit == "" || !isLetter(s[0])) {
+	if q, ok := parseQuantity(s); ok && (announced || q.unit == "" || !textutil.IsLetter(s[0])) {
 		return q.String(), found
 	}
 	if len(s) > 4*maxShort {
@@ -41,8 +44,8 @@ func numberIn(s, earlier string, announced bool) (string, verdict) {
 	if before := s[:len(s)-len(tail)]; endsInBound.MatchString(before[max(0, len(before)-6):]) {
 		return "", conflict
 	}
-	if v, ok := evaluate(tail); ok && !v.symbolic && !isCode(tail) && !strings.Contains(s, " or ") {
-		if !v.exact {
+	if v, ok := calc.Evaluate(tail); ok && !v.Symbolic && !isCode(tail) && !strings.Contains(s, " or ") {
+		if !v.Exact {
 			return tail, found
 		}
 		return v.String(), found
@@ -58,9 +61,9 @@ func numberIn(s, earlier string, announced bool) (string, verdict) {
 	case !ok:
 		return "", skip
 	case isRange(s[max(0, n.start-12):min(len(s), n.end+12)]) && strings.Contains(s, " or "), negated(s[max(0, n.start-5):n.start]),
-		n.start > 1 && s[n.start-1] == ':' && isDigit(s[n.start-2]), announced && isBound.MatchString(s[max(0, n.start-20):n.start]),
+		n.start > 1 && s[n.start-1] == ':' && textutil.IsDigit(s[n.start-2]), announced && isBound.MatchString(s[max(0, n.start-20):n.start]),
 		endsInBound.MatchString(s[max(0, n.start-6):n.start]), strings.HasSuffix(s[:n.start], "plus or minus "),
-		n.start > 1 && s[n.start-1] == ',' && isDigit(s[n.start-2]):
+		n.start > 1 && s[n.start-1] == ',' && textutil.IsDigit(s[n.start-2]):
 		return "", conflict
 	case followsMinusWord(s[:n.start]) && n.value[0] != '-':
 		n.value = "-" + n.value
@@ -91,7 +94,7 @@ func openingNumber(s string) (string, verdict) {
 	}
 	for _, link := range []string{" (", ", ", " because ", " since ", " as ", "; "} {
 		head, rest, ok := strings.Cut(s, link)
-		if !ok || link == " (" && (!strings.HasSuffix(s, ")") || strings.Contains(s, ") ")) || link == ", " && (rest == "" || !isLetter(rest[0]) || strings.HasPrefix(rest, "or ")) {
+		if !ok || link == " (" && (!strings.HasSuffix(s, ")") || strings.Contains(s, ") ")) || link == ", " && (rest == "" || !textutil.IsLetter(rest[0]) || strings.HasPrefix(rest, "or ")) {
 			continue
 		}
 		if q, ok := parseQuantity(head); ok {
@@ -104,7 +107,7 @@ func openingNumber(s string) (string, verdict) {
 // String writes the numeral for a program to read.
 func (n numeral) String() string {
 	s := n.value
-	if d, ok := parseDecimal(s); ok {
+	if d, ok := calc.ParseDecimal(s); ok {
 		s = d.String()
 	}
 	if n.percent {
@@ -131,7 +134,7 @@ func isRange(s string) bool {
 func isMaths(s string) bool {
 	run := 0
 	for i := range len(s) {
-		if run++; !isLetter(s[i]) {
+		if run++; !textutil.IsLetter(s[i]) {
 			run = 0
 		}
 		if s[i] == '\\' {
@@ -141,7 +144,7 @@ func isMaths(s string) bool {
 			return false
 		}
 	}
-	return strings.ContainsAny(s, `\^+,*`) || len(s) > 1 && isDigit(s[0]) && isLetter(s[len(s)-1]) && !strings.Contains(s, " ")
+	return strings.ContainsAny(s, `\^+,*`) || len(s) > 1 && textutil.IsDigit(s[0]) && textutil.IsLetter(s[len(s)-1]) && !strings.Contains(s, " ")
 }
 
 // scanNumbers returns the numbers in s, but not digits that are part of a name.
@@ -149,10 +152,10 @@ func scanNumbers(s string) []numeral {
 	var nums []numeral
 	for i := 0; i < len(s); i++ {
 		c := s[i]
-		if !isDigit(c) && strings.IndexByte("-$.\\\xe2\xc2", c) < 0 {
+		if !textutil.IsDigit(c) && strings.IndexByte("-$.\\\xe2\xc2", c) < 0 {
 			continue
 		}
-		if i > 0 && (c == '-' || c == '.') && (isAlnum(s[i-1]) || s[i-1] == ')' || s[i-1] == '%' || c == '-' && i > 1 && s[i-1] == ' ' && isDigit(s[i-2])) {
+		if i > 0 && (c == '-' || c == '.') && (isAlnum(s[i-1]) || s[i-1] == ')' || s[i-1] == '%' || c == '-' && i > 1 && s[i-1] == ' ' && textutil.IsDigit(s[i-2])) {
 			continue // a hyphen, a subtraction or a full stop
 		}
 		if c == '-' && i+1 < len(s) && s[i+1] == ' ' {
@@ -162,7 +165,7 @@ func scanNumbers(s string) []numeral {
 		if !ok {
 			continue
 		}
-		if !isDigit(c) || i == 0 || !isLetter(s[i-1]) && s[i-1] != '^' && s[i-1] != '_' && s[i-1] != '#' && !strings.HasSuffix(s[:i], "^{") {
+		if !textutil.IsDigit(c) || i == 0 || !textutil.IsLetter(s[i-1]) && s[i-1] != '^' && s[i-1] != '_' && s[i-1] != '#' && !strings.HasSuffix(s[:i], "^{") {
 			nums = append(nums, n)
 		}
 		i = n.end - 1
@@ -217,7 +220,7 @@ func isCircumstance(s string, n numeral) bool {
 	if strings.LastIndexByte(before, '(') > strings.LastIndexByte(before, ')') || strings.HasSuffix(before, "[") || strings.HasPrefix(s[n.end:], "-") {
 		return true
 	}
-	if _, ordinal := cutAny(s[n.end:], "st", "nd", "rd", "th"); ordinal {
+	if _, ordinal := textutil.CutAny(s[n.end:], "st", "nd", "rd", "th"); ordinal {
 		return true
 	}
 	words := strings.Fields(lowerASCII(before))
@@ -235,7 +238,7 @@ func lastResult(text, value string) bool {
 	}
 	line, _, _ := strings.Cut(text[i+1:min(len(text), i+60)], "\n")
 	n, ok := scanNumeral(normalize(line), 0)
-	return ok && sameNumber(n.value, value, 0)
+	return ok && calc.SameNumeral(n.value, value, 0)
 }
 
 // isCode reports whether s is digits joined by hyphens, or by several slashes or

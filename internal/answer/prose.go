@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // This file reads a reply that does not announce its answer.
@@ -40,11 +42,11 @@ func concludes(s string) (string, bool) {
 	_, s = cutOpeningMarks(s)
 	words := strings.TrimLeft(s, lineMarks)
 	head := lowerASCII(words[:min(len(words), 20)])
-	rest, ok := cutAny(head, connectives...)
+	rest, ok := textutil.CutAny(head, connectives...)
 	if !ok || rest != "" && isAlnum(rest[0]) {
 		return s, false
 	}
-	rest, _ = cutAny(strings.TrimPrefix(words[len(head)-len(rest):], "**"), ",", "，", "是")
+	rest, _ = textutil.CutAny(strings.TrimPrefix(words[len(head)-len(rest):], "**"), ",", "，", "是")
 	return afterLabel(rest), true
 }
 
@@ -183,7 +185,7 @@ func anyIn(s, earlier string, concluded, alone bool) string {
 
 // standsAlone reports whether n is no bound, and no part of a longer formula.
 func standsAlone(s string, n numeral) bool {
-	after := trimBlank(s[n.end:])
+	after := textutil.TrimBlanks(s[n.end:])
 	goesOn := after != "" && strings.IndexByte(`+*^\`, after[0]) >= 0
 	return !goesOn && !endsInBound.MatchString(s[max(0, n.start-6):n.start])
 }
@@ -195,7 +197,7 @@ func negated(s string) bool {
 }
 
 func isPleasantry(s string) bool {
-	_, ok := cutAny(lowerASCII(s[:min(len(s), 30)]), "i hope", "hope this", "hope that", "let me know", "feel free", "please let me", "would you like", "do you want", "is there anything",
+	_, ok := textutil.CutAny(lowerASCII(s[:min(len(s), 30)]), "i hope", "hope this", "hope that", "let me know", "feel free", "please let me", "would you like", "do you want", "is there anything",
 		"note:", "check:", "**note", "**check", "verification:", "source:")
 	return ok
 }

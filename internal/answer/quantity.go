@@ -6,6 +6,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/reasoning/reasoning/internal/calc"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // A numeral is a number as it stands in a text.
@@ -27,36 +30,36 @@ func scanNumeral(s string, at int) (num numeral, ok bool) {
 	num.start = at
 	rest, negative := strings.CutPrefix(s[at:], "-")
 	if at == 0 {
-		rest = trimBlank(strings.TrimPrefix(rest, "+"))
+		rest = textutil.TrimBlanks(strings.TrimPrefix(rest, "+"))
 	}
 	for _, c := range currencies {
 		if after, ok := strings.CutPrefix(rest, c[0]); ok {
-			num.currency, rest = c[1], trimBlank(after)
+			num.currency, rest = c[1], textutil.TrimBlanks(after)
 			if !negative {
 				rest, negative = strings.CutPrefix(rest, "-")
 			}
 			break
 		}
 	}
-	value, rest := scanMagnitude(rest)
+	value, rest := calc.ScanMagnitude(rest)
 	if value == "" {
 		return num, false
 	}
-	if d, ok := parseDecimal(value); ok {
+	if d, ok := calc.ParseDecimal(value); ok {
 		for range 3 { // as in "2 hundred thousand"
 			exponent, after := cutScale(rest)
 			if exponent == 0 {
 				break
 			}
-			d.exp += exponent
+			d.Exp += exponent
 			value, rest = d.String(), after
 		}
-		if i := strings.IndexByte("kKMB", (rest + " ")[0]); i >= 0 && num.currency != "" && !isLetter((rest + " ")[1]) { // $1.2M
-			d.exp += []int64{3, 3, 6, 9}[i]
+		if i := strings.IndexByte("kKMB", (rest + " ")[0]); i >= 0 && num.currency != "" && !textutil.IsLetter((rest + " ")[1]) { // $1.2M
+			d.Exp += []int64{3, 3, 6, 9}[i]
 			value, rest = d.String(), rest[1:]
 		}
 	}
-	if after, ok := cutAny(trimBlank(rest), "%", "percent", "per cent", "pct"); ok && (after == "" || !isLetter(after[0])) {
+	if after, ok := textutil.CutAny(textutil.TrimBlanks(rest), "%", "percent", "per cent", "pct"); ok && (after == "" || !textutil.IsLetter(after[0])) {
 		num.percent, rest = true, after
 	}
 	if num.value, num.end = value, len(s)-len(rest); negative {
@@ -64,41 +67,6 @@ func scanNumeral(s string, at int) (num numeral, ok bool) {
 	}
 	num.plain = rest == "" || strings.IndexByte(" .,;)", rest[0]) >= 0 || rest[0] >= 0x80
 	return num, true
-}
-
-// scanMagnitude reads a decimal, a fraction or a mixed number.
-func scanMagnitude(s string) (value, rest string) {
-	if top, bottom, rest := scanFraction(s); top != "" {
-		return top + "/" + bottom, rest
-	}
-	value, n := scanDecimal(s)
-	if rest = s[n:]; n == 0 || digits(value) != len(value) || n > 18 {
-		return value, rest
-	}
-	if top, bottom, after := scanFraction(trimBlank(rest)); top != "" && len(top)+len(bottom) < 18 {
-		if part, ok := new(big.Rat).SetString(top + "/" + bottom); ok && part.Cmp(big.NewRat(1, 1)) < 0 {
-			whole, _ := parseDecimal(value)
-			return part.Add(part, whole.rat()).RatString(), after
-		}
-	}
-	return value, rest
-}
-
-func scanFraction(s string) (top, bottom, rest string) {
-	if after, ok := strings.CutPrefix(s, `\frac{`); ok {
-		top, n := scanDecimal(after)
-		if after, ok = strings.CutPrefix(after[n:], "}{"); ok && top != "" {
-			bottom, n := scanDecimal(after)
-			if after, ok = strings.CutPrefix(after[n:], "}"); ok && bottom != "" {
-				return top, bottom, after
-			}
-		}
-	} else if n := digits(s); n > 0 && strings.HasPrefix(s[n:], "/") {
-		if bottom, m := scanDecimal(s[n+1:]); m > 0 && !strings.HasPrefix(s[n+1+m:], "/") {
-			return s[:n], bottom, s[n+1+m:]
-		}
-	}
-	return "", "", s
 }
 
 // A quantity is a number with what it counts.
@@ -133,11 +101,11 @@ func parseQuantity(s string) (q quantity, ok bool) {
 	if s == "" {
 		return q, false
 	}
-	if rest, negative := cutAny(s, minusWords...); negative && digits(rest) > 0 {
+	if rest, negative := textutil.CutAny(s, minusWords...); negative && textutil.LeadingDigits(rest) > 0 {
 		s = "-" + rest
 	}
 	if q.numeral, ok = scanNumeral(s, 0); !ok {
-		lower, negative := cutAny(lowerASCII(s[:min(len(s), 100)]), "minus ", "negative ")
+		lower, negative := textutil.CutAny(lowerASCII(s[:min(len(s), 100)]), "minus ", "negative ")
 		value, n := scanWords(lower)
 		if n == 0 {
 			return q, false
@@ -177,7 +145,7 @@ func parseUnit(s string) (string, bool) {
 			}
 		}
 		short, known := units[word]
-		attached := i == 0 && isLetter(s[0])
+		attached := i == 0 && textutil.IsLetter(s[0])
 		switch {
 		case slices.Contains(modifiers, lower) && word != "K", len(words) > 5,
 			strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) && r != '°' }),
@@ -225,8 +193,8 @@ func (q quantity) same(r quantity) bool {
 	if !q.sameUnit(r) {
 		return false
 	}
-	if sameNumber(q.value, r.value, 0) {
-		if v := ratOf(q.value); q.percent != r.percent && v != nil && v.Sign() != 0 {
+	if calc.SameNumeral(q.value, r.value, 0) {
+		if v := calc.Rat(q.value); q.percent != r.percent && v != nil && v.Sign() != 0 {
 			return v.Abs(v).Cmp(big.NewRat(1, 1)) >= 0
 		}
 		return true
@@ -234,42 +202,7 @@ func (q quantity) same(r quantity) bool {
 	if r.percent {
 		q, r = r, q
 	}
-	return q.percent && !r.percent && sameNumber(q.value, r.value, -2)
-}
-
-// sameNumber reports whether a × 10^shift equals b.
-func sameNumber(a, b string, shift int64) bool {
-	x, xOK := parseDecimal(a)
-	y, yOK := parseDecimal(b)
-	if xOK && yOK {
-		if x.digits != "" {
-			x.exp += shift
-		}
-		return x == y
-	}
-	p, q := ratOf(a), ratOf(b)
-	if p == nil || q == nil {
-		return a == b && shift == 0
-	}
-	return p.Mul(p, decimal{digits: "1", exp: shift}.rat()).Cmp(q) == 0
-}
-
-// ratOf returns the value of a numeral, or nil if it is too large or undefined.
-func ratOf(value string) *big.Rat {
-	top, bottom, isFraction := strings.Cut(value, "/")
-	x, ok := parseDecimal(top)
-	if !ok || !x.small() {
-		return nil
-	}
-	r := x.rat()
-	if isFraction {
-		y, ok := parseDecimal(bottom)
-		if !ok || !y.small() || y.digits == "" {
-			return nil
-		}
-		r.Quo(r, y.rat())
-	}
-	return r
+	return q.percent && !r.percent && calc.SameNumeral(q.value, r.value, -2)
 }
 
 // Contradict reports whether two replies that give the same number mean opposite

@@ -5,6 +5,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/calc"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // This file reads and compares equations and inequalities.
@@ -14,13 +17,13 @@ type relation struct{ terms, signs []string }
 
 // parseRelation splits s, which is normalized, at the signs outside its brackets.
 func parseRelation(s string) (r relation, ok bool) {
-	if len(s) > maxExpr || !strings.ContainsAny(s, "=<>") && !strings.Contains(s, `\in`) {
+	if len(s) > calc.MaxExpr || !strings.ContainsAny(s, "=<>") && !strings.Contains(s, `\in`) {
 		return r, false
 	}
 	start, level := 0, 0
 	for i := 0; i < len(s); i++ {
 		level += nesting(s[i])
-		if _, isOtherMark := cutAny(s[i:], "->", "=>", "<<", ">>"); isOtherMark {
+		if _, isOtherMark := textutil.CutAny(s[i:], "->", "=>", "<<", ">>"); isOtherMark {
 			return r, false
 		}
 		sign := signAt(s[i:])
@@ -42,7 +45,7 @@ func signAt(s string) string {
 			return sign
 		}
 	}
-	if rest, ok := strings.CutPrefix(s, `\in`); ok && rest != "" && !isLetter(rest[0]) {
+	if rest, ok := strings.CutPrefix(s, `\in`); ok && rest != "" && !textutil.IsLetter(rest[0]) {
 		return `\in`
 	}
 	return ""
@@ -79,8 +82,8 @@ func (r relation) value() (string, bool) {
 	if len(r.terms) < 2 || !r.isEquation() || slices.ContainsFunc(r.terms[1:], runsOn) {
 		return "", false
 	}
-	first, ok := evaluate(r.terms[0])
-	isSum := ok && !first.symbolic && !isAtom(r.terms[0])
+	first, ok := calc.Evaluate(r.terms[0])
+	isSum := ok && !first.Symbolic && !isAtom(r.terms[0])
 	return r.last(), len(r.terms) > 2 || isName.MatchString(r.terms[0]) || isSum
 }
 
@@ -96,8 +99,8 @@ func (r relation) isOpenStatement() bool {
 		return !slices.ContainsFunc(r.terms, hasWord)
 	}
 	_, hasValue := r.value()
-	first, ok := evaluate(r.terms[0])
-	return !hasValue && ok && first.symbolic
+	first, ok := calc.Evaluate(r.terms[0])
+	return !hasValue && ok && first.Symbolic
 }
 
 // hasWord reports whether s has three letters in a row that are no LaTeX command or function.
@@ -185,24 +188,24 @@ func (r relation) same(other relation, depth int) bool {
 // isMultipleOf reports whether two relations of two terms are one, but for a factor and for
 // the side that a term stands on.
 func (r relation) isMultipleOf(other relation) bool {
-	var ratios [2]value
+	var ratios [2]calc.Value
 	for point := range ratios {
 		x, xOK := r.difference(point)
 		y, yOK := other.difference(point)
 		if !xOK || !yOK || x.Sign() == 0 || y.Sign() == 0 {
 			return false
 		}
-		ratios[point] = value{Rat: new(big.Rat).Quo(x.Rat, y.Rat)}
+		ratios[point] = calc.Value{Rat: new(big.Rat).Quo(x.Rat, y.Rat)}
 	}
 	sign := other.signs[0]
 	if ratios[0].Sign() < 0 {
 		sign = opposite.Replace(sign)
 	}
-	return ratios[0].equal(ratios[1]) && r.signs[0] == sign
+	return ratios[0].Equal(ratios[1]) && r.signs[0] == sign
 }
 
 // difference returns the left term less the right one, at one choice of the variables.
-func (r relation) difference(point int) (value, bool) {
-	v, ok := evaluateAt("("+r.terms[0]+")-("+r.terms[1]+")+0", point)
-	return v, ok && v.symbolic
+func (r relation) difference(point int) (calc.Value, bool) {
+	v, ok := calc.EvaluateAt("("+r.terms[0]+")-("+r.terms[1]+")+0", point)
+	return v, ok && v.Symbolic
 }

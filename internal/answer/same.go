@@ -5,6 +5,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/calc"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // Same reports whether a and b are the same answer. An empty one equals none.
@@ -91,7 +94,7 @@ func isStatedIn(sentence string, q quantity) bool {
 // zerosMatter reports whether a's leading zeros are part of a bit string or a
 // code, such as 0101 or 02134, and b lacks them.
 func zerosMatter(a, b string) bool {
-	return len(a) > 2 && a[0] == '0' && digits(a) == len(a) && len(a) != len(b) && (len(a) > 3 || strings.Trim(a, "01") == "")
+	return len(a) > 2 && a[0] == '0' && textutil.LeadingDigits(a) == len(a) && len(a) != len(b) && (len(a) > 3 || strings.Trim(a, "01") == "")
 }
 
 // sameLetter reports whether both name one option by its letter.
@@ -121,14 +124,14 @@ func sameExpression(a, b string) bool {
 	if isCode(a) || isCode(b) || unworked(a) && unworked(b) {
 		return false
 	}
-	x, ok := evaluate(a)
+	x, ok := calc.Evaluate(a)
 	if !ok {
 		return false
 	}
-	y, ok := evaluate(b)
+	y, ok := calc.Evaluate(b)
 	// Without an operator, letters and digits are a name: 2ab is not 2ba.
-	named := func(v value, s string) bool { return v.symbolic && !strings.ContainsAny(s, `+-*/^\(`) }
-	return ok && x.equal(y) && (!named(x, a) || !named(y, b) || strings.ReplaceAll(a, " ", "") == strings.ReplaceAll(b, " ", ""))
+	named := func(v calc.Value, s string) bool { return v.Symbolic && !strings.ContainsAny(s, `+-*/^\(`) }
+	return ok && x.Equal(y) && (!named(x, a) || !named(y, b) || strings.ReplaceAll(a, " ", "") == strings.ReplaceAll(b, " ", ""))
 }
 
 // decodeJSON returns the object or array that s is, or nil.
@@ -155,7 +158,7 @@ func sameJSON(a, b any) bool {
 		return ok && slices.EqualFunc(a, b, sameJSON)
 	case json.Number:
 		b, ok := b.(json.Number)
-		return ok && sameNumber(lowerASCII(string(a)), lowerASCII(string(b)), 0)
+		return ok && calc.SameNumeral(lowerASCII(string(a)), lowerASCII(string(b)), 0)
 	}
 	return a == b
 }

@@ -4,6 +4,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/calc"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // This file finds the one number or formula that a sentence states.
@@ -41,7 +44,7 @@ func followsVerb(before string) bool {
 // lowerCaseWords counts the words that tell a sentence from a name such as "Apollo 11".
 func lowerCaseWords(s string) (n int) {
 	for word := range strings.FieldsSeq(s) {
-		if len(word) > 1 && word[0]-'a' < 26 && isLetter(word[1]) {
+		if len(word) > 1 && word[0]-'a' < 26 && textutil.IsLetter(word[1]) {
 			n++
 		}
 	}
@@ -100,9 +103,9 @@ func statedFormula(s string) string {
 		return s
 	}
 	value, hasValue := r.value()
-	computed, isComputed := evaluate(value)
+	computed, isComputed := calc.Evaluate(value)
 	_, isQuantity := parseQuantity(value)
-	if hasValue && (isQuantity || isComputed && !computed.symbolic || isList(value)) {
+	if hasValue && (isQuantity || isComputed && !computed.Symbolic || isList(value)) {
 		return lastTerm(s)
 	}
 	return withoutChain(s)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // This file finds where the value after a marker ends, and strips its wrapping.
@@ -21,7 +23,7 @@ func (d *document) value(m marker) string {
 		}
 		return firstBlock(rest)
 	case boxed:
-		rest = trimBlank(rest)
+		rest = textutil.TrimBlanks(rest)
 		if !strings.HasPrefix(rest, "{") { // \boxed 5
 			return rest[:strings.IndexAny(rest+" ", " $\n")]
 		}
@@ -71,14 +73,14 @@ func withoutCheer(s string) string {
 
 // afterLabel drops the colon and the closing emphasis of a label.
 func afterLabel(s string) string {
-	s, _ = cutAny(trimBlank(s), ":", "：")
+	s, _ = textutil.CutAny(textutil.TrimBlanks(s), ":", "：")
 	for _, emphasis := range []string{"**", "__"} {
 		line, _, _ := strings.Cut(s, "\n")
 		if strings.HasPrefix(s, emphasis) && strings.Count(line, emphasis)%2 == 1 {
 			s = s[len(emphasis):]
 		}
 	}
-	s, _ = cutAny(trimBlank(s), ":", "：")
+	s, _ = textutil.CutAny(textutil.TrimBlanks(s), ":", "：")
 	return strings.TrimSpace(s)
 }
 
@@ -106,7 +108,7 @@ func firstBlock(s string) string {
 		}
 	}
 	next := lowerASCII(strings.TrimLeft(rest[:min(len(rest), 40)], " \t\r*_("))
-	_, explains := cutAny(next, "\n", "```", "~~~", "> ", "explanation", "reason", "because", "note", "this ", "i hope", "confidence", "解")
+	_, explains := textutil.CutAny(next, "\n", "```", "~~~", "> ", "explanation", "reason", "because", "note", "this ", "i hope", "confidence", "解")
 	listed := strings.HasPrefix(line, "- ") || strings.HasPrefix(line, "1. ")
 	if !strings.HasSuffix(line, ":") && !listed && (explains || strings.HasSuffix(line, ".") || isAtom(clean(line)) && !isAtom(clean(rest[:strings.IndexByte(rest+"\n", '\n')]))) {
 		return line
@@ -173,7 +175,7 @@ func sentenceEnd(s string) int {
 
 func abbreviated(before, after string) bool {
 	start := len(before)
-	for start > 0 && isLetter(before[start-1]) && len(before)-start < 8 {
+	for start > 0 && textutil.IsLetter(before[start-1]) && len(before)-start < 8 {
 		start--
 	}
 	word := before[start:]
@@ -196,7 +198,7 @@ func inTitle(before, word, after string) bool {
 	if word == "" || previous == "" || previous[0]-'A' >= 26 || len(after) < 2 || after[0] != ' ' {
 		return false
 	}
-	return word == "v" || isDigit(after[1]) && slices.Contains([]string{"No", "Op", "Pt", "Ch", "Ep", "Art", "Fig"}, word)
+	return word == "v" || textutil.IsDigit(after[1]) && slices.Contains([]string{"No", "Op", "Pt", "Ch", "Ep", "Art", "Fig"}, word)
 }
 
 // fieldValue reads the value of a JSON member, from JSON that may be broken.
@@ -292,7 +294,7 @@ func clean(s string) string {
 				s = strings.TrimSpace(strings.TrimSuffix(s, end))
 			}
 		}
-		if n := len(s); n > 2 && s[n-1] == '!' && isLetter(s[n-2]) && isLetter(s[n-3]) { // not a factorial
+		if n := len(s); n > 2 && s[n-1] == '!' && textutil.IsLetter(s[n-2]) && textutil.IsLetter(s[n-3]) { // not a factorial
 			s = s[:n-1]
 		}
 		for _, w := range wrappers {
@@ -305,7 +307,7 @@ func clean(s string) string {
 		if strings.Count(s, "**") == 1 {
 			s = strings.TrimSuffix(strings.TrimPrefix(s, "**"), "**")
 		}
-		if rest, ok := cutAny(s, `\boxed`, `\textbf`, `\text`, `\mathrm`, `\mathbf`); ok && strings.HasPrefix(rest, "{") && closer(rest) == len(rest)-1 {
+		if rest, ok := textutil.CutAny(s, `\boxed`, `\textbf`, `\text`, `\mathrm`, `\mathbf`); ok && strings.HasPrefix(rest, "{") && closer(rest) == len(rest)-1 {
 			s = strings.TrimSpace(rest[1 : len(rest)-1])
 		}
 		if s == before {
@@ -328,7 +330,7 @@ func shorten(s string) string {
 	if first := clean(s[:sentenceEnd(s)]); first != "" && isAtom(first) {
 		s = first
 	}
-	if head, _, ok := strings.Cut(s, " ("); ok && strings.HasSuffix(s, ")") && strings.Count(s, "(") == 1 && head != "" && isDigit(head[len(head)-1]) && isAtom(head) {
+	if head, _, ok := strings.Cut(s, " ("); ok && strings.HasSuffix(s, ")") && strings.Count(s, "(") == 1 && head != "" && textutil.IsDigit(head[len(head)-1]) && isAtom(head) {
 		s = head
 	}
 	for _, link := range []string{" because ", ", since ", ", which ", ", as ", " porque ", ", weil ", ", denn ", " parce que ", ", car ", " perché "} {
@@ -339,7 +341,7 @@ func shorten(s string) string {
 	if head, _, ok := strings.Cut(s, ", "); ok && (strings.EqualFold(head, "yes") || strings.EqualFold(head, "no")) && wordy(s) {
 		return head
 	}
-	if i := strings.LastIndex(s, " = "); i > 0 && strings.Trim(s[:i], "0123456789.,+-*/x×÷()$= ") == "" && isDigit(strings.TrimLeft(s, "($-")[0]) && !strings.Contains(strings.ReplaceAll(s[:i], " x ", ""), "x") {
+	if i := strings.LastIndex(s, " = "); i > 0 && strings.Trim(s[:i], "0123456789.,+-*/x×÷()$= ") == "" && textutil.IsDigit(strings.TrimLeft(s, "($-")[0]) && !strings.Contains(strings.ReplaceAll(s[:i], " x ", ""), "x") {
 		return s[i+3:] // "6 * 7 = 42"
 	}
 	return s
@@ -364,7 +366,7 @@ func commentsOnAnswer(s string) bool {
 	if isUnknown(strings.TrimSpace(s)) {
 		return false
 	}
-	_, ok := cutAny(s, "not ", "correct ", "correct,", "right ", "wrong ", "incorrect ", "reasonable ", "consistent ", "based ", "as follows",
+	_, ok := textutil.CutAny(s, "not ", "correct ", "correct,", "right ", "wrong ", "incorrect ", "reasonable ", "consistent ", "based ", "as follows",
 		"verified ", "confirmed ", "given ", "found ", "obtained ", "calculated ", "expected ", "rounded ", "in the ", "indeed correct", "正确的")
 	return ok
 }
@@ -417,7 +419,7 @@ func (d *document) sentenceStart(at int) int {
 	for {
 		n := sentenceEnd(d.text[start:])
 		if start+n > at || n == 0 {
-			return start + len(d.text[start:at]) - len(trimBlank(d.text[start:at]))
+			return start + len(d.text[start:at]) - len(textutil.TrimBlanks(d.text[start:at]))
 		}
 		start += n
 	}

@@ -10,7 +10,7 @@ import (
 	"regexp"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/disclose"
+	"github.com/reasoning/reasoning/internal/runstate"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -36,7 +36,7 @@ func Model(e *reasoning.Engine, strategy string) llm.LLM {
 			}
 			req.Model += "+" + strategy
 		case engine.MinConfidence > 0:
-			return llm.Response{}, disclose.Unchecked("the request has stop strings")
+			return llm.Response{}, runstate.ErrUnchecked("the request has stop strings")
 		}
 		resp, _, err := engine.Respond(ctx, req)
 		return resp, err

@@ -1,233 +1,302 @@
-// Package calc runs the calculation that a model has written, in exact arithmetic.
-//
-// A program is lines of "name = expression". It may have the habits of Python: comments,
-// imports, print, lists, and functions that are defined and called. It has no loops, and
-// every limit below holds whatever it says, so it always ends soon.
+// Package calc reads numerals and evaluates expressions, in exact arithmetic.
 package calc
 
 import (
-	"errors"
-	"fmt"
-	"maps"
-	"regexp"
-	"slices"
+	"crypto/sha256"
+	"math/big"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
+
+// A Value is the result of an expression. Rational arithmetic is exact. Roots,
+// π and variables, which stand for arbitrary fixed numbers, are carried to
+// precision bits and compared to half as many.
+type Value struct {
+	*big.Rat
+	Exact    bool
+	Symbolic bool // it has variables
+}
+
+// MaxExpr is the length in bytes of the longest expression.
+const MaxExpr = 1000
 
 const (
-	maxSource = 64 << 10 // bytes
-	maxSteps  = 20_000   // operands that are read, and items of lists
-	maxDepth  = 100      // of brackets and calls
-	maxBits   = 1 << 12  // of a numerator or a denominator
-	maxText   = 4 << 10  // bytes in a string
+	precision = 512
+	maxDepth  = 40      // nested groups
+	maxBits   = 1 << 13 // of a numerator or denominator
 )
 
-// An Outcome is what a program came to.
-type Outcome struct {
-	Answer string
-	// Printed is the last line that it printed.
-	Printed string
-	// Values has "name = value" for each assignment, in order.
-	Values []string
+// String returns v as a decimal if that ends, and otherwise as a fraction.
+func (v Value) String() string {
+	if n, exact := v.FloatPrec(); exact {
+		return v.FloatString(n)
+	}
+	return v.RatString()
 }
 
-// AnswerNames are the variables that hold the answer, the likeliest first.
-var AnswerNames = []string{"answer", "final_answer", "ans"}
-
-// Run runs a program. The answer is the variable of that name, or else the last value that
-// it prints, or else the last that it works out. An error is worded for the model.
-func Run(source string) (Outcome, error) {
-	if len(source) > maxSource {
-		return Outcome{}, fmt.Errorf("the program is over %d KiB; write a shorter one", maxSource>>10)
+// Describe returns v exactly, with a decimal beside a fraction, or to 15 digits if it is
+// irrational or a very long fraction.
+func (v Value) Describe() string {
+	about := new(big.Float).SetRat(v.Rat).Text('g', 15)
+	switch written := v.String(); {
+	case !v.Exact && magnitude(v.Rat) < -precision/2:
+		return "about 0"
+	case !v.Exact || len(written) > 100 && !v.IsInt():
+		return "about " + about
+	case strings.Contains(written, "/"):
+		return written + ", about " + about
+	default:
+		return written
 	}
-	m := &machine{functions: map[string]function{}}
-	globals := scope{}
-	if _, err := m.runBlock(logicalLines(source), globals); err != nil {
-		return m.outcome, err
-	}
-	answer, err := m.answer(globals)
-	if err == nil && answer == (nothing{}) {
-		err = errNoResult
-	}
-	if err != nil {
-		return m.outcome, err
-	}
-	m.outcome.Answer = answer.String()
-	return m.outcome, nil
 }
 
-type scope map[string]value
-
-type function struct {
-	parameters []string
-	body       []line
+// Equal reports whether two values are the same, to half the precision unless both are exact.
+func (v Value) Equal(w Value) bool {
+	if v.Exact && w.Exact {
+		return v.Cmp(w.Rat) == 0
+	}
+	d := new(big.Rat).Sub(v.Rat, w.Rat)
+	return d.Sign() == 0 || magnitude(d) < -precision/2
 }
 
-type machine struct {
-	functions    map[string]function
-	latest       string // the name of the function that was defined last
-	outcome      Outcome
-	shown, last  value // the last that was printed, and the last that was worked out
-	steps, depth int
+// magnitude is log2 |r|, give or take one.
+func magnitude(r *big.Rat) int { return r.Num().BitLen() - r.Denom().BitLen() }
+
+// Evaluate computes a normalized expression, in plain or LaTeX notation.
+func Evaluate(s string) (Value, bool) { return EvaluateAt(s, 0) }
+
+// EvaluateAt is Evaluate with one of several choices of what the variables stand for.
+func EvaluateAt(s string, point int) (Value, bool) {
+	if len(s) > MaxExpr || !strings.ContainsAny(s, `0123456789\+^`) && s != "pi" {
+		return Value{}, false
+	}
+	p := &parser{s: s, point: point}
+	v := p.sum()
+	return v, !p.failed && p.peek() == 0 && p.s == ""
 }
 
-func (m *machine) answer(globals scope) (value, error) {
-	for _, name := range AnswerNames {
-		if v, ok := globals[name]; ok {
-			return v, nil
+// A parser's first failure sticks, and empties its input so that it unwinds.
+type parser struct {
+	s      string
+	point  int
+	depth  int
+	failed bool
+}
+
+func (p *parser) fail() Value {
+	p.failed, p.s = true, ""
+	return Value{Rat: big.NewRat(1, 1)}
+}
+
+func (p *parser) peek() byte {
+	if p.s = textutil.TrimBlanks(p.s); p.s == "" {
+		return 0
+	}
+	return p.s[0]
+}
+
+func (p *parser) accept(tokens ...string) (ok bool) {
+	p.s, ok = textutil.CutAny(textutil.TrimBlanks(p.s), tokens...)
+	return ok
+}
+
+func (p *parser) apply(op func(z, x, y *big.Rat) *big.Rat, a, b Value) Value {
+	return p.bounded(Value{op(new(big.Rat), a.Rat, b.Rat), a.Exact && b.Exact, a.Symbolic || b.Symbolic})
+}
+
+// bounded fails for a value that is too large to go on with, or whose rounding
+// could hide a difference.
+func (p *parser) bounded(v Value) Value {
+	if !v.Exact && v.Sign() != 0 {
+		if m := magnitude(v.Rat); m > precision/4 || m < -precision/4 && m > -precision*3/4 {
+			return p.fail()
+		}
+		v.Rat, _ = new(big.Float).SetPrec(precision).SetRat(v.Rat).Rat(nil)
+	}
+	if p.failed || v.Num().BitLen() > maxBits || v.Denom().BitLen() > maxBits {
+		return p.fail()
+	}
+	return v
+}
+
+func (p *parser) divide(a, b Value) Value {
+	if b.Sign() == 0 {
+		return p.fail()
+	}
+	return p.apply((*big.Rat).Quo, a, b)
+}
+
+func (p *parser) sum() Value {
+	v := p.product()
+	for {
+		switch {
+		case p.accept("+"):
+			v = p.apply((*big.Rat).Add, v, p.product())
+		case p.accept("-"):
+			v = p.apply((*big.Rat).Sub, v, p.product())
+		default:
+			return v
 		}
 	}
-	f, defined := m.functions[m.latest]
+}
+
+func (p *parser) product() Value {
+	v, divided := p.signed(), false
+	for {
+		switch c := p.peek(); {
+		case p.accept("*"), len(p.s) > 2 && textutil.IsDigit(p.s[2]) && p.accept("x "):
+			v, divided = p.apply((*big.Rat).Mul, v, p.signed()), false
+		case p.accept("/"):
+			v, divided = p.divide(v, p.signed()), true
+		case c == '(' || c == '{' || c == '\\' || textutil.IsLetter(c):
+			if divided {
+				return p.fail() // 1/2x has two readings
+			}
+			v = p.apply((*big.Rat).Mul, v, p.power())
+		default:
+			return v
+		}
+	}
+}
+
+func (p *parser) signed() Value {
+	negative := p.accept("-")
+	if !negative {
+		p.accept("+")
+	}
+	v := p.power()
+	if negative {
+		v.Rat = new(big.Rat).Neg(v.Rat)
+	}
+	return v
+}
+
+func (p *parser) power() Value {
+	if p.depth++; p.depth > maxDepth {
+		return p.fail()
+	}
+	defer func() { p.depth-- }()
+	v := p.atom()
 	switch {
-	case m.shown != nil:
-		return m.shown, nil
-	case m.last != nil:
-		return m.last, nil
-	case defined && len(f.parameters) == 0:
-		return m.callOwn(m.latest, nil, globals)
-	}
-	return nil, errNoResult
-}
-
-var errNoResult = errors.New("it works nothing out; end it with answer = …")
-
-var (
-	definition = regexp.MustCompile(`^def +(\w+) *\((.*?)\) *(->.*)?:$`)
-	// noEffect matches what changes no value.
-	noEffect = regexp.MustCompile(`^(import |from \S+ import |if __name__ *==|pass$|""")`)
-	control  = regexp.MustCompile(`^(for|while|if|elif|else|try|with|class)\b.*:`)
-)
-
-// runBlock returns the value of a return statement, or nil.
-func (m *machine) runBlock(lines []line, vars scope) (value, error) {
-	for len(lines) > 0 {
-		first := lines[0]
-		lines = lines[1:]
-		if parts := definition.FindStringSubmatch(first.text); parts != nil {
-			n := countIndented(lines, first.indent)
-			m.latest = strings.ToLower(parts[1])
-			m.functions[m.latest] = function{parameters: parameterNames(parts[2]), body: lines[:n]}
-			lines = lines[n:]
-			continue
+	case p.accept("!"):
+		if !v.Exact || !v.IsInt() || v.Sign() < 0 || v.Cmp(big.NewRat(900, 1)) > 0 {
+			return p.fail()
 		}
-		returned, err := m.runLine(first.text, vars)
-		if _, placed := errors.AsType[*lineError](err); err != nil && !placed {
-			err = &lineError{line: first.text, cause: err}
+		v.Rat = new(big.Rat).SetInt(new(big.Int).MulRange(1, v.Num().Int64()))
+	case p.accept("%"):
+		v = p.divide(v, Value{big.NewRat(100, 1), true, false})
+	case p.accept("^"):
+		v = p.raise(v, p.signed())
+	}
+	return v
+}
+
+func (p *parser) raise(base, exp Value) Value {
+	if p.failed || !exp.Exact || exp.Num().BitLen() > 14 || exp.Denom().BitLen() > 3 {
+		return p.fail()
+	}
+	if !exp.IsInt() {
+		base = p.root(base, int(exp.Denom().Int64()))
+	}
+	n := new(big.Int).Abs(exp.Num())
+	if max(base.Num().BitLen()-1, base.Denom().BitLen()-1)*int(n.Int64()) > 4*maxBits {
+		return p.fail()
+	}
+	base.Rat = new(big.Rat).SetFrac(new(big.Int).Exp(base.Num(), n, nil), new(big.Int).Exp(base.Denom(), n, nil))
+	if exp.Sign() < 0 {
+		return p.divide(Value{big.NewRat(1, 1), true, false}, base)
+	}
+	return p.bounded(base)
+}
+
+// root takes the nth root of a/b as that of a·b^(n-1), over b, scaled up so that
+// an integer root has enough digits.
+func (p *parser) root(v Value, n int) Value {
+	if v.Sign() < 0 && n%2 == 0 || v.Num().BitLen()+v.Denom().BitLen() > 4*precision {
+		return p.fail()
+	}
+	if v.Sign() == 0 {
+		return v
+	}
+	degree, lower := big.NewInt(int64(n)), big.NewInt(int64(n-1))
+	x := new(big.Int).Exp(v.Denom(), lower, nil)
+	x.Lsh(x.Abs(x.Mul(x, v.Num())), uint(n*precision))
+	r := new(big.Int).Lsh(big.NewInt(1), uint(x.BitLen()/n+1))
+	for { // Newton's method, from above
+		next := new(big.Int).Quo(x, new(big.Int).Exp(r, lower, nil))
+		next.Quo(next.Add(next, new(big.Int).Mul(r, lower)), degree)
+		if next.Cmp(r) >= 0 {
+			break
 		}
-		if err != nil || returned != nil {
-			return returned, err
+		r = next
+	}
+	v.Exact = v.Exact && new(big.Int).Exp(r, degree, nil).Cmp(x) == 0
+	v.Rat = new(big.Rat).SetFrac(r.Mul(r, big.NewInt(int64(v.Sign()))), new(big.Int).Lsh(v.Denom(), precision))
+	return p.bounded(v)
+}
+
+func (p *parser) atom() Value {
+	switch c := p.peek(); {
+	case c == '(' || c == '{':
+		p.s = p.s[1:]
+		v := p.sum()
+		if !p.accept(map[byte]string{'(': ")", '{': "}"}[c]) {
+			return p.fail()
 		}
-	}
-	return nil, nil
-}
-
-func countIndented(lines []line, beyond int) int {
-	if n := slices.IndexFunc(lines, func(l line) bool { return l.indent <= beyond }); n >= 0 {
-		return n
-	}
-	return len(lines)
-}
-
-func parameterNames(list string) []string {
-	var names []string
-	for parameter := range strings.SplitSeq(list, ",") {
-		name, _, _ := strings.Cut(parameter, ":") // a type may follow
-		if name = strings.TrimSpace(name); name != "" {
-			names = append(names, strings.ToLower(name))
+		return v
+	case textutil.IsDigit(c) || c == '.':
+		text, n := ScanDecimal(p.s)
+		if mixed, rest := ScanMagnitude(p.s); n > 0 && len(p.s)-len(rest) > n && p.s[n] != '/' {
+			text, n = mixed, len(p.s)-len(rest)
 		}
-	}
-	return names
-}
-
-type lineError struct {
-	line  string
-	cause error
-}
-
-func (e *lineError) Error() string {
-	return fmt.Sprintf("in `%s`, %v", plain.Line(e.line, 100), e.cause)
-}
-
-func (m *machine) runLine(text string, vars scope) (returned value, err error) {
-	if noEffect.MatchString(text) {
-		return nil, nil
-	}
-	if keyword := control.FindStringSubmatch(text); keyword != nil {
-		return nil, fmt.Errorf("there is no %q; write only lines of name = expression", keyword[1])
-	}
-	p, err := m.parserFor(text, vars)
-	if err != nil {
-		return nil, err
-	}
-	if p.accept("return") {
-		m.last, err = p.wholeExpression()
-		return m.last, err
-	}
-	names, operator := p.targets()
-	v, err := p.wholeExpression()
-	if err == nil && operator != "" {
-		v, err = p.update(names[0], operator, v)
-	}
-	if err != nil || v == (nothing{}) && len(names) == 0 {
-		return nil, err
-	}
-	m.last = v
-	return nil, m.assign(names, v, vars)
-}
-
-func (m *machine) assign(names []string, v value, vars scope) error {
-	values := list{v}
-	if len(names) > 1 {
-		values, _ = v.(list)
-		if len(values) != len(names) {
-			return fmt.Errorf("%d names need as many values", len(names))
+		if r := Rat(text); r != nil {
+			p.s = p.s[n:]
+			return Value{r, true, false}
+		}
+	case p.accept(`\frac`):
+		return p.divide(p.argument(), p.argument())
+	case p.accept(`\sqrt`, "sqrt"):
+		n := 2
+		if len(p.s) > 2 && p.s[0] == '[' && p.s[1] >= '2' && p.s[1] <= '9' && p.s[2] == ']' {
+			n, p.s = int(p.s[1]-'0'), p.s[3:]
+		}
+		if p.depth++; p.depth > maxDepth {
+			return p.fail()
+		}
+		defer func() { p.depth-- }()
+		return p.root(p.atom(), n)
+	case p.accept(`\pi`, "pi"):
+		return Value{pi, false, false}
+	case textutil.IsLetter(c):
+		// One or two letters are variables; more are a word, and "f(" is a function.
+		if len(p.s) < 2 || p.s[1] != '(' && (len(p.s) < 3 || !textutil.IsLetter(p.s[1]) || !textutil.IsLetter(p.s[2])) {
+			p.s = p.s[1:]
+			return arbitrary(string(c) + strings.Repeat("'", p.point))
 		}
 	}
-	for i, name := range names {
-		vars[name] = values[i]
-		m.outcome.Values = append(m.outcome.Values, name+" = "+plain.Line(values[i].String(), 200))
-	}
-	return nil
+	return p.fail()
 }
 
-// callOwn calls a function that the program has defined.
-func (m *machine) callOwn(name string, arguments list, outer scope) (value, error) {
-	f := m.functions[name]
-	if len(arguments) != len(f.parameters) {
-		return nil, fmt.Errorf("%s takes %s", name, plain.Count(len(f.parameters), "value"))
+// argument reads a group or, as in \frac12, one character.
+func (p *parser) argument() Value {
+	if c := p.peek(); textutil.IsDigit(c) {
+		p.s = p.s[1:]
+		return Value{big.NewRat(int64(c-'0'), 1), true, false}
 	}
-	if err := m.spend(len(outer) + len(f.body)); err != nil {
-		return nil, err
+	if p.depth++; p.depth > maxDepth {
+		return p.fail()
 	}
-	vars := maps.Clone(outer)
-	for i, parameter := range f.parameters {
-		vars[parameter] = arguments[i]
-	}
-	returned, err := m.runBlock(f.body, vars)
-	if returned == nil {
-		return nothing{}, err
-	}
-	return returned, err
+	defer func() { p.depth-- }()
+	return p.atom()
 }
 
-func (m *machine) spend(steps int) error {
-	if m.steps += steps; m.steps > maxSteps {
-		return errors.New("the program takes too many steps")
-	}
-	return nil
-}
+var pi = Rat("3.14159265358979323846264338327950288419716939937510582097494459230781640628620899862803482534211706798")
 
-func (m *machine) print(arguments list) {
-	words := make([]string, len(arguments))
-	for i, v := range arguments {
-		words[i] = v.String()
-		if t, isText := v.(text); !isText || t.shows == nil && len(arguments) == 1 {
-			m.shown = v
-		} else if t.shows != nil {
-			m.shown = t.shows
-		}
-	}
-	m.outcome.Printed = strings.TrimSpace(strings.Join(words, " "))
+// arbitrary returns a fixed number between 1 and 2 for a variable.
+func arbitrary(name string) Value {
+	first := sha256.Sum256([]byte(name))
+	second := sha256.Sum256(first[:])
+	r := new(big.Rat).SetFrac(new(big.Int).SetBytes(append(append([]byte{1}, first[:]...), second[:]...)), new(big.Int).Lsh(big.NewInt(1), precision))
+	return Value{r, false, true}
 }

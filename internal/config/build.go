@@ -12,10 +12,9 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
-	"github.com/reasoning/reasoning/internal/builtin"
 	"github.com/reasoning/reasoning/internal/connect"
-	"github.com/reasoning/reasoning/internal/document"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/retrieve"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/tune"
 )
@@ -86,7 +85,7 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 	}
 	e.Strategies["program"] = program
 	maps.Copy(e.Strategies, add.Strategies)
-	builtin.Complete(e)
+	CompleteStrategies(e)
 
 	box, err := f.toolbox(add)
 	if err != nil {
@@ -209,7 +208,7 @@ func (w When) fits(c reasoning.Class, t reasoning.Task) bool {
 	is := func(want *bool, got bool) bool { return want == nil || *want == got }
 	return (w.Level == "" || w.Level == c.Level) &&
 		is(w.HasTools, len(t.Tools) > 0) &&
-		is(w.LongDocument, document.IsLong(t.Document)) &&
+		is(w.LongDocument, retrieve.IsLong(t.Document)) &&
 		is(w.NeedsTools, c.NeedsTools) &&
 		is(w.Dependent, c.Dependent) &&
 		is(w.Independent, c.Independent) &&

@@ -13,7 +13,7 @@ import (
 	"github.com/reasoning/reasoning/eval"
 	"github.com/reasoning/reasoning/internal/config"
 	"github.com/reasoning/reasoning/internal/connect"
-	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/internal/testkit"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
@@ -114,7 +114,7 @@ func TestFilesAsPeopleWriteThem(t *testing.T) {
 }
 
 func TestEachModelGetsOnlyItsOwnKey(t *testing.T) {
-	server := wiretest.Start(t, wiretest.Reply{Body: `{"choices": [{"message": {"content": "hi"}, "finish_reason": "stop"}], "message": {"content": "hi"}, "done": true}`})
+	server := testkit.StartServer(t, testkit.Reply{Body: `{"choices": [{"message": {"content": "hi"}, "finish_reason": "stop"}], "message": {"content": "hi"}, "done": true}`})
 	t.Setenv("OPENAI_API_KEY", "general")
 	t.Setenv("OWN_KEY", "own")
 	text := strings.ReplaceAll("model: a\nmodels:\n  a: {base_url: 'URL/v1', model: real, api_key_env: OWN_KEY}\n  b: {base_url: 'URL/v1'}\n  c: {base_url: 'URL'}\n"+

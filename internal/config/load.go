@@ -16,7 +16,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 const maxBytes = 1 << 20
@@ -84,7 +84,7 @@ func (f *File) yamlError(err error) error {
 	} else if strings.Contains(text, "did not find expected") || strings.Contains(text, "not allowed in this context") {
 		text += "; check the indentation there and just below, and put text that holds : or ? in quotation marks"
 	}
-	return fmt.Errorf("%s, %s", f.path, plain.Line(text, 400))
+	return fmt.Errorf("%s, %s", f.path, textutil.Line(text, 400))
 }
 
 type visit struct {
@@ -128,7 +128,7 @@ func (f *File) checkMember(key, value *yaml.Node, t reflect.Type, name string, s
 	case key.ShortTag() == "!!merge":
 		return f.checkShape(value, t, name, seen)
 	case t.Kind() == reflect.Map:
-		return f.checkShape(value, t.Elem(), plain.Line(key.Value, 60), seen)
+		return f.checkShape(value, t.Elem(), textutil.Line(key.Value, 60), seen)
 	}
 	fields := map[string]reflect.Type{}
 	for field := range t.Fields() {
@@ -138,11 +138,11 @@ func (f *File) checkMember(key, value *yaml.Node, t reflect.Type, name string, s
 	}
 	switch known := fields[key.Value] != nil; {
 	case !known && value.Value == "" && strings.Contains(key.Value, ":"):
-		return f.errorAt(key.Line, "put a space after the colon that follows %s", plain.Line(strings.Split(key.Value, ":")[0], 60))
+		return f.errorAt(key.Line, "put a space after the colon that follows %s", textutil.Line(strings.Split(key.Value, ":")[0], 60))
 	case !known && value.ShortTag() == "!!null" && strings.ContainsAny(key.Value, " ."):
 		return f.errorAt(key.Line, "a comma ends a value within { }; put text that holds one in quotation marks")
 	case !known:
-		return f.errorAt(key.Line, "unknown key %q in %s; use one of %s", plain.Line(key.Value, 60), name, keys(fields))
+		return f.errorAt(key.Line, "unknown key %q in %s; use one of %s", textutil.Line(key.Value, 60), name, keys(fields))
 	}
 	return f.checkShape(value, fields[key.Value], key.Value, seen)
 }

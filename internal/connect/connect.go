@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/ollama"
@@ -157,5 +157,5 @@ func (s Server) PickModel(ctx context.Context) (string, error) {
 	case len(names) == 1 || s.protocol() == Ollama:
 		return names[0], nil
 	}
-	return "", fmt.Errorf("%w, and the server has %d: %s", ErrWhichModel, len(names), plain.Line(strings.Join(names, ", "), 400))
+	return "", fmt.Errorf("%w, and the server has %d: %s", ErrWhichModel, len(names), textutil.Line(strings.Join(names, ", "), 400))
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/internal/testkit"
 )
 
 func TestFromEnvironment(t *testing.T) {
@@ -32,7 +32,7 @@ func TestFromEnvironment(t *testing.T) {
 }
 
 func TestOfSeveralModelsOneIsPickedOnlyOnOllama(t *testing.T) {
-	srv := wiretest.Start(t, wiretest.Reply{Body: `{"data":[{"id":"a"},{"id":"b"}],"models":[{"name":"a"},{"name":"b"}]}`})
+	srv := testkit.StartServer(t, testkit.Reply{Body: `{"data":[{"id":"a"},{"id":"b"}],"models":[{"name":"a"},{"name":"b"}]}`})
 	model, err := Server{BaseURL: srv.URL}.PickModel(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, "a", model)

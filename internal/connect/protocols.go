@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/messages"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -71,5 +70,5 @@ func (s Server) anthropicClient() llm.LLM {
 	if key := s.key(); key != "" {
 		sender.Header.Set("X-Api-Key", key)
 	}
-	return &messages.Client{Send: messages.Over(sender, base.String()), Model: s.Model}
+	return &wire.MessagesClient{Send: wire.MessagesOver(sender, base.String()), Model: s.Model}
 }

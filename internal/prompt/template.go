@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // Values are what stands for the placeholders of a template, by their names.
@@ -75,7 +75,7 @@ func listPlaceholders(names []string) string {
 }
 
 func describeTemplate(template string) string {
-	return fmt.Sprintf("the template %q", plain.Line(template, 80))
+	return fmt.Sprintf("the template %q", textutil.Line(template, 80))
 }
 
 // fill puts values into a template for e. It makes one pass, so that braces in the

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // A Source gives prompts by name, as a [Set] and a run do.
@@ -95,7 +95,7 @@ func (w Writer) Clip(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	return plain.ClipWith(text, limit, w.Say("clipped", Values{"bytes": strconv.Itoa(len(text) - limit)}))
+	return textutil.ClipWith(text, limit, w.Say("clipped", Values{"bytes": strconv.Itoa(len(text) - limit)}))
 }
 
 // Numbered lists texts a line each, through a prompt that takes {n} and {text}. Each is

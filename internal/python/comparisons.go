@@ -19,7 +19,7 @@ type chain struct {
 
 // rewriteChains turns a < b < c into _compare(a, "<", b, "<", c).
 func rewriteChains(source string) string {
-	tokens := tokenize(source + "\n")
+	tokens := splitLexemes(source + "\n")
 	nested := []chain{{}} // one more for each open bracket
 	for i, t := range tokens {
 		current := &nested[len(nested)-1]
@@ -32,7 +32,7 @@ func rewriteChains(source string) string {
 			nested = nested[:len(nested)-1]
 		case slices.Contains(comparisons, t.text):
 			current.operators = append(current.operators, i)
-		case slices.Contains(keywords, t.text), slices.Contains(separators, t.text), endsLine && len(nested) == 1:
+		case slices.Contains(reservedWords, t.text), slices.Contains(separators, t.text), endsLine && len(nested) == 1:
 			current.rewrite(tokens, i)
 			*current = chain{start: i + 1}
 		}
@@ -44,8 +44,8 @@ func rewriteChains(source string) string {
 	return strings.TrimSuffix(b.String(), "\n")
 }
 
-// rewrite makes a call of the chain, which ends before a token, if it has several comparisons.
-func (c chain) rewrite(tokens []token, end int) {
+// rewrite makes a call of the chain, which ends before a lexeme, if it has several comparisons.
+func (c chain) rewrite(tokens []lexeme, end int) {
 	if len(c.operators) < 2 {
 		return
 	}

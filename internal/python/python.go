@@ -51,20 +51,20 @@ func rewriteImport(statement string) string {
 
 func withoutTypes(signature string) string { return aType.ReplaceAllString(signature, "") }
 
-// A token has the blanks and comments that follow it, and what a rewrite has put around it.
-type token struct {
+// A lexeme has the blanks and comments that follow it, and what a rewrite has put around it.
+type lexeme struct {
 	before, text, after, gap string
-	partner                  int // of a bracket, and otherwise the token's own place
+	partner                  int // of a bracket, and otherwise the lexeme's own place
 }
 
 var aToken = regexp.MustCompile(`(?s)([rf]?(?:""".*?"""|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|` +
 	`\d[\d_]*\.?\d*(?:[eE][-+]?\d+)?\w*|\.\d+|[\pL_][\pL\d_]*|\*\*=?|<<|>>|[<>=!]=|#[^\n]*|.)([ \t]*)`)
 
-func tokenize(source string) []token {
-	var tokens []token
+func splitLexemes(source string) []lexeme {
+	var tokens []lexeme
 	var open []int
 	for i, match := range aToken.FindAllStringSubmatch(source, -1) {
-		t := token{text: match[1], gap: match[2], partner: i}
+		t := lexeme{text: match[1], gap: match[2], partner: i}
 		switch t.text {
 		case "(", "[", "{":
 			open = append(open, i)
@@ -82,7 +82,7 @@ func tokenize(source string) []token {
 const maxNesting = 3 // of f-strings
 
 func rewriteExpressions(source string, nesting int) string {
-	tokens := tokenize(source)
+	tokens := splitLexemes(source)
 	texts := make([]string, len(tokens))
 	for i, t := range tokens {
 		texts[i] = t.text
@@ -116,20 +116,20 @@ func rewriteExpressions(source string, nesting int) string {
 	return b.String()
 }
 
-func textAt(tokens []token, i int) string {
+func textAt(tokens []lexeme, i int) string {
 	if i < 0 || i >= len(tokens) {
 		return ""
 	}
 	return tokens[i].text
 }
 
-// isMethodOfStr reports whether a method such as str.lower starts at a token.
-func isMethodOfStr(tokens []token, at int) bool {
+// isMethodOfStr reports whether a method such as str.lower starts at a lexeme.
+func isMethodOfStr(tokens []lexeme, at int) bool {
 	return tokens[at].text == "str" && textAt(tokens, at-1) != "." && textAt(tokens, at+1) == "." && at+2 < len(tokens)
 }
 
 // bracketGenerator makes a list of a generator that the parenthesis at open starts.
-func bracketGenerator(tokens []token, open int) {
+func bracketGenerator(tokens []lexeme, open int) {
 	closing := tokens[open].partner
 	isGenerator := false
 	for i := open + 1; i < closing; i = tokens[i].partner + 1 {
@@ -141,18 +141,18 @@ func bracketGenerator(tokens []token, open int) {
 	}
 }
 
-var keywords = strings.Fields("and or not in is if else elif for while return lambda")
+var reservedWords = strings.Fields("and or not in is if else elif for while return lambda")
 
 func endsOperand(text string) bool {
-	if text == "" || text[0] == '#' || slices.Contains(keywords, text) {
+	if text == "" || text[0] == '#' || slices.Contains(reservedWords, text) {
 		return false
 	}
 	last := rune(text[len(text)-1])
 	return strings.ContainsRune(`)]"'_`, last) || unicode.IsLetter(last) || unicode.IsDigit(last) || last == '.' && len(text) > 1
 }
 
-// operandStart returns where the operand starts that ends at a token, with its calls, items and attributes.
-func operandStart(tokens []token, end int) int {
+// operandStart returns where the operand starts that ends at a lexeme, with its calls, items and attributes.
+func operandStart(tokens []lexeme, end int) int {
 	for {
 		start := tokens[end].partner
 		switch {
@@ -166,8 +166,8 @@ func operandStart(tokens []token, end int) int {
 	}
 }
 
-// exponentEnd returns where the exponent ends that starts at a token. It may be a power itself.
-func exponentEnd(tokens []token, at int) int {
+// exponentEnd returns where the exponent ends that starts at a lexeme. It may be a power itself.
+func exponentEnd(tokens []lexeme, at int) int {
 	for at < len(tokens) {
 		if text := tokens[at].text; text == "-" || text == "+" {
 			at++

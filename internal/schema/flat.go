@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
-
-	"github.com/reasoning/reasoning/internal/jsontext"
 )
 
 // A flat schema is an object of plain values with no further rules, as that of most tools
@@ -35,7 +33,7 @@ func (f *flat) surelyFits(data []byte) bool {
 		return false
 	}
 	missing := uint64(1)<<len(f.Required) - 1
-	for name, value := range jsontext.Items(data) {
+	for name, value := range Items(data) {
 		name = name[1 : len(name)-1]
 		if bytes.IndexByte(name, '\\') >= 0 || !isOfType(value, f.Properties[string(name)].Type) {
 			return false

@@ -16,8 +16,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/reasoning/reasoning/internal/jsontext"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // Mend is [Schema.Validate] that first puts right what has one plain meaning, such as "2"
@@ -52,7 +51,7 @@ func parseJSON(data []byte) (value any, ok bool) {
 }
 
 func encode(value any) []byte {
-	data, _ := jsontext.Marshal(value) // it was decoded from JSON
+	data, _ := Marshal(value) // it was decoded from JSON
 	return data
 }
 
@@ -71,7 +70,7 @@ func (m *mender) complain(path, format string, args ...any) {
 	}
 }
 
-func show(value any) string { return plain.Clip(string(encode(value)), 200) }
+func show(value any) string { return textutil.Clip(string(encode(value)), 200) }
 
 // plainly returns the one schema that s comes to for a value that is not null, or nil.
 func (m *mender) plainly(s *jsonschema.Schema) *jsonschema.Schema {
@@ -180,7 +179,7 @@ func insideString(text string) any {
 		data = []byte(lower)
 	}
 	if strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{") {
-		if mended, n := jsontext.Scan(text); n == len(text) {
+		if mended, n := ScanJSON(text); n == len(text) {
 			data = mended
 		}
 	}
@@ -211,7 +210,7 @@ func (m *mender) members(object map[string]any, s *jsonschema.Schema, path strin
 		case len(s.PatternProperties) > 0:
 		case closed:
 			known := strings.Join(slices.Sorted(maps.Keys(s.Properties)), ", ")
-			m.complain(fmt.Sprintf("%q", plain.Clip(path+name, 200)), "is unknown (there are: %s)", cmp.Or(known, "none"))
+			m.complain(fmt.Sprintf("%q", textutil.Clip(path+name, 200)), "is unknown (there are: %s)", cmp.Or(known, "none"))
 		default:
 			object[name] = m.mend(object[name], s.AdditionalProperties, path+name)
 		}
@@ -282,10 +281,10 @@ func asDateTime(text string) string {
 
 func (m *mender) checkSize(size int, least, most *int, unit, path string) {
 	if least != nil && size < *least {
-		m.complain(path, "must have at least %s, not %d", plain.Count(*least, unit), size)
+		m.complain(path, "must have at least %s, not %d", textutil.Count(*least, unit), size)
 	}
 	if most != nil && size > *most {
-		m.complain(path, "must have at most %s, not %d", plain.Count(*most, unit), size)
+		m.complain(path, "must have at most %s, not %d", textutil.Count(*most, unit), size)
 	}
 }
 

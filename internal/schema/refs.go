@@ -5,8 +5,6 @@ import (
 	"errors"
 	"strconv"
 	"strings"
-
-	"github.com/reasoning/reasoning/internal/jsontext"
 )
 
 const (
@@ -109,7 +107,7 @@ func (c *refCheck) size(node any) (n int) {
 
 func (c *refCheck) follow(ref string) any {
 	node := c.root
-	path, _ := jsontext.RefPath(ref) // the validator reports one that leads nowhere
+	path, _ := RefPath(ref) // the validator reports one that leads nowhere
 	for _, part := range path {
 		switch parent := node.(type) {
 		case map[string]any:

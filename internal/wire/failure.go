@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -81,7 +81,7 @@ func Failure(status int, header http.Header, body []byte) *llm.Error {
 	mayBlameAccount := status < 500 && status != 422 && e.Param == "" && !saysModeration.MatchString(text)
 	seemsOfAccount := mayBlameAccount && isAboutAccount(strings.ToLower(e.Message))
 	switch {
-	case reply.SaysBadCall(e.Message): // it quotes the model, and the same request would fail again
+	case textutil.SaysBadCall(e.Message): // it quotes the model, and the same request would fail again
 		e.Kind, e.Remedy = llm.ErrUnavailable, "ask the model again in other words, or use one that is better at tool calls"
 	case saysRepetition.MatchString(text):
 		e.Kind, e.Err = llm.ErrUnavailable, ErrRepetition

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -102,7 +102,7 @@ func (s *Sender) Send(req *http.Request, read func(io.Reader) error) error {
 // Complete gives e the usual remedy if it has none, and takes the secrets out of it.
 func Complete(e *llm.Error, secrets []string) *llm.Error {
 	e.Remedy = cmp.Or(e.Remedy, remedies[e.Kind])
-	e.Message = plain.Line(redact(e.Message, secrets), 500)
+	e.Message = textutil.Line(redact(e.Message, secrets), 500)
 	e.Code, e.Param = redact(e.Code, secrets), redact(e.Param, secrets)
 	if e.Err != nil && redact(e.Err.Error(), secrets) != e.Err.Error() {
 		e.Err = nil

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/reasoning/reasoning/internal/disclose"
+	"github.com/reasoning/reasoning/internal/runstate"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -68,7 +68,7 @@ func keysOf(req llm.Request) Scopes[Key] {
 	return Scopes[Key]{
 		Model:     KeyOf(req.Model),
 		Shape:     shape,
-		Sampling:  KeyOf(req.Model, "sampling", req.Temperature, req.TopP, req.Effort, disclose.HasThinkingOption(req)),
+		Sampling:  KeyOf(req.Model, "sampling", req.Temperature, req.TopP, req.Effort, runstate.HasThinkingOption(req)),
 		Seed:      KeyOf(req.Model, "seed", req.Seed),
 		Stop:      KeyOf(req.Model, "stop", req.Stop),
 		MaxTokens: KeyOf(req.Model, "limit", req.MaxTokens),
@@ -103,7 +103,7 @@ func Mentions(req llm.Request, words *regexp.Regexp) bool {
 
 // LeavesThinking reports whether req leaves it to the model whether it thinks.
 func LeavesThinking(req llm.Request) bool {
-	return req.Effort == "" && !disclose.HasThinkingOption(req)
+	return req.Effort == "" && !runstate.HasThinkingOption(req)
 }
 
 // Learned keeps what a client knows of each K, such as a model. The zero value is ready.

@@ -5,8 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/reply"
-	"github.com/reasoning/reasoning/internal/think"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -70,7 +69,7 @@ func (t *Text) advance() bool {
 		t.pending = strings.TrimLeft(t.pending, " \t\r\n")
 		fallthrough
 	case atStart:
-		closing, body, maybe := think.Opens(t.pending)
+		closing, body, maybe := textutil.OpensThinking(t.pending)
 		if maybe && len(t.pending) < 256 {
 			return false
 		}
@@ -90,7 +89,7 @@ func (t *Text) advance() bool {
 		t.send(llm.Delta{Thinking: block})
 		return closed
 	case inContent:
-		content, hit := reply.CutAtStop(t.pending, t.stops)
+		content, hit := textutil.CutAtStop(t.pending, t.stops)
 		if hit {
 			t.state = stopped
 		}
@@ -113,9 +112,9 @@ func (t *Text) send(d llm.Delta) {
 func (t *Text) Close() (msg llm.Message, hitStop bool) {
 	inline, content := "", t.raw.String()
 	if !t.isJSON || !json.Valid([]byte(content)) {
-		inline, content = think.Split(content)
+		inline, content = textutil.SplitThinking(content)
 	}
-	content, hitStop = reply.CutAtStop(content, t.stops)
+	content, hitStop = textutil.CutAtStop(content, t.stops)
 	if rest, ok := strings.CutPrefix(content, t.sent.String()); ok {
 		t.send(llm.Delta{Content: rest})
 	}
@@ -125,7 +124,7 @@ func (t *Text) Close() (msg llm.Message, hitStop bool) {
 // replyInThinking takes what came as thinking for the reply. A server that waits for a
 // closing tag, which the model never writes, files all of it so.
 func (t *Text) replyInThinking() (thinking, content string) {
-	thinking, content = think.Split(strings.TrimSpace(t.thinking.String()))
+	thinking, content = textutil.SplitThinking(strings.TrimSpace(t.thinking.String()))
 	t.send(llm.Delta{Content: content})
 	return thinking, content
 }

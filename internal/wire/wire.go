@@ -12,9 +12,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/action"
-	"github.com/reasoning/reasoning/internal/dialect"
-	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/schema"
+	"github.com/reasoning/reasoning/internal/textutil"
+	"github.com/reasoning/reasoning/internal/toolcall"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -36,7 +36,7 @@ func Check(req llm.Request) error {
 		}
 	}
 	for _, t := range req.Tools {
-		if !action.ValidName(t.Name) {
+		if !toolcall.ValidName(t.Name) {
 			return BadRequest(fmt.Sprintf("bad tool name %q", t.Name), "use up to 64 letters, digits, _ and -")
 		}
 		if len(t.Parameters) > 0 && !json.Valid(t.Parameters) {
@@ -66,7 +66,7 @@ func Parameters(t llm.ToolSpec) json.RawMessage {
 	if len(t.Parameters) == 0 {
 		return json.RawMessage(`{"type":"object","properties":{}}`)
 	}
-	return dialect.Parameters(t.Parameters)
+	return schema.Parameters(t.Parameters)
 }
 
 // Arguments returns a call's arguments; servers refuse empty ones.
@@ -113,7 +113,7 @@ func Finish(ctx context.Context, req llm.Request, resp llm.Response, text *Text,
 	}
 	const smallestContext = 128 // a server that reports fewer tokens has not counted the prompt
 	if got, least := resp.Usage.InputTokens, leastTokens(req); got >= smallestContext && least > 500 && got < least {
-		resp.Warnings = append(resp.Warnings, reply.PromptWasCut(got, least))
+		resp.Warnings = append(resp.Warnings, textutil.PromptWasCut(got, least))
 	}
 	return resp
 }

@@ -23,7 +23,6 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/option"
 	"github.com/anthropics/anthropic-sdk-go/packages/param"
 
-	"github.com/reasoning/reasoning/internal/messages"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -49,13 +48,13 @@ type Config struct {
 type Client struct {
 	// These are behind pointers, so that printing a Client shows no key.
 	cfg      *Config
-	protocol *messages.Client
+	protocol *wire.MessagesClient
 }
 
 // New returns a client for cfg.
 func New(cfg Config) *Client {
 	c := &Client{cfg: &cfg}
-	c.protocol = &messages.Client{Send: c.send, Model: cfg.Model, MaxTokens: cfg.MaxTokens, NoCache: cfg.NoCache, Retry: cfg.Retry}
+	c.protocol = &wire.MessagesClient{Send: c.send, Model: cfg.Model, MaxTokens: cfg.MaxTokens, NoCache: cfg.NoCache, Retry: cfg.Retry}
 	return c
 }
 

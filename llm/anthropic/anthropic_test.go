@@ -10,8 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reasoning/reasoning/internal/agenttest"
-	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/internal/testkit"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/anthropic"
 )
@@ -24,16 +23,16 @@ var hi = []llm.Message{llm.User("hi")}
 
 func clientAt(url string) *anthropic.Client {
 	client := sdk.NewClient(option.WithoutEnvironmentDefaults(), option.WithBaseURL(url), option.WithAPIKey(key))
-	return anthropic.New(anthropic.Config{Client: client, Model: "clerk", Retry: wiretest.QuickRetry})
+	return anthropic.New(anthropic.Config{Client: client, Model: "clerk", Retry: testkit.QuickRetry})
 }
 
 func TestTheAgent(t *testing.T) {
-	agenttest.Run(t, clientAt(agenttest.Serve(t, agenttest.Clerk{Signs: true})))
+	testkit.RunAgent(t, clientAt(testkit.Serve(t, testkit.Clerk{Signs: true})))
 }
 
 func TestTheSDKLeavesTheOrderOfASchemaAlone(t *testing.T) {
 	const schema = `{"type":"object","properties":{"reasoning":{"type":"string"},"answer":{"type":"string"}},"additionalProperties":false}`
-	srv := wiretest.Start(t, wiretest.Reply{
+	srv := testkit.StartServer(t, testkit.Reply{
 		Header: map[string]string{"Content-Type": "application/json"},
 		Body:   `{"type":"message","content":[{"type":"text","text":"{}"}],"stop_reason":"end_turn"}`,
 	})
@@ -45,7 +44,7 @@ func TestTheSDKLeavesTheOrderOfASchemaAlone(t *testing.T) {
 }
 
 func TestALimitThatTheSDKTakesOnlyOnAStream(t *testing.T) {
-	client := clientAt(agenttest.Serve(t, agenttest.Clerk{}))
+	client := clientAt(testkit.Serve(t, testkit.Clerk{}))
 	resp, err := client.Generate(t.Context(), llm.Request{Messages: hi, MaxTokens: 64000})
 	require.NoError(t, err)
 	assert.Equal(t, "I don't know.", resp.Message.Content)
@@ -70,7 +69,7 @@ func TestErrorsAreOursAndAreRetriedInOneLayer(t *testing.T) {
 		if tt.status == 200 {
 			body = "event: error\ndata: " + body + "\n\n"
 		}
-		srv := wiretest.Start(t, wiretest.Reply{Status: tt.status, Body: body})
+		srv := testkit.StartServer(t, testkit.Reply{Status: tt.status, Body: body})
 		client := clientAt(srv.URL)
 		_, err := client.Generate(t.Context(), llm.Request{Messages: hi, OnDelta: func(llm.Delta) {}})
 		require.ErrorIs(t, err, tt.want, body)

@@ -9,8 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/genai"
 
-	"github.com/reasoning/reasoning/internal/agenttest"
-	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/internal/testkit"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/gemini"
 )
@@ -19,7 +18,7 @@ const key = "AIza-secret-123"
 
 var (
 	hi    = []llm.Message{llm.User("hi")}
-	hello = wiretest.Reply{Body: `{"candidates":[{"content":{"parts":[{"text":"Hm.","thought":true},{"text":"Hello"}]},"finishReason":"STOP"}],` +
+	hello = testkit.Reply{Body: `{"candidates":[{"content":{"parts":[{"text":"Hm.","thought":true},{"text":"Hello"}]},"finishReason":"STOP"}],` +
 		`"usageMetadata":{"promptTokenCount":100,"cachedContentTokenCount":60,"candidatesTokenCount":2,"thoughtsTokenCount":30}}`}
 )
 
@@ -27,19 +26,19 @@ func clientAt(t *testing.T, url string) *gemini.Client {
 	options := genai.HTTPOptions{BaseURL: url, RetryOptions: &genai.HTTPRetryOptions{Attempts: new(int32(5))}}
 	client, err := genai.NewClient(t.Context(), &genai.ClientConfig{APIKey: key, Backend: genai.BackendGeminiAPI, HTTPOptions: options})
 	require.NoError(t, err)
-	return gemini.New(gemini.Config{Client: client, Model: "clerk", Retry: wiretest.QuickRetry})
+	return gemini.New(gemini.Config{Client: client, Model: "clerk", Retry: testkit.QuickRetry})
 }
 
-func objection(status int, message string) wiretest.Reply {
-	return wiretest.Reply{Status: status, Body: fmt.Sprintf(`{"error":{"code":%d,"message":%q}}`, status, message)}
+func objection(status int, message string) testkit.Reply {
+	return testkit.Reply{Status: status, Body: fmt.Sprintf(`{"error":{"code":%d,"message":%q}}`, status, message)}
 }
 
 func TestTheAgent(t *testing.T) {
-	agenttest.Run(t, clientAt(t, serve(t, agenttest.Clerk{Signs: true})))
+	testkit.RunAgent(t, clientAt(t, serve(t, testkit.Clerk{Signs: true})))
 }
 
 func TestThinkingAndTheCacheAreCounted(t *testing.T) {
-	resp, err := clientAt(t, wiretest.Start(t, hello).URL).Generate(t.Context(), llm.Request{Messages: hi})
+	resp, err := clientAt(t, testkit.StartServer(t, hello).URL).Generate(t.Context(), llm.Request{Messages: hi})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"Hm.", "Hello"}, []string{resp.Message.Thinking, resp.Message.Content})
 	assert.Equal(t, llm.Usage{InputTokens: 100, CachedTokens: 60, OutputTokens: 32, ThinkingTokens: 30, Reported: true}, resp.Usage)
@@ -56,7 +55,7 @@ func TestRequestBody(t *testing.T) {
 		`"topK":5`:                                  {Messages: hi, Options: map[string]any{"topK": 5, "parallel_tool_calls": false}},
 		`"thoughtSignature":"c2tpcF90aG91Z2h0`:      {Messages: []llm.Message{hi[0], foreignCall, {Role: llm.RoleTool, ToolCallID: "1"}}},
 	} {
-		srv := wiretest.Start(t, hello)
+		srv := testkit.StartServer(t, hello)
 		_, err := clientAt(t, srv.URL).Generate(t.Context(), req)
 		require.NoError(t, err)
 		assert.Contains(t, srv.Requests()[0].Body, want)
@@ -65,7 +64,7 @@ func TestRequestBody(t *testing.T) {
 }
 
 func TestAModelThatCannotStopThinkingThinksLittle(t *testing.T) {
-	srv := wiretest.Start(t, objection(400, "Budget 0 is invalid. This model only works in thinking mode."), hello)
+	srv := testkit.StartServer(t, objection(400, "Budget 0 is invalid. This model only works in thinking mode."), hello)
 	client := clientAt(t, srv.URL)
 	for range 2 {
 		resp, err := client.Generate(t.Context(), llm.Request{Messages: hi, Effort: llm.EffortNone})
@@ -82,7 +81,7 @@ func TestAReplyThatWasStoppedIsNotComplete(t *testing.T) {
 		`{"promptFeedback":{"blockReason":"OTHER"}}`:                                                 llm.FinishFiltered,
 		`{"candidates":[{"finishReason":"MALFORMED_FUNCTION_CALL"}]}`:                                llm.FinishLength,
 	} {
-		resp, err := clientAt(t, wiretest.Start(t, wiretest.Reply{Body: body}).URL).Generate(t.Context(), llm.Request{Messages: hi})
+		resp, err := clientAt(t, testkit.StartServer(t, testkit.Reply{Body: body}).URL).Generate(t.Context(), llm.Request{Messages: hi})
 		require.NoError(t, err)
 		assert.Equal(t, want, resp.Finish, body)
 	}
@@ -90,7 +89,7 @@ func TestAReplyThatWasStoppedIsNotComplete(t *testing.T) {
 
 func TestErrorsAreOursAndAreRetriedInOneLayer(t *testing.T) {
 	for _, tt := range []struct {
-		reply    wiretest.Reply
+		reply    testkit.Reply
 		want     error
 		attempts int
 	}{
@@ -99,9 +98,9 @@ func TestErrorsAreOursAndAreRetriedInOneLayer(t *testing.T) {
 		{objection(404, "models/clerk is not found for API version v1beta"), llm.ErrUnknownModel, 1},
 		{objection(429, "Resource has been exhausted (e.g. check quota)."), llm.ErrRateLimit, 3},
 		{objection(503, "The model is overloaded."), llm.ErrUnavailable, 3},
-		{wiretest.Reply{Body: `{"candidates":[{}]}`}, llm.ErrUnavailable, 3},
+		{testkit.Reply{Body: `{"candidates":[{}]}`}, llm.ErrUnavailable, 3},
 	} {
-		srv := wiretest.Start(t, tt.reply)
+		srv := testkit.StartServer(t, tt.reply)
 		client := clientAt(t, srv.URL)
 		_, err := client.Generate(t.Context(), llm.Request{Messages: hi})
 		require.ErrorIs(t, err, tt.want, tt.reply.Body)
@@ -111,7 +110,7 @@ func TestErrorsAreOursAndAreRetriedInOneLayer(t *testing.T) {
 }
 
 func TestOneCallersRefusalChangesNothingForAnother(t *testing.T) {
-	srv := wiretest.Start(t, objection(400, `Invalid schema: unknown name "thinking"`), hello)
+	srv := testkit.StartServer(t, objection(400, `Invalid schema: unknown name "thinking"`), hello)
 	client := clientAt(t, srv.URL)
 	for _, name := range []string{"thinking", "answer"} {
 		_, err := client.Generate(t.Context(), llm.Request{Messages: hi, Schema: json.RawMessage(`{"type":"object","properties":{"` + name + `":{}}}`)})

@@ -11,7 +11,7 @@ import (
 
 	"google.golang.org/genai"
 
-	"github.com/reasoning/reasoning/internal/dialect"
+	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -39,8 +39,8 @@ func encode(req llm.Request, h habits) ([]*genai.Content, *genai.GenerateContent
 	messages := req.Messages
 	if h.enforcesSchema(req) {
 		config.ResponseMIMEType = "application/json"
-		if !dialect.IsAnyObject(req.Schema) {
-			config.ResponseJsonSchema = dialect.Gemini(req.Schema)
+		if !schema.IsAnyObject(req.Schema) {
+			config.ResponseJsonSchema = schema.ForGemini(req.Schema)
 		}
 	} else if len(req.Schema) > 0 {
 		messages = wire.WithSchemaPrompt(messages, req.Schema)
@@ -70,7 +70,7 @@ func setTools(config *genai.GenerateContentConfig, req llm.Request) {
 	}
 	tool := &genai.Tool{}
 	for _, t := range req.Tools {
-		declaration := &genai.FunctionDeclaration{Name: t.Name, Description: t.Description, ParametersJsonSchema: dialect.Gemini(wire.Parameters(t))}
+		declaration := &genai.FunctionDeclaration{Name: t.Name, Description: t.Description, ParametersJsonSchema: schema.ForGemini(wire.Parameters(t))}
 		tool.FunctionDeclarations = append(tool.FunctionDeclarations, declaration)
 	}
 	config.Tools = []*genai.Tool{tool}

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/reasoning/reasoning/internal/history"
-	"github.com/reasoning/reasoning/internal/jsontext"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/chat"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/schema"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -41,10 +41,10 @@ func wordingOf(req *llm.Request) wording {
 	for _, m := range req.Messages {
 		add(m.Role, m.Content)
 		for _, call := range m.ToolCalls {
-			if history.HasBrokenArguments(call) {
+			if chat.HasBrokenArguments(call) {
 				call.Arguments = ""
 			}
-			add(m.Role, call.Name+" "+jsontext.Canonical(call.Arguments))
+			add(m.Role, call.Name+" "+schema.Canonical(call.Arguments))
 		}
 		add(m.Role, strings.Repeat("(image)", len(m.Images)))
 	}
@@ -213,7 +213,7 @@ func difference(calls []*call, req llm.Request) string {
 	is := wordingOf(&kept)
 	c := nearest(calls, is, func(*call, wording) bool { return true })
 	was := wordingOf(&c.Request)
-	added, removed := plain.Line(is.without(was).String(), 300), plain.Line(was.without(is).String(), 300)
+	added, removed := textutil.Line(is.without(was).String(), 300), textutil.Line(was.without(is).String(), 300)
 	switch setting := changedSetting(&c.Request, &kept); {
 	case added != "" || removed != "":
 		return fmt.Sprintf("it has %q instead of %q", added, removed)

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/reasoning/reasoning/internal/label"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/runstate"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -98,9 +98,9 @@ func (f *Fake) take(ctx context.Context, req llm.Request) (Reply, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.record(req)
-	startsAtOne := label.IsFirstBranchSkipped(ctx, req.Label)
+	startsAtOne := runstate.IsFirstBranchSkipped(ctx, req.Label)
 	for _, r := range append(slices.Clip(f.rules), &f.rest) {
-		if !label.Match(r.pattern, req.Label) {
+		if !runstate.MatchLabel(r.pattern, req.Label) {
 			continue
 		}
 		if reply, ok, err := r.take(req.Label, startsAtOne); ok || err != nil {
@@ -109,7 +109,7 @@ func (f *Fake) take(ctx context.Context, req llm.Request) (Reply, error) {
 	}
 	last := ""
 	if n := len(req.Messages); n > 0 {
-		last = plain.Line(req.Messages[n-1].Content, 120)
+		last = textutil.Line(req.Messages[n-1].Content, 120)
 	}
 	return Reply{}, fmt.Errorf("%w %q, which ends with %q; add a reply for it with On(%[2]q, …)", ErrUnscripted, req.Label, last)
 }
@@ -122,7 +122,7 @@ func (f *Fake) record(req llm.Request) {
 		f.seen, f.runStart = map[string]bool{}, at
 	}
 	f.seen[req.Label] = true
-	for at > f.runStart && label.Parallel(req.Label, f.requests[at-1].Label) < 0 {
+	for at > f.runStart && runstate.CompareBranches(req.Label, f.requests[at-1].Label) < 0 {
 		at--
 	}
 	f.requests = slices.Insert(f.requests, at, req)

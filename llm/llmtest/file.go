@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/stored"
+	"github.com/reasoning/reasoning/internal/store"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -83,9 +83,9 @@ func newCall(k key, req llm.Request, resp llm.Response, err error) *call {
 // when they are sent back.
 func (c *call) compact() {
 	m := &c.Response.Message
-	m.Provider = stored.Compact(m.Provider)
+	m.Provider = store.Compact(m.Provider)
 	for i := range m.ToolCalls {
-		m.ToolCalls[i].Provider = stored.Compact(m.ToolCalls[i].Provider)
+		m.ToolCalls[i].Provider = store.Compact(m.ToolCalls[i].Provider)
 	}
 }
 
@@ -126,11 +126,11 @@ func (f *failure) restore() error {
 }
 
 // Open reads a recording from a file that [Recording.Save] wrote.
-func Open(path string) (*Recording, error) { return stored.Load[Recording](path) }
+func Open(path string) (*Recording, error) { return store.Load[Recording](path) }
 
 // Save writes r to path as indented JSON, sorted by label. It makes the folder
 // if need be, and replaces an existing file in one step.
-func (r *Recording) Save(path string) error { return stored.Save(path, r) }
+func (r *Recording) Save(path string) error { return store.Save(path, r) }
 
 // MarshalJSON returns the content of a recording file.
 func (r *Recording) MarshalJSON() ([]byte, error) {
@@ -151,7 +151,7 @@ func (r *Recording) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON adds the calls of a recording file, such as an embedded one.
 func (r *Recording) UnmarshalJSON(data []byte) error {
 	var f file
-	if err := stored.Decode(data, fileFormat, fileVersion, &f); err != nil {
+	if err := store.Decode(data, fileFormat, fileVersion, &f); err != nil {
 		return err
 	}
 	r.mu.Lock()

@@ -13,11 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/reasoning/reasoning/internal/adaptation"
-	"github.com/reasoning/reasoning/internal/finishing"
-	"github.com/reasoning/reasoning/internal/label"
-	"github.com/reasoning/reasoning/internal/plain"
-	"github.com/reasoning/reasoning/internal/repetition"
+	"github.com/reasoning/reasoning/internal/runstate"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -32,7 +29,7 @@ import (
 // The zero value is empty. It is safe for concurrent use.
 type Recording struct {
 	hasher llm.Hasher
-	orders finishing.Shelf
+	orders runstate.OrderStore
 
 	mu     sync.Mutex
 	model  string
@@ -135,12 +132,12 @@ func (r *Recording) ModelName() string {
 
 // Generate replays a call. One that was not recorded fails with [ErrUnscripted].
 func (r *Recording) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
-	finishing.From(ctx).Replay(&r.orders)
+	runstate.RaceBranchOf(ctx).Replay(&r.orders)
 	c, _ := r.find(r.keyOf(ctx, req))
 	if c == nil {
 		c = r.findReworded(req)
 	}
-	if c == nil && finishing.From(ctx).WasCancelled() {
+	if c == nil && runstate.RaceBranchOf(ctx).WasCancelled() {
 		return llm.Response{}, fmt.Errorf("llmtest: call %q was cancelled when it was recorded: %w", req.Label, context.Canceled)
 	}
 	if c == nil {
@@ -168,14 +165,14 @@ func (r *Recording) Record(live llm.LLM) llm.LLM {
 }
 
 func (r *Recording) replayOrRecord(ctx context.Context, live llm.LLM, req llm.Request) (llm.Response, error) {
-	finishing.From(ctx).Record(&r.orders)
+	runstate.RaceBranchOf(ctx).Record(&r.orders)
 	k := r.keyOf(ctx, req)
 	old, fresh := r.find(k)
 	if fresh && old.Error == nil {
 		return old.replay(ctx, req)
 	}
 	resp, err := live.Generate(ctx, req)
-	if loop, ok := errors.AsType[*repetition.Abandoned](context.Cause(ctx)); ok && err != nil {
+	if loop, ok := errors.AsType[*textutil.LoopError](context.Cause(ctx)); ok && err != nil {
 		resp, err = loop.Reply, nil
 	}
 	if err != nil && ctx.Err() != nil { // the run has given this call up
@@ -196,7 +193,7 @@ func (r *Recording) replayOrRecord(ctx context.Context, live llm.LLM, req llm.Re
 
 // keyOf returns the key of req as it was before a run adapted it to the model.
 func (r *Recording) keyOf(ctx context.Context, req llm.Request) key {
-	was := adaptation.From(ctx)
+	was := runstate.OriginalSettingsOf(ctx)
 	req.Temperature = cmp.Or(req.Temperature, was.Temperature)
 	if was.Effort != nil && req.Effort == llm.EffortNone {
 		req.Effort = llm.Effort(*was.Effort)
@@ -252,13 +249,13 @@ func (r *Recording) missing(req llm.Request) error {
 	labels := slices.Sorted(maps.Keys(r.labels))
 	var strategies []string
 	for _, l := range labels {
-		if name := label.First(l); name != "classify" && name != "memory" && !slices.Contains(strategies, name) {
+		if name := runstate.FirstName(l); name != "classify" && name != "memory" && !slices.Contains(strategies, name) {
 			strategies = append(strategies, name)
 		}
 	}
 	return fmt.Errorf("%w %q: the recording has no call with this label, but %s, of the strategy %s; "+
 		"if the route has changed, set Task.Strategy to that, or else record it again",
-		ErrUnscripted, req.Label, plain.Line(strings.Join(labels, ", "), 300), strings.Join(strategies, " or "))
+		ErrUnscripted, req.Label, textutil.Line(strings.Join(labels, ", "), 300), strings.Join(strategies, " or "))
 }
 
 func (c *call) replay(ctx context.Context, req llm.Request) (llm.Response, error) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -154,7 +154,7 @@ func (r Reply) response(req llm.Request) llm.Response {
 	if r.content != nil {
 		msg.Content = r.content(req)
 	}
-	msg.Content, _ = reply.CutAtStop(msg.Content, req.Stop)
+	msg.Content, _ = textutil.CutAtStop(msg.Content, req.Stop)
 	out := words(msg.Content) + words(msg.Thinking)
 	for i, call := range msg.ToolCalls {
 		msg.ToolCalls[i].ID = fmt.Sprintf("call_%d_%d", len(req.Messages), i)

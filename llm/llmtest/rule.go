@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/reasoning/reasoning/internal/label"
+	"github.com/reasoning/reasoning/internal/runstate"
 )
 
 // A rule is a list of replies for the labels that match a pattern.
@@ -46,7 +46,7 @@ func (r *rule) take(name string, startsAtOne bool) (reply Reply, ok bool, err er
 // position depends on the label and on the calls that must have come before it,
 // and never on which of two parallel calls arrived first.
 func (r *rule) position(name string, startsAtOne bool) (int, error) {
-	forks := label.Forks(name, r.pattern)
+	forks := runstate.Forks(name, r.pattern)
 	switch len(forks) {
 	case 0:
 		return r.next, nil
@@ -59,9 +59,9 @@ func (r *rule) position(name string, startsAtOne bool) (int, error) {
 			"use Always, or name the outer branch, as in On(%q, …)", ErrUnscripted, name, forks[1].Group)
 	}
 	fork := forks[0]
-	if len(r.replies) == 1 && r.pattern != "*" && !label.Match(r.pattern, fmt.Sprintf("%s[%d]", fork.Group, fork.Index)) {
+	if len(r.replies) == 1 && r.pattern != "*" && !runstate.MatchLabel(r.pattern, fmt.Sprintf("%s[%d]", fork.Group, fork.Index)) {
 		// One reply for something inside a branch, such as a worker, is for whichever has it.
-		if r.used > 0 && label.Parallel(name, r.taker) != 0 {
+		if r.used > 0 && runstate.CompareBranches(name, r.taker) != 0 {
 			return 0, fmt.Errorf("%w %q: it and %q both match the one reply for %q, in no fixed order; name the branch", ErrUnscripted, name, r.taker, r.pattern)
 		}
 		r.taker = cmp.Or(r.taker, name)

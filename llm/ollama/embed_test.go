@@ -7,14 +7,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/internal/testkit"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/ollama"
 )
 
 func TestEmbed(t *testing.T) {
 	unknown := reply{Status: 404, Body: `{"error":"model \"m\" not found, try pulling it first"}`}
-	srv := wiretest.Start(t, reply{Body: `{"embeddings":[[1,0],[0,2]]}`}, unknown)
+	srv := testkit.StartServer(t, reply{Body: `{"embeddings":[[1,0],[0,2]]}`}, unknown)
 	client := ollama.New(ollama.Config{BaseURL: srv.URL, Model: "m", KeepAlive: time.Hour})
 	vectors, err := client.Embed(t.Context(), []string{"a", "b"})
 	require.NoError(t, err)

@@ -12,22 +12,22 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/internal/testkit"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/ollama"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-type reply = wiretest.Reply
+type reply = testkit.Reply
 
 const done = `{"message":{"content":""},"done":true,"done_reason":"stop","prompt_eval_count":7,"eval_count":3}`
 
 // call makes one call, which reaches a loopback server whatever cfg says.
-func call(t *testing.T, cfg ollama.Config, req llm.Request, replies ...reply) (llm.Response, []wiretest.Request, error) {
+func call(t *testing.T, cfg ollama.Config, req llm.Request, replies ...reply) (llm.Response, []testkit.Request, error) {
 	t.Helper()
-	srv := wiretest.Start(t, replies...)
-	cfg.Model, cfg.Retry, cfg.HTTPClient = "m", wiretest.QuickRetry, &http.Client{Transport: srv}
+	srv := testkit.StartServer(t, replies...)
+	cfg.Model, cfg.Retry, cfg.HTTPClient = "m", testkit.QuickRetry, &http.Client{Transport: srv}
 	if req.Messages == nil {
 		req.Messages = []llm.Message{llm.User("hi")}
 	}
@@ -180,9 +180,9 @@ func TestEffortIsDroppedForAModelThatCannotThink(t *testing.T) {
 }
 
 func TestUnreachable(t *testing.T) {
-	srv := wiretest.Start(t, reply{})
+	srv := testkit.StartServer(t, reply{})
 	srv.Close()
-	_, err := ollama.New(ollama.Config{BaseURL: srv.URL, Model: "m", Retry: wiretest.QuickRetry}).
+	_, err := ollama.New(ollama.Config{BaseURL: srv.URL, Model: "m", Retry: testkit.QuickRetry}).
 		Generate(t.Context(), llm.Request{Messages: []llm.Message{llm.User("hi")}})
 	require.ErrorIs(t, err, llm.ErrUnreachable)
 	require.ErrorContains(t, err, "ollama serve")
@@ -199,7 +199,7 @@ func TestOptionsAndToolChoice(t *testing.T) {
 }
 
 func TestTheServerIsAskedOnceWhetherAModelThinks(t *testing.T) {
-	srv := wiretest.Start(t, reply{Body: `{"capabilities":["completion","thinking"]}`}, reply{Body: `{"capabilities":["completion"]}`})
+	srv := testkit.StartServer(t, reply{Body: `{"capabilities":["completion","thinking"]}`}, reply{Body: `{"capabilities":["completion"]}`})
 	client := ollama.New(ollama.Config{Model: "m", BaseURL: srv.URL})
 	for range 2 {
 		assert.True(t, client.Thinks(t.Context(), ""))
@@ -209,7 +209,7 @@ func TestTheServerIsAskedOnceWhetherAModelThinks(t *testing.T) {
 }
 
 func TestAModelWithoutToolsIsOfferedThemOnce(t *testing.T) {
-	srv := wiretest.Start(t, reply{Status: 400, Body: `{"error":"m does not support tools"}`}, reply{Body: done})
+	srv := testkit.StartServer(t, reply{Status: 400, Body: `{"error":"m does not support tools"}`}, reply{Body: done})
 	client := ollama.New(ollama.Config{BaseURL: srv.URL, Model: "m"})
 	req := llm.Request{Messages: []llm.Message{llm.User("hi")}, Tools: []llm.ToolSpec{{Name: "stock"}}}
 	for range 2 {

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 
-	"github.com/reasoning/reasoning/internal/dialect"
+	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -46,7 +46,7 @@ type tool struct {
 }
 
 func (c *Client) encode(req llm.Request) (chatRequest, error) {
-	out := chatRequest{Model: req.Model, Format: dialect.WithoutTrue(req.Schema), Options: c.options(req), Stream: req.OnDelta != nil}
+	out := chatRequest{Model: req.Model, Format: schema.WithoutTrue(req.Schema), Options: c.options(req), Stream: req.OnDelta != nil}
 	if req.Effort == llm.EffortNone || req.Effort == llm.EffortOn {
 		out.Think = req.Effort == llm.EffortOn
 	} else if req.Effort != "" {

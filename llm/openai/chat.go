@@ -10,7 +10,7 @@ import (
 
 	goopenai "github.com/sashabaranov/go-openai"
 
-	"github.com/reasoning/reasoning/internal/dialect"
+	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -27,7 +27,7 @@ func (c *Client) chat(ctx context.Context, req llm.Request, q quirks) (llm.Respo
 			body.Stop = append(body.Stop, s)
 		}
 	}
-	switch inJSONMode := q.has(noSchema) || dialect.IsAnyObject(req.Schema); {
+	switch inJSONMode := q.has(noSchema) || schema.IsAnyObject(req.Schema); {
 	case len(req.Schema) == 0 || inJSONMode && q.has(noJSONMode):
 	case inJSONMode:
 		body.ResponseFormat = &goopenai.ChatCompletionResponseFormat{Type: goopenai.ChatCompletionResponseFormatTypeJSONObject}

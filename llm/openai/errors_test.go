@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/internal/testkit"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/openai"
 )
@@ -126,9 +126,9 @@ func TestNoRetryOnceOutputHasBeenSeen(t *testing.T) {
 }
 
 func TestUnreachable(t *testing.T) {
-	srv := wiretest.Start(t, hello)
+	srv := testkit.StartServer(t, hello)
 	srv.Close()
-	client := openai.New(openai.Config{BaseURL: srv.URL + "/v1?key=" + key, Model: "m", Retry: wiretest.QuickRetry})
+	client := openai.New(openai.Config{BaseURL: srv.URL + "/v1?key=" + key, Model: "m", Retry: testkit.QuickRetry})
 	_, err := client.Generate(t.Context(), hi(llm.Request{}))
 	require.ErrorIs(t, err, llm.ErrUnreachable)
 	assert.Contains(t, err.Error(), "server is running")
@@ -136,8 +136,8 @@ func TestUnreachable(t *testing.T) {
 }
 
 func TestAKeyFollowsNoRedirect(t *testing.T) {
-	elsewhere := wiretest.Start(t, hello)
-	srv := wiretest.Start(t, reply{Status: 307, Header: map[string]string{"Location": elsewhere.URL}})
+	elsewhere := testkit.StartServer(t, hello)
+	srv := testkit.StartServer(t, reply{Status: 307, Header: map[string]string{"Location": elsewhere.URL}})
 	_, err := openai.New(openai.Config{BaseURL: srv.URL, APIKey: key, Model: "m"}).Generate(t.Context(), hi(llm.Request{}))
 	require.ErrorContains(t, err, elsewhere.URL)
 	assert.Empty(t, elsewhere.Requests())

@@ -13,14 +13,14 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/internal/testkit"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/openai"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-type reply = wiretest.Reply
+type reply = testkit.Reply
 
 const key = "secret-key-123"
 
@@ -32,9 +32,9 @@ var (
 )
 
 // start returns a client whose requests all reach a loopback server.
-func start(t *testing.T, cfg openai.Config, replies ...reply) (*openai.Client, *wiretest.Server) {
+func start(t *testing.T, cfg openai.Config, replies ...reply) (*openai.Client, *testkit.Server) {
 	t.Helper()
-	srv := wiretest.Start(t, replies...)
+	srv := testkit.StartServer(t, replies...)
 	if cfg.BaseURL == "" && cfg.ClientConfig == nil {
 		cfg.BaseURL, cfg.APIKey = srv.URL, key
 	}
@@ -42,7 +42,7 @@ func start(t *testing.T, cfg openai.Config, replies ...reply) (*openai.Client, *
 		cfg.Model = "m"
 	}
 	cfg.HTTPClient = &http.Client{Transport: srv}
-	cfg.Retry.BaseDelay, cfg.Retry.MaxDelay = wiretest.QuickRetry.BaseDelay, wiretest.QuickRetry.MaxDelay
+	cfg.Retry.BaseDelay, cfg.Retry.MaxDelay = testkit.QuickRetry.BaseDelay, testkit.QuickRetry.MaxDelay
 	return openai.New(cfg), srv
 }
 
@@ -146,7 +146,7 @@ func TestAddressAndKey(t *testing.T) {
 }
 
 func TestUsersOwnConfigurationIsUsedAndLeftAlone(t *testing.T) {
-	srv := wiretest.Start(t, hello)
+	srv := testkit.StartServer(t, hello)
 	own, mine := goopenai.DefaultConfig("k"), &http.Client{Transport: srv}
 	own.HTTPClient = mine
 	_, err := openai.New(openai.Config{ClientConfig: &own, Model: "m"}).Generate(t.Context(), hi(llm.Request{}))

@@ -9,7 +9,7 @@ import (
 
 	goopenai "github.com/sashabaranov/go-openai"
 
-	"github.com/reasoning/reasoning/internal/dialect"
+	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -101,7 +101,7 @@ func (c *Client) habitsOf(req llm.Request) habits {
 		h.quirks |= completionTokens
 	}
 	if h.has(anthropicSchemas) && len(req.Schema) > 0 {
-		if _, canEnforce := dialect.Anthropic(req.Schema); !canEnforce {
+		if _, canEnforce := schema.ForAnthropic(req.Schema); !canEnforce {
 			h.quirks |= noSchema | noJSONMode
 		}
 	}
@@ -159,9 +159,9 @@ func (h *habits) fit(req llm.Request) llm.Request {
 	switch {
 	case len(req.Schema) == 0 || h.has(noSchema):
 	case h.has(anthropicSchemas):
-		req.Schema, _ = dialect.Anthropic(req.Schema)
+		req.Schema, _ = schema.ForAnthropic(req.Schema)
 	case h.has(singleTypes):
-		req.Schema = dialect.SingleTypes(req.Schema)
+		req.Schema = schema.SingleTypes(req.Schema)
 	}
 	return req
 }
@@ -266,7 +266,7 @@ func (q quirks) explainSchema(sent llm.Request, refusal wire.Refusal) quirks {
 		return notStrict
 	case refusal.Says("invalid schema"):
 		return 0 // it is the caller's mistake
-	case q.has(noSchema) || dialect.IsAnyObject(sent.Schema):
+	case q.has(noSchema) || schema.IsAnyObject(sent.Schema):
 		return noSchema | noJSONMode
 	}
 	return noSchema

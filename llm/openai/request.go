@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/dialect"
+	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -52,7 +52,7 @@ func settings(req llm.Request, q quirks, responses bool) map[string]any {
 // will not enforce it.
 func withSchemaPrompt(req llm.Request, q quirks) []llm.Message {
 	saysJSON := func(m llm.Message) bool { return strings.Contains(strings.ToLower(m.Content), "json") }
-	needsWord := dialect.IsAnyObject(req.Schema) && !slices.ContainsFunc(req.Messages, saysJSON) // JSON mode does
+	needsWord := schema.IsAnyObject(req.Schema) && !slices.ContainsFunc(req.Messages, saysJSON) // JSON mode does
 	if len(req.Schema) == 0 || !q.has(noSchema|ignoresSchema) && !needsWord {
 		return req.Messages
 	}
@@ -109,7 +109,7 @@ func levelOf(effort llm.Effort) llm.Effort {
 
 func (q quirks) parameters(t llm.ToolSpec) json.RawMessage {
 	if q.has(singleTypes) {
-		return dialect.SingleTypes(wire.Parameters(t))
+		return schema.SingleTypes(wire.Parameters(t))
 	}
 	return wire.Parameters(t)
 }

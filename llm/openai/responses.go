@@ -5,7 +5,7 @@ import (
 
 	goopenai "github.com/sashabaranov/go-openai"
 
-	"github.com/reasoning/reasoning/internal/dialect"
+	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -34,7 +34,7 @@ func (c *Client) respond(ctx context.Context, req llm.Request, q quirks) (llm.Re
 	}
 	switch {
 	case len(req.Schema) == 0 || q.has(noSchema):
-	case dialect.IsAnyObject(req.Schema):
+	case schema.IsAnyObject(req.Schema):
 		body.Text = &goopenai.ResponseTextConfig{Format: &goopenai.ResponseTextFormat{Type: "json_object"}}
 	default:
 		body.Text = &goopenai.ResponseTextConfig{Format: &goopenai.ResponseTextFormat{

@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"github.com/reasoning/reasoning/internal/repetition"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -15,7 +15,7 @@ const loopBytes = 2 << 10
 func generateUntilLoop(ctx context.Context, model llm.LLM, req llm.Request) (llm.Response, error) {
 	watched, cancel := context.WithCancel(ctx)
 	defer cancel()
-	watch := repetition.Watch{Limit: loopBytes}
+	watch := textutil.LoopWatch{Limit: loopBytes}
 	tokens, loops := 0, false
 	req.OnDelta = func(d llm.Delta) {
 		if loops {

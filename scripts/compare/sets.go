@@ -5,7 +5,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
-	"github.com/reasoning/reasoning/internal/builtin"
+	"github.com/reasoning/reasoning/internal/config"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/tools/starlark"
 )
@@ -45,7 +45,7 @@ func engine(model llm.LLM) *reasoning.Engine {
 	if *chainPrompt != "" {
 		e.Prompts = map[string]string{"cot": *chainPrompt}
 	}
-	builtin.Complete(e)
+	config.CompleteStrategies(e)
 	return e
 }
 

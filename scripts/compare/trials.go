@@ -12,7 +12,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
-	"github.com/reasoning/reasoning/internal/game24"
+	"github.com/reasoning/reasoning/internal/testkit"
 )
 
 // This file tries search and least-to-most on the kinds of task that their papers used.
@@ -82,7 +82,7 @@ func makes24(_ context.Context, question string, reply reasoning.Result) error {
 	text := fraction.ReplaceAllString(plainSigns.Replace(reply.Working+"\n"+reply.Text), "(($1)/($2))")
 	failure := errors.New("there is no expression")
 	for _, found := range expression.FindAllString(text, -1) {
-		if failure = game24.Check(puzzle, found); failure == nil {
+		if failure = testkit.Game24Check(puzzle, found); failure == nil {
 			return nil
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/reasoning/reasoning/internal/request"
+	"github.com/reasoning/reasoning/internal/classify"
 )
 
 type row struct {
@@ -58,7 +58,7 @@ func rowsOf(sources []source) (rows []row, uses map[string]int) {
 			continue
 		}
 		for _, e := range s.half(true) {
-			r := row{features: request.Read(e.Request).Features(), weight: s.weight}
+			r := row{features: classify.Read(e.Request).Features(), weight: s.weight}
 			if s.problems {
 				r.problem = 1
 			}

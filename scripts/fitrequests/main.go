@@ -1,4 +1,4 @@
-// Command fitrequests fits the weights with which internal/request tells problems from
+// Command fitrequests fits the weights with which internal/classify tells problems from
 // other requests, and prints how the Engine routes the requests that it held out.
 // docs/routing.md has the data and the results.
 //
@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	fitFlag = flag.Bool("fit", false, "write ../internal/request/weights.tsv anew; run again without it for the figures")
+	fitFlag = flag.Bool("fit", false, "write ../internal/classify/weights.tsv anew; run again without it for the figures")
 	tuning  = flag.Bool("tune", false, "route the half that is for fitting and tuning, and not the other")
 	misses  = flag.Bool("misses", false, "list the requests that go the wrong way")
 )
@@ -38,7 +38,7 @@ func main() {
 		report(sources)
 		return
 	}
-	if err := os.WriteFile("../internal/request/weights.tsv", formatWeights(fit(sources)), 0o600); err != nil {
+	if err := os.WriteFile("../internal/classify/weights.tsv", formatWeights(fit(sources)), 0o600); err != nil {
 		log.Fatal(err)
 	}
 }

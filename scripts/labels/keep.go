@@ -13,7 +13,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
-	"github.com/reasoning/reasoning/internal/similar"
+	"github.com/reasoning/reasoning/internal/retrieve"
 	"github.com/reasoning/reasoning/llm/ollama"
 	"github.com/reasoning/reasoning/scripts/internal/kept"
 	"github.com/reasoning/reasoning/tune"
@@ -74,13 +74,13 @@ func onTest(results []eval.Result, test []row) []eval.Result {
 // nearestAlone answers with the label of the example that the Engine ranks first, and no language
 // model. An embedding model is asked of the Ollama at OLLAMA_HOST.
 func nearestAlone(train, test []row, embeddingModel string) ([]eval.Result, error) {
-	entry := func(i int) similar.Entry { return similar.Entry{Text: train[i].Question, Class: train[i].Answer} }
+	entry := func(i int) retrieve.Entry { return retrieve.Entry{Text: train[i].Question, Class: train[i].Answer} }
 	rank := func(question string) ([]int, error) {
-		return similar.ByParts.Index(len(train), entry).Nearest(question, 1), nil
+		return retrieve.ByParts.Index(len(train), entry).Nearest(question, 1), nil
 	}
 	if embeddingModel != "" {
 		embedder := ollama.New(ollama.Config{BaseURL: os.Getenv("OLLAMA_HOST"), Model: embeddingModel})
-		meaning := similar.ByMeaning(embedder.Embed)
+		meaning := retrieve.ByMeaning(embedder.Embed)
 		rank = func(question string) ([]int, error) {
 			return meaning.Nearest(context.Background(), question, 1, len(train), entry)
 		}

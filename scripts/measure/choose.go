@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/reasoning/reasoning/internal/vote"
+	"github.com/reasoning/reasoning/internal/stats"
 )
 
 // This file chooses the default stopping rule, and scores that choice on models that had no part in it.
@@ -29,7 +29,7 @@ func candidates() []candidate {
 	for _, votes := range []int{3, 4, 5} {
 		for _, shrink := range []float64{0.5, 0.6, 0.7, 0.8, 1} {
 			name := fmt.Sprintf("a lead of %d, shrink %g", votes, shrink)
-			all = append(all, candidate{name, vote.Lead{Votes: votes, Shrink: shrink}.Next})
+			all = append(all, candidate{name, stats.Lead{Votes: votes, Shrink: shrink}.Next})
 		}
 	}
 	return all
@@ -37,7 +37,7 @@ func candidates() []candidate {
 
 // settled is no candidate, since its constants were fitted on all these models.
 var settled = candidate{"UntilSettled 0.001", func(n, first, second, limit int) int {
-	return vote.Next(n, first, second, limit, 0.001)
+	return stats.NextWave(n, first, second, limit, 0.001)
 }}
 
 // A standing is a vote after some samples. If the right answer ties for the lead, it has a share of the credit.

@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/game24"
+	"github.com/reasoning/reasoning/internal/testkit"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
 
@@ -60,10 +60,10 @@ func play(tree reasoning.TreeOfThought, puzzle string, noise float64, seed uint6
 		fmt.Fprint(h, puzzle, key)
 		return rand.New(rand.NewPCG(seed, h.Sum64()))
 	}
-	tree.State = game24.State
+	tree.State = testkit.Game24State
 	tree.Propose = func(_ context.Context, _ reasoning.Task, path []string) ([]string, error) {
 		n.Add(1)
-		moves := game24.Moves(puzzle, path)
+		moves := testkit.Game24Moves(puzzle, path)
 		if tree.Branches == 1 && len(path) < 2 { // a chain takes a move blindly, but knows 24 when it sees it
 			return []string{moves[rng(fmt.Sprint(path)).IntN(len(moves))]}, nil
 		}
@@ -74,16 +74,16 @@ func play(tree reasoning.TreeOfThought, puzzle string, noise float64, seed uint6
 			return 1, nil
 		}
 		n.Add(1)
-		truth := map[bool]float64{true: 1}[game24.Solvable(path)]
+		truth := map[bool]float64{true: 1}[testkit.Game24Solvable(path)]
 		if noise == 0 {
 			return truth, nil
 		}
-		return 0.3 + 0.4*truth + noise*rng(game24.State(path)).NormFloat64(), nil
+		return 0.3 + 0.4*truth + noise*rng(testkit.Game24State(path)).NormFloat64(), nil
 	}
 	trace, err := (&reasoning.Engine{LLM: llmtest.New(nil)}).Solve(context.Background(), reasoning.Task{
-		Question: puzzle, Strategy: tree, Verify: func(_ context.Context, r reasoning.Result) error { return game24.Check(puzzle, r.Answer) },
+		Question: puzzle, Strategy: tree, Verify: func(_ context.Context, r reasoning.Result) error { return testkit.Game24Check(puzzle, r.Answer) },
 	})
-	return err == nil && game24.Check(puzzle, trace.Answer) == nil, int(n.Load())
+	return err == nil && testkit.Game24Check(puzzle, trace.Answer) == nil, int(n.Load())
 }
 
 func measureSearch(w io.Writer, o options) error {

@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/vote"
+	"github.com/reasoning/reasoning/internal/stats"
 )
 
 // A rule is a way to vote, in a family that makes one line of the plot.
@@ -44,7 +44,7 @@ func rules() []rule {
 
 func defaultRule(t reasoning.Tally, limit int) int {
 	top := topCounts(t)
-	return vote.DefaultLead.Next(t.Samples(), top[0], top[1], limit)
+	return stats.DefaultLead.Next(t.Samples(), top[0], top[1], limit)
 }
 
 // topCounts returns the votes of the leader and the runner-up.

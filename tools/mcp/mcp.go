@@ -15,7 +15,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/dialect"
 	"github.com/reasoning/reasoning/internal/schema"
 )
 
@@ -107,7 +106,7 @@ func Tools(ctx context.Context, session *sdk.ClientSession, opts Options) ([]rea
 		t := listed[i]
 		readOnly := opts.TrustHints && t.Annotations.ReadOnlyHint
 		tool := reasoning.Tool{
-			Name: name, Description: t.Description, Parameters: dialect.Repair(unescaped(t.InputSchema)),
+			Name: name, Description: t.Description, Parameters: schema.Repair(unescaped(t.InputSchema)),
 			ReadOnly: readOnly, NeedsApproval: opts.NeedsApproval && !readOnly,
 			Func: func(ctx context.Context, args json.RawMessage) (string, error) {
 				return callTool(ctx, session, t.Name, args)

@@ -21,8 +21,8 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/jsontext"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/schema"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -147,7 +147,7 @@ func (o *output) addEncoded(encoded, contentType string) {
 	}
 	sniffed := http.DetectContentType(data)
 	contentType = cmp.Or(contentType, sniffed)
-	size := plain.Count(len(data), "byte")
+	size := textutil.Count(len(data), "byte")
 	switch {
 	case slices.Contains(imageTypes, sniffed): // by its bytes, since a model's server refuses one that is not what it is called
 		o.images = append(o.images, llm.Image{Data: data, MediaType: sniffed})
@@ -179,7 +179,7 @@ var longNumber = regexp.MustCompile(`(^|[\[,:])-?(\d{16,}|\d(\.\d+)?e\+)`)
 // addStructured adds structured content, unless the text has the same JSON, as the protocol advises.
 func (o *output) addStructured(raw json.RawMessage, isExact bool) {
 	structured := string(unescaped(raw))
-	canonical := jsontext.Canonical(structured)
+	canonical := schema.Canonical(structured)
 	var rounded any
 	_ = json.Unmarshal(raw, &rounded) // it is needed only where the SDK has decoded it so
 	isSame := func(text string) bool {
@@ -187,7 +187,7 @@ func (o *output) addStructured(raw json.RawMessage, isExact bool) {
 			return false
 		}
 		if isExact {
-			return jsontext.Canonical(text) == canonical
+			return schema.Canonical(text) == canonical
 		}
 		var value any
 		return json.Unmarshal([]byte(text), &value) == nil && reflect.DeepEqual(value, rounded)
@@ -218,7 +218,7 @@ func unescaped(raw json.RawMessage) json.RawMessage {
 		if json.Unmarshal(quoted, &text) != nil || strings.ContainsRune(text, utf8.RuneError) {
 			return quoted // half of a surrogate pair has no other form
 		}
-		rewritten, _ := jsontext.Marshal(text) // a string always encodes
+		rewritten, _ := schema.Marshal(text) // a string always encodes
 		return rewritten
 	})
 }

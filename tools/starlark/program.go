@@ -13,9 +13,8 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/internal/answer"
-	"github.com/reasoning/reasoning/internal/calc"
-	"github.com/reasoning/reasoning/internal/plain"
 	"github.com/reasoning/reasoning/internal/python"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // This file runs the code of a reasoning.Program.
@@ -34,7 +33,7 @@ func (in Interpreter) Evaluate(ctx context.Context, code string) (reasoning.Eval
 	if len(code) > maxProgram {
 		return reasoning.Evaluation{}, fmt.Errorf("the program is over %d KiB; write a shorter one", maxProgram>>10)
 	}
-	if exact, err := calc.Run(code); err == nil {
+	if exact, err := python.Calculate(code); err == nil {
 		return reasoning.Evaluation(exact), nil
 	}
 	if in.MaxMemory < 0 {
@@ -63,7 +62,7 @@ func (in Interpreter) evaluate(ctx context.Context, code string) (reasoning.Eval
 	for _, name := range assigned {
 		value := globals[name]
 		if _, isCallable := value.(starlark.Callable); value != nil && !isCallable && value.Type() != "module" {
-			result.Values = append(result.Values, name+" = "+plain.Line(show(value), 200))
+			result.Values = append(result.Values, name+" = "+textutil.Line(show(value), 200))
 		}
 	}
 	if err != nil {
@@ -83,7 +82,7 @@ func (in Interpreter) evaluate(ctx context.Context, code string) (reasoning.Eval
 var programSyntax = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true, Recursion: true}
 
 func answerOf(globals starlark.StringDict, printed string) string {
-	for _, name := range calc.AnswerNames {
+	for _, name := range python.AnswerNames {
 		if value := globals[name]; value != nil && value != starlark.None {
 			return show(value)
 		}
@@ -100,7 +99,7 @@ func show(value starlark.Value) string {
 	case starlark.String:
 		return string(value)
 	case starlark.Float:
-		return calc.Decimal(float64(value))
+		return python.Decimal(float64(value))
 	case starlark.Bool:
 		if value {
 			return "yes"

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reasoning/reasoning/internal/wiretest"
+	"github.com/reasoning/reasoning/internal/testkit"
 )
 
 func TestEachProtocolAnswers(t *testing.T) {
@@ -21,7 +21,7 @@ func TestEachProtocolAnswers(t *testing.T) {
 		if protocol == "anthropic" {
 			event = "event: message_start\ndata: " + `{"type":"message_start","message":` + body + "}\n\n"
 		}
-		srv := wiretest.Start(t, wiretest.Reply{Body: event})
+		srv := testkit.StartServer(t, testkit.Reply{Body: event})
 		var out, problems strings.Builder
 		args := []string{"ask", "--protocol", protocol, "--base-url", srv.URL, "--model", "m", "How many eggs are in 5 boxes of 17?"}
 		require.Zero(t, app.Run(t.Context(), args, strings.NewReader(""), &out, &problems), problems.String())

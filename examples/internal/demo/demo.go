@@ -13,7 +13,7 @@ import (
 	"runtime"
 
 	"github.com/reasoning/reasoning/internal/connect"
-	"github.com/reasoning/reasoning/internal/plain"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
@@ -108,4 +108,4 @@ func (u unthinking) Generate(ctx context.Context, req llm.Request) (llm.Response
 }
 
 // Safe escapes the characters with which a model's text could steer a terminal.
-func Safe(text string) string { return plain.Text(text) }
+func Safe(text string) string { return textutil.Escape(text) }

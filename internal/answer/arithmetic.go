@@ -1,0 +1,29 @@
+package answer
+
+import (
+	"math/big"
+	"regexp"
+	"strings"
+
+	"github.com/reasoning/reasoning/internal/calc"
+)
+
+// Evaluate returns the exact value of an arithmetic expression.
+func Evaluate(expr string) (*big.Rat, bool) {
+	v, ok := calc.Evaluate(normalize(expr))
+	return v.Rat, ok && v.Exact
+}
+
+// modulo matches a % that is not plainly a percentage.
+var modulo = regexp.MustCompile(`\D%|% *([(\d]|[-+]\S)`)
+
+var spoken = strings.NewReplacer("**", "^", " plus ", "+", " minus ", "-", " times ", "*", " divided by ", "/", "% of ", "%*", "$", "")
+
+// Calculate returns the value of an expression without variables, written for a model to read.
+func Calculate(expr string) (string, bool) {
+	v, ok := calc.Evaluate(strings.TrimRight(normalize(spoken.Replace(expr)), " ="))
+	if !ok || v.Symbolic || modulo.MatchString(expr) {
+		return "", false
+	}
+	return v.Describe(), true
+}

@@ -1,0 +1,90 @@
+package classify
+
+import (
+	_ "embed"
+	"math/bits"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/reasoning/reasoning/internal/reply"
+)
+
+// weightsText has a line for each feature: its weight, a tab and its name.
+//
+//go:embed weights.tsv
+var weightsText string
+
+var weights = sync.OnceValue(func() map[string]float64 {
+	byFeature := map[string]float64{}
+	for line := range strings.Lines(weightsText) {
+		number, feature, _ := strings.Cut(strings.TrimRight(line, "\r\n"), "\t")
+		byFeature[feature], _ = strconv.ParseFloat(number, 64) // a test reads them all
+	}
+	return byFeature
+})
+
+func (r Request) logOdds() float64 {
+	sum := 0.0
+	for _, feature := range r.Features() {
+		sum += weights()[feature]
+	}
+	return sum
+}
+
+var (
+	// aWord takes each Chinese or Japanese character for one, and a LaTeX command too.
+	aWord = regexp.MustCompile(`[\p{Han}\p{Hiragana}\p{Katakana}]|\\?[^\PL\p{Han}\p{Hiragana}\p{Katakana}]+|\d+(?:[.,]\d+)*`)
+
+	signs = map[string]*regexp.Regexp{
+		"latex":    regexp.MustCompile(`\$[^$\n]*([\\^_=]|\b[a-z]\b)[^$\n]*\$|\\\[`),
+		"equation": regexp.MustCompile(`\w ?= ?[-\d(]`),
+		"money":    regexp.MustCompile(`[$€£]\d|\d ?[%€]`),
+		"code":     regexp.MustCompile("`|[a-z]_[a-z]{2}|[a-z]{2}\\.[a-z]{2}|[a-z]{3}\\(|;\n|://"),
+		"list":     regexp.MustCompile(`(?m)^\s*([-*•]|\d\.) `),
+	}
+)
+
+// Features returns what the model knows of r, sorted: the words of its two ends, a few
+// counts and signs that hold in any language, and how those go together.
+func (r Request) Features() []string {
+	numbers := "numbers " + strconv.Itoa(reply.CountQuantities(r.Text, 4))
+	asks := "asks " + strconv.FormatBool(r.IsQuestion())
+	sentences := "sentences " + magnitude(len(sentenceGap.FindAllStringIndex(r.Text, 32)))
+	features := []string{
+		"always", numbers, asks, sentences, numbers + " " + asks, sentences + " " + asks,
+		"bytes " + magnitude(len(r.Text)/32),
+		"lines " + magnitude(strings.Count(r.Text, "\n")),
+		"options " + strconv.FormatBool(r.Options() >= 0),
+	}
+	for name, sign := range signs {
+		if sign.MatchString(r.Text) {
+			features = append(features, "has "+name)
+		}
+	}
+	features = appendWords(features, "opening", r.Opening)
+	features = appendWords(features, "closing", r.Closing)
+	slices.Sort(features)
+	return slices.Compact(features)
+}
+
+func magnitude(n int) string { return strconv.Itoa(bits.Len(uint(n))) }
+
+// appendWords adds the features of a sentence. How it starts tells the most.
+func appendWords(features []string, place, sentence string) []string {
+	words := aWord.FindAllString(sentence, 30)
+	for i, word := range words {
+		if word[0] <= '9' {
+			words[i] = "0"
+		}
+		features = append(features, "word "+words[i])
+		if i == 0 {
+			features = append(features, place+" starts "+words[0], "starts "+words[0])
+		} else {
+			features = append(features, "pair "+words[i-1]+" "+words[i])
+		}
+	}
+	return features
+}

@@ -1,0 +1,42 @@
+package classify
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestReadFindsTheTwoEnds(t *testing.T) {
+	r := Read("Look at this:\n```\nx = 1. Why?\n```\nIt fails. Fix it.")
+	assert.Equal(t, []string{"look at this:", "fix it."}, []string{r.Opening, r.Closing})
+	assert.NotContains(t, r.Text, "why")
+}
+
+func TestIsProblem(t *testing.T) {
+	const problem = "A crate holds 6 jars. How many jars are in 9 crates?"
+	for message, want := range map[string]bool{
+		problem: true, "12 times 7?": true, "not ( False or True ) is": true, "Pick one.\nOptions:\n- up\n- down": true,
+		"Translate into Dutch: " + problem: false, problem + "\nPlease proofread the above.": false, "请把这句话翻译成英文：" + problem: false,
+		"Here is my text. Please shorten it.\n" + problem: false, "Convert this to French: " + problem: false,
+		"Write an email with these.\nOptions:\n- Monday\n- Friday": false, "Write a riddle with the numbers 3 and 4. What would be good?": false,
+		"Put the following in Danish: " + problem: false, "Reply to this: " + problem: false, "Continue the story: " + problem: false,
+		"Polish plums cost $3 a bag. How much do 4 bags cost?": true, "Translate the point (1, 2) by 3 units up. What is the sum of its coordinates?": true,
+		"Suggest a name for my 2 cats.": false, "2024": false, "": false,
+	} {
+		got, why := Read(message).IsProblem()
+		assert.Equal(t, want, got, message)
+		assert.NotEmpty(t, why)
+	}
+}
+
+func TestEveryWeightCanBeRead(t *testing.T) {
+	for line := range strings.Lines(weightsText) {
+		number, feature, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		weight, err := strconv.ParseFloat(number, 64)
+		require.NoError(t, err, line)
+		assert.InDelta(t, weight, weights()[feature], 0, line)
+	}
+}
