@@ -85,7 +85,7 @@ func (b BestOf) strategyFor(class Class, task Task) Strategy {
 	if class.FreeReply && task.Format.IsZero() {
 		of = Bare{}
 	}
-	of = cmp.Or(b.Of, ReActOr(task, of))
+	of = cmp.Or(b.Of, reActOr(task, of))
 	if b.Score == nil && task.Verify == nil && b.N > 1 {
 		return Judged{Of: of}
 	}

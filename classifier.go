@@ -59,11 +59,11 @@ type classifiedAs struct {
 
 // Classify implements [Classifier].
 func (m ModelClassifier) Classify(ctx context.Context, run *Run, task Task) (Class, error) {
-	words, err := prompt.From(run).With(prompt.Own{Name: "classify", Template: m.Template})
+	prompts, err := prompt.From(run).With(prompt.Override{Name: "classify", Template: m.Template})
 	if err != nil {
 		return Class{}, err
 	}
-	text := words.Say("classify", prompt.Values{"question": describeTask(words, task)})
+	text := prompts.Render("classify", prompt.Values{"question": describeTask(prompts, task)})
 	// No small token limit here: a thinking model would spend it before it replied.
 	req := llm.Request{Messages: []llm.Message{llm.User(text)}, Schema: classifySchema}
 	resp, err := run.With(CallSettings{LLM: m.LLM, Model: m.Model}).WithoutThinking().Generate(ctx, req)
@@ -83,15 +83,15 @@ func (m ModelClassifier) Classify(ctx context.Context, run *Run, task Task) (Cla
 }
 
 // describeTask returns the question, with what a classifier should know of its setting.
-func describeTask(words prompt.Writer, task Task) string {
-	lines := []string{words.Clip(task.Question, 4000)}
+func describeTask(prompts prompt.Renderer, task Task) string {
+	lines := []string{prompts.Clip(task.Question, 4000)}
 	if n := len(task.History); n > 0 {
-		last := words.Clip(task.History[n-1].Content, 300)
-		lines = append(lines, words.Say("classify.history", prompt.Values{"message": last}))
+		last := prompts.Clip(task.History[n-1].Content, 300)
+		lines = append(lines, prompts.Render("classify.history", prompt.Values{"message": last}))
 	}
 	for _, tool := range task.Tools {
-		values := prompt.Values{"name": tool.Name, "description": words.Clip(tool.Description, 100)}
-		lines = append(lines, words.Say("classify.tool", values))
+		values := prompt.Values{"name": tool.Name, "description": prompts.Clip(tool.Description, 100)}
+		lines = append(lines, prompts.Render("classify.tool", values))
 	}
 	return strings.Join(lines, "\n")
 }

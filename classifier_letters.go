@@ -18,7 +18,7 @@ func (lettersByProgram) Transparent() bool { return true }
 func (s lettersByProgram) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
 	// Unless it is told, a model's program puts "Zoe" before "ann".
 	ignoringCase := task
-	ignoringCase.Question += "\n\n" + prompt.From(run).Say("program.letters", nil)
+	ignoringCase.Question += "\n\n" + prompt.From(run).Render("program.letters", nil)
 	result, err := run.Delegate(ctx, s.program, ignoringCase)
 	if !errors.Is(err, ErrNoAnswer) || run.Halted(ctx, err) || task.checkRepeatable() != nil {
 		return result, err

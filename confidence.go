@@ -101,12 +101,12 @@ func ChainConfidence(question, text string) (c Confidence, flaws []string) {
 		working = strings.TrimSpace(working + "\n" + read.Final)
 	}
 	score, found := reply.ScoreChain(reply.Chain{
-		Question: textutil.Clip(question, prompt.Long),
+		Question: textutil.Clip(question, prompt.MaxQuoted),
 		Steps:    reply.SplitSteps(working),
 		Final:    read.Final,
 		Answer:   read.Answer,
 	})
-	return Confidence{Value: score, Basis: BasisStructure}, prompt.Writer{}.TellAll(found)
+	return Confidence{Value: score, Basis: BasisStructure}, prompt.Renderer{}.RenderAll(found)
 }
 
 // CheckArithmetic returns an error that names the wrong calculations in text, such
@@ -117,5 +117,5 @@ func CheckArithmetic(text string) error {
 	if len(slips) == 0 {
 		return nil
 	}
-	return errors.New(strings.Join(prompt.Writer{}.TellAll(slips), "; "))
+	return errors.New(strings.Join(prompt.Renderer{}.RenderAll(slips), "; "))
 }

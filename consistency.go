@@ -77,7 +77,7 @@ func (s SelfConsistency) solve(ctx context.Context, run *Run, task Task) (Result
 	if s.Of != nil && len(s.Mix) > 0 {
 		return Result{}, errors.New("reasoning: SelfConsistency has both Of and Mix; put all the strategies in Mix")
 	}
-	words, err := prompt.From(run).With(prompt.Own{Name: "consistency.pick", Template: s.PickTemplate})
+	prompts, err := prompt.From(run).With(prompt.Override{Name: "consistency.pick", Template: s.PickTemplate})
 	if err != nil {
 		return Result{}, err
 	}
@@ -86,7 +86,7 @@ func (s SelfConsistency) solve(ctx context.Context, run *Run, task Task) (Result
 	}
 
 	p := newPoll(task, run.Class(), s.PreferShort)
-	p.kinds = newRotation(s.Mix, cmp.Or(s.Of, ReActOr(task, CoT{})))
+	p.kinds = newRotation(s.Mix, cmp.Or(s.Of, reActOr(task, CoT{})))
 	drawing := sampler{SelfConsistency: s, poll: p, limit: limit}
 	if s.Rolling {
 		err = drawing.roll(ctx, run)
@@ -102,7 +102,7 @@ func (s SelfConsistency) solve(ctx context.Context, run *Run, task Task) (Result
 	case len(p.answered) > 0 && s.Aggregate != nil:
 		result, err = s.Aggregate(ctx, run, task, p.answered)
 	case p.isFree():
-		return s.pick(ctx, run, words, p)
+		return s.pick(ctx, run, prompts, p)
 	case len(tally.Votes) == 0:
 		result, err = p.explainNoVotes()
 	case tally.Votes[0].Count < s.Quorum:

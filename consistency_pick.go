@@ -15,8 +15,8 @@ import (
 
 // pick has a model choose the most consistent of replies that cannot be counted. The
 // confidence is the share of all samples that it says agree.
-func (s SelfConsistency) pick(ctx context.Context, run *Run, words prompt.Writer, p *poll) (Result, error) {
-	result, agreeing, err := askForPick(ctx, run.WithLastCall(), words, p.task, p.answered)
+func (s SelfConsistency) pick(ctx context.Context, run *Run, prompts prompt.Renderer, p *poll) (Result, error) {
+	result, agreeing, err := askForPick(ctx, run.WithLastCall(), prompts, p.task, p.answered)
 	result.Confidence = Confidence{}
 	if agreeing > 0 {
 		result.Confidence = Confidence{Value: float64(agreeing) / float64(p.drawn), Basis: BasisJudge}
@@ -30,7 +30,7 @@ func (s SelfConsistency) pick(ctx context.Context, run *Run, words prompt.Writer
 // askForPick returns the model's choice, and how many replies it says agree. Failing
 // that, it returns the reply that shares the most words with the others, and 0.
 func askForPick(
-	ctx context.Context, run *Run, words prompt.Writer, task Task, replies []Result,
+	ctx context.Context, run *Run, prompts prompt.Renderer, task Task, replies []Result,
 ) (best Result, agreeing int, err error) {
 	if len(replies) == 1 {
 		return replies[0], 0, nil
@@ -39,15 +39,15 @@ func askForPick(
 	for i, r := range replies {
 		texts[i] = r.Text
 	}
-	text := words.Say("consistency.pick", prompt.Values{
+	text := prompts.Render("consistency.pick", prompt.Values{
 		"question": task.Question,
-		"replies":  words.Numbered("consistency.reply", texts, 4000),
+		"replies":  prompts.Numbered("consistency.reply", texts, 4000),
 	})
 	outOfRange := func(n int) bool { return n < 1 || n > len(replies) }
 	req := llm.Request{Label: "pick", Messages: []llm.Message{llm.User(text)}, Schema: reply.PickSchema}
 	pick, err := AskFor(ctx, run.WithoutThinking(), task, req, func(pick reply.Pick) error {
 		if outOfRange(pick.Best) {
-			return prompt.New("consistency.bad_pick", prompt.Values{"n": strconv.Itoa(len(replies))})
+			return prompt.NewFeedback("consistency.bad_pick", prompt.Values{"n": strconv.Itoa(len(replies))})
 		}
 		return nil
 	})

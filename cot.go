@@ -72,60 +72,60 @@ func (c CoT) solve(ctx context.Context, run *Run, task Task) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return c.SolveMessages(ctx, run, task, task.Prompt(text))
+	return c.solveMessages(ctx, run, task, task.Prompt(text))
 }
 
 // ask returns the question with the request to reason about it.
 func (c CoT) ask(run *Run, task Task) (string, error) {
-	words, err := prompt.From(run).With(prompt.Own{Name: "cot", Template: c.Template})
+	prompts, err := prompt.From(run).With(prompt.Override{Name: "cot", Template: c.Template})
 	if err != nil {
 		return "", err
 	}
-	limit := c.describeSteps(words)
-	return words.Say("cot", prompt.Values{
+	limit := c.describeSteps(prompts)
+	return prompts.Render("cot", prompt.Values{
 		"question": task.Question,
 		"steps":    limit,
-		"manner":   c.describeManner(words, task, limit),
+		"manner":   c.describeManner(prompts, task, limit),
 		"format":   run.Wording(task).AfterWorking,
 	}), nil
 }
 
-func (c CoT) describeManner(words prompt.Writer, task Task, limit string) string {
+func (c CoT) describeManner(prompts prompt.Renderer, task Task, limit string) string {
 	switch {
 	case c.MaxSteps > 0 || c.StepMarker != "":
-		return words.Say("cot.manner.limited", prompt.Values{"steps": limit})
+		return prompts.Render("cot.manner.limited", prompt.Values{"steps": limit})
 	case classify.Read(task.Question).Options() >= 0: // a concise model stops writing down the state of a puzzle
 		return ""
 	}
-	return words.Say("cot.manner.concise", nil)
+	return prompts.Render("cot.manner.concise", nil)
 }
 
-func (c CoT) describeSteps(words prompt.Writer) string {
-	text := describeLimit(words, c.MaxSteps)
+func (c CoT) describeSteps(prompts prompt.Renderer) string {
+	text := describeLimit(prompts, c.MaxSteps)
 	if c.MaxSteps == 0 {
-		text = words.Say("cot.steps.default", prompt.Values{"steps": text})
+		text = prompts.Render("cot.steps.default", prompt.Values{"steps": text})
 	}
 	if c.StepMarker == "" {
 		return text
 	}
 	marker := strconv.Quote(strings.ReplaceAll(c.StepMarker, "{n}", "N"))
-	return words.Say("cot.steps.marked", prompt.Values{"steps": text, "marker": marker})
+	return prompts.Render("cot.steps.marked", prompt.Values{"steps": text, "marker": marker})
 }
 
-func describeLimit(words prompt.Writer, limit int) string {
+func describeLimit(prompts prompt.Renderer, limit int) string {
 	switch {
 	case limit <= 0:
-		return words.Say("cot.steps.any", nil)
+		return prompts.Render("cot.steps.any", nil)
 	case limit == 1:
-		return words.Say("cot.steps.one", nil)
+		return prompts.Render("cot.steps.one", nil)
 	}
-	return words.Say("cot.steps.many", prompt.Values{"n": strconv.Itoa(limit)})
+	return prompts.Render("cot.steps.many", prompt.Values{"n": strconv.Itoa(limit)})
 }
 
-// SolveMessages is Solve for a strategy that words the request itself: it sends messages, notes
+// solveMessages is Solve for a strategy that words the request itself: it sends messages, notes
 // the steps of the reply and judges their structure, as calls and notes of run's own.
 // It does not use Template or MaxSteps.
-func (c CoT) SolveMessages(ctx context.Context, run *Run, task Task, messages []llm.Message) (Result, error) {
+func (c CoT) solveMessages(ctx context.Context, run *Run, task Task, messages []llm.Message) (Result, error) {
 	if c.ShowSteps || c.Clarify {
 		run = run.WithDrafts()
 	}
@@ -143,7 +143,7 @@ func (c CoT) SolveMessages(ctx context.Context, run *Run, task Task, messages []
 // chain gets one chain of thought, notes its steps, and judges their structure.
 func (c CoT) chain(
 	ctx context.Context, run *Run, task Task, messages []llm.Message,
-) (result Result, flaws []*prompt.Phrase, err error) {
+) (result Result, flaws []*prompt.Feedback, err error) {
 	result, err = run.Answer(ctx, task, llm.Request{Messages: messages})
 	thoughts := reply.SplitSteps(result.Working, c.markers()...)
 	noteThoughts(run, thoughts)
@@ -151,7 +151,7 @@ func (c CoT) chain(
 		return result, nil, err
 	}
 	score, flaws := reply.ScoreChain(reply.Chain{
-		Question: textutil.Clip(task.Question, prompt.Long),
+		Question: textutil.Clip(task.Question, prompt.MaxQuoted),
 		Given:    givenIn(task),
 		Steps:    thoughts,
 		Final:    result.Text,
@@ -159,7 +159,7 @@ func (c CoT) chain(
 	})
 	result.Confidence = Confidence{Value: score, Basis: BasisStructure}
 	if len(flaws) > 0 {
-		run.Note(Step{Name: "flaws", Text: strings.Join(prompt.Writer{}.TellAll(flaws), "; "), Aside: true})
+		run.Note(Step{Name: "flaws", Text: strings.Join(prompt.Renderer{}.RenderAll(flaws), "; "), Aside: true})
 	}
 	return result, flaws, nil
 }
@@ -187,22 +187,22 @@ func givenIn(task Task) string {
 		given = append(given, m.Content)
 	}
 	for i := range given {
-		given[i] = textutil.Clip(given[i], prompt.Long)
+		given[i] = textutil.Clip(given[i], prompt.MaxQuoted)
 	}
 	return strings.Join(given, "\n")
 }
 
 // clarify returns the better of first and a second explanation.
 func (c CoT) clarify(
-	ctx context.Context, run *Run, task Task, messages []llm.Message, first Result, flaws []*prompt.Phrase,
+	ctx context.Context, run *Run, task Task, messages []llm.Message, first Result, flaws []*prompt.Feedback,
 ) Result {
-	words := prompt.From(run)
+	prompts := prompt.From(run)
 	objections := ""
 	if len(flaws) > 0 {
-		objections = words.Say("cot.clarify.flaws", prompt.Values{"flaws": strings.Join(words.TellAll(flaws), "; ")})
+		objections = prompts.Render("cot.clarify.flaws", prompt.Values{"flaws": strings.Join(prompts.RenderAll(flaws), "; ")})
 	}
-	nudge := words.Say("cot.clarify", prompt.Values{"flaws": objections, "format": run.Wording(task).AfterWorking})
-	explanation := llm.Assistant(words.Solution(first.Working, first.Text, first.Answer))
+	nudge := prompts.Render("cot.clarify", prompt.Values{"flaws": objections, "format": run.Wording(task).AfterWorking})
+	explanation := llm.Assistant(prompts.Solution(first.Working, first.Text, first.Answer))
 	messages = append(slices.Clip(messages), explanation, llm.User(nudge))
 
 	left, ok := run.Remaining(ctx)

@@ -52,7 +52,7 @@ func (f FewShotCoT) solve(ctx context.Context, run *Run, task Task) (Result, err
 	for _, example := range examples {
 		turns = append(turns, llm.User(example.Question), llm.Assistant(f.worked(prompt.From(run), example)))
 	}
-	return f.CoT.SolveMessages(ctx, run, task, task.Prompt(text, turns...))
+	return f.CoT.solveMessages(ctx, run, task, task.Prompt(text, turns...))
 }
 
 func (f FewShotCoT) choose(ctx context.Context, run *Run, task Task) ([]Example, error) {
@@ -102,7 +102,7 @@ func (f FewShotCoT) vet(examples []Example) error {
 }
 
 // worked writes an example's solution as the model should write its own.
-func (f FewShotCoT) worked(words prompt.Writer, example Example) string {
+func (f FewShotCoT) worked(prompts prompt.Renderer, example Example) string {
 	var b strings.Builder
 	for i, step := range example.Steps {
 		if marker := f.CoT.StepMarker; marker != "" {
@@ -110,5 +110,5 @@ func (f FewShotCoT) worked(words prompt.Writer, example Example) string {
 		}
 		b.WriteString(step + "\n")
 	}
-	return b.String() + words.Say("example.answer", prompt.Values{"answer": strings.TrimSuffix(example.Answer, ".")})
+	return b.String() + prompts.Render("example.answer", prompt.Values{"answer": strings.TrimSuffix(example.Answer, ".")})
 }

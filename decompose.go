@@ -43,7 +43,7 @@ func (d Decompose) solve(ctx context.Context, run *Run, task Task) (Result, erro
 	subtasks, err := d.plan(ctx, run, task)
 	if errors.Is(err, ErrNoAnswer) {
 		run.Notef("the plan is of no use, so one chain answers the question (%v)", err)
-		return run.Delegate(ctx, cmp.Or(d.Of, ReActOr(task, CoT{})), task)
+		return run.Delegate(ctx, cmp.Or(d.Of, reActOr(task, CoT{})), task)
 	}
 	if err != nil {
 		return Result{}, err
@@ -65,12 +65,12 @@ func (d Decompose) plan(ctx context.Context, run *Run, task Task) ([]reply.Subta
 	if limit < 2 {
 		return nil, errors.New("reasoning: Decompose.MaxSubtasks must be at least 2; use 0 for the default")
 	}
-	words, err := prompt.From(run).With(prompt.Own{Name: "decompose.plan", Template: d.Template})
+	prompts, err := prompt.From(run).With(prompt.Override{Name: "decompose.plan", Template: d.Template})
 	if err != nil {
 		return nil, err
 	}
-	text := words.Say("decompose.plan", prompt.Values{"question": task.Question, "n": strconv.Itoa(limit)})
-	task.Document = retrieve.Overview(words, task.Document)
+	text := prompts.Render("decompose.plan", prompt.Values{"question": task.Question, "n": strconv.Itoa(limit)})
+	task.Document = retrieve.Overview(prompts, task.Document)
 	req := llm.Request{Label: "plan", Messages: task.Prompt(text), Schema: reply.SubtasksSchema}
 	if run.Resuming() {
 		limit = math.MaxInt
@@ -85,7 +85,7 @@ func (d Decompose) plan(ctx context.Context, run *Run, task Task) ([]reply.Subta
 
 // solveAll starts each subtask as soon as those that it needs are done. The error is all of theirs.
 func (d Decompose) solveAll(ctx context.Context, run *Run, task Task, subtasks []reply.Subtask) (Findings, error) {
-	solver := cmp.Or(d.Of, ReActOr(task, CoT{MaxSteps: 2}))
+	solver := cmp.Or(d.Of, reActOr(task, CoT{MaxSteps: 2}))
 	found := make(Findings, len(subtasks))
 	done := make([]chan struct{}, len(subtasks))
 	for i, subtask := range subtasks {

@@ -24,18 +24,18 @@ func (d Direct) Solve(ctx context.Context, run *Run, task Task) (Result, error) 
 }
 
 func (d Direct) solve(ctx context.Context, run *Run, task Task) (Result, error) {
-	words, err := prompt.From(run).With(prompt.Own{Name: "direct", Template: d.Template})
+	prompts, err := prompt.From(run).With(prompt.Override{Name: "direct", Template: d.Template})
 	if err != nil {
 		return Result{}, err
 	}
 	values := prompt.Values{"question": task.Question, "format": ""}
 	if !task.Format.IsZero() {
 		values["format"] = run.Wording(task).AnswerOnly
-		return run.Answer(ctx, task, llm.Request{Messages: task.Prompt(words.Say("direct", values))})
+		return run.Answer(ctx, task, llm.Request{Messages: task.Prompt(prompts.Render("direct", values))})
 	}
 
 	// Any reply will do, so it can stream as the final text.
-	result, err := run.Reply(ctx, task, llm.Request{Messages: task.Prompt(words.Say("direct", values))})
+	result, err := run.Reply(ctx, task, llm.Request{Messages: task.Prompt(prompts.Render("direct", values))})
 	result.Working = ""
 	return result, err
 }

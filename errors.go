@@ -47,9 +47,9 @@ const (
 	StopError      StopReason = "error"      // anything else, such as a failed call
 )
 
-// StopFor returns the reason for stopping that follows from err. A Run fills it in, so a
+// stopFor returns the reason for stopping that follows from err. A Run fills it in, so a
 // strategy needs this only to name one of several errors as the reason.
-func StopFor(err error) StopReason {
+func stopFor(err error) StopReason {
 	switch {
 	case err == nil:
 		return StopAnswered
@@ -108,8 +108,8 @@ func isA[E error](err error) bool {
 	return ok
 }
 
-// ended returns why ctx ended, with its cause, or nil.
-func ended(ctx context.Context) error {
+// contextError returns why ctx ended, with its cause, or nil.
+func contextError(ctx context.Context) error {
 	if ctx.Err() == nil {
 		return nil
 	}

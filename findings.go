@@ -28,18 +28,18 @@ func (f Findings) Notes(run *Run) string {
 	if len(f) == 0 {
 		return ""
 	}
-	words := prompt.From(run)
+	prompts := prompt.From(run)
 	lines := make([]string, len(f))
 	for i, finding := range f {
-		lines[i] = "- " + finding.Question + " → " + words.Clip(finding.found(words), prompt.Long)
+		lines[i] = "- " + finding.Question + " → " + prompts.Clip(finding.found(prompts), prompt.MaxQuoted)
 	}
-	return words.Say("parts.found", prompt.Values{"findings": strings.TrimSpace(strings.Join(lines, "\n"))})
+	return prompts.Render("parts.found", prompt.Values{"findings": strings.TrimSpace(strings.Join(lines, "\n"))})
 }
 
-func (f Finding) found(words prompt.Writer) string {
+func (f Finding) found(prompts prompt.Renderer) string {
 	switch {
 	case f.Err != nil:
-		return words.Say("parts.not_found", nil)
+		return prompts.Render("parts.not_found", nil)
 	case len(f.Text) > len(f.Answer)+40: // it says more than "The answer is …"
 		return f.Text
 	}
@@ -48,11 +48,11 @@ func (f Finding) found(words prompt.Writer) string {
 
 // Subtask returns the task of answering question on the way to task, with the findings in view.
 func (f Findings) Subtask(run *Run, task Task, question string) Task {
-	words := prompt.From(run)
+	prompts := prompt.From(run)
 	return task.Sub(question).
-		WithNotes(words.Say("parts.background", prompt.Values{"question": task.Question})).
+		WithNotes(prompts.Render("parts.background", prompt.Values{"question": task.Question})).
 		WithNotes(f.Notes(run)).
-		WithNotes(words.Say("parts.only", nil))
+		WithNotes(prompts.Render("parts.only", nil))
 }
 
 // Conclude answers task from its Notes and the findings, in a call named "conclude"
@@ -104,15 +104,15 @@ func (f Findings) firstFailure() error {
 }
 
 func concludeFromNotes(ctx context.Context, run *Run, task Task) (Result, error) {
-	words := prompt.From(run)
+	prompts := prompt.From(run)
 	if !task.Format.IsZero() || run.Class().ShortAnswer {
 		format := run.Wording(task).AfterWorking
-		text := words.Say("parts.conclude", prompt.Values{"question": task.Question, "format": format})
+		text := prompts.Render("parts.conclude", prompt.Values{"question": task.Question, "format": format})
 		return run.Answer(ctx, task, llm.Request{Label: "conclude", Messages: task.Prompt(text)})
 	}
 
 	// All of this reply is for the user, and no one value in it is the answer.
-	text := words.Say("parts.conclude_reply", prompt.Values{"question": task.Question})
+	text := prompts.Render("parts.conclude_reply", prompt.Values{"question": task.Question})
 	result, err := run.Reply(ctx, task, llm.Request{Label: "conclude", Messages: task.Prompt(text)})
 	if err == nil && result.Working != "" {
 		result = Result{Answer: result.Text, Text: result.Text}

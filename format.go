@@ -82,43 +82,43 @@ func (f Format) String() string {
 }
 
 // description is for a Format that is not zero.
-func (f Format) description() *prompt.Phrase {
+func (f Format) description() *prompt.Feedback {
 	switch {
 	case f.typed != nil:
-		return prompt.New("format.json", prompt.Values{"schema": f.detail})
+		return prompt.NewFeedback("format.json", prompt.Values{"schema": f.detail})
 	case f.isCode():
 		return f.codeDescription()
 	case f.spec.Kind == answer.Number:
-		return prompt.New("format.number", nil)
+		return prompt.NewFeedback("format.number", nil)
 	case f.spec.Kind == answer.YesNo:
-		return prompt.New("format.yesno", nil)
+		return prompt.NewFeedback("format.yesno", nil)
 	case f.spec.Kind == answer.Choice:
-		return prompt.New("format.choice", prompt.Values{"options": f.detail})
+		return prompt.NewFeedback("format.choice", prompt.Values{"options": f.detail})
 	}
-	return prompt.New("format.custom", prompt.Values{"description": f.detail})
+	return prompt.NewFeedback("format.custom", prompt.Values{"description": f.detail})
 }
 
 // Instruction returns a sentence for a prompt, which asks for the answer in a
 // way that [ExtractAnswer] reads. Its words never change; [Run.Wording] has those
 // of a run, which follow Engine.Prompts.
-func (f Format) Instruction() string { return f.instruction(prompt.Writer{}) }
+func (f Format) Instruction() string { return f.instruction(prompt.Renderer{}) }
 
-func (f Format) instruction(words prompt.Writer) string {
+func (f Format) instruction(prompts prompt.Renderer) string {
 	switch {
 	case f.IsZero():
-		return words.Say("instruction.any", nil)
+		return prompts.Render("instruction.any", nil)
 	case f.typed != nil:
-		return words.Say("instruction.json", prompt.Values{"description": words.Tell(f.description())})
+		return prompts.Render("instruction.json", prompt.Values{"description": prompts.RenderError(f.description())})
 	case f.isCode():
-		return words.Say("instruction.code", prompt.Values{"description": words.Tell(f.description())})
+		return prompts.Render("instruction.code", prompt.Values{"description": prompts.RenderError(f.description())})
 	case f.spec.Kind == answer.Number:
-		return words.Say("instruction.number", nil)
+		return prompts.Render("instruction.number", nil)
 	case f.spec.Kind == answer.YesNo:
-		return words.Say("instruction.yesno", nil)
+		return prompts.Render("instruction.yesno", nil)
 	case f.spec.Kind == answer.Choice:
-		return words.Say("instruction.choice", prompt.Values{"options": f.detail})
+		return prompts.Render("instruction.choice", prompt.Values{"options": f.detail})
 	}
-	return words.Say("instruction.custom", prompt.Values{"description": words.Tell(f.description())})
+	return prompts.Render("instruction.custom", prompt.Values{"description": prompts.RenderError(f.description())})
 }
 
 // Schema returns the JSON Schema to put in a request for the answer, or nil. Only

@@ -26,11 +26,11 @@ func (f Format) isCode() bool { return f.spec == &codeSpec }
 // isLiteral reports whether answers in f are JSON or code, in which nothing is prose or a citation.
 func (f Format) isLiteral() bool { return f.typed != nil || f.isCode() }
 
-func (f Format) codeDescription() *prompt.Phrase {
+func (f Format) codeDescription() *prompt.Feedback {
 	if f.detail == "" {
-		return prompt.New("format.code", nil)
+		return prompt.NewFeedback("format.code", nil)
 	}
-	return prompt.New("format.code_in", prompt.Values{"language": f.detail})
+	return prompt.NewFeedback("format.code_in", prompt.Values{"language": f.detail})
 }
 
 func (f Format) readCode(text string) (Result, error) {
@@ -40,6 +40,6 @@ func (f Format) readCode(text string) (Result, error) {
 	if declined, err := readText(text, Format{}); err != nil {
 		return declined, err
 	}
-	problem := &prompt.Phrase{Name: "problem.no_answer", Detail: f.codeDescription()}
+	problem := &prompt.Feedback{Name: "problem.no_answer", Detail: f.codeDescription()}
 	return Result{Text: text, Stop: StopNoAnswer}, fmt.Errorf("%w: %w", ErrNoAnswer, problem)
 }

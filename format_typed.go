@@ -47,7 +47,7 @@ func FormatForSchema(raw json.RawMessage) Format {
 
 func checkUntyped(s *schema.Schema) func(json.RawMessage) (string, error) {
 	return func(raw json.RawMessage) (string, error) {
-		raw, err := s.Mend(raw)
+		raw, err := s.Coerce(raw)
 		if err != nil {
 			return "", err
 		}
@@ -72,7 +72,7 @@ func FormatFor[T any]() Format {
 
 func checkTyped[T any](s *schema.Schema) func(json.RawMessage) (string, error) {
 	return func(raw json.RawMessage) (string, error) {
-		raw, err := s.Mend(raw)
+		raw, err := s.Coerce(raw)
 		if err != nil {
 			return "", err
 		}
@@ -99,11 +99,11 @@ func validateValue[T any](value *T) error {
 }
 
 // A misfitError is the ErrNoAnswer of a reply that does not fit a typed format.
-type misfitError struct{ *prompt.Phrase }
+type misfitError struct{ *prompt.Feedback }
 
-func (e misfitError) Error() string { return ErrNoAnswer.Error() + ": " + e.Phrase.Error() }
+func (e misfitError) Error() string { return ErrNoAnswer.Error() + ": " + e.Feedback.Error() }
 
-func (e misfitError) Unwrap() []error { return []error{ErrNoAnswer, e.Phrase} }
+func (e misfitError) Unwrap() []error { return []error{ErrNoAnswer, e.Feedback} }
 
 // read takes the reply that was asked for, or else the value by itself.
 func (f *typedFormat) read(text string) (Result, error) {
@@ -136,8 +136,8 @@ func (f *typedFormat) read(text string) (Result, error) {
 		problem = cmp.Or(problem, err)
 	}
 	if raw == nil {
-		problem = prompt.New("problem.no_json", nil)
+		problem = prompt.NewFeedback("problem.no_json", nil)
 	}
-	misfit := misfitError{&prompt.Phrase{Name: "problem.misfit", Detail: problem}}
+	misfit := misfitError{&prompt.Feedback{Name: "problem.misfit", Detail: problem}}
 	return Result{Text: text, Stop: StopNoAnswer}, misfit
 }

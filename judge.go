@@ -32,18 +32,18 @@ func (j Judged) Solve(ctx context.Context, run *Run, task Task) (Result, error) 
 }
 
 func (j Judged) solve(ctx context.Context, run *Run, task Task) (Result, error) {
-	words, err := prompt.From(run).With(prompt.Own{Name: "judged", Template: j.Template})
+	prompts, err := prompt.From(run).With(prompt.Override{Name: "judged", Template: j.Template})
 	if err != nil {
 		return Result{}, err
 	}
-	result, err := run.Solve(ctx, cmp.Or(j.Of, ReActOr(task, CoT{})), task)
+	result, err := run.Solve(ctx, cmp.Or(j.Of, reActOr(task, CoT{})), task)
 	if err != nil || task.Verify != nil { // a real check beats an opinion
 		return result, err
 	}
 
-	text := words.Say("judged", prompt.Values{
+	text := prompts.Render("judged", prompt.Values{
 		"question": task.Question,
-		"reply":    words.Solution(result.Working, result.Text, result.Answer),
+		"reply":    prompts.Solution(result.Working, result.Text, result.Answer),
 	})
 	req := llm.Request{Label: "judge", Messages: task.Prompt(text)}
 	if j.Template == "" {

@@ -67,11 +67,11 @@ func (l LeastToMost) solve(ctx context.Context, run *Run, task Task) (Result, er
 	}
 	if len(questions) == 0 {
 		run.Notef("there are no usable subquestions, so one chain answers the question")
-		return run.Delegate(ctx, cmp.Or(l.Of, ReActOr(task, CoT{})), task)
+		return run.Delegate(ctx, cmp.Or(l.Of, reActOr(task, CoT{})), task)
 	}
 	notePlan(run, questions)
 
-	solver := Named("part", cmp.Or(l.Of, ReActOr(task, l.defaultSolver(run))))
+	solver := Named("part", cmp.Or(l.Of, reActOr(task, l.defaultSolver(run))))
 	var found Findings
 	for _, question := range questions {
 		result, err := run.Solve(ctx, solver, found.Subtask(run, task, question))
@@ -91,7 +91,7 @@ func (l LeastToMost) validate() error {
 		if len(example.Parts) == 0 {
 			return fmt.Errorf("reasoning: example %d of LeastToMost has no Parts", i+1)
 		}
-		if err := CheckArithmetic(example.worked(prompt.Writer{})); err != nil {
+		if err := CheckArithmetic(example.worked(prompt.Renderer{})); err != nil {
 			return fmt.Errorf("reasoning: in example %d, %w; correct it", i+1, err)
 		}
 	}
@@ -100,23 +100,23 @@ func (l LeastToMost) validate() error {
 
 // breakDown asks for the subquestions. If the model gives no usable list, there are none.
 func (l LeastToMost) breakDown(ctx context.Context, run *Run, task Task) ([]string, error) {
-	own := prompt.Own{Name: "leasttomost.plan", Template: l.Template}
+	own := prompt.Override{Name: "leasttomost.plan", Template: l.Template}
 	if l.SingleCall {
 		own.Allows = "format"
 	}
-	words, err := prompt.From(run).With(own)
+	prompts, err := prompt.From(run).With(own)
 	if err != nil {
 		return nil, err
 	}
 	limit := strconv.Itoa(l.MaxParts)
 	ask := func(question string) string {
-		return words.Say("leasttomost.plan", prompt.Values{"question": question, "n": limit})
+		return prompts.Render("leasttomost.plan", prompt.Values{"question": question, "n": limit})
 	}
 	var turns []llm.Message
 	for _, example := range l.Examples {
 		turns = append(turns, llm.User(ask(example.Question)), llm.Assistant(example.questionsAsJSON()))
 	}
-	task.Document = retrieve.Overview(words, task.Document)
+	task.Document = retrieve.Overview(prompts, task.Document)
 	req := llm.Request{Label: "plan", Messages: task.Prompt(ask(task.Question), turns...)}
 	if l.Template == "" {
 		req.Schema = reply.ListSchema("questions", 1, l.MaxParts)
@@ -128,9 +128,9 @@ func (l LeastToMost) breakDown(ctx context.Context, run *Run, task Task) ([]stri
 		looksLikeList := strings.ContainsAny(strings.TrimSpace(text), "[?？\n")
 		switch {
 		case len(questions) == 0 || !looksLikeList:
-			return prompt.New("leasttomost.none", nil)
+			return prompt.NewFeedback("leasttomost.none", nil)
 		case len(questions) > l.MaxParts && !run.Resuming():
-			return prompt.New("leasttomost.too_many", prompt.Values{"n": limit})
+			return prompt.NewFeedback("leasttomost.too_many", prompt.Values{"n": limit})
 		}
 		return nil
 	})
@@ -145,7 +145,7 @@ func (l LeastToMost) breakDown(ctx context.Context, run *Run, task Task) ([]stri
 func notePlan(run *Run, questions []string) {
 	lines := make([]string, len(questions))
 	for i, question := range questions {
-		lines[i] = fmt.Sprintf("Q %d: %s", i+1, textutil.Clip(question, prompt.Long))
+		lines[i] = fmt.Sprintf("Q %d: %s", i+1, textutil.Clip(question, prompt.MaxQuoted))
 	}
 	run.Note(Step{Name: "plan", Text: strings.Join(lines, "\n"), Aside: true})
 }
@@ -171,20 +171,20 @@ func (l LeastToMost) defaultSolver(run *Run) Strategy {
 }
 
 func (l LeastToMost) inOneCall(ctx context.Context, run *Run, task Task) (Result, error) {
-	words, err := prompt.From(run).With(prompt.Own{Name: "leasttomost.single", Template: l.Template})
+	prompts, err := prompt.From(run).With(prompt.Override{Name: "leasttomost.single", Template: l.Template})
 	if err != nil {
 		return Result{}, err
 	}
-	text := words.Say("leasttomost.single", prompt.Values{
+	text := prompts.Render("leasttomost.single", prompt.Values{
 		"question": task.Question,
 		"n":        strconv.Itoa(l.MaxParts),
 		"format":   run.Wording(task).AfterWorking,
 	})
 	var turns []llm.Message
 	for _, example := range l.Examples {
-		turns = append(turns, llm.User(example.Question), llm.Assistant(example.worked(words)))
+		turns = append(turns, llm.User(example.Question), llm.Assistant(example.worked(prompts)))
 	}
-	return CoT{}.SolveMessages(ctx, run, task, task.Prompt(text, turns...))
+	return CoT{}.solveMessages(ctx, run, task, task.Prompt(text, turns...))
 }
 
 func (b Breakdown) questionsAsJSON() string {
@@ -197,11 +197,11 @@ func (b Breakdown) questionsAsJSON() string {
 }
 
 // worked writes b's solution as the model should write its own.
-func (b Breakdown) worked(words prompt.Writer) string {
+func (b Breakdown) worked(prompts prompt.Renderer) string {
 	var text strings.Builder
 	for i, part := range b.Parts {
 		fmt.Fprintf(&text, "%d. %s %s\n", i+1, part.Question, cmp.Or(strings.Join(part.Steps, " "), part.Answer))
 	}
 	last := strings.TrimSuffix(b.Parts[len(b.Parts)-1].Answer, ".")
-	return text.String() + words.Say("example.answer", prompt.Values{"answer": last})
+	return text.String() + prompts.Render("example.answer", prompt.Values{"answer": last})
 }

@@ -119,7 +119,7 @@ func isLoop(resp *llm.Response) bool {
 
 // noAnswer returns an [ErrNoAnswer] that wraps the named phrase, which a model may be told.
 func noAnswer(problem string) error {
-	return fmt.Errorf("%w: %w", ErrNoAnswer, prompt.New(problem, nil))
+	return fmt.Errorf("%w: %w", ErrNoAnswer, prompt.NewFeedback(problem, nil))
 }
 
 func readText(text string, f Format) (Result, error) {
@@ -145,7 +145,7 @@ func readText(text string, f Format) (Result, error) {
 		return Result{Text: read.Final, Stop: StopNoAnswer}, noAnswer("problem.broken_off")
 	case read.Answer == "" && !f.IsZero():
 		result.Stop = StopNoAnswer
-		problem := &prompt.Phrase{Name: "problem.no_answer", Detail: f.description()}
+		problem := &prompt.Feedback{Name: "problem.no_answer", Detail: f.description()}
 		return result, fmt.Errorf("%w: %w", ErrNoAnswer, problem)
 	}
 	return result, nil

@@ -59,15 +59,15 @@ func (p Program) solve(ctx context.Context, run *Run, task Task) (Result, error)
 	if p.Evaluator == nil {
 		name, p.Evaluator = "program.arithmetic", exactArithmetic{}
 	}
-	words, err := prompt.From(run).With(prompt.Own{Name: name, Template: p.Template})
+	prompts, err := prompt.From(run).With(prompt.Override{Name: name, Template: p.Template})
 	if err != nil {
 		return Result{}, err
 	}
 	format := ""
 	if !task.Format.IsZero() {
-		format = words.Say("program.format", prompt.Values{"description": run.Wording(task).Description})
+		format = prompts.Render("program.format", prompt.Values{"description": run.Wording(task).Description})
 	}
-	text := words.Say(name, prompt.Values{"question": task.Question, "format": format})
+	text := prompts.Render(name, prompt.Values{"question": task.Question, "format": format})
 
 	var result Result
 	req := llm.Request{Messages: task.Prompt(text), Stop: []string{afterCode}}
@@ -84,7 +84,7 @@ func (p Program) solve(ctx context.Context, run *Run, task Task) (Result, error)
 // evaluate runs code. Its error is for the model.
 func (p Program) evaluate(ctx context.Context, run *Run, task Task, code string) (Result, error) {
 	if code == "" {
-		return Result{}, prompt.New("program.missing", nil)
+		return Result{}, prompt.NewFeedback("program.missing", nil)
 	}
 	run.Note(Step{Kind: StepThought, Name: "program", Text: code})
 	outcome, err := p.Evaluator.Evaluate(ctx, code)
@@ -94,11 +94,11 @@ func (p Program) evaluate(ctx context.Context, run *Run, task Task, code string)
 	if err != nil {
 		run.Notef("the program failed: %v", err)
 		failure := prompt.From(run).Clip(strings.TrimSpace(err.Error()), 1000)
-		return Result{Working: code}, prompt.New("program.failed", prompt.Values{"error": failure})
+		return Result{Working: code}, prompt.NewFeedback("program.failed", prompt.Values{"error": failure})
 	}
 	value, ok := valueIn(task.Format, outcome.Answer)
 	if !ok {
-		return Result{Working: code}, prompt.New("program.misfit", prompt.Values{
+		return Result{Working: code}, prompt.NewFeedback("program.misfit", prompt.Values{
 			"answer":      prompt.From(run).Clip(outcome.Answer, 200),
 			"description": run.Wording(task).Description,
 		})

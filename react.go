@@ -72,9 +72,9 @@ const (
 // Name returns "react".
 func (ReAct) Name() string { return "react" }
 
-// ReActOr returns [ReAct] for a task that has tools, or a document so long that only
+// reActOr returns [ReAct] for a task that has tools, or a document so long that only
 // tools can read it. For any other task it returns otherwise.
-func ReActOr(task Task, otherwise Strategy) Strategy {
+func reActOr(task Task, otherwise Strategy) Strategy {
 	if len(task.Tools) > 0 || retrieve.IsLong(task.Document) {
 		return ReAct{}
 	}
@@ -106,7 +106,7 @@ func (r ReAct) solve(ctx context.Context, run *Run, task Task) (Result, error) {
 		result, done, err = l.round(ctx)
 	}
 	if errors.Is(err, ErrBudget) || errors.Is(err, ErrStuck) {
-		return l.lastCall(ctx, err, StopFor(err))
+		return l.lastCall(ctx, err, stopFor(err))
 	}
 	return result, err
 }
@@ -133,16 +133,16 @@ func (r ReAct) begin(run *Run, task Task) (*loop, error) {
 			"reasoning: ReAct needs a MaxSteps that is not negative, and ProtocolNative or ProtocolText if any")
 	}
 	r.MaxSteps = cmp.Or(r.MaxSteps, 15)
-	words, err := prompt.From(run).With(
-		prompt.Own{Name: "react.protocol", Template: r.TextTemplate, Needs: "tools"},
-		prompt.Own{Name: "react.critique", Template: r.CritiqueTemplate},
-		prompt.Own{Name: "react.assess", Template: r.AssessTemplate},
+	prompts, err := prompt.From(run).With(
+		prompt.Override{Name: "react.protocol", Template: r.TextTemplate, Needs: "tools"},
+		prompt.Override{Name: "react.critique", Template: r.CritiqueTemplate},
+		prompt.Override{Name: "react.assess", Template: r.AssessTemplate},
 	)
 	if err != nil {
 		return nil, err
 	}
 	l := &loop{ReAct: r, run: run, task: task}
-	l.words = words
+	l.prompts = prompts
 	l.specs = make([]llm.ToolSpec, len(task.Tools))
 	for i, tool := range task.Tools {
 		l.specs[i] = tool.Spec()
@@ -181,7 +181,7 @@ func (l *loop) round(ctx context.Context) (result Result, done bool, err error) 
 // sendBack tells the model what is wrong with its turn, unless err must end the loop.
 func (l *loop) sendBack(turn llm.Message, result Result, err error) (_ Result, done bool, _ error) {
 	l.mistakes++
-	problem, mendable := errors.AsType[*prompt.Phrase](err)
+	problem, mendable := errors.AsType[*prompt.Feedback](err)
 	if !mendable || l.mistakes > cmp.Or(l.task.Reasks, 1) {
 		return result, true, err
 	}
@@ -199,8 +199,8 @@ func (l *loop) finish(ctx context.Context, turn llm.Message, result Result) (_ R
 		return result, true, err
 	}
 	l.corrections++
-	failure := l.words.Clip(cmp.Or(errors.Unwrap(err), err).Error(), prompt.Long)
-	l.nudge(turn, prompt.New("react.problem.unverified", prompt.Values{"failure": failure}))
+	failure := l.prompts.Clip(cmp.Or(errors.Unwrap(err), err).Error(), prompt.MaxQuoted)
+	l.nudge(turn, prompt.NewFeedback("react.problem.unverified", prompt.Values{"failure": failure}))
 	return Result{}, false, nil
 }
 
@@ -257,10 +257,10 @@ func (l *loop) read(resp llm.Response) (llm.Message, Result, error) {
 	if !followsProtocol && looksLikeCall && !toolcall.Calls(turn.Content, l.specs).IsCall() {
 		written = toolcall.Reply{Final: turn.Content}
 	}
-	var problem *prompt.Phrase
+	var problem *prompt.Feedback
 	switch call := written.Call; {
 	case call != nil && l.hasSideEffect(*call) && !toolcall.StandsAlone(turn.Content, l.specs):
-		problem = prompt.New("problem.unclear_call", prompt.Values{"name": call.Name})
+		problem = prompt.NewFeedback("problem.unclear_call", prompt.Values{"name": call.Name})
 	case call != nil && (followsProtocol || l.tool(call.Name) != nil || written.Thought == ""):
 		call.ID = "call_" + strconv.Itoa(len(l.turns))
 		turn.Content, turn.ToolCalls = written.Thought, []llm.ToolCall{*call}
@@ -268,7 +268,7 @@ func (l *loop) read(resp llm.Response) (llm.Message, Result, error) {
 	case written.Problem != nil && (l.inText || !written.Observed):
 		problem = written.Problem
 	case written.Final == "" && followsProtocol:
-		problem = prompt.New("react.problem.idle", nil)
+		problem = prompt.NewFeedback("react.problem.idle", nil)
 	default:
 		result, err := l.readFinal(resp, written)
 		return llm.Message{}, result, err
@@ -315,12 +315,12 @@ func (l *loop) writesText() bool {
 
 // lastCall gets a partial answer, without tools, when the loop must end for why.
 func (l *loop) lastCall(ctx context.Context, why error, stop StopReason) (Result, error) {
-	task := l.task.WithNotes(l.words.Say("react.results", prompt.Values{"history": l.history()}))
+	task := l.task.WithNotes(l.prompts.Render("react.results", prompt.Values{"history": l.history()}))
 	format := ""
 	if !task.Format.IsZero() {
 		format = l.run.Wording(task).Instruction
 	}
-	text := l.words.Say("react.conclude", prompt.Values{"question": task.Question, "format": format})
+	text := l.prompts.Render("react.conclude", prompt.Values{"question": task.Question, "format": format})
 	req := llm.Request{Label: "conclude", Messages: task.Prompt(text), Schema: task.Format.Schema()}
 	resp, err := l.run.Conclude(ctx, req)
 	if err != nil && !errors.Is(err, ErrBudget) {

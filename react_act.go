@@ -83,8 +83,8 @@ func (l *loop) hasSideEffect(call llm.ToolCall) bool {
 }
 
 func (l *loop) refuseAll(calls []llm.ToolCall, objection string) []*ToolResult {
-	notRun := l.words.Say("react.critique.not_run", prompt.Values{"objection": objection})
-	text := l.words.Say("tool.error", prompt.Values{"error": notRun})
+	notRun := l.prompts.Render("react.critique.not_run", prompt.Values{"objection": objection})
+	text := l.prompts.Render("tool.error", prompt.Values{"error": notRun})
 	results := make([]*ToolResult, len(calls))
 	for i, call := range calls {
 		results[i] = resultOf(call, text)
@@ -139,7 +139,7 @@ func (l *loop) callAtOnce(ctx context.Context, calls []llm.ToolCall, results []*
 func (l *loop) callOnce(ctx context.Context, call llm.ToolCall, effect *askedEffect) (*ToolResult, error) {
 	if effect != nil && effect.isDone {
 		l.run.Notef("%s has just run with these arguments, and is not run again", call.Name)
-		told := l.words.Say("tool.repeat", prompt.Values{"name": call.Name, "result": effect.result})
+		told := l.prompts.Render("tool.repeat", prompt.Values{"name": call.Name, "result": effect.result})
 		return resultOf(call, told), nil
 	}
 	result, err := l.run.RunTool(ctx, l.task, call)

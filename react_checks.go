@@ -20,7 +20,7 @@ func (l *loop) critique(ctx context.Context, calls []llm.ToolCall) (objection st
 	if !l.Critique {
 		return "", nil
 	}
-	text := l.words.Say("react.critique", prompt.Values{
+	text := l.prompts.Render("react.critique", prompt.Values{
 		"question": l.task.Question,
 		"history":  l.history(),
 		"action":   chat.DescribeCalls(calls),
@@ -34,17 +34,17 @@ func (l *loop) critique(ctx context.Context, calls []llm.ToolCall) (objection st
 	err = l.run.WithoutThinking().AskUntil(ctx, l.task, req, func(text string) error {
 		sound, critique, readable = reply.Verdict(text)
 		if !readable {
-			return prompt.New("problem.no_verdict", nil)
+			return prompt.NewFeedback("problem.no_verdict", nil)
 		}
 		return nil
 	})
 	switch {
 	case errors.Is(err, ErrNoAnswer):
-		objection = l.words.Say("react.critique.no_verdict", nil)
+		objection = l.prompts.Render("react.critique.no_verdict", nil)
 	case err != nil || sound:
 		return "", err
 	default:
-		objection = l.words.Clip(cmp.Or(critique, l.words.Say("react.critique.rejected", nil)), 1000)
+		objection = l.prompts.Clip(cmp.Or(critique, l.prompts.Render("react.critique.rejected", nil)), 1000)
 	}
 	objection = cmp.Or(objection, "?") // a prompt that was replaced by nothing is no pass either
 	l.setbacks++
@@ -58,11 +58,11 @@ func (l *loop) assess(ctx context.Context) error {
 		return nil
 	}
 	l.confidence = Confidence{}
-	text := l.words.Say("react.assess", prompt.Values{"question": l.task.Question, "history": l.history()})
+	text := l.prompts.Render("react.assess", prompt.Values{"question": l.task.Question, "history": l.history()})
 	req := llm.Request{Label: "assess", Messages: l.task.Prompt(text), Schema: reply.AssessmentSchema}
 	a, err := AskFor(ctx, l.run.WithoutThinking(), l.task, req, func(a reply.Assessment) error {
 		if !slices.Contains([]string{"continue", "retry", "change"}, a.Next) {
-			return prompt.New("react.assess.bad_next", nil)
+			return prompt.NewFeedback("react.assess.bad_next", nil)
 		}
 		return nil
 	})
@@ -80,7 +80,7 @@ func (l *loop) assess(ctx context.Context) error {
 	l.run.Note(Step{Name: "assessment", Text: summary, Confidence: l.confidence})
 	if a.Next != "continue" {
 		l.setbacks++
-		l.remark(l.words.Say("react.assess."+a.Next, prompt.Values{"failed": l.words.Clip(a.Failed, 500)}))
+		l.remark(l.prompts.Render("react.assess."+a.Next, prompt.Values{"failed": l.prompts.Clip(a.Failed, 500)}))
 	}
 	return nil
 }

@@ -39,7 +39,7 @@ func (l *loop) retryAfterGuess(reply string) bool {
 		return false
 	}
 	tool, parameter := l.skippedStep()
-	hint := l.words.Say("react.skipped_step", prompt.Values{"parameter": parameter})
+	hint := l.prompts.Render("react.skipped_step", prompt.Values{"parameter": parameter})
 	switch {
 	case parameter == "" || hint == "":
 		return false

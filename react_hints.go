@@ -22,7 +22,7 @@ func (l *loop) withFirstUse(question string) string {
 	if !isPlain {
 		return question
 	}
-	if hint := l.words.Say("react.first_use", valuesOf(use)); hint != "" {
+	if hint := l.prompts.Render("react.first_use", valuesOf(use)); hint != "" {
 		return question + "\n" + hint
 	}
 	return question
@@ -34,7 +34,7 @@ func (l *loop) remarkCutCode(call llm.ToolCall) {
 	if !isCut {
 		return
 	}
-	if hint := l.words.Say("react.cut_code", valuesOf(use)); hint != "" {
+	if hint := l.prompts.Render("react.cut_code", valuesOf(use)); hint != "" {
 		l.remark(hint)
 	}
 }
@@ -69,10 +69,10 @@ func (l *loop) objectToReading(result Result) string {
 	}
 	latest := l.turns[len(l.turns)-1].Content
 	if use, isMistaken := toolcall.MistakenForValue(result.Text, latest, l.untriedTools()); isMistaken {
-		return l.words.Say("react.not_a_value", valuesOf(use))
+		return l.prompts.Render("react.not_a_value", valuesOf(use))
 	}
 	if count := toolcall.UnusedCount(l.task.Question, result.Text, latest, l.history); count != "" {
-		return l.words.Say("react.unused_count", prompt.Values{"count": count})
+		return l.prompts.Render("react.unused_count", prompt.Values{"count": count})
 	}
 	return ""
 }
@@ -84,7 +84,7 @@ func (l *loop) objectToSlip(result Result) string {
 	}
 	for _, equation := range reply.Equations(result.Text) {
 		if equation.Wrong && SameAnswer(equation.Claimed.RatString(), result.Answer, Number) {
-			return l.words.Say("react.slip", prompt.Values{"slip": l.words.Tell(equation.Slip())})
+			return l.prompts.Render("react.slip", prompt.Values{"slip": l.prompts.RenderError(equation.Slip())})
 		}
 	}
 	return ""

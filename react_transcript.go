@@ -14,13 +14,13 @@ import (
 // A transcript is the conversation of a tool loop, which it can put to the model in
 // either protocol.
 type transcript struct {
-	words  prompt.Writer
-	inText bool
-	specs  []llm.ToolSpec
-	hidden []string      // the names of those that the text protocol does not list for now
-	turns  []llm.Message // after the question, in the native form
-	size   int           // of their content
-	sent   []llm.Message // the opening and the turns, as the model gets them
+	prompts prompt.Renderer
+	inText  bool
+	specs   []llm.ToolSpec
+	hidden  []string      // the names of those that the text protocol does not list for now
+	turns   []llm.Message // after the question, in the native form
+	size    int           // of their content
+	sent    []llm.Message // the opening and the turns, as the model gets them
 
 	remarks map[int]string   // what was added to each result that repeats another, by its turn
 	shrunk  [len(floors)]int // how many of the first turns are down to each floor
@@ -35,20 +35,20 @@ func (l *loop) speak(protocol Protocol) {
 	task, question := l.task, l.task.Question
 	var example []llm.Message
 	if l.inText {
-		tools := toolcall.Describe(l.words, l.specs)
-		task.Instructions += "\n\n" + l.words.Say("react.protocol", prompt.Values{"tools": tools})
+		tools := toolcall.Describe(l.prompts, l.specs)
+		task.Instructions += "\n\n" + l.prompts.Render("react.protocol", prompt.Values{"tools": tools})
 	}
 	if l.inText && l.TextTemplate == "" {
 		example = l.example()
-		question = l.words.Say("react.question", prompt.Values{"question": l.withFirstUse(question)})
+		question = l.prompts.Render("react.question", prompt.Values{"question": l.withFirstUse(question)})
 		question = l.listTools() + "\n\n" + question
 	}
 	if l.Think {
-		task.Instructions += "\n\n" + l.words.Say("react.think", nil)
+		task.Instructions += "\n\n" + l.prompts.Render("react.think", nil)
 	}
 	task.Instructions = strings.TrimSpace(task.Instructions)
 	if !task.Format.IsZero() {
-		question += "\n\n" + l.words.Say("react.format", prompt.Values{"description": l.run.Wording(task).Description})
+		question += "\n\n" + l.prompts.Render("react.format", prompt.Values{"description": l.run.Wording(task).Description})
 	}
 	l.sent = slices.Grow(task.Prompt(question, example...), usualTurns)
 	for _, turn := range l.turns {
@@ -59,12 +59,12 @@ func (l *loop) speak(protocol Protocol) {
 // example shows the text protocol in chat turns.
 func (t *transcript) example() []llm.Message {
 	turns := []llm.Message{
-		llm.User(t.words.Say("react.example.question", nil)),
-		llm.Assistant(t.words.Say("react.example.action", nil)),
-		llm.User(t.words.Say("react.example.observation", nil)),
-		llm.Assistant(t.words.Say("react.example.answer", nil)),
+		llm.User(t.prompts.Render("react.example.question", nil)),
+		llm.Assistant(t.prompts.Render("react.example.action", nil)),
+		llm.User(t.prompts.Render("react.example.observation", nil)),
+		llm.Assistant(t.prompts.Render("react.example.answer", nil)),
 	}
-	more := strings.Split(t.words.Say("react.example.more", nil), "\n---\n")
+	more := strings.Split(t.prompts.Render("react.example.more", nil), "\n---\n")
 	for i := 0; i+1 < len(more); i += 2 {
 		turns = append(turns, llm.User(more[i]), llm.Assistant(more[i+1]))
 	}
@@ -74,7 +74,7 @@ func (t *transcript) example() []llm.Message {
 func (t *transcript) listTools() string {
 	isHidden := func(tool llm.ToolSpec) bool { return slices.Contains(t.hidden, tool.Name) }
 	listed := slices.DeleteFunc(slices.Clone(t.specs), isHidden)
-	return t.words.Say("react.tools", prompt.Values{"tools": toolcall.Describe(t.words, listed)})
+	return t.prompts.Render("react.tools", prompt.Values{"tools": toolcall.Describe(t.prompts, listed)})
 }
 
 func (t *transcript) request() llm.Request {
@@ -104,7 +104,7 @@ func turnSize(turn llm.Message) int {
 // render returns a turn as the model gets it.
 func (t *transcript) render(turn llm.Message) llm.Message {
 	if t.inText {
-		return chat.InText(t.words, turn)
+		return chat.InText(t.prompts, turn)
 	}
 	return turn
 }
@@ -122,7 +122,7 @@ func (t *transcript) dropImages() (dropped bool) {
 	for at, turn := range t.turns {
 		if len(turn.Images) > 0 {
 			t.turns[at].Images = nil
-			t.rewrite(at, chat.WithoutImages(t.words, turn).Content)
+			t.rewrite(at, chat.WithoutImages(t.prompts, turn).Content)
 			dropped = true
 		}
 	}
@@ -130,19 +130,19 @@ func (t *transcript) dropImages() (dropped bool) {
 }
 
 // nudge adds a reply that was of no use, and tells the model why.
-func (t *transcript) nudge(turn llm.Message, problem *prompt.Phrase) {
-	told := t.words.Tell(problem)
+func (t *transcript) nudge(turn llm.Message, problem *prompt.Feedback) {
+	told := t.prompts.RenderError(problem)
 	switch {
 	case t.inText && problem.Name == "problem.unclear_call":
 		// Told so by the user, a small model apologises, in more words beside the call.
-		told = t.words.Say("tool.error", prompt.Values{"error": told})
-		told = t.words.Say("react.observation", prompt.Values{"result": told})
+		told = t.prompts.Render("tool.error", prompt.Values{"error": told})
+		told = t.prompts.Render("react.observation", prompt.Values{"result": told})
 	case t.inText:
-		told = t.words.Say("react.retry_text", prompt.Values{"problem": told})
+		told = t.prompts.Render("react.retry_text", prompt.Values{"problem": told})
 	default:
-		told = t.words.Say("react.retry", prompt.Values{"problem": told})
+		told = t.prompts.Render("react.retry", prompt.Values{"problem": told})
 	}
-	t.add(textutil.AsTurn(turn, t.words.Say("retry.empty_turn", nil)))
+	t.add(textutil.AsTurn(turn, t.prompts.Render("retry.empty_turn", nil)))
 	t.add(llm.User(told))
 }
 
@@ -161,7 +161,7 @@ func (t *transcript) remarkRepeated() {
 		t.remarks = map[int]string{}
 	}
 	t.remarks[len(t.turns)-1] = ""
-	t.remark(t.words.Say("react.repeated", nil))
+	t.remark(t.prompts.Render("react.repeated", nil))
 }
 
 // floors are the sizes in bytes that turns shrink to: all to the first before any to the second.
@@ -178,7 +178,7 @@ func (t *transcript) shrink(limit int) bool {
 		for at := t.shrunk[pass]; at < end && t.size > limit; at++ {
 			content := t.turns[at].Content
 			keep := max(floor, len(content)-(t.size-limit)-markSize)
-			short := t.words.Clip(content, keep)
+			short := t.prompts.Clip(content, keep)
 			switch {
 			case len(short) < len(content):
 				if t.size == before {
@@ -214,7 +214,7 @@ func (t *transcript) history() string {
 		}
 	}
 	if b.Len() == 0 {
-		return t.words.Say("react.no_history", nil)
+		return t.prompts.Render("react.no_history", nil)
 	}
 	return strings.TrimSpace(b.String())
 }

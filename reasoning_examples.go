@@ -51,15 +51,15 @@ func (e *Engine) withNearestExamples(ctx context.Context, run *Run, task Task) (
 	if err != nil {
 		return task, err
 	}
-	words := prompt.From(run)
+	prompts := prompt.From(run)
 	var shown []string
 	task.Examples = nil
 	// The closest goes last, next to the question.
 	for _, at := range slices.Backward(nearest) {
 		task.Examples = append(task.Examples, all[at])
-		shown = append(shown, wordExample(words, all[at]))
+		shown = append(shown, wordExample(prompts, all[at]))
 	}
-	return task.WithNotes(words.Say("examples", prompt.Values{"examples": strings.Join(shown, "\n\n")})), nil
+	return task.WithNotes(prompts.Render("examples", prompt.Values{"examples": strings.Join(shown, "\n\n")})), nil
 }
 
 // nearestExamples returns places in the task's Examples, the nearest first.
@@ -97,11 +97,11 @@ func entriesOf(examples []Example, format Format) func(i int) retrieve.Entry {
 // isLettered reports whether an option is one of a multiple choice, whose letter says nothing of the question.
 func isLettered(option answer.Option) bool { return len(option.Name) == 1 || option.HasLetterAndText() }
 
-func wordExample(words prompt.Writer, example Example) string {
+func wordExample(prompts prompt.Renderer, example Example) string {
 	answer := example.Answer
 	if len(example.Steps) > 0 {
 		steps := strings.Join(example.Steps, "\n")
-		answer = words.Say("examples.worked", prompt.Values{"steps": steps, "answer": answer})
+		answer = prompts.Render("examples.worked", prompt.Values{"steps": steps, "answer": answer})
 	}
-	return words.Say("examples.one", prompt.Values{"question": example.Question, "answer": answer})
+	return prompts.Render("examples.one", prompt.Values{"question": example.Question, "answer": answer})
 }

@@ -69,13 +69,13 @@ func (r Recursive) solve(ctx context.Context, run *Run, task Task) (Result, erro
 	if task.Document == "" {
 		return Result{}, errors.New("reasoning: Recursive has no document; set Task.Document")
 	}
-	words, err := prompt.From(run).With(prompt.Own{Name: "recursive", Template: r.Template})
+	prompts, err := prompt.From(run).With(prompt.Override{Name: "recursive", Template: r.Template})
 	if err != nil {
 		return Result{}, err
 	}
 	doc := &reader{
 		Recursive:  r,
-		words:      words,
+		prompts:    prompts,
 		task:       task,
 		doc:        retrieve.NewDocument(task.Document),
 		sliceSize:  room - sliceOverhead,
@@ -95,7 +95,7 @@ func (r Recursive) solve(ctx context.Context, run *Run, task Task) (Result, erro
 // A reader gives a tool loop the document of a task.
 type reader struct {
 	Recursive
-	words                 prompt.Writer
+	prompts               prompt.Renderer
 	task                  Task
 	doc                   *retrieve.Document
 	sliceSize, resultSize int
@@ -103,14 +103,14 @@ type reader struct {
 
 func (r *reader) introduce() string {
 	start, _ := r.doc.Peek(1, 200) // line 1 exists
-	return r.words.Say("recursive", prompt.Values{"lines": strconv.Itoa(r.doc.Lines()), "start": start})
+	return r.prompts.Render("recursive", prompt.Values{"lines": strconv.Itoa(r.doc.Lines()), "start": start})
 }
 
 func (r *reader) tools() []Tool {
 	tools := []Tool{
-		NewTool("search_doc", r.words.Say("recursive.search", nil), r.searchDoc),
-		NewTool("peek_doc", r.words.Say("recursive.peek", nil), r.peekDoc),
-		NewTool("ask_doc", r.words.Say("recursive.ask", nil), r.askDoc),
+		NewTool("search_doc", r.prompts.Render("recursive.search", nil), r.searchDoc),
+		NewTool("peek_doc", r.prompts.Render("recursive.peek", nil), r.peekDoc),
+		NewTool("ask_doc", r.prompts.Render("recursive.ask", nil), r.askDoc),
 	}
 	if r.Interpreter != nil {
 		tools = append(tools, r.Interpreter.Tool(r.task.Document, r.askEach))
@@ -138,7 +138,7 @@ type (
 )
 
 func (r *reader) searchDoc(_ context.Context, args searchArgs) (string, error) {
-	return r.doc.Search(r.words, args.Text, r.resultSize-100)
+	return r.doc.Search(r.prompts, args.Text, r.resultSize-100)
 }
 
 func (r *reader) peekDoc(_ context.Context, args peekArgs) (string, error) {
@@ -158,14 +158,14 @@ func (r *reader) askDoc(ctx context.Context, args askArgs) (string, error) {
 func (r *reader) askEach(ctx context.Context, question string, texts []string) ([]string, error) {
 	if len(texts) > r.MaxSlices {
 		values := prompt.Values{"n": strconv.Itoa(len(texts)), "limit": strconv.Itoa(r.MaxSlices)}
-		return nil, prompt.New("recursive.ask.too_many", values)
+		return nil, prompt.NewFeedback("recursive.ask.too_many", values)
 	}
 	for _, text := range texts {
 		if len(text)+len(question) > r.sliceSize+maxAskedBytes {
-			return nil, prompt.New("recursive.ask.too_long", prompt.Values{"limit": strconv.Itoa(r.sliceSize)})
+			return nil, prompt.NewFeedback("recursive.ask.too_long", prompt.Values{"limit": strconv.Itoa(r.sliceSize)})
 		}
 	}
-	question = r.words.Say("recursive.slice", prompt.Values{"question": question})
+	question = r.prompts.Render("recursive.slice", prompt.Values{"question": question})
 	answers := make([]string, len(texts))
 	errs := make([]error, len(texts))
 	_ = RunFrom(ctx).Each(ctx, "slice", len(texts), func(ctx context.Context, run *Run, i int) error {
@@ -202,13 +202,13 @@ func (r *reader) digest(answers []string) string {
 		}
 		if text != "" {
 			values := prompt.Values{"n": strconv.Itoa(i + 1), "text": text}
-			lines = append(lines, r.words.Say("recursive.slice.answer", values))
+			lines = append(lines, r.prompts.Render("recursive.slice.answer", values))
 		}
 	}
-	closing := r.words.Say("recursive.slice.silent_of_1", prompt.Values{"silent": strconv.Itoa(silent)})
+	closing := r.prompts.Render("recursive.slice.silent_of_1", prompt.Values{"silent": strconv.Itoa(silent)})
 	if len(answers) != 1 {
 		values := prompt.Values{"silent": strconv.Itoa(silent), "n": strconv.Itoa(len(answers))}
-		closing = r.words.Say("recursive.slice.silent", values)
+		closing = r.prompts.Render("recursive.slice.silent", values)
 	}
 	return strings.Join(append(lines, closing), "\n")
 }

@@ -90,7 +90,7 @@ func (r Reflection) solve(ctx context.Context, run *Run, task Task) (Result, err
 type reflecting struct {
 	Reflection // with its defaults filled in
 	run        *Run
-	words      prompt.Writer
+	prompts    prompt.Renderer
 	task       Task
 }
 
@@ -99,16 +99,16 @@ func (r Reflection) begin(run *Run, task Task) (*reflecting, error) {
 		return nil, errors.New("reasoning: Reflection.MaxRounds is negative; use 0 for the default")
 	}
 	r.MaxRounds = cmp.Or(r.MaxRounds, 2)
-	r.Of = cmp.Or(r.Of, ReActOr(task, CoT{}))
+	r.Of = cmp.Or(r.Of, reActOr(task, CoT{}))
 	r.Criteria = slices.DeleteFunc(slices.Clone(r.Criteria), func(c string) bool { return strings.TrimSpace(c) == "" })
-	words, err := prompt.From(run).With(
-		prompt.Own{Name: "reflection.critique", Template: r.CritiqueTemplate},
-		prompt.Own{Name: "reflection.revise", Template: r.ReviseTemplate},
+	prompts, err := prompt.From(run).With(
+		prompt.Override{Name: "reflection.critique", Template: r.CritiqueTemplate},
+		prompt.Override{Name: "reflection.revise", Template: r.ReviseTemplate},
 	)
 	if err != nil {
 		return nil, err
 	}
-	return &reflecting{Reflection: r, run: run, words: words, task: task}, run.Compete(task)
+	return &reflecting{Reflection: r, run: run, prompts: prompts, task: task}, run.Compete(task)
 }
 
 // unverified returns the task for writing a draft, which review then verifies.
@@ -118,7 +118,7 @@ func (r *reflecting) unverified() Task {
 	return task
 }
 
-func (r *reflecting) written(d draft) string { return r.words.Solution(d.Working, d.Text, d.Answer) }
+func (r *reflecting) written(d draft) string { return r.prompts.Solution(d.Working, d.Text, d.Answer) }
 
 // maxFeedback is how many bytes of a failure or a critique a revision is shown.
 const maxFeedback = 4000
@@ -130,7 +130,7 @@ func (r *reflecting) review(ctx context.Context, d draft) (draft, error) {
 	switch verified := r.task.Verify != nil; {
 	case errors.Is(err, ErrUnverified):
 		d.failure, d.proven = err, true
-		d.feedback = r.words.Clip(cmp.Or(errors.Unwrap(err), err).Error(), maxFeedback)
+		d.feedback = r.prompts.Clip(cmp.Or(errors.Unwrap(err), err).Error(), maxFeedback)
 		return d, nil
 	case err != nil:
 		return d, err
@@ -141,7 +141,7 @@ func (r *reflecting) review(ctx context.Context, d draft) (draft, error) {
 		return r.critique(ctx, d)
 	}
 	if slips := reply.Slips(r.written(d)); len(slips) > 0 {
-		d.feedback, d.proven = strings.Join(r.words.TellAll(slips), "; ")+".", true
+		d.feedback, d.proven = strings.Join(r.prompts.RenderAll(slips), "; ")+".", true
 		r.run.Note(Step{Name: "critique", Text: d.feedback, Aside: true})
 		return d, nil
 	}
@@ -150,12 +150,12 @@ func (r *reflecting) review(ctx context.Context, d draft) (draft, error) {
 
 // critique asks the critic about d.
 func (r *reflecting) critique(ctx context.Context, d draft) (draft, error) {
-	criteria := r.words.Say("reflection.check", nil)
+	criteria := r.prompts.Render("reflection.check", nil)
 	if len(r.Criteria) > 0 {
 		list := "- " + strings.Join(r.Criteria, "\n- ")
-		criteria = r.words.Say("reflection.criteria", prompt.Values{"criteria": list})
+		criteria = r.prompts.Render("reflection.criteria", prompt.Values{"criteria": list})
 	}
-	text := r.words.Say("reflection.critique", prompt.Values{
+	text := r.prompts.Render("reflection.critique", prompt.Values{
 		"question": r.task.Question,
 		"draft":    r.written(d),
 		"criteria": criteria,
@@ -168,11 +168,11 @@ func (r *reflecting) critique(ctx context.Context, d draft) (draft, error) {
 	err := critic.AskUntil(ctx, r.task, req, func(text string) error {
 		sound, critique, ok := reply.Verdict(text)
 		if !ok {
-			return prompt.New("problem.no_verdict", nil)
+			return prompt.NewFeedback("problem.no_verdict", nil)
 		}
 		d.sound = sound
 		if !sound {
-			d.feedback = r.words.Clip(cmp.Or(critique, r.words.Say("reflection.rejected", nil)), maxFeedback)
+			d.feedback = r.prompts.Clip(cmp.Or(critique, r.prompts.Render("reflection.rejected", nil)), maxFeedback)
 		}
 		if r.task.Verify == nil {
 			d.Confidence = criticsConfidence(text, sound)
@@ -200,12 +200,12 @@ func (r *reflecting) revise(ctx context.Context, drafts []draft) (draft, error) 
 	earlier, last := drafts[:len(drafts)-1], drafts[len(drafts)-1]
 	feedback := []string{last.feedback}
 	for _, d := range earlier[max(0, len(earlier)-maxLessons):] {
-		feedback = append(feedback, r.words.Say("reflection.earlier", prompt.Values{
-			"answer":   strconv.Quote(r.words.Clip(cmp.Or(d.Answer, d.Text), 200)),
-			"feedback": r.words.Clip(d.feedback, 400),
+		feedback = append(feedback, r.prompts.Render("reflection.earlier", prompt.Values{
+			"answer":   strconv.Quote(r.prompts.Clip(cmp.Or(d.Answer, d.Text), 200)),
+			"feedback": r.prompts.Clip(d.feedback, 400),
 		}))
 	}
-	notes := r.words.Say("reflection.revise", prompt.Values{
+	notes := r.prompts.Render("reflection.revise", prompt.Values{
 		"draft":    r.written(last),
 		"feedback": strings.Join(feedback, "\n"),
 	})

@@ -36,6 +36,6 @@ func (d draft) outcome(err error) (Result, error) {
 	if d.failure == nil {
 		return d.Result, err
 	}
-	d.Stop = StopFor(err)
+	d.Stop = stopFor(err)
 	return d.Result, fmt.Errorf("%w; %w", err, d.failure)
 }

@@ -74,22 +74,22 @@ func (r *Run) Reply(ctx context.Context, task Task, req llm.Request) (Result, er
 }
 
 func (r *Run) nudgeForAnswer(f Format, problem error) string {
-	words := prompt.From(r)
+	prompts := prompt.From(r)
 	if misfit, ok := errors.AsType[misfitError](problem); ok {
-		return words.Say("retry.json", prompt.Values{"problem": words.Tell(misfit.Detail)})
+		return prompts.Render("retry.json", prompt.Values{"problem": prompts.RenderError(misfit.Detail)})
 	}
 	if miscited, ok := errors.AsType[citationError](problem); ok {
-		return words.Say("retry.citation", prompt.Values{"problem": words.Tell(miscited.Phrase)})
+		return prompts.Render("retry.citation", prompt.Values{"problem": prompts.RenderError(miscited.Feedback)})
 	}
 	if r.wantsFullReply(f) {
-		return words.Say("retry.reply", nil)
+		return prompts.Render("retry.reply", nil)
 	}
-	return words.Say("retry.answer", prompt.Values{"format": f.instruction(words)})
+	return prompts.Render("retry.answer", prompt.Values{"format": f.instruction(prompts)})
 }
 
 // withNudge returns a conversation with a reply and the response to it added.
 func (r *Run) withNudge(messages []llm.Message, resp llm.Response, nudge string) []llm.Message {
-	turn := textutil.AsTurn(resp.Message, prompt.From(r).Say("retry.empty_turn", nil))
+	turn := textutil.AsTurn(resp.Message, prompt.From(r).Render("retry.empty_turn", nil))
 	return append(slices.Clip(messages), turn, llm.User(nudge))
 }
 
@@ -99,14 +99,14 @@ func (r *Run) withNudge(messages []llm.Message, resp llm.Response, nudge string)
 //
 // If no reply was taken, the error wraps [ErrNoAnswer] and the last objection.
 func (r *Run) AskUntil(ctx context.Context, task Task, req llm.Request, read func(reply string) error) error {
-	words := prompt.From(r)
+	prompts := prompt.From(r)
 	r.skipRejectedTries(req.Label)
 	for reasks := task.reasks(); ; reasks-- {
 		resp, err := r.generate(ctx, new(req), intent{purpose: forWorking, isRetry: reasks < task.reasks()})
 		if err != nil {
 			return err
 		}
-		var problem error = prompt.New("problem.too_long", nil)
+		var problem error = prompt.NewFeedback("problem.too_long", nil)
 		if resp.Finish != llm.FinishLength {
 			problem = read(resp.Message.Content)
 		}
@@ -116,7 +116,7 @@ func (r *Run) AskUntil(ctx context.Context, task Task, req llm.Request, read fun
 		if reasks == 0 {
 			return fmt.Errorf("%w: %w", ErrNoAnswer, problem)
 		}
-		nudge := words.Say("retry", prompt.Values{"problem": words.Tell(problem)})
+		nudge := prompts.Render("retry", prompt.Values{"problem": prompts.RenderError(problem)})
 		req.Messages = r.withNudge(req.Messages, resp, nudge)
 	}
 }
@@ -159,12 +159,12 @@ func decodeReply[T any](text string, fit *schema.Schema) (T, error) {
 	raw, found := schema.FindJSON(text)
 	if found && fit != nil {
 		var err error
-		if raw, err = fit.Mend(raw); err != nil {
+		if raw, err = fit.Coerce(raw); err != nil {
 			return value, err
 		}
 	}
 	if !found || schema.Decode(raw, &value) != nil {
-		return value, prompt.New("problem.other_json", nil)
+		return value, prompt.NewFeedback("problem.other_json", nil)
 	}
 	return value, nil
 }

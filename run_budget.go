@@ -142,10 +142,10 @@ func (b *booking) takeSlots(ctx context.Context, to *target) error {
 			return errNoPrice(to.name)
 		}
 		if ctx.Err() != nil {
-			return ended(ctx)
+			return contextError(ctx)
 		}
 		if l.slots != nil && l.slots.Acquire(ctx, 1) != nil {
-			return ended(ctx)
+			return contextError(ctx)
 		}
 		b.held++
 	}

@@ -147,7 +147,7 @@ func (r *Run) generateOnce(ctx context.Context, req *llm.Request, why intent) (l
 	if isStored {
 		resp := textutil.NormalizeReply(stored.recordedReply(), req.Stop)
 		relay.flush(&resp)
-		return resp, ended(ctx)
+		return resp, contextError(ctx)
 	}
 
 	to := r.targetOf(req)
@@ -327,7 +327,7 @@ func (r *Run) logCall(ctx context.Context, model string, finish llm.Finish, usag
 }
 
 func callError(ctx context.Context, label string, err error) error {
-	if cause := ended(ctx); cause != nil {
+	if cause := contextError(ctx); cause != nil {
 		if err == ctx.Err() { //nolint:errorlint // only the bare error adds nothing
 			return cause
 		}

@@ -75,25 +75,25 @@ func (c *runChat) generate(ctx context.Context, r *Run, req *llm.Request, why in
 
 // render returns messages in a form that a server takes in req.
 func (c *runChat) render(messages []llm.Message, req *llm.Request, why intent) []llm.Message {
-	words := prompt.From(&c.run)
+	prompts := prompt.From(&c.run)
 	switch {
 	case len(req.Tools) > 0:
 		return messages
 	case len(why.tools) > 0:
-		return inTextProtocol(words, messages)
+		return inTextProtocol(prompts, messages)
 	case chat.HasCalls(messages):
-		return chat.AsNotes(words, messages)
+		return chat.AsNotes(prompts, messages)
 	}
 	return messages
 }
 
 // inTextProtocol labels the replies too, since a small model follows the chat more than the rules.
-func inTextProtocol(words prompt.Writer, messages []llm.Message) []llm.Message {
+func inTextProtocol(prompts prompt.Renderer, messages []llm.Message) []llm.Message {
 	inText := make([]llm.Message, len(messages))
 	for i, m := range messages {
-		inText[i] = chat.InText(words, m)
+		inText[i] = chat.InText(prompts, m)
 		if m.Role == llm.RoleAssistant && len(m.ToolCalls) == 0 {
-			inText[i].Content = words.Say("react.final", prompt.Values{"reply": m.Content})
+			inText[i].Content = prompts.Render("react.final", prompt.Values{"reply": m.Content})
 		}
 	}
 	return chat.JoinUserTurns(inText)
@@ -113,7 +113,7 @@ func (c *runChat) compact(ctx context.Context, seen, maxTokens int) error {
 	case c.compacting <- struct{}{}:
 		defer func() { <-c.compacting }()
 	case <-ctx.Done():
-		return ended(ctx)
+		return contextError(ctx)
 	}
 	current, compactions := c.state()
 	if compactions != seen {
@@ -169,7 +169,7 @@ func (s *session) messagesAfter(t *Trace, isRejected bool) []llm.Message {
 	}
 	hadSideEffect := slices.ContainsFunc(calls, func(call *Step) bool { return call.SideEffect })
 	if reply == "" && t.Stop != StopPaused && hadSideEffect {
-		reply = prompt.From(s.prompts).Say("retry.empty_turn", nil) // the next turn must know of it
+		reply = prompt.From(s.prompts).Render("retry.empty_turn", nil) // the next turn must know of it
 	}
 	if reply == "" {
 		return messages

@@ -109,7 +109,7 @@ func (r *Run) settledBefore(use *toolUse) (outcome, bool) {
 		case earlier.outcome.fate == FateDenied:
 			return earlier.outcome, true
 		case !use.mayRepeat && earlier.turn != use.in.turns: // two in one reply are both meant
-			repeat := prompt.New("tool.repeat", prompt.Values{"name": use.call.Name, "result": earlier.outcome.text})
+			repeat := prompt.NewFeedback("tool.repeat", prompt.Values{"name": use.call.Name, "result": earlier.outcome.text})
 			return outcome{failure: repeat}, true
 		}
 	}
@@ -124,7 +124,7 @@ func (r *Run) takeEffect(ctx context.Context, use *toolUse) outcome {
 	case turn <- struct{}{}:
 		defer func() { <-turn }()
 	case <-ctx.Done():
-		return outcome{stop: ended(ctx)}
+		return outcome{stop: contextError(ctx)}
 	}
 	r.turn = make(chan struct{}, 1) // the tools that this one reaches take turns among themselves
 
@@ -136,7 +136,7 @@ func (r *Run) takeEffect(ctx context.Context, use *toolUse) outcome {
 	}
 	use.announced = true
 	r.update(func(s *Step) { s.Fate = FateInDoubt }) // until there is a result
-	if err := cmp.Or(r.save(ctx), ended(ctx)); err != nil {
+	if err := cmp.Or(r.save(ctx), contextError(ctx)); err != nil {
 		return outcome{stop: err}
 	}
 
@@ -147,8 +147,8 @@ func (r *Run) takeEffect(ctx context.Context, use *toolUse) outcome {
 	interrupted := errors.Is(out.failure, context.Canceled) || errors.Is(out.failure, context.DeadlineExceeded)
 	switch {
 	case interrupted || running != nil:
-		words := prompt.From(r)
-		text := words.Tell(out.failure) + ": " + words.Tell(use.phrase("tool.in_doubt"))
+		prompts := prompt.From(r)
+		text := prompts.RenderError(out.failure) + ": " + prompts.RenderError(use.phrase("tool.in_doubt"))
 		out.fate, out.failure = FateInDoubt, wordedError{text: text, cause: out.failure}
 		r.settle(use, out)
 	case ctx.Err() == nil && r.endsRun(ctx, out.failure):
@@ -191,9 +191,9 @@ func (r *Run) awaitAbandoned(ctx context.Context, use *toolUse) (out outcome, fr
 		select {
 		case <-tool.returned:
 		case <-ctx.Done():
-			return outcome{stop: ended(ctx)}, false
+			return outcome{stop: contextError(ctx)}, false
 		case <-time.After(patience):
-			blocked := prompt.New("tool.blocked", prompt.Values{"name": use.tool.Name, "other": tool.name})
+			blocked := prompt.NewFeedback("tool.blocked", prompt.Values{"name": use.tool.Name, "other": tool.name})
 			return outcome{failure: blocked}, false
 		}
 	}

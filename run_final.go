@@ -73,15 +73,15 @@ func needsForcedAnswer(result Result, err error) bool {
 
 // forceAnswer asks for an answer from the work so far. If there is none, result stands.
 func (r *Run) forceAnswer(ctx context.Context, task Task, result Result, why error) (Result, error) {
-	words := prompt.From(r)
+	prompts := prompt.From(r)
 	notes := r.workSoFar()
 	if notes != "" {
-		notes = words.Say("final.notes", prompt.Values{"notes": notes})
+		notes = prompts.Render("final.notes", prompt.Values{"notes": notes})
 	}
-	text := words.Say("final", prompt.Values{
+	text := prompts.Render("final", prompt.Values{
 		"question": task.Question,
 		"notes":    notes,
-		"format":   task.Format.instruction(words),
+		"format":   task.Format.instruction(prompts),
 	})
 	req := llm.Request{Label: "final", Schema: task.Format.Schema(), Messages: task.Prompt(text)}
 	resp, err := r.concludeAfterWorking(ctx, req, task.Format)

@@ -41,11 +41,11 @@ const (
 )
 
 func compactByDefault(ctx context.Context, run *Run, messages []llm.Message, maxTokens int) ([]llm.Message, error) {
-	words := prompt.From(run)
+	prompts := prompt.From(run)
 	turns := chat.Turns(messages)
 	short := slices.Clone(turns)
 	for i := range len(turns) - latestTurns {
-		short[i] = chat.WithShortResults(words, turns[i], oldResultBytes)
+		short[i] = chat.WithShortResults(prompts, turns[i], oldResultBytes)
 	}
 	if shortened := slices.Concat(short...); chat.Tokens(shortened...) <= maxTokens*3/4 {
 		return shortened, nil
@@ -60,9 +60,9 @@ func compactByDefault(ctx context.Context, run *Run, messages []llm.Message, max
 	}
 	kept := slices.Concat(short[firstKept:]...)
 	if chat.Tokens(kept...) > maxTokens/2 {
-		kept = chat.WithShortResults(words, kept, max(oldResultBytes, maxTokens/2))
+		kept = chat.WithShortResults(prompts, kept, max(oldResultBytes, maxTokens/2))
 	}
-	keeper := noteKeeper{run: run.WithoutThinking(), words: words, maxTokens: maxTokens}
+	keeper := noteKeeper{run: run.WithoutThinking(), prompts: prompts, maxTokens: maxTokens}
 	_, opensWithNotes := keeper.notesIn(turns[0])
 	isAllThatIsLeft := firstKept == 0 || firstKept == 1 && opensWithNotes
 	if size := chat.Tokens(kept...); size > maxTokens*3/4 || size > maxTokens/2 && isAllThatIsLeft {
@@ -80,7 +80,7 @@ func compactByDefault(ctx context.Context, run *Run, messages []llm.Message, max
 // loses something.
 type noteKeeper struct {
 	run       *Run
-	words     prompt.Writer
+	prompts   prompt.Renderer
 	maxTokens int
 }
 
@@ -122,14 +122,14 @@ func (k noteKeeper) replace(ctx context.Context, turns [][]llm.Message) ([]llm.M
 		return earlier, err
 	}
 	if isMidTurn {
-		unread := []llm.Message{llm.User(texts[0]), llm.Assistant(k.words.Say("retry.empty_turn", nil))}
+		unread := []llm.Message{llm.User(texts[0]), llm.Assistant(k.prompts.Render("retry.empty_turn", nil))}
 		turns = slices.Concat([][]llm.Message{unread}, turns[1:])
 	}
 	read := earlier[:len(earlier)-min(len(earlier), len(slices.Concat(turns...)))]
 	instructions := slices.DeleteFunc(slices.Clone(read), func(m llm.Message) bool { return m.Role != llm.RoleSystem })
 	noted := []llm.Message{
-		llm.User(k.words.Say("memory.notes", prompt.Values{"notes": notes})),
-		llm.Assistant(k.words.Say("memory.noted", nil)),
+		llm.User(k.prompts.Render("memory.notes", prompt.Values{"notes": notes})),
+		llm.Assistant(k.prompts.Render("memory.noted", nil)),
 	}
 	return slices.Concat(instructions, noted, slices.Concat(turns...)), err
 }
@@ -146,11 +146,11 @@ func (k noteKeeper) extend(ctx context.Context, notes, added string) (string, er
 
 // notesIn returns the notes that a turn is, if replace wrote it.
 func (k noteKeeper) notesIn(turn []llm.Message) (string, bool) {
-	if len(turn) != 2 || turn[1].Content != k.words.Say("memory.noted", nil) {
+	if len(turn) != 2 || turn[1].Content != k.prompts.Render("memory.noted", nil) {
 		return "", false
 	}
 	const gap = "\x00"
-	before, after, _ := strings.Cut(k.words.Say("memory.notes", prompt.Values{"notes": gap}), gap)
+	before, after, _ := strings.Cut(k.prompts.Render("memory.notes", prompt.Values{"notes": gap}), gap)
 	return strings.TrimSuffix(strings.TrimPrefix(turn[0].Content, before), after), true
 }
 
@@ -158,18 +158,18 @@ func (k noteKeeper) transcribe(turn []llm.Message) string {
 	const resultBytes = 1000
 	var lines []string
 	var messages []llm.Message
-	for _, m := range chat.WithShortResults(k.words, turn, resultBytes) {
+	for _, m := range chat.WithShortResults(k.prompts, turn, resultBytes) {
 		if len(m.ToolCalls) > 0 && m.Content != "" { // AsNotes keeps only the calls
 			messages = append(messages, llm.Assistant(m.Content))
 		}
 		messages = append(messages, m)
 	}
-	for _, m := range chat.AsNotes(k.words, messages) {
+	for _, m := range chat.AsNotes(k.prompts, messages) {
 		switch m.Role {
 		case llm.RoleUser:
-			lines = append(lines, k.words.Say("memory.user", prompt.Values{"text": m.Content}))
+			lines = append(lines, k.prompts.Render("memory.user", prompt.Values{"text": m.Content}))
 		case llm.RoleAssistant:
-			lines = append(lines, k.words.Say("memory.assistant", prompt.Values{"text": m.Content}))
+			lines = append(lines, k.prompts.Render("memory.assistant", prompt.Values{"text": m.Content}))
 		case llm.RoleSystem, llm.RoleTool:
 		}
 	}
@@ -200,7 +200,7 @@ func firstPart(texts []string, bytes int) (part string, whole int) {
 func (k noteKeeper) summarize(ctx context.Context, conversation string, maxWords int) (string, error) {
 	maxWords = min(max(maxWords, 30), 800)
 	values := prompt.Values{"conversation": conversation, "words": strconv.Itoa(maxWords)}
-	text := k.words.Say("memory.summarize", values)
+	text := k.prompts.Render("memory.summarize", values)
 	resp, err := k.run.Generate(ctx, llm.Request{Label: "summarize", Messages: []llm.Message{llm.User(text)}})
 	if err != nil {
 		return "", err

@@ -38,34 +38,34 @@ type Wording struct {
 
 // Wording returns the run's words for asking for task's answer.
 func (r *Run) Wording(task Task) Wording {
-	words, f := prompt.From(r), task.Format
-	w := Wording{Instruction: f.instruction(words)}
+	prompts, f := prompt.From(r), task.Format
+	w := Wording{Instruction: f.instruction(prompts)}
 	inInstructions := f.isListedIn(task.Instructions)
 	if inInstructions || f.repeatsOptionsOf(task.Question) {
-		w.Instruction = words.Say("instruction.listed", prompt.Values{"instruction": w.Instruction})
+		w.Instruction = prompts.Render("instruction.listed", prompt.Values{"instruction": w.Instruction})
 	}
 	if !f.IsZero() {
-		w.Description = words.Tell(f.description())
+		w.Description = prompts.RenderError(f.description())
 	}
 	switch {
 	case f.typed != nil:
 		w.AfterWorking = w.Instruction
 	case r.wantsFullReply(f):
-		w.AfterWorking = words.Say("instruction.then_reply", nil)
+		w.AfterWorking = prompts.Render("instruction.then_reply", nil)
 	default:
-		w.AfterWorking = words.Say("instruction.then", prompt.Values{"instruction": lowerFirst(w.Instruction)})
+		w.AfterWorking = prompts.Render("instruction.then", prompt.Values{"instruction": lowerFirst(w.Instruction)})
 	}
 	switch {
 	case f.IsZero():
 	case f.isLiteral():
 		w.AnswerOnly = w.Instruction
 	case f.spec.Kind == answer.Choice:
-		w.AnswerOnly = words.Say("instruction.only_choice", prompt.Values{"options": f.detail})
+		w.AnswerOnly = prompts.Render("instruction.only_choice", prompt.Values{"options": f.detail})
 		if inInstructions {
-			w.AnswerOnly = words.Say("instruction.only_listed", prompt.Values{"instruction": w.AnswerOnly})
+			w.AnswerOnly = prompts.Render("instruction.only_listed", prompt.Values{"instruction": w.AnswerOnly})
 		}
 	default:
-		w.AnswerOnly = words.Say("instruction.only", prompt.Values{"description": w.Description})
+		w.AnswerOnly = prompts.Render("instruction.only", prompt.Values{"description": w.Description})
 	}
 	return w
 }

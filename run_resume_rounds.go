@@ -63,7 +63,7 @@ func (r *Run) ResumeRounds(ctx context.Context, task Task) ([]Round, error) {
 			tool := toolNamed(task.Tools, call.Name)
 			wasHeldBack := at < lastMade && (tool == nil || !tool.ReadOnly)
 			if isOver || wasHeldBack {
-				notRun := prompt.From(r).Say("tool.not_run", prompt.Values{"name": call.Name})
+				notRun := prompt.From(r).Render("tool.not_run", prompt.Values{"name": call.Name})
 				round.Results[at] = new(toolResult(prompt.From(r), call, &Step{Error: cmp.Or(notRun, "?")}))
 			}
 		}

@@ -99,7 +99,7 @@ func (r *Run) settleStored(rec *record, use *toolUse) {
 	case rec.Fate == FateInDoubt:
 		doubt := use.phrase("tool.in_doubt")
 		use.replayed = !rec.Unfinished
-		rec.Error = cmp.Or(rec.Error, prompt.From(r).Tell(doubt), doubt.Error())
+		rec.Error = cmp.Or(rec.Error, prompt.From(r).RenderError(doubt), doubt.Error())
 		effects.settle(use, outcome{fate: FateInDoubt})
 	case rec.Fate == FateDenied:
 		effects.settle(use, outcome{failure: errors.New(rec.Error), fate: FateDenied})

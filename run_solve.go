@@ -123,7 +123,7 @@ func (r *Run) dispatch(ctx context.Context, s Strategy, task *Task) (Result, err
 	if s == nil {
 		var err error
 		if s, err = r.route(ctx, task); err != nil {
-			return Result{Stop: StopFor(err)}, err
+			return Result{Stop: stopFor(err)}, err
 		}
 	}
 	if r.outermost && !isTransparent(s) {
@@ -233,7 +233,7 @@ func (r *Run) hold(ctx context.Context, task *Task, result *Result, err error) e
 		*result, err = r.Verify(ctx, *task, *result)
 	}
 	if err != nil && ctx.Err() != nil {
-		cause := ended(ctx)
+		cause := contextError(ctx)
 		result.Stop = StopCancelled
 		if errors.Is(cause, ErrBudget) {
 			result.Stop = StopBudget
@@ -243,7 +243,7 @@ func (r *Run) hold(ctx context.Context, task *Task, result *Result, err error) e
 		}
 	}
 	if result.Stop == "" || err != nil && result.Stop == StopAnswered {
-		result.Stop = StopFor(err)
+		result.Stop = stopFor(err)
 	}
 	result.Confidence = result.Confidence.checked()
 	return err
@@ -292,7 +292,7 @@ func (r *Run) Verify(ctx context.Context, task Task, result Result) (Result, err
 		err := task.Verify(check.carry(ctx), result)
 		check.close(err, nil)
 		if err != nil && ctx.Err() != nil {
-			return result, ended(ctx)
+			return result, contextError(ctx)
 		}
 		result.verdict = &verdict{
 			verifier: verifier,

@@ -182,7 +182,7 @@ func (s *session) snapshot(result Result, err error) *Trace {
 		Citations:  result.Citations,
 		Confidence: result.Confidence.checked(),
 		Tally:      result.Tally,
-		Stop:       cmp.Or(result.Stop, StopFor(err)),
+		Stop:       cmp.Or(result.Stop, stopFor(err)),
 		Defaults:   prompt.Stamp,
 		Start:      wallClock(s.root.began),
 		Duration:   time.Since(s.root.began),

@@ -30,7 +30,7 @@ func CallID(ctx context.Context) string {
 // model in the result, which is then marked Failed. The error is only for what must end
 // the strategy, such as [ErrPaused], [ErrBudget] or the end of the context.
 func (r *Run) RunTool(ctx context.Context, task Task, call llm.ToolCall) (ToolResult, error) {
-	if err := ended(ctx); err != nil {
+	if err := contextError(ctx); err != nil {
 		return ToolResult{Failed: true}, err
 	}
 	use := toolUse{call: call, written: call.Arguments, in: r.node, mayRepeat: task.RepeatSideEffects}
@@ -70,7 +70,7 @@ func (r *Run) RunTool(ctx context.Context, task Task, call llm.ToolCall) (ToolRe
 
 	result := toolResult(prompt.From(r), call, new(step.step()))
 	result.Failed = result.Failed || out.stop != nil
-	return result, cmp.Or(out.stop, saveErr, ended(ctx))
+	return result, cmp.Or(out.stop, saveErr, contextError(ctx))
 }
 
 // openTool starts the step of a call. One that an earlier run came to keeps its ID and its
@@ -136,7 +136,7 @@ func (u *toolUse) resolve(tools []Tool) {
 		for i, tool := range tools {
 			names[i] = tool.Name
 		}
-		u.mistake = prompt.New("tool.unknown", prompt.Values{
+		u.mistake = prompt.NewFeedback("tool.unknown", prompt.Values{
 			"name":  strconv.Quote(u.call.Name),
 			"tools": strings.Join(names, ", "),
 		})
@@ -148,7 +148,7 @@ func (u *toolUse) resolve(tools []Tool) {
 		if chat.HasBrokenArguments(u.call) { // the conversation cannot show them
 			err = fmt.Errorf("%w: %s", err, textutil.Clip(u.call.Arguments, 1000))
 		}
-		u.mistake = &prompt.Phrase{Name: "tool.invalid", Values: prompt.Values{"name": u.tool.Name}, Detail: err}
+		u.mistake = &prompt.Feedback{Name: "tool.invalid", Values: prompt.Values{"name": u.tool.Name}, Detail: err}
 		return
 	}
 	u.args = args
@@ -158,32 +158,32 @@ func (u *toolUse) resolve(tools []Tool) {
 }
 
 // phrase returns a prompt about the tool, which takes its name.
-func (u *toolUse) phrase(name string) *prompt.Phrase {
-	return prompt.New(name, prompt.Values{"name": u.call.Name})
+func (u *toolUse) phrase(name string) *prompt.Feedback {
+	return prompt.NewFeedback(name, prompt.Values{"name": u.call.Name})
 }
 
 // wordOutcome returns the result or the failure that the model is told, as it will be
 // when it is read back from a stored trace.
 func (r *Run) wordOutcome(out outcome, maxBytes int) (text, failure string) {
-	words := prompt.From(r)
+	prompts := prompt.From(r)
 	if out.failure == nil {
 		text = out.text
 	} else {
 		// A failure is known by its words, so it must have some.
-		failure = cmp.Or(words.Tell(out.failure), words.Say("tool.failed", nil), "?")
+		failure = cmp.Or(prompts.RenderError(out.failure), prompts.Render("tool.failed", nil), "?")
 	}
 	if limit := cmp.Or(maxBytes, 16<<10); limit > 0 {
-		text = words.Clip(text, limit)
-		failure = words.Clip(failure, max(limit, 200))
+		text = prompts.Clip(text, limit)
+		failure = prompts.Clip(failure, max(limit, 200))
 	}
 	return strings.ToValidUTF8(text, "\uFFFD"), strings.ToValidUTF8(failure, "\uFFFD")
 }
 
 // toolResult returns what the model is told of a call whose step has ended.
-func toolResult(words prompt.Writer, call llm.ToolCall, step *Step) ToolResult {
+func toolResult(prompts prompt.Renderer, call llm.ToolCall, step *Step) ToolResult {
 	text := step.Text
 	if step.Error != "" {
-		text = words.Say("tool.error", prompt.Values{"error": step.Error})
+		text = prompts.Render("tool.error", prompt.Values{"error": step.Error})
 	}
 	return ToolResult{
 		Message: llm.Message{Role: llm.RoleTool, ToolCallID: call.ID, Content: text, Images: step.Images},
@@ -214,7 +214,7 @@ func (r *Run) perform(ctx context.Context, use *toolUse) outcome {
 	}
 	out, _ := r.invoke(ctx, use)
 	if r.endsRun(ctx, out.failure) {
-		out.stop = cmp.Or(ended(ctx), out.failure) // no result: a resumed run calls it again
+		out.stop = cmp.Or(contextError(ctx), out.failure) // no result: a resumed run calls it again
 	}
 	return out
 }

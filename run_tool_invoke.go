@@ -60,7 +60,7 @@ func (c *invocation) run(ctx context.Context) {
 	defer close(c.done)
 	defer func() {
 		if p := recover(); p != nil {
-			c.out.failure = prompt.New("tool.panicked", prompt.Values{"name": c.name, "value": fmt.Sprint(p)})
+			c.out.failure = prompt.NewFeedback("tool.panicked", prompt.Values{"name": c.name, "value": fmt.Sprint(p)})
 		}
 	}()
 	c.out.failure = errExited

@@ -94,7 +94,7 @@ func withWrittenCalls(resp llm.Response, task *Task, req *llm.Request, tools []l
 		written = toolcall.Written{Calls: toolcall.Calls(m.Thinking, tools).Calls}
 	}
 	if written.Unreadable {
-		problem := cmp.Or(toolcall.Parse(m.Content, tools).Problem, prompt.New("problem.bad_call", nil))
+		problem := cmp.Or(toolcall.Parse(m.Content, tools).Problem, prompt.NewFeedback("problem.bad_call", nil))
 		return resp, fmt.Errorf("%w: %w", ErrNoAnswer, problem)
 	}
 	if len(written.Calls) == 0 {
@@ -102,7 +102,7 @@ func withWrittenCalls(resp llm.Response, task *Task, req *llm.Request, tools []l
 	}
 	name := firstSideEffect(written.Calls, task.Tools)
 	if name != "" && !toolcall.StandsAlone(cmp.Or(m.Content, m.Thinking), tools) {
-		return resp, fmt.Errorf("%w: %w", ErrNoAnswer, prompt.New("problem.unclear_call", prompt.Values{"name": name}))
+		return resp, fmt.Errorf("%w: %w", ErrNoAnswer, prompt.NewFeedback("problem.unclear_call", prompt.Values{"name": name}))
 	}
 	if len(req.Tools) == 0 {
 		written.Calls = toolcall.Ready(written.Calls, task.Question, req.Messages)

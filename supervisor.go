@@ -85,7 +85,7 @@ func (s Supervisor) solve(ctx context.Context, run *Run, task Task) (Result, err
 	}
 	if len(t.found) == 0 {
 		run.Notef("nothing was handed out, so the supervisor answers by itself")
-		return run.Delegate(ctx, ReActOr(task, CoT{}), task)
+		return run.Delegate(ctx, reActOr(task, CoT{}), task)
 	}
 	result, err := t.withoutMended().Conclude(ctx, run, task)
 	if err != nil || workLeft == nil {
@@ -116,7 +116,7 @@ func (s Supervisor) descend(ctx context.Context) (context.Context, error) {
 type team struct {
 	Supervisor // with only the Workers that it may use
 	run        *Run
-	words      prompt.Writer
+	prompts    prompt.Renderer
 	task       Task // as the planner and the workers see it
 
 	todo         []assignment
@@ -148,11 +148,11 @@ func (s Supervisor) newTeam(run *Run, task Task) (*team, error) {
 		leftOut := func(w Worker) bool { return !slices.Contains(s.Only, w.Name) }
 		s.Workers = slices.DeleteFunc(slices.Clone(s.Workers), leftOut)
 	}
-	words, err := prompt.From(run).With(
-		prompt.Own{Name: "supervisor.goal", Template: s.GoalTemplate},
-		prompt.Own{Name: "supervisor.plan", Template: s.PlanTemplate},
+	prompts, err := prompt.From(run).With(
+		prompt.Override{Name: "supervisor.goal", Template: s.GoalTemplate},
+		prompt.Override{Name: "supervisor.plan", Template: s.PlanTemplate},
 	)
-	return &team{Supervisor: s, run: run, words: words, task: task}, err
+	return &team{Supervisor: s, run: run, prompts: prompts, task: task}, err
 }
 
 // equip returns task with w's instructions and tools.
@@ -229,7 +229,7 @@ func (t *team) handOut(ctx context.Context, round []assignment) error {
 func (t *team) carryOut(ctx context.Context, run *Run, a assignment, round []assignment) Finding {
 	w, _ := t.worker(a.Worker) // the plan was checked
 	subtask := w.equip(t.found.Subtask(run, t.task, a.Task))
-	strategy := cmp.Or(w.Strategy, ReActOr(subtask, CoT{}))
+	strategy := cmp.Or(w.Strategy, reActOr(subtask, CoT{}))
 
 	finding := Finding{Question: a.Task}
 	if slices.ContainsFunc(round, func(b assignment) bool { return b.Task == a.Task && b != a }) {

@@ -36,7 +36,7 @@ func todoSchema(names []byte) json.RawMessage {
 // overview returns the task for a call that plans.
 func (t *team) overview() Task {
 	task := t.task
-	task.Document = retrieve.Overview(t.words, task.Document)
+	task.Document = retrieve.Overview(t.prompts, task.Document)
 	return task
 }
 
@@ -45,11 +45,11 @@ func (t *team) stateGoal(ctx context.Context) error {
 	if !t.ExtractGoal {
 		return nil
 	}
-	text := t.words.Say("supervisor.goal", prompt.Values{"question": t.task.Question})
+	text := t.prompts.Render("supervisor.goal", prompt.Values{"question": t.task.Question})
 	resp, err := t.run.Generate(ctx, llm.Request{Label: "goal", Messages: t.overview().Prompt(text)})
 	if goal := strings.TrimSpace(resp.Message.Content); goal != "" && resp.Finish == llm.FinishStop {
 		// It goes beside the question, since a small model may get it wrong.
-		t.task = t.task.WithNotes(t.words.Say("supervisor.goal_note", prompt.Values{"goal": goal}))
+		t.task = t.task.WithNotes(t.prompts.Render("supervisor.goal_note", prompt.Values{"goal": goal}))
 		t.run.Note(Step{Name: "goal", Text: goal})
 	}
 	return err
@@ -63,23 +63,23 @@ func (t *team) plan(ctx context.Context) ([]assignment, error) {
 		roster = append(roster, "- "+w.Name+": "+w.Description)
 	}
 	namesJSON, _ := json.Marshal(names) // strings always encode
-	text := t.words.Say("supervisor.plan", prompt.Values{
+	text := t.prompts.Render("supervisor.plan", prompt.Values{
 		"question": t.task.Question,
 		"workers":  strings.Join(roster, "\n"),
 	})
 	if len(t.todo) > 0 {
-		text += "\n" + t.words.Say("supervisor.enough", nil)
+		text += "\n" + t.prompts.Render("supervisor.enough", nil)
 	}
 	messages := t.overview().WithNotes(t.found.Notes(t.run)).Prompt(text)
 	req := llm.Request{Label: "plan", Messages: messages, Schema: todoSchema(namesJSON)}
 	list, err := AskFor(ctx, t.run, t.task, req, func(list todoList) error {
 		for _, a := range list.Todo {
 			if _, known := t.worker(a.Worker); !known || strings.TrimSpace(a.Task) == "" {
-				return prompt.New("supervisor.bad_item", prompt.Values{"workers": string(namesJSON)})
+				return prompt.NewFeedback("supervisor.bad_item", prompt.Values{"workers": string(namesJSON)})
 			}
 		}
 		if list.Todo == nil || len(list.Todo) > maxAssignments {
-			return prompt.New("supervisor.bad_list", prompt.Values{"n": strconv.Itoa(maxAssignments)})
+			return prompt.NewFeedback("supervisor.bad_list", prompt.Values{"n": strconv.Itoa(maxAssignments)})
 		}
 		return nil
 	})

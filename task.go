@@ -119,7 +119,7 @@ func (t Task) Prompt(text string, turns ...llm.Message) []llm.Message {
 		text = t.showPassages() + "\n\n" + text
 	}
 	if t.Document != "" {
-		text = prompt.From(t.prompts).Say("document", prompt.Values{"document": t.Document}) + "\n\n" + text
+		text = prompt.From(t.prompts).Render("document", prompt.Values{"document": t.Document}) + "\n\n" + text
 	}
 	messages := make([]llm.Message, 0, len(turns)+len(history)+2)
 	if system != "" {

@@ -76,17 +76,17 @@ func listIDs(ids []string) string {
 var passageTag = regexp.MustCompile(`(?i)<(\s*/?\s*passage)`)
 
 func (t Task) showPassages() string {
-	words := prompt.From(t.prompts)
+	prompts := prompt.From(t.prompts)
 	shown := make([]string, len(t.Passages))
 	for i, p := range t.Passages {
 		escaped := passageTag.ReplaceAllString(p.Text, "&lt;$1")
-		shown[i] = words.Say("passage", prompt.Values{"id": p.ID, "text": escaped})
+		shown[i] = prompts.Render("passage", prompt.Values{"id": p.ID, "text": escaped})
 	}
 	name := "passages"
 	if len(t.Tools) > 0 {
 		name = "passages.with_tools"
 	}
-	return words.Say(name, prompt.Values{"passages": strings.Join(shown, "\n"), "ids": listIDs(t.passageIDs())})
+	return prompts.Render(name, prompt.Values{"passages": strings.Join(shown, "\n"), "ids": listIDs(t.passageIDs())})
 }
 
 // readWithPassages corrects what has been read from a reply that may cite passages.
@@ -128,15 +128,15 @@ func checkCitations(text string, task *Task) error {
 		return nil
 	}
 	values := prompt.Values{"invented": listIDs(invented), "ids": listIDs(ids)}
-	return citationError{prompt.New("problem.citation", values)}
+	return citationError{prompt.NewFeedback("problem.citation", values)}
 }
 
 // A citationError is the ErrNoAnswer of a reply that cites what it was not given.
-type citationError struct{ *prompt.Phrase }
+type citationError struct{ *prompt.Feedback }
 
-func (e citationError) Error() string { return ErrNoAnswer.Error() + ": " + e.Phrase.Error() }
+func (e citationError) Error() string { return ErrNoAnswer.Error() + ": " + e.Feedback.Error() }
 
-func (e citationError) Unwrap() []error { return []error{ErrNoAnswer, e.Phrase} }
+func (e citationError) Unwrap() []error { return []error{ErrNoAnswer, e.Feedback} }
 
 // citationsOf returns what a result's text cites or, if that is nothing, its working.
 func citationsOf(result Result, task *Task) []string {

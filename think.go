@@ -43,9 +43,9 @@ func (t ThinkIfNeeded) solve(ctx context.Context, run *Run, task Task) (Result, 
 		return Result{}, fmt.Errorf("reasoning: ThinkIfNeeded has Attempts %d; give 2 or more, to agree", t.Attempts)
 	}
 	if run.Class().FreeReply && task.Format.IsZero() && task.Verify == nil {
-		return run.Delegate(ctx, cmp.Or(t.Of, ReActOr(task, Bare{})), task)
+		return run.Delegate(ctx, cmp.Or(t.Of, reActOr(task, Bare{})), task)
 	}
-	t.Of = cmp.Or(t.Of, ReActOr(task, CoT{}))
+	t.Of = cmp.Or(t.Of, reActOr(task, CoT{}))
 	if hasSideEffects(task) {
 		return run.Delegate(ctx, t.Of, task)
 	}

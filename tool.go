@@ -83,7 +83,7 @@ func NewTool[In, Out any](name, description string, fn func(context.Context, In)
 	tool.Func = func(ctx context.Context, args json.RawMessage) (string, error) {
 		var in In
 		if err := schema.Decode(args, &in); err != nil {
-			return "", &prompt.Phrase{Name: "tool.bad_arguments", Detail: err}
+			return "", &prompt.Feedback{Name: "tool.bad_arguments", Detail: err}
 		}
 		out, err := fn(ctx, in)
 		if text, isText := any(out).(string); isText || err != nil {
@@ -113,7 +113,7 @@ func (t *Tool) checkArguments(written string) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parameters.Mend([]byte(wholeArguments(written)))
+	return parameters.Coerce([]byte(wholeArguments(written)))
 }
 
 // A callKey is a call whatever the spelling of its JSON.

@@ -90,10 +90,10 @@ func (t TreeOfThought) solve(ctx context.Context, run *Run, task Task) (Result, 
 	if err != nil {
 		return Result{}, err
 	}
-	words, err := prompt.From(run).With(
-		prompt.Own{Name: "tot.propose", Template: t.ProposeTemplate},
-		prompt.Own{Name: "tot.score", Template: t.ScoreTemplate},
-		prompt.Own{Name: "tot.vote", Template: t.VoteTemplate},
+	prompts, err := prompt.From(run).With(
+		prompt.Override{Name: "tot.propose", Template: t.ProposeTemplate},
+		prompt.Override{Name: "tot.score", Template: t.ScoreTemplate},
+		prompt.Override{Name: "tot.vote", Template: t.VoteTemplate},
 	)
 	if err != nil {
 		return Result{}, err
@@ -106,7 +106,7 @@ func (t TreeOfThought) solve(ctx context.Context, run *Run, task Task) (Result, 
 		return Result{}, err
 	}
 
-	s := &search{TreeOfThought: t, run: run, writer: writer, words: words, task: task}
+	s := &search{TreeOfThought: t, run: run, writer: writer, prompts: prompts, task: task}
 	s.root, s.seen = &thought{}, map[string]bool{}
 	result, err := s.search(ctx)
 	summary := "nothing was verified"

@@ -16,14 +16,14 @@ import (
 // A search is one run of a TreeOfThought.
 type search struct {
 	TreeOfThought
-	run    *Run
-	writer *Run // for the call that writes the reply
-	words  prompt.Writer
-	task   Task
-	root   *thought
-	seen   map[string]bool
-	aside  [][]*thought // survivors that wait for their turn, the latest level last
-	spent  int          // expansions
+	run     *Run
+	writer  *Run // for the call that writes the reply
+	prompts prompt.Renderer
+	task    Task
+	root    *thought
+	seen    map[string]bool
+	aside   [][]*thought // survivors that wait for their turn, the latest level last
+	spent   int          // expansions
 
 	best    Result // the first result that did not pass, and why
 	failure error
@@ -172,11 +172,11 @@ func (s *search) conclude(ctx context.Context, t *thought) (Result, error) {
 	task := s.task
 	task.Verify = nil // settle does that
 	if len(t.path) > 0 {
-		path := s.words.Numbered("tot.step", t.path, prompt.Long)
-		task = task.WithNotes(s.words.Say("tot.path", prompt.Values{"path": path}))
+		path := s.prompts.Numbered("tot.step", t.path, prompt.MaxQuoted)
+		task = task.WithNotes(s.prompts.Render("tot.path", prompt.Values{"path": path}))
 	}
 	task = task.WithNotes(s.rejection)
-	if of := cmp.Or(s.Of, ReActOr(task, nil)); of != nil {
+	if of := cmp.Or(s.Of, reActOr(task, nil)); of != nil {
 		return s.run.Delegate(ctx, Named("conclude", of), task)
 	}
 	return Findings{}.Conclude(ctx, s.writer, task)
@@ -189,9 +189,9 @@ func (s *search) settle(ctx context.Context, t *thought, result Result, err erro
 		result, err = s.run.Verify(ctx, s.task, result)
 	}
 	if failure := errors.Unwrap(err); failure != nil && errors.Is(err, ErrUnverified) {
-		s.rejection = s.words.Say("tot.rejected", prompt.Values{
-			"answer":  s.words.Clip(result.Answer, prompt.Long),
-			"failure": s.words.Clip(failure.Error(), prompt.Long),
+		s.rejection = s.prompts.Render("tot.rejected", prompt.Values{
+			"answer":  s.prompts.Clip(result.Answer, prompt.MaxQuoted),
+			"failure": s.prompts.Clip(failure.Error(), prompt.MaxQuoted),
 		})
 	}
 	switch {

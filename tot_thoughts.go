@@ -20,9 +20,9 @@ import (
 // describePath returns the path to t, to follow a colon.
 func (s *search) describePath(t *thought) string {
 	if len(t.path) == 0 {
-		return s.words.Say("tot.no_steps", nil)
+		return s.prompts.Render("tot.no_steps", nil)
 	}
-	return "\n" + s.words.Numbered("tot.step", t.path, prompt.Long)
+	return "\n" + s.prompts.Numbered("tot.step", t.path, prompt.MaxQuoted)
 }
 
 // extend proposes from all the open thoughts at once, and returns the new ones. A
@@ -79,7 +79,7 @@ func (s *search) propose(ctx context.Context, run *Run, from *thought, n int) ([
 		}
 		options = slices.DeleteFunc(options, declines)
 		if len(options) == 0 {
-			return prompt.New("tot.options.none", nil)
+			return prompt.NewFeedback("tot.options.none", nil)
 		}
 		return nil
 	})
@@ -92,11 +92,11 @@ func (s *search) propose(ctx context.Context, run *Run, from *thought, n int) ([
 func declines(text string) bool { return answer.Read(text, &answer.Spec{}).Declined != "" }
 
 func (s *search) askForThoughts(from *thought, n int) string {
-	options := s.words.Say("tot.options.one", nil)
+	options := s.prompts.Render("tot.options.one", nil)
 	if n > 1 {
-		options = s.words.Say("tot.options.many", prompt.Values{"n": strconv.Itoa(n)})
+		options = s.prompts.Render("tot.options.many", prompt.Values{"n": strconv.Itoa(n)})
 	}
-	text := s.words.Say("tot.propose", prompt.Values{
+	text := s.prompts.Render("tot.propose", prompt.Values{
 		"question": s.task.Question,
 		"path":     s.describePath(from),
 		"n":        options,
@@ -111,7 +111,7 @@ func (s *search) askForThoughts(from *thought, n int) string {
 	for _, kid := range from.kids {
 		tried.WriteString("\n- " + kid.text)
 	}
-	return text + "\n\n" + s.words.Say("tot.tried", prompt.Values{"thoughts": tried.String()})
+	return text + "\n\n" + s.prompts.Render("tot.tried", prompt.Values{"thoughts": tried.String()})
 }
 
 // judge scores the thoughts of a level at once, and prunes.
@@ -165,7 +165,7 @@ func (s *search) score(ctx context.Context, run *Run, t *thought) (Confidence, e
 		}
 		return Confidence{Value: max(0, min(1, value)), Basis: BasisJudge}, nil
 	}
-	text := s.words.Say("tot.score", prompt.Values{"question": s.task.Question, "path": s.describePath(t)})
+	text := s.prompts.Render("tot.score", prompt.Values{"question": s.task.Question, "path": s.describePath(t)})
 	req := llm.Request{Messages: s.task.Prompt(text)}
 	if s.ScoreTemplate == "" {
 		req.Schema = reply.ScoreSchema
@@ -209,9 +209,9 @@ func (s *search) askVoter(ctx context.Context, run *Run, choices []*thought) (*t
 	for i, t := range choices {
 		paths[i] = strings.Join(t.path, " ")
 	}
-	text := s.words.Say("tot.vote", prompt.Values{
+	text := s.prompts.Render("tot.vote", prompt.Values{
 		"question": s.task.Question,
-		"choices":  s.words.Numbered("tot.choice", paths, prompt.Long),
+		"choices":  s.prompts.Numbered("tot.choice", paths, prompt.MaxQuoted),
 	})
 	req := llm.Request{Messages: s.task.Prompt(text)}
 	if s.VoteTemplate == "" {

@@ -140,11 +140,11 @@ func (b *bench) ask(ctx context.Context, q *Question, name string, values prompt
 	}
 
 	judge := func(ctx context.Context, run *reasoning.Run, task reasoning.Task) (reasoning.Result, error) {
-		words := prompt.From(run)
-		values["request"] = words.Say("eval.request", prompt.Values{"request": transcriptOf(q, words)})
-		values["standard"] = b.standardFor(q, words)
+		prompts := prompt.From(run)
+		values["request"] = prompts.Render("eval.request", prompt.Values{"request": transcriptOf(q, prompts)})
+		values["standard"] = b.standardFor(q, prompts)
 		values["format"] = run.Wording(task).Instruction
-		req := llm.Request{Messages: task.Prompt(words.Say(name, values))}
+		req := llm.Request{Messages: task.Prompt(prompts.Render(name, values))}
 		return run.With(reasoning.CallSettings{Model: b.Model}).WithoutThinking().Answer(ctx, task, req)
 	}
 	task := reasoning.Task{Question: q.Text, Format: format, Strategy: reasoning.StrategyFunc("judge", judge)}
@@ -161,7 +161,7 @@ func (b *bench) ask(ctx context.Context, q *Question, name string, values prompt
 }
 
 // transcriptOf returns all that a reply to q was written for.
-func transcriptOf(q *Question, words prompt.Writer) string {
+func transcriptOf(q *Question, prompts prompt.Renderer) string {
 	task := q.Task()
 	messages := task.Prompt(q.Text)
 	var turns []string
@@ -170,25 +170,25 @@ func transcriptOf(q *Question, words prompt.Writer) string {
 		case len(messages) == 1 || m.Role == llm.RoleSystem || m.Role == llm.RoleTool:
 			turns = append(turns, m.Content)
 		case m.Role == llm.RoleUser:
-			turns = append(turns, words.Say("memory.user", prompt.Values{"text": m.Content}))
+			turns = append(turns, prompts.Render("memory.user", prompt.Values{"text": m.Content}))
 		default:
-			turns = append(turns, words.Say("memory.assistant", prompt.Values{"text": m.Content}))
+			turns = append(turns, prompts.Render("memory.assistant", prompt.Values{"text": m.Content}))
 		}
 	}
 	return strings.Join(turns, "\n\n")
 }
 
 // standardFor says what a good reply to q is like.
-func (b *bench) standardFor(q *Question, words prompt.Writer) string {
+func (b *bench) standardFor(q *Question, prompts prompt.Renderer) string {
 	var parts []string
 	if rubric := strings.TrimSpace(b.Rubric + "\n" + q.Rubric); rubric != "" {
-		parts = append(parts, words.Say("eval.rubric", prompt.Values{"rubric": rubric}))
+		parts = append(parts, prompts.Render("eval.rubric", prompt.Values{"rubric": rubric}))
 	}
 	if q.Answer != "" {
 		references := strings.Join(append([]string{q.Answer}, q.Also...), "\n")
-		parts = append(parts, words.Say("eval.reference", prompt.Values{"reference": references}))
+		parts = append(parts, prompts.Render("eval.reference", prompt.Values{"reference": references}))
 	}
-	return cmp.Or(strings.Join(parts, "\n"), words.Say("eval.standard", nil))
+	return cmp.Or(strings.Join(parts, "\n"), prompts.Render("eval.standard", nil))
 }
 
 // checkLabels sets the judge's verdicts on q's labelled replies beside the labels.

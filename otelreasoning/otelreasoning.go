@@ -150,7 +150,7 @@ func (o *observer) call(ctx context.Context, req llm.Request) (context.Context, 
 	if o.content && span.IsRecording() {
 		span.SetAttributes(inputMessages.String(messages("", req.Messages...)))
 	}
-	ctx, witness := wire.WithWitness(ctx)
+	ctx, witness := wire.WithCallInfo(ctx)
 	return ctx, func(resp llm.Response, err error) {
 		server, protocol, reason := witness.Seen()
 		where := append(serverAttributes(server), o.provider)

@@ -78,21 +78,21 @@ var aPlaceholder = regexp.MustCompile(`\{[a-z_]{2,}\}`)
 
 func (s *search) askRewriter(ctx context.Context, old, part string, failures []eval.Result, room int) (*reasoning.Trace, error) {
 	ask := func(ctx context.Context, run *reasoning.Run, _ reasoning.Task) (reasoning.Result, error) {
-		words := prompt.From(run)
+		prompts := prompt.From(run)
 		each := room / len(failures) / 5
 		var cases []string
 		for _, f := range failures {
-			cases = append(cases, words.Say("tune.failure", prompt.Values{
-				"question": words.Clip(f.Question, 2*each),
-				"reply":    words.Clip(words.Solution(f.Working, f.Text, f.Answer), 2*each),
-				"expected": words.Clip(f.Expected, each),
+			cases = append(cases, prompts.Render("tune.failure", prompt.Values{
+				"question": prompts.Clip(f.Question, 2*each),
+				"reply":    prompts.Clip(prompts.Solution(f.Working, f.Text, f.Answer), 2*each),
+				"expected": prompts.Clip(f.Expected, each),
 			}))
 		}
 		keep := ""
 		if names := aPlaceholder.FindAllString(old, -1); part != "" && names != nil {
-			keep = words.Say("tune.keep", prompt.Values{"placeholders": strings.Join(names, ", ")})
+			keep = prompts.Render("tune.keep", prompt.Values{"placeholders": strings.Join(names, ", ")})
 		}
-		text := words.Say("tune.rewrite", prompt.Values{
+		text := prompts.Render("tune.rewrite", prompt.Values{
 			"instructions": old,
 			"failures":     strings.Join(cases, "\n"),
 			"words":        fmt.Sprint(maxWords),
@@ -134,13 +134,13 @@ var aSentence = regexp.MustCompile(`(?s).+?([.!?] +|\n+|$)`)
 // withoutCopies drops the sentences of text that quote one of the questions which the
 // rewriter has read. Words that many rows share are those of the task, and may stay.
 func withoutCopies(text string, shown []eval.Result, train []eval.Question) string {
-	spaced := func(words []string) string { return " " + strings.Join(words, " ") + " " }
+	spaced := func(prompts []string) string { return " " + strings.Join(prompts, " ") + " " }
 	whole := spaced(wordsOf(text))
 	var copies []string
 	for _, r := range shown {
-		words := wordsOf(r.Question)
-		size := min(copiedWords, len(words))
-		for at := 0; size > 1 && at+size <= len(words); at++ {
+		prompts := wordsOf(r.Question)
+		size := min(copiedWords, len(prompts))
+		for at := 0; size > 1 && at+size <= len(prompts); at++ {
 			if phrase := spaced(words[at : at+size]); strings.Contains(whole, phrase) {
 				copies = append(copies, phrase)
 			}
@@ -158,8 +158,8 @@ func withoutCopies(text string, shown []eval.Result, train []eval.Question) stri
 	copies = slices.DeleteFunc(copies, func(phrase string) bool { return 2*rowsWith[phrase] > len(train) })
 
 	holdsCopy := func(text string) bool {
-		words := spaced(wordsOf(text))
-		return slices.ContainsFunc(copies, func(phrase string) bool { return strings.Contains(words, phrase) })
+		prompts := spaced(wordsOf(text))
+		return slices.ContainsFunc(copies, func(phrase string) bool { return strings.Contains(prompts, phrase) })
 	}
 	kept := strings.Join(slices.DeleteFunc(aSentence.FindAllString(text, -1), holdsCopy), "")
 	if holdsCopy(kept) { // across two sentences

@@ -78,17 +78,17 @@ func DescribeCalls(calls []llm.ToolCall) string {
 }
 
 // InText returns a message as the text protocol has it.
-func InText(words prompt.Writer, m llm.Message) llm.Message {
+func InText(prompts prompt.Renderer, m llm.Message) llm.Message {
 	switch {
 	case m.Role == llm.RoleTool:
-		return llm.User(words.Say("react.observation", prompt.Values{"result": m.Content}), m.Images...)
+		return llm.User(prompts.Render("react.observation", prompt.Values{"result": m.Content}), m.Images...)
 	case len(m.ToolCalls) > 0:
-		text := words.Say("react.action", prompt.Values{"action": DescribeCalls(m.ToolCalls[:1])})
+		text := prompts.Render("react.action", prompt.Values{"action": DescribeCalls(m.ToolCalls[:1])})
 		for _, call := range m.ToolCalls[1:] {
-			text += "\n" + words.Say("react.action.next", prompt.Values{"action": DescribeCalls([]llm.ToolCall{call})})
+			text += "\n" + prompts.Render("react.action.next", prompt.Values{"action": DescribeCalls([]llm.ToolCall{call})})
 		}
 		if m.Content != "" {
-			text = words.Say("react.thought", prompt.Values{"thought": m.Content}) + "\n" + text
+			text = prompts.Render("react.thought", prompt.Values{"thought": m.Content}) + "\n" + text
 		}
 		return llm.Assistant(text)
 	}
@@ -97,13 +97,13 @@ func InText(words prompt.Writer, m llm.Message) llm.Message {
 
 // AsNotes returns a chat in which calls and their results are notes after the user's
 // message. A model that has no tools then sees none that it might copy.
-func AsNotes(words prompt.Writer, messages []llm.Message) []llm.Message {
+func AsNotes(prompts prompt.Renderer, messages []llm.Message) []llm.Message {
 	var out []llm.Message
 	var lines []string
 	calls := map[string]llm.ToolCall{}
 	addNotes := func() {
 		if len(lines) > 0 {
-			out = append(out, llm.User(words.Say("react.results", prompt.Values{"history": strings.Join(lines, "\n")})))
+			out = append(out, llm.User(prompts.Render("react.results", prompt.Values{"history": strings.Join(lines, "\n")})))
 			lines = nil
 		}
 	}
@@ -145,12 +145,12 @@ func JoinUserTurns(messages []llm.Message) []llm.Message {
 
 // WithShortResults returns messages in which the tools' results have about limit bytes.
 // One that has been shortened is not changed again.
-func WithShortResults(words prompt.Writer, messages []llm.Message, limit int) []llm.Message {
+func WithShortResults(prompts prompt.Renderer, messages []llm.Message, limit int) []llm.Message {
 	const markSize = 100 // more than the note on what is left out
 	messages = slices.Clone(messages)
 	for i, m := range messages {
 		if m.Role == llm.RoleTool && len(m.Content) > limit+markSize {
-			messages[i].Content = words.Clip(m.Content, limit)
+			messages[i].Content = prompts.Clip(m.Content, limit)
 		}
 	}
 	return messages

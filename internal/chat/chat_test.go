@@ -29,13 +29,13 @@ func TestATurnKeepsACallWithItsResults(t *testing.T) {
 
 func TestCallsBecomeNotesOfTheUsersTurn(t *testing.T) {
 	want := append([]llm.Message{llm.User("Both?\n\nResults of tools:\n- b {} → two\n- a {} → one")}, chat[4:]...)
-	assert.Equal(t, want, AsNotes(prompt.Writer{}, chat))
+	assert.Equal(t, want, AsNotes(prompt.Renderer{}, chat))
 }
 
 func TestAResultIsShortenedOnce(t *testing.T) {
 	long := []llm.Message{{Role: llm.RoleTool, Content: strings.Repeat("x", 5000)}}
-	once := WithShortResults(prompt.Writer{}, long, 200)
+	once := WithShortResults(prompt.Renderer{}, long, 200)
 	assert.Less(t, len(once[0].Content), 300)
 	assert.Len(t, long[0].Content, 5000)
-	assert.Equal(t, once, WithShortResults(prompt.Writer{}, once, 200))
+	assert.Equal(t, once, WithShortResults(prompt.Renderer{}, once, 200))
 }

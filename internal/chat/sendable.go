@@ -18,7 +18,7 @@ func IsUnsendable(m llm.Message) bool {
 // Sendable returns a conversation in a form that every server takes. Arguments that are no
 // JSON object become an empty one, and the images in a round's results follow them, in a
 // turn of the user's.
-func Sendable(words prompt.Writer, messages []llm.Message) []llm.Message {
+func Sendable(prompts prompt.Renderer, messages []llm.Message) []llm.Message {
 	var sendable []llm.Message
 	var images []llm.Image
 	for at, m := range messages {
@@ -33,7 +33,7 @@ func Sendable(words prompt.Writer, messages []llm.Message) []llm.Message {
 		}
 		sendable = append(sendable, m)
 		if len(images) > 0 && !awaitsResult(messages[at:]) {
-			sendable = append(sendable, llm.User(words.Say("tool.images", nil), images...))
+			sendable = append(sendable, llm.User(prompts.Render("tool.images", nil), images...))
 			images = nil
 		}
 	}
@@ -47,9 +47,9 @@ func HasBrokenArguments(call llm.ToolCall) bool {
 }
 
 // WithoutImages returns a tool's result with a note in place of its images.
-func WithoutImages(words prompt.Writer, result llm.Message) llm.Message {
+func WithoutImages(prompts prompt.Renderer, result llm.Message) llm.Message {
 	if n := len(result.Images); n > 0 {
-		result.Content = words.Say("tool.images_unseen", prompt.Values{"result": result.Content, "n": strconv.Itoa(n)})
+		result.Content = prompts.Render("tool.images_unseen", prompt.Values{"result": result.Content, "n": strconv.Itoa(n)})
 		result.Images = nil
 	}
 	return result

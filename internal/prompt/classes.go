@@ -34,6 +34,6 @@ func WithClasses(replaced map[string]string, instructions, question string, labe
 	if strings.Contains(instructions, list) || !slices.ContainsFunc(labels, isMissing) {
 		return instructions
 	}
-	sentence := From(&Set{replaced: replaced}).Say("eval.classes", Values{"options": list})
+	sentence := From(&Set{replaced: replaced}).Render("eval.classes", Values{"options": list})
 	return strings.TrimSpace(instructions + "\n\n" + sentence)
 }

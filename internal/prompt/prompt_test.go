@@ -10,15 +10,15 @@ import (
 
 func TestBracesThatAreNoPlaceholdersStay(t *testing.T) {
 	for _, text := range []string{`{"a": {"b": 1}}`, `\boxed{answer}`, `\frac{top}{bottom}`, "${HOME}", "x^{ab}", "{{name}}", "{x}", "{ word }", "{", "}{"} {
-		words, err := Writer{}.With(Own{Name: "direct", Template: "{question}" + text})
+		prompts, err := Renderer{}.With(Override{Name: "direct", Template: "{question}" + text})
 		require.NoError(t, err, text)
-		assert.Equal(t, "{format}"+text, words.Say("direct", Values{"question": "{format}", "format": "no"}))
+		assert.Equal(t, "{format}"+text, prompts.Render("direct", Values{"question": "{format}", "format": "no"}))
 	}
 }
 
 func TestAnUnknownPlaceholderIsFound(t *testing.T) {
 	for _, template := range []string{"{question} {qestion}", "{question}{Format}", `{"q": {question}, "c": {the_context}}`} {
-		_, err := Writer{}.With(Own{Name: "direct", Template: template})
+		_, err := Renderer{}.With(Override{Name: "direct", Template: template})
 		assert.ErrorContains(t, err, "it takes {format}, {question}", template)
 	}
 }
@@ -30,14 +30,14 @@ func TestEveryDefaultMeetsItsOwnRules(t *testing.T) {
 }
 
 func TestAPhraseIsToldInTheWordsInUse(t *testing.T) {
-	phrase := &Phrase{Name: "problem.no_answer", Detail: New("format.number", nil)}
+	phrase := &Feedback{Name: "problem.no_answer", Detail: NewFeedback("format.number", nil)}
 	set, err := NewSet(map[string]string{"problem.no_answer": "{detail} fehlt", "format.number": "eine Zahl"})
 	require.NoError(t, err)
-	assert.Equal(t, "eine Zahl fehlt", From(set).Tell(phrase))
-	assert.Equal(t, "so: the reply does not give a number", From(set).Tell(fmt.Errorf("so: %w", phrase)))
+	assert.Equal(t, "eine Zahl fehlt", From(set).RenderError(phrase))
+	assert.Equal(t, "so: the reply does not give a number", From(set).RenderError(fmt.Errorf("so: %w", phrase)))
 }
 
 func TestNumbered(t *testing.T) {
-	got := Writer{}.Numbered("tot.step", []string{"a", "bcdefg"}, 2)
+	got := Renderer{}.Numbered("tot.step", []string{"a", "bcdefg"}, 2)
 	assert.Equal(t, "Step 1: a\nStep 2: b\n[… 4 bytes left out …]\ng", got)
 }

@@ -47,8 +47,8 @@ func Equations(text string) []Equation {
 }
 
 // Slips returns what there is to say of each wrong calculation in text.
-func Slips(text string) []*prompt.Phrase {
-	var slips []*prompt.Phrase
+func Slips(text string) []*prompt.Feedback {
+	var slips []*prompt.Feedback
 	for _, eq := range Equations(text) {
 		if eq.Wrong {
 			slips = append(slips, eq.Slip())
@@ -58,9 +58,9 @@ func Slips(text string) []*prompt.Phrase {
 }
 
 // Slip returns what there is to say of an equation that is wrong.
-func (e Equation) Slip() *prompt.Phrase {
+func (e Equation) Slip() *prompt.Feedback {
 	actual := strings.TrimSuffix(strings.TrimRight(e.Actual.FloatString(6), "0"), ".")
-	return prompt.New("arithmetic", prompt.Values{"equation": e.Text, "result": actual})
+	return prompt.NewFeedback("arithmetic", prompt.Values{"equation": e.Text, "result": actual})
 }
 
 var aQuantity = regexp.MustCompile(

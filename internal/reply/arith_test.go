@@ -17,7 +17,7 @@ func TestSlips(t *testing.T) {
 		"2x + 3 = 9":                 nil,
 		"```\nassert 1 + 1 = 3\n```": nil,
 	} {
-		assert.Equal(t, want, prompt.Writer{}.TellAll(Slips(text)), text)
+		assert.Equal(t, want, prompt.Renderer{}.RenderAll(Slips(text)), text)
 	}
 }
 

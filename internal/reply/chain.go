@@ -26,14 +26,14 @@ type Chain struct {
 // it but having steps, so that words such as "because" buy nothing.
 //
 // Of a chain of over 128 KiB, it reads the beginning and the end.
-func ScoreChain(c Chain) (score float64, flaws []*prompt.Phrase) {
+func ScoreChain(c Chain) (score float64, flaws []*prompt.Feedback) {
 	c.Steps = ends(c.Steps)
 	c.Final = textutil.Clip(c.Final, maxBytes)
 	score = 0.9 - 0.4/float64(1+min(len(c.Steps), 3))
 	flaw := func(times int, factor float64, name string) {
 		if times > 0 {
 			score *= math.Pow(factor, float64(min(times, 3)))
-			flaws = append(flaws, prompt.New(name, nil))
+			flaws = append(flaws, prompt.NewFeedback(name, nil))
 		}
 	}
 	all := strings.Join(append(slices.Clip(c.Steps), c.Final), "\n")
@@ -41,7 +41,7 @@ func ScoreChain(c Chain) (score float64, flaws []*prompt.Phrase) {
 	for _, eq := range equations {
 		if eq.Wrong && len(flaws) < 3 {
 			score *= 0.4
-			flaws = append(flaws, prompt.New("cot.flaw.wrong", prompt.Values{"equation": eq.Text}))
+			flaws = append(flaws, prompt.NewFeedback("cot.flaw.wrong", prompt.Values{"equation": eq.Text}))
 		}
 	}
 	concludes := answer.Read(all, &answer.Spec{}).Marked || answer.Concludes(all) || c.Final == c.Answer

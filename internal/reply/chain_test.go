@@ -27,7 +27,7 @@ func TestEachFlawLowersTheScore(t *testing.T) {
 	} {
 		score, flaws := ScoreChain(c)
 		assert.Less(t, score, sound, want)
-		assert.True(t, slices.ContainsFunc(flaws, func(f *prompt.Phrase) bool { return f.Name == want }), "%s in %v", want, flaws)
+		assert.True(t, slices.ContainsFunc(flaws, func(f *prompt.Feedback) bool { return f.Name == want }), "%s in %v", want, flaws)
 	}
 }
 

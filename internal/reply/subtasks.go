@@ -40,17 +40,17 @@ func ReadSubtasks(reply string, limit int) ([]Subtask, error) {
 	raw, _ := schema.FindJSON(reply)
 	switch {
 	case json.Unmarshal(raw, &written) != nil && json.Unmarshal(raw, &written.Subtasks) != nil:
-		return nil, prompt.New("problem.other_json", nil)
+		return nil, prompt.NewFeedback("problem.other_json", nil)
 	case len(written.Subtasks) == 0:
-		return nil, prompt.New("decompose.none", nil)
+		return nil, prompt.NewFeedback("decompose.none", nil)
 	case len(written.Subtasks) > limit:
-		return nil, prompt.New("decompose.too_many", prompt.Values{"n": strconv.Itoa(limit)})
+		return nil, prompt.NewFeedback("decompose.too_many", prompt.Values{"n": strconv.Itoa(limit)})
 	}
 	places := map[string]int{}
 	for i, s := range written.Subtasks {
 		id := cmp.Or(idOf(s.ID), strconv.Itoa(i+1))
 		if _, taken := places[id]; taken || strings.Trim(s.Question, " .…?") == "" {
-			return nil, prompt.New("decompose.incomplete", prompt.Values{"id": id})
+			return nil, prompt.NewFeedback("decompose.incomplete", prompt.Values{"id": id})
 		}
 		places[id] = i
 	}
@@ -63,7 +63,7 @@ func ReadSubtasks(reply string, limit int) ([]Subtask, error) {
 		plan[i] = Subtask{Question: strings.TrimSpace(s.Question), Needs: needs}
 	}
 	if hasCycle(plan) {
-		return nil, prompt.New("decompose.cycle", nil)
+		return nil, prompt.NewFeedback("decompose.cycle", nil)
 	}
 	return plan, nil
 }
@@ -74,7 +74,7 @@ func (s writtenSubtask) needs(own int, places map[string]int) ([]int, error) {
 	for _, need := range s.Needs {
 		place, ok := places[idOf(need)]
 		if !ok {
-			return nil, prompt.New("decompose.unknown_need", prompt.Values{"id": textutil.Clip(idOf(need), 40)})
+			return nil, prompt.NewFeedback("decompose.unknown_need", prompt.Values{"id": textutil.Clip(idOf(need), 40)})
 		}
 		if !slices.Contains(needs, place) {
 			needs = append(needs, place)

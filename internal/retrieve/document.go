@@ -17,9 +17,9 @@ import (
 func IsLong(text string) bool { return len(text) > 32<<10 }
 
 // Overview returns text for a call that plans or sums up: all of it, or the two ends of a long one.
-func Overview(words prompt.Writer, text string) string {
+func Overview(prompts prompt.Renderer, text string) string {
 	if IsLong(text) {
-		return words.Clip(text, 1000)
+		return prompts.Clip(text, 1000)
 	}
 	return text
 }
@@ -65,7 +65,7 @@ func (d *Document) line(n int) string {
 // Peek returns numbered lines from the given one on, counted from 1, within limit bytes.
 func (d *Document) Peek(from, limit int) (string, error) {
 	if from < 1 || from > d.Lines() {
-		return "", prompt.New("recursive.peek.range", prompt.Values{"lines": strconv.Itoa(d.Lines())})
+		return "", prompt.NewFeedback("recursive.peek.range", prompt.Values{"lines": strconv.Itoa(d.Lines())})
 	}
 	var b strings.Builder
 	for n := from; n <= d.Lines() && (n == from || b.Len()+len(d.line(n)) <= limit); n++ {
@@ -77,9 +77,9 @@ func (d *Document) Peek(from, limit int) (string, error) {
 // Search counts the matches of a text, whatever its case, and shows the first lines
 // with one. A pattern that is not in the document as it stands, and looks like a regular
 // expression, is tried as one.
-func (d *Document) Search(words prompt.Writer, pattern string, limit int) (string, error) {
+func (d *Document) Search(prompts prompt.Renderer, pattern string, limit int) (string, error) {
 	if strings.TrimSpace(pattern) == "" {
-		return "", prompt.New("recursive.search.empty", nil)
+		return "", prompt.NewFeedback("recursive.search.empty", nil)
 	}
 	matches, lines, shown := d.matches(regexp.QuoteMeta(pattern), limit)
 	phrase := strings.Trim(pattern, `"`)
@@ -90,7 +90,7 @@ func (d *Document) Search(words prompt.Writer, pattern string, limit int) (strin
 		matches, lines, shown = d.matches(regexp.QuoteMeta(phrase), limit)
 	}
 	if matches == 0 {
-		return words.Say("recursive.search.none", nil), nil
+		return prompts.Render("recursive.search.none", nil), nil
 	}
 	name := "recursive.search.found"
 	values := prompt.Values{"matches": strconv.Itoa(matches), "first": shown}
@@ -98,9 +98,9 @@ func (d *Document) Search(words prompt.Writer, pattern string, limit int) (strin
 		name = "recursive.search.found_lines"
 		values["lines"] = strconv.Itoa(lines)
 	}
-	found := words.Say(name, values)
+	found := prompts.Render(name, values)
 	if asRegexp {
-		return words.Say("recursive.search.pattern", prompt.Values{"found": found}), nil
+		return prompts.Render("recursive.search.pattern", prompt.Values{"found": found}), nil
 	}
 	return found, nil
 }
@@ -132,7 +132,7 @@ func (d *Document) matches(pattern string, limit int) (matches, lines int, shown
 func (d *Document) Slices(first, last, size int) ([]string, error) {
 	last = min(last, d.Lines())
 	if first < 1 || first > last {
-		return nil, prompt.New("recursive.ask.range", prompt.Values{"lines": strconv.Itoa(d.Lines())})
+		return nil, prompt.NewFeedback("recursive.ask.range", prompt.Values{"lines": strconv.Itoa(d.Lines())})
 	}
 	var pieces []string
 	start := d.starts[first-1]

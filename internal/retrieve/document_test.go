@@ -38,7 +38,7 @@ func TestSearchAndPeek(t *testing.T) {
 		"^m.*k":   "As a regular expression. Matches: 1. The first:\n2: milk\n",
 		"tea":     "No matches. Try one shorter word.",
 	} {
-		got, err := doc.Search(prompt.Writer{}, pattern, 100)
+		got, err := doc.Search(prompt.Renderer{}, pattern, 100)
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
 	}

@@ -56,7 +56,7 @@ func TestWhatEncodingJSONWritesIsTakenAsItIs(t *testing.T) {
 	for _, want := range []everything{full, {Raw: json.RawMessage("null")}} {
 		data, err := json.Marshal(want)
 		require.NoError(t, err)
-		mended, err := s.Mend(data)
+		mended, err := s.Coerce(data)
 		require.NoError(t, err)
 		assert.Equal(t, string(data), string(mended))
 		var got everything
@@ -95,7 +95,7 @@ func TestMend(t *testing.T) {
 		`{"tags":"['Open']","colour":"RED"}`:                           `{"colour":"red","tags":["open"]}`,
 		`{"tree":{"next":{"kids":"[{}]"}}}`:                            `{"tree":{"next":{"kids":[{}]}}}`,
 	} {
-		got, err := s.Mend([]byte(written))
+		got, err := s.Coerce([]byte(written))
 		require.NoError(t, err, written)
 		assert.Equal(t, want, string(got))
 	}
@@ -111,7 +111,7 @@ func TestMend(t *testing.T) {
 		`{"colour":"blue"}`:               `["red","green"]`,
 		`{`:                               "not valid JSON",
 	} {
-		_, err := s.Mend([]byte(written))
+		_, err := s.Coerce([]byte(written))
 		assert.ErrorContains(t, err, want)
 	}
 }
@@ -138,7 +138,7 @@ func FuzzMend(f *testing.F) {
 	f.Add(`{"count":2,"tags":["open"],"tree":{"next":null}}`)
 	f.Add(`{"count":2e0,"tags":null,"note":""}`)
 	f.Fuzz(func(t *testing.T, data string) {
-		if _, err := s.Mend([]byte(data)); err != nil {
+		if _, err := s.Coerce([]byte(data)); err != nil {
 			assert.Error(t, s.Validate([]byte(data)))
 		}
 	})
@@ -159,11 +159,11 @@ func TestWhatTheShapeOfATypeDoesNotShow(t *testing.T) {
 		When   time.Time      `json:"when,omitzero"`
 	}]()
 	require.NoError(t, err)
-	got, err := s.Mend([]byte(`{"needed":["a"],"tags":"null","sealed":{"n":1},"counts":{"red":1},"when":"2031-04-09 14:30:00Z"}`))
+	got, err := s.Coerce([]byte(`{"needed":["a"],"tags":"null","sealed":{"n":1},"counts":{"red":1},"when":"2031-04-09 14:30:00Z"}`))
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"needed":["a"],"sealed":{"n":1},"counts":{"red":1},"when":"2031-04-09T14:30:00Z"}`, string(got))
 	for _, refused := range []string{`{"needed":null}`, `{"needed":["a"],"counts":{"blue":1}}`} {
-		_, err := s.Mend([]byte(refused))
+		_, err := s.Coerce([]byte(refused))
 		assert.Error(t, err, refused)
 	}
 }

@@ -33,7 +33,7 @@ func TestMultiplesAreThoseOfDecimals(t *testing.T) {
 		{`{"not":{"multipleOf":0.01}}`, `19.99`, false},
 		{`{"properties":{"a":{"multipleOf":0.01},"b":{"multipleOf":0.05}}}`, `{"a":19.99,"b":19.99}`, false},
 	} {
-		_, err := mustParse(t, c.schema).Mend([]byte(c.value))
+		_, err := mustParse(t, c.schema).Coerce([]byte(c.value))
 		assert.Equal(t, c.fits, err == nil, "%s under %s: %v", c.value, c.schema, err)
 	}
 }
@@ -48,7 +48,7 @@ func TestEveryPriceIsAMultipleOfACent(t *testing.T) {
 
 func TestLongIntegersStayExact(t *testing.T) {
 	s := mustParse(t, `{"properties":{"ids":{"type":"array","items":{"type":"integer"},"uniqueItems":true}}}`)
-	mended, err := s.Mend([]byte(`{"ids":[1290384756102938475,"1290384756102938476"]}`))
+	mended, err := s.Coerce([]byte(`{"ids":[1290384756102938475,"1290384756102938476"]}`))
 	require.NoError(t, err)
 	assert.Contains(t, string(mended), `[1290384756102938475,1290384756102938476]`)
 	assert.Error(t, s.Validate([]byte(`{"ids":[1290384756102938475,1290384756102938475]}`)))

@@ -25,7 +25,7 @@ type Reply struct {
 	Final   string
 	// Marked reports that Final came under a label, and is not just a plain reply.
 	Marked  bool
-	Problem *prompt.Phrase
+	Problem *prompt.Feedback
 	// Observed reports that the problem is an Observation that the model made up.
 	Observed bool
 }
@@ -88,7 +88,7 @@ func Parse(text string, tools []llm.ToolSpec) Reply {
 			protocol = true
 			done = r.act(s.text, inputAfter(all[i+1:]), tools)
 		case "observation":
-			r.Problem, r.Observed = prompt.New("react.problem.observation", nil), true
+			r.Problem, r.Observed = prompt.NewFeedback("react.problem.observation", nil), true
 			done = true
 		case "final answer", "answer":
 			if s.label == "answer" && !protocol {

@@ -47,7 +47,7 @@ func parameters(schema json.RawMessage) []parameter {
 
 // arguments makes a JSON object of what follows a tool's name, or of its Action
 // Input if isInput is set. A problem is worded for the model.
-func arguments(text string, isInput bool, toolSchema json.RawMessage) (string, *prompt.Phrase) {
+func arguments(text string, isInput bool, toolSchema json.RawMessage) (string, *prompt.Feedback) {
 	params := parameters(toolSchema)
 	text = strings.TrimSpace(strings.TrimPrefix(strings.TrimLeft(text, "`"), "json\n"))
 	line, _, _ := strings.Cut(text, "\n")
@@ -66,7 +66,7 @@ func arguments(text string, isInput bool, toolSchema json.RawMessage) (string, *
 	case strings.HasPrefix(line, "(") && strings.Contains(line, ")"):
 		text = line[1:strings.LastIndexByte(line, ')')]
 	case strings.HasPrefix(line, "(") || strings.HasPrefix(line, "["):
-		return "", prompt.New("react.problem.bracket", nil)
+		return "", prompt.NewFeedback("react.problem.bracket", nil)
 	default:
 		text = strings.TrimRight(line, "`*")
 	}
@@ -81,7 +81,7 @@ func arguments(text string, isInput bool, toolSchema json.RawMessage) (string, *
 		items = []string{text} // its commas are part of it
 	}
 	if len(items) > len(params) {
-		return "", prompt.New("react.problem.too_many", nil)
+		return "", prompt.NewFeedback("react.problem.too_many", nil)
 	}
 	var members []string
 	for i, item := range items {
@@ -95,7 +95,7 @@ func arguments(text string, isInput bool, toolSchema json.RawMessage) (string, *
 			}
 		}
 		if bare := strings.Trim(item, "<>"); bare == p.name || bare == p.kind || bare == "..." {
-			return "", prompt.New("react.problem.placeholder", prompt.Values{"value": item, "parameter": strconv.Quote(p.name)})
+			return "", prompt.NewFeedback("react.problem.placeholder", prompt.Values{"value": item, "parameter": strconv.Quote(p.name)})
 		}
 		name, _ := json.Marshal(p.name) // a string always encodes
 		members = append(members, string(name)+":"+value(item, p.kind, bracketed))

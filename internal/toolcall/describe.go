@@ -11,10 +11,10 @@ import (
 )
 
 // Describe lists tools for a prompt, in fewer tokens than their schemas take.
-func Describe(words prompt.Writer, tools []llm.ToolSpec) string {
+func Describe(prompts prompt.Renderer, tools []llm.ToolSpec) string {
 	var b strings.Builder
 	for _, t := range tools {
-		s := sketcher{words: words, notes: []string{t.Description}}
+		s := sketcher{prompts: prompts, notes: []string{t.Description}}
 		fields := s.object(parameters(t.Parameters), 0)
 		fmt.Fprintf(&b, "- %s %s: %s\n", t.Name, fields, strings.Join(s.notes, " "))
 	}
@@ -24,8 +24,8 @@ func Describe(words prompt.Writer, tools []llm.ToolSpec) string {
 // A sketcher writes a schema in the shape of its values, as [string] for a list of strings.
 // A small model that is shown the schema itself passes that as the argument.
 type sketcher struct {
-	words prompt.Writer
-	notes []string // the descriptions that it has met
+	prompts prompt.Renderer
+	notes   []string // the descriptions that it has met
 }
 
 const maxSketchDepth = 4
@@ -41,7 +41,7 @@ func (s *sketcher) object(fields []parameter, depth int) string {
 			kind = s.value(p.schema, depth)
 		}
 		if !p.required {
-			kind = s.words.Say("react.optional", prompt.Values{"type": kind})
+			kind = s.prompts.Render("react.optional", prompt.Values{"type": kind})
 		}
 		written[i] = fmt.Sprintf("%q: %s", p.name, kind)
 	}
@@ -89,7 +89,7 @@ func (s *sketcher) value(schema json.RawMessage, depth int) string {
 		for i, value := range o.Enum {
 			values[i] = string(value)
 		}
-		return s.words.Say("react.enum", prompt.Values{"values": strings.Join(values, " | ")})
+		return s.prompts.Render("react.enum", prompt.Values{"values": strings.Join(values, " | ")})
 	case kind == "array":
 		return "[" + s.value(o.Items, depth+1) + ", ...]"
 	case kind == "object":

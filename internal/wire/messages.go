@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/reasoning/reasoning/internal/store"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -25,9 +26,9 @@ type MessagesClient struct {
 	NoCache   bool
 	Retry     llm.Retry
 
-	lessons    Lessons[habits]
+	lessons    Workarounds[habits]
 	schemaless Schemaless
-	thinking   Learned[string, bool] // by model: it thinks unasked
+	thinking   store.Cache[string, bool] // by model: it thinks unasked
 	warming    warming
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/reasoning/reasoning/internal/store"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -11,7 +12,9 @@ import (
 //
 // The words of a refusal cannot tell those from a model that dislikes one caller's schema. So once
 // a model has refused two, it is tried with a plain one, in a short call that is made only once.
-type Schemaless struct{ models Learned[string, schemaTrial] }
+type Schemaless struct {
+	models store.Cache[string, schemaTrial]
+}
 
 type schemaTrial struct {
 	first          Key // the first schema that was refused

@@ -3,11 +3,12 @@ package wire
 import (
 	"errors"
 
+	"github.com/reasoning/reasoning/internal/store"
 	"github.com/reasoning/reasoning/llm"
 )
 
 // Toolless remembers the models that have refused tools, so that the server is not asked again.
-type Toolless struct{ refused Learned[Key, bool] }
+type Toolless struct{ refused store.Cache[Key, bool] }
 
 // Refusal returns the error that req is known to end in, or nil. It has none of the server's
 // words, which were for another caller.

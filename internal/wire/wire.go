@@ -101,7 +101,7 @@ func Finish(ctx context.Context, req llm.Request, resp llm.Response, text *Text,
 	}
 	resp.Message = msg
 
-	tell(ctx, func(w *Witness) { w.stop = reason })
+	updateCallInfo(ctx, func(w *CallInfo) { w.stop = reason })
 	resp.Finish = FinishOf(reason, len(msg.ToolCalls) > 0)
 	// Beside tools or stop strings, thinking without a reply may be just that.
 	onlyThinking := strings.TrimSpace(msg.Content) == "" && text.thinking.Len() > 0

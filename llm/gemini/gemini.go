@@ -24,6 +24,7 @@ import (
 
 	"google.golang.org/genai"
 
+	"github.com/reasoning/reasoning/internal/store"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -43,8 +44,8 @@ type Config struct {
 // A Client calls one server. It is safe for concurrent use.
 type Client struct {
 	cfg         *Config // behind a pointer, so that printing a Client shows no key
-	lessons     wire.Lessons[habits]
-	thoughtless wire.Learned[string, bool] // by model
+	lessons     wire.Workarounds[habits]
+	thoughtless store.Cache[string, bool] // by model
 }
 
 // New returns a client for cfg.

@@ -18,6 +18,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reasoning/reasoning/internal/store"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -61,7 +62,7 @@ type Client struct {
 	sender *wire.Sender
 	err    error // what is wrong with the configuration
 
-	capabilities wire.Learned[string, *[]string] // by model
+	capabilities store.Cache[string, *[]string] // by model
 	toolless     wire.Toolless
 }
 

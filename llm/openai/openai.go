@@ -24,6 +24,7 @@ import (
 
 	goopenai "github.com/sashabaranov/go-openai"
 
+	"github.com/reasoning/reasoning/internal/store"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -89,10 +90,10 @@ type Client struct {
 	sender *wire.Sender
 	err    error // what is wrong with the configuration
 
-	lessons        wire.Lessons[habits]
-	unknownOptions wire.Learned[wire.Key, bool] // by model, name and value
+	lessons        wire.Workarounds[habits]
+	unknownOptions store.Cache[wire.Key, bool] // by model, name and value
 	schemaless     wire.Schemaless
-	thinking       wire.Learned[string, bool] // by model: it thinks unasked
+	thinking       store.Cache[string, bool] // by model: it thinks unasked
 	toolless       wire.Toolless
 }
 

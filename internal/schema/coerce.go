@@ -19,9 +19,9 @@ import (
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
-// Mend is [Schema.Validate] that first puts right what has one plain meaning, such as "2"
+// Coerce is [Schema.Validate] that first puts right what has one plain meaning, such as "2"
 // for 2. It returns data itself if nothing had to change.
-func (s *Schema) Mend(data []byte) ([]byte, error) {
+func (s *Schema) Coerce(data []byte) ([]byte, error) {
 	if s.validator().flat.surelyFits(data) {
 		return data, nil
 	}
@@ -29,11 +29,11 @@ func (s *Schema) Mend(data []byte) ([]byte, error) {
 	if !ok {
 		return nil, s.Validate(data)
 	}
-	m := mender{root: s.root()}
+	m := coercer{root: s.root()}
 	if value == nil && s.IsObject() {
 		value, m.changed = map[string]any{}, true
 	}
-	value = m.mend(value, m.root, "")
+	value = m.coerce(value, m.root, "")
 	if len(m.problems) > 0 {
 		return nil, errors.New(strings.Join(m.problems, "; "))
 	}
@@ -55,15 +55,15 @@ func encode(value any) []byte {
 	return data
 }
 
-// A mender goes through a value beside its schema. What it does not understand of a schema
+// A coercer goes through a value beside its schema. What it does not understand of a schema
 // it leaves to the validator.
-type mender struct {
+type coercer struct {
 	root     *jsonschema.Schema
 	changed  bool
 	problems []string // worded for the model
 }
 
-func (m *mender) complain(path, format string, args ...any) {
+func (m *coercer) complain(path, format string, args ...any) {
 	const most = 5
 	if len(m.problems) < most {
 		m.problems = append(m.problems, cmp.Or(path, "the value")+" "+fmt.Sprintf(format, args...))
@@ -73,7 +73,7 @@ func (m *mender) complain(path, format string, args ...any) {
 func show(value any) string { return textutil.Clip(string(encode(value)), 200) }
 
 // plainly returns the one schema that s comes to for a value that is not null, or nil.
-func (m *mender) plainly(s *jsonschema.Schema) *jsonschema.Schema {
+func (m *coercer) plainly(s *jsonschema.Schema) *jsonschema.Schema {
 	for s != nil {
 		others := slices.Concat(s.AnyOf, s.OneOf)
 		others = slices.DeleteFunc(others, func(other *jsonschema.Schema) bool { return other.Type == "null" })
@@ -92,7 +92,7 @@ func (m *mender) plainly(s *jsonschema.Schema) *jsonschema.Schema {
 	return nil
 }
 
-func (m *mender) mend(value any, declared *jsonschema.Schema, path string) any {
+func (m *coercer) coerce(value any, declared *jsonschema.Schema, path string) any {
 	s := m.plainly(declared)
 	if s == nil || value == nil && s != declared || len(path) > 1000 {
 		return value
@@ -110,7 +110,7 @@ func (m *mender) mend(value any, declared *jsonschema.Schema, path string) any {
 	case []any:
 		m.checkSize(len(v), s.MinItems, s.MaxItems, "item", path)
 		for i := len(s.PrefixItems); i < len(v); i++ {
-			v[i] = m.mend(v[i], s.Items, fmt.Sprintf("%s[%d]", path, i))
+			v[i] = m.coerce(v[i], s.Items, fmt.Sprintf("%s[%d]", path, i))
 		}
 	case string:
 		return m.text(v, s, path)
@@ -148,7 +148,7 @@ func typeOf(value any) string {
 var smallExponent = regexp.MustCompile(`^[-\d.]{1,400}([eE][-+]?\d{1,2})?$`)
 
 // convert returns value as one of the types, and whether it is one.
-func (m *mender) convert(value any, types []string) (any, bool) {
+func (m *coercer) convert(value any, types []string) (any, bool) {
 	fits := func(v any) bool {
 		name := typeOf(v)
 		return slices.Contains(types, name) || name == "integer" && slices.Contains(types, "number")
@@ -189,7 +189,7 @@ func insideString(text string) any {
 	return text
 }
 
-func (m *mender) members(object map[string]any, s *jsonschema.Schema, path string) {
+func (m *coercer) members(object map[string]any, s *jsonschema.Schema, path string) {
 	if path != "" {
 		path += "."
 	}
@@ -206,19 +206,19 @@ func (m *mender) members(object map[string]any, s *jsonschema.Schema, path strin
 			delete(object, name)
 			m.changed = true
 		case property != nil:
-			object[name] = m.mend(object[name], property, path+name)
+			object[name] = m.coerce(object[name], property, path+name)
 		case len(s.PatternProperties) > 0:
 		case closed:
 			known := strings.Join(slices.Sorted(maps.Keys(s.Properties)), ", ")
 			m.complain(fmt.Sprintf("%q", textutil.Clip(path+name, 200)), "is unknown (there are: %s)", cmp.Or(known, "none"))
 		default:
-			object[name] = m.mend(object[name], s.AdditionalProperties, path+name)
+			object[name] = m.coerce(object[name], s.AdditionalProperties, path+name)
 		}
 	}
 }
 
 // meansAbsent reports whether value is null or "", where the schema takes no such thing.
-func (m *mender) meansAbsent(value any, declared *jsonschema.Schema) bool {
+func (m *coercer) meansAbsent(value any, declared *jsonschema.Schema) bool {
 	s := m.plainly(declared)
 	if s == nil {
 		return false
@@ -237,7 +237,7 @@ func (m *mender) meansAbsent(value any, declared *jsonschema.Schema) bool {
 	return (value == "" || value == "null") && types != nil && !takesAnyText
 }
 
-func (m *mender) text(text string, s *jsonschema.Schema, path string) string {
+func (m *coercer) text(text string, s *jsonschema.Schema, path string) string {
 	meant := text
 	switch {
 	case len(s.Enum) > 0:
@@ -251,7 +251,7 @@ func (m *mender) text(text string, s *jsonschema.Schema, path string) string {
 }
 
 // option returns the one of the options that text is, but for case and blanks.
-func (m *mender) option(text string, options []any, path string) string {
+func (m *coercer) option(text string, options []any, path string) string {
 	var alike []string
 	for _, option := range options {
 		if option == text {
@@ -279,7 +279,7 @@ func asDateTime(text string) string {
 	return text
 }
 
-func (m *mender) checkSize(size int, least, most *int, unit, path string) {
+func (m *coercer) checkSize(size int, least, most *int, unit, path string) {
 	if least != nil && size < *least {
 		m.complain(path, "must have at least %s, not %d", textutil.Count(*least, unit), size)
 	}
@@ -288,7 +288,7 @@ func (m *mender) checkSize(size int, least, most *int, unit, path string) {
 	}
 }
 
-func (m *mender) checkNumber(number json.Number, s *jsonschema.Schema, path string) {
+func (m *coercer) checkNumber(number json.Number, s *jsonschema.Schema, path string) {
 	value, _ := number.Float64() // one that is too large is infinite
 	if s.Minimum != nil && value < *s.Minimum {
 		m.complain(path, "must be at least %s, not %s", show(*s.Minimum), show(number))

@@ -11,21 +11,21 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/reasoning/reasoning/internal/runstate"
+	"github.com/reasoning/reasoning/internal/store"
 	"github.com/reasoning/reasoning/llm"
 )
 
 // This file is for clients that learn what a model takes from its refusals, since lists of
 // model names go stale.
 
-// Lessons keeps what refusals have taught a client, as values of T.
+// Workarounds keeps what refusals have taught a client, as values of T.
 //
 // A lesson about a field holds only for the value that was refused. The words of a refusal cannot
 // be trusted to say whether all values are at fault, and one caller's value must never change what
 // is sent for another's. The zero value is ready.
-type Lessons[T any] struct{ known Learned[Key, T] }
+type Workarounds[T any] struct{ known store.Cache[Key, T] }
 
 // Scopes has a T for each set of requests that a lesson can hold for.
 type Scopes[T any] struct {
@@ -43,7 +43,7 @@ func (s *Scopes[T]) all() []*T {
 
 // Recall returns what was last remembered in each scope of req. A client takes from each T only
 // the lessons that belong to that scope.
-func (l *Lessons[T]) Recall(req llm.Request) (known Scopes[T]) {
+func (l *Workarounds[T]) Recall(req llm.Request) (known Scopes[T]) {
 	keys := keysOf(req)
 	for i, key := range keys.all() {
 		*known.all()[i] = l.known.Of(*key)
@@ -52,7 +52,7 @@ func (l *Lessons[T]) Recall(req llm.Request) (known Scopes[T]) {
 }
 
 // Remember keeps what has made req succeed.
-func (l *Lessons[T]) Remember(req llm.Request, lessons T) {
+func (l *Workarounds[T]) Remember(req llm.Request, lessons T) {
 	keys := keysOf(req)
 	for _, key := range keys.all() {
 		l.known.Set(*key, lessons)
@@ -104,32 +104,6 @@ func Mentions(req llm.Request, words *regexp.Regexp) bool {
 // LeavesThinking reports whether req leaves it to the model whether it thinks.
 func LeavesThinking(req llm.Request) bool {
 	return req.Effort == "" && !runstate.HasThinkingOption(req)
-}
-
-// Learned keeps what a client knows of each K, such as a model. The zero value is ready.
-type Learned[K comparable, T any] struct {
-	mu    sync.Mutex
-	known map[K]T
-}
-
-// maxLearned bounds the memory of a client whose callers choose the model and the settings.
-const maxLearned = 1000
-
-// Of returns the zero T if nothing is known.
-func (l *Learned[K, T]) Of(key K) T {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.known[key]
-}
-
-// Set replaces what is known.
-func (l *Learned[K, T]) Set(key K, value T) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.known == nil || len(l.known) >= maxLearned {
-		l.known = map[K]T{}
-	}
-	l.known[key] = value
 }
 
 // A Refusal is a server's objection to a request, in lower case. It is empty for any other error.

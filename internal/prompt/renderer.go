@@ -14,27 +14,27 @@ type Source interface {
 	Prompt(name string, values map[string]string) (string, error)
 }
 
-// An Own is a strategy's own template for a prompt, which comes first unless it is empty.
-type Own struct {
+// An Override is a strategy's own template for a prompt, which comes first unless it is empty.
+type Override struct {
 	Name, Template string
 	// Needs and Allows, if set, replace those of the prompt's [Entry].
 	Needs, Allows string
 }
 
-// A Writer words a strategy's prompts. Their templates were checked beforehand, so its
+// A Renderer words a strategy's prompts. Their templates were checked beforehand, so its
 // methods have no error to return: an unknown name is a bug in the library, and panics.
 // The zero Writer uses the defaults.
-type Writer struct {
-	source Source
-	own    []Own
+type Renderer struct {
+	source    Source
+	overrides []Override
 }
 
 // From returns a Writer for the prompts of source.
-func From(source Source) Writer { return Writer{source: source} }
+func From(source Source) Renderer { return Renderer{source: source} }
 
 // With returns a Writer that prefers the given templates, or says what is wrong with one.
-func (w Writer) With(templates ...Own) (Writer, error) {
-	w.own = nil
+func (w Renderer) With(templates ...Override) (Renderer, error) {
+	w.overrides = nil
 	for _, own := range templates {
 		if own.Template == "" {
 			continue
@@ -45,14 +45,14 @@ func (w Writer) With(templates ...Own) (Writer, error) {
 		if err := entry.check(describeTemplate(own.Template), own.Template); err != nil {
 			return w, err
 		}
-		w.own = append(w.own, own)
+		w.overrides = append(w.overrides, own)
 	}
 	return w, nil
 }
 
-// Say returns the prompt of the given name with its values filled in.
-func (w Writer) Say(name string, values Values) string {
-	for _, own := range w.own {
+// Render returns the prompt of the given name with its values filled in.
+func (w Renderer) Render(name string, values Values) string {
+	for _, own := range w.overrides {
 		if own.Name == name {
 			return table[name].fill(own.Template, values)
 		}
@@ -67,71 +67,71 @@ func (w Writer) Say(name string, values Values) string {
 	return text
 }
 
-// Tell words an error for a model: a [Phrase] as its prompt stands, and any other by its text.
-func (w Writer) Tell(err error) string {
-	phrase, ok := err.(*Phrase) //nolint:errorlint // what wraps a Phrase has words of its own
+// RenderError words an error for a model: a [Feedback] as its prompt stands, and any other by its text.
+func (w Renderer) RenderError(err error) string {
+	phrase, ok := err.(*Feedback) //nolint:errorlint // what wraps a Phrase has words of its own
 	if !ok {
 		return err.Error()
 	}
 	if phrase.Detail == nil {
-		return w.Say(phrase.Name, phrase.Values)
+		return w.Render(phrase.Name, phrase.Values)
 	}
-	values := Values{"detail": w.Tell(phrase.Detail)}
+	values := Values{"detail": w.RenderError(phrase.Detail)}
 	maps.Copy(values, phrase.Values)
-	return w.Say(phrase.Name, values)
+	return w.Render(phrase.Name, values)
 }
 
-// TellAll words each of the phrases.
-func (w Writer) TellAll(phrases []*Phrase) []string {
+// RenderAll words each of the phrases.
+func (w Renderer) RenderAll(phrases []*Feedback) []string {
 	var texts []string
 	for _, phrase := range phrases {
-		texts = append(texts, w.Tell(phrase))
+		texts = append(texts, w.RenderError(phrase))
 	}
 	return texts
 }
 
 // Clip shortens text to about limit bytes by leaving out its middle, and says so there.
-func (w Writer) Clip(text string, limit int) string {
+func (w Renderer) Clip(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	return textutil.ClipWith(text, limit, w.Say("clipped", Values{"bytes": strconv.Itoa(len(text) - limit)}))
+	return textutil.ClipWith(text, limit, w.Render("clipped", Values{"bytes": strconv.Itoa(len(text) - limit)}))
 }
 
 // Numbered lists texts a line each, through a prompt that takes {n} and {text}. Each is
 // clipped to limit bytes.
-func (w Writer) Numbered(name string, texts []string, limit int) string {
+func (w Renderer) Numbered(name string, texts []string, limit int) string {
 	lines := make([]string, len(texts))
 	for i, text := range texts {
-		lines[i] = w.Say(name, Values{"n": strconv.Itoa(i + 1), "text": w.Clip(text, limit)})
+		lines[i] = w.Render(name, Values{"n": strconv.Itoa(i + 1), "text": w.Clip(text, limit)})
 	}
 	return strings.TrimSpace(strings.Join(lines, "\n"))
 }
 
 // Solution returns the working and the text of a result together, for a judge to read.
-func (w Writer) Solution(working, text, answer string) string {
+func (w Renderer) Solution(working, text, answer string) string {
 	switch {
 	case strings.Contains(text, working):
 		return text
 	case text == answer:
-		return w.Say("solution", Values{"working": working, "answer": answer})
+		return w.Render("solution", Values{"working": working, "answer": answer})
 	}
 	return working + "\n" + text
 }
 
-// Long is how many bytes of one step, answer or message a prompt repeats.
-const Long = 8 << 10
+// MaxQuoted is how many bytes of one step, answer or message a prompt repeats.
+const MaxQuoted = 8 << 10
 
-// A Phrase is a prompt that has yet to be worded. Code that has no run at hand returns
+// A Feedback is a prompt that has yet to be worded. Code that has no run at hand returns
 // one to say what is wrong with a reply; as an error, it has the default words.
-type Phrase struct {
+type Feedback struct {
 	Name   string
 	Values Values
 	// Detail, if not nil, stands for {detail}.
 	Detail error
 }
 
-// New returns the Phrase of the given name.
-func New(name string, values Values) *Phrase { return &Phrase{Name: name, Values: values} }
+// NewFeedback returns the Phrase of the given name.
+func NewFeedback(name string, values Values) *Feedback { return &Feedback{Name: name, Values: values} }
 
-func (p *Phrase) Error() string { return Writer{}.Tell(p) }
+func (p *Feedback) Error() string { return Renderer{}.RenderError(p) }
