@@ -1,7 +1,6 @@
 package reasoning
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -80,22 +79,15 @@ func (c *Calibration) conditionsFor(minConfidence float64) Conditions {
 }
 
 type calibrationFile struct {
-	Format     string                  `json:"format"`
-	Version    int                     `json:"version"`
 	Conditions Conditions              `json:"measured_with,omitzero"`
 	Curves     map[Basis][]stats.Point `json:"curves"`
 }
 
-const (
-	calibrationFormat  = "reasoning-calibration"
-	calibrationVersion = 1
-)
+var calibrationFormat = store.Format{Name: "reasoning-calibration", Version: 1}
 
 // MarshalJSON writes c in a versioned format.
 func (c Calibration) MarshalJSON() ([]byte, error) {
-	return json.Marshal(calibrationFile{
-		Format:     calibrationFormat,
-		Version:    calibrationVersion,
+	return calibrationFormat.Marshal(calibrationFile{
 		Conditions: c.Conditions,
 		Curves:     c.curves,
 	})
@@ -104,7 +96,7 @@ func (c Calibration) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON reads a calibration of this release or an earlier one.
 func (c *Calibration) UnmarshalJSON(data []byte) error {
 	var f calibrationFile
-	if err := store.Decode(data, calibrationFormat, calibrationVersion, &f); err != nil {
+	if err := calibrationFormat.Unmarshal(data, &f); err != nil {
 		return fmt.Errorf("reasoning: %w", err)
 	}
 	if len(f.Curves) == 0 && f.Conditions.Model+f.Conditions.Prompts == "" {

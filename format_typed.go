@@ -10,7 +10,7 @@ import (
 	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/schema"
-	"github.com/reasoning/reasoning/internal/store"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // A typedFormat is the part of a Format that comes from a Go type or a JSON Schema.
@@ -38,7 +38,7 @@ func brokenFormat(err error) Format {
 // FormatForSchema returns a Format whose answer is JSON that fits a JSON Schema. If the
 // schema is broken, the task that has the Format fails and says why.
 func FormatForSchema(raw json.RawMessage) Format {
-	s, err := schema.Parse(store.Compact(raw))
+	s, err := schema.Parse(textutil.CompactJSON(raw))
 	if err != nil {
 		return brokenFormat(fmt.Errorf("reasoning: the format's schema: %w", err))
 	}
@@ -83,7 +83,7 @@ func checkTyped[T any](s *schema.Schema) func(json.RawMessage) (string, error) {
 		if err := validateValue(&value); err != nil {
 			return "", err
 		}
-		out, err := schema.Marshal(&value)
+		out, err := textutil.MarshalJSON(&value)
 		return string(out), err
 	}
 }

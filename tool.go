@@ -13,6 +13,7 @@ import (
 
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/schema"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/internal/toolcall"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -89,11 +90,8 @@ func NewTool[In, Out any](name, description string, fn func(context.Context, In)
 		if text, isText := any(out).(string); isText || err != nil {
 			return text, err
 		}
-		var text strings.Builder
-		enc := json.NewEncoder(&text)
-		enc.SetEscapeHTML(false)
-		err = enc.Encode(out)
-		return strings.TrimSuffix(text.String(), "\n"), err
+		data, err := textutil.MarshalJSON(out)
+		return string(data), err
 	}
 	tool.decode = func(args json.RawMessage) any {
 		in := new(In)

@@ -1,27 +1,17 @@
 package reasoning
 
 import (
-	"encoding/json"
 	"fmt"
 
 	"github.com/reasoning/reasoning/internal/store"
 )
 
-const (
-	traceFormat  = "reasoning-trace"
-	traceVersion = 1
-)
+var traceFormat = store.Format{Name: "reasoning-trace", Version: 1}
 
 type traceFields Trace // without the methods
 
 // MarshalJSON adds the members "format" and "version".
-func (t Trace) MarshalJSON() ([]byte, error) {
-	return json.Marshal(struct {
-		Format  string `json:"format"`
-		Version int    `json:"version"`
-		traceFields
-	}{traceFormat, traceVersion, traceFields(t)})
-}
+func (t Trace) MarshalJSON() ([]byte, error) { return traceFormat.Marshal(traceFields(t)) }
 
 // UnmarshalJSON reads a trace of this release or an earlier one.
 func (t *Trace) UnmarshalJSON(data []byte) error {
@@ -29,7 +19,7 @@ func (t *Trace) UnmarshalJSON(data []byte) error {
 		return nil
 	}
 	var fields traceFields
-	if err := store.Decode(data, traceFormat, traceVersion, &fields); err != nil {
+	if err := traceFormat.Unmarshal(data, &fields); err != nil {
 		return fmt.Errorf("reasoning: %w", err)
 	}
 	*t = Trace(fields)

@@ -3,7 +3,6 @@ package cli
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -30,16 +29,12 @@ type fileWriter struct {
 	logs    map[string]map[string][]writeRecord // by folder and file name
 }
 
-const (
-	logName    = ".reason-written"
-	logFormat  = "reasoning-written"
-	logVersion = 1
-)
+const logName = ".reason-written"
+
+var logFormat = store.Format{Name: "reasoning-written", Version: 1}
 
 // A writeRecord is a line of a folder's log.
 type writeRecord struct {
-	Format  string `json:"format"`
-	Version int    `json:"version"`
 	Name    string `json:"name"`
 	Command string `json:"command"`
 	SHA256  string `json:"sha256"`
@@ -186,13 +181,15 @@ func (w *fileWriter) record(path string, data []byte) error {
 		return err
 	}
 	w.logs[folder][record.Name] = append(w.logs[folder][record.Name], record)
-	return errors.Join(json.NewEncoder(log).Encode(record), log.Close())
+	line, _ := logFormat.Marshal(record) // strings always encode
+	_, err = log.Write(append(line, '\n'))
+	return errors.Join(err, log.Close())
 }
 
 func (w *fileWriter) recordFor(path string, data []byte) writeRecord {
 	sum := fmt.Sprintf("%x", sha256.Sum256(data))
 	_, name := w.locate(path)
-	return writeRecord{Format: logFormat, Version: logVersion, Name: name, Command: w.command, SHA256: sum}
+	return writeRecord{Name: name, Command: w.command, SHA256: sum}
 }
 
 // recordsOf returns those of the command's writes to path. What cannot be read of the log
@@ -204,7 +201,7 @@ func (w *fileWriter) recordsOf(path string) []writeRecord {
 		log, _ := os.ReadFile(filepath.Join(folder, logName))
 		for line := range bytes.Lines(log) {
 			var r writeRecord
-			if store.Decode(bytes.TrimLeft(line, "\x00"), logFormat, logVersion, &r) == nil && r.Command == w.command {
+			if logFormat.Unmarshal(bytes.TrimLeft(line, "\x00"), &r) == nil && r.Command == w.command {
 				byName[r.Name] = append(byName[r.Name], r)
 			}
 		}

@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/reasoning/reasoning/internal/store"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
@@ -101,10 +101,7 @@ func (s *screen) warnf(format string, args ...any) {
 // json writes v with whatever could steer a terminal escaped, as JSON does it.
 func (s *screen) json(v any) error {
 	var text strings.Builder
-	enc := json.NewEncoder(&text)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	if err := enc.Encode(v); err != nil {
+	if err := store.Encode(&text, v); err != nil {
 		return err
 	}
 	_, err := io.WriteString(s.out, textutil.EscapeJSON(text.String()))

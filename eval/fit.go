@@ -2,7 +2,6 @@ package eval
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -129,25 +128,16 @@ func (f *Fit) covers(c reasoning.Class, t reasoning.Task) bool {
 	return !c.HighStakes && !isForText
 }
 
-const (
-	fitFormat  = "reasoning-fit"
-	fitVersion = 1
-)
+var fitFormat = store.Format{Name: "reasoning-fit", Version: 1}
 
 type fitFields Fit // without the methods
 
 // MarshalJSON adds the members "format" and "version".
-func (f Fit) MarshalJSON() ([]byte, error) {
-	return json.Marshal(struct {
-		Format  string `json:"format"`
-		Version int    `json:"version"`
-		fitFields
-	}{fitFormat, fitVersion, fitFields(f)})
-}
+func (f Fit) MarshalJSON() ([]byte, error) { return fitFormat.Marshal(fitFields(f)) }
 
 // UnmarshalJSON reads a fit of this release or an earlier one.
 func (f *Fit) UnmarshalJSON(data []byte) error {
-	if err := store.Decode(data, fitFormat, fitVersion, (*fitFields)(f)); err != nil {
+	if err := fitFormat.Unmarshal(data, (*fitFields)(f)); err != nil {
 		return fmt.Errorf("eval: %w", err)
 	}
 	if f.Strategy == "" {

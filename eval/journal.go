@@ -13,13 +13,10 @@ import (
 	"github.com/reasoning/reasoning/internal/store"
 )
 
-const (
-	resultsFormat  = "reasoning-results"
-	resultsVersion = 1
-)
+var resultsFormat = store.Format{Name: "reasoning-results", Version: 1}
 
 // header is the first line of a journal.
-var header = fmt.Appendf(nil, `{"format":%q,"version":%d}`, resultsFormat, resultsVersion)
+var header, _ = resultsFormat.Marshal(struct{}{}) // which always encodes
 
 // A journal is a file of results: a line that names the format, and then one for each entry.
 // A nil journal keeps nothing.
@@ -132,7 +129,7 @@ func (s *scanner) scanPart(part []byte) error {
 			return nil
 		}
 		s.hasHeader = true
-		return store.Decode(part, resultsFormat, resultsVersion, &struct{}{})
+		return resultsFormat.Unmarshal(part, &struct{}{})
 	}
 	var e entry
 	decoder := json.NewDecoder(bytes.NewReader(part))

@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 	"os"
@@ -11,16 +10,11 @@ import (
 
 // This file stores a report, and compares a later one with it.
 
-const (
-	reportFormat  = "reasoning-report"
-	reportVersion = 1
-)
+var reportFormat = store.Format{Name: "reasoning-report", Version: 1}
 
 type reportFields Report // without the methods
 
 type reportFile struct {
-	Format  string `json:"format"`
-	Version int    `json:"version"`
 	reportFields
 	Outcomes []storedOutcome `json:"results,omitempty"`
 }
@@ -37,7 +31,7 @@ type storedOutcome struct {
 
 // MarshalJSON adds the members "format" and "version".
 func (r Report) MarshalJSON() ([]byte, error) {
-	return json.Marshal(reportFile{Format: reportFormat, Version: reportVersion, reportFields: reportFields(r)})
+	return reportFormat.Marshal(reportFields(r))
 }
 
 // Save writes r to a JSON file, which it replaces in one step. The file has the outcome of
@@ -48,7 +42,7 @@ func (r *Report) Save(path string) error {
 			return fmt.Errorf("eval: %s has a whole report, and this one is unfinished; finish the experiment, or name another file", path)
 		}
 	}
-	file := reportFile{Format: reportFormat, Version: reportVersion, reportFields: reportFields(*r)}
+	file := reportFile{reportFields: reportFields(*r)}
 	for i := range r.Results {
 		result := &r.Results[i]
 		file.Outcomes = append(file.Outcomes, storedOutcome{
@@ -60,7 +54,7 @@ func (r *Report) Save(path string) error {
 			Expected: result.Expected,
 		})
 	}
-	return store.Save(path, file)
+	return reportFormat.Save(path, file)
 }
 
 // LoadReport reads a file that [Report.Save] wrote, or a report's JSON.
@@ -70,7 +64,7 @@ func LoadReport(path string) (*Report, error) {
 		return nil, err
 	}
 	var file reportFile
-	if err := store.Decode(data, reportFormat, reportVersion, &file); err != nil {
+	if err := reportFormat.Unmarshal(data, &file); err != nil {
 		return nil, fmt.Errorf("eval: %s: %w", path, err)
 	}
 	report := Report(file.reportFields)

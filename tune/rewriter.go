@@ -134,13 +134,13 @@ var aSentence = regexp.MustCompile(`(?s).+?([.!?] +|\n+|$)`)
 // withoutCopies drops the sentences of text that quote one of the questions which the
 // rewriter has read. Words that many rows share are those of the task, and may stay.
 func withoutCopies(text string, shown []eval.Result, train []eval.Question) string {
-	spaced := func(prompts []string) string { return " " + strings.Join(prompts, " ") + " " }
+	spaced := func(words []string) string { return " " + strings.Join(words, " ") + " " }
 	whole := spaced(wordsOf(text))
 	var copies []string
 	for _, r := range shown {
-		prompts := wordsOf(r.Question)
-		size := min(copiedWords, len(prompts))
-		for at := 0; size > 1 && at+size <= len(prompts); at++ {
+		words := wordsOf(r.Question)
+		size := min(copiedWords, len(words))
+		for at := 0; size > 1 && at+size <= len(words); at++ {
 			if phrase := spaced(words[at : at+size]); strings.Contains(whole, phrase) {
 				copies = append(copies, phrase)
 			}
@@ -158,8 +158,8 @@ func withoutCopies(text string, shown []eval.Result, train []eval.Question) stri
 	copies = slices.DeleteFunc(copies, func(phrase string) bool { return 2*rowsWith[phrase] > len(train) })
 
 	holdsCopy := func(text string) bool {
-		prompts := spaced(wordsOf(text))
-		return slices.ContainsFunc(copies, func(phrase string) bool { return strings.Contains(prompts, phrase) })
+		words := spaced(wordsOf(text))
+		return slices.ContainsFunc(copies, func(phrase string) bool { return strings.Contains(words, phrase) })
 	}
 	kept := strings.Join(slices.DeleteFunc(aSentence.FindAllString(text, -1), holdsCopy), "")
 	if holdsCopy(kept) { // across two sentences
@@ -168,16 +168,11 @@ func withoutCopies(text string, shown []eval.Result, train []eval.Question) stri
 	return strings.TrimSpace(kept)
 }
 
-const (
-	rewriteFormat  = "reasoning-rewrite"
-	rewriteVersion = 1
-)
+var rewriteFormat = store.Format{Name: "reasoning-rewrite", Version: 1}
 
 type storedRewrite struct {
-	Format  string          `json:"format"`
-	Version int             `json:"version"`
-	Reply   string          `json:"reply"`
-	Usage   reasoning.Usage `json:"usage"`
+	Reply string          `json:"reply"`
+	Usage reasoning.Usage `json:"usage"`
 }
 
 // remembered returns the reply that the Dir has under key, or else that of ask, which it stores.
@@ -189,7 +184,7 @@ func (s *search) remembered(key string, ask func() (*reasoning.Trace, error)) (s
 	}
 	if err == nil {
 		var old storedRewrite
-		if err := store.Decode(data, rewriteFormat, rewriteVersion, &old); err != nil {
+		if err := rewriteFormat.Unmarshal(data, &old); err != nil {
 			return "", fmt.Errorf("tune: %s: %w", path, err)
 		}
 		s.meter.addRun(key, old.Usage, true)
@@ -205,7 +200,7 @@ func (s *search) remembered(key string, ask func() (*reasoning.Trace, error)) (s
 	}
 	s.meter.addRun(key, trace.Usage, false)
 	if s.Dir != "" {
-		err = store.Save(path, storedRewrite{Format: rewriteFormat, Version: rewriteVersion, Reply: trace.Text, Usage: trace.Usage})
+		err = rewriteFormat.Save(path, storedRewrite{Reply: trace.Text, Usage: trace.Usage})
 	}
 	return trace.Text, err
 }

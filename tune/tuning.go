@@ -170,25 +170,16 @@ func (t *Tuning) Saw(q eval.Question) bool {
 	return found
 }
 
-const (
-	tuningFormat  = "reasoning-tuning"
-	tuningVersion = 1
-)
+var tuningFormat = store.Format{Name: "reasoning-tuning", Version: 1}
 
 type tuningFields Tuning // without the methods
 
 // MarshalJSON adds the members "format" and "version".
-func (t Tuning) MarshalJSON() ([]byte, error) {
-	return store.Marshal(struct {
-		Format  string `json:"format"`
-		Version int    `json:"version"`
-		tuningFields
-	}{tuningFormat, tuningVersion, tuningFields(t)})
-}
+func (t Tuning) MarshalJSON() ([]byte, error) { return tuningFormat.Marshal(tuningFields(t)) }
 
 // UnmarshalJSON reads a tuning of this release or an earlier one.
 func (t *Tuning) UnmarshalJSON(data []byte) error {
-	if err := store.Decode(data, tuningFormat, tuningVersion, (*tuningFields)(t)); err != nil {
+	if err := tuningFormat.Unmarshal(data, (*tuningFields)(t)); err != nil {
 		return fmt.Errorf("tune: %w", err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.Prompts)) {

@@ -51,7 +51,7 @@ func parseJSON(data []byte) (value any, ok bool) {
 }
 
 func encode(value any) []byte {
-	data, _ := Marshal(value) // it was decoded from JSON
+	data, _ := textutil.MarshalJSON(value) // it was decoded from JSON
 	return data
 }
 

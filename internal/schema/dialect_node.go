@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // This file rewrites JSON Schemas for servers that take only some of them. It keeps the
@@ -51,7 +53,7 @@ func (o object) encode() json.RawMessage {
 
 // encodeNode leaves "<" and "&" as they are, since a schema may be shown to the model as text.
 func encodeNode(v any) json.RawMessage {
-	raw, _ := Marshal(v) // it is made of strings and of valid JSON
+	raw, _ := textutil.MarshalJSON(v) // it is made of strings and of valid JSON
 	return raw
 }
 

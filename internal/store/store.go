@@ -1,3 +1,4 @@
+// Package store keeps what is to last: versioned files, and what has been learned of models.
 package store
 
 import (
@@ -8,13 +9,42 @@ import (
 	"fmt"
 	"os"
 	"unicode/utf16"
+
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
-// This file reads and writes the versioned JSON files that users keep.
+// A Format is a kind of stored JSON object, which names it in its members "format" and "version".
+type Format struct {
+	Name string
+	// Version is the one that this release writes. It reads that and every earlier one.
+	Version int
+}
 
-// Decode reads data into v if its "format" member is format and its "version"
-// is from 1 to version. It takes a byte order mark, as editors and shells write.
-func Decode(data []byte, format string, version int, v any) error {
+// Marshal returns the JSON object for the struct v, with the members that name f first.
+func (f Format) Marshal(v any) ([]byte, error) {
+	object, err := textutil.MarshalJSON(v)
+	if err != nil {
+		return nil, err
+	}
+	data := fmt.Appendf(nil, `{"format":%q,"version":%d`, f.Name, f.Version)
+	if len(object) > len("{}") {
+		data = append(data, ',')
+	}
+	return append(data, object[1:]...), nil
+}
+
+// Save writes what [Format.Marshal] returns to a file, as [Save] does.
+func (f Format) Save(path string, v any) error {
+	data, err := f.Marshal(v)
+	if err != nil {
+		return err
+	}
+	return Save(path, json.RawMessage(data))
+}
+
+// Unmarshal reads data into v, if it is in format f. It takes a byte order mark, as editors and
+// shells write.
+func (f Format) Unmarshal(data []byte, v any) error {
 	data = asUTF8(data)
 	var head struct {
 		Format  string
@@ -26,13 +56,13 @@ func Decode(data []byte, format string, version int, v any) error {
 		return fmt.Errorf("line %d is not valid JSON: %w; restore the file or write it again", line, err)
 	}
 	switch {
-	case err != nil || head.Format != format || head.Version < 1:
-		return fmt.Errorf(`this is not a %s: it needs "format": %[1]q and a "version"`, format)
-	case head.Version > version:
-		return fmt.Errorf("this %s has version %d, and this release reads up to %d; upgrade the library", format, head.Version, version)
+	case err != nil || head.Format != f.Name || head.Version < 1:
+		return fmt.Errorf(`this is not a %s: it needs "format": %[1]q and a "version"`, f.Name)
+	case head.Version > f.Version:
+		return fmt.Errorf("this %s has version %d, and this release reads up to %d; upgrade the library", f.Name, head.Version, f.Version)
 	}
 	if err := json.Unmarshal(data, v); err != nil {
-		return fmt.Errorf("this %s is damaged: %w; restore the file or write it again", format, err)
+		return fmt.Errorf("this %s is damaged: %w; restore the file or write it again", f.Name, err)
 	}
 	return nil
 }
@@ -56,19 +86,6 @@ func asUTF8(data []byte) []byte {
 	return []byte(string(utf16.Decode(units)))
 }
 
-// Compact returns raw as encoding/json writes it by default, which is the one
-// form that survives being stored, with or without indentation.
-func Compact(raw json.RawMessage) json.RawMessage {
-	if len(raw) == 0 {
-		return nil
-	}
-	out, err := json.Marshal(raw)
-	if err != nil {
-		return raw
-	}
-	return out
-}
-
 // Load reads the file at path into a new T.
 func Load[T any, P interface {
 	*T
@@ -83,13 +100,4 @@ func Load[T any, P interface {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return v, nil
-}
-
-// Marshal is json.Marshal for a file that people read: it leaves <, > and & as they are.
-func Marshal(v any) ([]byte, error) {
-	var data bytes.Buffer
-	enc := json.NewEncoder(&data)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
-	return data.Bytes(), err
 }

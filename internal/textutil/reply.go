@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reasoning/reasoning/internal/store"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -21,12 +20,12 @@ func NormalizeReply(resp llm.Response, stops []string) llm.Response {
 	m.Role = llm.RoleAssistant
 	m.Content = validText(m.Content)
 	m.Thinking = validText(m.Thinking)
-	m.Provider = store.Compact(m.Provider)
+	m.Provider = CompactJSON(m.Provider)
 	m.ToolCalls = slices.Clone(m.ToolCalls)
 	for i := range m.ToolCalls {
 		call := &m.ToolCalls[i]
 		call.Arguments = validText(call.Arguments)
-		call.Provider = store.Compact(call.Provider)
+		call.Provider = CompactJSON(call.Provider)
 	}
 	if MayHoldThinking(m.Content) && !json.Valid([]byte(m.Content)) {
 		thinking, content := SplitThinking(m.Content)

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/reasoning/reasoning/internal/schema"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -54,7 +54,7 @@ func (r *reader) match(pattern *regexp.Regexp) []string {
 }
 
 func quote(text string) string {
-	quoted, _ := schema.Marshal(text) // a string always encodes
+	quoted, _ := textutil.MarshalJSON(text) // a string always encodes
 	return string(quoted)
 }
 

@@ -1,9 +1,7 @@
 package llmtest
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,18 +11,14 @@ import (
 
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/store"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
-const (
-	fileFormat  = "llmtest-recording"
-	fileVersion = 1
-)
+var fileFormat = store.Format{Name: "llmtest-recording", Version: 1}
 
 type file struct {
-	Format  string `json:"format"`
-	Version int    `json:"version"`
-	Model   string `json:"model,omitempty"`
+	Model string `json:"model,omitempty"`
 	stamp
 	Calls []*call `json:"calls"`
 	// Orders has the order in which the branches of each race finished, for each time that it was run.
@@ -83,9 +77,9 @@ func newCall(k key, req llm.Request, resp llm.Response, err error) *call {
 // when they are sent back.
 func (c *call) compact() {
 	m := &c.Response.Message
-	m.Provider = store.Compact(m.Provider)
+	m.Provider = textutil.CompactJSON(m.Provider)
 	for i := range m.ToolCalls {
-		m.ToolCalls[i].Provider = store.Compact(m.ToolCalls[i].Provider)
+		m.ToolCalls[i].Provider = textutil.CompactJSON(m.ToolCalls[i].Provider)
 	}
 }
 
@@ -134,24 +128,13 @@ func (r *Recording) Save(path string) error { return store.Save(path, r) }
 
 // MarshalJSON returns the content of a recording file.
 func (r *Recording) MarshalJSON() ([]byte, error) {
-	var b bytes.Buffer
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(file{
-		Format:  fileFormat,
-		Version: fileVersion,
-		Model:   r.ModelName(),
-		stamp:   todaysStamp(),
-		Calls:   r.sorted(),
-		Orders:  r.orders.All(),
-	})
-	return b.Bytes(), err
+	return fileFormat.Marshal(file{Model: r.ModelName(), stamp: todaysStamp(), Calls: r.sorted(), Orders: r.orders.All()})
 }
 
 // UnmarshalJSON adds the calls of a recording file, such as an embedded one.
 func (r *Recording) UnmarshalJSON(data []byte) error {
 	var f file
-	if err := store.Decode(data, fileFormat, fileVersion, &f); err != nil {
+	if err := fileFormat.Unmarshal(data, &f); err != nil {
 		return err
 	}
 	r.mu.Lock()

@@ -218,7 +218,7 @@ func unescaped(raw json.RawMessage) json.RawMessage {
 		if json.Unmarshal(quoted, &text) != nil || strings.ContainsRune(text, utf8.RuneError) {
 			return quoted // half of a surrogate pair has no other form
 		}
-		rewritten, _ := schema.Marshal(text) // a string always encodes
+		rewritten, _ := textutil.MarshalJSON(text) // a string always encodes
 		return rewritten
 	})
 }
