@@ -1,15 +1,73 @@
 package reasoning
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/classify"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/retrieve"
 	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/llm"
 )
+
+// A Class describes a task.
+type Class struct {
+	Level Level `json:"level"`
+	// NeedsTools: the answer takes a lookup or an action.
+	NeedsTools bool `json:"needs_tools,omitempty"`
+	// Dependent: it has parts that build on each other.
+	Dependent bool `json:"dependent,omitempty"`
+	// Independent: it has parts that can be answered apart.
+	Independent bool `json:"independent,omitempty"`
+	// Explore: several approaches should be tried.
+	Explore bool `json:"explore,omitempty"`
+	// ShortAnswer: the answer is a number, a choice or a few words.
+	ShortAnswer bool `json:"short_answer,omitempty"`
+	// FreeReply: the task is open-ended. The reply is the product,
+	// as in writing, code, advice and chat, and not the way to one answer that could be checked.
+	FreeReply bool `json:"free_reply,omitempty"`
+	// HighStakes is set if the task is marked so.
+	HighStakes bool `json:"high_stakes,omitempty"`
+	// Unsure marks a guess.
+	Unsure bool `json:"unsure,omitempty"`
+	// Why gives the reasons, for the trace.
+	Why string `json:"why,omitempty"`
+}
+
+// A Level says how hard a task is.
+type Level string
+
+// The levels.
+const (
+	LevelSimple    Level = "simple"    // a lookup, a greeting, one operation
+	LevelModerate  Level = "moderate"  // a few steps
+	LevelComplex   Level = "complex"   // many steps, or a design
+	LevelAmbiguous Level = "ambiguous" // it can be read, or answered, in several ways
+)
+
+// String returns text such as "moderate, short answer".
+func (c Class) String() string {
+	words := []string{string(c.Level)}
+	add := func(set bool, word string) {
+		if set {
+			words = append(words, word)
+		}
+	}
+	add(c.NeedsTools, "needs tools")
+	add(c.Dependent, "dependent parts")
+	add(c.Independent, "independent parts")
+	add(c.Explore, "several approaches")
+	add(c.ShortAnswer, "short answer")
+	add(c.FreeReply, "free reply")
+	add(c.HighStakes, "high stakes")
+	return strings.Join(words, ", ")
+}
 
 // A Classifier describes a task, so that a [Route] can pick its strategy. Calls
 // that it makes through run are labelled "classify" and count against the budget.
@@ -26,12 +84,30 @@ func (f ClassifierFunc) Classify(ctx context.Context, run *Run, task Task) (Clas
 }
 
 // RuleClassifier classifies by the task's wording and shape, with no call.
-// What it does not take for a problem, in any language, is a free reply.
+// What it does not take for a problem, in any language, is open-ended.
 type RuleClassifier struct{}
 
 // Classify implements [Classifier], and never fails. The run may be nil.
 func (RuleClassifier) Classify(_ context.Context, _ *Run, task Task) (Class, error) {
-	return classifyByRules(task), nil
+	return classifyByRules(&task), nil
+}
+
+func classifyByRules(task *Task) Class {
+	c := classify.ByRules(classify.Task{
+		Question:    task.Question,
+		HasFormat:   !task.Format.IsZero(),
+		HasPassages: len(task.Passages) > 0,
+	})
+	return Class{
+		Level:       Level(c.Level),
+		NeedsTools:  len(task.Tools) > 0,
+		Dependent:   c.Dependent,
+		Explore:     c.Explore,
+		ShortAnswer: c.ShortAnswer,
+		FreeReply:   c.FreeReply,
+		HighStakes:  task.HighStakes,
+		Why:         c.Why,
+	}
 }
 
 // ModelClassifier asks a model, in one call. If it cannot read the reply it says
@@ -71,7 +147,7 @@ func (m ModelClassifier) Classify(ctx context.Context, run *Run, task Task) (Cla
 		return Class{}, err
 	}
 	if class, ok := readClass(resp); ok {
-		class.FreeReply = !class.ShortAnswer && classifyByRules(task).FreeReply
+		class.FreeReply = !class.ShortAnswer && classifyByRules(&task).FreeReply
 		return class, nil
 	}
 	return Class{
@@ -118,9 +194,344 @@ type HybridClassifier struct {
 }
 
 // Classify implements [Classifier].
-func (h HybridClassifier) Classify(ctx context.Context, run *Run, task Task) (Class, error) {
-	if class := classifyByRules(task); !class.Unsure {
-		return class, nil
+func (HybridClassifier) Classify(_ context.Context, _ *Run, task Task) (Class, error) {
+	return classifyByRules(&task), nil
+}
+
+// A Route sends the tasks that fit it to a strategy.
+type Route struct {
+	// Name says in the trace why the strategy was chosen.
+	Name string
+	// When reports whether a task fits. Nil fits all.
+	When func(Class, Task) bool
+	// Strategy is a name that [Engine.Strategy] knows.
+	Strategy string
+	// IfTooLong names a strategy that takes over if the task has a Document, and the
+	// model's context overflows.
+	IfTooLong string
+	// IfHard names a strategy that takes over if the reply shows difficulty: a slip in its
+	// arithmetic, hedging, or many steps. Many steps are no reason to start a vote whose
+	// [Program] has no Evaluator. A vote whose Mix starts with Strategy counts the reply as
+	// its first sample. If the check fails, or the model thinks, the reply stands.
+	IfHard string
+
+	// dropsUnneededTools keeps the tools from a task whose Class does not need them, so
+	// that a vote does not refuse one that it is not going to use. The default routes set it.
+	dropsUnneededTools bool
+	// worksOnLetters marks the route of [orElseIfNoProgram]. It is passed over if its Strategy
+	// is a Program that does only arithmetic.
+	worksOnLetters bool
+}
+
+// DefaultRoutes returns the routes that an Engine uses if it has none, in a new
+// slice to add to or change.
+func DefaultRoutes() []Route { return slices.Clone(defaultRoutes) }
+
+// maxDocumentInPrompt is the size in bytes above which no model is likely to have room.
+const maxDocumentInPrompt = 2 << 20
+
+var defaultRoutes = withCommonSettings([]Route{
+	{
+		Name:     "tools and a verifier",
+		Strategy: "react-verify",
+		When:     func(c Class, t Task) bool { return c.NeedsTools && len(t.Tools) > 0 && t.Verify != nil },
+	},
+	{
+		Name:     "tools",
+		Strategy: "react",
+		When:     func(c Class, t Task) bool { return c.NeedsTools && len(t.Tools) > 0 },
+	},
+	{
+		Name:     "a very long document",
+		Strategy: "recursive",
+		When:     func(_ Class, t Task) bool { return len(t.Document) > maxDocumentInPrompt },
+	},
+	{
+		Name:     "a free reply that matters or is checked",
+		Strategy: "revise",
+		When:     func(c Class, t Task) bool { return c.FreeReply && (needsCare(c, t) || t.Verify != nil) },
+	},
+	{
+		Name:     "a free reply",
+		Strategy: "bare",
+		When:     func(c Class, t Task) bool { return c.FreeReply && (len(t.Examples) == 0 || c.Level == LevelSimple) },
+	},
+	{
+		Name:     "a verifier",
+		Strategy: "reflection",
+		When:     func(_ Class, t Task) bool { return t.Verify != nil },
+	},
+	{
+		// A tree solved fewer than the bare call did; docs/figures.md has the trial.
+		Name:     "a search puzzle",
+		Strategy: "bare",
+		When:     func(c Class, t Task) bool { return c.Explore && isPlain(t) && !needsCare(c, t) },
+	},
+	{
+		Name:     "a problem that matters",
+		Strategy: "crosscheck",
+		When:     func(c Class, t Task) bool { return mayBeComputed(c, t) && needsCare(c, t) },
+	},
+	{
+		Name:     "a short answer that matters",
+		Strategy: "consistency",
+		When:     func(c Class, t Task) bool { return c.ShortAnswer && needsCare(c, t) },
+	},
+	{
+		Name:     "high stakes",
+		Strategy: "reflection",
+		When:     needsCare,
+	},
+	{
+		Name:     "simple",
+		Strategy: "direct",
+		When:     func(c Class, _ Task) bool { return c.Level == LevelSimple },
+	},
+	{
+		Name:     "examples",
+		Strategy: "fewshot",
+		When:     func(_ Class, t Task) bool { return len(t.Examples) > 0 },
+	},
+	{
+		Name:           "work on letters",
+		Strategy:       "program",
+		When:           isWorkOnLetters,
+		worksOnLetters: true,
+	},
+	{
+		Name:     "moderate",
+		Strategy: "cot",
+		IfHard:   "crosscheck",
+		When:     mayBeComputed,
+	},
+	{
+		Name:     "moderate",
+		Strategy: "cot",
+	},
+})
+
+// mayBeComputed reports whether a program could give a second opinion: the task is a problem
+// that stands by itself, and its answer is no label, object or code.
+func mayBeComputed(c Class, t Task) bool {
+	standsAlone := t.Document == "" && len(t.Passages) == 0 && len(t.Images) == 0
+	isLabel := t.Format.Options() != nil && classify.Read(t.Question).Options() < 0
+	return c.ShortAnswer && c.Level != LevelSimple && standsAlone && !isLabel && !t.Format.isLiteral()
+}
+
+func isWorkOnLetters(c Class, t Task) bool {
+	return mayBeComputed(c, t) && classify.Read(t.Question).WorksOnLetters()
+}
+
+// isPlain reports whether a task asks for nothing that the bare call would leave out.
+func isPlain(t Task) bool { return t.Format.IsZero() && len(t.Examples) == 0 }
+
+// needsCare reports whether the caller has asked for more than one reply can give.
+func needsCare(c Class, t Task) bool { return c.HighStakes || t.MinConfidence > 0 }
+
+func withCommonSettings(routes []Route) []Route {
+	for i := range routes {
+		routes[i].dropsUnneededTools = true
+		if routes[i].Strategy != "recursive" {
+			routes[i].IfTooLong = "recursive"
+		}
 	}
-	return h.Model.Classify(ctx, run, task)
+	return routes
+}
+
+func (r Route) name() string { return cmp.Or(r.Name, r.Strategy) }
+
+// route classifies a task, as a step of r, and solves it as its route says. It changes r and task.
+func (r *Run) route(ctx context.Context, task *Task) (Result, error) {
+	if r.routed {
+		return Result{Stop: StopError}, errors.New("reasoning: a route leads to auto; route to a strategy that does the work")
+	}
+	s := r.session
+	step := r.open(r.node.place.NextLabel("classify"), &Step{Kind: StepClassify})
+	stored := r.recallRoute(step.node.Label)
+	class, route, err := s.engine.chooseRoute(step.carry(ctx), step, *task, stored)
+	if err != nil {
+		step.close(err, nil)
+		return Result{Stop: stopFor(err)}, err
+	}
+	step.close(nil, func(step *Step) {
+		step.Name, step.Class, step.Route = route.Strategy, &class, route.name()
+		step.Text = class.String() + " → " + route.Strategy
+		if class.Why != "" {
+			step.Text += " (" + class.Why + ")"
+		}
+		if r.outermost {
+			s.class, s.route = step.Class, step.Route
+		}
+	})
+	if stored == nil {
+		step.saveLater()
+	}
+
+	mayHaveUsedTools := r.outermost && s.job.past.IsBound() && stored == nil
+	if route.dropsUnneededTools && !class.NeedsTools && !mayHaveUsedTools {
+		task.Tools = nil
+	}
+	r.class, r.routed = knownClass(task, class), true
+	return s.engine.follow(route, task)(ctx, r)
+}
+
+// chooseRoute classifies a task and returns the first route that fits, or that of a stored step.
+func (e *Engine) chooseRoute(ctx context.Context, run *Run, task Task, stored *Step) (Class, Route, error) {
+	class, err := cmp.Or(e.Classifier, Classifier(RuleClassifier{})).Classify(ctx, run, task)
+	if err != nil {
+		return Class{}, Route{}, err
+	}
+	if route, ok := e.storedRoute(stored); ok && stored.Class != nil {
+		return *stored.Class, route, nil
+	}
+
+	class.Level = cmp.Or(class.Level, LevelModerate)
+	class.HighStakes = class.HighStakes || task.HighStakes
+	class.ShortAnswer = class.ShortAnswer || !task.Format.IsZero()
+	class.FreeReply = class.FreeReply && task.Format.IsZero()
+	if route, ok := e.storedRoute(stored); ok {
+		return class, route, nil
+	}
+	for _, route := range e.routes() {
+		if route.worksOnLetters && isOnlyArithmetic(e.known(route.Strategy)) {
+			continue
+		}
+		if route.When == nil || route.When(class, task) {
+			return class, route, nil
+		}
+	}
+	return class, Route{Name: "no route fits", Strategy: "cot"}, nil
+}
+
+// storedRoute returns the route that a resumed run took, if the Engine still has its strategy.
+func (e *Engine) storedRoute(stored *Step) (Route, bool) {
+	if stored == nil {
+		return Route{}, false
+	}
+	if _, err := e.Strategy(stored.Name); err != nil {
+		return Route{}, false
+	}
+	for _, route := range e.routes() {
+		if route.Strategy == stored.Name && route.name() == stored.Route {
+			return route, true
+		}
+	}
+	return Route{Name: stored.Route, Strategy: stored.Name}, true
+}
+
+func (e *Engine) routes() []Route {
+	if e.Routes == nil {
+		return defaultRoutes
+	}
+	return e.Routes
+}
+
+// follow returns the work of a route: its strategy, within its fallbacks.
+func (e *Engine) follow(route Route, task *Task) attempt {
+	strategy := e.known(route.Strategy)
+	solve := starting(strategy, task)
+	if route.worksOnLetters {
+		solve = orElseIfNoProgram(strategy, e.known("cot"), task)
+	}
+	if route.IfHard != "" {
+		solve = orElseIfHard(solve, strategy, e.known(route.IfHard), task)
+	}
+	if route.IfTooLong != "" && task.Document != "" {
+		solve = orElseIfTooLong(solve, e.known(route.IfTooLong), task)
+	}
+	return solve
+}
+
+func starting(s Strategy, task *Task) attempt {
+	return func(ctx context.Context, run *Run) (Result, error) { return run.start(ctx, s, task) }
+}
+
+// orElseIfTooLong has a strategy take over if the model has no room for the first one's prompt.
+func orElseIfTooLong(first attempt, then Strategy, task *Task) attempt {
+	return orElse(func(ctx context.Context, run *Run) (Result, string, error) {
+		if mayBeCut := retrieve.IsLong(task.Document); mayBeCut {
+			run = run.WithDrafts()
+		}
+		result, err := first(ctx, run)
+		// A loop with side effects may have had some, and must not start again.
+		if !errors.Is(err, llm.ErrContextOverflow) || !task.isRepeatable() {
+			return result, "", err
+		}
+		return result, "the document does not fit the model's context, so " + then.Name() + " takes over", err
+	}, starting(then, task))
+}
+
+// orElseIfNoProgram has a program do work on letters, and a strategy take over if none gives an answer.
+func orElseIfNoProgram(program, then Strategy, task *Task) attempt {
+	return orElse(func(ctx context.Context, run *Run) (Result, string, error) {
+		// Unless it is told, a model's program puts "Zoe" before "ann".
+		ignoringCase := *task
+		ignoringCase.Question += "\n\n" + prompt.From(run).Render("program.letters", nil)
+		result, err := run.Delegate(ctx, program, ignoringCase)
+		if !errors.Is(err, ErrNoAnswer) || !task.isRepeatable() {
+			return result, "", err
+		}
+		return result, "no program gave an answer, so " + then.Name() + " takes over", err
+	}, starting(then, task))
+}
+
+// orElseIfHard has a strategy check the first attempt, which is one of attempted, if that shows difficulty.
+func orElseIfHard(first attempt, attempted, check Strategy, task *Task) attempt {
+	var unchecked Result
+	return orElse(func(ctx context.Context, run *Run) (_ Result, whyNext string, err error) {
+		if unchecked, err = first(ctx, run.WithDrafts()); err != nil {
+			return unchecked, "", err
+		}
+		difficulty := difficultyOf(unchecked.Working, check)
+		// A model that thinks has spent more on a hard problem by itself.
+		if difficulty == "" || run.HasThought() || !task.isRepeatable() {
+			return unchecked, "", nil
+		}
+		return unchecked, "the first attempt " + difficulty + ", so it is checked", nil
+	}, func(ctx context.Context, run *Run) (Result, error) {
+		checked, err := run.start(ctx, startingWith(check, attempted, unchecked), task)
+		if err == nil {
+			return checked, nil
+		}
+		if ctx.Err() != nil {
+			return Result{Stop: checked.Stop}, err
+		}
+		run.Notef("the check came to nothing, so the first attempt stands")
+		if run.outermost {
+			run.session.nameStrategy(attempted.Name())
+		}
+		return unchecked, nil
+	})
+}
+
+// difficultyOf says how a working shows that it is worth checking, or returns "" if it does not.
+func difficultyOf(working string, check Strategy) string {
+	// Checking every long chain pays only with a full language; docs/figures.md has the trial.
+	if reply.HasManySteps(working) && !checksByArithmetic(check) {
+		return "takes many steps"
+	}
+	return reply.FirstFlaw(working)
+}
+
+// checksByArithmetic reports whether s is a vote with a Program that has no Evaluator.
+func checksByArithmetic(s Strategy) bool {
+	vote, isVote := s.(SelfConsistency)
+	return isVote && slices.ContainsFunc(vote.Mix, isOnlyArithmetic)
+}
+
+// isOnlyArithmetic reports whether s is a Program with no Evaluator.
+func isOnlyArithmetic(s Strategy) bool {
+	program, isProgram := s.(Program)
+	return isProgram && program.Evaluator == nil
+}
+
+// startingWith returns then, with an attempt that has been made as its first sample, if
+// it is a vote whose Mix starts with the strategy of that attempt.
+func startingWith(then, attempted Strategy, result Result) Strategy {
+	vote, isVote := then.(SelfConsistency)
+	if !isVote || len(vote.Mix) == 0 || vote.Mix[0] == nil || vote.Mix[0].Name() != attempted.Name() {
+		return then
+	}
+	vote.First = &result
+	return vote
 }

@@ -4,12 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/stats"
+	"github.com/reasoning/reasoning/internal/store"
 	"github.com/reasoning/reasoning/internal/textutil"
+	"github.com/reasoning/reasoning/llm"
 )
 
 // Confidence says how sure an answer is, and on what evidence. Values of
@@ -118,4 +122,211 @@ func CheckArithmetic(text string) error {
 		return nil
 	}
 	return errors.New(strings.Join(prompt.Renderer{}.RenderAll(slips), "; "))
+}
+
+// Graded is a run's confidence, and whether its answer proved right.
+type Graded struct {
+	Confidence Confidence `json:"confidence"`
+	Right      bool       `json:"right"`
+}
+
+// A Calibration turns raw confidence into the chance of being right, with a curve
+// for each [Basis]. It holds only for the model, the strategy and the kind of
+// question that it was fitted on. Set it as Engine.Calibration.
+//
+// One that has only Conditions changes no value, and ties the Engine's MinConfidence to them.
+type Calibration struct {
+	// Conditions are those of the runs that it was fitted on. An Engine refuses to use it
+	// with another model, and with other prompts marks each [Confidence] Stale.
+	Conditions Conditions
+
+	curves map[Basis][]stats.Point
+}
+
+// minOutcomes is the fewest outcomes that a curve is fitted to.
+const minOutcomes = 20
+
+// FitCalibration fits a rising curve for each basis that has at least 20 outcomes.
+// A few hundred give a good one.
+func FitCalibration(outcomes []Graded) (*Calibration, error) {
+	byBasis := map[Basis][]stats.Point{}
+	for _, o := range outcomes {
+		if c := o.Confidence.checked(); c.Basis != BasisNone {
+			p := stats.Point{Score: c.raw(), Count: 1}
+			if o.Right {
+				p.Accuracy = 1
+			}
+			byBasis[c.Basis] = append(byBasis[c.Basis], p)
+		}
+	}
+	c := &Calibration{curves: map[Basis][]stats.Point{}}
+	for basis, points := range byBasis {
+		if len(points) >= minOutcomes {
+			c.curves[basis] = stats.FitIsotonic(points)
+		}
+	}
+	if len(c.curves) == 0 {
+		return nil, fmt.Errorf("reasoning: a calibration needs %d outcomes with the same basis of confidence; "+
+			"label more runs", minOutcomes)
+	}
+	return c, nil
+}
+
+// Apply returns conf calibrated, or as it is if c is nil or has no curve for its basis.
+func (c *Calibration) Apply(conf Confidence) Confidence {
+	conf = conf.checked()
+	if c == nil || c.curves[conf.Basis] == nil {
+		return conf
+	}
+	return Confidence{
+		Value:      stats.CurveAt(c.curves[conf.Basis], conf.raw()),
+		Basis:      conf.Basis,
+		Calibrated: true,
+		Raw:        conf.raw(),
+	}
+}
+
+// conditionsFor returns those that a run with the given threshold is held to.
+func (c *Calibration) conditionsFor(minConfidence float64) Conditions {
+	if c == nil || len(c.curves) == 0 && minConfidence <= 0 {
+		return Conditions{}
+	}
+	return c.Conditions
+}
+
+type calibrationFile struct {
+	Conditions Conditions              `json:"measured_with,omitzero"`
+	Curves     map[Basis][]stats.Point `json:"curves"`
+}
+
+var calibrationFormat = store.Format{Name: "reasoning-calibration", Version: 1}
+
+// MarshalJSON writes c in a versioned format.
+func (c Calibration) MarshalJSON() ([]byte, error) {
+	return calibrationFormat.Marshal(calibrationFile{
+		Conditions: c.Conditions,
+		Curves:     c.curves,
+	})
+}
+
+// UnmarshalJSON reads a calibration of this release or an earlier one.
+func (c *Calibration) UnmarshalJSON(data []byte) error {
+	var f calibrationFile
+	if err := calibrationFormat.Unmarshal(data, &f); err != nil {
+		return fmt.Errorf("reasoning: %w", err)
+	}
+	if len(f.Curves) == 0 && f.Conditions.Model+f.Conditions.Prompts == "" {
+		return errors.New("reasoning: the calibration has no curves; fit it again")
+	}
+	for basis, curve := range f.Curves {
+		if !rises(curve) {
+			return fmt.Errorf("reasoning: the calibration for %q is not a rising curve within 0 and 1; "+
+				"fit it again", basis)
+		}
+	}
+	c.curves, c.Conditions = f.Curves, f.Conditions
+	return nil
+}
+
+// rises reports whether curve has points, all within 0 and 1, and never falls.
+func rises(curve []stats.Point) bool {
+	last := stats.Point{Score: -1}
+	for _, p := range curve {
+		inRange := p.Score >= 0 && p.Score <= 1 && p.Accuracy <= 1
+		if !inRange || p.Score <= last.Score || p.Accuracy < last.Accuracy {
+			return false
+		}
+		last = p
+	}
+	return len(curve) > 0
+}
+
+// Save writes c to a JSON file, which it replaces in one step.
+func (c *Calibration) Save(path string) error { return store.Save(path, c) }
+
+// LoadCalibration reads a file that [Calibration.Save] wrote.
+func LoadCalibration(path string) (*Calibration, error) { return store.Load[Calibration](path) }
+
+// Conditions are the model and the prompts that something was measured with. What is
+// empty is unknown, and is not checked. [Engine.Conditions] gives an Engine's.
+type Conditions struct {
+	Model string `json:"model,omitempty"`
+	// OtherModels are those that the strategy called too, as a cascade or a judge does.
+	OtherModels []string `json:"other_models,omitempty"`
+	// Prompts is a hash of the instructions and of every prompt in effect, the library's and yours.
+	Prompts string `json:"prompts,omitempty"`
+}
+
+// checkModel returns an error if model is not the one that was measured.
+func (c Conditions) checkModel(model string) error {
+	if sameModel(c.Model, model) {
+		return nil
+	}
+	return &llm.Error{
+		Kind:    llm.ErrBadRequest,
+		Message: fmt.Sprintf("the calibration or threshold was measured with the model %q, and not %q", c.Model, model),
+		Remedy:  "use that model, or measure again with this one",
+	}
+}
+
+// includes reports whether model had any part in what was measured.
+func (c Conditions) includes(model string) bool {
+	isModel := func(other string) bool { return sameModel(other, model) }
+	return isModel(c.Model) || slices.ContainsFunc(c.OtherModels, isModel)
+}
+
+// sameModel reports whether two names may be of one model. Ollama adds ":latest" to a name with no tag.
+func sameModel(a, b string) bool {
+	return a == "" || b == "" || strings.TrimSuffix(a, ":latest") == strings.TrimSuffix(b, ":latest")
+}
+
+// unmeasuredModel returns a model that has answered in steps, and that c does not include, or "".
+func (c Conditions) unmeasuredModel(steps []Step) string {
+	for i := range steps {
+		switch step := &steps[i]; step.Kind {
+		case StepCall:
+			if step.Error == "" && !c.includes(step.Model) {
+				return step.Model
+			}
+		case StepStrategy, StepBranch:
+			if model := c.unmeasuredModel(step.Steps); model != "" {
+				return model
+			}
+		}
+	}
+	return ""
+}
+
+// Guarantee finds the lowest MinConfidence at which, with a chance of at least 1-risk, no
+// more than maxError of the accepted answers are wrong. The error says so if the outcomes
+// are too few, or too poor, for any.
+//
+// The guarantee holds for the same model and settings, on questions that are drawn like those
+// of the outcomes. These must be independent, and must not have helped to fit a
+// calibration, a route or a prompt. The method is Learn then Test (Angelopoulos et al.
+// 2021): exact binomial tests, from a strict threshold to looser ones, until one fails.
+func Guarantee(outcomes []Graded, maxError, risk float64) (minConfidence float64, err error) {
+	if !(maxError > 0 && maxError < 1 && risk > 0 && risk < 1) {
+		return 0, fmt.Errorf("reasoning: Guarantee has the maxError %g and the risk %g; "+
+			"use values between 0 and 1, such as 0.05 and 0.1", maxError, risk)
+	}
+
+	var usable []stats.Outcome
+	var scale Confidence
+	for _, o := range outcomes {
+		c := o.Confidence.checked()
+		if c.Value == 0 || c.meets(c.Value) != nil { // no MinConfidence accepts it
+			continue
+		}
+		if usable != nil && !onOneScale(c, scale) {
+			return 0, errors.New("reasoning: the outcomes have confidences of several bases, which cannot " +
+				"share a threshold; calibrate them on other runs, or give those of one basis")
+		}
+		usable, scale = append(usable, stats.Outcome{Confidence: c.Value, Right: o.Right}), c
+	}
+	return stats.LowestThreshold(usable, len(outcomes), maxError, risk)
+}
+
+func onOneScale(a, b Confidence) bool {
+	return a.Calibrated == b.Calibrated && (a.Calibrated || a.Basis == b.Basis)
 }

@@ -40,10 +40,10 @@ func TestGuaranteeFindsTheLoosestThreshold(t *testing.T) {
 func TestGuaranteeSaysWhyItHasNone(t *testing.T) {
 	judged := reasoning.Graded{Confidence: reasoning.Confidence{Value: 0.9, Basis: reasoning.BasisJudge}, Right: true}
 	for want, outcomes := range map[string][]reasoning.Graded{
-		"too few outcomes to promise 5% errors: that needs at least 45": votedAt(1, 44, 0),
+		"too few outcomes to guarantee 5% errors: that needs at least 45": votedAt(1, 44, 0),
 		"and 0 have a confidence":                   nil,
 		"about 400 runs are needed in place of 100": votedAt(1, 97, 3),
-		"too poor to promise 5% errors":             votedAt(1, 90, 10),
+		"too poor to guarantee 5% errors":             votedAt(1, 90, 10),
 		"several bases":                             append(votedAt(1, 99, 0), judged),
 	} {
 		_, err := reasoning.Guarantee(outcomes, 0.05, 0.1)

@@ -3,6 +3,8 @@ package reasoning
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,9 +13,76 @@ import (
 	"github.com/reasoning/reasoning/internal/classify"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/retrieve"
 	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
+
+// Bare sends the request as it came, in one call, with no word added. It is the baseline
+// that the other strategies have to beat, and right where the reply is the product, as in
+// writing, code and chat. The whole reply is the Text, and streams as it is written.
+//
+// A Format only reads the reply: the model is not told of it, nor asked again. Tools are
+// not offered, and no temperature is sent unless the Engine or a vote sets one.
+type Bare struct{}
+
+// Name returns "bare".
+func (Bare) Name() string { return "bare" }
+
+// Solve implements [Strategy].
+func (b Bare) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	return run.Guard(ctx, task, b.solve)
+}
+
+func (Bare) solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	result, err := run.WithModelTemperature().Reply(ctx, task, llm.Request{Messages: task.Prompt(task.Question)})
+	result.Working = ""
+	if task.Format.IsZero() && isATurnInChat(result, task) && run.Class().FreeReply {
+		return Result{Answer: result.Text, Text: result.Text}, nil
+	}
+	return result, err
+}
+
+// isATurnInChat reports whether what reads as no answer is a fair reply, since none was asked for.
+func isATurnInChat(result Result, task Task) bool {
+	if result.Stop == StopDontKnow {
+		return len(task.Passages) == 0 && !classify.Read(task.Question).IsQuestion()
+	}
+	return result.Stop == StopQuestion
+}
+
+// Direct asks the question as it is, in one call. It is the cheapest strategy,
+// and right for lookups, chat, and models that think by themselves.
+type Direct struct {
+	// Template is the prompt, with {question}, and optionally {format} for the
+	// sentence that asks for the task's Format.
+	Template string
+}
+
+// Name returns "direct".
+func (Direct) Name() string { return "direct" }
+
+// Solve implements [Strategy].
+func (d Direct) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	return run.Guard(ctx, task, d.solve)
+}
+
+func (d Direct) solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	prompts, err := prompt.From(run).With(prompt.Override{Name: "direct", Template: d.Template})
+	if err != nil {
+		return Result{}, err
+	}
+	values := prompt.Values{"question": task.Question, "format": ""}
+	if !task.Format.IsZero() {
+		values["format"] = run.Wording(task).AnswerOnly
+		return run.Answer(ctx, task, llm.Request{Messages: task.Prompt(prompts.Render("direct", values))})
+	}
+
+	// Any reply will do, so it can stream as the final text.
+	result, err := run.Reply(ctx, task, llm.Request{Messages: task.Prompt(prompts.Render("direct", values))})
+	result.Working = ""
+	return result, err
+}
 
 // Templates for [CoT]. They are short, because a small model follows a short
 // prompt better and every token of it is paid for.
@@ -122,9 +191,7 @@ func describeLimit(prompts prompt.Renderer, limit int) string {
 	return prompts.Render("cot.steps.many", prompt.Values{"n": strconv.Itoa(limit)})
 }
 
-// solveMessages is Solve for a strategy that words the request itself: it sends messages, notes
-// the steps of the reply and judges their structure, as calls and notes of run's own.
-// It does not use Template or MaxSteps.
+// solveMessages sends a request that is already worded, and notes and judges the steps of the reply.
 func (c CoT) solveMessages(ctx context.Context, run *Run, task Task, messages []llm.Message) (Result, error) {
 	if c.ShowSteps || c.Clarify {
 		run = run.WithDrafts()
@@ -243,4 +310,103 @@ func (c CoT) markers() []string {
 		return nil
 	}
 	return []string{c.StepMarker}
+}
+
+// FewShotCoT is [CoT] with worked examples, which the model sees as earlier turns
+// of the chat and imitates.
+type FewShotCoT struct {
+	// Examples is the set to choose from. Default: those of the task or the Engine.
+	Examples []Example
+	// K is how many to show: those that share the most telling words with the
+	// question. Default 3; negative: all.
+	K int
+	// Select replaces that choice, for example by one with embeddings.
+	Select func(ctx context.Context, question string, examples []Example) ([]Example, error)
+	// SkipCheck turns off [CheckArithmetic], with which the examples are otherwise
+	// vetted before the model can copy a mistake from them.
+	SkipCheck bool
+	// CoT words the question. Its StepMarker also marks the examples' steps.
+	CoT CoT
+}
+
+// Name returns "fewshot".
+func (FewShotCoT) Name() string { return "fewshot" }
+
+// Solve implements [Strategy].
+func (f FewShotCoT) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	return run.Guard(ctx, task, f.solve)
+}
+
+func (f FewShotCoT) solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	examples, err := f.choose(ctx, run, task)
+	if err != nil {
+		return Result{}, err
+	}
+	text, err := f.CoT.ask(run, task)
+	if err != nil {
+		return Result{}, err
+	}
+	var turns []llm.Message
+	for _, example := range examples {
+		turns = append(turns, llm.User(example.Question), llm.Assistant(f.worked(prompt.From(run), example)))
+	}
+	return f.CoT.solveMessages(ctx, run, task, task.Prompt(text, turns...))
+}
+
+func (f FewShotCoT) choose(ctx context.Context, run *Run, task Task) ([]Example, error) {
+	examples := f.Examples
+	if len(examples) == 0 {
+		examples = task.Examples
+	}
+	if err := f.vet(examples); err != nil {
+		return nil, err
+	}
+	if f.Select != nil {
+		return f.Select(ctx, task.Question, examples)
+	}
+	k := cmp.Or(f.K, 3)
+	if k < 0 || k >= len(examples) {
+		return examples, nil
+	}
+	entry := func(i int) retrieve.Entry { return retrieve.Entry{Text: examples[i].Question} }
+	index := retrieve.ByWords.Index(len(examples), entry)
+	var chosen []Example
+	var numbers []int
+	// The closest goes last, next to the question.
+	for _, at := range slices.Backward(index.Nearest(task.Question, k)) {
+		chosen = append(chosen, examples[at])
+		numbers = append(numbers, at+1)
+	}
+	run.Notef("showing examples %v of %d", numbers, len(examples))
+	return chosen, nil
+}
+
+func (f FewShotCoT) vet(examples []Example) error {
+	if len(examples) == 0 {
+		return errors.New("reasoning: FewShotCoT has no examples; set Examples on it, on the Task or on the Engine")
+	}
+	for i, example := range examples {
+		if strings.TrimSpace(example.Question) == "" || strings.TrimSpace(example.Answer) == "" {
+			return fmt.Errorf("reasoning: example %d needs both a Question and an Answer", i+1)
+		}
+		if f.SkipCheck || len(example.Steps) == 0 {
+			continue
+		}
+		if err := CheckArithmetic(strings.Join(example.Steps, "\n")); err != nil {
+			return fmt.Errorf("reasoning: in example %d, %w; correct it, or set FewShotCoT.SkipCheck", i+1, err)
+		}
+	}
+	return nil
+}
+
+// worked writes an example's solution as the model should write its own.
+func (f FewShotCoT) worked(prompts prompt.Renderer, example Example) string {
+	var b strings.Builder
+	for i, step := range example.Steps {
+		if marker := f.CoT.StepMarker; marker != "" {
+			b.WriteString(strings.TrimSpace(strings.ReplaceAll(marker, "{n}", strconv.Itoa(i+1))) + " ")
+		}
+		b.WriteString(step + "\n")
+	}
+	return b.String() + prompts.Render("example.answer", prompt.Values{"answer": strings.TrimSuffix(example.Answer, ".")})
 }

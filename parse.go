@@ -1,16 +1,424 @@
 package reasoning
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/classify"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/reply"
+	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
+
+// A Format says what an answer must look like: how it is asked for, read and
+// compared. The zero Format takes anything.
+type Format struct {
+	spec   *answer.Spec
+	detail string       // the options of a choice, the description of a custom format, or a language
+	typed  *typedFormat // from SolveAs
+}
+
+var (
+	// Number takes one number. The answer comes without currency, separators or
+	// unit: "64000", "-1.5", "3/4" or "20%", or an expression if it is irrational.
+	Number = Format{spec: &answer.Spec{Kind: answer.Number}}
+	// YesNo takes yes or no, or true or false. The answer is "yes" or "no".
+	YesNo = Format{spec: &answer.Spec{Kind: answer.YesNo}}
+)
+
+// OneOf takes one of the options, and the answer is that option as it is written
+// here. Options may be letters ("A"), text ("red") or both ("A) red"). A model may
+// pick by text or by letter; text alone is lettered in order.
+func OneOf(options ...string) Format {
+	spec := &answer.Spec{Kind: answer.Choice, Options: answer.Options(options)}
+	return Format{spec: spec, detail: strings.Join(options, ", ")}
+}
+
+// NewFormat returns a Format of your own. The description completes "The answer
+// is …", as "a date like 2024-12-31" does. Parse is given a candidate that
+// was found in a reply, and returns it in a standard form, which it must accept
+// too. Same compares two such forms; if it is nil, they must be equal.
+func NewFormat(
+	description string,
+	parse func(candidate string) (answer string, ok bool),
+	same func(a, b string) bool,
+) Format {
+	return Format{spec: &answer.Spec{Kind: answer.Custom, Parse: parse, Same: same}, detail: description}
+}
+
+// IsZero reports whether f is the zero Format, which takes anything.
+func (f Format) IsZero() bool { return f.spec == nil }
+
+// Options returns those of a Format from [OneOf], in a new slice, and nil for any other.
+func (f Format) Options() []string {
+	var names []string
+	for _, option := range f.rules().Options {
+		names = append(names, option.Name)
+	}
+	return names
+}
+
+// repeatsOptionsOf reports whether f has options that are more than letters, and question lists them all.
+func (f Format) repeatsOptionsOf(question string) bool {
+	if f.IsZero() || f.spec.Kind != answer.Choice {
+		return false
+	}
+	isNew := func(o answer.Option) bool { return !o.HasLetterAndText() || !strings.Contains(question, o.Name) }
+	return !slices.ContainsFunc(f.spec.Options, isNew)
+}
+
+// isListedIn reports whether f has options, and text lists them as a prompt would.
+func (f Format) isListedIn(text string) bool {
+	return len(f.rules().Options) > 1 && strings.Contains(text, f.detail)
+}
+
+// String describes the format, as in "a number".
+func (f Format) String() string {
+	if f.IsZero() {
+		return "anything"
+	}
+	return f.description().Error()
+}
+
+// description is for a Format that is not zero.
+func (f Format) description() *prompt.Feedback {
+	switch {
+	case f.typed != nil:
+		return prompt.NewFeedback("format.json", prompt.Values{"schema": f.detail})
+	case f.isCode():
+		return f.codeDescription()
+	case f.spec.Kind == answer.Number:
+		return prompt.NewFeedback("format.number", nil)
+	case f.spec.Kind == answer.YesNo:
+		return prompt.NewFeedback("format.yesno", nil)
+	case f.spec.Kind == answer.Choice:
+		return prompt.NewFeedback("format.choice", prompt.Values{"options": f.detail})
+	}
+	return prompt.NewFeedback("format.custom", prompt.Values{"description": f.detail})
+}
+
+// Instruction returns a sentence for a prompt, which asks for the answer in a
+// way that [ExtractAnswer] reads. Its words never change; [Run.Wording] has those
+// of a run, which follow Engine.Prompts.
+func (f Format) Instruction() string { return f.instruction(prompt.Renderer{}) }
+
+func (f Format) instruction(prompts prompt.Renderer) string {
+	switch {
+	case f.IsZero():
+		return prompts.Render("instruction.any", nil)
+	case f.typed != nil:
+		return prompts.Render("instruction.json", prompt.Values{"description": prompts.RenderError(f.description())})
+	case f.isCode():
+		return prompts.Render("instruction.code", prompt.Values{"description": prompts.RenderError(f.description())})
+	case f.spec.Kind == answer.Number:
+		return prompts.Render("instruction.number", nil)
+	case f.spec.Kind == answer.YesNo:
+		return prompts.Render("instruction.yesno", nil)
+	case f.spec.Kind == answer.Choice:
+		return prompts.Render("instruction.choice", prompt.Values{"options": f.detail})
+	}
+	return prompts.Render("instruction.custom", prompt.Values{"description": prompts.RenderError(f.description())})
+}
+
+// Schema returns the JSON Schema to put in a request for the answer, or nil. Only
+// those of [SolveAs], [FormatFor] and [FormatForSchema] have one.
+func (f Format) Schema() json.RawMessage {
+	if f.typed == nil {
+		return nil
+	}
+	return f.typed.schema
+}
+
+// Parse reports whether value, by itself, is an answer in f, and returns it in f's own
+// form. [ExtractAnswer] looks for one in a longer text.
+func (f Format) Parse(value string) (answer string, ok bool) {
+	if f.validate() != nil {
+		return "", false
+	}
+	return f.check(value)
+}
+
+func (f Format) check(value string) (string, bool) {
+	if f.typed != nil {
+		value, err := f.typed.check(json.RawMessage(value))
+		return value, err == nil
+	}
+	if f.isCode() {
+		return codeSpec.Parse(value)
+	}
+	return answer.Check(value, f.rules())
+}
+
+var anything answer.Spec
+
+func (f Format) rules() *answer.Spec {
+	if f.spec == nil {
+		return &anything
+	}
+	return f.spec
+}
+
+func (f Format) validate() error {
+	switch spec := f.rules(); {
+	case f.typed != nil:
+		return f.typed.err
+	case spec.Kind == answer.Custom && spec.Parse == nil:
+		return errors.New("reasoning: NewFormat needs a parse function")
+	case spec.Kind == answer.Choice && len(spec.Options) == 0:
+		return errors.New("reasoning: OneOf needs at least one option")
+	case spec.Kind == answer.Choice:
+		for i, option := range spec.Options {
+			if strings.TrimSpace(option.Name) == "" {
+				return fmt.Errorf("reasoning: option %d of OneOf is empty; give it a name", i+1)
+			}
+		}
+	}
+	return nil
+}
+
+// Code takes a program in a language such as "go", or in any if that is empty. The answer
+// is what stands in the reply's fenced block, for Task.Verify to run, and the Text is the
+// whole reply. Of several blocks it is the last, unless that is under half as long as the
+// longest, or only uses or tests an earlier one.
+func Code(language string) Format {
+	return Format{spec: &codeSpec, detail: strings.TrimSpace(language)}
+}
+
+var codeSpec = answer.Spec{
+	Kind:  answer.Custom,
+	Parse: func(code string) (string, bool) { return code, strings.TrimSpace(code) != "" },
+}
+
+func (f Format) isCode() bool { return f.spec == &codeSpec }
+
+// isLiteral reports whether answers in f are JSON or code, in which nothing is prose or a citation.
+func (f Format) isLiteral() bool { return f.typed != nil || f.isCode() }
+
+func (f Format) codeDescription() *prompt.Feedback {
+	if f.detail == "" {
+		return prompt.NewFeedback("format.code", nil)
+	}
+	return prompt.NewFeedback("format.code_in", prompt.Values{"language": f.detail})
+}
+
+func (f Format) readCode(text string) (Result, error) {
+	if code := answer.Code(text, f.detail); code != "" {
+		return Result{Answer: code, Text: text}, nil
+	}
+	if declined, err := readText(text, Format{}); err != nil {
+		return declined, err
+	}
+	problem := &prompt.Feedback{Name: "problem.no_answer", Detail: f.codeDescription()}
+	return Result{Text: text, Stop: StopNoAnswer}, fmt.Errorf("%w: %w", ErrNoAnswer, problem)
+}
+
+// A typedFormat is the part of a Format that comes from a Go type or a JSON Schema.
+type typedFormat struct {
+	schema json.RawMessage // of the whole reply
+	// check validates an answer, and returns it as Go would write it.
+	check func(json.RawMessage) (string, error)
+	// hasAnswer is set if the value itself has a member "answer", like its wrapper.
+	hasAnswer bool
+	err       error
+}
+
+func newTypedFormat(s *schema.Schema, check func(json.RawMessage) (string, error)) Format {
+	return Format{
+		spec:   &answer.Spec{Kind: answer.Custom},
+		detail: string(s.JSON),
+		typed:  &typedFormat{schema: s.Wrap(), check: check, hasAnswer: s.Declares("answer")},
+	}
+}
+
+func brokenFormat(err error) Format {
+	return Format{spec: &answer.Spec{Kind: answer.Custom}, typed: &typedFormat{err: err}}
+}
+
+// FormatForSchema returns a Format whose answer is JSON that fits a JSON Schema. If the
+// schema is broken, the task that has the Format fails and says why.
+func FormatForSchema(raw json.RawMessage) Format {
+	s, err := schema.Parse(textutil.CompactJSON(raw))
+	if err != nil {
+		return brokenFormat(fmt.Errorf("reasoning: the format's schema: %w", err))
+	}
+	return newTypedFormat(s, checkUntyped(s))
+}
+
+func checkUntyped(s *schema.Schema) func(json.RawMessage) (string, error) {
+	return func(raw json.RawMessage) (string, error) {
+		raw, err := s.Coerce(raw)
+		if err != nil {
+			return "", err
+		}
+		var out bytes.Buffer
+		err = json.Compact(&out, raw)
+		return out.String(), err
+	}
+}
+
+// FormatFor returns the Format that [SolveAs] gives a task, whose answer is a T as JSON.
+func FormatFor[T any]() Format {
+	s, err := schema.For[T]()
+	strict, strictErr := schema.StrictFor[T]()
+	if err := cmp.Or(err, strictErr); err != nil {
+		return brokenFormat(fmt.Errorf(
+			"reasoning: SolveAs cannot describe %T: %w; use a type that encoding/json reads", *new(T), err))
+	}
+	f := newTypedFormat(s, checkTyped[T](s))
+	f.typed.schema = strict.Wrap()
+	return f
+}
+
+func checkTyped[T any](s *schema.Schema) func(json.RawMessage) (string, error) {
+	return func(raw json.RawMessage) (string, error) {
+		raw, err := s.Coerce(raw)
+		if err != nil {
+			return "", err
+		}
+		var value T
+		if err := schema.Decode(raw, &value); err != nil {
+			return "", err
+		}
+		if err := validateValue(&value); err != nil {
+			return "", err
+		}
+		out, err := textutil.MarshalJSON(&value)
+		return string(out), err
+	}
+}
+
+// validateValue calls the value's method Validate, if it has one.
+func validateValue[T any](value *T) error {
+	for _, v := range []any{value, *value} {
+		if v, ok := v.(interface{ Validate() error }); ok {
+			return v.Validate()
+		}
+	}
+	return nil
+}
+
+// A misfitError is the ErrNoAnswer of a reply that does not fit a typed format.
+type misfitError struct{ *prompt.Feedback }
+
+func (e misfitError) Error() string { return ErrNoAnswer.Error() + ": " + e.Feedback.Error() }
+
+func (e misfitError) Unwrap() []error { return []error{ErrNoAnswer, e.Feedback} }
+
+// read takes the reply that was asked for, or else the value by itself.
+func (f *typedFormat) read(text string) (Result, error) {
+	raw, isJSON := schema.FindJSON(text)
+	read := answer.Read(text, &anything)
+	if read.Declined != "" && !json.Valid([]byte(text)) {
+		return readText(text, Format{})
+	}
+	strayList := isJSON && raw[0] == '[' && !strings.Contains(read.Answer, "[")
+	if read.Marked && (!isJSON || strayList) {
+		raw = json.RawMessage(read.Answer)
+	}
+	var wrapper struct {
+		Reasoning string
+		Answer    json.RawMessage
+	}
+	candidates := []json.RawMessage{raw}
+	if json.Unmarshal(raw, &wrapper) == nil && wrapper.Answer != nil {
+		candidates = []json.RawMessage{wrapper.Answer}
+		if f.hasAnswer {
+			candidates = append(candidates, raw)
+		}
+	}
+	var problem error
+	for _, candidate := range candidates {
+		value, err := f.check(candidate)
+		if err == nil {
+			return Result{Answer: value, Text: value, Working: wrapper.Reasoning}, nil
+		}
+		problem = cmp.Or(problem, err)
+	}
+	if raw == nil {
+		problem = prompt.NewFeedback("problem.no_json", nil)
+	}
+	misfit := misfitError{&prompt.Feedback{Name: "problem.misfit", Detail: problem}}
+	return Result{Text: text, Stop: StopNoAnswer}, misfit
+}
+
+// DefaultPrompts returns every prompt and nudge that the library says to a model, by name, in
+// a new map. Engine.Prompts replaces them.
+//
+// A placeholder is a name in braces, such as {question}. A replacement may use those
+// that its default has. If it asks for JSON, it must ask for the same members.
+func DefaultPrompts() map[string]string { return prompt.Defaults() }
+
+// Prompt returns the prompt of the given name, from Engine.Prompts or else the
+// defaults, with values in place of its placeholders. [DefaultPrompts] has the names.
+// A value's key is its placeholder without the braces.
+func (r *Run) Prompt(name string, values map[string]string) (string, error) {
+	return r.session.prompts.Prompt(name, values)
+}
+
+// A Wording has the ways in which a prompt can ask for a task's answer.
+type Wording struct {
+	// Description completes "The answer is …", as "a number" does. It is empty for the
+	// zero Format.
+	Description string
+	// Instruction asks for the answer at the end of a reply, in a way that [ReadReply] reads.
+	Instruction string
+	// AfterWorking follows a sentence that asks for working. It asks for the answer, or
+	// for a full reply if the task has no short one.
+	AfterWorking string
+	// AnswerOnly asks for the answer and nothing else. It is empty for the zero Format.
+	AnswerOnly string
+}
+
+// Wording returns the run's words for asking for task's answer.
+func (r *Run) Wording(task Task) Wording {
+	prompts, f := prompt.From(r), task.Format
+	w := Wording{Instruction: f.instruction(prompts)}
+	inInstructions := f.isListedIn(task.Instructions)
+	if inInstructions || f.repeatsOptionsOf(task.Question) {
+		w.Instruction = prompts.Render("instruction.listed", prompt.Values{"instruction": w.Instruction})
+	}
+	if !f.IsZero() {
+		w.Description = prompts.RenderError(f.description())
+	}
+	switch {
+	case f.typed != nil:
+		w.AfterWorking = w.Instruction
+	case r.wantsFullReply(f):
+		w.AfterWorking = prompts.Render("instruction.then_reply", nil)
+	default:
+		w.AfterWorking = prompts.Render("instruction.then", prompt.Values{"instruction": lowerFirst(w.Instruction)})
+	}
+	switch {
+	case f.IsZero():
+	case f.isLiteral():
+		w.AnswerOnly = w.Instruction
+	case f.spec.Kind == answer.Choice:
+		w.AnswerOnly = prompts.Render("instruction.only_choice", prompt.Values{"options": f.detail})
+		if inInstructions {
+			w.AnswerOnly = prompts.Render("instruction.only_listed", prompt.Values{"instruction": w.AnswerOnly})
+		}
+	default:
+		w.AnswerOnly = prompts.Render("instruction.only", prompt.Values{"description": w.Description})
+	}
+	return w
+}
+
+// wantsFullReply reports whether r's task, in format f, has no short answer.
+func (r *Run) wantsFullReply(f Format) bool { return f.IsZero() && !r.Class().ShortAnswer }
+
+func lowerFirst(text string) string {
+	_, size := utf8.DecodeRuneInString(text)
+	return strings.ToLower(text[:size]) + text[size:]
+}
 
 // ExtractAnswer finds the answer in a model's reply, and reports whether there is
 // one in format f.
@@ -93,6 +501,11 @@ func ReadReply(resp llm.Response, task Task) (Result, error) {
 	return result, err
 }
 
+// isComplete reports whether a reply was neither cut off nor filtered.
+func isComplete(finish llm.Finish) bool {
+	return finish != llm.FinishLength && finish != llm.FinishFiltered
+}
+
 func whyCutOff(resp *llm.Response) error {
 	cutOff := noAnswer("problem.cut_off")
 	if isLoop(resp) {
@@ -149,4 +562,117 @@ func readText(text string, f Format) (Result, error) {
 		return result, fmt.Errorf("%w: %w", ErrNoAnswer, problem)
 	}
 	return result, nil
+}
+
+// ReadReply is [ReadReply] with what the run knows of task, so that reading the Answer loses
+// nothing that the user asked for.
+//
+// Where the reply is the product (see Class.FreeReply), the Text is all of it but for
+// working before "Final answer:", and "I don't know" in a translation or a long text is
+// no refusal. For any task without a Format, the Text leaves out only working
+// before an announced answer, and not if that has code, a table or sources in it, or the
+// answer only sums it up.
+func (r *Run) ReadReply(resp llm.Response, task Task) (Result, error) {
+	result, err := ReadReply(resp, task)
+	text := strings.TrimSpace(resp.Message.Content)
+	complete := text != "" && result.Stop != StopCutOff && result.Stop != StopFiltered
+	switch {
+	case !complete || !task.Format.IsZero():
+	case err == nil && result.Text == text:
+	case r.Class().FreeReply:
+		return r.asOpenEnded(text, task, result, err)
+	case answer.HoldsProduct(result.Working), !answer.Read(text, &anything).Marked, answer.SumsUp(text, result.Answer):
+		result.Text = text
+	}
+	return result, err
+}
+
+// asOpenEnded corrects what ReadReply has made of a reply that is the product.
+func (r *Run) asOpenEnded(text string, task Task, result Result, err error) (Result, error) {
+	working, reply := answer.CutWorking(text)
+	if isTooShort := len(strings.Fields(reply)) <= 2; isTooShort && classify.Read(task.Question).OrdersWriting() {
+		working, reply = "", text // such as a worked example, which ends in its answer
+	}
+	result.Text = reply
+	if working != "" {
+		result.Working = working
+	}
+	if err == nil || len(task.Passages) > 0 || r.mayDecline(task, reply) {
+		return result, err
+	}
+	return Result{Answer: reply, Text: reply, Working: result.Working}, nil
+}
+
+// mayDecline reports whether an open-ended reply that reads as "I don't know", or as a question
+// back, is to be taken at its word.
+func (r *Run) mayDecline(task Task, reply string) bool {
+	if isSubtask := task.Question != r.session.task.Question; isSubtask {
+		return true
+	}
+	if classify.Read(task.Question).AsksForText() {
+		return false
+	}
+	return len(task.Tools) > 0 || answer.IsBrief(reply)
+}
+
+// readWithPassages corrects what has been read from a reply that may cite passages.
+func readWithPassages(text string, task *Task, result Result, err error) (Result, error) {
+	if task.Format.isLiteral() && err == nil {
+		return result, nil
+	}
+	if reply.SaysNotInPassages(text) {
+		return Result{Text: text, Stop: StopDontKnow}, fmt.Errorf("%w: the passages do not say", ErrNoAnswer)
+	}
+	if task.Format.isLiteral() {
+		return result, err
+	}
+	if miscited := checkCitations(text, task); miscited != nil {
+		return Result{Text: result.Text, Working: result.Working, Stop: StopNoAnswer}, miscited
+	}
+	if read := reply.ReadCitations(text, task.passageIDs()); read.Plain != text { // a citation is no part of the Answer
+		var uncited Result
+		uncited, err = readText(read.Plain, task.Format)
+		result.Answer, result.Stop = uncited.Answer, uncited.Stop
+	}
+	return result, err
+}
+
+// withoutCitations returns a reply as the chat keeps it. The passages are not kept, and a
+// model that sees their IDs goes on to make up citations, and facts to go with them.
+func withoutCitations(text string, task *Task) string {
+	if len(task.Passages) == 0 || task.Format.isLiteral() {
+		return text
+	}
+	return cmp.Or(strings.TrimSpace(reply.ReadCitations(text, task.passageIDs()).Plain), text)
+}
+
+// checkCitations returns an error if text cites a passage that the task does not have.
+func checkCitations(text string, task *Task) error {
+	ids := task.passageIDs()
+	invented := reply.ReadCitations(text, ids).Invented
+	if len(invented) == 0 || task.Format.isLiteral() {
+		return nil
+	}
+	values := prompt.Values{"invented": listIDs(invented), "ids": listIDs(ids)}
+	return citationError{prompt.NewFeedback("problem.citation", values)}
+}
+
+// A citationError is the ErrNoAnswer of a reply that cites what it was not given.
+type citationError struct{ *prompt.Feedback }
+
+func (e citationError) Error() string { return ErrNoAnswer.Error() + ": " + e.Feedback.Error() }
+
+func (e citationError) Unwrap() []error { return []error{ErrNoAnswer, e.Feedback} }
+
+// citationsOf returns what a result's text cites or, if that is nothing, its working.
+func citationsOf(result Result, task *Task) []string {
+	if len(task.Passages) == 0 || result.Stop == StopDontKnow {
+		return nil
+	}
+	ids := task.passageIDs()
+	// The brackets of a value, such as a list, are no citation.
+	if cited := reply.ReadCitations(result.Text, ids).Cited; len(cited) > 0 && !task.Format.isLiteral() {
+		return cited
+	}
+	return reply.ReadCitations(result.Working, ids).Cited
 }

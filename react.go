@@ -3,16 +3,20 @@ package reasoning
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/chat"
 	"github.com/reasoning/reasoning/internal/classify"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/internal/retrieve"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/internal/toolcall"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -72,6 +76,11 @@ const (
 // Name returns "react".
 func (ReAct) Name() string { return "react" }
 
+// Solve implements [Strategy].
+func (r ReAct) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	return run.Guard(ctx, task, r.solve)
+}
+
 // reActOr returns [ReAct] for a task that has tools, or a document so long that only
 // tools can read it. For any other task it returns otherwise.
 func reActOr(task Task, otherwise Strategy) Strategy {
@@ -81,53 +90,62 @@ func reActOr(task Task, otherwise Strategy) Strategy {
 	return otherwise
 }
 
-// Solve implements [Strategy].
-func (r ReAct) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
-	return run.Guard(ctx, task, r.solve)
-}
-
 func (r ReAct) solve(ctx context.Context, run *Run, task Task) (Result, error) {
 	if retrieve.IsLong(task.Document) {
 		run.Notef("the document is too long for the prompt, so it is read through tools")
-		return Recursive{Loop: r}.Solve(ctx, run, task)
+		return Recursive{Loop: r}.solve(ctx, run, task)
 	}
-	l, err := r.begin(run, task)
+	l, err := r.newLoop(run, task)
 	if err != nil {
 		return Result{}, err
 	}
-	var result Result
-	var done bool
-	err = l.resume(ctx)
-	for steps := 0; err == nil && !done; steps++ {
-		if steps == l.MaxSteps {
-			err = fmt.Errorf("%w: the limit of %d steps was reached; raise ReAct.MaxSteps", ErrBudget, l.MaxSteps)
-			return l.lastCall(ctx, err, StopLimit)
-		}
-		result, done, err = l.round(ctx)
-	}
+
+	result, err := l.loop(ctx)
 	if errors.Is(err, ErrBudget) || errors.Is(err, ErrStuck) {
-		return l.lastCall(ctx, err, stopFor(err))
+		return l.concludeWithoutTools(ctx, result.Stop, err)
 	}
 	return result, err
 }
 
-// A loop is one run of a ReAct.
-type loop struct {
-	ReAct // with its defaults filled in
-	run   *Run
-	task  Task
-	transcript
-	repetitions
-	latest      toolRound
-	mistakes    int // in a row
-	setbacks    int
-	retreats    int
-	corrections int
-	objections  []string
+// loop has the model think, act and observe, until it gives a reply that stands.
+func (l *toolLoop) loop(ctx context.Context) (Result, error) {
+	if err := l.resume(ctx); err != nil {
+		return Result{}, err
+	}
+	for range l.MaxSteps {
+		turn, err := l.nextTurn(ctx)
+		if err != nil {
+			return Result{}, err
+		}
+		if len(turn.ToolCalls) > 0 {
+			if err := l.act(ctx, turn.Message); err != nil {
+				return Result{}, err
+			}
+		} else if !l.sendBack(ctx, &turn) {
+			return turn.result, turn.err
+		}
+	}
+	err := fmt.Errorf("%w: the limit of %d steps was reached; raise ReAct.MaxSteps", ErrBudget, l.MaxSteps)
+	return Result{Stop: StopLimit}, err
+}
+
+// A toolLoop is one run of a ReAct.
+type toolLoop struct {
+	ReAct      // with its defaults filled in
+	run        *Run
+	task       Task
+	prompts    prompt.Renderer
+	transcript toolcall.Transcript
+	repeats    toolcall.Repeats
+	hints      hintState
+
+	mistakes    int // replies in a row that were neither a call nor an answer
+	corrections int // answers that failed Verify
+	setbacks    int // objections of the critique, and bad assessments
 	confidence  Confidence
 }
 
-func (r ReAct) begin(run *Run, task Task) (*loop, error) {
+func (r ReAct) newLoop(run *Run, task Task) (*toolLoop, error) {
 	if r.MaxSteps < 0 || r.Protocol != "" && r.Protocol != ProtocolNative && r.Protocol != ProtocolText {
 		return nil, errors.New(
 			"reasoning: ReAct needs a MaxSteps that is not negative, and ProtocolNative or ProtocolText if any")
@@ -141,145 +159,147 @@ func (r ReAct) begin(run *Run, task Task) (*loop, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loop{ReAct: r, run: run, task: task}
-	l.prompts = prompts
-	l.specs = make([]llm.ToolSpec, len(task.Tools))
-	for i, tool := range task.Tools {
-		l.specs[i] = tool.Spec()
-	}
-	l.speak(cmp.Or(r.Protocol, ProtocolNative))
+
+	l := &toolLoop{ReAct: r, run: run, task: task, prompts: prompts}
+	l.transcript = toolcall.Transcript{Prompts: prompts, Specs: specsOf(task.Tools)}
+	l.repeats = toolcall.Repeats{Tools: (*toolbox)(&l.task.Tools), Polling: r.Polling}
+	l.useProtocol(cmp.Or(r.Protocol, ProtocolNative))
 	return l, nil
 }
 
-// round asks the model for its next turn, and carries it out. It reports whether the loop is done.
-func (l *loop) round(ctx context.Context) (result Result, done bool, err error) {
-	resp, err := l.generate(ctx)
-	if errors.Is(err, ErrNoAnswer) {
-		return l.sendBack(resp.Message, Result{Stop: StopNoAnswer}, err)
+// useProtocol writes the opening of the conversation for a protocol, and keeps the turns so far.
+func (l *toolLoop) useProtocol(protocol Protocol) {
+	inText := protocol == ProtocolText
+	task, question := l.task, l.task.Question
+	var example []llm.Message
+	if inText {
+		tools := toolcall.Describe(l.prompts, l.transcript.Specs)
+		task.Instructions += "\n\n" + l.prompts.Render("react.protocol", prompt.Values{"tools": tools})
 	}
-	if err != nil {
-		return Result{}, true, err
+	if inText && l.TextTemplate == "" {
+		example = l.transcript.Example()
+		question = l.prompts.Render("react.question", prompt.Values{"question": l.withFirstUse(question)})
+		question = l.listTools() + "\n\n" + question
 	}
-	turn, result, err := l.read(resp)
-	if len(turn.ToolCalls) > 0 {
-		l.mistakes = 0
-		return Result{}, false, l.act(ctx, turn)
+	if l.Think {
+		task.Instructions += "\n\n" + l.prompts.Render("react.think", nil)
 	}
-	if l.retryAfterGuess(resp.Message.Content) {
-		return Result{}, false, nil
+	task.Instructions = strings.TrimSpace(task.Instructions)
+	if !task.Format.IsZero() {
+		question += "\n\n" + l.prompts.Render("react.format", prompt.Values{"description": l.run.Wording(task).Description})
 	}
-	if err == nil && l.object(ctx, resp.Message, result) {
-		return Result{}, false, nil
-	}
-	if err == nil {
-		result.Confidence = l.confidence
-		return l.finish(ctx, resp.Message, result)
-	}
-	return l.sendBack(resp.Message, result, err)
+	l.transcript.Open(task.Prompt(question, example...), inText)
 }
 
-// sendBack tells the model what is wrong with its turn, unless err must end the loop.
-func (l *loop) sendBack(turn llm.Message, result Result, err error) (_ Result, done bool, _ error) {
-	l.mistakes++
-	problem, mendable := errors.AsType[*prompt.Feedback](err)
-	if !mendable || l.mistakes > cmp.Or(l.task.Reasks, 1) {
-		return result, true, err
-	}
-	l.nudge(turn, problem)
-	return Result{}, false, nil
+func (l *toolLoop) listTools() string {
+	isHidden := func(tool llm.ToolSpec) bool { return slices.Contains(l.hints.hidden, tool.Name) }
+	listed := slices.DeleteFunc(slices.Clone(l.transcript.Specs), isHidden)
+	return l.prompts.Render("react.tools", prompt.Values{"tools": toolcall.Describe(l.prompts, listed)})
 }
 
-// finish ends the loop with result, unless that fails Verify and may be corrected.
-func (l *loop) finish(ctx context.Context, turn llm.Message, result Result) (_ Result, done bool, err error) {
-	if l.corrections >= l.MaxCorrections {
-		return result, true, nil
+func (l *toolLoop) mayChangeProtocol() bool { return l.Protocol == "" && !l.transcript.InText() }
+
+// resume takes the loop through the rounds that a resumed run had come through.
+func (l *toolLoop) resume(ctx context.Context) error {
+	if name := l.run.Name(); name != l.Name() && name != (Recursive{}).Name() {
+		return nil // the step is another strategy's, and may hold more than this loop
 	}
-	result, err = l.run.Verify(ctx, l.task, result)
-	if _, budgetLeft := l.run.Remaining(ctx); !errors.Is(err, ErrUnverified) || !budgetLeft {
-		return result, true, err
+	rounds, err := l.run.ResumeRounds(ctx, l.task)
+	var stuck error
+	for _, round := range rounds {
+		if round.InText && l.mayChangeProtocol() {
+			l.useProtocol(ProtocolText)
+		}
+		l.noteThought(round.Turn)
+		l.repeats.BeginRound(round.Turn.ToolCalls)
+		if err := l.callAll(ctx, round.Turn.ToolCalls, round.Results); err != nil {
+			return err
+		}
+		stuck = l.observe(round.Turn, round.Results)
 	}
-	l.corrections++
-	failure := l.prompts.Clip(cmp.Or(errors.Unwrap(err), err).Error(), prompt.MaxQuoted)
-	l.nudge(turn, prompt.NewFeedback("react.problem.unverified", prompt.Values{"failure": failure}))
-	return Result{}, false, nil
+	if err != nil || stuck != nil || len(rounds) == 0 {
+		return cmp.Or(err, stuck)
+	}
+	return l.assess(ctx)
 }
 
-// generate asks for the next turn, in a protocol and a size that the model takes.
-func (l *loop) generate(ctx context.Context) (llm.Response, error) {
-	if l.MaxContextBytes > 0 && l.shrink(l.MaxContextBytes) {
+// Thinking: the model's turn.
+
+// A loopTurn is a reply of the model's. It has calls, or else a result, which counts beside an error too.
+type loopTurn struct {
+	llm.Message
+	result Result
+	err    error
+	// hasBadCall says that err is about a call that could not be read, or may only have been shown.
+	hasBadCall bool
+}
+
+// nextTurn asks the model for its next turn, in a protocol and a size that it takes.
+func (l *toolLoop) nextTurn(ctx context.Context) (loopTurn, error) {
+	if l.MaxContextBytes > 0 && l.transcript.Shrink(l.MaxContextBytes) {
 		l.run.Notef("the conversation is over %d bytes, so older results are shortened", l.MaxContextBytes)
 	}
 	for {
-		resp, err := l.run.Turn(ctx, l.task, l.request())
+		resp, err := l.run.Turn(ctx, l.task, l.transcript.Request())
 		switch {
 		case err == nil:
-			return resp, nil
-		case l.mayChangeProtocol() && errors.Is(err, llm.ErrToolsUnsupported):
-			l.run.Notef("the model has no native tool calls, so the text protocol takes over")
-			l.speak(ProtocolText)
-		case errors.Is(err, llm.ErrContextOverflow) && l.shrink(l.size/2):
-			l.MaxContextBytes = l.size
-			l.run.Notef("the context is full, so older results are shortened")
-		case isRefusal(err) && l.dropImages():
-			l.run.Notef("the model refuses a request with the images that tools returned, so they are left out")
-		default:
-			return resp, err
+			return l.read(resp), nil
+		case errors.Is(err, ErrNoAnswer):
+			return loopTurn{Message: resp.Message, result: Result{Stop: StopNoAnswer}, err: err, hasBadCall: true}, nil
+		case !l.adaptTo(err):
+			return loopTurn{}, err
 		}
 	}
 }
 
-func isRefusal(err error) bool {
-	return errors.Is(err, llm.ErrUnsupported) || errors.Is(err, llm.ErrBadRequest)
+// adaptTo changes the conversation so that the model may take it after err, and reports whether it could.
+func (l *toolLoop) adaptTo(err error) bool {
+	isRefusal := errors.Is(err, llm.ErrUnsupported) || errors.Is(err, llm.ErrBadRequest)
+	switch {
+	case errors.Is(err, llm.ErrToolsUnsupported) && l.mayChangeProtocol():
+		l.run.Notef("the model has no native tool calls, so the text protocol takes over")
+		l.useProtocol(ProtocolText)
+	case errors.Is(err, llm.ErrContextOverflow) && l.transcript.Shrink(l.transcript.Size()/2):
+		l.MaxContextBytes = l.transcript.Size()
+		l.run.Notef("the context is full, so older results are shortened")
+	case isRefusal && l.transcript.DropImages():
+		l.run.Notef("the model refuses a request with the images that tools returned, so they are left out")
+	default:
+		return false
+	}
+	return true
 }
 
-// read returns a turn with tool calls, or else what the reply says as an answer.
-func (l *loop) read(resp llm.Response) (llm.Message, Result, error) {
-	turn := resp.Message
+func (l *toolLoop) read(resp llm.Response) loopTurn {
+	turn := loopTurn{Message: resp.Message}
 	if l.Think && turn.Thinking != "" {
 		l.run.Note(Step{Kind: StepThought, Text: turn.Thinking})
 	}
-	if resp.Finish == llm.FinishLength || resp.Finish == llm.FinishFiltered { // even a call may be incomplete
-		result, err := ReadReply(resp, l.task)
-		return llm.Message{}, result, err
+	if !isComplete(resp.Finish) {
+		turn.ToolCalls = nil // even a call may be incomplete
+	} else if len(turn.ToolCalls) > 0 {
+		return turn
 	}
-	if len(turn.ToolCalls) > 0 {
-		return turn, Result{}, nil
-	}
-	if l.isTyped() && json.Valid([]byte(turn.Content)) { // a value may have a "name" that is a tool's
-		if result, err := ReadReply(resp, l.task); err == nil {
-			return llm.Message{}, result, nil
-		}
+	if !isComplete(resp.Finish) || isTypedAnswer(resp, &l.task) {
+		turn.result, turn.err = ReadReply(resp, l.task)
+		return turn
 	}
 
-	written := toolcall.Parse(turn.Content, l.specs)
-	followsProtocol := l.inText || strings.HasPrefix(turn.Content, "Thought")
-	looksLikeCall := written.Call != nil || written.Problem != nil
-	if !followsProtocol && looksLikeCall && !toolcall.Calls(turn.Content, l.specs).IsCall() {
-		written = toolcall.Reply{Final: turn.Content}
-	}
-	var problem *prompt.Feedback
-	switch call := written.Call; {
-	case call != nil && l.hasSideEffect(*call) && !toolcall.StandsAlone(turn.Content, l.specs):
-		problem = prompt.NewFeedback("problem.unclear_call", prompt.Values{"name": call.Name})
-	case call != nil && (followsProtocol || l.tool(call.Name) != nil || written.Thought == ""):
-		call.ID = "call_" + strconv.Itoa(len(l.turns))
-		turn.Content, turn.ToolCalls = written.Thought, []llm.ToolCall{*call}
-		return turn, Result{}, nil
-	case written.Problem != nil && (l.inText || !written.Observed):
-		problem = written.Problem
-	case written.Final == "" && followsProtocol:
-		problem = prompt.NewFeedback("react.problem.idle", nil)
+	reader := toolcall.Reader{Specs: l.transcript.Specs, Tools: l.repeats.Tools}
+	switch written := reader.Rest(turn.Content, l.transcript.InText()); {
+	case written.Problem != nil:
+		turn.result, turn.err = Result{Stop: StopNoAnswer}, fmt.Errorf("%w: %w", ErrNoAnswer, written.Problem)
+	case written.Call != nil:
+		written.Call.ID = "call_" + strconv.Itoa(len(l.transcript.Turns()))
+		turn.Content, turn.ToolCalls = written.Thought, []llm.ToolCall{*written.Call}
 	default:
-		result, err := l.readFinal(resp, written)
-		return llm.Message{}, result, err
+		turn.result, turn.err = l.readFinal(resp, written)
 	}
-	return llm.Message{}, Result{Stop: StopNoAnswer}, fmt.Errorf("%w: %w", ErrNoAnswer, problem)
+	return turn
 }
 
-func (l *loop) isTyped() bool { return l.task.Format.Schema() != nil }
-
 // readFinal reads a reply that calls no tool. All of it but the scratchpad is the Text.
-func (l *loop) readFinal(resp llm.Response, written toolcall.Reply) (Result, error) {
+func (l *toolLoop) readFinal(resp llm.Response, written toolcall.Reply) (Result, error) {
 	whole := resp
 	if written.Marked {
 		resp.Message.Content = written.Final
@@ -300,8 +320,8 @@ func (l *loop) readFinal(resp llm.Response, written toolcall.Reply) (Result, err
 }
 
 // isAllForUser reports whether what comes before the "Final Answer:" of a reply is no scratchpad.
-func (l *loop) isAllForUser(resp llm.Response, written toolcall.Reply) bool {
-	if l.inText || written.Thought == "" || strings.HasPrefix(resp.Message.Content, "Thought") {
+func (l *toolLoop) isAllForUser(resp llm.Response, written toolcall.Reply) bool {
+	if l.transcript.InText() || written.Thought == "" || strings.HasPrefix(resp.Message.Content, "Thought") {
 		return false
 	}
 	read, _ := l.run.ReadReply(resp, l.task) // readFinal has the error
@@ -309,13 +329,55 @@ func (l *loop) isAllForUser(resp llm.Response, written toolcall.Reply) bool {
 }
 
 // writesText reports whether the reply is a text that the user asked for, which may be a question.
-func (l *loop) writesText() bool {
+func (l *toolLoop) writesText() bool {
 	return l.run.Class().FreeReply && classify.Read(l.task.Question).AsksForText()
 }
 
-// lastCall gets a partial answer, without tools, when the loop must end for why.
-func (l *loop) lastCall(ctx context.Context, why error, stop StopReason) (Result, error) {
-	task := l.task.WithNotes(l.prompts.Render("react.results", prompt.Values{"history": l.history()}))
+func (l *toolLoop) isTyped() bool { return l.task.Format.Schema() != nil }
+
+// sendBack tells the model what is wrong with a turn that has no calls, and reports whether it did.
+// Otherwise the turn ends the loop.
+func (l *toolLoop) sendBack(ctx context.Context, turn *loopTurn) bool {
+	if !turn.hasBadCall && l.retryAfterGuess(turn.Content) {
+		return true
+	}
+	if turn.err != nil {
+		return l.sendBackMistake(turn)
+	}
+	turn.result.Confidence = l.confidence
+	return l.object(ctx, turn.Message, turn.result) || l.sendBackUnverified(ctx, turn)
+}
+
+func (l *toolLoop) sendBackMistake(turn *loopTurn) bool {
+	l.mistakes++
+	problem, canBeFixed := errors.AsType[*prompt.Feedback](turn.err)
+	if !canBeFixed || l.mistakes > l.task.reasks() {
+		return false
+	}
+	l.transcript.SendBack(turn.Message, problem)
+	return true
+}
+
+func (l *toolLoop) sendBackUnverified(ctx context.Context, turn *loopTurn) bool {
+	if l.corrections >= l.MaxCorrections {
+		return false
+	}
+	turn.result, turn.err = l.run.Verify(ctx, l.task, turn.result)
+	if _, budgetLeft := l.run.Remaining(ctx); !errors.Is(turn.err, ErrUnverified) || !budgetLeft {
+		return false
+	}
+	l.corrections++
+	failure := l.prompts.Clip(verifyFailure(turn.err), prompt.MaxQuoted)
+	l.transcript.SendBack(turn.Message, prompt.NewFeedback("react.problem.unverified", prompt.Values{"failure": failure}))
+	return true
+}
+
+// concludeWithoutTools gets a partial answer from what was found, after the loop has ended for why.
+func (l *toolLoop) concludeWithoutTools(ctx context.Context, stop StopReason, why error) (Result, error) {
+	if stop != StopLimit {
+		stop = stopFor(why)
+	}
+	task := l.task.WithNotes(l.prompts.Render("react.results", prompt.Values{"history": l.transcript.History()}))
 	format := ""
 	if !task.Format.IsZero() {
 		format = l.run.Wording(task).Instruction
@@ -327,10 +389,398 @@ func (l *loop) lastCall(ctx context.Context, why error, stop StopReason) (Result
 		return Result{Stop: stop}, fmt.Errorf("%w; the last call failed too: %w", why, err)
 	}
 	var result Result
-	isCall := len(resp.Message.ToolCalls) > 0 || toolcall.Calls(resp.Message.Content, l.specs).IsCall()
-	if written := toolcall.Parse(resp.Message.Content, l.specs); written.Final != "" && !isCall {
+	isCall := toolcall.IsCall(resp.Message, l.transcript.Specs)
+	if written := toolcall.Parse(resp.Message.Content, l.transcript.Specs); written.Final != "" && !isCall {
 		result, _ = l.readFinal(resp, written) // without an answer, its words are still worth having
 	}
 	result.Stop = stop
 	return result, why
 }
+
+// Acting and observing: the tools' turn.
+
+const (
+	maxRepeats  = 3 // of a call with the same result
+	maxSetbacks = 3
+	maxAtOnce   = 16 // read-only calls
+)
+
+// act runs a turn's calls, and adds them and their results to the conversation.
+func (l *toolLoop) act(ctx context.Context, turn llm.Message) error {
+	calls := turn.ToolCalls
+	l.mistakes = 0
+	l.noteThought(turn)
+	if left, _ := l.run.Remaining(ctx); left.MaxToolCalls >= 0 && len(calls) > max(1, left.MaxToolCalls) {
+		return fmt.Errorf("%w: one reply has %d tool calls, and %d are left; raise Budget.MaxToolCalls",
+			ErrBudget, len(calls), left.MaxToolCalls)
+	}
+	objection, err := l.critique(ctx, calls)
+	if err != nil {
+		return err
+	}
+
+	l.repeats.BeginRound(calls)
+	results := make([]*ToolResult, len(calls))
+	if objection != "" {
+		l.refuseAll(calls, results, objection)
+	} else if err := l.callAll(ctx, calls, results); err != nil {
+		return err
+	}
+
+	err = l.observe(turn, results)
+	if err == nil && objection == "" {
+		err = l.assess(ctx)
+	}
+	if err == nil && l.setbacks > maxSetbacks {
+		err = fmt.Errorf("%w: there were more than three setbacks", ErrStuck)
+	}
+	return err
+}
+
+func (l *toolLoop) noteThought(turn llm.Message) {
+	if turn.Content != "" {
+		l.run.Note(Step{Kind: StepThought, Text: turn.Content})
+	}
+}
+
+func (l *toolLoop) refuseAll(calls []llm.ToolCall, results []*ToolResult, objection string) {
+	notRun := l.prompts.Render("react.critique.not_run", prompt.Values{"objection": objection})
+	text := l.prompts.Render("tool.error", prompt.Values{"error": notRun})
+	for i, call := range calls {
+		results[i] = resultOf(call, text)
+	}
+	l.repeats.RefuseRound()
+}
+
+func resultOf(call llm.ToolCall, text string) *ToolResult {
+	return &ToolResult{Message: llm.Message{Role: llm.RoleTool, ToolCallID: call.ID, Content: text}}
+}
+
+// callAll runs the calls that have no result yet in order, and each stretch of read-only ones at once.
+func (l *toolLoop) callAll(ctx context.Context, calls []llm.ToolCall, results []*ToolResult) error {
+	for at, n := 0, 0; at < len(calls); at += n {
+		n = max(1, l.countReadOnly(calls[at:], results[at:]))
+		var err error
+		switch {
+		case results[at] != nil:
+		case n == 1:
+			results[at], err = l.callOnce(ctx, calls[at], at)
+		default:
+			err = l.callAtOnce(ctx, calls[at:at+n], results[at:at+n])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// countReadOnly returns how many of the first calls may run at once.
+func (l *toolLoop) countReadOnly(calls []llm.ToolCall, results []*ToolResult) int {
+	for i, call := range calls {
+		if l.repeats.Tools.Kind(call.Name) != toolcall.ReadOnly || results[i] != nil || i == maxAtOnce {
+			return i
+		}
+	}
+	return len(calls)
+}
+
+func (l *toolLoop) callAtOnce(ctx context.Context, calls []llm.ToolCall, results []*ToolResult) error {
+	return l.run.Each(ctx, "tools", len(calls), func(ctx context.Context, run *Run, i int) error {
+		result, err := run.RunTool(ctx, l.task, calls[i])
+		results[i] = &result
+		return err
+	})
+}
+
+// callOnce runs the round's call i, unless it is a side effect that has just succeeded.
+func (l *toolLoop) callOnce(ctx context.Context, call llm.ToolCall, i int) (*ToolResult, error) {
+	if earlier, isDone := l.repeats.JustDone(i); isDone {
+		l.run.Notef("%s has just run with these arguments, and is not run again", call.Name)
+		return resultOf(call, l.prompts.Render("tool.repeat", prompt.Values{"name": call.Name, "result": earlier})), nil
+	}
+	result, err := l.run.RunTool(ctx, l.task, call)
+	return &result, err
+}
+
+// observe adds a turn and its results to the conversation. Its error says that the loop is stuck.
+func (l *toolLoop) observe(turn llm.Message, results []*ToolResult) (stuck error) {
+	times := l.repeats.EndRound(turn.ToolCalls, func(i int) toolcall.Result {
+		return toolcall.Result{Text: results[i].Message.Content, Failed: results[i].Failed}
+	})
+	l.transcript.Add(turn)
+	for i, call := range turn.ToolCalls {
+		l.transcript.Add(results[i].Message)
+		if results[i].Failed {
+			l.remarkCutCode(call)
+		}
+		if times[i] > maxRepeats {
+			name := textutil.Clip(call.Name, 64)
+			stuck = fmt.Errorf("%w: the model called %s four times with the same result", ErrStuck, name)
+		} else if times[i] > 1 {
+			l.transcript.RemarkRepeated()
+		}
+	}
+	l.hints.latest = toolRound{calls: turn.ToolCalls, results: results}
+	l.showToolsAgain()
+	return stuck
+}
+
+// critique returns why calls should not run, or "". No verdict is not a pass.
+func (l *toolLoop) critique(ctx context.Context, calls []llm.ToolCall) (objection string, err error) {
+	if !l.Critique {
+		return "", nil
+	}
+	text := l.prompts.Render("react.critique", prompt.Values{
+		"question": l.task.Question,
+		"history":  l.transcript.History(),
+		"action":   chat.DescribeCalls(calls),
+	})
+	req := llm.Request{Label: "critique", Messages: l.task.Prompt(l.listTools() + "\n\n" + text)}
+	if l.CritiqueTemplate == "" {
+		req.Schema = reply.VerdictSchema
+	}
+	verdict, err := askForVerdict(ctx, l.run, l.task, req)
+	switch {
+	case errors.Is(err, ErrNoAnswer):
+		objection = l.prompts.Render("react.critique.no_verdict", nil)
+	case err != nil || verdict.sound:
+		return "", err
+	default:
+		objection = l.prompts.Clip(cmp.Or(verdict.critique, l.prompts.Render("react.critique.rejected", nil)), 1000)
+	}
+	objection = cmp.Or(objection, "?") // a prompt that was replaced by nothing is no pass either
+	l.setbacks++
+	l.run.Note(Step{Name: "objection", Text: objection})
+	return objection, nil
+}
+
+// assess has the model judge the latest round, and passes its advice on to the next.
+func (l *toolLoop) assess(ctx context.Context) error {
+	if !l.Assess {
+		return nil
+	}
+	l.confidence = Confidence{}
+	text := l.prompts.Render("react.assess", prompt.Values{"question": l.task.Question, "history": l.transcript.History()})
+	req := llm.Request{Label: "assess", Messages: l.task.Prompt(text), Schema: reply.AssessmentSchema}
+	a, err := AskFor(ctx, l.run.WithoutThinking(), l.task, req, func(a reply.Assessment) error {
+		if !slices.Contains([]string{"continue", "retry", "change"}, a.Next) {
+			return prompt.NewFeedback("react.assess.bad_next", nil)
+		}
+		return nil
+	})
+	if errors.Is(err, ErrNoAnswer) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+
+	if score, ok := reply.Score(string(a.Score)); ok {
+		l.confidence = Confidence{Value: score, Basis: BasisJudge}
+	}
+	summary := fmt.Sprintf("%s. Worked: %s Failed: %s", a.Next, a.Worked, a.Failed)
+	l.run.Note(Step{Name: "assessment", Text: summary, Confidence: l.confidence})
+	if a.Next != "continue" {
+		l.setbacks++
+		l.transcript.Remark(l.prompts.Render("react.assess."+a.Next, prompt.Values{"failed": l.prompts.Clip(a.Failed, 500)}))
+	}
+	return nil
+}
+
+// Hints: the mistakes of a small model that can be seen without another call. An empty prompt turns a hint off.
+//
+// With native calls, such a model goes straight for the last tool of a chain, with an
+// argument that it does not have, and gives up when that fails. In the text protocol it
+// thinks before each call, and follows the example. If it picks the wrong tool there too, it
+// takes no advice, but picks another once that one is out of sight.
+
+type hintState struct {
+	latest     toolRound
+	hidden     []string // the tools that the text protocol does not list for now
+	retreats   int
+	objections []string
+}
+
+const maxRetreats = 4 // in the text protocol
+
+// A toolRound is the calls of one reply, and the result of each.
+type toolRound struct {
+	calls   []llm.ToolCall
+	results []*ToolResult
+}
+
+// retryAfterGuess gives the model another try if a reply gives up after such a call, or has a
+// number though the last call has failed. It reports whether it did.
+func (l *toolLoop) retryAfterGuess(reply string) bool {
+	last := len(l.transcript.Turns()) - 1
+	if l.Protocol == ProtocolNative || last < 0 || l.transcript.Turns()[last].Role != llm.RoleTool || len(l.hints.latest.calls) == 0 {
+		return false
+	}
+	lastFailed := l.hints.latest.results[len(l.hints.latest.results)-1].Failed
+	isMadeUp := lastFailed && strings.ContainsFunc(reply, unicode.IsDigit)
+	if !isMadeUp && !answer.GivesUp(reply) {
+		return false
+	}
+	tool, parameter := l.skippedStep()
+	hint := l.prompts.Render("react.skipped_step", prompt.Values{"parameter": parameter})
+	switch {
+	case parameter == "" || hint == "":
+		return false
+	case l.transcript.InText():
+		return l.retreatFrom(tool)
+	}
+	l.run.Notef("the model stops after a guess at %s, so the text protocol takes over", parameter)
+	if l.mayHaveChangedSomething() {
+		l.useProtocol(ProtocolText)
+		l.transcript.Remark(hint)
+	} else {
+		l.forgetLatestRound() // a small model would copy its own mistake
+		l.useProtocol(ProtocolText)
+	}
+	return true
+}
+
+// retreatFrom takes back the latest round, and leaves a tool off the list until a call finds
+// something. It reports whether it did. That drives the model to other tools, so all must be harmless.
+func (l *toolLoop) retreatFrom(tool string) bool {
+	hasSideEffect := func(t Tool) bool { return !t.ReadOnly }
+	canHide := l.TextTemplate == "" && l.tool(tool) != nil && !slices.Contains(l.hints.hidden, tool)
+	if !canHide || l.hints.retreats == maxRetreats || slices.ContainsFunc(l.task.Tools, hasSideEffect) {
+		return false
+	}
+	l.run.Notef("the model stops after a guess with %s, so it tries again without that tool", tool)
+	l.hints.retreats++
+	l.hints.hidden = append(l.hints.hidden, tool)
+	l.forgetLatestRound()
+	l.useProtocol(ProtocolText)
+	return true
+}
+
+// showToolsAgain ends a retreat once a call has found something.
+func (l *toolLoop) showToolsAgain() {
+	hasFound := func(r *ToolResult) bool { return !r.Failed && !toolcall.FoundNothing(r.Message.Content) }
+	if len(l.hints.hidden) > 0 && slices.ContainsFunc(l.hints.latest.results, hasFound) {
+		l.hints.hidden = nil
+		l.useProtocol(ProtocolText)
+	}
+}
+
+// mayHaveChangedSomething reports whether the latest round has tried a side effect, other than
+// on a thing that does not exist. One that ends in an error, such as a timeout, may have happened.
+func (l *toolLoop) mayHaveChangedSomething() bool {
+	for i, call := range l.hints.latest.calls {
+		result := l.hints.latest.results[i]
+		wasRefused := result.Failed && toolcall.FoundNothing(result.Message.Content)
+		if tool := l.tool(call.Name); tool != nil && !tool.ReadOnly && !wasRefused {
+			return true
+		}
+	}
+	return false
+}
+
+// skippedStep returns a tool that has found nothing in the latest round, and its parameter for
+// which the model had no value yet. Both are empty if there is none.
+func (l *toolLoop) skippedStep() (tool, parameter string) {
+	var told strings.Builder
+	for _, m := range l.task.Prompt(l.task.Question) {
+		told.WriteString(m.Content + "\n")
+	}
+	for _, m := range l.transcript.Turns()[:len(l.transcript.Turns())-len(l.hints.latest.results)] {
+		if m.Role == llm.RoleTool {
+			told.WriteString(m.Content + "\n")
+		}
+	}
+	untried := l.transcript.UntriedTools()
+	for i, call := range slices.Backward(l.hints.latest.calls[:min(len(l.hints.latest.calls), maxAtOnce)]) {
+		if !toolcall.FoundNothing(l.hints.latest.results[i].Message.Content) {
+			continue
+		}
+		if parameter := toolcall.SkippedStep(call, l.task.Question, told.String(), untried); parameter != "" {
+			return call.Name, parameter
+		}
+	}
+	return "", ""
+}
+
+// withFirstUse adds to a question which tool takes the code in it. A small model that has
+// once given the code to another does not take advice.
+func (l *toolLoop) withFirstUse(question string) string {
+	use, isPlain := toolcall.FirstUse(question, l.transcript.Specs)
+	if !isPlain {
+		return question
+	}
+	if hint := l.prompts.Render("react.first_use", valuesOf(use)); hint != "" {
+		return question + "\n" + hint
+	}
+	return question
+}
+
+// remarkCutCode tells the model if a call that has failed had only a part of a code.
+func (l *toolLoop) remarkCutCode(call llm.ToolCall) {
+	use, isCut := toolcall.CutCode(call, l.task.Question)
+	if !isCut {
+		return
+	}
+	if hint := l.prompts.Render("react.cut_code", valuesOf(use)); hint != "" {
+		l.transcript.Remark(hint)
+	}
+}
+
+func valuesOf(use toolcall.Use) prompt.Values {
+	return prompt.Values{"code": use.Code, "parameter": use.Parameter, "tool": use.Tool}
+}
+
+// object sends back a short reply that is plainly wrong, and reports whether it did. It says nothing twice.
+func (l *toolLoop) object(ctx context.Context, turn llm.Message, result Result) bool {
+	const most, longest = 2, 2000 // objections, and bytes
+	if len(l.hints.objections) == most || l.task.Reasks < 0 || len(result.Text) > longest || l.isTyped() {
+		return false
+	}
+	objection := cmp.Or(l.objectToReading(result), l.objectToSlip(result))
+	if objection == "" || slices.Contains(l.hints.objections, objection) || l.writesText() {
+		return false
+	}
+	if _, budgetLeft := l.run.Remaining(ctx); !budgetLeft {
+		return false
+	}
+	l.hints.objections = append(l.hints.objections, objection)
+	l.transcript.Add(turn)
+	l.transcript.Add(llm.User(objection))
+	return true
+}
+
+// objectToReading returns what to say if a reply takes a number in the latest result for the answer too soon.
+func (l *toolLoop) objectToReading(result Result) string {
+	if len(l.transcript.Turns()) == 0 || l.transcript.Turns()[len(l.transcript.Turns())-1].Role != llm.RoleTool {
+		return ""
+	}
+	latest := l.transcript.Turns()[len(l.transcript.Turns())-1].Content
+	if use, isMistaken := toolcall.MistakenForValue(result.Text, latest, l.transcript.UntriedTools()); isMistaken {
+		return l.prompts.Render("react.not_a_value", valuesOf(use))
+	}
+	if count := toolcall.UnusedCount(l.task.Question, result.Text, latest, l.transcript.History); count != "" {
+		return l.prompts.Render("react.unused_count", prompt.Values{"count": count})
+	}
+	return ""
+}
+
+// objectToSlip returns what to say if the answer is the result of a wrong calculation.
+func (l *toolLoop) objectToSlip(result Result) string {
+	if !strings.Contains(result.Text, "=") {
+		return ""
+	}
+	for _, equation := range reply.Equations(result.Text) {
+		if equation.Wrong && SameAnswer(equation.Claimed.RatString(), result.Answer, Number) {
+			return l.prompts.Render("react.slip", prompt.Values{"slip": l.prompts.RenderError(equation.Slip())})
+		}
+	}
+	return ""
+}
+
+func (l *toolLoop) forgetLatestRound() {
+	l.hints.latest = toolRound{}
+	l.transcript.DropLatestRound()
+}
+
+func (l *toolLoop) tool(name string) *Tool { return toolNamed(l.task.Tools, name) }

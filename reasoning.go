@@ -26,8 +26,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
+	"strings"
 
+	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/retrieve"
 	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -124,27 +129,52 @@ func (e *Engine) Solve(ctx context.Context, task Task) (*Trace, error) {
 	return e.solve(ctx, task, nil)
 }
 
+// SolveAs solves a task whose answer is a T, which takes the place of its Format.
+//
+// The model is given the JSON Schema of T, as [NewTool] derives it, behind a
+// member for its reasoning. Its reply is checked against the schema here, and by
+// T's method Validate() error if there is one, and what is wrong goes back to the
+// model, Task.Reasks times. [SelfConsistency] votes on a struct field by field,
+// and gives the confidence of each in the trace's Fields.
+//
+// The trace's Answer is the value as JSON. Beside an error, the value is the best
+// so far, or zero.
+func SolveAs[T any](ctx context.Context, e *Engine, task Task) (T, *Trace, error) {
+	var value T
+	task.Format = FormatFor[T]()
+	trace, err := e.Solve(ctx, task)
+	if trace.Answer != "" {
+		if decodeErr := schema.Decode([]byte(trace.Answer), &value); err == nil {
+			err = decodeErr
+		}
+	}
+	return value, trace, err
+}
+
 func (e *Engine) solve(ctx context.Context, task Task, listen listener) (trace *Trace, err error) {
 	if e == nil {
 		e = &Engine{}
 	}
-	e.complete(&task)
+	e.fillDefaults(&task)
 	if e.Observer.Run != nil {
 		var end func(*Trace, error)
 		ctx, end = e.Observer.Run(ctx, task)
 		defer func() { end(cmp.Or(trace, &Trace{Stop: StopError}), err) }() // nil after a panic
 	}
-	ctx, run, cancel := beginRun(ctx, e.runSettings(), task, listen)
-	defer cancel()
 
-	result, err := e.solveIn(ctx, run)
+	ctx, run, cancel := beginRun(ctx, e, &task, listen)
+	defer cancel()
+	var result Result
+	if err = e.prepare(ctx, run, &task); err == nil {
+		result, err = run.session.checkApprovedRan(e.solveOutermost(ctx, run, &task))
+	}
 	trace = run.end(result, err)
 	e.logRun(ctx, trace, err)
 	return trace, err
 }
 
-// complete gives task what it leaves to the Engine.
-func (e *Engine) complete(task *Task) {
+// fillDefaults gives task what it leaves to the Engine.
+func (e *Engine) fillDefaults(task *Task) {
 	task.Instructions = cmp.Or(task.Instructions, e.Instructions)
 	if task.Examples == nil {
 		task.Examples = e.Examples
@@ -157,58 +187,20 @@ func (e *Engine) complete(task *Task) {
 	task.MinConfidence = cmp.Or(task.MinConfidence, e.MinConfidence)
 }
 
-func (e *Engine) runSettings() runSettings {
-	return runSettings{
-		model:          e.LLM,
-		temperature:    e.Temperature,
-		effort:         e.Effort,
-		maxReplyTokens: e.MaxReplyTokens,
-		budget:         e.Budget,
-		prices:         e.Prices,
-		calibration:    e.Calibration,
-		router:         engineRouter{engine: e},
-		traits:         e.traits(),
-		memory:         e.Memory,
-		approve:        e.Approve,
-		checkpoint:     e.Checkpoint,
-		journal:        e.Journal,
-		onEvent:        e.OnEvent,
-		observer:       e.Observer,
-		logger:         e.Logger,
-
-		checkConditions: e.checkConditions,
-	}
-}
-
-// solveIn solves a run's task.
-func (e *Engine) solveIn(ctx context.Context, run *Run) (Result, error) {
-	s := run.session
-	var err error
-	if s.prompts, err = prompt.NewSet(e.Prompts); err != nil {
+// prepare validates the Engine and the task, before any call is made, and chooses the task's examples.
+func (e *Engine) prepare(ctx context.Context, run *Run, task *Task) error {
+	prompts, err := prompt.NewSet(e.Prompts)
+	if err != nil {
 		err = fmt.Errorf("%w (in Engine.Prompts)", err)
 	}
-	if err := cmp.Or(e.validate(), err, s.task.Validate()); err != nil {
-		return Result{}, err
+	run.session.prompts = prompts
+	if err := cmp.Or(e.validate(), err, task.Validate()); err != nil {
+		return err
 	}
-	if err := s.checkResume(); err != nil {
-		return Result{}, err
+	if err := run.session.checkResume(); err != nil {
+		return err
 	}
-	task, err := e.withNearestExamples(ctx, run, s.task)
-	if err != nil {
-		return Result{}, err
-	}
-	return s.checkApprovedRan(run.solveOutermost(ctx, task))
-}
-
-func (e *Engine) logRun(ctx context.Context, trace *Trace, err error) {
-	if e.Logger == nil {
-		return
-	}
-	level := slog.LevelInfo
-	if err != nil {
-		level = slog.LevelWarn
-	}
-	e.Logger.LogAttrs(ctx, level, "reasoning run", slog.Any("trace", trace))
+	return e.keepNearestExamples(ctx, run, task)
 }
 
 func (e *Engine) validate() error {
@@ -234,24 +226,308 @@ func (e *Engine) validate() error {
 	return e.Budget.validate()
 }
 
-// SolveAs solves a task whose answer is a T, which takes the place of its Format.
-//
-// The model is given the JSON Schema of T, as [NewTool] derives it, behind a
-// member for its reasoning. Its reply is checked against the schema here, and by
-// T's method Validate() error if there is one, and what is wrong goes back to the
-// model, Task.Reasks times. [SelfConsistency] votes on a struct field by field,
-// and gives the confidence of each in the trace's Fields.
-//
-// The trace's Answer is the value as JSON. Beside an error, the value is the best
-// so far, or zero.
-func SolveAs[T any](ctx context.Context, e *Engine, task Task) (T, *Trace, error) {
-	var value T
-	task.Format = FormatFor[T]()
-	trace, err := e.Solve(ctx, task)
-	if trace.Answer != "" {
-		if decodeErr := schema.Decode([]byte(trace.Answer), &value); err == nil {
-			err = decodeErr
+// solveOutermost solves the Engine's task, and holds the answer to its MinConfidence. If the calls
+// run out before there is an answer, it spends the reserved one on getting one.
+func (e *Engine) solveOutermost(ctx context.Context, run *Run, task *Task) (Result, error) {
+	measured := e.Calibration.conditionsFor(task.MinConfidence)
+	if err := e.checkModel(measured, task); err != nil {
+		return Result{Stop: StopError}, err
+	}
+
+	run.openChat(ctx)
+	result, err := run.dispatch(ctx, nil, task)
+
+	var unsure error
+	result.Confidence, unsure = e.calibrate(run, result.Confidence, task, measured)
+	if err == nil && unsure != nil {
+		result.Stop, err = StopUnsure, unsure
+	}
+	if needsForcedAnswer(result, err) && run.hasReservedCall(ctx) {
+		return forceAnswer(ctx, run, task, result, err)
+	}
+	return result, err
+}
+
+// Conditions returns e's model and prompts, for a [Calibration] that was fitted on its runs.
+func (e *Engine) Conditions() Conditions {
+	return Conditions{Model: llm.ModelName(e.LLM), Prompts: prompt.Digest(e.Prompts, e.Instructions)}
+}
+
+// checkModel refuses a task that would go to another model than the one that was measured.
+func (e *Engine) checkModel(measured Conditions, task *Task) error {
+	using, _ := task.Strategy.(Using) // as for a request that names a model
+	chosen := cmp.Or(using.Model, llm.ModelName(using.LLM))
+	if chosen != "" && measured.includes(chosen) {
+		return nil
+	}
+	return measured.checkModel(cmp.Or(chosen, llm.ModelName(e.LLM)))
+}
+
+// calibrate returns c as the calibration has it, and an [ErrUnsure] unless it meets the task's MinConfidence.
+// What was measured says nothing of a model that took the calls over, as a fallback does.
+func (e *Engine) calibrate(run *Run, c Confidence, task *Task, measured Conditions) (_ Confidence, unsure error) {
+	other := ""
+	if measured.Model != "" && llm.ModelName(e.LLM) != "" { // or else steps have the server's names
+		other = measured.unmeasuredModel(run.session.stepsSoFar())
+	}
+	if other == "" {
+		c = e.Calibration.Apply(c)
+		unsure = c.meets(task.MinConfidence)
+	} else {
+		why := fmt.Sprintf("the model %q has answered, and the calibration or threshold was not measured with it", other)
+		run.Notef("%s", why)
+		if task.MinConfidence > 0 {
+			unsure = fmt.Errorf("%w: %s", ErrUnsure, why)
 		}
 	}
-	return value, trace, err
+
+	if measured.Prompts != "" && measured.Prompts != prompt.Digest(e.Prompts, task.Instructions) {
+		run.Notef("the prompts have changed since the calibration or threshold was measured; measure again")
+		return c.checked().markedStale(), unsure
+	}
+	return c.checked(), unsure
+}
+
+// needsForcedAnswer reports whether the budget ended a strategy that has nothing to
+// show. One that stopped at a limit of its own has made its last call already.
+func needsForcedAnswer(result Result, err error) bool {
+	hasReply := result.Answer != "" || result.Text != "" && result.Stop == StopBudget
+	return errors.Is(err, ErrBudget) && !hasReply && result.Stop != StopLimit
+}
+
+// forceAnswer asks for an answer from the work so far. If there is none, result stands.
+func forceAnswer(ctx context.Context, run *Run, task *Task, result Result, why error) (Result, error) {
+	prompts := prompt.From(run)
+	notes := workSoFar(run)
+	if notes != "" {
+		notes = prompts.Render("final.notes", prompt.Values{"notes": notes})
+	}
+	text := prompts.Render("final", prompt.Values{
+		"question": task.Question,
+		"notes":    notes,
+		"format":   task.Format.instruction(prompts),
+	})
+	req := llm.Request{Label: "final", Schema: task.Format.Schema(), Messages: task.Prompt(text)}
+	resp, err := run.call(ctx, &req, intentToAnswer(task.Format))
+	if err != nil {
+		return result, fmt.Errorf("%w; the last call failed too: %w", why, err)
+	}
+	forced, err := run.ReadReply(resp, *task)
+	if err != nil && forced.Stop != StopDontKnow {
+		return result, why
+	}
+	forced.Citations = citationsOf(forced, task)
+	forced.Confidence, forced.Stop = Confidence{}, StopBudget
+	return forced, why
+}
+
+// workSoFar returns the latest complete replies and tool results, within a size
+// that a small model can read.
+func workSoFar(run *Run) string {
+	const maxNotes, maxBytes = 8, 4000
+	notes := appendWork(nil, run.session.stepsSoFar())
+	notes = notes[max(0, len(notes)-maxNotes):]
+	for i, note := range notes {
+		notes[i] = prompt.From(run).Clip(note, maxBytes/len(notes))
+	}
+	return strings.Join(notes, "\n")
+}
+
+func appendWork(notes []string, steps []Step) []string {
+	for _, s := range steps {
+		switch {
+		case s.Kind == StepTool && s.Error == "":
+			notes = append(notes, s.Name+" "+s.Input+": "+s.Text)
+		case s.Kind == StepCall && s.Text != "" && s.Finish != llm.FinishLength:
+			notes = append(notes, s.Text)
+		case s.Kind != StepClassify && s.Kind != StepMemory:
+			notes = appendWork(notes, s.Steps)
+		}
+	}
+	return notes
+}
+
+func (e *Engine) logRun(ctx context.Context, trace *Trace, err error) {
+	if e.Logger == nil {
+		return
+	}
+	level := slog.LevelInfo
+	if err != nil {
+		level = slog.LevelWarn
+	}
+	e.Logger.LogAttrs(ctx, level, "reasoning run", slog.Any("trace", trace))
+}
+
+// builtin has the strategies that every Engine knows by name.
+var builtin = map[string]Strategy{
+	"auto":         Auto{},
+	"bare":         Bare{},
+	"direct":       Direct{},
+	"cot":          CoT{},
+	"fewshot":      FewShotCoT{},
+	"program":      Program{},
+	"consistency":  SelfConsistency{},
+	"crosscheck":   crosscheck(CoT{}, Program{}),
+	"fullvote":     SelfConsistency{MaxSamples: 16, Waves: AllSamples},
+	"bestof":       BestOf{},
+	"cascade":      Cascade{},
+	"think":        ThinkIfNeeded{},
+	"tot":          TreeOfThought{},
+	"reflection":   Reflection{},
+	"revise":       Reflection{Of: Bare{}},
+	"leasttomost":  LeastToMost{},
+	"decompose":    Decompose{},
+	"react":        ReAct{},
+	"react-verify": ReAct{MaxCorrections: 2},
+	"supervisor":   Supervisor{},
+	"recursive":    Recursive{},
+}
+
+// crosscheck takes the first answer that two attempts agree on. Going on from there gains
+// little, since a model's programs for one problem are nearly copies of each other.
+func crosscheck(chain, program Strategy) Strategy {
+	untilTwoAgree := func(t Tally, _ int) int {
+		if len(t.Votes) > 0 && t.Votes[0].Count >= 2 {
+			return 0
+		}
+		return max(1, 2-t.Samples())
+	}
+	return SelfConsistency{Mix: []Strategy{chain, program}, MaxSamples: 5, Waves: untilTwoAgree}
+}
+
+// builtinNamed returns a built-in strategy. Those that check a chain with a program get the
+// Engine's own "cot" and "program", if it has replaced them.
+func (e *Engine) builtinNamed(name string) Strategy {
+	chain, program := e.Strategies["cot"], e.Strategies["program"]
+	switch name {
+	case "crosscheck":
+		return crosscheck(cmp.Or(chain, builtin["cot"]), cmp.Or(program, builtin["program"]))
+	case "think":
+		return ThinkIfNeeded{Check: program}
+	}
+	return builtin[name]
+}
+
+// Strategy returns the strategy of the given name, from e.Strategies or else the
+// built-in one. The error for an unknown name lists the known ones.
+func (e *Engine) Strategy(name string) (Strategy, error) {
+	if s := e.Strategies[name]; s != nil {
+		return s, nil
+	}
+	if key := strings.ToLower(strings.TrimSpace(name)); builtin[key] != nil {
+		return cmp.Or(e.Strategies[key], e.builtinNamed(key)), nil
+	}
+	known := strings.Join(e.StrategyNames(), ", ")
+	return nil, fmt.Errorf("reasoning: unknown strategy %q; use one of %s", name, known)
+}
+
+// known returns the strategy of a name that has been validated, or is built in. For any other it is nil.
+func (e *Engine) known(name string) Strategy {
+	s, _ := e.Strategy(name)
+	return s
+}
+
+// StrategyNames returns the names that [Engine.Strategy] knows, sorted.
+func (e *Engine) StrategyNames() []string {
+	names := slices.Collect(maps.Keys(builtin))
+	for name, s := range e.Strategies {
+		if s != nil {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Embeddings finds the examples that are nearest to a question in meaning, for Engine.Embeddings.
+// It embeds the first 2000 bytes of each question, and of each example, whose vector it keeps in memory.
+// Those calls are in no budget, usage or recording. If one fails, so does the run.
+// It is safe for concurrent use, and Engines may share it.
+type Embeddings struct {
+	modelName string
+	meaning   *retrieve.Meaning
+}
+
+// NewEmbeddings returns Embeddings that come from model.
+func NewEmbeddings(model llm.Embedder) *Embeddings {
+	if model == nil {
+		return &Embeddings{}
+	}
+	return &Embeddings{modelName: cmp.Or(model.ModelName(), "default"), meaning: retrieve.ByMeaning(model.Embed)}
+}
+
+// ModelName returns the name of the model, or "" if e is nil.
+func (e *Embeddings) ModelName() string {
+	if e == nil {
+		return ""
+	}
+	return e.modelName
+}
+
+// keepNearestExamples leaves task only the examples that are most like its question, and puts those
+// in its Notes, which every strategy shows.
+func (e *Engine) keepNearestExamples(ctx context.Context, run *Run, task *Task) error {
+	all := task.Examples
+	isBare := task.Strategy != nil && task.Strategy.Name() == (Bare{}).Name()
+	if e.NearestExamples <= 0 || len(all) == 0 || isBare {
+		return nil
+	}
+	nearest, err := e.nearestExamples(ctx, task)
+	if err != nil {
+		return err
+	}
+	prompts := prompt.From(run)
+	var shown []string
+	task.Examples = nil
+	// The closest goes last, next to the question.
+	for _, at := range slices.Backward(nearest) {
+		task.Examples = append(task.Examples, all[at])
+		shown = append(shown, renderExample(prompts, all[at]))
+	}
+	*task = task.WithNotes(prompts.Render("examples", prompt.Values{"examples": strings.Join(shown, "\n\n")}))
+	return nil
+}
+
+// nearestExamples returns places in the task's Examples, the nearest first.
+func (e *Engine) nearestExamples(ctx context.Context, task *Task) ([]int, error) {
+	count, entry := len(task.Examples), entriesOf(task.Examples, task.Format)
+	if e.Embeddings == nil {
+		return retrieve.ByParts.Index(count, entry).Nearest(task.Question, e.NearestExamples), nil
+	}
+	if e.Embeddings.meaning == nil {
+		return nil, errors.New("reasoning: Engine.Embeddings has no model; give one to NewEmbeddings")
+	}
+	nearest, err := e.Embeddings.meaning.Nearest(ctx, task.Question, e.NearestExamples, count, entry)
+	if err != nil {
+		name := e.Embeddings.modelName
+		return nil, fmt.Errorf("reasoning: the embedding model %s, for the nearest examples: %w", name, err)
+	}
+	return nearest, nil
+}
+
+// manyClasses is the number of labels from which an example is also judged by the others
+// with its label. With fewer, one label would crowd out the rest.
+const manyClasses = 10
+
+func entriesOf(examples []Example, format Format) func(i int) retrieve.Entry {
+	options := format.rules().Options
+	hasManyClasses := len(options) >= manyClasses && !slices.ContainsFunc(options, isLettered)
+	return func(i int) retrieve.Entry {
+		if hasManyClasses {
+			return retrieve.Entry{Text: examples[i].Question, Class: examples[i].Answer}
+		}
+		return retrieve.Entry{Text: examples[i].Question}
+	}
+}
+
+// isLettered reports whether an option is one of a multiple choice, whose letter says nothing of the question.
+func isLettered(option answer.Option) bool { return len(option.Name) == 1 || option.HasLetterAndText() }
+
+func renderExample(prompts prompt.Renderer, example Example) string {
+	answer := example.Answer
+	if len(example.Steps) > 0 {
+		steps := strings.Join(example.Steps, "\n")
+		answer = prompts.Render("examples.worked", prompt.Values{"steps": steps, "answer": answer})
+	}
+	return prompts.Render("examples.one", prompt.Values{"question": example.Question, "answer": answer})
 }

@@ -89,7 +89,7 @@ func (r Recursive) solve(ctx context.Context, run *Run, task Task) (Result, erro
 		return Result{}, fmt.Errorf("%w (Recursive has tools named search_doc, peek_doc and ask_doc)", err)
 	}
 	r.Loop.MaxContextBytes = cmp.Or(r.Loop.MaxContextBytes, room-protocolBytes)
-	return r.Loop.Solve(ctx, run, inner) // in this step, and with its labels
+	return r.Loop.solve(ctx, run, inner) // in this step, and with its labels
 }
 
 // A reader gives a tool loop the document of a task.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,7 +51,7 @@ func (r Reflection) Solve(ctx context.Context, run *Run, task Task) (Result, err
 }
 
 func (r Reflection) solve(ctx context.Context, run *Run, task Task) (Result, error) {
-	loop, err := r.begin(run, task)
+	loop, err := r.newLoop(run, task)
 	if err != nil {
 		return Result{}, err
 	}
@@ -60,41 +61,47 @@ func (r Reflection) solve(ctx context.Context, run *Run, task Task) (Result, err
 	}
 	loop.run = run.WithLastCall()
 
-	best, err := loop.review(ctx, draft{Result: first})
-	drafts := []draft{best}
-	for err == nil && len(drafts) <= loop.MaxRounds && drafts[len(drafts)-1].feedback != "" {
-		var next draft
-		next, err = loop.revise(ctx, drafts)
-		if err != nil {
-			break
-		}
-		if loop.repeats(next, drafts) {
-			run.Notef("the revision changes nothing")
-			break
-		}
-		next, err = loop.review(ctx, next)
-		drafts = append(drafts, next)
-		if err == nil {
-			best, err = loop.better(ctx, best, next)
-		} else if best.proven && ctx.Err() == nil {
-			best = next // not known to be wrong, at least
-		}
-	}
-	if len(drafts) > 1 {
-		run.Notef("draft %d of %d is the best", best.round+1, len(drafts))
+	best, err := loop.refine(ctx, first)
+	if len(loop.drafts) > 1 {
+		run.Notef("draft %d of %d is the best", best.round+1, len(loop.drafts))
 	}
 	return best.outcome(err)
 }
 
-// A reflecting is one run of a Reflection.
-type reflecting struct {
+// refine reviews and revises until a draft is sound, or the rounds run out. It returns the best draft.
+func (r *reflectionLoop) refine(ctx context.Context, first Result) (draft, error) {
+	best, err := r.review(ctx, draft{Result: first})
+	r.drafts = append(r.drafts, best)
+	for latest := best; err == nil && latest.feedback != "" && latest.round < r.MaxRounds; {
+		if latest, err = r.revise(ctx); err != nil {
+			break
+		}
+		if r.isRepeat(latest) {
+			r.run.Notef("the revision changes nothing")
+			break
+		}
+
+		latest, err = r.review(ctx, latest)
+		r.drafts = append(r.drafts, latest)
+		if err == nil {
+			best, err = r.better(ctx, best, latest)
+		} else if best.proven && ctx.Err() == nil {
+			best = latest // not known to be wrong, at least
+		}
+	}
+	return best, err
+}
+
+// A reflectionLoop is one run of a Reflection.
+type reflectionLoop struct {
 	Reflection // with its defaults filled in
 	run        *Run
 	prompts    prompt.Renderer
 	task       Task
+	drafts     []draft // those that have been reviewed
 }
 
-func (r Reflection) begin(run *Run, task Task) (*reflecting, error) {
+func (r Reflection) newLoop(run *Run, task Task) (*reflectionLoop, error) {
 	if r.MaxRounds < 0 {
 		return nil, errors.New("reasoning: Reflection.MaxRounds is negative; use 0 for the default")
 	}
@@ -108,29 +115,31 @@ func (r Reflection) begin(run *Run, task Task) (*reflecting, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &reflecting{Reflection: r, run: run, prompts: prompts, task: task}, run.Compete(task)
+	return &reflectionLoop{Reflection: r, run: run, prompts: prompts, task: task}, run.Compete(task)
 }
 
 // unverified returns the task for writing a draft, which review then verifies.
-func (r *reflecting) unverified() Task {
+func (r *reflectionLoop) unverified() Task {
 	task := r.task
 	task.Verify = nil
 	return task
 }
 
-func (r *reflecting) written(d draft) string { return r.prompts.Solution(d.Working, d.Text, d.Answer) }
+func (r *reflectionLoop) written(d draft) string {
+	return r.prompts.Solution(d.Working, d.Text, d.Answer)
+}
 
 // maxFeedback is how many bytes of a failure or a critique a revision is shown.
 const maxFeedback = 4000
 
 // review finds what is wrong with d, from the most reliable source there is.
-func (r *reflecting) review(ctx context.Context, d draft) (draft, error) {
+func (r *reflectionLoop) review(ctx context.Context, d draft) (draft, error) {
 	var err error
 	d.Result, err = r.run.Verify(ctx, r.task, d.Result)
 	switch verified := r.task.Verify != nil; {
 	case errors.Is(err, ErrUnverified):
 		d.failure, d.proven = err, true
-		d.feedback = r.prompts.Clip(cmp.Or(errors.Unwrap(err), err).Error(), maxFeedback)
+		d.feedback = r.prompts.Clip(verifyFailure(err), maxFeedback)
 		return d, nil
 	case err != nil:
 		return d, err
@@ -149,7 +158,7 @@ func (r *reflecting) review(ctx context.Context, d draft) (draft, error) {
 }
 
 // critique asks the critic about d.
-func (r *reflecting) critique(ctx context.Context, d draft) (draft, error) {
+func (r *reflectionLoop) critique(ctx context.Context, d draft) (draft, error) {
 	criteria := r.prompts.Render("reflection.check", nil)
 	if len(r.Criteria) > 0 {
 		list := "- " + strings.Join(r.Criteria, "\n- ")
@@ -164,26 +173,43 @@ func (r *reflecting) critique(ctx context.Context, d draft) (draft, error) {
 	if r.CritiqueTemplate == "" {
 		req.Schema = reply.VerdictSchema
 	}
-	critic := r.run.With(CallSettings{LLM: r.CriticLLM, Model: r.CriticModel}).WithoutThinking()
-	err := critic.AskUntil(ctx, r.task, req, func(text string) error {
-		sound, critique, ok := reply.Verdict(text)
-		if !ok {
-			return prompt.NewFeedback("problem.no_verdict", nil)
-		}
-		d.sound = sound
-		if !sound {
-			d.feedback = r.prompts.Clip(cmp.Or(critique, r.prompts.Render("reflection.rejected", nil)), maxFeedback)
-		}
-		if r.task.Verify == nil {
-			d.Confidence = criticsConfidence(text, sound)
-		}
-		return nil
-	})
+	verdict, err := askForVerdict(ctx, r.run.With(CallSettings{LLM: r.CriticLLM, Model: r.CriticModel}), r.task, req)
 	if errors.Is(err, ErrNoAnswer) {
 		r.run.Notef("the critic's verdict could not be read: that is no pass, and nothing to revise by")
 		return d, nil
 	}
-	return d, err
+	if err != nil {
+		return d, err
+	}
+
+	d.sound = verdict.sound
+	if !d.sound {
+		d.feedback = r.prompts.Clip(cmp.Or(verdict.critique, r.prompts.Render("reflection.rejected", nil)), maxFeedback)
+	}
+	if r.task.Verify == nil {
+		d.Confidence = criticsConfidence(verdict.text, d.sound)
+	}
+	return d, nil
+}
+
+// A verdict is what a critic has said.
+type verdict struct {
+	sound    bool
+	critique string
+	text     string // the whole reply
+}
+
+// askForVerdict asks a critic until its verdict can be read.
+func askForVerdict(ctx context.Context, critic *Run, task Task, req llm.Request) (v verdict, err error) {
+	err = critic.WithoutThinking().AskUntil(ctx, task, req, func(text string) error {
+		sound, critique, ok := reply.Verdict(text)
+		if !ok {
+			return prompt.NewFeedback("problem.no_verdict", nil)
+		}
+		v = verdict{sound: sound, critique: critique, text: text}
+		return nil
+	})
+	return v, err
 }
 
 func criticsConfidence(text string, sound bool) Confidence {
@@ -195,9 +221,9 @@ func criticsConfidence(text string, sound bool) Confidence {
 }
 
 // revise asks for a new draft, with the latest feedback and the earlier lessons.
-func (r *reflecting) revise(ctx context.Context, drafts []draft) (draft, error) {
+func (r *reflectionLoop) revise(ctx context.Context) (draft, error) {
 	const maxLessons = 5
-	earlier, last := drafts[:len(drafts)-1], drafts[len(drafts)-1]
+	earlier, last := r.drafts[:len(r.drafts)-1], r.drafts[len(r.drafts)-1]
 	feedback := []string{last.feedback}
 	for _, d := range earlier[max(0, len(earlier)-maxLessons):] {
 		feedback = append(feedback, r.prompts.Render("reflection.earlier", prompt.Values{
@@ -210,13 +236,13 @@ func (r *reflecting) revise(ctx context.Context, drafts []draft) (draft, error) 
 		"feedback": strings.Join(feedback, "\n"),
 	})
 	result, err := r.run.Solve(ctx, Named("revise", r.Of), r.unverified().WithNotes(notes))
-	return draft{Result: result, round: len(drafts)}, err
+	return draft{Result: result, round: len(r.drafts)}, err
 }
 
-// repeats reports whether next is one of the drafts again. Where only the short answer
+// isRepeat reports whether next is one of the drafts again. Where only the short answer
 // is at stake, other words for it are no change.
-func (r *reflecting) repeats(next draft, drafts []draft) bool {
-	return slices.ContainsFunc(drafts, func(d draft) bool {
+func (r *reflectionLoop) isRepeat(next draft) bool {
+	return slices.ContainsFunc(r.drafts, func(d draft) bool {
 		if !d.proven && len(r.Criteria) == 0 && r.run.Class().ShortAnswer && d.Answer != "" {
 			return SameAnswer(d.Answer, next.Answer, r.task.Format)
 		}
@@ -226,7 +252,7 @@ func (r *reflecting) repeats(next draft, drafts []draft) bool {
 
 // better returns the draft to keep. A short answer that the model has changed unaided
 // is kept only if a fresh attempt comes to it too.
-func (r *reflecting) better(ctx context.Context, best, next draft) (draft, error) {
+func (r *reflectionLoop) better(ctx context.Context, best, next draft) (draft, error) {
 	if !next.beats(best) {
 		return best, nil
 	}
@@ -242,4 +268,39 @@ func (r *reflecting) better(ctx context.Context, best, next draft) (draft, error
 	}
 	r.run.Notef("a fresh attempt does not come to the changed answer, so it is not taken")
 	return best, err
+}
+
+// A draft is a result with what was found of it.
+type draft struct {
+	Result
+	round    int
+	sound    bool
+	feedback string // what to fix; "" if nothing is known
+	proven   bool   // the feedback is a fact, and not an opinion
+	failure  error  // from Verify
+}
+
+// beats reports whether d is known to be better than other. In doubt it is not,
+// except that of two which fail Verify, the later has learned more.
+func (d draft) beats(other draft) bool {
+	switch {
+	case d.proven || other.proven:
+		return other.proven && (!d.proven || other.failure != nil)
+	case d.sound != other.sound:
+		return d.sound
+	}
+	bothScored := d.Confidence.Basis == BasisJudge && other.Confidence.Basis == BasisJudge
+	return bothScored && d.Confidence.Value > other.Confidence.Value
+}
+
+// outcome returns d as the result of a loop that ended in err, which may be nil.
+func (d draft) outcome(err error) (Result, error) {
+	if err == nil || errors.Is(err, ErrNoAnswer) { // a revision without an answer spoils nothing
+		return d.Result, d.failure
+	}
+	if d.failure == nil {
+		return d.Result, err
+	}
+	d.Stop = stopFor(err)
+	return d.Result, fmt.Errorf("%w; %w", err, d.failure)
 }

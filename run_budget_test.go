@@ -134,7 +134,7 @@ func TestAnEngineInAToolSpendsTheOuterBudget(t *testing.T) {
 	})
 	trace, err := try(t, llmtest.New(t, answer("85")), Task{Tools: []reasoning.Tool{tool}, Budget: Budget{MaxCalls: 4, MaxParallel: 1},
 		Strategy: custom(func(ctx context.Context, run *Run, task Task) (Result, error) {
-			if _, err := run.CallTool(ctx, task, llm.ToolCall{Name: "ask"}); err != nil {
+			if _, err := run.RunTool(ctx, task, llm.ToolCall{Name: "ask"}); err != nil {
 				return Result{}, err
 			}
 			return Result{}, call(ctx, run, "")

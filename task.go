@@ -4,11 +4,22 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
 
+	"github.com/reasoning/reasoning/internal/chat"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/runstate"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -45,7 +56,7 @@ type Task struct {
 	// use tools that are not ReadOnly, which may then run once for each attempt.
 	RepeatSideEffects bool
 
-	// HighStakes asks for a more careful, and dearer, route.
+	// HighStakes asks for a more careful route, which costs more.
 	HighStakes bool
 	// Verify checks a result, and its error says what is wrong. A run whose
 	// result does not pass ends in [ErrUnverified]. Strategies that make several
@@ -72,7 +83,9 @@ type Task struct {
 	// the same even if the task is started afresh. It must be this task's alone.
 	ID string
 
-	prompts *prompt.Set // set by a Run that words a document or passages in its own way
+	// A Run sets these.
+	prompts  *prompt.Set // if it renders a document or passages in its own way
+	verifier *verifier   // that Verify was set to
 }
 
 // An Example is a question with a worked answer.
@@ -169,7 +182,10 @@ func (t Task) Validate() error {
 	return cmp.Or(t.Format.validate(), t.Budget.validate(), validateTools(t.Tools), validatePassages(t.Passages))
 }
 
-// checkRepeatable returns an error if solving t twice could repeat a side effect.
+// isRepeatable reports whether t can be solved twice without repeating a side effect against the user's wish.
+func (t Task) isRepeatable() bool { return t.checkRepeatable() == nil }
+
+// checkRepeatable returns an error unless t is repeatable.
 func (t Task) checkRepeatable() error {
 	for _, tool := range t.Tools {
 		if !tool.ReadOnly && !t.RepeatSideEffects {
@@ -180,3 +196,289 @@ func (t Task) checkRepeatable() error {
 }
 
 func (t Task) reasks() int { return max(0, cmp.Or(t.Reasks, 1)) }
+
+// A Passage is a text that an answer may rest on, such as a search has found.
+type Passage struct {
+	// ID is what the model cites it by. Keep it short. It has up to 200 bytes, and no
+	// square or angle bracket, quotation mark or line break.
+	ID   string `json:"id"`
+	Text string `json:"text"`
+}
+
+// maxPassageBytes is the most that a task's passages may hold together. No model reads more.
+const maxPassageBytes = 16 << 20
+
+func validatePassages(passages []Passage) error {
+	if len(passages) == 0 {
+		return nil
+	}
+	seen := make(map[string]bool, len(passages))
+	for i, p := range passages {
+		switch {
+		case strings.TrimSpace(p.ID) == "":
+			return fmt.Errorf("reasoning: passage %d has no ID; give it one to be cited by", i+1)
+		case len(p.ID) > 200 || strings.ContainsAny(p.ID, "[]<>\"\r\n") || p.ID != strings.TrimSpace(p.ID):
+			return fmt.Errorf("reasoning: the passage ID %q cannot be cited; use up to 200 bytes, "+
+				"with no brackets, quotation marks, line breaks or outer blanks", textutil.Clip(p.ID, 80))
+		case seen[p.ID]:
+			return fmt.Errorf("reasoning: two passages have the ID %q; rename one", p.ID)
+		}
+		seen[p.ID] = true
+	}
+	if sizeOf(passages) > maxPassageBytes {
+		return errors.New("reasoning: the passages are over 16 MiB; retrieve those that bear on the question")
+	}
+	return nil
+}
+
+func sizeOf(passages []Passage) (bytes int) {
+	for _, p := range passages {
+		bytes += len(p.ID) + len(p.Text)
+	}
+	return bytes
+}
+
+func (t Task) passageIDs() []string {
+	ids := make([]string, len(t.Passages))
+	for i, p := range t.Passages {
+		ids[i] = p.ID
+	}
+	return ids
+}
+
+// listIDs writes the first of some IDs as they are cited.
+func listIDs(ids []string) string {
+	const most = 10
+	list := "[" + strings.Join(ids[:min(len(ids), most)], "], [") + "]"
+	if len(ids) > most {
+		list += ", …"
+	}
+	return list
+}
+
+// passageTag matches what would end a passage early, or forge another.
+var passageTag = regexp.MustCompile(`(?i)<(\s*/?\s*passage)`)
+
+func (t Task) showPassages() string {
+	prompts := prompt.From(t.prompts)
+	shown := make([]string, len(t.Passages))
+	for i, p := range t.Passages {
+		escaped := passageTag.ReplaceAllString(p.Text, "&lt;$1")
+		shown[i] = prompts.Render("passage", prompt.Values{"id": p.ID, "text": escaped})
+	}
+	name := "passages"
+	if len(t.Tools) > 0 {
+		name = "passages.with_tools"
+	}
+	return prompts.Render(name, prompt.Values{"passages": strings.Join(shown, "\n"), "ids": listIDs(t.passageIDs())})
+}
+
+// inputs returns a digest of each thing that the user has asked about, by the name of its
+// field. Instructions, prompts and tools are not among them, since those change with a deploy.
+// The digests are stored, so the way that they are made never changes.
+func (t *Task) inputs() map[string]string {
+	var turns, passages []string
+	_, messages := chat.CutInstructions(t.History)
+	for _, m := range messages {
+		images := digest(imageParts(m.Images)...)
+		turns = append(turns, string(m.Role), m.Content, chat.DescribeCalls(m.ToolCalls), images)
+	}
+	for _, p := range t.Passages {
+		passages = append(passages, p.ID, p.Text)
+	}
+	inputs := map[string]string{"Question": digest(t.Question)}
+	lists := map[string][]string{"History": turns, "Passages": passages, "Images": imageParts(t.Images)}
+	for name, parts := range lists {
+		if len(parts) > 0 {
+			inputs[name] = digest(parts...)
+		}
+	}
+	if t.Document != "" {
+		inputs["Document"] = digest(t.Document)
+	}
+	return inputs
+}
+
+func imageParts(images []llm.Image) (parts []string) {
+	for _, image := range images {
+		parts = append(parts, fmt.Sprintf("%x", sha256.Sum256(image.Data)), image.URL)
+	}
+	return parts
+}
+
+// digest identifies some texts, also after JSON has replaced what is not UTF-8 in them.
+func digest(texts ...string) string {
+	data := make([]byte, 0, 256)
+	for _, text := range texts {
+		text = strings.Map(func(r rune) rune { return r }, text) // replaces each bad byte, as JSON does
+		data = append(append(strconv.AppendInt(data, int64(len(text)), 10), ':'), text...)
+	}
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:16])
+}
+
+// changedInputs names the inputs in which two tasks differ.
+func changedInputs(was, is map[string]string) (names []string) {
+	all := maps.Clone(was)
+	maps.Copy(all, is)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if was[name] != is[name] {
+			names = append(names, "Task."+name)
+		}
+	}
+	return names
+}
+
+// A Budget limits a run and all that is nested in it. A zero field inherits: a
+// task's from its Engine, a nested run's from the run around it, and otherwise
+// it takes its default. A negative field is unlimited, within the run around it.
+type Budget struct {
+	// MaxCalls limits model calls, and is never exceeded. A call counts once,
+	// however often the client retries it. If the limit is above one, the last
+	// call is reserved for the final answer, until there is one. Default 200.
+	MaxCalls int
+	// MaxTokens limits input and output tokens together. The calls in flight can
+	// exceed it. Where a server reports no usage, four bytes count as a token.
+	// Default 2,000,000.
+	MaxTokens int
+	// MaxCost is like MaxTokens, in the currency of Engine.Prices. A call to a
+	// model without a price is refused. Default: none.
+	MaxCost float64
+	// Timeout limits the whole run. Default 30 minutes.
+	Timeout time.Duration
+	// MaxParallel limits the model calls in flight. Default 16.
+	MaxParallel int
+	// MaxToolCalls limits calls to tools, and is never exceeded. Default: five for
+	// each of MaxCalls and at least 1000, and none if MaxCalls is unlimited.
+	MaxToolCalls int `json:",omitempty"`
+}
+
+// or returns b with the fields that it leaves zero taken from other.
+func (b Budget) or(other Budget) Budget {
+	return Budget{
+		MaxCalls:     cmp.Or(b.MaxCalls, other.MaxCalls),
+		MaxTokens:    cmp.Or(b.MaxTokens, other.MaxTokens),
+		MaxCost:      cmp.Or(b.MaxCost, other.MaxCost),
+		Timeout:      cmp.Or(b.Timeout, other.Timeout),
+		MaxParallel:  cmp.Or(b.MaxParallel, other.MaxParallel),
+		MaxToolCalls: cmp.Or(b.MaxToolCalls, other.MaxToolCalls),
+	}
+}
+
+func (b Budget) withDefaults() Budget {
+	b = b.or(Budget{MaxCalls: 200, MaxTokens: 2_000_000, Timeout: 30 * time.Minute, MaxParallel: 16})
+	if b.MaxToolCalls == 0 && b.MaxCalls > 0 {
+		b.MaxToolCalls = max(1000, 5*min(b.MaxCalls, math.MaxInt/5))
+	}
+	return b
+}
+
+func (b Budget) limits() runstate.Limits {
+	return runstate.Limits{
+		Calls: b.MaxCalls, Tokens: b.MaxTokens, Cost: b.MaxCost, Parallel: b.MaxParallel, ToolCalls: b.MaxToolCalls,
+	}
+}
+
+func (b Budget) validate() error {
+	if math.IsNaN(b.MaxCost) {
+		return errors.New("reasoning: Budget.MaxCost is NaN; use 0 for no cap")
+	}
+	return nil
+}
+
+// A Price is what a million tokens cost, in a currency of your choice.
+type Price struct {
+	Input, Output float64
+	// CachedInput is for input that the server had cached. Default: Input.
+	CachedInput float64
+	// CacheWrite is for input that it puts in its cache. Default: Input.
+	CacheWrite float64 `json:",omitempty"`
+}
+
+func (p Price) of(u llm.Usage) float64 {
+	cached := min(u.CachedTokens, u.InputTokens)
+	written := min(u.CacheWriteTokens, u.InputTokens-cached)
+	input := float64(u.InputTokens-cached-written) * p.Input
+	input += float64(cached) * cmp.Or(p.CachedInput, p.Input)
+	input += float64(written) * cmp.Or(p.CacheWrite, p.Input)
+	return (input + float64(u.OutputTokens)*p.Output) / 1e6
+}
+
+type timeoutError time.Duration
+
+func (e timeoutError) Error() string {
+	return fmt.Sprintf("%v: the time limit of %v was reached; raise Budget.Timeout", ErrBudget, time.Duration(e))
+}
+
+func (timeoutError) Unwrap() []error { return []error{ErrBudget, context.DeadlineExceeded} }
+
+// The ways in which a run ends without a complete answer. Test for them with
+// [errors.Is], which also finds the model's own errors, such as llm.ErrAuth.
+var (
+	// ErrBudget means that a limit of the [Budget], or of a strategy, was reached.
+	ErrBudget = errors.New("reasoning: out of budget")
+	// ErrNoAnswer means that the model gave no answer in the task's Format. It may
+	// have said that it does not know, or asked a question: see Text and Stop in
+	// the [Trace].
+	ErrNoAnswer = errors.New("reasoning: no answer")
+	// ErrUnverified means that the answer did not pass Task.Verify.
+	ErrUnverified = errors.New("reasoning: the answer did not pass verification")
+	// ErrUnsure means that the answer falls short of Task.MinConfidence.
+	ErrUnsure = errors.New("reasoning: not sure enough")
+	// ErrStuck means that a tool loop went round in circles.
+	ErrStuck = errors.New("reasoning: stuck")
+	// ErrPaused means that the run waits for a tool call to be approved.
+	ErrPaused = errors.New("reasoning: paused")
+)
+
+// Halt wraps err so that it ends the whole run, which can then be resumed. It is for a
+// tool, whose error is otherwise told to the model, and for one of several attempts,
+// after whose error the others go on. Halt(nil) is nil.
+func Halt(err error) error {
+	if err == nil {
+		return nil
+	}
+	return haltError{err}
+}
+
+type haltError struct{ error }
+
+func (e haltError) Unwrap() error { return e.error }
+
+// A repeatError refuses a tool with side effects to attempts that compete.
+type repeatError struct{ tool string }
+
+func (e repeatError) Error() string {
+	return fmt.Sprintf("reasoning: this strategy makes several attempts, and could run tool %q in each; "+
+		"mark the tool ReadOnly, or set Task.RepeatSideEffects", e.tool)
+}
+
+// An unverifiedError is an ErrUnverified, and wraps the error of the Verify function.
+type unverifiedError struct{ cause error }
+
+func (e unverifiedError) Error() string { return ErrUnverified.Error() + ": " + e.cause.Error() }
+
+func (unverifiedError) Is(target error) bool { return target == ErrUnverified }
+
+func (e unverifiedError) Unwrap() error { return e.cause }
+
+// verifyFailure returns what Task.Verify itself said, given the error of [Run.Verify].
+func verifyFailure(err error) string { return cmp.Or(errors.Unwrap(err), err).Error() }
+
+// isA reports whether err is, or wraps, an E.
+func isA[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+// contextError returns why ctx ended, with its cause, or nil.
+func contextError(ctx context.Context) error {
+	if ctx.Err() == nil {
+		return nil
+	}
+	cause := context.Cause(ctx)
+	if errors.Is(cause, ctx.Err()) {
+		return cause
+	}
+	return fmt.Errorf("%w: %w", ctx.Err(), cause)
+}

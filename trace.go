@@ -1,12 +1,19 @@
 package reasoning
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"iter"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/reasoning/reasoning/internal/store"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -15,7 +22,7 @@ import (
 // logs as a summary that holds no text of the user's or the model's.
 type Trace struct {
 	Question string `json:"question"`
-	// Answer is the short value that can be compared and voted on. A long free
+	// Answer is the short value that can be compared and voted on. A long open-ended
 	// reply has no such thing, and then Answer is the whole of Text.
 	Answer string `json:"answer"`
 	// Text is the final reply for a person. The working is in Steps.
@@ -64,6 +71,51 @@ type Trace struct {
 	Duration time.Duration `json:"duration_ns"`
 }
 
+// A StopReason says why a run or a strategy ended.
+type StopReason string
+
+// The reasons for stopping.
+const (
+	StopAnswered   StopReason = "answered"
+	StopDontKnow   StopReason = "dont_know"  // the model said so
+	StopQuestion   StopReason = "question"   // the model asked the user something
+	StopNoAnswer   StopReason = "no_answer"  // the reply held none in the Format
+	StopCutOff     StopReason = "cut_off"    // the reply reached its token limit
+	StopFiltered   StopReason = "filtered"   // the model or a filter refused
+	StopBudget     StopReason = "budget"     // see [ErrBudget]
+	StopLimit      StopReason = "limit"      // a strategy's own, such as ReAct.MaxSteps; also [ErrBudget]
+	StopUnverified StopReason = "unverified" // see [ErrUnverified]
+	StopUnsure     StopReason = "unsure"     // see [ErrUnsure]
+	StopStuck      StopReason = "stuck"      // see [ErrStuck]
+	StopPaused     StopReason = "paused"     // see [ErrPaused]
+	StopCancelled  StopReason = "cancelled"  // the caller's context ended
+	StopRunning    StopReason = "running"    // the trace is a checkpoint
+	StopError      StopReason = "error"      // anything else, such as a failed call
+)
+
+// stopFor returns the reason for stopping that follows from err.
+func stopFor(err error) StopReason {
+	switch {
+	case err == nil:
+		return StopAnswered
+	case errors.Is(err, ErrPaused):
+		return StopPaused
+	case errors.Is(err, ErrBudget):
+		return StopBudget
+	case errors.Is(err, ErrUnverified):
+		return StopUnverified
+	case errors.Is(err, ErrUnsure):
+		return StopUnsure
+	case errors.Is(err, ErrStuck):
+		return StopStuck
+	case errors.Is(err, ErrNoAnswer):
+		return StopNoAnswer
+	case errors.Is(err, context.Canceled):
+		return StopCancelled
+	}
+	return StopError
+}
+
 // A Step is a node of a trace. Which fields are set depends on its Kind.
 type Step struct {
 	Kind  StepKind `json:"kind"`
@@ -100,6 +152,7 @@ type Step struct {
 	// account of the run for a person can leave it out.
 	Aside bool `json:"aside,omitempty"`
 	// Hash identifies the request of a call or the task of a nested Engine, and is the ID of a tool call.
+	// A call that follows a side effect may have none, since its label is enough to find it.
 	Hash string `json:"hash,omitempty"`
 
 	// These describe a call.
@@ -185,7 +238,7 @@ func (u Usage) Add(v Usage) Usage {
 	}
 }
 
-// isOf reports whether t is a trace of question, which JSON may have mended.
+// isOf reports whether t is a trace of question, in which JSON may have replaced invalid bytes.
 func (t *Trace) isOf(question string) bool {
 	return t.Question == question || t.Question == strings.ToValidUTF8(question, "\uFFFD")
 }
@@ -206,24 +259,6 @@ func (t *Trace) listRequests(steps []Step) {
 		}
 		t.listRequests(steps[i].Steps)
 	}
-}
-
-// isRecord reports whether a resumed run has a use for a step.
-func (s *Step) isRecord() bool {
-	isEngine := s.Kind == StepBranch && s.Hash != ""
-	isRoute := s.Kind == StepClassify && s.Name != ""
-	return s.Kind == StepCall || s.Kind == StepTool || s.Kind == StepFinish || isEngine || isRoute
-}
-
-// hasOutcome reports whether a tool's step is not to be run again.
-func (s *Step) hasOutcome() bool {
-	return s.Fate == FateInDoubt || !s.Unfinished && s.Fate != FatePending
-}
-
-// binds reports whether a step holds a resumed run to its course: it is a side effect that is
-// done or in doubt, or a call that a person has been asked about.
-func (s *Step) binds() bool {
-	return s.Kind == StepTool && (s.Fate != "" || s.Approved || s.SideEffect && !s.Unfinished)
 }
 
 func (s *Step) request() ToolRequest {
@@ -262,4 +297,187 @@ func walk(steps []Step, yield func(Step) bool) bool {
 		}
 	}
 	return true
+}
+
+var traceFormat = store.Format{Name: "reasoning-trace", Version: 1}
+
+type traceFields Trace // without the methods
+
+// MarshalJSON adds the members "format" and "version".
+func (t Trace) MarshalJSON() ([]byte, error) { return traceFormat.Marshal(traceFields(t)) }
+
+// UnmarshalJSON reads a trace of this release or an earlier one.
+func (t *Trace) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return nil
+	}
+	var fields traceFields
+	if err := traceFormat.Unmarshal(data, &fields); err != nil {
+		return fmt.Errorf("reasoning: %w", err)
+	}
+	*t = Trace(fields)
+	return nil
+}
+
+// Save writes t to a JSON file, which it replaces in one step.
+func (t *Trace) Save(path string) error { return store.Save(path, t) }
+
+// LoadTrace reads a file that [Trace.Save] wrote.
+func LoadTrace(path string) (*Trace, error) { return store.Load[Trace](path) }
+
+// String returns the trace as a tree for a terminal, a line for each step. Long
+// text is cut short and control characters are escaped; the JSON has it all.
+func (t Trace) String() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "Question: %s\n", textutil.Line(t.Question, 2*lineWidth))
+	writeSteps(&b, t.Steps, "", "")
+	head := "Answer"
+	if t.Partial {
+		head = "Partial answer"
+	}
+	fmt.Fprintf(&b, "%s: %s\n", head, cmp.Or(textutil.Line(t.Answer, 2*lineWidth), "(none)"))
+	if t.Partial {
+		fmt.Fprintf(&b, "Stopped: %s\n", textutil.Line(string(t.Stop)+": "+t.Error, 4*lineWidth))
+	}
+	fmt.Fprintf(&b, "Confidence: %s\n", textutil.Line(t.Confidence.String(), lineWidth))
+	fmt.Fprintf(&b, "Usage: %v, %v", t.Usage, rounded(t.Duration))
+	return b.String()
+}
+
+const lineWidth = 160
+
+func writeSteps(b *strings.Builder, steps []Step, indent, parent string) {
+	for i, s := range steps {
+		branch, below := "├─ ", "│  "
+		if i == len(steps)-1 {
+			branch, below = "└─ ", "   "
+		}
+		if s.Kind == StepCall && i+1 < len(steps) && steps[i+1].Kind == StepThought {
+			s.Text = "" // the thoughts that follow say the same
+		}
+		b.WriteString(indent + branch + s.line(parent) + "\n")
+		writeSteps(b, s.Steps, indent+below, s.Label)
+	}
+}
+
+// String describes the step in one line, without the steps under it.
+func (s Step) String() string { return s.line("") }
+
+// line describes a step under one with the label parent.
+func (s Step) line(parent string) string {
+	name := s.title(parent)
+	if facts := s.facts(); len(facts) > 0 {
+		name += " (" + strings.Join(facts, ", ") + ")"
+	}
+	line := textutil.Line(name, 2*lineWidth)
+	if s.Answer != "" {
+		line += " = " + textutil.Line(s.Answer, lineWidth/2)
+	}
+	text := []string{s.Text}
+	for _, call := range s.ToolCalls {
+		text = append(text, call.Name)
+	}
+	if shown := textutil.Line(strings.Join(text, " → "), lineWidth); shown != "" {
+		line += ": " + shown
+	}
+	// An error is shown where it arose, and not again in each step above.
+	if s.Error != "" && !slices.ContainsFunc(s.Steps, func(kid Step) bool { return kid.Error == s.Error }) {
+		line += " ✗ " + textutil.Line(strings.TrimPrefix(s.Error, "reasoning: "), lineWidth)
+	}
+	return line
+}
+
+func (s Step) title(parent string) string {
+	segment := strings.TrimPrefix(strings.TrimPrefix(s.Label, parent), "/")
+	switch s.Kind {
+	case StepCall:
+		return strings.TrimSpace("call " + segment)
+	case StepTool:
+		return "tool " + s.Name + " " + textutil.Line(s.Input, lineWidth/2)
+	case StepStrategy, StepBranch, StepClassify, StepVerify:
+		return segment
+	}
+	return cmp.Or(s.Name, string(s.Kind))
+}
+
+func (s Step) facts() []string {
+	var facts []string
+	add := func(holds bool, fact string) {
+		if holds {
+			facts = append(facts, fact)
+		}
+	}
+	isCall, isTool, hasCalls := s.Kind == StepCall, s.Kind == StepTool, s.Usage.Calls > 1
+	add(isCall, s.Usage.tokens())
+	add(s.Finish == llm.FinishLength, "cut off")
+	add(s.Finish == llm.FinishFiltered, "filtered")
+	add(hasCalls && !isTool && s.Kind != StepEarlier, s.Usage.String())
+	add(s.Confidence.Basis != "" && s.Kind != StepStrategy, s.Confidence.String())
+	add(rounded(s.Duration) > 0 && (isCall || isTool || hasCalls), rounded(s.Duration).String())
+	add(s.Fate != "", string(s.Fate))
+	add(s.Replayed, "replayed")
+	add(s.Unfinished, "unfinished")
+	return append(facts, s.Warnings...)
+}
+
+// String returns text such as "3 calls, 120+85 tokens, cost 0.0012".
+func (u Usage) String() string {
+	s := textutil.Count(u.Calls, "call") + ", " + u.tokens()
+	if u.Unpriced < u.Calls && u.Unreported < u.Calls {
+		s += fmt.Sprintf(", cost %s%.4g", atLeast(u.Unpriced+u.Unreported > 0), u.Cost)
+	}
+	return s
+}
+
+func (u Usage) tokens() string {
+	if u.Calls > 0 && u.Unreported == u.Calls {
+		return "tokens unknown"
+	}
+	return fmt.Sprintf("%s%d+%d tokens", atLeast(u.Unreported > 0), u.InputTokens, u.OutputTokens)
+}
+
+func atLeast(floor bool) string {
+	if floor {
+		return "at least "
+	}
+	return ""
+}
+
+func rounded(d time.Duration) time.Duration {
+	if d >= time.Second {
+		return d.Round(100 * time.Millisecond)
+	}
+	return d.Round(time.Millisecond)
+}
+
+// LogValue implements [slog.LogValuer].
+func (t Trace) LogValue() slog.Value {
+	attrs := []slog.Attr{
+		slog.String("strategy", t.Strategy),
+		slog.String("stop", string(t.Stop)),
+		slog.Bool("partial", t.Partial),
+	}
+	if t.Class != nil {
+		attrs = append(attrs, slog.String("level", string(t.Class.Level)))
+	}
+	if c := t.Confidence.checked(); c.Basis != BasisNone {
+		attrs = append(attrs, slog.Float64("confidence", c.Value), slog.String("basis", string(c.Basis)))
+	}
+	return slog.GroupValue(append(attrs, slog.Duration("duration", t.Duration), slog.Any("usage", t.Usage))...)
+}
+
+// LogValue implements [slog.LogValuer].
+func (u Usage) LogValue() slog.Value {
+	attrs := []slog.Attr{
+		slog.Int("calls", u.Calls),
+		slog.Int("input_tokens", u.InputTokens),
+		slog.Int("output_tokens", u.OutputTokens),
+	}
+	if u.Unreported > 0 {
+		attrs = append(attrs, slog.Int("unreported", u.Unreported))
+	}
+	if u.Unpriced < u.Calls {
+		attrs = append(attrs, slog.Float64("cost", u.Cost))
+	}
+	return slog.GroupValue(attrs...)
 }

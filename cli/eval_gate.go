@@ -56,7 +56,7 @@ func (e *evalFlags) checkPromise(questions int, strategies []string) error {
 		return nil
 	}
 	if fewest := stats.FewestTrials(float64(e.maxError), float64(e.risk)); questions < fewest {
-		return usagef("there are too few questions to promise %v errors: that needs at least %d, even if all are right, and there are %d; "+
+		return usagef("there are too few questions to guarantee %v errors: that needs at least %d, even if all are right, and there are %d; "+
 			"label more, or allow more errors", &e.maxError, fewest, questions)
 	}
 	mayHaveConfidence := func(name string) bool { return !slices.Contains([]string{"auto", "bare", "direct"}, name) }

@@ -14,8 +14,7 @@ import (
 	"github.com/reasoning/reasoning/llm"
 )
 
-// This file reads the tool calls that models write as text: the Thought,
-// Action and Observation protocol, Python, JSON, and the markup of their chat templates.
+// This file reads one turn of the text protocol.
 
 // A Reply is one turn of the text protocol. At most one of Call and Final is set.
 // With neither, the model only thought, or Problem says what is wrong.

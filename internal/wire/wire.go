@@ -3,7 +3,6 @@
 package wire
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -70,7 +69,7 @@ func Parameters(t llm.ToolSpec) json.RawMessage {
 }
 
 // Arguments returns a call's arguments; servers refuse empty ones.
-func Arguments(c llm.ToolCall) string { return cmp.Or(strings.TrimSpace(c.Arguments), "{}") }
+func Arguments(c llm.ToolCall) string { return schema.WholeArguments(c.Arguments) }
 
 // ArgumentObject returns a call's arguments as the object that Ollama insists
 // on. Broken ones are wrapped, so that the model still sees its mistake.

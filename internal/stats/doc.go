@@ -1,0 +1,2 @@
+// Package stats counts ballots, decides when a vote can stop, and calibrates confidence.
+package stats
