@@ -29,7 +29,8 @@ import (
 //
 //	Answer, Reply, AskUntil  ask again after a reply that cannot be used (askUntil)
 //	call                     puts in the chat so far, and recovers from an overflow or a spoilt reply
-//	callOnce                 labels the request, replays it if the run is resumed, and records it
+//	prepareCall              gives the request its label, its settings and its model
+//	callOnce                 replays it if the run is resumed, and otherwise sends and records it
 //	send                     spends the budget, and calls the model
 //
 // Generate, Conclude and Turn enter at call.
@@ -247,17 +248,20 @@ func intentToAnswer(f Format) intent {
 }
 
 // call gets one reply to req, with as much of the chat so far as the model has room for.
-// It leaves req as it was sent.
+// It leaves in req the label and the messages that were sent.
 func (r *Run) call(ctx context.Context, req *llm.Request, why intent) (llm.Response, error) {
 	asked := *req
 	asked.Messages = r.sendable(asked.Messages)
 	for {
-		*req = asked
-		history := r.insertHistory(req, why)
-		again := *req
-		resp, err := r.callOnce(ctx, req, why)
-		if err == nil && r.adjustIfSpoilt(&again, &resp, why) {
-			second, secondErr := r.callOnce(ctx, &again, why)
+		withChat := asked
+		history := r.insertHistory(&withChat, why)
+		c := r.prepareCall(withChat, why)
+		req.Label, req.Messages = c.req.Label, c.req.Messages
+		resp, err := r.callOnce(ctx, &c)
+
+		if err == nil && r.adjustIfSpoilt(&withChat, &resp, why) {
+			c = r.prepareCall(withChat, why)
+			second, secondErr := r.callOnce(ctx, &c)
 			if isRefused := errors.Is(secondErr, ErrBudget) && ctx.Err() == nil; !isRefused {
 				resp, err = textutil.NormalizeReply(second, req.Stop), secondErr
 			}
@@ -313,7 +317,7 @@ func (r *Run) adjustIfSpoilt(req *llm.Request, resp *llm.Response, why intent) b
 
 // A modelCall is one request on its way to the model.
 type modelCall struct {
-	req *llm.Request
+	req llm.Request
 	intent
 	// These say which settings of req are only defaults, and may be changed for a model that thinks.
 	mayDropTemperature, mayDropThinking bool
@@ -324,30 +328,9 @@ type modelCall struct {
 	to    target
 }
 
-// callOnce makes exactly one call, as a step of r, unless a resumed run has its reply.
-func (r *Run) callOnce(ctx context.Context, req *llm.Request, why intent) (llm.Response, error) {
-	c := r.prepareCall(req, why)
-	if stored := r.recallCall(&c); stored != nil {
-		return replayCall(ctx, &c, stored)
-	}
-
-	step, resp, err := r.send(ctx, &c)
-	if step == nil {
-		return resp, err
-	}
-	step.close(err, func(s *Step) { s.recordReply(&resp) })
-	step.logCall(ctx, c.to.name, resp.Finish, err)
-	if err != nil {
-		step.saveLater()
-		return resp, err
-	}
-	return resp, step.save(ctx, false)
-}
-
 // prepareCall gives req its label and r's settings, and has it stream into events.
-func (r *Run) prepareCall(req *llm.Request, why intent) modelCall {
+func (r *Run) prepareCall(req llm.Request, why intent) modelCall {
 	c := modelCall{
-		req:                req,
 		intent:             why,
 		mayDropTemperature: req.Temperature == nil && r.temperature != chosenByUser,
 		mayDropThinking:    req.Effort == "" && r.settings.Effort == "" && r.skipsThinking,
@@ -363,9 +346,28 @@ func (r *Run) prepareCall(req *llm.Request, why intent) modelCall {
 		fmt.Fprint(h, *r.settings.Seed, " ", req.Label)
 		req.Seed = new(int64(h.Sum64() % (1<<31 - 1))) // some servers take only 32 bits
 	}
-	c.relay = r.relay(req, why)
-	c.to = r.targetOf(req.Model)
+	c.relay = r.relay(&req, why)
+	c.req, c.to = req, r.targetOf(req.Model)
 	return c
+}
+
+// callOnce makes exactly one call, as a step of r, unless a resumed run has its reply.
+func (r *Run) callOnce(ctx context.Context, c *modelCall) (llm.Response, error) {
+	if stored := r.recallCall(c); stored != nil {
+		return replayCall(ctx, c, stored)
+	}
+
+	step, resp, err := r.send(ctx, c)
+	if step == nil {
+		return resp, err
+	}
+	step.close(err, func(s *Step) { s.recordReply(&resp) })
+	step.logCall(ctx, c.to.name, resp.Finish, err)
+	if err != nil {
+		step.saveLater()
+		return resp, err
+	}
+	return resp, step.save(ctx, false)
 }
 
 // send spends the budget on a call and makes it. It returns the call's step, which is still open,
@@ -382,14 +384,14 @@ func (r *Run) send(ctx context.Context, c *modelCall) (step *Run, resp llm.Respo
 	defer r.ledger.EndCall() // after the charge, so that a call that waits for the slot sees it
 
 	step = r.open(c.req.Label, &Step{
-		Kind: StepCall, Model: c.to.name, Hash: c.hash, Input: lastContent(c.req), Fate: c.fate, Retry: c.isRetry,
+		Kind: StepCall, Model: c.to.name, Hash: c.hash, Input: lastContent(&c.req), Fate: c.fate, Retry: c.isRetry,
 	})
 	forModel := &modelContext{Context: ctx, run: step}
 	forModel.original = r.adaptToThinking(forModel, c)
 	watched, stopWatching := watchForLoop(forModel, c)
 	defer stopWatching(nil)
 
-	resp, err = r.session.engine.Observer.generate(watched, c.to.client, c.to.name, *c.req)
+	resp, err = r.session.engine.Observer.generate(watched, c.to.client, c.to.name, c.req)
 
 	if loop := loopIn(watched); loop != nil && err != nil {
 		resp, err = loop.Reply, nil
@@ -629,8 +631,16 @@ func loopIn(ctx context.Context) *textutil.LoopError {
 	return loop
 }
 
-// modelTraits are what an Engine has learned of its models from their replies.
-type modelTraits struct{ known store.Cache[modelTrait, bool] }
+// modelTraits finds what an Engine has learned of its models from their replies.
+type modelTraits struct{ engine weak.Pointer[Engine] }
+
+func (e *Engine) traits() modelTraits { return modelTraits{weak.Make(e)} }
+
+// traitsByEngine keeps the traits for as long as their Engine lives. They are no field of it, since
+// programs copy an Engine while it is in use.
+var traitsByEngine sync.Map // from a modelTraits to a *traitCache
+
+type traitCache = store.Cache[modelTrait, bool]
 
 type modelTrait struct {
 	client any
@@ -645,6 +655,27 @@ const (
 	lacksTools
 )
 
+func (m modelTraits) has(to *target, t trait) bool {
+	known, hasAny := traitsByEngine.Load(m)
+	if !hasAny {
+		return false
+	}
+	key, ok := keyOf(to, t)
+	return ok && known.(*traitCache).Of(key)
+}
+
+func (m modelTraits) add(to *target, t trait) {
+	key, ok := keyOf(to, t)
+	if !ok {
+		return
+	}
+	known, hadAny := traitsByEngine.LoadOrStore(m, &traitCache{})
+	if !hadAny { // the Engine is alive, since it is making a call
+		runtime.AddCleanup(m.engine.Value(), func(m modelTraits) { traitsByEngine.Delete(m) }, m)
+	}
+	known.(*traitCache).Set(key, true)
+}
+
 // keyOf reports false for a client that cannot be told from others. One that cannot be compared,
 // such as an llm.Func, is known only as the Engine's own.
 func keyOf(to *target, t trait) (modelTrait, bool) {
@@ -658,31 +689,4 @@ func keyOf(to *target, t trait) (modelTrait, bool) {
 		key.client = client.Type()
 	}
 	return key, to.isEngines
-}
-
-func (m *modelTraits) has(to *target, t trait) bool {
-	key, ok := keyOf(to, t)
-	return ok && m.known.Of(key)
-}
-
-func (m *modelTraits) add(to *target, t trait) {
-	if key, ok := keyOf(to, t); ok {
-		m.known.Set(key, true)
-	}
-}
-
-// traitsByEngine has what each Engine has learned of its models, for as long as that
-// Engine lives. It is no field, since programs copy an Engine while it is in use.
-var traitsByEngine sync.Map // weak.Pointer[Engine] to *modelTraits
-
-func (e *Engine) traits() *modelTraits {
-	key := weak.Make(e)
-	known, ok := traitsByEngine.Load(key)
-	if !ok {
-		known, ok = traitsByEngine.LoadOrStore(key, &modelTraits{})
-	}
-	if !ok {
-		runtime.AddCleanup(e, func(key weak.Pointer[Engine]) { traitsByEngine.Delete(key) }, key)
-	}
-	return known.(*modelTraits) //nolint:forcetypeassert // nothing else is stored
 }

@@ -245,8 +245,10 @@ func (s *session) appendToolCalls(calls []*Step, steps []Step, seen map[toolOutc
 		isOffered := toolNamed(s.task.Tools, step.Name) != nil
 		outcome := toolOutcome{name: step.Name, arguments: step.Input, text: step.Text, failure: step.Error}
 		if (isOffered || slices.Contains(s.retiredTools, step.Name)) && !seen[outcome] {
-			seen[outcome] = !step.SideEffect
 			calls = append(calls, step)
+			if !step.SideEffect {
+				seen[outcome] = true
+			}
 		}
 	}
 	return calls

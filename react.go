@@ -617,6 +617,10 @@ func (l *toolLoop) retryAfterGuess(reply string) bool {
 	if l.Protocol == ProtocolNative || last < 0 || l.transcript.Turns()[last].Role != llm.RoleTool || len(l.hints.latest.calls) == 0 {
 		return false
 	}
+	foundNothing := func(r *ToolResult) bool { return toolcall.FoundNothing(r.Message.Content) }
+	if !slices.ContainsFunc(l.hints.latest.results, foundNothing) {
+		return false
+	}
 	lastFailed := l.hints.latest.results[len(l.hints.latest.results)-1].Failed
 	isMadeUp := lastFailed && strings.ContainsFunc(reply, unicode.IsDigit)
 	if !isMadeUp && !answer.GivesUp(reply) {

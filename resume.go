@@ -309,7 +309,7 @@ func (r *Run) recallCall(c *modelCall) (stored *Step) {
 	needsHash := !j.hasEffect || r.compacting || j.past != nil || j.saver != nil
 	j.mu.Unlock()
 	if needsHash {
-		c.hash = j.hasher.Hash(*c.req)
+		c.hash = j.hasher.Hash(c.req)
 	}
 	if j.past == nil {
 		return nil

@@ -61,7 +61,7 @@ type session struct {
 	engine    *Engine
 	task      Task
 	prompts   *prompt.Set
-	traits    *modelTraits
+	traits    modelTraits
 	chat      *chatHistory // nil if the task has no history
 	events    emitter
 	root      *node

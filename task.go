@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -287,12 +286,14 @@ func (t *Task) inputs() map[string]string {
 		passages = append(passages, p.ID, p.Text)
 	}
 	inputs := map[string]string{"Question": digest(t.Question)}
-	lists := map[string][]string{"History": turns, "Passages": passages, "Images": imageParts(t.Images)}
-	for name, parts := range lists {
+	add := func(name string, parts []string) {
 		if len(parts) > 0 {
 			inputs[name] = digest(parts...)
 		}
 	}
+	add("History", turns)
+	add("Passages", passages)
+	add("Images", imageParts(t.Images))
 	if t.Document != "" {
 		inputs["Document"] = digest(t.Document)
 	}
@@ -313,8 +314,7 @@ func digest(texts ...string) string {
 		text = strings.Map(func(r rune) rune { return r }, text) // replaces each bad byte, as JSON does
 		data = append(append(strconv.AppendInt(data, int64(len(text)), 10), ':'), text...)
 	}
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:16])
+	return textutil.Digest(data)
 }
 
 // changedInputs names the inputs in which two tasks differ.

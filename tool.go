@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -548,8 +546,9 @@ func (r *Run) assignCallID(use *toolUse) ToolRequest {
 		s.job.id = rand.Text()
 	}
 	if r.node.Hash == "" {
-		sum := sha256.Sum256([]byte(s.job.id + "\n" + use.label + "\n" + use.call.Name + "\n" + string(use.args)))
-		r.node.Hash = hex.EncodeToString(sum[:16])
+		call := append(make([]byte, 0, 256), s.job.id+"\n"...)
+		call = append(append(call, use.label+"\n"+use.call.Name+"\n"...), use.args...)
+		r.node.Hash = textutil.Digest(call)
 	}
 	r.callID = r.node.Hash
 	return r.node.request()

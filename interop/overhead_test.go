@@ -83,7 +83,7 @@ func eino(tb testing.TB) func() {
 }
 
 func TestAllocations(t *testing.T) {
-	assert.LessOrEqual(t, testing.AllocsPerRun(100, ours(t, 0)), 220.0)
+	assert.LessOrEqual(t, testing.AllocsPerRun(100, ours(t, 0)), 200.0)
 }
 
 func BenchmarkToolLoop(b *testing.B) {

@@ -90,7 +90,7 @@ var commands = map[string]string{
 func normalize(s string) string {
 	s = narrow(clean(s))
 	if !strings.ContainsAny(s, "\\{*$") {
-		return strings.Join(strings.Fields(s), " ")
+		return singleSpaced(s)
 	}
 	dollars := strings.Count(s, "$") - strings.Count(s, `\$`)
 	delimited := dollars%2 == 0 && (strings.Contains(s, `\`) || dollars > 0 && aDelimitedNumber.MatchString(s))
@@ -188,4 +188,13 @@ func Plain(line string) string {
 		line = simpleFraction.ReplaceAllString(line, "(($1)/($2))")
 	}
 	return line
+}
+
+// singleSpaced returns s trimmed, with one space for each run of white space.
+func singleSpaced(s string) string {
+	isOtherSpace := func(r rune) bool { return r != ' ' && unicode.IsSpace(r) }
+	if strings.Contains(s, "  ") || strings.ContainsFunc(s, isOtherSpace) {
+		return strings.Join(strings.Fields(s), " ")
+	}
+	return strings.TrimSpace(s)
 }

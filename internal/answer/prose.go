@@ -111,7 +111,7 @@ func readProse(d *document, spec *Spec) (Reading, verdict) {
 			}
 		}
 		switch {
-		case v == found && spec.Kind == Any && !isAtom(answer) && strings.HasPrefix(s.text, "So ") && len(sentences) > 1:
+		case v == found && spec.Kind == Any && strings.HasPrefix(s.text, "So ") && len(sentences) > 1 && !isAtom(answer):
 			return Reading{}, skip // any essay can end like that
 		case v == found && (concluded && isAtom(answer) || spec.Kind != Any):
 			return Reading{Answer: answer, Working: strings.TrimSpace(d.text[:s.start]), Final: strings.TrimSpace(d.text[s.start:])}, found
@@ -159,7 +159,7 @@ func anyIn(s, earlier string, concluded, alone bool) string {
 	if formula := statedFormula(s); formula != "" && (concluded || alone || strings.Contains(earlier+s, "=")) {
 		return formula
 	}
-	if isAtom(s) && (alone || concluded || strings.ContainsAny(s, "0123456789")) {
+	if (alone || concluded || strings.ContainsAny(s, "0123456789")) && isAtom(s) {
 		return s
 	}
 	// A sentence that ends a calculation stands for its number.

@@ -288,6 +288,9 @@ func clean(s string) string {
 		return code
 	}
 	for range 8 {
+		if s != "" && isAlnum(s[0]) && isAlnum(s[len(s)-1]) { // nothing is around it
+			break
+		}
 		before := s
 		for _, end := range []string{"<eoa>", "<eoe>", "。", ".", ",", "，"} {
 			if !strings.HasSuffix(s, "..") && !strings.HasSuffix(s, `\right.`) {
@@ -327,7 +330,7 @@ func shorten(s string) string {
 			return clean(bold)
 		}
 	}
-	if first := clean(s[:sentenceEnd(s)]); first != "" && isAtom(first) {
+	if first := clean(s[:sentenceEnd(s)]); first != "" && first != s && isAtom(first) {
 		s = first
 	}
 	if head, _, ok := strings.Cut(s, " ("); ok && strings.HasSuffix(s, ")") && strings.Count(s, "(") == 1 && head != "" && textutil.IsDigit(head[len(head)-1]) && isAtom(head) {

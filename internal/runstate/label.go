@@ -18,7 +18,7 @@ import (
 // LabelName makes s fit to be a segment's name.
 func LabelName(s string) string {
 	return strings.Map(func(r rune) rune {
-		if r <= ' ' || r == 0x7f || strings.ContainsRune("/[]#*", r) {
+		if r <= ' ' || r == 0x7f || r == '/' || r == '[' || r == ']' || r == '#' || r == '*' {
 			return '_'
 		}
 		return r

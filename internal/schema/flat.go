@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // A flat schema is an object of plain values with no further rules, as that of most tools
@@ -52,9 +54,14 @@ func isOfType(value []byte, kind string) bool {
 	case "boolean":
 		return value[0] == 't' || value[0] == 'f'
 	case "integer":
-		return len(value) < 100 && len(bytes.Trim(value, "-0123456789")) == 0
+		return len(value) < 100 && isPlainNumber(value) && bytes.IndexByte(value, '.') < 0
 	case "number":
-		return len(value) < 100 && len(bytes.Trim(value, "-.0123456789")) == 0
+		return len(value) < 100 && isPlainNumber(value)
 	}
 	return false
+}
+
+// isPlainNumber reports whether a valid JSON value is a number with no exponent.
+func isPlainNumber(value []byte) bool {
+	return !slices.ContainsFunc(value, func(c byte) bool { return !textutil.IsDigit(c) && c != '-' && c != '.' })
 }

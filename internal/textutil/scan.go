@@ -1,6 +1,9 @@
 package textutil
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // IsDigit reports whether c is an ASCII digit.
 func IsDigit(c byte) bool { return c-'0' < 10 }
@@ -27,4 +30,10 @@ func CutAny(s string, prefixes ...string) (string, bool) {
 		}
 	}
 	return s, false
+}
+
+// ContainsAnyFold reports whether s has any of the words, which are in lower case, in any case.
+func ContainsAnyFold(s string, words ...string) bool {
+	s = strings.ToLower(s)
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(s, word) })
 }

@@ -68,6 +68,9 @@ func sections(text string) []section {
 // model made up after it is dropped.
 func Parse(text string, tools []llm.ToolSpec) Reply {
 	text = strings.TrimSpace(text)
+	if !strings.ContainsAny(text, ":：{[(") { // it has no label and no call
+		return Reply{Final: text}
+	}
 	if r, ok := asJSON(text, tools); ok && !opensWithFinalAnswer(text) {
 		return r
 	}

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 var (
@@ -15,6 +17,9 @@ var (
 // UnusedCount returns the one count in a question that asks for an amount, if a reply only repeats a
 // number from a tool's result, and neither it nor the history of calls has that count. Otherwise it returns "".
 func UnusedCount(question, reply, result string, history func() string) string {
+	if !textutil.ContainsAnyFold(question, "how m", "cost", "come to", "total", "in all") { // spares the patterns
+		return ""
+	}
 	counts := slices.DeleteFunc(strings.Fields(question), func(word string) bool { return !aCount.MatchString(word) })
 	if len(counts) != 1 || !asksForAmount.MatchString(question) {
 		return ""
