@@ -28,7 +28,7 @@ import (
 // This file is the one path from a strategy to the model. It reads from the outside in:
 //
 //	Answer, Reply, AskUntil  ask again after a reply that cannot be used (askUntil)
-//	call                     puts in the chat so far, and recovers from an overflow or a spoilt reply
+//	call                     puts in the chat so far, and recovers from an overflow or a reply that loops
 //	prepareCall              gives the request its label, its settings and its model
 //	callOnce                 replays it if the run is resumed, and otherwise sends and records it
 //	send                     spends the budget, and calls the model
@@ -195,6 +195,8 @@ func (r *Run) askUntil(
 	}
 }
 
+// One reply.
+
 // Generate makes one call to the model, as a step of r. Here req.Label is the
 // name of the call within r, such as "critique", and may be empty. Thinking that
 // the model wrote inline is moved out of the content.
@@ -259,7 +261,7 @@ func (r *Run) call(ctx context.Context, req *llm.Request, why intent) (llm.Respo
 		req.Label, req.Messages = c.req.Label, c.req.Messages
 		resp, err := r.callOnce(ctx, &c)
 
-		if err == nil && r.adjustIfSpoilt(&withChat, &resp, why) {
+		if err == nil && r.adjustForRetry(&withChat, &resp, why) {
 			c = r.prepareCall(withChat, why)
 			second, secondErr := r.callOnce(ctx, &c)
 			if isRefused := errors.Is(secondErr, ErrBudget) && ctx.Err() == nil; !isRefused {
@@ -292,9 +294,9 @@ func (r *Run) sendable(messages []llm.Message) []llm.Message {
 	return messages
 }
 
-// adjustIfSpoilt reports whether the settings of req have spoilt its reply, and if so changes them
+// adjustForRetry reports whether the settings of req have ruined its reply, and if so changes them
 // for a second try.
-func (r *Run) adjustIfSpoilt(req *llm.Request, resp *llm.Response, why intent) bool {
+func (r *Run) adjustForRetry(req *llm.Request, resp *llm.Response, why intent) bool {
 	m := &resp.Message
 	if len(req.Stop) > 0 && resp.Finish == llm.FinishStop && m.Content == "" && m.Thinking != "" {
 		r.Notef("a stop string ended the model's thinking, so it is asked again without any")
@@ -314,6 +316,8 @@ func (r *Run) adjustIfSpoilt(req *llm.Request, resp *llm.Response, why intent) b
 	req.Temperature = &warmer
 	return true
 }
+
+// One call.
 
 // A modelCall is one request on its way to the model.
 type modelCall struct {
@@ -376,9 +380,10 @@ func (r *Run) send(ctx context.Context, c *modelCall) (step *Run, resp llm.Respo
 	if !c.to.priced && r.ledger.LimitsCost() {
 		return nil, resp, errNoPrice(c.to.name)
 	}
-	if err := r.ledger.BeginCall(ctx, r.reserveFor(c.purpose)); isA[runstate.LimitError](err) {
+	switch err := r.ledger.BeginCall(ctx, r.reserveFor(c.purpose)); {
+	case isA[runstate.LimitError](err):
 		return nil, resp, fmt.Errorf("%w: %w", ErrBudget, err)
-	} else if err != nil {
+	case err != nil:
 		return nil, resp, contextError(ctx)
 	}
 	defer r.ledger.EndCall() // after the charge, so that a call that waits for the slot sees it
@@ -567,6 +572,8 @@ func (c *modelContext) Value(key any) any {
 	}
 	return c.Context.Value(key)
 }
+
+// Fitting a call to its model.
 
 // adaptToThinking drops the default temperature for a model that thinks, which loops when it is made
 // to be greedy, and tells it not to think in a call that only judges. It returns what it has changed.

@@ -198,6 +198,8 @@ func (HybridClassifier) Classify(_ context.Context, _ *Run, task Task) (Class, e
 	return classifyByRules(&task), nil
 }
 
+// Routes.
+
 // A Route sends the tasks that fit it to a strategy.
 type Route struct {
 	// Name says in the trace why the strategy was chosen.
@@ -343,7 +345,8 @@ func (r Route) name() string { return cmp.Or(r.Name, r.Strategy) }
 // route classifies a task, as a step of r, and solves it as its route says. It changes r and task.
 func (r *Run) route(ctx context.Context, task *Task) (Result, error) {
 	if r.routed {
-		return Result{Stop: StopError}, errors.New("reasoning: a route leads to auto; route to a strategy that does the work")
+		err := errors.New("reasoning: a route leads to auto; route to a strategy that does the work")
+		return Result{Stop: StopError}, err
 	}
 	s := r.session
 	step := r.open(r.node.place.NextLabel("classify"), &Step{Kind: StepClassify})

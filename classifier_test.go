@@ -2,6 +2,7 @@ package reasoning_test
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"testing"
 
@@ -35,7 +36,8 @@ func TestARequestForAReplyGoesOutAsItCame(t *testing.T) {
 		sent := fake.Requests()[0]
 		sent.OnDelta = nil
 		assert.Equal(t, llm.Request{Label: "bare", Messages: []llm.Message{llm.User(question)}}, sent)
-		assert.Equal(t, []string{reply, reply}, []string{trace.Text, streamed}, question)
+		assert.Equal(t, reply, trace.Text, question)
+		assert.Equal(t, reply, streamed, question)
 		assert.True(t, trace.Class.FreeReply)
 		assert.NotEmpty(t, trace.Class.Why)
 	}
@@ -116,7 +118,8 @@ func TestAFailedVerifyGetsAnotherTry(t *testing.T) {
 
 	trace, err := try(t, llmtest.New(t).Always("*", answer("80")), Task{Tools: []reasoning.Tool{ship}, Verify: is("85")})
 	require.ErrorIs(t, err, reasoning.ErrUnverified)
-	assert.Equal(t, []any{"80", 3}, []any{trace.Answer, trace.Usage.Calls})
+	assert.Equal(t, "80", trace.Answer)
+	assert.Equal(t, 3, trace.Usage.Calls)
 }
 
 func TestADocumentIsReadThroughToolsOnlyIfItDoesNotFit(t *testing.T) {
@@ -137,7 +140,9 @@ func TestADocumentIsReadThroughToolsOnlyIfItDoesNotFit(t *testing.T) {
 		}}
 		trace, err := engine.Solve(t.Context(), task)
 		require.NoError(t, err)
-		assert.Equal(t, []string{"recursive", "Nothing broke.", "Nothing broke."}, []string{trace.Strategy, trace.Text, streamed})
+		assert.Equal(t, "recursive", trace.Strategy)
+		assert.Equal(t, "Nothing broke.", trace.Text)
+		assert.Equal(t, "Nothing broke.", streamed)
 	}
 }
 
@@ -200,4 +205,147 @@ func TestTheDefaultRoutesActTheSameWhenTheyAreGiven(t *testing.T) {
 	_, err := (&Engine{LLM: fake, Classifier: ambiguous, Routes: []reasoning.Route{{Strategy: "react"}}}).Solve(t.Context(), tooled(nil, stock(nil)))
 	require.NoError(t, err)
 	assert.Len(t, fake.Requests()[0].Tools, 1, "a route of one's own keeps them")
+}
+
+var (
+	manySteps = strings.Repeat("Take another box.\n", 12)
+	slip      = "17 * 5 = 95, or rather less.\n"
+	laboured  = text(slip + "The answer is 80.")
+	computed  = text("answer = 17 * 5")
+)
+
+func TestOnlyAReplyThatShowsDifficultyIsChecked(t *testing.T) {
+	fullLanguage := evaluatorFunc(func(context.Context, string) (reasoning.Evaluation, error) {
+		return reasoning.Evaluation{Answer: "85"}, nil
+	})
+	withEvaluator := map[string]reasoning.Strategy{"program": reasoning.Program{Evaluator: fullLanguage}}
+	oneCall := []string{"cot"}
+	checked := []string{"cot", "consistency/sample[1]/program"}
+	for _, c := range []struct {
+		working                  string
+		byDefault, withEvaluator []string
+	}{
+		{"17 * 5 = 85\n", oneCall, oneCall},
+		{strings.Repeat("A box.\n\n", 11), oneCall, oneCall},
+		{manySteps, oneCall, checked},
+		{strings.Repeat("One box more. ", 80), oneCall, checked},
+		{slip, checked, checked},
+		{manySteps + slip, checked, checked},
+		{"I think it is 17 * 5.\n", checked, checked},
+	} {
+		callsWith := func(strategies map[string]reasoning.Strategy) []string {
+			fake := llmtest.New(t, text(c.working+"\nThe answer is 85.")).Always("program", computed)
+			engine := &Engine{LLM: fake, Strategies: strategies}
+			trace, err := engine.Solve(t.Context(), Task{Question: eggs, Format: number})
+			require.NoError(t, err)
+			assert.Equal(t, "85", trace.Answer)
+			if trace.Usage.Calls > 1 {
+				assert.Equal(t, reasoning.Confidence{Value: 1, Basis: reasoning.BasisVotes}, trace.Confidence)
+			}
+			return fake.Labels()
+		}
+		assert.Equal(t, c.byDefault, callsWith(nil), c.working)
+		assert.Equal(t, c.withEvaluator, callsWith(withEvaluator), c.working)
+	}
+}
+
+func TestAHardReplyIsOutvotedAndNeverShownAsTheText(t *testing.T) {
+	first := text(slip + "Final answer: 80")
+	fake := llmtest.New(t).Always("program", computed).Always("sample", answer("85")).Always("cot", first)
+	shown := ""
+	engine := &Engine{LLM: fake, OnEvent: func(e reasoning.Event) {
+		if e.Kind == reasoning.EventText {
+			shown += e.Text
+		}
+	}}
+	trace, err := engine.Ask(t.Context(), eggs)
+	require.NoError(t, err)
+	assert.Equal(t, "85", trace.Answer)
+	assert.Equal(t, trace.Text, shown)
+}
+
+func TestACheckCanBeScriptedInTheOrderOfItsCalls(t *testing.T) {
+	trace := solve(t, llmtest.New(t, laboured, computed, answer("85")), Task{Format: number})
+	assert.Equal(t, "85", trace.Answer)
+	assert.Equal(t, 3, trace.Usage.Calls)
+}
+
+func TestTheFirstReplyStandsIfItCannotBeChecked(t *testing.T) {
+	for name, c := range map[string]struct {
+		fake *llmtest.Fake
+		task Task
+	}{
+		"no call is left":    {script(laboured), Task{Budget: Budget{MaxCalls: 1}}},
+		"the check is cut":   {llmtest.New(t, laboured).On("program", computed), Task{Budget: Budget{MaxCalls: 2}}},
+		"the key is revoked": {llmtest.New(t, laboured).On("program", llmtest.Fail(llm.ErrAuth)), Task{}},
+		"the model thinks":   {llmtest.New(t, laboured.Thinking("Hm.")), Task{}},
+		"it has a document":  {llmtest.New(t, laboured), Task{Document: "Eggs are oval."}},
+	} {
+		c.task.Format = number
+		trace := solve(t, c.fake, c.task)
+		assert.Equal(t, "80", trace.Answer, "%s:\n%v", name, trace)
+		assert.Equal(t, "cot", trace.Strategy, "%s:\n%v", name, trace)
+	}
+}
+
+func TestAnEnginesOwnProgramChecksEverywhere(t *testing.T) {
+	own := reasoning.Program{Evaluator: evaluatorFunc(func(context.Context, string) (reasoning.Evaluation, error) {
+		return reasoning.Evaluation{Answer: "80"}, nil
+	})}
+	for _, name := range []string{"auto", "crosscheck", "think"} {
+		fake := llmtest.New(t).Always("program", computed).Always("cot", laboured)
+		engine := &Engine{LLM: fake, Strategies: map[string]reasoning.Strategy{"program": own}}
+		strategy, err := engine.Strategy(name)
+		require.NoError(t, err)
+		trace, err := engine.Solve(t.Context(), Task{Question: eggs, Strategy: strategy})
+		require.NoError(t, err)
+		assert.Equal(t, "80", trace.Answer, name)
+		assert.Equal(t, 2, trace.Usage.Calls, name)
+	}
+}
+
+var failingEvaluator = evaluatorFunc(func(context.Context, string) (reasoning.Evaluation, error) {
+	return reasoning.Evaluation{}, errors.New("no such method")
+})
+
+func TestWorkOnLettersGoesStraightToAProgram(t *testing.T) {
+	working := evaluatorFunc(func(context.Context, string) (reasoning.Evaluation, error) {
+		return reasoning.Evaluation{Answer: "3"}, nil
+	})
+	for name, c := range map[string]struct {
+		evaluator reasoning.Evaluator
+		routes    []reasoning.Route
+		strategy  string
+		calls     int
+	}{
+		"with an evaluator":                 {working, nil, "program", 1},
+		"with arithmetic alone":             {nil, nil, "cot", 1},
+		"the same, on a copy of the routes": {nil, reasoning.DefaultRoutes(), "cot", 1},
+		"when both programs fail":           {failingEvaluator, nil, "cot", 3},
+	} {
+		engine := &Engine{
+			LLM:        llmtest.New(t).Always("program", computed).Always("cot", answer("3")),
+			Strategies: map[string]reasoning.Strategy{"program": reasoning.Program{Evaluator: c.evaluator}},
+			Routes:     c.routes,
+		}
+		trace, err := engine.Ask(t.Context(), "How many r's are in strawberry?")
+		require.NoError(t, err, name)
+		assert.Equal(t, "3", trace.Answer, name)
+		assert.Equal(t, c.strategy, trace.Strategy, name)
+		assert.Equal(t, c.calls, trace.Usage.Calls, name)
+	}
+}
+
+func TestOnlyTheProgramIsToldToIgnoreCase(t *testing.T) {
+	isTold := map[string]bool{}
+	model := llm.Func(func(_ context.Context, req llm.Request) (llm.Response, error) {
+		isTold[req.Label] = strings.Contains(req.Messages[0].Content, "Ignore case")
+		return llm.Response{Message: llm.Assistant("The answer is ann, Zoe."), Finish: llm.FinishStop}, nil
+	})
+	engine := &Engine{LLM: model, Strategies: map[string]reasoning.Strategy{"program": reasoning.Program{Evaluator: failingEvaluator}}}
+	trace, err := engine.Ask(t.Context(), "Sort these names alphabetically: Tom, ann, Zoe, Bill")
+	require.NoError(t, err)
+	assert.Equal(t, "cot", trace.Strategy)
+	assert.True(t, isTold["program"])
+	assert.False(t, isTold["cot"])
 }

@@ -1,9 +1,11 @@
 package reasoning_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -83,7 +85,9 @@ func TestOneChainMeetsMinConfidenceOnlyIfCalibrated(t *testing.T) {
 	for _, s := range []reasoning.Strategy{reasoning.Direct{}, reasoning.CoT{}, reasoning.SelfConsistency{MaxSamples: 1}} {
 		trace, err := engine.Solve(t.Context(), Task{Question: eggs, Strategy: s, MinConfidence: 0.01})
 		require.ErrorIs(t, err, reasoning.ErrUnsure)
-		assert.Equal(t, []any{"85", true, reasoning.StopUnsure}, []any{trace.Answer, trace.Partial, trace.Stop})
+		assert.Equal(t, "85", trace.Answer)
+		assert.True(t, trace.Partial)
+		assert.Equal(t, reasoning.StopUnsure, trace.Stop)
 	}
 	var outcomes []reasoning.Graded
 	for i := range 99 {
@@ -148,5 +152,179 @@ func TestAJudgesScore(t *testing.T) {
 	} {
 		trace := solve(t, llmtest.New(t, answer("85")), Task{Strategy: reasoning.Judged{LLM: llmtest.New(t, text(reply))}})
 		assert.Equal(t, want, strings.TrimSuffix(trace.Confidence.String(), " from judge"), reply)
+	}
+}
+
+type modelNamed struct {
+	*llmtest.Fake
+	name string
+}
+
+func (m modelNamed) ModelName() string { return m.name }
+
+func modelSaying85(t *testing.T, name string) modelNamed {
+	return modelNamed{llmtest.New(t).Always("*", llmtest.Answer("85", "There are 5 boxes.", "17 * 5 = 85")), name}
+}
+
+// calibratedEngine has a stored calibration of the model "m", by which any chain is 0.90 sure.
+func calibratedEngine(t *testing.T) *reasoning.Engine {
+	var outcomes []reasoning.Graded
+	for i := range 99 {
+		outcomes = append(outcomes, reasoning.Graded{Confidence: reasoning.Confidence{Value: 0.7, Basis: reasoning.BasisStructure}, Right: i >= 10})
+	}
+	engine := &reasoning.Engine{LLM: modelSaying85(t, "m")}
+	calibration, err := reasoning.FitCalibration(outcomes)
+	require.NoError(t, err)
+	calibration.Conditions = engine.Conditions()
+	path := filepath.Join(t.TempDir(), "calibration.json")
+	require.NoError(t, calibration.Save(path))
+	engine.Calibration, err = reasoning.LoadCalibration(path)
+	require.NoError(t, err)
+	return engine
+}
+
+var oneChain = reasoning.Task{Question: eggs, Strategy: reasoning.CoT{}, MinConfidence: 0.85}
+
+func TestACalibrationRefusesAnotherModelBeforeAnyCall(t *testing.T) {
+	engine := calibratedEngine(t)
+	_, _, err := engine.Respond(t.Context(), llm.Request{Model: "other+cot", Messages: []llm.Message{llm.User(eggs)}})
+	assert.ErrorContains(t, err, `measured with the model "m", and not "other"`)
+	assert.Empty(t, engine.LLM.(modelNamed).Requests())
+
+	engine.LLM = modelSaying85(t, "other")
+	trace, err := engine.Solve(t.Context(), oneChain)
+	assert.ErrorContains(t, err, "measure again")
+	assert.Zero(t, trace.Usage.Calls)
+
+	engine.LLM = modelSaying85(t, "m:latest")
+	trace, err = engine.Solve(t.Context(), oneChain)
+	require.NoError(t, err)
+	assert.True(t, trace.Confidence.Calibrated)
+}
+
+func TestAfterAChangeOfPromptsACalibrationAppliesButIsStale(t *testing.T) {
+	for name, change := range map[string]func(*reasoning.Engine){
+		"a prompt":       func(e *reasoning.Engine) { e.Prompts = map[string]string{"cot": "Think. {question} {format}"} },
+		"instructions":   func(e *reasoning.Engine) { e.Instructions = "Be brief." },
+		"of the library": func(e *reasoning.Engine) { e.Calibration.Conditions.Prompts = "0123456789abcdef" },
+	} {
+		engine := calibratedEngine(t)
+		change(engine)
+		trace, err := engine.Solve(t.Context(), oneChain)
+		require.NoError(t, err, name)
+		assert.InDelta(t, 0.9, trace.Confidence.Value, 0.01, name)
+		assert.False(t, trace.Confidence.Calibrated, name)
+		assert.True(t, trace.Confidence.Stale, name)
+		assert.Contains(t, trace.Confidence.String(), "measure again", name)
+	}
+
+	engine := calibratedEngine(t)
+	engine.Prompts = map[string]string{"cot": reasoning.DefaultPrompts()["cot"], "tool.unknown_result": "?"}
+	trace, err := engine.Solve(t.Context(), oneChain)
+	require.NoError(t, err)
+	assert.True(t, trace.Confidence.Calibrated, "no prompt in effect has changed")
+}
+
+func TestACalibrationSaysNothingOfAFallback(t *testing.T) {
+	engine := calibratedEngine(t)
+	down := modelNamed{llmtest.New(t).Always("*", llmtest.Fail(llm.ErrUnavailable)), "m"}
+	engine.LLM = llm.WithFallback(down, modelSaying85(t, "spare"))
+	trace, err := engine.Solve(t.Context(), oneChain)
+	assert.ErrorIs(t, err, reasoning.ErrUnsure)
+	assert.ErrorContains(t, err, `"spare"`)
+	assert.False(t, trace.Confidence.Calibrated)
+
+	engine.Calibration.Conditions.OtherModels = []string{"spare"}
+	trace, err = engine.Solve(t.Context(), oneChain)
+	require.NoError(t, err)
+	assert.True(t, trace.Confidence.Calibrated)
+}
+
+func TestConditionsWithNoCurveBindOnlyAThreshold(t *testing.T) {
+	engine := &reasoning.Engine{LLM: modelSaying85(t, "other"), Calibration: &reasoning.Calibration{Conditions: reasoning.Conditions{Model: "m"}}}
+	_, err := engine.Ask(t.Context(), eggs)
+	require.NoError(t, err)
+	engine.MinConfidence = 0.5
+	_, err = engine.Ask(t.Context(), eggs)
+	assert.ErrorContains(t, err, `and not "other"`)
+}
+
+func TestACalibrationThatNamesNoModelAppliesToAny(t *testing.T) {
+	calibration, err := reasoning.LoadCalibration("testdata/calibration-v1.json")
+	require.NoError(t, err)
+	engine := &reasoning.Engine{LLM: modelSaying85(t, "other"), Calibration: calibration}
+	trace, err := engine.Solve(t.Context(), reasoning.Task{Question: eggs, Strategy: reasoning.SelfConsistency{}})
+	require.NoError(t, err)
+	assert.Equal(t, "0.80 from votes, calibrated", trace.Confidence.String())
+}
+
+// votedAt has outcomes of one confidence.
+func votedAt(confidence float64, right, wrong int) []reasoning.Graded {
+	c := reasoning.Confidence{Value: confidence, Basis: reasoning.BasisVotes}
+	return slices.Concat(slices.Repeat([]reasoning.Graded{{Confidence: c, Right: true}}, right), slices.Repeat([]reasoning.Graded{{Confidence: c}}, wrong))
+}
+
+func TestGuaranteeFindsTheLoosestThreshold(t *testing.T) {
+	chains := slices.Repeat([]reasoning.Graded{{Confidence: reasoning.Confidence{Value: 1, Basis: reasoning.BasisStructure}}, {}}, 50)
+	for name, c := range map[string]struct {
+		outcomes []reasoning.Graded
+		want     float64
+	}{
+		"just enough":                     {votedAt(1, 45, 0), 1},
+		"on until a test fails":           {slices.Concat(votedAt(0.4, 50, 50), votedAt(1, 200, 2), votedAt(0.7, 100, 5)), 0.7},
+		"the strictest holds too few":     {slices.Concat(votedAt(1, 3, 0), votedAt(0.8, 120, 1), votedAt(0.5, 20, 20)), 0.8},
+		"the strictest is unlucky":        {slices.Concat(votedAt(1, 58, 2), votedAt(0.8, 900, 10)), 0.8},
+		"only the strictest is any good":  {slices.Concat(votedAt(1, 46, 0), votedAt(0.5, 300, 300)), 1},
+		"what MinConfidence never passes": {slices.Concat(chains, votedAt(0, 0, 9), votedAt(0.6, 60, 0)), 0.6},
+	} {
+		got, err := reasoning.Guarantee(c.outcomes, 0.05, 0.1)
+		require.NoError(t, err, name)
+		assert.Equal(t, c.want, got, name)
+	}
+}
+
+func TestGuaranteeSaysWhyItHasNone(t *testing.T) {
+	judged := reasoning.Graded{Confidence: reasoning.Confidence{Value: 0.9, Basis: reasoning.BasisJudge}, Right: true}
+	for want, outcomes := range map[string][]reasoning.Graded{
+		"too few outcomes to guarantee 5% errors: that needs at least 45": votedAt(1, 44, 0),
+		"and 0 have a confidence":                   nil,
+		"about 400 runs are needed in place of 100": votedAt(1, 97, 3),
+		"too poor to guarantee 5% errors":           votedAt(1, 90, 10),
+		"several bases":                             append(votedAt(1, 99, 0), judged),
+	} {
+		_, err := reasoning.Guarantee(outcomes, 0.05, 0.1)
+		assert.ErrorContains(t, err, want)
+	}
+	for _, bad := range []float64{0, 1, 5, math.NaN()} {
+		_, err := reasoning.Guarantee(votedAt(1, 99, 0), bad, 0.1)
+		assert.ErrorContains(t, err, "between 0 and 1")
+		_, err = reasoning.Guarantee(votedAt(1, 99, 0), 0.1, bad)
+		assert.ErrorContains(t, err, "between 0 and 1")
+	}
+}
+
+func TestAGuaranteeIsBrokenNoMoreOftenThanItsRisk(t *testing.T) {
+	// Each gives the chance of an error at a confidence, and the error rate above it.
+	for name, errorAt := range map[string]func(confidence float64) (own, above float64){
+		"errors that grow":     func(c float64) (float64, float64) { return 0.8 * (1 - c), 0.4 * (1 - c) },
+		"always just too many": func(float64) (float64, float64) { return 0.2001, 0.2001 },
+	} {
+		rng := rand.New(rand.NewPCG(1, 2))
+		const fits = 1000
+		broken := 0
+		for range fits {
+			outcomes := make([]reasoning.Graded, 300)
+			for i := range outcomes {
+				c := rng.Float64()
+				own, _ := errorAt(c)
+				outcomes[i] = reasoning.Graded{Confidence: reasoning.Confidence{Value: c, Basis: reasoning.BasisJudge}, Right: rng.Float64() >= own}
+			}
+			threshold, err := reasoning.Guarantee(outcomes, 0.2, 0.1)
+			if _, above := errorAt(threshold); err == nil && above > 0.2 {
+				broken++
+			}
+		}
+		assert.LessOrEqual(t, broken, fits/10, name)
+		assert.Positive(t, broken, "%s: the test would not notice", name)
 	}
 }

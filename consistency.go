@@ -523,8 +523,8 @@ func (v *vote) addSuccess(s *sample) {
 		return
 	}
 
-	weight := 1 / float64(max(1, s.tokens))
-	v.ballot.Add(stats.Entry{Answer: s.Answer, Text: s.Text, Sample: len(v.succeeded) - 1, Kind: s.kind, Weight: weight})
+	sample, weight := len(v.succeeded)-1, 1/float64(max(1, s.tokens))
+	v.ballot.Add(stats.Entry{Answer: s.Answer, Text: s.Text, Sample: sample, Kind: s.kind, Weight: weight})
 	if v.fields != nil {
 		v.fields.Add(s.Answer, weight)
 	}

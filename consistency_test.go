@@ -2,6 +2,7 @@ package reasoning_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -86,7 +87,9 @@ func TestEarlyStopping(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			trace := solve(t, llmtest.New(t, samples(tt.script)...), Task{Strategy: tt.vote})
-			assert.Equal(t, []any{"42", tt.calls, tt.waves}, []any{trace.Answer, trace.Usage.Calls, int(trace.Duration.Seconds())}, tt.name)
+			assert.Equal(t, "42", trace.Answer, tt.name)
+			assert.Equal(t, tt.calls, trace.Usage.Calls, tt.name)
+			assert.Equal(t, tt.waves, int(trace.Duration.Seconds()), tt.name)
 		})
 	}
 }
@@ -157,7 +160,8 @@ func TestAVoteThatFallsShort(t *testing.T) {
 		tt.task.Strategy = reasoning.SelfConsistency{Quorum: tt.quorum}
 		trace, err := try(t, tt.fake, tt.task)
 		assert.ErrorIs(t, err, tt.err, tt.name)
-		assert.Equal(t, []any{tt.answer, tt.calls}, []any{trace.Answer, trace.Usage.Calls}, tt.name)
+		assert.Equal(t, tt.answer, trace.Answer, tt.name)
+		assert.Equal(t, tt.calls, trace.Usage.Calls, tt.name)
 	}
 }
 
@@ -243,4 +247,181 @@ func TestASimulatedVoteMatchesThePrediction(t *testing.T) {
 		}
 		assert.InDelta(t, row.want[2], right/trials, 0.045, "three standard errors")
 	}
+}
+
+var unlike = []reasoning.Strategy{reasoning.CoT{}, reasoning.Program{}}
+
+func TestTwoUnlikeAttemptsThatAgreeAreEnough(t *testing.T) {
+	for _, rolling := range []bool{false, true} {
+		fake := llmtest.New(t).On("cot", answer("85")).On("program", text(eggProgram))
+		trace := solve(t, fake, Task{Strategy: reasoning.SelfConsistency{Mix: unlike, Rolling: rolling}})
+		assert.Equal(t, []Vote{{"85", 2}}, trace.Votes)
+		assert.Equal(t, reasoning.Confidence{Value: 1, Basis: reasoning.BasisVotes}, trace.Confidence)
+		assert.ElementsMatch(t, []string{"consistency/sample[0]/cot", "consistency/sample[1]/program"}, fake.Labels())
+	}
+}
+
+func TestTwoOfAKindAreNotEnough(t *testing.T) {
+	alike := []reasoning.Strategy{reasoning.CoT{}, reasoning.CoT{}}
+	trace := solve(t, llmtest.New(t).Always("*", answer("85")), Task{Strategy: reasoning.SelfConsistency{Mix: alike}})
+	assert.Equal(t, 3, trace.Usage.Calls)
+}
+
+func TestTwoModelsAreTwoKinds(t *testing.T) {
+	other := llmtest.New(t).On("cot", answer("85"))
+	mix := []reasoning.Strategy{reasoning.CoT{}, reasoning.Using{LLM: other, Of: reasoning.CoT{}}}
+	trace := solve(t, llmtest.New(t, answer("85")), Task{Strategy: reasoning.SelfConsistency{Mix: mix}})
+	assert.Equal(t, 2, trace.Usage.Calls)
+}
+
+func TestUnlikeAttemptsThatDisagreeGoOnInTurn(t *testing.T) {
+	fake := llmtest.New(t).Always("sample[0]", answer("80")).Always("cot", answer("85")).Always("program", text(eggProgram))
+	trace := solve(t, fake, Task{Strategy: reasoning.SelfConsistency{Mix: unlike}})
+	assert.Equal(t, "85", trace.Answer)
+	assert.Subset(t, fake.Labels(), []string{"consistency/sample[2]/cot", "consistency/sample[3]/program"})
+	for _, req := range fake.Requests() {
+		isFirst := req.Label == "consistency/sample[0]/cot" || req.Label == "consistency/sample[1]/program"
+		assert.Equal(t, isFirst, *req.Temperature == 0, req.Label)
+	}
+}
+
+func TestAKindThatDoesNotApplyDoesNoHarm(t *testing.T) {
+	fake := llmtest.New(t).Always("cot", answer("Napoleon")).On("program", text("No program can tell."))
+	trace := solve(t, fake, Task{Question: "Who lost at Waterloo?", Strategy: reasoning.SelfConsistency{Mix: unlike, MaxSamples: 3}})
+	assert.Equal(t, "Napoleon", trace.Answer)
+	assert.Equal(t, 1, trace.Abstentions)
+	assert.Equal(t, 1.0, trace.Confidence.Value)
+	assert.GreaterOrEqual(t, trace.Votes[0].Count, 2)
+}
+
+func TestAnAttemptThatIsCutOffStillCountsAgainstAMix(t *testing.T) {
+	fake := llmtest.New(t).Always("sample[0]", answer("8").Finish(llm.FinishLength)).Always("cot", answer("85")).Always("program", text(eggProgram))
+	assert.Less(t, solve(t, fake, Task{Strategy: reasoning.SelfConsistency{Mix: unlike}}).Confidence.Value, 1.0)
+}
+
+func TestAMixInWhichNothingApplies(t *testing.T) {
+	trace, err := try(t, llmtest.New(t).Always("*", text("Hm. Hard.")), Task{Format: number, Strategy: reasoning.SelfConsistency{Mix: unlike}})
+	assert.ErrorIs(t, err, reasoning.ErrNoAnswer)
+	assert.LessOrEqual(t, trace.Usage.Calls, 12)
+}
+
+func TestACascadeAcceptsUnlikeAttemptsThatAgree(t *testing.T) {
+	cascade := reasoning.Cascade{Stages: []reasoning.Strategy{
+		reasoning.SelfConsistency{Mix: unlike, MaxSamples: 2},
+		reasoning.Using{Model: "large", Of: reasoning.Direct{}},
+	}}
+	for chain, want := range map[string]string{"85": "85", "80": "86"} {
+		fake := llmtest.New(t).On("cot", answer(chain)).On("program", text(eggProgram)).Always("direct", text("86"))
+		assert.Equal(t, want, solve(t, fake, Task{Strategy: cascade}).Answer)
+	}
+}
+
+var rolling = reasoning.SelfConsistency{Rolling: true}
+
+func TestARollingVoteDoesNotWaitForASlowSample(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		fake := llmtest.New(t).
+			Always("sample[0]", answer("80").After(time.Hour)).
+			Always("sample[1]", answer("81").After(time.Second)).
+			Always("*", answer("85").After(2*time.Second))
+		trace := solve(t, fake, Task{Strategy: rolling})
+		assert.Equal(t, "85", trace.Answer)
+		assert.Equal(t, 4*time.Second, trace.Duration)
+		assert.Len(t, fake.Requests(), trace.Usage.Calls, "cancelled calls are counted")
+		assert.Greater(t, trace.Usage.Calls, trace.Samples())
+		assert.Zero(t, trace.Failures, "and are no failures")
+	})
+}
+
+func TestARollingVoteWithoutDissentTakesOneWave(t *testing.T) {
+	assert.Equal(t, 3, solve(t, llmtest.New(t).Always("*", answer("85")), Task{Strategy: rolling}).Usage.Calls)
+}
+
+func TestARollingVoteKeepsToItsLimits(t *testing.T) {
+	for _, limit := range []int{1, 2, 3, 5} {
+		synctest.Test(t, func(t *testing.T) {
+			trace, _ := try(t, uneven(t, 7), Task{Strategy: rolling, Budget: Budget{MaxCalls: limit}})
+			assert.NotEmpty(t, trace.Answer)
+			assert.LessOrEqual(t, trace.Usage.Calls, limit)
+
+			trace = solve(t, uneven(t, 7), Task{Strategy: reasoning.SelfConsistency{Rolling: true, MaxSamples: limit}})
+			assert.LessOrEqual(t, trace.Usage.Calls, limit)
+		})
+	}
+	trace, err := try(t, llmtest.New(t).Always("*", llmtest.Fail(llm.ErrAuth)), Task{Strategy: rolling})
+	assert.ErrorIs(t, err, llm.ErrAuth)
+	assert.Equal(t, 3, trace.Usage.Calls)
+}
+
+// uneven is a model whose samples differ in their answers and their times.
+func uneven(t *testing.T, seed uint64) *llmtest.Fake {
+	rng := rand.New(rand.NewPCG(seed, 0))
+	fake := llmtest.New(t)
+	for i := range 40 {
+		took := time.Duration(1 + rng.Int64N(int64(time.Minute)))
+		fake.Always(fmt.Sprintf("sample[%d]", i), answer(fmt.Sprint(85-rng.IntN(4)/2-rng.IntN(5)/4)).After(took))
+	}
+	return fake
+}
+
+func TestARollingVoteReplaysInTheOrderOfFinishing(t *testing.T) {
+	for seed := range uint64(30) {
+		synctest.Test(t, func(t *testing.T) {
+			task := Task{Strategy: rolling, Budget: Budget{MaxParallel: []int{16, 2}[seed%2]}}
+			var recording, loaded llmtest.Recording
+			live := solve(t, recording.Record(uneven(t, seed)), task)
+			saved, err := json.Marshal(&recording)
+			require.NoError(t, err)
+			require.NoError(t, json.Unmarshal(saved, &loaded))
+
+			behindMiddleware := llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) {
+				resp, err := loaded.Generate(ctx, req)
+				assert.NotErrorIs(t, err, llmtest.ErrUnscripted)
+				return resp, err
+			})
+			for range 2 {
+				assert.Equal(t, live.Tally, solve(t, behindMiddleware, task).Tally, "seed %d", seed)
+			}
+
+			task.Resume = live
+			assert.Equal(t, live.Tally, solve(t, llmtest.New(t), task).Tally, "a finished run needs no call")
+		})
+	}
+}
+
+func TestARollingVoteResumesInTheOrderOfFinishing(t *testing.T) {
+	for seed := range uint64(10) {
+		synctest.Test(t, func(t *testing.T) {
+			var journal []*reasoning.Trace
+			engine := &Engine{LLM: uneven(t, seed), Journal: func(_ context.Context, entry *reasoning.Trace) error {
+				journal = append(journal, entry)
+				return nil
+			}}
+			_, err := engine.Solve(t.Context(), Task{Question: eggs, Strategy: rolling})
+			require.NoError(t, err)
+
+			for n := 1; n <= len(journal); n++ {
+				soFar, err := reasoning.JoinJournal(journal[:n])
+				require.NoError(t, err)
+				before := finishOrder(soFar)
+				after := finishOrder(solve(t, uneven(t, seed), Task{Strategy: rolling, Resume: soFar}))
+				require.Equal(t, before, after[:len(before)])
+			}
+		})
+	}
+}
+
+func finishOrder(trace *reasoning.Trace) []string {
+	labels := []string{}
+	for _, step := range stepsOf(trace, reasoning.StepFinish) {
+		labels = append(labels, step.Label)
+	}
+	return labels
+}
+
+func TestAPanicInARaceReachesTheCaller(t *testing.T) {
+	panics := custom(func(context.Context, *Run, Task) (Result, error) { panic("in a sample") })
+	assert.Panics(t, func() {
+		_, _ = try(t, llmtest.New(t), Task{Strategy: reasoning.SelfConsistency{Of: panics, Rolling: true}})
+	})
 }

@@ -266,11 +266,12 @@ func (c CoT) clarify(
 	prompts := prompt.From(run)
 	objections := ""
 	if len(flaws) > 0 {
-		objections = prompts.Render("cot.clarify.flaws", prompt.Values{"flaws": strings.Join(prompts.RenderAll(flaws), "; ")})
+		list := strings.Join(prompts.RenderAll(flaws), "; ")
+		objections = prompts.Render("cot.clarify.flaws", prompt.Values{"flaws": list})
 	}
-	nudge := prompts.Render("cot.clarify", prompt.Values{"flaws": objections, "format": run.Wording(task).AfterWorking})
+	request := prompts.Render("cot.clarify", prompt.Values{"flaws": objections, "format": run.Wording(task).AfterWorking})
 	explanation := llm.Assistant(prompts.Solution(first.Working, first.Text, first.Answer))
-	messages = append(slices.Clip(messages), explanation, llm.User(nudge))
+	messages = append(slices.Clip(messages), explanation, llm.User(request))
 
 	left, ok := run.Remaining(ctx)
 	needed := textutil.EstimateTokens(messages...) + textutil.EstimateTokens(explanation)
@@ -408,5 +409,6 @@ func (f FewShotCoT) worked(prompts prompt.Renderer, example Example) string {
 		}
 		b.WriteString(step + "\n")
 	}
-	return b.String() + prompts.Render("example.answer", prompt.Values{"answer": strings.TrimSuffix(example.Answer, ".")})
+	final := strings.TrimSuffix(example.Answer, ".")
+	return b.String() + prompts.Render("example.answer", prompt.Values{"answer": final})
 }

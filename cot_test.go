@@ -17,7 +17,10 @@ func TestDirect(t *testing.T) {
 	for reply, want := range map[string]string{"Paris.": "Paris", "It is **Paris**.": "Paris", poem: poem, "Hi! How can I help?": "Hi! How can I help?"} {
 		fake := llmtest.New(t, text(reply))
 		trace := solve(t, fake, Task{Strategy: reasoning.Direct{}})
-		assert.Equal(t, []any{eggs, want, reply, reasoning.BasisNone}, []any{prompt(fake, 0), trace.Answer, trace.Text, trace.Confidence.Basis})
+		assert.Equal(t, eggs, prompt(fake, 0))
+		assert.Equal(t, want, trace.Answer)
+		assert.Equal(t, reply, trace.Text)
+		assert.Equal(t, reasoning.BasisNone, trace.Confidence.Basis)
 	}
 }
 
@@ -33,9 +36,11 @@ func TestAnAnswerDoesNotRepeatTheQuestion(t *testing.T) {
 func TestCoTKeepsTheWorkingOutOfTheReply(t *testing.T) {
 	const reply = "1. Each box has 17.\n2. So 17 * 5 = 85.\nThe answer is 85 eggs."
 	trace := solve(t, llmtest.New(t, text(reply)), Task{Format: reasoning.Number})
-	assert.Equal(t, []string{"85", "The answer is 85 eggs."}, []string{trace.Answer, trace.Text})
+	assert.Equal(t, "85", trace.Answer)
+	assert.Equal(t, "The answer is 85 eggs.", trace.Text)
 	thoughts := stepsOf(trace, reasoning.StepThought)
-	assert.Equal(t, []any{2, "So 17 * 5 = 85."}, []any{len(thoughts), thoughts[1].Text})
+	assert.Equal(t, 2, len(thoughts))
+	assert.Equal(t, "So 17 * 5 = 85.", thoughts[1].Text)
 
 	trace = solve(t, llmtest.New(t, text(reply)), Task{Strategy: reasoning.CoT{ShowSteps: true}})
 	assert.Equal(t, "1. Each box has 17.\n2. So 17 * 5 = 85.\n\nThe answer is 85 eggs.", trace.Text)
@@ -174,5 +179,6 @@ func TestFewShot(t *testing.T) {
 		Select: func(_ context.Context, _ string, all []reasoning.Example) ([]reasoning.Example, error) {
 			return all[2:3], nil
 		}}})
-	assert.Equal(t, []any{3, examples[2].Question}, []any{len(fake.Requests()[0].Messages), fake.Requests()[0].Messages[0].Content})
+	assert.Equal(t, 3, len(fake.Requests()[0].Messages))
+	assert.Equal(t, examples[2].Question, fake.Requests()[0].Messages[0].Content)
 }

@@ -220,6 +220,8 @@ func (m *inherit) Generate(ctx context.Context, req llm.Request) (llm.Response, 
 	return m.next.Generate(ctx, req)
 }
 
+// Requests from an agent that runs its own tools.
+
 func isTurnOfAgent(req llm.Request) bool {
 	hasTools := len(req.Tools) > 0 && req.ToolChoice != "none"
 	endsInResult := len(req.Messages) > 0 && req.Messages[len(req.Messages)-1].Role == llm.RoleTool
@@ -281,6 +283,8 @@ func sendWhole(onDelta func(llm.Delta), m llm.Message) {
 		onDelta(whole)
 	}
 }
+
+// A run as a response.
 
 // replyTo solves the task of a request, and tells of it as the response of the named model.
 func (e *Engine) replyTo(
@@ -367,6 +371,8 @@ func warningsOf(trace *Trace) (warnings []string) {
 	}
 	return warnings
 }
+
+// What the sender may see.
 
 // A replyPolicy says what the sender of a request may see of the run that answers it.
 //
@@ -542,6 +548,8 @@ func (p *replyPolicy) marked(err error) error {
 	}
 	return err
 }
+
+// Telling a run as it goes.
 
 // A narrator tells a run as the thinking and the content of one reply. Of calls that
 // go on at once, it tells one as it streams and the others after it, each in one piece.

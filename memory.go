@@ -183,6 +183,8 @@ func (c *chatHistory) compact(ctx context.Context, from historyVersion, maxToken
 	return err
 }
 
+// The chat after the run.
+
 // isRejected reports whether a run's reply has failed a check of the caller's, or cites what it was not given.
 func (r *Result) isRejected(task *Task, err error) bool {
 	if err == nil {

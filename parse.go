@@ -185,6 +185,8 @@ func (f Format) validate() error {
 	return nil
 }
 
+// Code.
+
 // Code takes a program in a language such as "go", or in any if that is empty. The answer
 // is what stands in the reply's fenced block, for Task.Verify to run, and the Text is the
 // whole reply. Of several blocks it is the last, unless that is under half as long as the
@@ -220,6 +222,8 @@ func (f Format) readCode(text string) (Result, error) {
 	problem := &prompt.Feedback{Name: "problem.no_answer", Detail: f.codeDescription()}
 	return Result{Text: text, Stop: StopNoAnswer}, fmt.Errorf("%w: %w", ErrNoAnswer, problem)
 }
+
+// Typed answers.
 
 // A typedFormat is the part of a Format that comes from a Go type or a JSON Schema.
 type typedFormat struct {
@@ -350,7 +354,9 @@ func (f *typedFormat) read(text string) (Result, error) {
 	return Result{Text: text, Stop: StopNoAnswer}, misfit
 }
 
-// DefaultPrompts returns every prompt and nudge that the library says to a model, by name, in
+// Asking for an answer.
+
+// DefaultPrompts returns every prompt that the library says to a model, by name, in
 // a new map. Engine.Prompts replaces them.
 //
 // A placeholder is a name in braces, such as {question}. A replacement may use those
@@ -419,6 +425,8 @@ func lowerFirst(text string) string {
 	_, size := utf8.DecodeRuneInString(text)
 	return strings.ToLower(text[:size]) + text[size:]
 }
+
+// Reading an answer.
 
 // ExtractAnswer finds the answer in a model's reply, and reports whether there is
 // one in format f.
@@ -614,6 +622,8 @@ func (r *Run) mayDecline(task Task, reply string) bool {
 	}
 	return len(task.Tools) > 0 || answer.IsBrief(reply)
 }
+
+// Citations.
 
 // readWithPassages corrects what has been read from a reply that may cite passages.
 func readWithPassages(text string, task *Task, result Result, err error) (Result, error) {

@@ -186,7 +186,8 @@ func (l *toolLoop) useProtocol(protocol Protocol) {
 	}
 	task.Instructions = strings.TrimSpace(task.Instructions)
 	if !task.Format.IsZero() {
-		question += "\n\n" + l.prompts.Render("react.format", prompt.Values{"description": l.run.Wording(task).Description})
+		description := l.run.Wording(task).Description
+		question += "\n\n" + l.prompts.Render("react.format", prompt.Values{"description": description})
 	}
 	l.transcript.Open(task.Prompt(question, example...), inText)
 }
@@ -367,8 +368,8 @@ func (l *toolLoop) sendBackUnverified(ctx context.Context, turn *loopTurn) bool 
 		return false
 	}
 	l.corrections++
-	failure := l.prompts.Clip(verifyFailure(turn.err), prompt.MaxQuoted)
-	l.transcript.SendBack(turn.Message, prompt.NewFeedback("react.problem.unverified", prompt.Values{"failure": failure}))
+	failure := prompt.Values{"failure": l.prompts.Clip(verifyFailure(turn.err), prompt.MaxQuoted)}
+	l.transcript.SendBack(turn.Message, prompt.NewFeedback("react.problem.unverified", failure))
 	return true
 }
 
@@ -526,6 +527,8 @@ func (l *toolLoop) observe(turn llm.Message, results []*ToolResult) (stuck error
 	return stuck
 }
 
+// The optional checks, before and after tools run.
+
 // critique returns why calls should not run, or "". No verdict is not a pass.
 func (l *toolLoop) critique(ctx context.Context, calls []llm.ToolCall) (objection string, err error) {
 	if !l.Critique {
@@ -561,7 +564,8 @@ func (l *toolLoop) assess(ctx context.Context) error {
 		return nil
 	}
 	l.confidence = Confidence{}
-	text := l.prompts.Render("react.assess", prompt.Values{"question": l.task.Question, "history": l.transcript.History()})
+	values := prompt.Values{"question": l.task.Question, "history": l.transcript.History()}
+	text := l.prompts.Render("react.assess", values)
 	req := llm.Request{Label: "assess", Messages: l.task.Prompt(text), Schema: reply.AssessmentSchema}
 	a, err := AskFor(ctx, l.run.WithoutThinking(), l.task, req, func(a reply.Assessment) error {
 		if !slices.Contains([]string{"continue", "retry", "change"}, a.Next) {
@@ -583,7 +587,8 @@ func (l *toolLoop) assess(ctx context.Context) error {
 	l.run.Note(Step{Name: "assessment", Text: summary, Confidence: l.confidence})
 	if a.Next != "continue" {
 		l.setbacks++
-		l.transcript.Remark(l.prompts.Render("react.assess."+a.Next, prompt.Values{"failed": l.prompts.Clip(a.Failed, 500)}))
+		failed := l.prompts.Clip(a.Failed, 500)
+		l.transcript.Remark(l.prompts.Render("react.assess."+a.Next, prompt.Values{"failed": failed}))
 	}
 	return nil
 }
@@ -613,8 +618,7 @@ type toolRound struct {
 // retryAfterGuess gives the model another try if a reply gives up after such a call, or has a
 // number though the last call has failed. It reports whether it did.
 func (l *toolLoop) retryAfterGuess(reply string) bool {
-	last := len(l.transcript.Turns()) - 1
-	if l.Protocol == ProtocolNative || last < 0 || l.transcript.Turns()[last].Role != llm.RoleTool || len(l.hints.latest.calls) == 0 {
+	if l.Protocol == ProtocolNative || !l.endsInResult() {
 		return false
 	}
 	foundNothing := func(r *ToolResult) bool { return toolcall.FoundNothing(r.Message.Content) }
@@ -756,10 +760,11 @@ func (l *toolLoop) object(ctx context.Context, turn llm.Message, result Result) 
 
 // objectToReading returns what to say if a reply takes a number in the latest result for the answer too soon.
 func (l *toolLoop) objectToReading(result Result) string {
-	if len(l.transcript.Turns()) == 0 || l.transcript.Turns()[len(l.transcript.Turns())-1].Role != llm.RoleTool {
+	if !l.endsInResult() {
 		return ""
 	}
-	latest := l.transcript.Turns()[len(l.transcript.Turns())-1].Content
+	turns := l.transcript.Turns()
+	latest := turns[len(turns)-1].Content
 	if use, isMistaken := toolcall.MistakenForValue(result.Text, latest, l.transcript.UntriedTools()); isMistaken {
 		return l.prompts.Render("react.not_a_value", valuesOf(use))
 	}
@@ -780,6 +785,11 @@ func (l *toolLoop) objectToSlip(result Result) string {
 		}
 	}
 	return ""
+}
+
+func (l *toolLoop) endsInResult() bool {
+	turns := l.transcript.Turns()
+	return len(turns) > 0 && turns[len(turns)-1].Role == llm.RoleTool
 }
 
 func (l *toolLoop) forgetLatestRound() {

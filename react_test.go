@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
@@ -130,7 +134,9 @@ func TestHowALoopEnds(t *testing.T) {
 		task.Budget = tt.budget
 		trace, err := try(t, fake, task)
 		assert.ErrorIs(t, err, tt.err, tt.name)
-		assert.Equal(t, []any{tt.stop, tt.answer, tt.calls}, []any{trace.Stop, trace.Answer, trace.Usage.Calls}, tt.name)
+		assert.Equal(t, tt.stop, trace.Stop, tt.name)
+		assert.Equal(t, tt.answer, trace.Answer, tt.name)
+		assert.Equal(t, tt.calls, trace.Usage.Calls, tt.name)
 		if tt.answer != "" {
 			assert.Empty(t, fake.Requests()[tt.calls-1].Tools)
 			assert.Contains(t, prompt(fake, tt.calls-1), "→ 4", "the fact from step 1")
@@ -184,7 +190,8 @@ func TestOnlyReadOnlyCallsRunAtOnce(t *testing.T) {
 		fake := llmtest.New(t, llmtest.Call("read", item{"a"}).Call("read", item{"b"}).Call("write", item{"c"}).Call("write", item{"d"}), answer("4"))
 		assert.Equal(t, 3*time.Second, solve(t, fake, tooled(ReAct{}, tools...)).Duration)
 		for i, m := range fake.Requests()[1].Messages[2:] {
-			assert.Equal(t, []string{"abcd"[i : i+1], fmt.Sprint("call_1_", i)}, []string{m.Content, m.ToolCallID})
+			assert.Equal(t, "abcd"[i:i+1], m.Content)
+			assert.Equal(t, fmt.Sprint("call_1_", i), m.ToolCallID)
 		}
 
 		fake = llmtest.New(t).On("plan", text(`[{"question":"a"},{"question":"b"}]`)).On("conclude", answer("4")).
@@ -260,7 +267,8 @@ func TestAPartThatNeedsALookupUsesTools(t *testing.T) {
 	var asked []string
 	fake := llmtest.New(t, text(`["Nuts on the shelf?"]`), nut, answer("4"), answer("4"))
 	solve(t, fake, tooled(reasoning.LeastToMost{}, stock(&asked)))
-	assert.Equal(t, []any{[]string{"nut"}, "leasttomost/part/react"}, []any{asked, fake.Labels()[1]})
+	assert.Equal(t, []string{"nut"}, asked)
+	assert.Equal(t, "leasttomost/part/react", fake.Labels()[1])
 }
 
 func FuzzReActReply(f *testing.F) {
@@ -271,4 +279,376 @@ func FuzzReActReply(f *testing.F) {
 		trace, err := try(t, llmtest.New(t, text(reply)).Always("call", answer("4")), tooled(inText, stock(nil)))
 		require.Equal(t, err == nil, trace.Answer != "")
 	})
+}
+
+func TestARepeatIsKnownByItsValue(t *testing.T) {
+	type order struct {
+		N    float64 `json:"n"`
+		Note string  `json:"note,omitempty"`
+	}
+	var calls atomic.Int32
+	typed := reasoning.NewTool("pay", "", func(context.Context, order) (string, error) { calls.Add(1); return "paid", nil })
+	approved := typed
+	approved.NeedsApproval = true
+	spellings := []string{`{"n":"1"}`, `{"n":1.0}`, `{"n":10e-1}`, `{"note":null,"n":1}`}
+	for name, tt := range map[string]struct {
+		tool     Tool
+		strategy ReAct
+		again    []string
+	}{
+		"typed":    {typed, ReAct{}, append(spellings, `{"n":1,"note":""}`)},
+		"untyped":  {counting("pay", "paid", &calls), ReAct{}, spellings},
+		"approved": {approved, ReAct{Polling: true}, spellings},
+	} {
+		for _, again := range tt.again {
+			calls.Store(0)
+			fake := llmtest.New(t, llmtest.Call("pay", `{"n":1}`), llmtest.Call("pay", again), llmtest.Call("pay", `{"n":1.5}`), text("Paid."))
+			_, err := (&Engine{LLM: fake, Approve: allow}).Solve(t.Context(), tooled(tt.strategy, tt.tool))
+			require.NoError(t, err)
+			assert.EqualValues(t, 2, calls.Load(), name, again)
+			assert.Contains(t, prompt(fake, 2), "pay did not run a second time", name, again)
+		}
+	}
+}
+
+func TestARepeatBesideANewCallStaysHeldBack(t *testing.T) {
+	var asked []string
+	solve(t, llmtest.New(t, nut, nut.Call("stock", item{"bolt"}), nut, text("8")), tooled(nil, stock(&asked)))
+	assert.Equal(t, []string{"nut", "bolt"}, asked)
+}
+
+func TestEqualCallsInOneReplyAllRun(t *testing.T) {
+	for _, needsApproval := range []bool{false, true} {
+		var calls atomic.Int32
+		add := counting("add", "added", &calls)
+		add.NeedsApproval = needsApproval
+		coffees := llmtest.Call("add", nil).Call("add", nil).Call("add", nil).Call("add", nil).Call("add", item{"cake"})
+		fake := llmtest.New(t, coffees, coffees, text("Added."))
+		_, err := (&Engine{LLM: fake, Approve: allow}).Solve(t.Context(), tooled(nil, add))
+		require.NoError(t, err)
+		assert.EqualValues(t, 5, calls.Load(), "and not again in the next")
+		assert.NotContains(t, fmt.Sprint(fake.Requests()[1].Messages), "before")
+	}
+}
+
+func TestACallAmongOtherWordsHasNoSideEffectUntilItComesAlone(t *testing.T) {
+	const call = `{"name": "stock", "arguments": {"item": "nut"}}`
+	for _, shown := range []string{
+		"So sähe der Aufruf aus, ich führe ihn nicht aus.\n<tool_call>" + call + "</tool_call>",
+		"<tool_call>" + call + "</tool_call>\nVoilà l'appel, je ne l'exécute pas.",
+		"This is the call, which I am leaving to you.\nAction: stock {\"item\": \"nut\"}",
+		"Action: stock {\"item\": \"nut\"}\nDas wäre er (nur als Beispiel)",
+		"Thought: They want to see it.\nAction: stock[nut]\nFinal Answer: That is the call.",
+		"调用如下\n" + call,
+	} {
+		for _, strategy := range []ReAct{inText, {}} {
+			var asked []string
+			task := tooled(strategy, stock(&asked))
+			_, err := try(t, llmtest.New(t, text(shown), text(shown)), task)
+			require.ErrorIs(t, err, reasoning.ErrNoAnswer, shown)
+
+			fake := llmtest.New(t, text(shown), text("Final Answer: "+shown))
+			assert.Contains(t, solve(t, fake, task).Text, "stock", shown)
+			assert.Contains(t, prompt(fake, 1), "stock did not run")
+			assert.Empty(t, asked, shown)
+
+			solve(t, llmtest.New(t, text(shown), text(call), text("4")), task)
+			assert.Equal(t, []string{"nut"}, asked, shown)
+		}
+	}
+}
+
+func TestAResultReachesTheModelAsItIsWritten(t *testing.T) {
+	link := reasoning.NewTool("link", "", func(context.Context, struct{}) (item, error) { return item{"a=1&b=<2>"}, nil })
+	fake := llmtest.New(t, llmtest.Call("link", nil), text("Done."))
+	solve(t, fake, tooled(nil, link))
+	assert.Equal(t, `{"item":"a=1&b=<2>"}`, prompt(fake, 1)) //nolint:testifylint // the bytes count
+}
+
+func TestBrokenArgumentsAreToldAndNotSentBack(t *testing.T) {
+	for _, broken := range []string{`{"item": "nu`, `["nut"]`} {
+		fake := llmtest.New(t, llmtest.Call("stock", broken), text("4"))
+		solve(t, fake, tooled(nil, stock(nil)))
+		assert.Equal(t, "{}", fake.Requests()[1].Messages[1].ToolCalls[0].Arguments)
+		assert.Contains(t, prompt(fake, 1), broken)
+	}
+}
+
+func camera() Tool {
+	return Tool{Name: "camera", ReadOnly: true, Func: func(ctx context.Context, _ json.RawMessage) (string, error) {
+		reasoning.AttachImages(ctx, llm.Image{Data: []byte("png")})
+		return "taken", nil
+	}}
+}
+
+func TestAToolsImagesFollowItsResult(t *testing.T) {
+	for _, strategy := range []ReAct{inText, {}} {
+		fake := llmtest.New(t, llmtest.Call("camera", nil).Call("camera", item{"b"}), llmtest.Fail(llm.ErrUnsupported), text("I cannot see it."))
+		trace := solve(t, fake, tooled(strategy, camera()))
+		messages := fake.Requests()[1].Messages
+		assert.Equal(t, llm.RoleUser, messages[len(messages)-1].Role)
+		assert.Len(t, messages[len(messages)-1].Images, 2)
+
+		assert.False(t, slices.ContainsFunc(fake.Requests()[2].Messages, func(m llm.Message) bool { return m.Images != nil }))
+		assert.Contains(t, prompt(fake, 2), "images that you cannot see")
+		assert.Contains(t, trace.String(), "they are left out")
+	}
+}
+
+func TestResultsAreCutOnlyWhenTheContextNeedsIt(t *testing.T) {
+	page := reasoning.NewTool("page", "", func(_ context.Context, in item) (string, error) {
+		return in.Item + strings.Repeat(".", 14_000), nil
+	})
+	for limit, isCut := range map[int]bool{0: false, 100_000: true} {
+		fake := llmtest.New(t)
+		for i := range 12 {
+			fake.On("react", llmtest.Call("page", item{fmt.Sprint(i)}))
+		}
+		trace := solve(t, fake.On("react", text("12")), tooled(ReAct{MaxContextBytes: limit}, page))
+		assert.Equal(t, isCut, bytesIn(fake.Requests()[12].Messages) < 12*14_000)
+		assert.Equal(t, isCut, strings.Contains(trace.String(), "older results are shortened"))
+	}
+}
+
+func TestAReplyToACutPromptIsAnOverflow(t *testing.T) {
+	cutting := llm.Func(func(context.Context, llm.Request) (llm.Response, error) {
+		return llm.Response{Message: llm.Assistant("A guess."), Warnings: []string{textutil.PromptWasCut(2048, 5000)}}, nil
+	})
+	trace, err := try(t, cutting, Task{})
+	require.ErrorIs(t, err, llm.ErrContextOverflow)
+	assert.Empty(t, trace.Text)
+}
+
+type (
+	byLoan struct {
+		Loan string `json:"loan_id"`
+	}
+	byBook struct {
+		Book string `json:"book_id"`
+	}
+)
+
+func libraryTools() []reasoning.Tool {
+	return []reasoning.Tool{
+		reasoning.NewTool("loan_book", "", func(context.Context, byLoan) (string, error) { return "B2", nil }),
+		reasoning.NewTool("pages", "", func(_ context.Context, in byBook) (int, error) {
+			if in.Book != "B2" {
+				return 0, errors.New("there is no such book")
+			}
+			return 300, nil
+		}),
+	}
+}
+
+func TestAModelThatSkipsAStepAndGivesUpTriesAgainInText(t *testing.T) {
+	for question, guess := range map[string]string{
+		"How long is the book of loan L1?": "L1",      // the question names another tool's parameter
+		"How long is what I borrowed?":     "book123", // nobody gave it
+		"How long is Emma?":                "Emma",    // it is no ID
+		"How long is L1?":                  "L1",      // a tool's name says that it finds a book
+	} {
+		fake := llmtest.New(t,
+			llmtest.Call("pages", byBook{guess}),
+			text("That book was not found."),
+			text(`Action: loan_book {"loan_id": "L1"}`),
+			text(`Action: pages {"book_id": "B2"}`),
+			text("Final Answer: 300"))
+		assert.Equal(t, "300", solve(t, fake, Task{Question: question, Tools: libraryTools()}).Answer)
+		assert.Empty(t, fake.Requests()[2].Tools)
+		assert.Contains(t, prompt(fake, 2), question, "the mistake is out of view")
+	}
+}
+
+func TestARightCallThatFindsNothingEndsTheLoop(t *testing.T) {
+	for name, tt := range map[string]struct {
+		engine Engine
+		task   Task
+	}{
+		"the argument was given": {task: Task{Question: "How long is book L1?"}},
+		"beside another's":       {task: Task{Question: "How long is book L1, of my loan?"}},
+		"the protocol is set":    {task: Task{Question: "And loan L1?", Strategy: reasoning.ReAct{Protocol: reasoning.ProtocolNative}}},
+	} {
+		tt.engine.LLM = llmtest.New(t, llmtest.Call("pages", byBook{"L1"}), text("That book was not found."))
+		tt.task.Tools = libraryTools()
+		trace, err := tt.engine.Solve(t.Context(), tt.task)
+		assert.NoError(t, err, name)
+		assert.Equal(t, "That book was not found.", trace.Text, name)
+	}
+}
+
+func TestASideEffectStaysInViewWhenTheTextProtocolTakesOver(t *testing.T) {
+	pay := reasoning.NewTool("pay", "", func(context.Context, struct{}) (string, error) { return "", errors.New("gateway 504") })
+	calls := llmtest.Call("pay", nil).Call("pages", byBook{"B9"})
+	fake := llmtest.New(t, calls, text("I cannot say."), text("Final Answer: No."))
+	solve(t, fake, Task{Question: "Is my book long?", Tools: append(libraryTools(), pay)})
+	assert.Contains(t, prompt(fake, 2), "gateway 504")
+	assert.Contains(t, prompt(fake, 2), "(Another tool may have to find the book_id first.)")
+}
+
+func TestAReplyStandsUnlessAToolHasFoundNothing(t *testing.T) {
+	for result, failure := range map[string]error{"": errors.New("gateway 504"), "Closed.": nil} {
+		tools := libraryTools()
+		tools[1] = reasoning.NewTool("pages", "", func(context.Context, byBook) (string, error) { return result, failure })
+		const reply = "That failed for 1 book, and there are no others."
+		fake := llmtest.New(t, llmtest.Call("pages", byBook{"Emma"}), text(reply))
+		assert.Equal(t, reply, solve(t, fake, Task{Question: "End the loan of Emma.", Tools: tools}).Text)
+	}
+}
+
+func TestACallThatWaitsForAnEarlierResultDoesNotRun(t *testing.T) {
+	for later, tools := range map[string]int{"book_id": 1, "result of loan_book": 1, "the book": 1, "L1": 1, "book_123": 1, "B2": 2,
+		"[ID from step 1]": 1, "<ID 1>": 1, "ids[first]": 2, "Jungle Book": 2, "your test result": 2, "see [the docs] here": 2} {
+		fake := llmtest.New(t,
+			text(`Action: loan_book {"loan_id": "L1"}`+"\n"+`Action: pages {"book_id": "`+later+`"}`),
+			text("Final Answer: 300"))
+		trace := solve(t, fake, Task{Notes: "There is a B2.", Tools: libraryTools(), Strategy: inText})
+		assert.Len(t, stepsOf(trace, reasoning.StepTool), tools, later)
+	}
+}
+
+func TestACallWithABlankForItsValueWaits(t *testing.T) {
+	fake := llmtest.New(t,
+		text(`Action: loan_book {"loan_id": "L1"}`+"\n"+`Action: pages {"book_id": [book_ID]} to get the length`),
+		text("Final Answer: 300"))
+	tools := libraryTools()
+	for i := range tools {
+		tools[i].ReadOnly = true
+	}
+	trace := solve(t, fake, Task{Tools: tools, Strategy: inText})
+	assert.Len(t, stepsOf(trace, reasoning.StepTool), 1)
+}
+
+func TestOfTwoCallsWithOneIDTheQuestionPicksTheRightOne(t *testing.T) {
+	fake := llmtest.New(t,
+		text(`Action: pages {"book_id": "L1"}`+"\n"+`Action: loan_book {"loan_id": "L1"}`),
+		text("Final Answer: B2"))
+	trace := solve(t, fake, Task{Question: "What is loan L1 for?", Tools: libraryTools(), Strategy: inText})
+	assert.Len(t, stepsOf(trace, reasoning.StepTool), 1)
+	assert.Contains(t, prompt(fake, 1), "Observation: B2")
+}
+
+func TestAnAnswerAfterAFailedGuessIsTriedAgainInText(t *testing.T) {
+	fake := llmtest.New(t,
+		llmtest.Call("pages", byBook{"book123"}),
+		text("It has 80 pages."),
+		text(`Action: pages {"book_id": "B2"}`),
+		text("Final Answer: 300"))
+	assert.Equal(t, "300", solve(t, fake, Task{Question: "How long is what I borrowed?", Tools: libraryTools()}).Answer)
+}
+
+func TestACodeIsNotPassedOnAsEveryID(t *testing.T) {
+	fake := llmtest.New(t,
+		text(`Action: loan_book {"card": "LC17"}`+"\n"+`Action: pages {"book_id": "LC17"}`),
+		text("Final Answer: 300"))
+	trace := solve(t, fake, Task{Tools: libraryTools(), Strategy: inText})
+	assert.Len(t, stepsOf(trace, reasoning.StepTool), 1)
+}
+
+func TestACallThatWasAskedForIsNeverDropped(t *testing.T) {
+	for _, first := range []string{`pages {"id": "L1"}`, `pages {"book_id": "L1"}`} {
+		fake := llmtest.New(t, text("Action: "+first+"\n"+`Action: loan_book {"loan_id": "L1"}`), text("Final Answer: B2"))
+		trace := solve(t, fake, Task{Question: "Count the pages of loan L1.", Tools: libraryTools(), Strategy: inText})
+		assert.Len(t, stepsOf(trace, reasoning.StepTool), 2)
+	}
+}
+
+func TestAWrongToolIsOutOfSightUntilAnotherFindsSomething(t *testing.T) {
+	guess := []llmtest.Reply{text(`Action: pages {"book_id": "L1"}`), text("Final Answer: There is no such book.")}
+	task := Task{Question: "How long is the book of loan L1?", Tools: libraryTools(), Strategy: inText}
+	trace := solve(t, llmtest.New(t, guess...), task)
+	assert.Equal(t, "There is no such book.", trace.Text, "the other tool may have a side effect")
+
+	task.Tools[0].ReadOnly, task.Tools[1].ReadOnly = true, true
+	fake := llmtest.New(t, guess[0], guess[1],
+		text(`Action: loan_book {"loan_id": "L1"}`), text(`Action: pages {"book_id": "B2"}`), text("Final Answer: 300"))
+	assert.Equal(t, "300", solve(t, fake, task).Answer)
+	assert.NotContains(t, prompt(fake, 2), "pages")
+	assert.Contains(t, fake.Requests()[3].Messages[len(fake.Requests()[3].Messages)-3].Content, "- pages")
+
+	trace = solve(t, llmtest.New(t, guess[0], guess[1], guess[0], guess[1]), task)
+	assert.Equal(t, "There is no such book.", trace.Text, "it insists")
+}
+
+var aHint = regexp.MustCompile(`\w+ with .* as the \w+`)
+
+func TestAFailedCallWithAPartOfACodeIsToldTheWhole(t *testing.T) {
+	for name, tt := range map[string]struct {
+		question string
+		call     llmtest.Reply
+		hint     string
+	}{
+		"a part":          {"BK-17", llmtest.Call("pages", byBook{"17"}), `again with "BK-17" as the book_id`},
+		"the whole":       {"book BK-17", llmtest.Call("pages", byBook{"BK-17"}), ""},
+		"another number":  {"BK-17", llmtest.Call("pages", byBook{"7"}), ""},
+		"a call that ran": {"BK-17", llmtest.Call("loan_book", byLoan{"17"}), ""},
+	} {
+		fake := llmtest.New(t, tt.call, text("300"))
+		engine := Engine{LLM: fake}
+		task := Task{Question: tt.question, Tools: libraryTools(), Strategy: ReAct{Protocol: reasoning.ProtocolNative}}
+		_, err := engine.Solve(t.Context(), task)
+		assert.NoError(t, err, name)
+		assert.Equal(t, tt.hint, aHint.FindString(prompt(fake, 1)), name)
+	}
+}
+
+func TestInTextTheQuestionSaysWhichToolTakesItsCode(t *testing.T) {
+	const hint = "\n(L17 is the loan_id, which loan_book takes.)"
+	for question, isHinted := range map[string]bool{"And loan L17?": true, "And L17?": false, "Loan L17 or book B20?": false} {
+		fake := llmtest.New(t, text("Final Answer: 300"))
+		solve(t, fake, Task{Question: question, Tools: libraryTools(), Strategy: inText})
+		assert.Equal(t, isHinted, strings.Contains(prompt(fake, 0), hint), question)
+	}
+}
+
+// findingBook is a task whose first tool has this result.
+func findingBook(result string) Task {
+	tools := libraryTools()
+	tools[0] = reasoning.NewTool("loan_book", "", func(context.Context, byLoan) (string, error) { return result, nil })
+	return Task{Question: "How long is my book?", Tools: tools, Strategy: ReAct{}}
+}
+
+func TestTheNumberOfACodeIsNoAnswer(t *testing.T) {
+	find := llmtest.Call("loan_book", byLoan{"L1"})
+	fake := llmtest.New(t, find, text("It has 820 pages."), text("I mean 820."))
+	assert.Equal(t, "I mean 820.", solve(t, fake, findingBook(`{"book_id":"B-820"}`)).Text)
+	assert.Equal(t, `pages with "B-820" as the book_id`, aHint.FindString(prompt(fake, 2)))
+
+	for result, reply := range map[string]string{
+		`{"book_id":"B-820"}`:             "It is B-820.",
+		`{"book_id":"B-820","pages":820}`: "It has 820 pages.",
+		`{"book_id":"B-20"}`:              "It has 120 pages.",
+		`{"shelf":"S-820"}`:               "It is on shelf 820.",
+	} {
+		assert.Equal(t, reply, solve(t, llmtest.New(t, find, text(reply)), findingBook(result)).Text)
+	}
+}
+
+func TestAnAnswerThatIsASlipGoesBackOnce(t *testing.T) {
+	const slip = "22 * 829 = 18,398"
+	task := Task{Question: "What do 22 cost?", Format: number, Tools: libraryTools(), Strategy: ReAct{}}
+
+	fake := llmtest.New(t, text(slip), text("18238"))
+	assert.Equal(t, "18238", solve(t, fake, task).Answer)
+	assert.Contains(t, prompt(fake, 1), "18238")
+
+	assert.Equal(t, "18398", solve(t, llmtest.New(t, text(slip), text(slip)), task).Answer)
+	assert.Equal(t, "7", solve(t, llmtest.New(t, text("You wrote "+slip+".\nThe answer is 7.")), task).Answer)
+}
+
+func TestAnAnswerThatLeavesOutTheQuestionsCountGoesBack(t *testing.T) {
+	look := llmtest.Call("pages", byBook{"B2"})
+	task := Task{Question: "How many pages are in 19 copies of B2?", Tools: libraryTools()}
+	fake := llmtest.New(t, look, text("300 pages."), text("5700"))
+	assert.Equal(t, "5700", solve(t, fake, task).Answer)
+	assert.Contains(t, prompt(fake, 2), "also has the number 19")
+
+	for question, reply := range map[string]string{
+		"How many pages are in 19 copies of B2?": "5700 pages.",
+		"How many pages has each of 19 copies?":  "Each of the 19 has 300.",
+		"How many pages has book 2 in all?":      "300 pages.", // the call has it
+		"My son is 12 and asks if B2 is long.":   "It has 300 pages.",
+	} {
+		task.Question = question
+		assert.Equal(t, reply, solve(t, llmtest.New(t, look, text(reply)), task).Text)
+	}
 }

@@ -274,7 +274,8 @@ func (e *Engine) calibrate(run *Run, c Confidence, task *Task, measured Conditio
 		c = e.Calibration.Apply(c)
 		unsure = c.meets(task.MinConfidence)
 	} else {
-		why := fmt.Sprintf("the model %q has answered, and the calibration or threshold was not measured with it", other)
+		const unmeasured = "the model %q has answered, and the calibration or threshold was not measured with it"
+		why := fmt.Sprintf(unmeasured, other)
 		run.Notef("%s", why)
 		if task.MinConfidence > 0 {
 			unsure = fmt.Errorf("%w: %s", ErrUnsure, why)
@@ -358,6 +359,8 @@ func (e *Engine) logRun(ctx context.Context, trace *Trace, err error) {
 	e.Logger.LogAttrs(ctx, level, "reasoning run", slog.Any("trace", trace))
 }
 
+// Strategies by name.
+
 // builtin has the strategies that every Engine knows by name.
 var builtin = map[string]Strategy{
 	"auto":         Auto{},
@@ -438,6 +441,8 @@ func (e *Engine) StrategyNames() []string {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
+
+// The nearest examples.
 
 // Embeddings finds the examples that are nearest to a question in meaning, for Engine.Embeddings.
 // It embeds the first 2000 bytes of each question, and of each example, whose vector it keeps in memory.

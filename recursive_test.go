@@ -63,7 +63,9 @@ func TestAFactAndACountInTenMegabytes(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			fake := llmtest.New(t, tt.script...).Always("slice", reads(`changed to (\d+)`))
 			trace := solve(t, fake, Task{Question: "Look it up", Document: doc})
-			assert.Equal(t, []any{"recursive", tt.want, tt.seconds}, []any{trace.Strategy, trace.Answer, int(trace.Duration.Seconds())})
+			assert.Equal(t, "recursive", trace.Strategy)
+			assert.Equal(t, tt.want, trace.Answer)
+			assert.Equal(t, tt.seconds, int(trace.Duration.Seconds()))
 			assertSmallPrompts(t, fake)
 		})
 	}

@@ -81,6 +81,7 @@ func TestARealFailureDrivesTheRevision(t *testing.T) {
 		trace, err := try(t, llmtest.New(t, answer("1"), answer("2"), last), Task{Strategy: reasoning.Reflection{MaxRounds: 9}, Verify: is("85")})
 		require.ErrorIs(t, err, want)
 		require.ErrorIs(t, err, reasoning.ErrUnverified)
-		assert.Equal(t, []any{"2", true}, []any{trace.Answer, trace.Partial})
+		assert.Equal(t, "2", trace.Answer)
+		assert.True(t, trace.Partial)
 	}
 }

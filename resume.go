@@ -204,6 +204,8 @@ func (j *job) unusedSteps() []Step {
 	return copySteps(slices.DeleteFunc([]Step{ahead, behind}, func(s Step) bool { return s.Steps == nil }))
 }
 
+// Holding a resumed run to its inputs and approvals.
+
 // checkResume returns why a run's task cannot go on from its Resume with its Decisions, or nil.
 func (s *session) checkResume() error {
 	task := &s.task
@@ -270,6 +272,8 @@ func (s *session) identify(t *Trace) {
 	}
 	t.Inputs = s.inputs
 }
+
+// Answering calls from the record.
 
 // replay makes a record a step of r. The caller holds the lock, so that no checkpoint misses
 // the step, and then calls announce with what this returns.
@@ -512,6 +516,8 @@ func (r *Run) Resuming() bool {
 	return j.past.IsBound() && j.past.HasEffectIn(&r.node.place)
 }
 
+// Rebuilding a tool loop from its calls, so that how replies are read may change without changing its course.
+
 // A Round is a turn in which the model called tools, and what came of the calls.
 type Round struct {
 	Turn llm.Message
@@ -625,6 +631,8 @@ func (r *Run) replayTools(ctx context.Context, task Task, round *Round, tools []
 	}
 	return nil
 }
+
+// Checkpoints and the journal.
 
 // A saver gives the progress of a job to Engine.Checkpoint and Engine.Journal.
 type saver struct {

@@ -166,6 +166,8 @@ func RunFrom(ctx context.Context) *Run {
 	return run
 }
 
+// Runs with other settings.
+
 // CallSettings fill in what the requests of a [Run] leave unset.
 type CallSettings struct {
 	// LLM replaces the client, and with it the model, unless Model is set too.
@@ -333,6 +335,8 @@ func (r *Run) Futile(ctx context.Context, err error) bool {
 	return misuse || noAccess || r.Halted(ctx, err)
 }
 
+// The budget.
+
 // Remaining returns what is left of the budget, without the reserved call, and whether
 // the model can still be called. An unlimited field is negative.
 func (r *Run) Remaining(ctx context.Context) (left Budget, ok bool) {
@@ -383,6 +387,8 @@ func withTimeLimit(ctx context.Context, timeout time.Duration) (context.Context,
 	}
 	return context.WithTimeoutCause(ctx, timeout, timeoutError(timeout))
 }
+
+// Parallel work.
 
 // Each calls f for each i from 0 to n-1, all at once, each with the Run of a
 // branch, and waits for them all. A failure does not stop the others. It returns
@@ -471,6 +477,8 @@ func (r *Run) openBranch(batch *runstate.Batch, i int) *Run {
 	branch.node.place.Batch = batch
 	return branch
 }
+
+// The tree of steps.
 
 // A node is a step while the trace is being built. The job's lock guards it.
 type node struct {

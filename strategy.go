@@ -149,6 +149,8 @@ func (Auto) solve(ctx context.Context, run *Run, task Task) (Result, error) {
 	return run.Delegate(ctx, nil, task)
 }
 
+// Running a strategy.
+
 // Solve runs a nested strategy as a step of r. If s is nil it is task.Strategy,
 // and if that is nil too, the task is classified and routed. A task.Budget limits
 // the nested run within r's own.
@@ -311,6 +313,8 @@ func (r *Run) solveAndCheck(ctx context.Context, solve solveFunc, task *Task) (R
 	err = r.check(ctx, task, &result, err)
 	return result, err
 }
+
+// Checking its result.
 
 // check completes what a strategy returned, and holds it to the task's Format, Passages and Verify.
 func (r *Run) check(ctx context.Context, task *Task, result *Result, err error) error {

@@ -293,6 +293,8 @@ func (t *team) noteTodo() {
 	t.run.Note(list)
 }
 
+// Planning.
+
 type assignment struct {
 	Worker string `json:"worker"`
 	Task   string `json:"task"`

@@ -46,13 +46,16 @@ func TestSupervisor(t *testing.T) {
 		if require.NoError(t, err); event.Step != nil && event.Step.Kind == reasoning.StepTodo {
 			lists = append(lists, fmt.Sprint(event.Step.Steps))
 		} else if event.Trace != nil {
-			assert.Equal(t, []any{"36", 8}, []any{event.Trace.Answer, event.Trace.Usage.Calls})
+			assert.Equal(t, "36", event.Trace.Answer)
+			assert.Equal(t, 8, event.Trace.Usage.Calls)
 		}
 	}
 	assert.Equal(t, []string{"[store (pending): Count nuts]", "[store (done): Count nuts]",
 		"[store (done): Count nuts prices (pending): Price nuts]", "[store (done): Count nuts prices (done): Price nuts]"}, lists)
 	req := own.Requests()[0]
-	assert.Equal(t, []any{"supervisor/task[1]/prices/direct", "big", llm.System("Be kind.\n\nIn euros.")}, []any{req.Label, req.Model, req.Messages[0]})
+	assert.Equal(t, "supervisor/task[1]/prices/direct", req.Label)
+	assert.Equal(t, "big", req.Model)
+	assert.Equal(t, llm.System("Be kind.\n\nIn euros."), req.Messages[0])
 	assert.Regexp(t, `(?s)worth of the nuts.*And their worth.*Count nuts → 4`, prompt(own, 0))
 }
 
@@ -84,7 +87,9 @@ func TestASupervisorThatIsNeverDoneStopsAfter20Rounds(t *testing.T) {
 	})
 	trace, err := try(t, llmtest.New(t).Always("plan", endless).Always("*", answer("85")), Task{Strategy: Supervisor{Workers: pair}})
 	require.ErrorIs(t, err, reasoning.ErrBudget)
-	assert.Equal(t, []any{"85", reasoning.StopLimit, 21 + 20 + 1}, []any{trace.Answer, trace.Stop, trace.Usage.Calls})
+	assert.Equal(t, "85", trace.Answer)
+	assert.Equal(t, reasoning.StopLimit, trace.Stop)
+	assert.Equal(t, 21+20+1, trace.Usage.Calls)
 }
 
 func TestAFailedWorker(t *testing.T) {

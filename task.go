@@ -196,6 +196,8 @@ func (t Task) checkRepeatable() error {
 
 func (t Task) reasks() int { return max(0, cmp.Or(t.Reasks, 1)) }
 
+// Passages.
+
 // A Passage is a text that an answer may rest on, such as a search has found.
 type Passage struct {
 	// ID is what the model cites it by. Keep it short. It has up to 200 bytes, and no
@@ -272,6 +274,8 @@ func (t Task) showPassages() string {
 	return prompts.Render(name, prompt.Values{"passages": strings.Join(shown, "\n"), "ids": listIDs(t.passageIDs())})
 }
 
+// Digests, by which a resumed run knows its task.
+
 // inputs returns a digest of each thing that the user has asked about, by the name of its
 // field. Instructions, prompts and tools are not among them, since those change with a deploy.
 // The digests are stored, so the way that they are made never changes.
@@ -328,6 +332,8 @@ func changedInputs(was, is map[string]string) (names []string) {
 	}
 	return names
 }
+
+// Budgets.
 
 // A Budget limits a run and all that is nested in it. A zero field inherits: a
 // task's from its Engine, a nested run's from the run around it, and otherwise
@@ -411,6 +417,8 @@ func (e timeoutError) Error() string {
 }
 
 func (timeoutError) Unwrap() []error { return []error{ErrBudget, context.DeadlineExceeded} }
+
+// Errors.
 
 // The ways in which a run ends without a complete answer. Test for them with
 // [errors.Is], which also finds the model's own errors, such as llm.ErrAuth.

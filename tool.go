@@ -260,6 +260,8 @@ func AttachImages(ctx context.Context, images ...llm.Image) {
 	}
 }
 
+// The model's turn in a tool loop.
+
 // Turn is [Run.Generate] for a round of a tool loop, in which the model either calls the
 // task's tools or gives its reply. The tools may be in req.Tools or described in the prompt.
 // A reply streams as [EventText], if it will be the run's, and a call does not.
@@ -354,6 +356,8 @@ func isTypedAnswer(resp llm.Response, task *Task) bool {
 	_, err := ReadReply(resp, *task)
 	return err == nil
 }
+
+// Running a call: check it, have it approved, take turns with other side effects, invoke it.
 
 // RunTool runs a call to one of the task's tools, as a step of r.
 //
@@ -613,10 +617,12 @@ func (r *Run) takeEffect(ctx context.Context, use *toolUse) outcome {
 	if patience <= 0 {
 		patience = defaultToolTimeout
 	}
-	if other := r.session.job.abandoned.Wait(ctx, patience); other != "" && ctx.Err() == nil {
-		return outcome{failure: prompt.NewFeedback("tool.blocked", prompt.Values{"name": use.tool.Name, "other": other})}
-	} else if other != "" {
-		return outcome{stop: contextError(ctx)}
+	if other := r.session.job.abandoned.Wait(ctx, patience); other != "" {
+		if err := contextError(ctx); err != nil {
+			return outcome{stop: err}
+		}
+		values := prompt.Values{"name": use.tool.Name, "other": other}
+		return outcome{failure: prompt.NewFeedback("tool.blocked", values)}
 	}
 
 	use.announced = true

@@ -145,6 +145,8 @@ func (t TreeOfThought) withDefaults() (TreeOfThought, error) {
 	return t, nil
 }
 
+// The order of the search.
+
 // A search is one run of a TreeOfThought.
 type search struct {
 	TreeOfThought
@@ -365,6 +367,8 @@ func (s *search) giveUp(ctx context.Context) (Result, error) {
 	return result, err
 }
 
+// Proposing and judging thoughts.
+
 // describePath returns the path to t, to follow a colon.
 func (s *search) describePath(t *thought) string {
 	if len(t.path) == 0 {
@@ -572,6 +576,8 @@ func (s *search) askVoter(ctx context.Context, run *Run, choices []*thought) (*t
 	}
 	return choices[n-1], err
 }
+
+// The tree.
 
 // A thought is a node of the search tree.
 type thought struct {

@@ -51,7 +51,9 @@ func TestTheDefaultSearchTakes29CallsIn7Waves(t *testing.T) {
 		fake := llmtest.New(t).Always("propose", fresh.After(time.Second)).Always("judge", text("Score: 8/10").After(time.Second)).
 			On("conclude", answer("85").After(time.Second))
 		trace := solve(t, fake, Task{Strategy: ToT{}})
-		assert.Equal(t, []any{"85", 29, 7 * time.Second}, []any{trace.Answer, trace.Usage.Calls, trace.Duration})
+		assert.Equal(t, "85", trace.Answer)
+		assert.Equal(t, 29, trace.Usage.Calls)
+		assert.Equal(t, 7*time.Second, trace.Duration)
 		assert.Equal(t, reasoning.Confidence{Value: 0.8, Basis: reasoning.BasisJudge}, trace.Confidence)
 		assert.Contains(t, prompt(fake, 28), "Step 3: a from", "the answer is written from the path")
 		assert.Contains(t, trace.String(), "nothing was verified")
@@ -131,7 +133,9 @@ func TestWhenAllIsPrunedItAsksAgainBeforeItGivesUp(t *testing.T) {
 	fake = llmtest.New(t).Always("propose", fresh).Always("judge", text("0")).On("conclude", answer("85"))
 	trace, err := try(t, fake, Task{Strategy: ToT{}})
 	require.ErrorIs(t, err, reasoning.ErrUnsure)
-	assert.Equal(t, []any{"85", true, 9}, []any{trace.Answer, trace.Partial, trace.Usage.Calls})
+	assert.Equal(t, "85", trace.Answer)
+	assert.True(t, trace.Partial)
+	assert.Equal(t, 9, trace.Usage.Calls)
 }
 
 func TestAWriteUpThatFailsVerifyGivesWayToTheNext(t *testing.T) {
@@ -173,7 +177,8 @@ func TestASearchThatIsCutShortKeepsItsTree(t *testing.T) {
 	fake := llmtest.New(t).Always("propose", fresh).Always("judge", text("8")).On("final", answer("85"))
 	trace, err := try(t, fake, Task{Strategy: ToT{}, Budget: Budget{MaxCalls: 8}})
 	require.ErrorIs(t, err, reasoning.ErrBudget)
-	assert.Equal(t, []any{"85", 8}, []any{trace.Answer, trace.Usage.Calls})
+	assert.Equal(t, "85", trace.Answer)
+	assert.Equal(t, 8, trace.Usage.Calls)
 	assert.Contains(t, tree(trace), "a from tot/propose[0](a from")
 }
 

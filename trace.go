@@ -299,6 +299,8 @@ func walk(steps []Step, yield func(Step) bool) bool {
 	return true
 }
 
+// Storing.
+
 var traceFormat = store.Format{Name: "reasoning-trace", Version: 1}
 
 type traceFields Trace // without the methods
@@ -324,6 +326,8 @@ func (t *Trace) Save(path string) error { return store.Save(path, t) }
 
 // LoadTrace reads a file that [Trace.Save] wrote.
 func LoadTrace(path string) (*Trace, error) { return store.Load[Trace](path) }
+
+// Printing and logging.
 
 // String returns the trace as a tree for a terminal, a line for each step. Long
 // text is cut short and control characters are escaped; the JSON has it all.

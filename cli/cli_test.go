@@ -70,7 +70,8 @@ func file(t *testing.T, name, text string) string {
 func TestAskKeepsProgressOffStandardOutput(t *testing.T) {
 	fake := llmtest.New(t).Always("*", worked.Thinking("hmm"))
 	got := run(t, fake, "", "ask", eggs)
-	assert.Equal(t, []any{0, "The answer is 85.\n"}, []any{got.status, got.out})
+	assert.Equal(t, 0, got.status)
+	assert.Equal(t, "The answer is 85.\n", got.out)
 	assert.Contains(t, got.err, "thought: 17 * 5 = 85.")
 	assert.NotRegexp(t, "\x1b|hmm|call \\(", got.err)
 
@@ -80,7 +81,8 @@ func TestAskKeepsProgressOffStandardOutput(t *testing.T) {
 
 	var trace reasoning.Trace
 	require.NoError(t, json.Unmarshal([]byte(run(t, fake, "", "ask", "--json", "--strategy", "consistency", eggs).out), &trace))
-	assert.Equal(t, []any{"85", "consistency"}, []any{trace.Answer, trace.Strategy})
+	assert.Equal(t, "85", trace.Answer)
+	assert.Equal(t, "consistency", trace.Strategy)
 }
 
 func TestEveryBuiltInNameRuns(t *testing.T) {
@@ -181,10 +183,12 @@ func TestTheServerFollowsFromItsAddress(t *testing.T) {
 				t.Setenv(c.variable, server.URL)
 			}
 			got := run(t, nil, "", args...)
-			require.Equal(t, []any{0, ""}, []any{got.status, got.err}, c)
+			require.Equal(t, 0, got.status, c)
+			require.Equal(t, "", got.err, c)
 			assert.Contains(t, got.out, `"text": "Hi."`)
 			sent := server.Requests()[len(server.Requests())-1]
-			assert.Equal(t, []string{c.want, `"found"`}, []string{sent.URL.Path, sent.Field("model")})
+			assert.Equal(t, c.want, sent.URL.Path)
+			assert.Equal(t, `"found"`, sent.Field("model"))
 		})
 	}
 	dir, local := t.TempDir(), testkit.StartServer(t, reply)
@@ -209,8 +213,13 @@ func TestChat(t *testing.T) {
 	assert.Contains(t, got.out, "Question: "+eggs)
 	sent := fake.Requests()
 	require.Len(t, sent, 3)
-	assert.Equal(t, []any{"cot", "two", "Hello", 3}, []any{sent[1].Label, sent[1].Model, sent[1].Messages[0].Content, len(sent[1].Messages)})
-	assert.Equal(t, []any{"direct", "one", 1}, []any{sent[2].Label, sent[2].Model, len(sent[2].Messages)})
+	assert.Equal(t, "cot", sent[1].Label)
+	assert.Equal(t, "two", sent[1].Model)
+	assert.Equal(t, "Hello", sent[1].Messages[0].Content)
+	assert.Equal(t, 3, len(sent[1].Messages))
+	assert.Equal(t, "direct", sent[2].Label)
+	assert.Equal(t, "one", sent[2].Model)
+	assert.Equal(t, 1, len(sent[2].Messages))
 }
 
 type mine struct{}
@@ -235,7 +244,8 @@ func TestEvalFromACSVToAConfiguration(t *testing.T) {
 	require.Equal(t, 0, got.status, got.err)
 	var report eval.Report
 	require.NoError(t, json.Unmarshal([]byte(got.out), &report))
-	assert.Equal(t, []float64{0, 0.5}, []float64{report.Strategies[0].Accuracy, report.Strategies[1].Accuracy})
+	assert.Equal(t, 0.0, report.Strategies[0].Accuracy)
+	assert.Equal(t, 0.5, report.Strategies[1].Accuracy)
 	assert.Contains(t, got.err, "80 of 80 runs")
 	assert.FileExists(t, "my quiz.eval/report.html")
 	assert.FileExists(t, "my quiz.eval/traces/direct-1.json")

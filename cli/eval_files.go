@@ -87,7 +87,7 @@ func questionsIn(report *eval.Report) (n int) {
 	return n
 }
 
-// recommend writes a configuration, with the promise if one was asked for.
+// recommend writes a configuration, with the guarantee if one was asked for.
 func (e *evalFlags) recommend(s *session, report *eval.Report) error {
 	if report.Recommendation.Strategy == "auto" && e.maxError == 0 {
 		s.notef("the routes that you have are the best of these, so no configuration is written")
@@ -100,7 +100,7 @@ func (e *evalFlags) recommend(s *session, report *eval.Report) error {
 		if fit, err = report.FitWithin(float64(e.maxError), float64(e.risk)); err != nil {
 			return err
 		}
-		why = "The promise is for " + fit.Strategy + ". " + fit.Promise.String()
+		why = "The guarantee is for " + fit.Strategy + ". " + fit.Promise.String()
 		s.result(e.asJSON, why)
 	}
 	if fit == nil {

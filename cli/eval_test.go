@@ -88,7 +88,7 @@ func TestEvalPromisesAnErrorRateAndAskKeepsIt(t *testing.T) {
 
 	got = run(t, sorter, "", "eval", ticketsFile(t, 120), "--max-error", "5%")
 	require.Equal(t, 0, got.status, got.err)
-	assert.Regexp(t, `The promise is for fullvote\. With a MinConfidence of 1, 50% of the questions are answered .* That assumes`, got.out)
+	assert.Regexp(t, `The guarantee is for fullvote\. With a MinConfidence of 1, 50% of the questions are answered .* That assumes`, got.out)
 	config, err := os.ReadFile("tickets.eval/reason.yaml")
 	require.NoError(t, err)
 	assert.Contains(t, string(config), "\nmin_confidence: 1\n")
@@ -97,7 +97,8 @@ func TestEvalPromisesAnErrorRateAndAskKeepsIt(t *testing.T) {
 	ask := func(question string) int {
 		return run(t, sorter, "", "ask", "-c", "tickets.eval/reason.yaml", question).status
 	}
-	assert.Equal(t, []int{0, 3}, []int{ask("My refund"), ask("My password")})
+	assert.Equal(t, 0, ask("My refund"))
+	assert.Equal(t, 3, ask("My password"))
 }
 
 func TestEvalAsAGateInCI(t *testing.T) {

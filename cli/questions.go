@@ -40,7 +40,7 @@ func (q *questionFlags) addQuestionFlags(cmd *cobra.Command) {
 	f.StringVar(&q.judge.Rubric, "rubric", "", "what a good reply is like, for the judge")
 	f.Var(&q.maxError, "max-error", "find the confidence at which at most this share of the answers is wrong, such as 5%")
 	q.risk = 0.1
-	f.Var(&q.risk, "risk", "the chance that the promise of --max-error is broken")
+	f.Var(&q.risk, "risk", "the chance that the guarantee of --max-error is broken")
 }
 
 // chosenJudge returns nil if no flag asks for one.

@@ -195,7 +195,7 @@ func (t *tuneFlags) write(s *session, splits tune.Splits, report *tune.Report) e
 		return err
 	}
 	if report.PromiseErr != nil {
-		return fmt.Errorf("it has no promise of %v errors, and so no threshold", &t.maxError)
+		return fmt.Errorf("it has no guarantee of %v errors, and so no threshold", &t.maxError)
 	}
 	return nil
 }

@@ -59,8 +59,13 @@ func TestRun(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, 30*time.Second, time.Since(start), "300 runs, ten at a time")
 		direct, vote := report.Summary("direct"), report.Summary("consistency")
-		assert.Equal(t, []any{0.5, 50, 50, time.Second}, []any{direct.Accuracy, direct.Right, direct.Wrong, direct.P95Latency})
-		assert.Equal(t, []any{1.0, 300, reasoning.BasisVotes}, []any{vote.Accuracy, vote.Usage.Calls, vote.Confidence[0].Basis})
+		assert.Equal(t, 0.5, direct.Accuracy)
+		assert.Equal(t, 50, direct.Right)
+		assert.Equal(t, 50, direct.Wrong)
+		assert.Equal(t, time.Second, direct.P95Latency)
+		assert.Equal(t, 1.0, vote.Accuracy)
+		assert.Equal(t, 300, vote.Usage.Calls)
+		assert.Equal(t, reasoning.BasisVotes, vote.Confidence[0].Basis)
 		assert.InDelta(t, 300*60e-6, vote.Usage.Cost, 1e-9)
 		assert.Equal(t, eval.Recommendation{Strategy: "cot", Best: "cot",
 			Why: "Use cot: it is the most accurate, and each cheaper one is measurably worse."}, report.Recommendation)
@@ -80,7 +85,11 @@ func TestErrorsAreApartFromWrongAnswers(t *testing.T) {
 		}}.Run(t.Context(), questions)
 	require.NoError(t, err)
 	s := report.Summary("cot")
-	assert.Equal(t, []any{1, 1, 1, 2, 0.2}, []any{s.Right, s.Wrong, s.NoAnswer, s.Errors, s.Accuracy})
+	assert.Equal(t, 1, s.Right)
+	assert.Equal(t, 1, s.Wrong)
+	assert.Equal(t, 1, s.NoAnswer)
+	assert.Equal(t, 2, s.Errors)
+	assert.Equal(t, 0.2, s.Accuracy)
 	assert.Contains(t, report.Results[4].Error, "the grader failed: no judge")
 }
 

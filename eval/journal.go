@@ -101,7 +101,7 @@ func (s *scanner) scan(f *os.File) error {
 		}
 		s.isMidLine = err != nil
 		if err := s.scanLine(line); err != nil {
-			return fmt.Errorf("eval: %s, line %d: %w; mend it, or name another file for the results", f.Name(), n, err)
+			return fmt.Errorf("eval: %s, line %d: %w; correct it, or name another file for the results", f.Name(), n, err)
 		}
 	}
 }

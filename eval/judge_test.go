@@ -52,7 +52,8 @@ func TestAJudgeGradesOpenRepliesAndIsCheckedAgainstLabels(t *testing.T) {
 	for range 2 {
 		report, err := x.Run(t.Context(), questions)
 		require.NoError(t, err)
-		assert.Equal(t, []int{0, 3}, []int{report.Summary("bare").Right, report.Summary("direct").Right})
+		assert.Equal(t, 0, report.Summary("bare").Right)
+		assert.Equal(t, 3, report.Summary("direct").Right)
 		assert.Contains(t, report.String(), "agrees with 2 of 3 labels, 67% (21% to 94%), and favours a bad reply in 1.")
 		assert.EqualValues(t, 4+3, calls.Load(), "the closed question needs no judge, and a second run no call")
 	}
@@ -84,7 +85,11 @@ func TestPairsAreJudgedInBothOrders(t *testing.T) {
 
 		wins := map[string]int{"direct": 30}[want]
 		p := report.Preferences[0]
-		assert.Equal(t, []any{"direct", "bare", wins, 0, wins / 30}, []any{p.A, p.B, p.OnlyA, p.OnlyB, report.Judge.Agreed})
+		assert.Equal(t, "direct", p.A)
+		assert.Equal(t, "bare", p.B)
+		assert.Equal(t, wins, p.OnlyA)
+		assert.Equal(t, 0, p.OnlyB)
+		assert.Equal(t, wins/30, report.Judge.Agreed)
 		assert.Regexp(t, `direct +– +–`, report.String(), "there is no accuracy")
 		var page strings.Builder
 		require.NoError(t, report.WriteHTML(&page))

@@ -21,7 +21,7 @@ type Promise struct {
 	Wrong     int `json:"wrong"`
 }
 
-// String says what is promised, and what that assumes.
+// String says what is guaranteed, and what that assumes.
 func (p Promise) String() string {
 	return fmt.Sprintf("With a MinConfidence of %.4g, %s of the questions are answered (%d of %d, with %d wrong). "+
 		"With a chance of %.4g%% or more, at most %.4g%% of such answers are wrong. "+
@@ -34,14 +34,14 @@ func (p Promise) String() string {
 //
 // It takes a strategy whose confidence is evidence, such as a vote. If there are several, or
 // only chains, whose confidence must be calibrated, a third of the questions go to choosing
-// and calibrating, and the promise rests on the others. A question that repeats counts once.
+// and calibrating, and the guarantee rests on the others. A question that repeats counts once.
 func (r *Report) FitWithin(maxError, risk float64) (*Fit, error) {
 	if r.Unfinished {
 		return nil, errUnfinished
 	}
 	candidates, needCalibration := r.withConfidence()
 	if len(candidates) == 0 {
-		return nil, errors.New("eval: a promise needs a strategy with a confidence, other than auto; measure fullvote too")
+		return nil, errors.New("eval: a guarantee needs a strategy with a confidence, other than auto; measure fullvote too")
 	}
 	fit := &Fit{Questions: r.Summary(candidates[0]).Questions, Strategy: candidates[0], Answer: r.asked.answer}
 	fit.CoversTools = slices.ContainsFunc(r.Results, func(r Result) bool { return r.HadTools })

@@ -38,7 +38,11 @@ func TestFigures(t *testing.T) {
 	assert.InDelta(t, 0.7811, a.Interval.High, 1e-4)
 	assert.Equal(t, []time.Duration{50500 * time.Millisecond, 95 * time.Second}, []time.Duration{a.MedianLatency, a.P95Latency})
 	d := report.Differences[0]
-	assert.Equal(t, []any{"b", "a", 15, 5, 0.1}, []any{d.A, d.B, d.OnlyA, d.OnlyB, d.Difference})
+	assert.Equal(t, "b", d.A)
+	assert.Equal(t, "a", d.B)
+	assert.Equal(t, 15, d.OnlyA)
+	assert.Equal(t, 5, d.OnlyB)
+	assert.Equal(t, 0.1, d.Difference)
 	assert.InDelta(t, 0.0099, d.Interval.Low, 1e-4)
 	assert.Contains(t, report.String(), "b − a   +10     +1 to +19")
 }

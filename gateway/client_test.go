@@ -41,7 +41,10 @@ func TestClientUsesTheRequestsOwnServer(t *testing.T) {
 	assert.Contains(t, resp.Choices[0].Message.ReasoningContent, "votes: 85 ×3")
 	assert.Equal(t, 42, resp.Usage.TotalTokens)
 	for _, r := range server.Requests() {
-		assert.Equal(t, []string{completions, `"m"`, "Bearer the-key", "org"}, []string{r.URL.Path, r.Field("model"), r.Header.Get("Authorization"), r.Header.Get("OpenAI-Organization")})
+		assert.Equal(t, completions, r.URL.Path)
+		assert.Equal(t, `"m"`, r.Field("model"))
+		assert.Equal(t, "Bearer the-key", r.Header.Get("Authorization"))
+		assert.Equal(t, "org", r.Header.Get("OpenAI-Organization"))
 	}
 
 	_, err = clientOf(goopenai.DefaultAzureConfig("the-key", ""), server.URL, nil).CreateChatCompletion(t.Context(), ask("gpt-3.5+cot"))
@@ -70,7 +73,8 @@ func TestClientKeepsTheServersErrors(t *testing.T) {
 	_, err := client.CreateChatCompletion(t.Context(), ask("m+cot"))
 	apiErr, _ := errors.AsType[*goopenai.APIError](err)
 	require.NotNil(t, apiErr, err)
-	assert.Equal(t, []any{http.StatusUnauthorized, "invalid_api_key"}, []any{apiErr.HTTPStatusCode, apiErr.Code})
+	assert.Equal(t, http.StatusUnauthorized, apiErr.HTTPStatusCode)
+	assert.Equal(t, "invalid_api_key", apiErr.Code)
 	assert.NotContains(t, err.Error(), "the-key")
 
 	_, err = client.CreateChatCompletion(t.Context(), ask("m+cto"))

@@ -125,7 +125,10 @@ func TestOllamaReplies(t *testing.T) {
 			assert.Equal(t, "The answer is 85.", joined(chunks, fields[0]), extra)
 			assert.Equal(t, extra == `"think": false,`, joined(chunks, fields[1]) == "", extra)
 			last := chunks[len(chunks)-1]
-			assert.Equal(t, []any{true, "stop", 4.0, "cot"}, []any{at(last, "done"), at(last, "done_reason"), at(last, "eval_count"), at(last, "reasoning.strategy")})
+			assert.Equal(t, true, at(last, "done"))
+			assert.Equal(t, "stop", at(last, "done_reason"))
+			assert.Equal(t, 4.0, at(last, "eval_count"))
+			assert.Equal(t, "cot", at(last, "reasoning.strategy"))
 		}
 	}
 }
@@ -173,7 +176,9 @@ func TestAPartialReplyIsA200(t *testing.T) {
 	h := handler(llmtest.New(t).Always("*", worked))
 	h.Engine.Budget.MaxCalls = 2
 	w := post(h, completions, `{"model": "m+consistency", `+question+`}`)
-	assert.Equal(t, []any{200, "length", "The answer is 85."}, []any{w.Code, at(w.Body.String(), "choices.0.finish_reason"), at(w.Body.String(), "choices.0.message.content")})
+	assert.Equal(t, 200, w.Code)
+	assert.Equal(t, "length", at(w.Body.String(), "choices.0.finish_reason"))
+	assert.Equal(t, "The answer is 85.", at(w.Body.String(), "choices.0.message.content"))
 	assert.Equal(t, "length", at(post(h, "/api/chat", `{"model": "m+consistency", "stream": false, `+question+`}`).Body.String(), "done_reason"))
 }
 
@@ -186,7 +191,8 @@ func TestErrorsHaveTheirStatuses(t *testing.T) {
 		for _, stream := range []string{"true", "false"} {
 			body := `{"model": "m+cot", "stream": ` + stream + `, ` + question + `}`
 			w := post(h, completions, body)
-			assert.Equal(t, []any{status, "false"}, []any{w.Code, w.Header().Get("X-Should-Retry")})
+			assert.Equal(t, status, w.Code)
+			assert.Equal(t, "false", w.Header().Get("X-Should-Retry"))
 			assert.NotEmpty(t, at(w.Body.String(), "error.message"))
 			w = post(h, "/api/chat", body)
 			assert.Equal(t, status, w.Code)

@@ -56,7 +56,8 @@ func TestWhoMayCall(t *testing.T) {
 	assert.Equal(t, http.StatusOK, send(h, http.MethodGet, "/healthz", "").Code)
 	assert.Equal(t, http.StatusUnauthorized, send(h, http.MethodGet, "/api/tags", "").Code)
 	w := send(h, http.MethodOptions, completions, "", "Origin", "http://localhost:3000")
-	assert.Equal(t, []any{204, "http://localhost:3000"}, []any{w.Code, w.Header().Get("Access-Control-Allow-Origin")})
+	assert.Equal(t, 204, w.Code)
+	assert.Equal(t, "http://localhost:3000", w.Header().Get("Access-Control-Allow-Origin"))
 
 	for _, address := range []string{":0", "0.0.0.0:0", "[::]:0"} {
 		_, err := (&gateway.Handler{}).Listen(address)
@@ -91,7 +92,8 @@ func TestLimitsRefuseAtOnce(t *testing.T) {
 		go func() { first <- post(h, completions, `{"model": "m", `+question+`}`).Code }()
 		synctest.Wait()
 		w := post(h, completions, cot)
-		assert.Equal(t, []any{429, "1"}, []any{w.Code, w.Header().Get("Retry-After")})
+		assert.Equal(t, 429, w.Code)
+		assert.Equal(t, "1", w.Header().Get("Retry-After"))
 		assert.Equal(t, http.StatusOK, send(h, http.MethodGet, "/healthz", "").Code)
 		assert.Zero(t, time.Since(start))
 		assert.Equal(t, http.StatusGatewayTimeout, <-first, "a request that passes through has a time limit too")

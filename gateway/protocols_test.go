@@ -95,7 +95,8 @@ func TestClientReasonsAtEachEndpointOfTheRequestsOwnServer(t *testing.T) {
 		resp.Body.Close()
 		assert.Contains(t, string(body), "The answer is 85.")
 		require.Len(t, server.Requests(), 3)
-		assert.Equal(t, []string{path, `"m"`}, []string{server.Requests()[0].URL.Path, server.Requests()[0].Field("model")})
+		assert.Equal(t, path, server.Requests()[0].URL.Path)
+		assert.Equal(t, `"m"`, server.Requests()[0].Field("model"))
 	}
 }
 

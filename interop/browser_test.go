@@ -111,7 +111,9 @@ func TestTracePage(t *testing.T) {
 	reason(t, nil, "trace", path, "--out", path+".html")
 
 	page := open(t, path+".html")
-	assert.Equal(t, []string{"2", "2", "1"}, []string{page.count(".tree .chosen"), page.count(".loop .tool"), page.count(".loop .failed")})
+	assert.Equal(t, "2", page.count(".tree .chosen"))
+	assert.Equal(t, "2", page.count(".loop .tool"))
+	assert.Equal(t, "1", page.count(".loop .failed"))
 	assert.Equal(t, "4", page.value(`(bars => Math.round(bars[0].offsetWidth / bars[1].offsetWidth))(document.querySelectorAll(".bar"))`))
 	assert.Equal(t, "true", page.value(`document.querySelector(".tree ul .card").getBoundingClientRect().left > document.querySelector(".tree .card").getBoundingClientRect().right`))
 	assert.Equal(t, "4", page.count(".steps summary"))

@@ -65,7 +65,8 @@ func TestOpenAIGo(t *testing.T) {
 		_, err = client.Chat.Completions.New(t.Context(), params)
 		apiErr, _ := errors.AsType[*openai.Error](err)
 		require.NotNil(t, apiErr)
-		assert.Equal(t, []any{502, "0"}, []any{apiErr.StatusCode, apiErr.Request.Header.Get("X-Stainless-Retry-Count")})
+		assert.Equal(t, 502, apiErr.StatusCode)
+		assert.Equal(t, "0", apiErr.Request.Header.Get("X-Stainless-Retry-Count"))
 	})
 }
 

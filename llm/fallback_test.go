@@ -43,7 +43,9 @@ func TestFallbackGoesOnOnlyWhereAnotherModelMayHelp(t *testing.T) {
 			continue
 		}
 		require.NoError(t, err, "after %v", kind)
-		assert.Equal(t, []string{"spare", "b", ""}, []string{resp.Message.Content, resp.Fallback, spare.Requests()[0].Model})
+		assert.Equal(t, "spare", resp.Message.Content)
+		assert.Equal(t, "b", resp.Fallback)
+		assert.Equal(t, "", spare.Requests()[0].Model)
 	}
 }
 

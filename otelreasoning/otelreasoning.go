@@ -150,9 +150,9 @@ func (o *observer) call(ctx context.Context, req llm.Request) (context.Context, 
 	if o.content && span.IsRecording() {
 		span.SetAttributes(inputMessages.String(messages("", req.Messages...)))
 	}
-	ctx, witness := wire.WithCallInfo(ctx)
+	ctx, info := wire.WithCallInfo(ctx)
 	return ctx, func(resp llm.Response, err error) {
-		server, protocol, reason := witness.Seen()
+		server, protocol, reason := info.Seen()
 		where := append(serverAttributes(server), o.provider)
 		if protocol != "" && !o.isProviderGiven {
 			where[len(where)-1] = providerName.String(protocol)

@@ -81,7 +81,8 @@ func TestSpansAndMetrics(t *testing.T) {
 	}
 
 	tokens, duration := metrics.ScopeMetrics[0].Metrics[0], metrics.ScopeMetrics[0].Metrics[1]
-	assert.Equal(t, []string{"gen_ai.client.token.usage", "gen_ai.client.operation.duration"}, []string{tokens.Name, duration.Name})
+	assert.Equal(t, "gen_ai.client.token.usage", tokens.Name)
+	assert.Equal(t, "gen_ai.client.operation.duration", duration.Name)
 	sums := map[string]int64{}
 	for _, point := range tokens.Data.(metricdata.Histogram[int64]).DataPoints {
 		kind, _ := point.Attributes.Value("gen_ai.token.type")

@@ -62,7 +62,9 @@ func TestWikipedia(t *testing.T) {
 	srv := testkit.StartServer(t, reply{Status: 429, Header: map[string]string{"Retry-After": "0"}}, hits, page)
 	assert.Equal(t, "Lima: Lima is big & dry.\nOther articles: Lima bean", use(t, Wikipedia(WikipediaConfig{BaseURL: srv.URL}), "a&action=edit"))
 	asked := srv.Requests()[1]
-	assert.Equal(t, []any{"/w/api.php", "a&action=edit", []string{"query"}}, []any{asked.URL.Path, asked.URL.Query().Get("srsearch"), asked.URL.Query()["action"]})
+	assert.Equal(t, "/w/api.php", asked.URL.Path)
+	assert.Equal(t, "a&action=edit", asked.URL.Query().Get("srsearch"))
+	assert.Equal(t, []string{"query"}, asked.URL.Query()["action"])
 	assert.Regexp(t, `^\S+/\d+ \(http.*\)$`, asked.Header.Get("User-Agent"))
 
 	for want, replies := range map[string][]reply{

@@ -15,7 +15,7 @@ type Report struct {
 	Tuning *Tuning
 	// Test has the strategies "untuned" and "tuned". It is nil if no change won on the validation rows.
 	Test *eval.Report
-	// PromiseErr says why a Tuning lacks the promise that was asked for.
+	// PromiseErr says why a Tuning lacks the guarantee that was asked for.
 	PromiseErr error
 	// Notes say what may make results from the Dir differ from new ones.
 	Notes  []string
@@ -46,7 +46,7 @@ func (t Trial) String() string {
 	return fmt.Sprintf("%s: %s (%s so far)", textutil.Line(t.Name, 200), strings.Join(parts, ", "), describeUsage(t.Usage))
 }
 
-// String says what the test has shown, and what is promised.
+// String says what the test has shown, and what is guaranteed.
 func (r *Report) String() string {
 	spent := strings.Join(append([]string{"Tuning took " + describeUsage(r.Usage) + "."}, r.Notes...), "\n")
 	if r.Test == nil {
@@ -62,7 +62,7 @@ func (r *Report) String() string {
 	case r.Tuning == nil:
 		lines = append(lines, "No gain that can be told from chance, so nothing is changed.")
 	case r.PromiseErr != nil:
-		lines = append(lines, "There is no promise: "+strings.TrimPrefix(r.PromiseErr.Error(), "reasoning: "))
+		lines = append(lines, "There is no guarantee: "+strings.TrimPrefix(r.PromiseErr.Error(), "reasoning: "))
 	case r.Tuning.Fit != nil && r.Tuning.Fit.Promise != nil:
 		lines = append(lines, r.Tuning.Fit.Promise.String())
 	}

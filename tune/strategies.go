@@ -26,7 +26,7 @@ func (s *search) tryStrategies(ctx context.Context) error {
 			all = append(all, c.results...)
 		}
 	}
-	// A promise is for one strategy, and Fit fails only if none of these is a candidate.
+	// A guarantee is for one strategy, and Fit fails only if none of these is a candidate.
 	if fit, _ := eval.Summarize(all).Fit(); fit != nil && len(fit.ByLevel) > 0 && s.MaxError == 0 {
 		routed := candidate{tuning: s.best.tuning, strategy: "auto"}
 		routed.tuning.Fit = &eval.Fit{Strategy: fit.Strategy, ByLevel: fit.ByLevel, CoversTools: fit.CoversTools}

@@ -45,7 +45,7 @@ func (s *search) keepIfBetter(name string, c candidate) {
 	case trial.Right <= countRight(s.best.results):
 		trial.Verdict = "no better"
 	case !s.Budget.covers(s.meter.total().Add(s.costOfTest(c))):
-		trial.Verdict = "too dear to test within the budget"
+		trial.Verdict = "too costly to test within the budget"
 	default:
 		trial.Verdict, trial.Kept = "kept", true
 		s.best = c

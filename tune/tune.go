@@ -47,7 +47,7 @@ type Tuner struct {
 	Judge *eval.Judge
 
 	// MaxError, if set, asks for an [eval.Promise] on the test rows. The tuned strategy is then
-	// a vote, for its confidence. Risk is that of the promise. Default 0.1.
+	// a vote, for its confidence. Risk is that of the guarantee. Default 0.1.
 	MaxError, Risk float64
 
 	Budget Budget

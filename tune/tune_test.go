@@ -99,7 +99,8 @@ func TestExamplesAreLearnedTestedStoredAndApplied(t *testing.T) {
 	report, err := tune.Tuner{Engine: engine}.Run(t.Context(), splits)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"untuned, with direct", "8 nearest examples: kept"}, namesOf(report), "it stops once all is right")
-	assert.Equal(t, []int{2*40 + 2*50, 2*40 + 2*50}, []int{len(m.asked), report.Usage.Calls})
+	assert.Equal(t, 2*40+2*50, len(m.asked))
+	assert.Equal(t, 2*40+2*50, report.Usage.Calls)
 	assert.Regexp(t, `tuned: +50 of 50 test rows right.*\ntuned − untuned: \+\d\d points`, report.String())
 	assert.Empty(t, engine.Examples, "the Engine is not changed")
 	for _, q := range slices.Concat(splits.Validation, splits.Test) {
@@ -111,7 +112,9 @@ func TestExamplesAreLearnedTestedStoredAndApplied(t *testing.T) {
 	tuning, err := tune.Load(path)
 	require.NoError(t, err)
 	assert.Equal(t, report.Tuning, tuning)
-	assert.Equal(t, []bool{true, true, false}, []bool{tuning.Saw(splits.Train[0]), tuning.Saw(splits.Validation[0]), tuning.Saw(splits.Test[0])})
+	assert.True(t, tuning.Saw(splits.Train[0]))
+	assert.True(t, tuning.Saw(splits.Validation[0]))
+	assert.False(t, tuning.Saw(splits.Test[0]))
 
 	used := imitator()
 	fresh := &reasoning.Engine{LLM: used}
@@ -129,7 +132,9 @@ func TestAStoredTuningOpens(t *testing.T) {
 	tuning.Apply(engine)
 	trace, err := engine.Ask(t.Context(), "I lost my password")
 	require.NoError(t, err)
-	assert.Equal(t, []any{"blue", 8, 0.75}, []any{trace.Answer, trace.Usage.Calls, engine.MinConfidence})
+	assert.Equal(t, "blue", trace.Answer)
+	assert.Equal(t, 8, trace.Usage.Calls)
+	assert.Equal(t, 0.75, engine.MinConfidence)
 
 	for data, want := range map[string]string{
 		`{"format": "reasoning-tuning", "version": 2}`:                                       "upgrade the library",
@@ -271,7 +276,9 @@ func TestAPromiseRestsOnTheTestRows(t *testing.T) {
 	report, err := tuner.Run(t.Context(), split(t, tickets(400)))
 	require.NoError(t, err)
 	promise := report.Tuning.Fit.Promise
-	assert.Equal(t, []any{1.0, 100, 0}, []any{promise.MinConfidence, promise.Questions, promise.Wrong})
+	assert.Equal(t, 1.0, promise.MinConfidence)
+	assert.Equal(t, 100, promise.Questions)
+	assert.Equal(t, 0, promise.Wrong)
 	assert.Contains(t, report.String(), "at most 5% of such answers are wrong")
 
 	report.Tuning.Apply(tuner.Engine)
@@ -282,7 +289,7 @@ func TestAPromiseRestsOnTheTestRows(t *testing.T) {
 	report, err = tuner.Run(t.Context(), split(t, tickets(200)))
 	require.NoError(t, err)
 	assert.Nil(t, report.Tuning.Fit.Promise)
-	assert.Contains(t, report.String(), "There is no promise")
+	assert.Contains(t, report.String(), "There is no guarantee")
 }
 
 // halfImitator gains from examples, and is never perfect.

@@ -30,7 +30,7 @@ type Tuning struct {
 	Prompts      map[string]string `json:"prompts,omitempty"`
 	// Answer is the format that all the questions had, if they had one that can be stored.
 	Answer eval.AnswerFormat `json:"answer,omitzero"`
-	// Fit has the routes and any promise. If it is nil, the Engine's routes stay.
+	// Fit has the routes and any guarantee. If it is nil, the Engine's routes stay.
 	Fit *eval.Fit `json:"fit,omitempty"`
 	// Vote, if set, is the strategy "tuned", which Fit leads to.
 	Vote *Vote `json:"vote,omitempty"`
@@ -69,10 +69,10 @@ func startFrom(e *reasoning.Engine, questions []eval.Question) Tuning {
 
 // Apply gives e the tuned settings. They replace its Instructions, Examples and Format,
 // and its Routes if those were fitted, so give it an Engine that does only this job.
-// Prompts and Strategies that were not tuned stay. With a promise, e refuses another model.
+// Prompts and Strategies that were not tuned stay. With a guarantee, e refuses another model.
 //
 // If t has an EmbeddingModel, runs fail until e has Embeddings. If it has none, e loses its Embeddings,
-// since the gain and any promise were measured without.
+// since the gain and any guarantee were measured without.
 func (t *Tuning) Apply(e *reasoning.Engine) {
 	e.Instructions = t.Instructions
 	e.Examples, e.NearestExamples = t.Examples, t.NearestExamples

@@ -20,7 +20,7 @@ const (
 	tuned   = "tuned"
 )
 
-// voteSamples is the size of the vote that a promise takes its confidence from. With fewer, too
+// voteSamples is the size of the vote that a guarantee takes its confidence from. With fewer, too
 // many wrong answers are unanimous.
 const voteSamples = 8
 
@@ -36,7 +36,7 @@ func (s *search) checkPromise() error {
 		return nil
 	}
 	if fewest := stats.FewestTrials(s.MaxError, s.Risk); len(s.splits.Test) < fewest {
-		return fmt.Errorf("tune: a promise of %.4g%% errors needs at least %d test rows, even if all are right, and there are %d; "+
+		return fmt.Errorf("tune: a guarantee of %.4g%% errors needs at least %d test rows, even if all are right, and there are %d; "+
 			"give more, or allow more errors", 100*s.MaxError, fewest, len(s.splits.Test))
 	}
 	return nil

@@ -33,7 +33,7 @@ func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { ret
 
 func execute(client *sdk.Client, req *http.Request) (*http.Response, error) {
 	ctx := req.Context()
-	witness := func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+	seeResponse := func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
 		wire.Calling(ctx, "openai", req.URL)
 		return next(req)
 	}
@@ -47,7 +47,7 @@ func execute(client *sdk.Client, req *http.Request) (*http.Response, error) {
 	}
 	var resp *http.Response
 	path := strings.TrimPrefix(req.URL.Path, "/v1/")
-	err := client.Execute(ctx, req.Method, path, params, &resp, option.WithMaxRetries(0), option.WithMiddleware(witness))
+	err := client.Execute(ctx, req.Method, path, params, &resp, option.WithMaxRetries(0), option.WithMiddleware(seeResponse))
 	if refused, ok := errors.AsType[*sdk.Error](err); ok {
 		resp = refused.Response
 		body, _ := readAll(resp.Body) // the SDK has it in memory

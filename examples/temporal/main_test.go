@@ -113,7 +113,8 @@ func TestAWorkerIsKilledMidRun(t *testing.T) {
 	for i, o := range outcomes {
 		assert.Equal(t, Outcome{Text: fmt.Sprintf("Order %d is refunded.", 1000+i), Stop: reasoning.StopAnswered, Calls: 2}, o)
 		assert.Equal(t, 1, strings.Count("\n"+string(ledger), fmt.Sprint("\n", 1000+i, " ")))
-		assert.Equal(t, []int{1, 1}, []int{m.answered[fmt.Sprint(1000+i, " round 1")], m.answered[fmt.Sprint(1000+i, " round 2")]})
+		assert.Equal(t, 1, m.answered[fmt.Sprint(1000+i, " round 1")])
+		assert.Equal(t, 1, m.answered[fmt.Sprint(1000+i, " round 2")])
 	}
 	traces, _ := filepath.Glob(filepath.Join(shared, "*.json"))
 	resumed := 0

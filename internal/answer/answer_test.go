@@ -22,7 +22,8 @@ func TestCheckTakesOnlyAnAnswerByItself(t *testing.T) {
 	colours := &Spec{Kind: Choice, Options: Options([]string{"red", "green"})}
 	for value, want := range map[string]string{"B": "green", "Red.": "red", "blue": "", "": ""} {
 		got, ok := Check(value, colours)
-		assert.Equal(t, []any{want, want != ""}, []any{got, ok}, value)
+		assert.Equal(t, want, got, value)
+		assert.Equal(t, want != "", ok, value)
 	}
 }
 

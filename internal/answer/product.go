@@ -16,7 +16,7 @@ var (
 // HoldsProduct reports whether working has code, a table or sources in it.
 func HoldsProduct(working string) bool { return productMark.MatchString(working) }
 
-// CutWorking divides a free reply at "Final answer:". All of it is the reply if that label
+// CutWorking divides an open-ended reply at "Final answer:". All of it is the reply if that label
 // is not there exactly once, or if what comes before it is more than working.
 func CutWorking(text string) (working, reply string) {
 	d := &document{text: text, lower: lowerASCII(text)}

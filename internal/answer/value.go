@@ -344,7 +344,7 @@ func shorten(s string) string {
 	if head, _, ok := strings.Cut(s, ", "); ok && (strings.EqualFold(head, "yes") || strings.EqualFold(head, "no")) && wordy(s) {
 		return head
 	}
-	if i := strings.LastIndex(s, " = "); i > 0 && strings.Trim(s[:i], "0123456789.,+-*/x×÷()$= ") == "" && textutil.IsDigit(strings.TrimLeft(s, "($-")[0]) && !strings.Contains(strings.ReplaceAll(s[:i], " x ", ""), "x") {
+	if i := strings.LastIndex(s, " = "); i > 0 && isArithmetic(s[:i]) {
 		return s[i+3:] // "6 * 7 = 42"
 	}
 	return s
@@ -426,4 +426,13 @@ func (d *document) sentenceStart(at int) int {
 		}
 		start += n
 	}
+}
+
+// isArithmetic reports whether s has only numbers and operators, of which " x " is one.
+func isArithmetic(s string) bool {
+	if strings.Trim(s, "0123456789.,+-*/x×÷()$= ") != "" {
+		return false
+	}
+	hasVariable := strings.Contains(strings.ReplaceAll(s, " x ", ""), "x")
+	return !hasVariable && textutil.LeadingDigits(strings.TrimLeft(s, "($-")) > 0
 }

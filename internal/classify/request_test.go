@@ -11,7 +11,8 @@ import (
 
 func TestReadFindsTheTwoEnds(t *testing.T) {
 	r := Read("Look at this:\n```\nx = 1. Why?\n```\nIt fails. Fix it.")
-	assert.Equal(t, []string{"look at this:", "fix it."}, []string{r.Opening, r.Closing})
+	assert.Equal(t, "look at this:", r.Opening)
+	assert.Equal(t, "fix it.", r.Closing)
 	assert.NotContains(t, r.Text, "why")
 }
 

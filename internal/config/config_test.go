@@ -59,7 +59,9 @@ func TestTheStoredSampleOpens(t *testing.T) {
 
 	trace, err = e.Ask(t.Context(), "A box holds 17 eggs. How many are in 5 boxes?")
 	require.NoError(t, err)
-	assert.Equal(t, []any{"careful", 3, true}, []any{trace.Strategy, trace.Usage.Calls, trace.Confidence.Calibrated})
+	assert.Equal(t, "careful", trace.Strategy)
+	assert.Equal(t, 3, trace.Usage.Calls)
+	assert.True(t, trace.Confidence.Calibrated)
 }
 
 func TestMistakesHaveTheirLines(t *testing.T) {
@@ -149,7 +151,11 @@ func TestARecommendationKeepsTheRest(t *testing.T) {
 	require.NoError(t, err, string(text))
 	assert.Equal(t, []config.Route{{When: config.When{Level: reasoning.LevelSimple}, Strategy: "cot"}, {Strategy: "thrifty"}}, got.Routes[4:])
 	assert.Equal(t, new(true), got.Routes[2].When.HighStakes)
-	assert.Equal(t, []any{"large", "", []string{"calculator", "fetch"}, f.Agents, f.Instructions}, []any{got.Model, got.Calibration, got.DefaultTools, got.Agents, got.Instructions})
+	assert.Equal(t, "large", got.Model)
+	assert.Equal(t, "", got.Calibration)
+	assert.Equal(t, []string{"calculator", "fetch"}, got.DefaultTools)
+	assert.Equal(t, f.Agents, got.Agents)
+	assert.Equal(t, f.Instructions, got.Instructions)
 }
 
 func FuzzParse(f *testing.F) {

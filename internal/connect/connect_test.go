@@ -27,7 +27,8 @@ func TestFromEnvironment(t *testing.T) {
 		t.Setenv("REASONING_MODEL", "m")
 		tt.want.Model = "m"
 		got, named := Server{}.FromEnvironment()
-		assert.Equal(t, []any{tt.want, tt.named}, []any{got, named})
+		assert.Equal(t, tt.want, got)
+		assert.Equal(t, tt.named, named)
 	}
 }
 

@@ -30,7 +30,9 @@ func TestRead(t *testing.T) {
 		require.Len(t, table.Rows, 1, text)
 		row := table.Rows[0]
 		question, answer := row.Cell(slices.Index(table.Names, "Question")), row.Cell(slices.Index(table.Names, "Answer"))
-		assert.Equal(t, []any{"a, b", "4", line}, []any{question.Text, answer.Text, row.Line}, text)
+		assert.Equal(t, "a, b", question.Text, text)
+		assert.Equal(t, "4", answer.Text, text)
+		assert.Equal(t, line, row.Line, text)
 		assert.Zero(t, row.Cell(9))
 	}
 }

@@ -1,5 +1,6 @@
-// Package python rewrites the Python that models write as Starlark, which lacks imports,
-// f-strings, powers, generators, chained comparisons, "is", and methods as functions, such as str.lower.
+// Package python imitates Python for the programs that models write. [Calculate] runs a few lines of
+// it in exact arithmetic. The rest rewrites it as Starlark, which lacks imports, f-strings, powers,
+// generators, chained comparisons, "is", and methods as functions, such as str.lower.
 //
 // The result calls _import(name), _format(value, spec), _compare(a, operator, b, …) and
 // pow(base, exponent), which the caller provides. Lines keep their numbers. What is not

@@ -135,18 +135,34 @@ func leftSide(tokens []token) ([]token, bool) {
 		if start == 0 && len(tokens) == maxTokens {
 			return nil, false
 		}
-		if start > 0 {
-			p := tokens[start-1]
-			bullet := start == 1 && !tokens[1].tight && (p.text == "-" || p.text == "*")
-			if p.kind == operator && !bullet || p.kind == number || slices.Contains(connectors, p.text) || strings.ContainsAny(p.text, ")}%{_|!") ||
-				p.kind == word && (tokens[start].tight && len(p.text) < 2 || len(p.text) == 1 && p.text != "a" || p.text[0] == '\\' || tokens[start].text == "-" || tokens[start].text == "(" && tokens[start].tight) ||
-				(p.text == ":" || p.text == "," || p.text == ".") && tokens[start].tight && start > 1 && tokens[start-2].kind == number {
-				return nil, false
-			}
+		if start > 0 && continuesFromBefore(tokens, start) {
+			return nil, false
 		}
 		return side, slices.ContainsFunc(side[1:], func(t token) bool { return t.kind == operator })
 	}
 	return nil, false
+}
+
+// continuesFromBefore reports whether the token before start shows that the calculation which
+// begins there is only the end of something longer.
+func continuesFromBefore(tokens []token, start int) bool {
+	before, first := tokens[start-1], tokens[start]
+	if before.kind == number || slices.Contains(connectors, before.text) || strings.ContainsAny(before.text, ")}%{_|!") {
+		return true
+	}
+	switch before.kind {
+	case operator:
+		isBullet := start == 1 && !first.tight && (before.text == "-" || before.text == "*")
+		return !isBullet
+	case word:
+		isVariable := len(before.text) == 1 && (before.text != "a" || first.tight)
+		isCommand := before.text[0] == '\\'
+		isCall := first.text == "(" && first.tight
+		return isVariable || isCommand || isCall || first.text == "-"
+	default: // as in 3:45 or 1,5
+		isSeparator := before.text == ":" || before.text == "," || before.text == "."
+		return isSeparator && first.tight && start > 1 && tokens[start-2].kind == number
+	}
 }
 
 // rightSide returns the number or calculation that starts the tokens, or nil if it
@@ -162,16 +178,26 @@ func rightSide(tokens []token) []token {
 	if len(side) == 0 || n == len(tokens) {
 		return side
 	}
-	next := tokens[n]
-	switch {
-	case next.kind == word && (next.tight && next.text[0] < 0x80 || len(next.text) == 1 && next.text != "a" || next.text[0] == '\\'),
-		next.kind == operator && (next.text != "-" || n+1 < len(tokens) && len(tokens[n+1].text) == 1),
-		(next.text == ":" || next.text == ",") && n+1 < len(tokens) && tokens[n+1].tight,
-		next.text == "?" || next.text == "(" && next.tight,
-		slices.ContainsFunc(tokens[n:min(len(tokens), n+6)], func(t token) bool {
-			return t.text == "mod"
-		}):
+	if runsOn(tokens[n:]) {
 		return nil
 	}
 	return side
+}
+
+// runsOn reports whether the tokens that follow a calculation make it a part of something else.
+func runsOn(after []token) bool {
+	next, hasMore := after[0], len(after) > 1
+	isModulo := func(t token) bool { return t.text == "mod" }
+	switch {
+	case slices.ContainsFunc(after[:min(len(after), 6)], isModulo):
+		return true
+	case next.kind == word:
+		isVariable := len(next.text) == 1 && next.text != "a"
+		return isVariable || next.tight && next.text[0] < 0x80 || next.text[0] == '\\'
+	case next.kind == operator: // a dash before a word only starts a remark
+		return next.text != "-" || hasMore && len(after[1].text) == 1
+	case next.text == ":" || next.text == ",":
+		return hasMore && after[1].tight
+	}
+	return next.text == "?" || next.text == "(" && next.tight
 }

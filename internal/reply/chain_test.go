@@ -35,7 +35,8 @@ func TestOfALongChainTheEndsAreRead(t *testing.T) {
 	steps := slices.Repeat([]string{"Count the next box of eggs."}, 100_000)
 	steps[0], steps[50_000], steps[99_999] = "first", "middle", "last"
 	kept := ends(steps)
-	assert.Equal(t, []string{"first", "last"}, []string{kept[0], kept[len(kept)-1]})
+	assert.Equal(t, "first", kept[0])
+	assert.Equal(t, "last", kept[len(kept)-1])
 	assert.NotContains(t, kept, "middle")
 	assert.Equal(t, steps[:5], ends(steps[:5]))
 }

@@ -47,7 +47,8 @@ func TestTheVerdictSchemasDescribeWhatIsRead(t *testing.T) {
 	score, _ := Score(string(fitting(ScoreSchema, `{"check": "", "score": 7}`)))
 	assert.InDelta(t, 0.7, score, 1e-9)
 	sound, critique, _ := Verdict(string(fitting(VerdictSchema, `{"critique": "c", "verdict": "correct", "score": 7}`)))
-	assert.Equal(t, []any{true, "c"}, []any{sound, critique})
+	assert.True(t, sound)
+	assert.Equal(t, "c", critique)
 	assert.Equal(t, 2, Choice(string(fitting(ChoiceSchema, `{"reason": "", "best": 2}`))))
 
 	var pick Pick

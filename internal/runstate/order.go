@@ -11,7 +11,7 @@ import (
 // finish, whatever middleware lies between them.
 //
 // A race puts its [OrderLog] in the context of its calls. A recording that such a call reaches
-// puts the book on its [OrderStore]. The race then reads the earlier order from it, and writes its own.
+// puts the log on its [OrderStore]. The race then reads the earlier order from it, and writes its own.
 
 // A OrderStore has the orders of a recording: by the key of a race, one for each time that it was run.
 // The zero value is empty.
@@ -21,7 +21,7 @@ type OrderStore struct {
 	taken  map[string]int
 }
 
-// Add puts orders on the shelf, after those that it has.
+// Add puts orders on the store, after those that it has.
 func (s *OrderStore) Add(orders map[string][][]int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -87,7 +87,7 @@ type OrderLog struct {
 	replays  bool
 }
 
-// NewOrderLog returns the book for a race that runs in ctx.
+// NewOrderLog returns the log for a race that runs in ctx.
 func NewOrderLog(ctx context.Context, key string) *OrderLog {
 	return &OrderLog{key: key, outer: RaceBranchOf(ctx)}
 }
@@ -115,22 +115,22 @@ func (b *OrderLog) Store(order []int) {
 	}
 }
 
-func (b *OrderLog) attach(shelf *OrderStore, replays bool) {
+func (b *OrderLog) attach(store *OrderStore, replays bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	switch {
 	case replays && !b.replays: // perhaps behind a recording that is being made of it
 		b.replays = true
-		_, b.recorded = shelf.take(b.key, true)
+		_, b.recorded = store.take(b.key, true)
 	case !replays && !b.replays && b.store == nil:
-		b.store = shelf
-		b.place, b.recorded = shelf.take(b.key, false)
+		b.store = store
+		b.place, b.recorded = store.take(b.key, false)
 	}
 }
 
 // A RaceBranch is one of a race. The methods of a nil Branch do nothing.
 type RaceBranch struct {
-	book   *OrderLog
+	log    *OrderLog
 	number int
 }
 
@@ -138,7 +138,7 @@ type branchKey struct{}
 
 // InBranch returns the context for the calls of a branch.
 func (b *OrderLog) InBranch(ctx context.Context, number int) context.Context {
-	return context.WithValue(ctx, branchKey{}, &RaceBranch{book: b, number: number})
+	return context.WithValue(ctx, branchKey{}, &RaceBranch{log: b, number: number})
 }
 
 // RaceBranchOf returns the branch that makes a call, or nil.
@@ -147,24 +147,24 @@ func RaceBranchOf(ctx context.Context) *RaceBranch {
 	return branch
 }
 
-// Record has the races that b lies in keep their orders on shelf.
-func (b *RaceBranch) Record(shelf *OrderStore) {
-	for ; b != nil; b = b.book.outer {
-		b.book.attach(shelf, false)
+// Record has the races that b lies in keep their orders on store.
+func (b *RaceBranch) Record(store *OrderStore) {
+	for ; b != nil; b = b.log.outer {
+		b.log.attach(store, false)
 	}
 }
 
-// Replay has the races that b lies in follow the orders on shelf.
-func (b *RaceBranch) Replay(shelf *OrderStore) {
-	for ; b != nil; b = b.book.outer {
-		b.book.attach(shelf, true)
+// Replay has the races that b lies in follow the orders on store.
+func (b *RaceBranch) Replay(store *OrderStore) {
+	for ; b != nil; b = b.log.outer {
+		b.log.attach(store, true)
 	}
 }
 
 // WasCancelled reports whether the recorded run gave b up before it had finished.
 func (b *RaceBranch) WasCancelled() bool {
-	for ; b != nil; b = b.book.outer {
-		if order := b.book.Recorded(); len(order) > 0 && !slices.Contains(order, b.number) {
+	for ; b != nil; b = b.log.outer {
+		if order := b.log.Recorded(); len(order) > 0 && !slices.Contains(order, b.number) {
 			return true
 		}
 	}

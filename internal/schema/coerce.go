@@ -179,8 +179,8 @@ func insideString(text string) any {
 		data = []byte(lower)
 	}
 	if strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{") {
-		if mended, n := ScanJSON(text); n == len(text) {
-			data = mended
+		if repaired, n := ScanJSON(text); n == len(text) {
+			data = repaired
 		}
 	}
 	if value, ok := parseJSON(data); ok {

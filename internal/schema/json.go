@@ -10,7 +10,7 @@ import (
 // This file finds JSON in what a model wrote, and reads and writes it as text.
 
 // FindJSON returns the last outermost object in a reply or, if there is none, the
-// last array. It looks past thinking, prose and code fences, and mends slips
+// last array. It looks past thinking, prose and code fences, and repairs slips
 // that have one reading. JSON that was cut off is never completed.
 func FindJSON(reply string) (json.RawMessage, bool) {
 	if json.Valid([]byte(reply)) {
@@ -44,9 +44,9 @@ func FindJSON(reply string) (json.RawMessage, bool) {
 }
 
 // ScanJSON reads the object or array that s starts with, and returns its length, or
-// 0 if it does not end. The JSON is nil if it is beyond mending.
+// 0 if it does not end. The JSON is nil if it is beyond repair.
 //
-// It mends single quotes, bare keys, trailing commas, Python's True, False and
+// It repairs single quotes, bare keys, trailing commas, Python's True, False and
 // None, and raw newlines and stray backslashes in strings.
 func ScanJSON(s string) (raw json.RawMessage, n int) {
 	var out []byte

@@ -23,5 +23,6 @@ func TestTheServerRepeatsItsLastReplyAndKeepsRequests(t *testing.T) {
 		assert.Equal(t, want, fmt.Sprint(resp.StatusCode, " ", string(body)))
 	}
 	last := srv.Requests()[2]
-	assert.Equal(t, []string{`"m"`, "https://vendor.invalid/v1"}, []string{last.Field("model"), last.Header.Get("X-Address")})
+	assert.Equal(t, `"m"`, last.Field("model"))
+	assert.Equal(t, "https://vendor.invalid/v1", last.Header.Get("X-Address"))
 }

@@ -30,5 +30,6 @@ func TestShortening(t *testing.T) {
 	assert.Equal(t, "é a…", Line(" é\n\nab", 3))
 	assert.Equal(t, "é\n[… 4 bytes left out …]\né", Clip("ééééé", 6))
 	assert.Equal(t, "short", Clip("short", 5))
-	assert.Equal(t, []string{"1 call", "0 calls"}, []string{Count(1, "call"), Count(0, "call")})
+	assert.Equal(t, "1 call", Count(1, "call"))
+	assert.Equal(t, "0 calls", Count(0, "call"))
 }

@@ -20,9 +20,11 @@ func TestNormalize(t *testing.T) {
 
 func TestCutAtStop(t *testing.T) {
 	text, stopped := CutAtStop("a.b;c", []string{";", "", "."})
-	assert.Equal(t, []any{"a", true}, []any{text, stopped})
+	assert.Equal(t, "a", text)
+	assert.True(t, stopped)
 	text, stopped = CutAtStop("abc", []string{""})
-	assert.Equal(t, []any{"abc", false}, []any{text, stopped})
+	assert.Equal(t, "abc", text)
+	assert.False(t, stopped)
 }
 
 func TestAsTurn(t *testing.T) {

@@ -259,8 +259,8 @@ func asJSON(text string, tools []llm.ToolSpec) (Reply, bool) {
 	}
 	if r.Call = (&llm.ToolCall{Name: name, Arguments: cmp.Or(args, "{}")}); tool != nil {
 		r.Call.Name = tool.Name
-		if mended, problem := arguments(args, true, tool.Parameters); problem == nil {
-			r.Call.Arguments = mended
+		if repaired, problem := arguments(args, true, tool.Parameters); problem == nil {
+			r.Call.Arguments = repaired
 		}
 	}
 	return r, true

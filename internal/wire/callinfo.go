@@ -36,7 +36,7 @@ func updateCallInfo(ctx context.Context, change func(*CallInfo)) {
 	}
 }
 
-// Calling tells a witness in ctx, if there is one, of the server that is being called.
+// Calling tells the CallInfo in ctx, if there is one, of the server that is being called.
 func Calling(ctx context.Context, protocol string, server *url.URL) {
 	updateCallInfo(ctx, func(w *CallInfo) { w.protocol, w.server = protocol, *server })
 }

@@ -28,9 +28,9 @@ var defaultClient = &http.Client{
 	Transport:     pooled(),
 }
 
-// roomy is the default transport with room for a vote's connections to stay open, where
+// pooledTransport is the default transport with room for a vote's connections to stay open, where
 // that would keep two. It gives way to one that a program has put in its place.
-type roomy struct {
+type pooledTransport struct {
 	standard *http.Transport
 	own      func() *http.Transport // made at first use, after a program's changes to the default
 }
@@ -40,14 +40,14 @@ func pooled() http.RoundTripper {
 	if !ok {
 		return nil
 	}
-	return roomy{standard, sync.OnceValue(func() *http.Transport {
+	return pooledTransport{standard, sync.OnceValue(func() *http.Transport {
 		own := standard.Clone()
 		own.MaxIdleConnsPerHost = max(own.MaxIdleConnsPerHost, own.MaxIdleConns)
 		return own
 	})}
 }
 
-func (t roomy) RoundTrip(req *http.Request) (*http.Response, error) {
+func (t pooledTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if http.DefaultTransport != http.RoundTripper(t.standard) {
 		return http.DefaultTransport.RoundTrip(req)
 	}

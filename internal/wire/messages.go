@@ -26,10 +26,10 @@ type MessagesClient struct {
 	NoCache   bool
 	Retry     llm.Retry
 
-	lessons    Workarounds[habits]
-	schemaless Schemaless
-	thinking   store.Cache[string, bool] // by model: it thinks unasked
-	warming    warming
+	workarounds Workarounds[adjustments]
+	schemaless  Schemaless
+	thinking    store.Cache[string, bool] // by model: it thinks unasked
+	warming     warming
 }
 
 const (
@@ -53,26 +53,26 @@ func (c *MessagesClient) Generate(ctx context.Context, req llm.Request) (llm.Res
 	if err := Check(req); err != nil {
 		return llm.Response{}, err
 	}
-	known := c.habitsOf(req)
-	h := known
+	known := c.adjustmentsFor(req)
+	adjust := known
 	for {
-		plan := c.plan(req, h)
+		plan := c.plan(req, adjust)
 		resp, err := c.send(ctx, req, plan)
 		if err == nil {
 			if thought := resp.Message.Provider != nil || resp.Message.Thinking != ""; thought && LeavesThinking(req) {
 				c.thinking.Set(req.Model, true)
 			}
-			if h != known && !h.blamesChat {
-				c.lessons.Remember(req, h)
+			if adjust != known && !adjust.blamesChat {
+				c.workarounds.Remember(req, adjust)
 			}
-			if h.noSchema && !known.noSchema {
+			if adjust.noSchema && !known.noSchema {
 				resp.Usage = resp.Usage.Add(c.schemaless.Note(ctx, req, llm.Func(c.sendAsItIs)))
 			}
 			resp.Warnings = slices.Concat(resp.Warnings, plan.warnings)
 			return resp, nil
 		}
-		before := h
-		if h.learn(plan, RefusalIn(err)); h == before {
+		before := adjust
+		if adjust.learn(plan, RefusalIn(err)); adjust == before {
 			return resp, err
 		}
 	}
@@ -84,7 +84,7 @@ func (c *MessagesClient) send(ctx context.Context, req llm.Request, p *plan) (ll
 }
 
 func (c *MessagesClient) sendAsItIs(ctx context.Context, req llm.Request) (llm.Response, error) {
-	return c.send(ctx, req, c.plan(req, habits{}))
+	return c.send(ctx, req, c.plan(req, adjustments{}))
 }
 
 func (c *MessagesClient) attempt(ctx context.Context, req llm.Request, p *plan) (llm.Response, error) {

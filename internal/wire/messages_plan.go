@@ -13,8 +13,8 @@ import (
 
 // This file fits the settings of a request to what a model takes.
 
-// habits are what has been learned from refusals of how a model takes one request.
-type habits struct {
+// adjustments are what has been learned from refusals of how a model takes one request.
+type adjustments struct {
 	noTemperature, noTopP bool
 	noAdaptive            bool // it thinks within a budget
 	noThinking            bool
@@ -24,50 +24,50 @@ type habits struct {
 	noSchema              bool
 	mostTokens            int
 
-	// blamesChat says that a refusal was about the messages, so that its lesson is not for other chats.
+	// blamesChat says that a refusal was about the messages, so that its workaround is not for other chats.
 	blamesChat bool
 }
 
-func (c *MessagesClient) habitsOf(req llm.Request) habits {
-	known := c.lessons.Recall(req)
-	h := known.Shape
-	h.noTemperature, h.noTopP = known.Sampling.noTemperature, known.Sampling.noTopP
-	h.noSchema = known.Schema.noSchema || c.schemaless.Has(req.Model)
-	h.mostTokens = known.MaxTokens.mostTokens
-	return h
+func (c *MessagesClient) adjustmentsFor(req llm.Request) adjustments {
+	known := c.workarounds.Recall(req)
+	adjust := known.Shape
+	adjust.noTemperature, adjust.noTopP = known.Sampling.noTemperature, known.Sampling.noTopP
+	adjust.noSchema = known.Schema.noSchema || c.schemaless.Has(req.Model)
+	adjust.mostTokens = known.MaxTokens.mostTokens
+	return adjust
 }
 
-// learn changes h if that would get past a refusal of p. The schema comes first, since a refusal
+// learn changes adjust if that would get past a refusal of p. The schema comes first, since a refusal
 // of it may quote the name of any other field.
-func (h *habits) learn(p *plan, refusal Refusal) {
+func (adjust *adjustments) learn(p *plan, refusal Refusal) {
 	thinking := cmp.Or(p.Thinking, &thinking{}).Type
-	before := *h
+	before := *adjust
 	switch most := refusal.MostTokens(p.MaxTokens); {
 	case p.Output.Format != nil && refusal.Names("schema", "grammar", "format"):
-		h.noSchema = true
+		adjust.noSchema = true
 	case most > 0:
-		h.mostTokens = most
+		adjust.mostTokens = most
 	case p.TopP != nil && p.Temperature != nil && refusal.Says("both"):
-		h.noTopP = true
+		adjust.noTopP = true
 	case p.Temperature != nil && refusal.Names("temperature") && !refusal.IsOfRange():
-		h.noTemperature = true
+		adjust.noTemperature = true
 	case p.TopP != nil && *p.TopP <= 1 && refusal.Names("top_p") && !refusal.IsOfRange():
-		h.noTopP = true
+		adjust.noTopP = true
 	case p.forcesTool() && refusal.Names("tool_choice"):
-		h.noForcedTool = true
+		adjust.noForcedTool = true
 	case thinking != "" && refusal.Says("expected `thinking`"): // the tool loop so far was another model's
-		h.noThinking, h.blamesChat = true, true
+		adjust.noThinking, adjust.blamesChat = true, true
 	case thinking == "disabled" && refusal.Names("thinking"):
-		h.mustThink = true
+		adjust.mustThink = true
 	case thinking == "adaptive" && refusal.Names("adaptive"):
-		h.noAdaptive = true
+		adjust.noAdaptive = true
 	case p.Output.Effort != "" && refusal.Names("effort"):
-		h.noEffort = true
+		adjust.noEffort = true
 	case thinking != "" && refusal.Names("thinking") && !refusal.Names("signature"):
-		h.noThinking = true
+		adjust.noThinking = true
 	}
-	if *h != before && refusal.Names("message", "messages", "block", "blocks") {
-		h.blamesChat = true
+	if *adjust != before && refusal.Names("message", "messages", "block", "blocks") {
+		adjust.blamesChat = true
 	}
 }
 
@@ -114,20 +114,20 @@ type format struct {
 // fewestCached is the length in tokens of the shortest prefix that most models cache.
 const fewestCached = 1024
 
-func (c *MessagesClient) plan(req llm.Request, h habits) *plan {
+func (c *MessagesClient) plan(req llm.Request, adjust adjustments) *plan {
 	p := &plan{Model: req.Model, MaxTokens: cmp.Or(req.MaxTokens, c.MaxTokens, defaultMaxTokens)}
-	if h.mostTokens > 0 && p.MaxTokens > h.mostTokens {
-		p.MaxTokens = h.mostTokens
-		p.warn(req.MaxTokens > 0, Lowered(h.mostTokens))
+	if adjust.mostTokens > 0 && p.MaxTokens > adjust.mostTokens {
+		p.MaxTokens = adjust.mostTokens
+		p.warn(req.MaxTokens > 0, Lowered(adjust.mostTokens))
 	}
 	// Blank ones are refused. All are applied locally too.
 	p.Stop = slices.DeleteFunc(slices.Clone(req.Stop), func(stop string) bool { return strings.TrimSpace(stop) == "" })
-	p.setThinking(req.Effort, h)
-	p.setSampling(req, h)
-	p.setToolChoice(req, h)
+	p.setThinking(req.Effort, adjust)
+	p.setSampling(req, adjust)
+	p.setToolChoice(req, adjust)
 	if len(req.Schema) > 0 {
 		subset, canEnforce := schema.ForAnthropic(req.Schema)
-		p.schemaInPrompt = !canEnforce || h.noSchema
+		p.schemaInPrompt = !canEnforce || adjust.noSchema
 		p.warn(p.schemaInPrompt, SchemaInPrompt)
 		if !p.schemaInPrompt {
 			p.Output.Format = &format{Type: "json_schema", Schema: subset}
@@ -154,50 +154,50 @@ const leastBudget = 1024
 
 var budgets = map[llm.Effort]int{llm.EffortLow: leastBudget, llm.EffortOn: 8192, llm.EffortMedium: 8192}
 
-func (p *plan) setThinking(effort llm.Effort, h habits) {
+func (p *plan) setThinking(effort llm.Effort, adjust adjustments) {
 	budget := min(cmp.Or(budgets[effort], 32_000), p.MaxTokens*3/4)
 	switch {
 	case effort == "":
-	case effort == llm.EffortNone && h.mustThink:
+	case effort == llm.EffortNone && adjust.mustThink:
 		p.warn(true, LeastThinking)
-		if !h.noEffort {
+		if !adjust.noEffort {
 			p.Output.Effort = llm.EffortLow
 		}
 	case effort == llm.EffortNone:
 		p.Thinking = &thinking{Type: "disabled"}
-	case h.noThinking || h.noAdaptive && budget < leastBudget:
+	case adjust.noThinking || adjust.noAdaptive && budget < leastBudget:
 		p.warn(true, LeftOut("this effort"))
-	case h.noAdaptive:
+	case adjust.noAdaptive:
 		p.Thinking = &thinking{Type: "enabled", Budget: budget}
 	default:
 		p.Thinking = &thinking{Type: "adaptive", Display: "summarized"}
-		if effort != llm.EffortOn && !h.noEffort {
+		if effort != llm.EffortOn && !adjust.noEffort {
 			p.Output.Effort = effort
 		}
-		p.warn(effort != llm.EffortOn && h.noEffort, LeftOut("this effort"))
+		p.warn(effort != llm.EffortOn && adjust.noEffort, LeftOut("this effort"))
 	}
 }
 
 func (p *plan) thinks() bool { return p.Thinking != nil && p.Thinking.Type != "disabled" }
 
-func (p *plan) setSampling(req llm.Request, h habits) {
-	if req.Temperature != nil && !h.noTemperature && !p.thinks() {
+func (p *plan) setSampling(req llm.Request, adjust adjustments) {
+	if req.Temperature != nil && !adjust.noTemperature && !p.thinks() {
 		p.Temperature = new(min(*req.Temperature, 1))
 		p.warn(*req.Temperature > 1, "the model takes a temperature of at most 1, so it was lowered")
 	}
-	if !h.noTopP && !p.thinks() {
+	if !adjust.noTopP && !p.thinks() {
 		p.TopP = req.TopP
 	}
 	p.warn(req.Temperature != nil && p.Temperature == nil, LeftOut("a temperature"))
 	p.warn(req.TopP != nil && p.TopP == nil, LeftOut("top_p"))
 }
 
-func (p *plan) setToolChoice(req llm.Request, h habits) {
+func (p *plan) setToolChoice(req llm.Request, adjust adjustments) {
 	switch {
 	case req.ToolChoice == "" || len(req.Tools) == 0:
 	case req.ToolChoice == "none":
 		p.ToolChoice = &toolChoice{Type: "none"}
-	case h.noForcedTool:
+	case adjust.noForcedTool:
 		p.warn(true, LeftOut("a forced choice of tool"))
 	case req.ToolChoice == "required":
 		p.ToolChoice = &toolChoice{Type: "any"}

@@ -88,7 +88,10 @@ func TestSignedThinkingGoesBackInItsPlace(t *testing.T) {
 		`{"type":"content_block_delta","index":2,"delta":{"type":"input_json_delta","partial_json":"1}"}}`,
 		`{"type":"message_delta","delta":{"stop_reason":"tool_use"},"usage":{"output_tokens":30}}`), hello)
 	resp := generate(t, client, llm.Request{OnDelta: func(llm.Delta) {}})
-	assert.Equal(t, []any{"Look it up.", llm.FinishToolCalls, 9, 30}, []any{resp.Message.Thinking, resp.Finish, resp.Usage.InputTokens, resp.Usage.OutputTokens})
+	assert.Equal(t, "Look it up.", resp.Message.Thinking)
+	assert.Equal(t, llm.FinishToolCalls, resp.Finish)
+	assert.Equal(t, 9, resp.Usage.InputTokens)
+	assert.Equal(t, 30, resp.Usage.OutputTokens)
 	assert.True(t, client.Thinks(t.Context(), ""))
 
 	generate(t, client, llm.Request{Messages: []llm.Message{llm.User("hi"), resp.Message, {Role: llm.RoleTool, ToolCallID: "t"}}})
@@ -101,7 +104,9 @@ func TestTheCacheIsCountedAndPriced(t *testing.T) {
 	engine := &reasoning.Engine{LLM: client, Prices: map[string]reasoning.Price{"m": {Input: 4, CachedInput: 0.4, CacheWrite: 5, Output: 20}}}
 	trace, err := engine.Ask(t.Context(), "How many eggs are in 5 boxes of 17?")
 	require.NoError(t, err)
-	assert.Equal(t, []int{3210, 200, 3000}, []int{trace.Usage.InputTokens, trace.Usage.CachedTokens, trace.Usage.CacheWriteTokens})
+	assert.Equal(t, 3210, trace.Usage.InputTokens)
+	assert.Equal(t, 200, trace.Usage.CachedTokens)
+	assert.Equal(t, 3000, trace.Usage.CacheWriteTokens)
 	assert.InDelta(t, (10*4+200*0.4+3000*5+4*20)/1e6, trace.Usage.Cost, 1e-12)
 }
 

@@ -19,7 +19,7 @@ func (t *Toolless) Refusal(req llm.Request) error {
 	return Complete(&llm.Error{Kind: llm.ErrToolsUnsupported, Message: req.Model + " does not support tools"}, nil)
 }
 
-// Note learns from the error of req, which may be nil. No success confirms this lesson, so it
+// Note learns from the error of req, which may be nil. No success confirms this workaround, so it
 // is not taken if the server may only have quoted req.
 func (t *Toolless) Note(req llm.Request, err error) {
 	if errors.Is(err, llm.ErrToolsUnsupported) && !Mentions(req, saysNoTools) {

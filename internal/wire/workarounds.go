@@ -22,12 +22,12 @@ import (
 
 // Workarounds keeps what refusals have taught a client, as values of T.
 //
-// A lesson about a field holds only for the value that was refused. The words of a refusal cannot
+// A workaround about a field holds only for the value that was refused. The words of a refusal cannot
 // be trusted to say whether all values are at fault, and one caller's value must never change what
 // is sent for another's. The zero value is ready.
 type Workarounds[T any] struct{ known store.Cache[Key, T] }
 
-// Scopes has a T for each set of requests that a lesson can hold for.
+// Scopes has a T for each set of requests that a workaround can hold for.
 type Scopes[T any] struct {
 	// Model is all requests to one model.
 	Model T
@@ -42,7 +42,7 @@ func (s *Scopes[T]) all() []*T {
 }
 
 // Recall returns what was last remembered in each scope of req. A client takes from each T only
-// the lessons that belong to that scope.
+// the workarounds that belong to that scope.
 func (l *Workarounds[T]) Recall(req llm.Request) (known Scopes[T]) {
 	keys := keysOf(req)
 	for i, key := range keys.all() {
@@ -52,10 +52,10 @@ func (l *Workarounds[T]) Recall(req llm.Request) (known Scopes[T]) {
 }
 
 // Remember keeps what has made req succeed.
-func (l *Workarounds[T]) Remember(req llm.Request, lessons T) {
+func (l *Workarounds[T]) Remember(req llm.Request, workarounds T) {
 	keys := keysOf(req)
 	for _, key := range keys.all() {
-		l.known.Set(*key, lessons)
+		l.known.Set(*key, workarounds)
 	}
 }
 

@@ -90,11 +90,11 @@ func (c *Client) send(ctx context.Context, body json.RawMessage, stream bool, ha
 	if timeout < 0 {
 		timeout = noTimeout
 	}
-	witness := func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+	seeResponse := func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
 		wire.Calling(ctx, "anthropic", req.URL)
 		return next(req)
 	}
-	options := []option.RequestOption{option.WithMaxRetries(0), option.WithRequestTimeout(timeout), option.WithMiddleware(witness)}
+	options := []option.RequestOption{option.WithMaxRetries(0), option.WithRequestTimeout(timeout), option.WithMiddleware(seeResponse)}
 	// The SDK's own types would sort the properties of a schema.
 	params := param.Override[sdk.MessageNewParams](body)
 

@@ -40,7 +40,8 @@ func TestTheSDKLeavesTheOrderOfASchemaAlone(t *testing.T) {
 	require.NoError(t, err)
 	sent := srv.Requests()[0]
 	assert.Contains(t, sent.Body, schema)
-	assert.Equal(t, []string{"/v1/messages", key}, []string{sent.URL.Path, sent.Header.Get("X-Api-Key")})
+	assert.Equal(t, "/v1/messages", sent.URL.Path)
+	assert.Equal(t, key, sent.Header.Get("X-Api-Key"))
 }
 
 func TestALimitThatTheSDKTakesOnlyOnAStream(t *testing.T) {

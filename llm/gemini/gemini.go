@@ -44,7 +44,7 @@ type Config struct {
 // A Client calls one server. It is safe for concurrent use.
 type Client struct {
 	cfg         *Config // behind a pointer, so that printing a Client shows no key
-	lessons     wire.Workarounds[habits]
+	workarounds wire.Workarounds[adjustments]
 	thoughtless store.Cache[string, bool] // by model
 }
 
@@ -85,30 +85,30 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 	if err := wire.Check(req); err != nil {
 		return llm.Response{}, err
 	}
-	known := c.habitsOf(req)
-	h := known
-	once := llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) { return c.attempt(ctx, req, h) })
+	known := c.adjustmentsFor(req)
+	adjust := known
+	once := llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) { return c.attempt(ctx, req, adjust) })
 	for {
 		resp, err := llm.WithRetry(once, c.cfg.Retry).Generate(ctx, req)
 		if err == nil {
-			resp.Warnings = slices.Concat(resp.Warnings, h.warnings(req))
-			if h != known {
-				c.lessons.Remember(req, h)
+			resp.Warnings = slices.Concat(resp.Warnings, adjust.warnings(req))
+			if adjust != known {
+				c.workarounds.Remember(req, adjust)
 			}
-			if h.refusedWays > 0 && wire.LeavesThinking(req) {
+			if adjust.refusedWays > 0 && wire.LeavesThinking(req) {
 				c.thoughtless.Set(req.Model, true)
 			}
 			return resp, nil
 		}
-		before := h
-		if h.learn(req, wire.RefusalIn(err)); h == before {
+		before := adjust
+		if adjust.learn(req, wire.RefusalIn(err)); adjust == before {
 			return resp, err
 		}
 	}
 }
 
-func (c *Client) attempt(ctx context.Context, req llm.Request, h habits) (llm.Response, error) {
-	contents, config, err := encode(req, h)
+func (c *Client) attempt(ctx context.Context, req llm.Request, adjust adjustments) (llm.Response, error) {
+	contents, config, err := encode(req, adjust)
 	if err != nil {
 		return llm.Response{}, err
 	}

@@ -40,7 +40,8 @@ func TestTheAgent(t *testing.T) {
 func TestThinkingAndTheCacheAreCounted(t *testing.T) {
 	resp, err := clientAt(t, testkit.StartServer(t, hello).URL).Generate(t.Context(), llm.Request{Messages: hi})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"Hm.", "Hello"}, []string{resp.Message.Thinking, resp.Message.Content})
+	assert.Equal(t, "Hm.", resp.Message.Thinking)
+	assert.Equal(t, "Hello", resp.Message.Content)
 	assert.Equal(t, llm.Usage{InputTokens: 100, CachedTokens: 60, OutputTokens: 32, ThinkingTokens: 30, Reported: true}, resp.Usage)
 }
 

@@ -19,14 +19,14 @@ import (
 // maxStops is how many stop strings the API takes. All are applied locally too.
 const maxStops = 5
 
-func encode(req llm.Request, h habits) ([]*genai.Content, *genai.GenerateContentConfig, error) {
+func encode(req llm.Request, adjust adjustments) ([]*genai.Content, *genai.GenerateContentConfig, error) {
 	config := &genai.GenerateContentConfig{
 		HTTPOptions:     &genai.HTTPOptions{RetryOptions: &genai.HTTPRetryOptions{Attempts: new(int32(1))}},
 		Temperature:     narrow(req.Temperature),
 		TopP:            narrow(req.TopP),
-		MaxOutputTokens: int32(min(h.maxTokens(req), math.MaxInt32)),
+		MaxOutputTokens: int32(min(adjust.maxTokens(req), math.MaxInt32)),
 		StopSequences:   req.Stop[:min(len(req.Stop), maxStops)],
-		ThinkingConfig:  h.thinking(req.Effort),
+		ThinkingConfig:  adjust.thinking(req.Effort),
 	}
 	if req.Seed != nil {
 		config.Seed = new(int32(*req.Seed % math.MaxInt32))
@@ -37,7 +37,7 @@ func encode(req llm.Request, h habits) ([]*genai.Content, *genai.GenerateContent
 		config.HTTPOptions.ExtraBody = map[string]any{"generationConfig": options}
 	}
 	messages := req.Messages
-	if h.enforcesSchema(req) {
+	if adjust.enforcesSchema(req) {
 		config.ResponseMIMEType = "application/json"
 		if !schema.IsAnyObject(req.Schema) {
 			config.ResponseJsonSchema = schema.ForGemini(req.Schema)

@@ -90,7 +90,7 @@ type Client struct {
 	sender *wire.Sender
 	err    error // what is wrong with the configuration
 
-	lessons        wire.Workarounds[habits]
+	workarounds    wire.Workarounds[adjustments]
 	unknownOptions store.Cache[wire.Key, bool] // by model, name and value
 	schemaless     wire.Schemaless
 	thinking       store.Cache[string, bool] // by model: it thinks unasked
@@ -191,38 +191,38 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 	if err := cmp.Or(c.err, wire.Check(req), checkImages(req), c.toolless.Refusal(req)); err != nil {
 		return llm.Response{}, err
 	}
-	h := c.habitsOf(req)
-	known := h.quirks
+	adjust := c.adjustmentsFor(req)
+	known := adjust.quirks
 	for wasRefused := false; ; wasRefused = true {
-		resp, err := c.sendWith(h).Generate(ctx, req)
+		resp, err := c.sendWith(adjust).Generate(ctx, req)
 		if err == nil {
 			if thought := resp.Message.Thinking != "" || resp.Usage.ThinkingTokens > 0; thought && wire.LeavesThinking(req) {
 				c.thinking.Set(req.Model, true)
 			}
 			if wasRefused {
-				c.remember(req, h)
+				c.remember(req, adjust)
 			}
-			if h.has(noSchema) && !known.has(noSchema) {
-				plain := c.sendWith(c.habitsOf(llm.Request{Model: req.Model}))
+			if adjust.has(noSchema) && !known.has(noSchema) {
+				plain := c.sendWith(c.adjustmentsFor(llm.Request{Model: req.Model}))
 				resp.Usage = resp.Usage.Add(c.schemaless.Note(ctx, req, plain))
 			}
-			resp.Warnings = slices.Concat(resp.Warnings, h.warnings(req, c.useResponses(req, h.quirks)))
+			resp.Warnings = slices.Concat(resp.Warnings, adjust.warnings(req, c.useResponses(req, adjust.quirks)))
 			return resp, nil
 		}
-		if !h.learn(req, wire.RefusalIn(err)) {
+		if !adjust.learn(req, wire.RefusalIn(err)) {
 			c.toolless.Note(req, err)
 			return resp, err
 		}
 	}
 }
 
-// sendWith returns a model that sends each request as h has it, and learns nothing.
-func (c *Client) sendWith(h habits) llm.LLM {
+// sendWith returns a model that sends each request as adjust has it, and learns nothing.
+func (c *Client) sendWith(adjust adjustments) llm.LLM {
 	once := llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) {
-		if c.useResponses(req, h.quirks) {
-			return c.respond(ctx, h.fit(req), h.quirks)
+		if c.useResponses(req, adjust.quirks) {
+			return c.respond(ctx, adjust.fit(req), adjust.quirks)
 		}
-		return c.chat(ctx, h.fit(req), h.quirks)
+		return c.chat(ctx, adjust.fit(req), adjust.quirks)
 	})
 	return llm.WithRetry(once, c.cfg.Retry)
 }

@@ -311,7 +311,11 @@ func TestOptionsAndToolChoice(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"the model does not take num_ctx, so it was left out"}, resp.Warnings)
 	sent := srv.Requests()[1]
-	assert.Equal(t, []string{"3", "", "0.5", `"m"`, `"medium"`}, []string{sent.Field("top_k"), sent.Field("num_ctx"), sent.Field("temperature"), sent.Field("model"), sent.Field("reasoning_effort")})
+	assert.Equal(t, "3", sent.Field("top_k"))
+	assert.Equal(t, "", sent.Field("num_ctx"))
+	assert.Equal(t, "0.5", sent.Field("temperature"))
+	assert.Equal(t, `"m"`, sent.Field("model"))
+	assert.Equal(t, `"medium"`, sent.Field("reasoning_effort"))
 	assert.JSONEq(t, `{"type": "function", "function": {"name": "stock"}}`, sent.Field("tool_choice"))
 	assert.Contains(t, sent.Field("tools"), `"strict":true`)
 	assert.Len(t, req.Options, 4)
@@ -322,7 +326,8 @@ func TestModels(t *testing.T) {
 	names, err := llm.Models(t.Context(), llm.WithCache(llm.WithRetry(client, llm.Retry{}), llm.Cache{}))
 	require.NoError(t, err)
 	assert.Equal(t, []string{"a", "b"}, names)
-	assert.Equal(t, []string{"/v1/models", "Bearer " + key}, []string{srv.Requests()[0].URL.Path, srv.Requests()[0].Header.Get("Authorization")})
+	assert.Equal(t, "/v1/models", srv.Requests()[0].URL.Path)
+	assert.Equal(t, "Bearer "+key, srv.Requests()[0].Header.Get("Authorization"))
 }
 
 func TestAModelWithoutToolsIsOfferedThemOnce(t *testing.T) {

@@ -45,7 +45,7 @@ const (
 	notStrict         // it takes the schema, but not for strict decoding
 )
 
-// ofModel are the lessons that depend on no value of a request's.
+// ofModel are the workarounds that depend on no value of a request's.
 const ofModel = otherTokenField | onlyResponses | noStreamOptions | noEncryptedThinking | needsThinkingBack | needsSignature | singleTypes
 
 func (q quirks) has(other quirks) bool { return q&other != 0 }
@@ -57,8 +57,8 @@ func (q quirks) tokenField() string {
 	return "max_tokens"
 }
 
-// habits are all that is known of how a model takes one request.
-type habits struct {
+// adjustments are all that is known of how a model takes one request.
+type adjustments struct {
 	quirks
 	mostTokens     int // in a reply; 0 if unknown
 	unknownOptions []string
@@ -66,46 +66,46 @@ type habits struct {
 	ambiguous bool
 }
 
-func (c *Client) remember(req llm.Request, h habits) {
+func (c *Client) remember(req llm.Request, adjust adjustments) {
 	// A success on the Responses API proves little, since that is sent no stop strings.
-	if h.ambiguous || h.has(onlyResponses|toolsNeedResponses) && wire.Mentions(req, saysResponses) {
+	if adjust.ambiguous || adjust.has(onlyResponses|toolsNeedResponses) && wire.Mentions(req, saysResponses) {
 		return
 	}
-	c.lessons.Remember(req, h)
-	for _, name := range h.unknownOptions {
+	c.workarounds.Remember(req, adjust)
+	for _, name := range adjust.unknownOptions {
 		c.unknownOptions.Set(wire.KeyOf(req.Model, name, req.Options[name]), true)
 	}
 }
 
-func (c *Client) habitsOf(req llm.Request) habits {
-	known := c.lessons.Recall(req)
-	h := habits{quirks: c.quirksOfServer() | quirksOfName(req), mostTokens: known.MaxTokens.mostTokens}
-	h.quirks |= known.Model.quirks & ofModel
-	h.quirks |= known.Shape.quirks & (toolsNeedResponses | noEffort | noEffortNone | noEffortMinimal | noJSONMode)
-	h.quirks |= known.Sampling.quirks & (noTemperature | noTopP)
-	h.quirks |= known.Seed.quirks & noSeed
-	h.quirks |= known.Stop.quirks & noStop
-	h.quirks |= known.Schema.quirks & (noSchema | notStrict)
+func (c *Client) adjustmentsFor(req llm.Request) adjustments {
+	known := c.workarounds.Recall(req)
+	adjust := adjustments{quirks: c.quirksOfServer() | quirksOfName(req), mostTokens: known.MaxTokens.mostTokens}
+	adjust.quirks |= known.Model.quirks & ofModel
+	adjust.quirks |= known.Shape.quirks & (toolsNeedResponses | noEffort | noEffortNone | noEffortMinimal | noJSONMode)
+	adjust.quirks |= known.Sampling.quirks & (noTemperature | noTopP)
+	adjust.quirks |= known.Seed.quirks & noSeed
+	adjust.quirks |= known.Stop.quirks & noStop
+	adjust.quirks |= known.Schema.quirks & (noSchema | notStrict)
 	if c.schemaless.Has(req.Model) {
-		h.quirks |= noSchema
+		adjust.quirks |= noSchema
 	}
 	for _, name := range slices.Sorted(maps.Keys(req.Options)) {
 		if c.unknownOptions.Of(wire.KeyOf(req.Model, name, req.Options[name])) {
-			h.unknownOptions = append(h.unknownOptions, name)
+			adjust.unknownOptions = append(adjust.unknownOptions, name)
 		}
 	}
 	switch c.cfg.MaxTokensField {
 	case "max_tokens":
-		h.quirks &^= completionTokens
+		adjust.quirks &^= completionTokens
 	case "max_completion_tokens":
-		h.quirks |= completionTokens
+		adjust.quirks |= completionTokens
 	}
-	if h.has(anthropicSchemas) && len(req.Schema) > 0 {
+	if adjust.has(anthropicSchemas) && len(req.Schema) > 0 {
 		if _, canEnforce := schema.ForAnthropic(req.Schema); !canEnforce {
-			h.quirks |= noSchema | noJSONMode
+			adjust.quirks |= noSchema | noJSONMode
 		}
 	}
-	return h
+	return adjust
 }
 
 func (c *Client) quirksOfServer() quirks {
@@ -140,67 +140,67 @@ func quirksOfName(req llm.Request) (q quirks) {
 }
 
 // fit returns req as the model takes it, as far as a Request can say that.
-func (h *habits) fit(req llm.Request) llm.Request {
-	if h.mostTokens > 0 {
-		req.MaxTokens = min(req.MaxTokens, h.mostTokens)
+func (adjust *adjustments) fit(req llm.Request) llm.Request {
+	if adjust.mostTokens > 0 {
+		req.MaxTokens = min(req.MaxTokens, adjust.mostTokens)
 	}
-	if h.unknownOptions != nil {
+	if adjust.unknownOptions != nil {
 		req.Options = maps.Clone(req.Options)
-		maps.DeleteFunc(req.Options, func(name string, _ any) bool { return slices.Contains(h.unknownOptions, name) })
+		maps.DeleteFunc(req.Options, func(name string, _ any) bool { return slices.Contains(adjust.unknownOptions, name) })
 	}
 	switch {
-	case h.has(noEffort):
+	case adjust.has(noEffort):
 		req.Effort = ""
-	case h.has(noEffortMinimal):
+	case adjust.has(noEffortMinimal):
 		req.Effort = llm.EffortLow
-	case h.has(noEffortNone):
+	case adjust.has(noEffortNone):
 		req.Effort = "minimal"
 	}
 	switch {
-	case len(req.Schema) == 0 || h.has(noSchema):
-	case h.has(anthropicSchemas):
+	case len(req.Schema) == 0 || adjust.has(noSchema):
+	case adjust.has(anthropicSchemas):
 		req.Schema, _ = schema.ForAnthropic(req.Schema)
-	case h.has(singleTypes):
+	case adjust.has(singleTypes):
 		req.Schema = schema.SingleTypes(req.Schema)
 	}
 	return req
 }
 
-// learn reports whether a refusal of req has taught something new. Each lesson sets a bit that
+// learn reports whether a refusal of req has taught something new. Each workaround sets a bit that
 // was clear, lowers a limit or drops an option, so they come to an end.
 //
 // A refusal may quote a field that holds a caller's text, and so seem to be about another field.
 // Those that hold text are therefore tried first, one at a time.
-func (h *habits) learn(req llm.Request, refusal wire.Refusal) bool {
-	sent := h.fit(req)
+func (adjust *adjustments) learn(req llm.Request, refusal wire.Refusal) bool {
+	sent := adjust.fit(req)
 	options := slices.Sorted(maps.Keys(sent.Options))
 	option := slices.IndexFunc(options, func(name string) bool { return refusal.Names(name) })
 	isOfOption := option >= 0 && refusal.IsOfUnknown()
 	isOfStop := len(sent.Stop) > 0 && refusal.IsOfUnknown() && refusal.Names("stop", "stop_sequences")
-	ofSchema := h.explainSchema(sent, refusal)
-	h.ambiguous = h.ambiguous || isOfOption && isOfStop || ofSchema != 0 && (isOfOption || isOfStop)
+	ofSchema := adjust.explainSchema(sent, refusal)
+	adjust.ambiguous = adjust.ambiguous || isOfOption && isOfStop || ofSchema != 0 && (isOfOption || isOfStop)
 	switch {
 	case isOfOption:
-		h.unknownOptions = append(slices.Clip(h.unknownOptions), options[option])
+		adjust.unknownOptions = append(slices.Clip(adjust.unknownOptions), options[option])
 		return true
 	case saysResponses.MatchString(string(refusal)) && len(sent.Tools) > 0:
-		return h.add(toolsNeedResponses)
+		return adjust.add(toolsNeedResponses)
 	case saysResponses.MatchString(string(refusal)):
-		return h.add(onlyResponses)
-	case isOfStop && h.add(noStop), h.add(ofSchema), h.add(h.explainEffort(sent.Effort, refusal)):
+		return adjust.add(onlyResponses)
+	case isOfStop && adjust.add(noStop), adjust.add(ofSchema), adjust.add(adjust.explainEffort(sent.Effort, refusal)):
 		return true
 	}
 	if most := refusal.MostTokens(sent.MaxTokens); most > 0 {
-		h.mostTokens = most
+		adjust.mostTokens = most
 		return true
 	}
-	return h.add(h.explain(sent, refusal))
+	return adjust.add(adjust.explain(sent, refusal))
 }
 
 // add reports whether any of more is new.
-func (h *habits) add(more quirks) bool {
-	isNew := more&^h.quirks != 0
-	h.quirks |= more
+func (adjust *adjustments) add(more quirks) bool {
+	isNew := more&^adjust.quirks != 0
+	adjust.quirks |= more
 	return isNew
 }
 
@@ -234,7 +234,7 @@ func (q quirks) explain(sent llm.Request, refusal wire.Refusal) (more quirks) {
 	return more
 }
 
-// refusesEverySeed needs more care than other lessons, since it is learned for other seeds too.
+// refusesEverySeed needs more care than other workarounds, since it is learned for other seeds too.
 // A refusal that quotes the seed is about that one, unless it says that the field is extra.
 func refusesEverySeed(refusal wire.Refusal, seed int64) bool {
 	quotesSeed := slices.Contains(aNumber.FindAllString(string(refusal), -1), strconv.FormatInt(seed, 10))
@@ -273,21 +273,21 @@ func (q quirks) explainSchema(sent llm.Request, refusal wire.Refusal) quirks {
 }
 
 // warnings names what req asked for and the server did not get.
-func (h *habits) warnings(req llm.Request, responses bool) (out []string) {
+func (adjust *adjustments) warnings(req llm.Request, responses bool) (out []string) {
 	warn := func(when bool, warning string) {
 		if when {
 			out = append(out, warning)
 		}
 	}
-	for _, name := range h.unknownOptions {
+	for _, name := range adjust.unknownOptions {
 		out = append(out, wire.LeftOut(name))
 	}
-	warn(req.Temperature != nil && h.has(noTemperature), wire.LeftOut("a temperature"))
-	warn(req.TopP != nil && h.has(noTopP), wire.LeftOut("top_p"))
-	warn(req.Seed != nil && (responses || h.has(noSeed)), wire.LeftOut("a seed"))
-	warn(req.Effort != "" && h.has(noEffort), wire.LeftOut("this effort"))
-	warn(h.has(noEffortNone) && !h.has(noEffort), wire.LeastThinking)
-	warn(h.mostTokens > 0 && req.MaxTokens > h.mostTokens, wire.Lowered(h.mostTokens))
-	warn(len(req.Schema) > 0 && h.has(noSchema), wire.SchemaInPrompt)
+	warn(req.Temperature != nil && adjust.has(noTemperature), wire.LeftOut("a temperature"))
+	warn(req.TopP != nil && adjust.has(noTopP), wire.LeftOut("top_p"))
+	warn(req.Seed != nil && (responses || adjust.has(noSeed)), wire.LeftOut("a seed"))
+	warn(req.Effort != "" && adjust.has(noEffort), wire.LeftOut("this effort"))
+	warn(adjust.has(noEffortNone) && !adjust.has(noEffort), wire.LeastThinking)
+	warn(adjust.mostTokens > 0 && req.MaxTokens > adjust.mostTokens, wire.Lowered(adjust.mostTokens))
+	warn(len(req.Schema) > 0 && adjust.has(noSchema), wire.SchemaInPrompt)
 	return out
 }

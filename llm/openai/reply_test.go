@@ -146,5 +146,7 @@ func TestAFinishedReplyThatCameAsThinkingIsTheContent(t *testing.T) {
 	var streamed string
 	resp, err := client.Generate(t.Context(), hi(llm.Request{OnDelta: func(d llm.Delta) { streamed += d.Content }}))
 	require.NoError(t, err)
-	assert.Equal(t, []string{"It is 4.", "It is 4.", ""}, []string{resp.Message.Content, streamed, resp.Message.Thinking})
+	assert.Equal(t, "It is 4.", resp.Message.Content)
+	assert.Equal(t, "It is 4.", streamed)
+	assert.Equal(t, "", resp.Message.Thinking)
 }

@@ -48,7 +48,8 @@ func TestCommentaryIsNotTheReply(t *testing.T) {
 	chat := []llm.Message{llm.User("hi"), resp.Message, llm.User("again")}
 	resp, err = client.Generate(t.Context(), llm.Request{Messages: chat, OnDelta: func(d llm.Delta) { shown += d.Content }})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"36", "36"}, []string{resp.Message.Content, shown})
+	assert.Equal(t, "36", resp.Message.Content)
+	assert.Equal(t, "36", shown)
 	assert.Regexp(t, `"phase":"commentary".*"phase":"final_answer"`, srv.Requests()[1].Field("input"))
 }
 
@@ -110,7 +111,8 @@ func TestStreamedCallsWithoutIDsStayApart(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, resp.Message.ToolCalls, 2)
 	second := resp.Message.ToolCalls[1]
-	assert.Equal(t, []string{"b", "{}"}, []string{second.Name, second.Arguments})
+	assert.Equal(t, "b", second.Name)
+	assert.Equal(t, "{}", second.Arguments)
 }
 
 func TestEachVendorGetsWhatItTakes(t *testing.T) {
@@ -168,7 +170,8 @@ func TestWhatWasRefusedOnceIsRemembered(t *testing.T) {
 		sent := srv.Requests()
 		require.Len(t, sent, 3)
 		assert.NotEqual(t, tt.want, sent[0].Field(tt.field))
-		assert.Equal(t, []string{tt.want, tt.want}, []string{sent[1].Field(tt.field), sent[2].Field(tt.field)}, tt.refusal)
+		assert.Equal(t, tt.want, sent[1].Field(tt.field), tt.refusal)
+		assert.Equal(t, tt.want, sent[2].Field(tt.field), tt.refusal)
 	}
 }
 

@@ -12,27 +12,27 @@ func measureCascade(w io.Writer, o options) error {
 	if err != nil {
 		return err
 	}
-	dear := map[string]question{}
+	costly := map[string]question{}
 	var cheap []question
 	for _, q := range set {
-		if q.Model == o.dear {
-			dear[q.ID] = q
+		if q.Model == o.costly {
+			costly[q.ID] = q
 		}
 	}
 	for _, q := range set {
-		if _, ok := dear[q.ID]; ok && q.Model == o.cheap {
+		if _, ok := costly[q.ID]; ok && q.Model == o.cheap {
 			cheap = append(cheap, q)
 		}
 	}
 	if len(cheap) == 0 {
-		return fmt.Errorf("no question in votes/exam has samples of both %q and %q; name two of its models with -cheap and -dear", o.cheap, o.dear)
+		return fmt.Errorf("no question in votes/exam has samples of both %q and %q; name two of its models with -cheap and -costly", o.cheap, o.costly)
 	}
 	header(w, "Strategy", "Accuracy", "Escalated")
 	row := func(name string, samples int, strategy func(second reasoning.Strategy) reasoning.Strategy) {
 		escalated := make([]bool, max(1, o.trials/len(cheap))*len(cheap))
 		right := inParallel(len(escalated), func(i int) bool {
 			q, order := cheap[i%len(cheap)], i/len(cheap)
-			trace, right := q.replay(order, strategy(reasoning.Using{LLM: dear[q.ID].model(order), Of: reasoning.Direct{}}))
+			trace, right := q.replay(order, strategy(reasoning.Using{LLM: costly[q.ID].model(order), Of: reasoning.Direct{}}))
 			escalated[i] = trace.Usage.Calls > samples
 			return right
 		})
@@ -44,6 +44,6 @@ func measureCascade(w io.Writer, o options) error {
 			return reasoning.Cascade{Stages: []reasoning.Strategy{reasoning.Direct{}, second}, Samples: samples}
 		})
 	}
-	row(fmt.Sprintf("%q alone", o.dear), 0, func(second reasoning.Strategy) reasoning.Strategy { return second })
+	row(fmt.Sprintf("%q alone", o.costly), 0, func(second reasoning.Strategy) reasoning.Strategy { return second })
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 
 type options struct {
 	dir, only, plot string
-	cheap, dear     string
+	cheap, costly   string
 	trials          int
 	credited        bool
 }
@@ -36,7 +36,7 @@ func main() {
 	flag.StringVar(&o.plot, "plot", "", "write the plot of the stopping rules to this SVG `file`")
 	flag.BoolVar(&o.credited, "credited", false, "list the replies that are credited against their publisher's verdict, and the actions that are misread")
 	flag.StringVar(&o.cheap, "cheap", "gpt-35-turbo", "the cascade's first `model`")
-	flag.StringVar(&o.dear, "dear", "gpt-4", "the cascade's second `model`")
+	flag.StringVar(&o.costly, "costly", "gpt-4", "the cascade's second `model`")
 	flag.Parse()
 	if o.dir = flag.Arg(0); flag.NArg() != 1 || o.trials < 1 {
 		fmt.Fprintln(os.Stderr, "usage: measure [flags] FOLDER")

@@ -42,7 +42,7 @@ func folder(t *testing.T) string {
 
 func TestFigures(t *testing.T) {
 	var out strings.Builder
-	o := options{dir: folder(t), trials: 8, cheap: "small", dear: "big"}
+	o := options{dir: folder(t), trials: 8, cheap: "small", costly: "big"}
 	o.plot = filepath.Join(o.dir, "plot.svg")
 	require.NoError(t, run(&out, o))
 	for _, want := range []string{

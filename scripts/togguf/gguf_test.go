@@ -37,5 +37,6 @@ func TestEachTensorStartsAtAMultipleOf32(t *testing.T) {
 	assert.Equal(t, "GGUF\x03", string(data[:5]))
 	assert.Zero(t, len(data)%32)
 	const scaleOfOne = "\x00\x3c"
-	assert.Equal(t, []string{scaleOfOne, scaleOfOne}, []string{string(data[len(data)-64:][:2]), string(data[len(data)-32:][:2])})
+	assert.Equal(t, scaleOfOne, string(data[len(data)-64:][:2]))
+	assert.Equal(t, scaleOfOne, string(data[len(data)-32:][:2]))
 }

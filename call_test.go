@@ -13,6 +13,70 @@ import (
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
 
+const refrain = "Let me count the boxes once more. "
+
+func TestALoopUpToTheLimitIsTriedOnceMoreWarmer(t *testing.T) {
+	loop := text(strings.Repeat(refrain, 50)).Finish(llm.FinishLength)
+	fake := llmtest.New(t, loop, answer("85"))
+	assert.Equal(t, "85", solve(t, fake, Task{}).Answer)
+	first, second := fake.Requests()[0], fake.Requests()[1]
+	assert.Equal(t, 0.0, *first.Temperature)
+	assert.Equal(t, 0.7, *second.Temperature)
+	assert.Equal(t, first.Messages, second.Messages)
+
+	_, err := try(t, llmtest.New(t, loop, loop), Task{Reasks: -1})
+	require.ErrorIs(t, err, reasoning.ErrNoAnswer)
+	require.ErrorContains(t, err, "repeats itself")
+
+	_, err = try(t, llmtest.New(t, loop), Task{Reasks: -1, Budget: Budget{MaxCalls: 1}})
+	require.ErrorContains(t, err, "repeats itself", "no call is left for a second try")
+}
+
+// endless streams one piece until it is stopped, and answers the call after that.
+type endless struct {
+	piece        llm.Delta
+	calls, count int
+}
+
+func (e *endless) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
+	if e.calls++; e.calls > 1 {
+		return llm.Response{Message: llm.Assistant("The answer is 85.")}, nil
+	}
+	for ; ctx.Err() == nil && e.count < 20_000; e.count++ {
+		req.OnDelta(e.piece)
+	}
+	return llm.Response{}, ctx.Err()
+}
+
+func TestAStreamThatLoopsIsGivenUpEarly(t *testing.T) {
+	listen := func(reasoning.Event) {}
+	for _, piece := range []llm.Delta{{Content: refrain}, {Thinking: refrain}} {
+		model, rec := &endless{piece: piece}, &llmtest.Recording{}
+		for _, source := range []llm.LLM{rec.Record(model), rec} {
+			trace, err := (&Engine{LLM: source, OnEvent: listen}).Ask(t.Context(), eggs)
+			require.NoError(t, err)
+			assert.Equal(t, "85", trace.Answer)
+			assert.Equal(t, 2, trace.Usage.Calls)
+		}
+		assert.Less(t, model.count, 100)
+	}
+
+	model := &endless{piece: llm.Delta{Content: refrain}}
+	trace, err := (&Engine{LLM: model, OnEvent: listen}).Ask(t.Context(), "Write a story.")
+	require.ErrorContains(t, err, "repeats itself")
+	assert.Equal(t, reasoning.StopCutOff, trace.Stop, "the reader has seen it, so nothing may follow")
+	assert.Equal(t, 1, model.calls, "the reader has seen it, so nothing may follow")
+	assert.Less(t, model.count, 1500)
+}
+
+func TestRepetitionThatWasAskedForIsNoLoop(t *testing.T) {
+	lines := strings.Repeat("I will not talk in class.\n", 500)
+	engine := &Engine{LLM: llmtest.New(t, text(lines)), OnEvent: func(reasoning.Event) {}}
+	trace, err := engine.Ask(t.Context(), "Write the line I will not talk in class 500 times.")
+	require.NoError(t, err)
+	assert.Equal(t, strings.TrimSpace(lines), trace.Text)
+}
+
 // knownToThink is a model whose server says that it thinks.
 type knownToThink struct{ llm.LLM }
 
@@ -32,8 +96,10 @@ func TestAnEngineLearnsFromRepliesThatItsModelThinks(t *testing.T) {
 		require.NoError(t, err)
 	}
 	sent := fake.Requests()
-	assert.Equal(t, []any{llm.Effort(""), new(0.0)}, []any{sent[0].Effort, sent[1].Temperature})
-	assert.Equal(t, []any{llm.EffortNone, llm.Effort("")}, []any{sent[2].Effort, sent[3].Effort})
+	assert.Equal(t, llm.Effort(""), sent[0].Effort)
+	assert.Equal(t, new(0.0), sent[1].Temperature)
+	assert.Equal(t, llm.EffortNone, sent[2].Effort)
+	assert.Equal(t, llm.Effort(""), sent[3].Effort)
 	assert.Nil(t, sent[3].Temperature)
 
 	other := llmtest.New(t, answer("85"))
@@ -96,7 +162,9 @@ func TestThinkingInAnyDelimitersStaysOutOfTheReply(t *testing.T) {
 		}}
 		trace, err := engine.Solve(t.Context(), Task{Question: eggs, Strategy: reasoning.Bare{}})
 		require.NoError(t, err)
-		assert.Equal(t, []string{"85", "85", "85"}, []string{trace.Answer, trace.Text, streamed}, form)
+		assert.Equal(t, "85", trace.Answer, form)
+		assert.Equal(t, "85", trace.Text, form)
+		assert.Equal(t, "85", streamed, form)
 		assert.Equal(t, thought, stepsOf(trace, reasoning.StepCall)[0].Thinking, form)
 	}
 }

@@ -51,7 +51,8 @@ func TestSilentPassagesAreNoAnswer(t *testing.T) {
 			task.Question = question
 			trace, err := try(t, llmtest.New(t, text("The passages do not say.")), task)
 			require.ErrorIs(t, err, reasoning.ErrNoAnswer)
-			assert.Equal(t, []any{reasoning.StopDontKnow, "The passages do not say."}, []any{trace.Stop, trace.Text})
+			assert.Equal(t, reasoning.StopDontKnow, trace.Stop)
+			assert.Equal(t, "The passages do not say.", trace.Text)
 		}
 	}
 }
@@ -60,11 +61,13 @@ func TestACitationIsNoPartOfTheAnswer(t *testing.T) {
 	task := Task{Question: "How many days?", Format: reasoning.Number, Passages: []reasoning.Passage{{ID: "1"}, {ID: "2"}}}
 	for _, said := range []string{"The answer is 30 [2].", "It says 30 days [2].\nThe answer is 30.", "30 [2]"} {
 		trace := solve(t, llmtest.New(t, text(said)), task)
-		assert.Equal(t, []any{"30", []string{"2"}}, []any{trace.Answer, trace.Citations}, said)
+		assert.Equal(t, "30", trace.Answer, said)
+		assert.Equal(t, []string{"2"}, trace.Citations, said)
 	}
 	list, trace, err := reasoning.SolveAs[[]int](t.Context(), &Engine{LLM: llmtest.New(t, answer("[1, 7]", "See [2]."))}, task)
 	require.NoError(t, err)
-	assert.Equal(t, []any{[]int{1, 7}, []string{"2"}}, []any{list, trace.Citations})
+	assert.Equal(t, []int{1, 7}, list)
+	assert.Equal(t, []string{"2"}, trace.Citations)
 }
 
 func TestAVoteKeepsTheWinnersCitationsAndPartsSeeThePassages(t *testing.T) {

@@ -122,7 +122,9 @@ func (l louder) Solve(ctx context.Context, run *Run, task Task) (Result, error) 
 func TestATransparentStrategyAddsNoStep(t *testing.T) {
 	own, other := llmtest.New(t), llmtest.New(t, answer("85"))
 	trace := solve(t, own, Task{Strategy: louder{reasoning.Using{LLM: other}}})
-	assert.Equal(t, []any{"cot", "moderate", []string{"cot"}}, []any{trace.Strategy, trace.Route, other.Labels()})
+	assert.Equal(t, "cot", trace.Strategy)
+	assert.Equal(t, "moderate", trace.Route)
+	assert.Equal(t, []string{"cot"}, other.Labels())
 	assert.Equal(t, llm.EffortHigh, other.Requests()[0].Effort, "another client keeps the effort")
 }
 
@@ -152,7 +154,8 @@ func TestWorkThatFitsTheBudgetExactlyIsComplete(t *testing.T) {
 		{ToT{Depth: 1, Branches: 1, Of: reasoning.CoT{}}, llmtest.New(t).On("propose", fresh).On("judge", text("8")), 3},
 	} {
 		trace := solve(t, tt.fake.Always("*", answer("85")), Task{Strategy: tt.strategy, Budget: Budget{MaxCalls: tt.calls}})
-		assert.Equal(t, []any{"85", tt.calls}, []any{trace.Answer, trace.Usage.Calls}, tt.strategy.Name())
+		assert.Equal(t, "85", trace.Answer, tt.strategy.Name())
+		assert.Equal(t, tt.calls, trace.Usage.Calls, tt.strategy.Name())
 	}
 
 	stages := reasoning.Cascade{Stages: []reasoning.Strategy{reasoning.CoT{}, nil}, Sure: func(Result) bool { return true }}

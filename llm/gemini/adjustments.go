@@ -9,16 +9,16 @@ import (
 	"github.com/reasoning/reasoning/llm"
 )
 
-// habits are what has been learned from refusals of how a model takes one request.
-type habits struct {
+// adjustments are what has been learned from refusals of how a model takes one request.
+type adjustments struct {
 	refusedWays int // of those from waysToThink
 	mostTokens  int
 	noSchema    bool
 }
 
-func (c *Client) habitsOf(req llm.Request) habits {
-	known := c.lessons.Recall(req)
-	return habits{refusedWays: known.Shape.refusedWays, mostTokens: known.MaxTokens.mostTokens, noSchema: known.Schema.noSchema}
+func (c *Client) adjustmentsFor(req llm.Request) adjustments {
+	known := c.workarounds.Recall(req)
+	return adjustments{refusedWays: known.Shape.refusedWays, mostTokens: known.MaxTokens.mostTokens, noSchema: known.Schema.noSchema}
 }
 
 var budgets = map[llm.Effort]int32{llm.EffortLow: 1024, llm.EffortMedium: 8192, llm.EffortHigh: 24576}
@@ -49,53 +49,53 @@ func waysToThink(effort llm.Effort) []genai.ThinkingConfig {
 }
 
 // thinking returns nil once every way has been refused.
-func (h habits) thinking(effort llm.Effort) *genai.ThinkingConfig {
-	if ways := waysToThink(effort); h.refusedWays < len(ways) {
-		return &ways[h.refusedWays]
+func (adjust adjustments) thinking(effort llm.Effort) *genai.ThinkingConfig {
+	if ways := waysToThink(effort); adjust.refusedWays < len(ways) {
+		return &ways[adjust.refusedWays]
 	}
 	return nil
 }
 
-func (h habits) enforcesSchema(req llm.Request) bool {
-	return len(req.Schema) > 0 && !h.noSchema
+func (adjust adjustments) enforcesSchema(req llm.Request) bool {
+	return len(req.Schema) > 0 && !adjust.noSchema
 }
 
-func (h habits) maxTokens(req llm.Request) int {
-	if h.mostTokens > 0 {
-		return min(req.MaxTokens, h.mostTokens)
+func (adjust adjustments) maxTokens(req llm.Request) int {
+	if adjust.mostTokens > 0 {
+		return min(req.MaxTokens, adjust.mostTokens)
 	}
 	return req.MaxTokens
 }
 
-// learn changes h if that would get past a refusal of req. The schema comes first, since a refusal
+// learn changes adjust if that would get past a refusal of req. The schema comes first, since a refusal
 // of it may quote the name of any other field.
-func (h *habits) learn(req llm.Request, refusal wire.Refusal) {
+func (adjust *adjustments) learn(req llm.Request, refusal wire.Refusal) {
 	isOfThinking := (refusal.Says("thinking") || refusal.Says("budget")) && !refusal.Says("signature")
-	switch most := refusal.MostTokens(h.maxTokens(req)); {
-	case h.enforcesSchema(req) && (refusal.Says("schema") || refusal.Says("mime type")): // some take one or tools
-		h.noSchema = true
+	switch most := refusal.MostTokens(adjust.maxTokens(req)); {
+	case adjust.enforcesSchema(req) && (refusal.Says("schema") || refusal.Says("mime type")): // some take one or tools
+		adjust.noSchema = true
 	case most > 0:
-		h.mostTokens = most
-	case isOfThinking && h.thinking(req.Effort) != nil:
-		h.refusedWays++
+		adjust.mostTokens = most
+	case isOfThinking && adjust.thinking(req.Effort) != nil:
+		adjust.refusedWays++
 	}
 }
 
-func (h habits) warnings(req llm.Request) (out []string) {
+func (adjust adjustments) warnings(req llm.Request) (out []string) {
 	switch {
-	case req.Effort != "" && h.thinking(req.Effort) == nil:
+	case req.Effort != "" && adjust.thinking(req.Effort) == nil:
 		out = append(out, wire.LeftOut("this effort"))
-	case req.Effort == llm.EffortNone && h.refusedWays > 0:
+	case req.Effort == llm.EffortNone && adjust.refusedWays > 0:
 		out = append(out, wire.LeastThinking)
 	}
-	if len(req.Schema) > 0 && !h.enforcesSchema(req) {
+	if len(req.Schema) > 0 && !adjust.enforcesSchema(req) {
 		out = append(out, wire.SchemaInPrompt)
 	}
 	if req.Options[wire.ParallelCalls] == false {
 		out = append(out, wire.LeftOut(wire.ParallelCalls))
 	}
-	if h.maxTokens(req) < req.MaxTokens {
-		out = append(out, wire.Lowered(h.mostTokens))
+	if adjust.maxTokens(req) < req.MaxTokens {
+		out = append(out, wire.Lowered(adjust.mostTokens))
 	}
 	return out
 }

@@ -3,6 +3,7 @@ package reasoning_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -91,7 +92,9 @@ func TestOneToolInTwoBranchesIsTwoCalls(t *testing.T) {
 		paused.Pending[1].ID: reasoning.DecisionAllow,
 	}
 	steps := stepsOf(solve(t, callsOnce, task), reasoning.StepTool)
-	assert.Equal(t, []any{reasoning.FateDenied, "done", int32(1)}, []any{steps[0].Fate, steps[1].Text, calls.Load()})
+	assert.Equal(t, reasoning.FateDenied, steps[0].Fate)
+	assert.Equal(t, "done", steps[1].Text)
+	assert.Equal(t, int32(1), calls.Load())
 }
 
 func TestAResultThatLooksLikeAnErrorIsASuccess(t *testing.T) {
@@ -158,7 +161,8 @@ func TestToolCallsHaveALimit(t *testing.T) {
 		trace, err := try(t, llmtest.New(t).On("conclude", text("4")).Always("*", calling(tt.inAReply)), task)
 		require.ErrorIs(t, err, reasoning.ErrBudget)
 		assert.ErrorContains(t, err, "raise Budget.MaxToolCalls")
-		assert.Equal(t, []any{tt.ran, "4"}, []any{len(asked), trace.Answer})
+		assert.Equal(t, tt.ran, len(asked))
+		assert.Equal(t, "4", trace.Answer)
 	}
 }
 
@@ -254,4 +258,115 @@ func TestABranchThatWaitedForAnotherRepeatsNoCallBeforeThatReturns(t *testing.T)
 		solve(t, callsOnce, tooled(inTurn, pay))
 		assert.Equal(t, 1, calls)
 	})
+}
+
+func TestAllTheCallsOfAReplyRun(t *testing.T) {
+	for _, reply := range []string{
+		"[stock(item=\"nut\"), stock('bolt')]",
+		"stock\n{\"item\": \"nut\"}\nstock\n{\"item\": \"bolt\"}",
+		`[{"name":"stock","arguments":{"item":"nut"}},{"name":"stock","arguments":{"item":"bolt"}}]`,
+		"Thought: both.\nAction: stock[nut]\nAction: stock {\"item\": \"bolt\"}",
+		"<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>commentary to=functions.stock<|message|>" +
+			`{"item":"nut"}<|call|><|channel|>commentary to=functions.stock<|message|>{"item":"bolt"}<|call|>`,
+	} {
+		for _, strategy := range []ReAct{inText, {}} {
+			var asked []string
+			fake := llmtest.New(t, text(reply), answer("8"))
+			task := tooled(strategy, stock(&asked))
+			task.Format = reasoning.Number
+			assert.Equal(t, "8", solve(t, fake, task).Answer, reply)
+			assert.Equal(t, []string{"nut", "bolt"}, asked, reply)
+			requireWellFormed(t, fake.Requests()[1])
+		}
+	}
+}
+
+func TestACallThatCannotBeReadGoesBack(t *testing.T) {
+	unparsed := llmtest.Fail(&llm.Error{Kind: llm.ErrUnavailable, Status: 500, Message: "error parsing tool call: raw='{'"})
+	for _, bad := range []llmtest.Reply{text(`<use name="stock"><item>nut</item></use>`), text(`[stock(item="nut"`), unparsed} {
+		fake := llmtest.New(t, bad, nut, text("4"))
+		assert.Equal(t, "4", solve(t, fake, tooled(nil, stock(nil))).Answer)
+		assert.Contains(t, prompt(fake, 1), "the tool call could not be read")
+
+		trace, err := try(t, llmtest.New(t, bad, bad), tooled(nil, stock(nil)))
+		require.ErrorIs(t, err, reasoning.ErrNoAnswer)
+		assert.Empty(t, trace.Text)
+	}
+}
+
+func TestOnlyOneCallIsRefusedByAModelWithoutTools(t *testing.T) {
+	refused := 0
+	engine := &Engine{LLM: llm.Func(func(_ context.Context, req llm.Request) (llm.Response, error) {
+		if len(req.Tools) > 0 {
+			refused++
+			return llm.Response{}, errors.New("this model does not support tools")
+		}
+		return llm.Response{Message: llm.Assistant("Final Answer: 4")}, nil
+	})}
+	for range 3 {
+		trace, err := engine.Solve(t.Context(), tooled(nil, stock(nil)))
+		require.NoError(t, err)
+		calls := stepsOf(trace, reasoning.StepCall)
+		assert.Equal(t, "react/call#2", calls[len(calls)-1].Label, "a run resumes in a process that has yet to learn it")
+	}
+	assert.Equal(t, 1, refused)
+}
+
+// streamed returns the final text as a reader of events has it, and how it came.
+func streamed(t *testing.T, fake *llmtest.Fake, task Task) (live int, withdrawn []string) {
+	t.Helper()
+	shown := ""
+	for event, err := range (&Engine{LLM: fake}).Stream(t.Context(), task) {
+		require.NoError(t, err)
+		switch event.Kind {
+		case reasoning.EventText:
+			shown += event.Text
+			if event.Label != "" {
+				live++
+			}
+		case reasoning.EventWithdrawn:
+			withdrawn, shown = append(withdrawn, shown), ""
+		case reasoning.EventDone:
+			assert.Equal(t, event.Trace.Text, shown)
+		}
+	}
+	return live, withdrawn
+}
+
+var longReply = strings.TrimSpace(strings.Repeat("There are four nuts in the east bay. ", 8))
+
+func TestTheFinalReplyStreamsFromEveryStrategyThatEndsInWritingIt(t *testing.T) {
+	final, afterWorking := text(longReply), text("Plan it.\nFinal answer: "+longReply)
+	essay := func(s reasoning.Strategy) Task { return Task{Question: "Write about our nuts.", Strategy: s} }
+	for name, tt := range map[string]struct {
+		task    Task
+		replies []llmtest.Reply
+	}{
+		"native":  {tooled(nil, stock(nil)), []llmtest.Reply{text("Let me check that.").Call("stock", item{"nut"}), final}},
+		"written": {tooled(nil, stock(nil)), []llmtest.Reply{text("Sure.\n[stock(item=\"nut\")]"), final}},
+		"in text": {tooled(inText, stock(nil)), []llmtest.Reply{text("Thought: " + longReply + "\nAction: stock[nut]"), text("Thought: so.\nFinal Answer: " + longReply)}},
+		"nested":  {tooled(reasoning.Named("outer", reasoning.Using{Of: ReAct{}}), stock(nil)), []llmtest.Reply{nut, final}},
+		"cot":     {essay(reasoning.CoT{}), []llmtest.Reply{afterWorking}},
+		"fewshot": {essay(reasoning.FewShotCoT{Examples: []reasoning.Example{{Question: "Write about bolts.", Answer: "They hold."}}}), []llmtest.Reply{afterWorking}},
+		"parts":   {essay(reasoning.LeastToMost{}), []llmtest.Reply{text(`{"questions":["Which?","Where?"]}`), answer("a"), answer("b"), final}},
+		"a tree": {essay(reasoning.TreeOfThought{Depth: 1, Branches: 1}),
+			[]llmtest.Reply{text(`{"options":["Say where they are."]}`), text(`{"check":"ok","score":9}`), final}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			live, withdrawn := streamed(t, llmtest.New(t, tt.replies...), tt.task)
+			assert.Greater(t, live, 30)
+			assert.Empty(t, withdrawn)
+		})
+	}
+}
+
+func TestTextThatTurnsOutNotToBeTheReplyIsWithdrawn(t *testing.T) {
+	rambles := func() *llmtest.Fake { return llmtest.New(t, text(longReply).Call("stock", item{"nut"}), text("Four.")) }
+	_, withdrawn := streamed(t, rambles(), tooled(nil, stock(nil)))
+	assert.Equal(t, []string{longReply}, withdrawn)
+
+	corrected := tooled(ReAct{MaxCorrections: 1}, stock(nil))
+	corrected.Verify = is("5")
+	_, withdrawn = streamed(t, llmtest.New(t, text(longReply), text("5")), corrected)
+	assert.Equal(t, []string{longReply}, withdrawn)
 }

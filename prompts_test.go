@@ -3,8 +3,11 @@ package reasoning_test
 import (
 	"context"
 	"encoding/json"
+	"flag"
+	"fmt"
 	"io"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -129,7 +132,8 @@ func TestAnOwnTemplateComesFirst(t *testing.T) {
 		require.NoError(t, err)
 	}
 	const ending = "\n\nThen end with \"The answer is\" and the number."
-	assert.Equal(t, []string{"Engine: Why?" + ending, "Own: Why?" + ending}, []string{prompt(fake, 0), prompt(fake, 1)})
+	assert.Equal(t, "Engine: Why?"+ending, prompt(fake, 0))
+	assert.Equal(t, "Own: Why?"+ending, prompt(fake, 1))
 }
 
 func TestAMistakeInAPromptIsRefusedBeforeAnyCall(t *testing.T) {
@@ -172,4 +176,80 @@ func TestAStrategyGetsPromptsByName(t *testing.T) {
 	})
 	_, err := engine.Solve(t.Context(), Task{Question: eggs, Document: "Eier", Format: number, Strategy: own})
 	require.NoError(t, err)
+}
+
+var update = flag.Bool("update", false, "write testdata/requests.txt anew")
+
+func TestTheRequestsAreThoseInTheGoldenFile(t *testing.T) {
+	const path = "testdata/requests.txt"
+	sent := sentInScenes(t, Engine{})
+	if *update {
+		require.NoError(t, os.WriteFile(path, []byte(sent), 0o600))
+	}
+	golden, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, string(golden), sent, "if the change is meant, run: go test -run GoldenFile . -update")
+}
+
+// sentInScenes plays every scene, and returns its requests as text.
+func sentInScenes(t *testing.T, engine Engine) string {
+	var sent strings.Builder
+	synctest.Test(t, func(t *testing.T) {
+		all := scenes()
+		slices.SortFunc(all, func(a, b scene) int { return strings.Compare(a.name, b.name) })
+		for _, s := range all {
+			fmt.Fprintf(&sent, "######## %s\n", s.name)
+			var previous llm.Request
+			for _, req := range s.play(t.Context(), engine) {
+				sent.WriteString(describeRequest(req, previous))
+				previous = req
+			}
+		}
+		time.Sleep(2 * time.Hour) // for the tools that were abandoned
+	})
+	return sent.String()
+}
+
+// describeRequest leaves out what a request shares with the one before it.
+func describeRequest(req, previous llm.Request) string {
+	text := "==== " + req.Label + "\n"
+	if settings := settingsOf(req); settings != settingsOf(previous) {
+		text += "settings: " + settings + "\n"
+	}
+	shared := 0
+	for shared < min(len(req.Messages), len(previous.Messages)) && assert.ObjectsAreEqual(req.Messages[shared], previous.Messages[shared]) {
+		shared++
+	}
+	if shared > 0 {
+		text += fmt.Sprintf("(messages as before: %d)\n", shared)
+	}
+	for _, m := range req.Messages[shared:] {
+		text += fmt.Sprintf("%s%s:\n%s", m.Role, strings.Repeat(" (image)", len(m.Images)), indented(m.Content))
+		for _, call := range m.ToolCalls {
+			text += fmt.Sprintf("  call %s %.200s\n", call.Name, call.Arguments)
+		}
+	}
+	return text
+}
+
+func settingsOf(req llm.Request) string {
+	req.Label, req.Messages = "", nil
+	data, _ := json.Marshal(req) // it has only what encodes
+	return string(data)
+}
+
+// indented shows the two ends of a long text or line, which are test data.
+func indented(text string) string {
+	lines := strings.Split(text, "\n")
+	if len(lines) > 40 {
+		lines = slices.Concat(lines[:5], []string{fmt.Sprintf("[%d lines]", len(lines)-15)}, lines[len(lines)-10:])
+	}
+	var out strings.Builder
+	for _, line := range lines {
+		if len(line) > 1000 {
+			line = fmt.Sprintf("%s[%d bytes]%s", line[:100], len(line)-200, line[len(line)-100:])
+		}
+		out.WriteString(strings.TrimRight("  | "+line, " ") + "\n")
+	}
+	return out.String()
 }

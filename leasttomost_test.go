@@ -68,7 +68,8 @@ func TestASubtaskThatNeedsItselfKeepsItsEarlierNeeds(t *testing.T) {
 		plan := `[{"id":1,"question":"a?","needs":[` + needs[0] + `]},{"id":2,"question":"b?","needs":[` + needs[1] + `]}]`
 		trace := solve(t, llmtest.New(t).On("plan", text(plan)).Always("part", answer("17")).On("conclude", answer("85")), Task{Strategy: reasoning.Decompose{}})
 		steps := trace.Steps[0].Steps
-		assert.Equal(t, []string{"1. a?", want}, []string{steps[1].Text, steps[2].Text})
+		assert.Equal(t, "1. a?", steps[1].Text)
+		assert.Equal(t, want, steps[2].Text)
 	}
 }
 
@@ -99,7 +100,9 @@ func TestAFailedSubtaskDoesNotLoseItsSiblings(t *testing.T) {
 func TestAFreeConclusionIsKeptWhole(t *testing.T) {
 	const reply = "Lima is the capital. For the product, the answer is 8760."
 	trace := solve(t, llmtest.New(t).On("plan", text(diamond)).On("conclude", text(reply)).Always("part", answer("x")), Task{Question: "Tell me about Lima and the hours in a year.", Strategy: reasoning.Decompose{}})
-	assert.Equal(t, []string{"decompose", reply, reply}, []string{trace.Strategy, trace.Answer, trace.Text})
+	assert.Equal(t, "decompose", trace.Strategy)
+	assert.Equal(t, reply, trace.Answer)
+	assert.Equal(t, reply, trace.Text)
 }
 
 func TestPartsWithoutAnswersMakeNoAnswer(t *testing.T) {
@@ -108,7 +111,8 @@ func TestPartsWithoutAnswersMakeNoAnswer(t *testing.T) {
 	} {
 		trace, err := try(t, llmtest.New(t, text(`["a?", "b?"]`), text(replies[0]), text(replies[1])), Task{Strategy: reasoning.LeastToMost{}})
 		require.ErrorIs(t, err, reasoning.ErrNoAnswer)
-		assert.Equal(t, []any{stop, replies[1]}, []any{trace.Stop, trace.Text})
+		assert.Equal(t, stop, trace.Stop)
+		assert.Equal(t, replies[1], trace.Text)
 	}
 }
 

@@ -1,0 +1,2 @@
+// Package retrieve finds the examples that are nearest to a question, and the lines of a long document.
+package retrieve
