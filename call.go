@@ -393,14 +393,18 @@ func (r *Run) send(ctx context.Context, c *modelCall) (step *Run, resp llm.Respo
 	})
 	forModel := &modelContext{Context: ctx, run: step}
 	forModel.original = r.adaptToThinking(forModel, c)
-	watched, stopWatching := watchForLoop(forModel, c)
-	defer stopWatching(nil)
-
-	resp, err = r.session.engine.Observer.generate(watched, c.to.client, c.to.name, c.req)
-
-	if loop := loopIn(watched); loop != nil && err != nil {
-		resp, err = loop.Reply, nil
+	generate := r.session.engine.Observer.generate
+	if c.req.OnDelta == nil {
+		resp, err = generate(forModel, c.to.client, c.to.name, c.req)
+	} else {
+		watched, stopWatching := watchForLoop(forModel, c)
+		defer stopWatching(nil)
+		resp, err = generate(watched, c.to.client, c.to.name, c.req)
+		if loop := loopIn(watched); loop != nil && err != nil {
+			resp, err = loop.Reply, nil
+		}
 	}
+
 	resp, err = r.receive(ctx, c, resp, err)
 	step.charge(c, &resp, err)
 	return step, resp, err

@@ -39,7 +39,7 @@ func TestCoTKeepsTheWorkingOutOfTheReply(t *testing.T) {
 	assert.Equal(t, "85", trace.Answer)
 	assert.Equal(t, "The answer is 85 eggs.", trace.Text)
 	thoughts := stepsOf(trace, reasoning.StepThought)
-	assert.Equal(t, 2, len(thoughts))
+	assert.Len(t, thoughts, 2)
 	assert.Equal(t, "So 17 * 5 = 85.", thoughts[1].Text)
 
 	trace = solve(t, llmtest.New(t, text(reply)), Task{Strategy: reasoning.CoT{ShowSteps: true}})
@@ -179,6 +179,6 @@ func TestFewShot(t *testing.T) {
 		Select: func(_ context.Context, _ string, all []reasoning.Example) ([]reasoning.Example, error) {
 			return all[2:3], nil
 		}}})
-	assert.Equal(t, 3, len(fake.Requests()[0].Messages))
+	assert.Len(t, fake.Requests()[0].Messages, 3)
 	assert.Equal(t, examples[2].Question, fake.Requests()[0].Messages[0].Content)
 }

@@ -611,21 +611,21 @@ func TestSolveAs(t *testing.T) {
 
 	n, _, err := solveAs[int64](t, llmtest.New(t, answer("9007199254740993")), reasoning.Direct{})
 	assert.Equal(t, int64(9007199254740993), n)
-	assert.Equal(t, nil, err)
+	assert.NoError(t, err)
 	n, _, err = solveAs[int64](t, llmtest.New(t, text("Step [1] gives 7.\nThe answer is 7")), nil)
 	assert.Equal(t, int64(7), n)
-	assert.Equal(t, nil, err)
+	assert.NoError(t, err)
 	s, _, err := solveAs[string](t, llmtest.New(t, answer("a <b>.")), nil)
 	assert.Equal(t, "a <b>.", s)
-	assert.Equal(t, nil, err)
+	assert.NoError(t, err)
 	list, _, err := solveAs[[]int](t, llmtest.New(t, text("[1, 2]")), nil)
 	assert.Equal(t, []int{1, 2}, list)
-	assert.Equal(t, nil, err)
+	assert.NoError(t, err)
 	quiz, _, err := solveAs[struct {
 		Answer string `json:"answer"`
 	}](t, llmtest.New(t, text(`{"answer":"x"}`)), nil)
 	assert.Equal(t, "x", quiz.Answer)
-	assert.Equal(t, nil, err)
+	assert.NoError(t, err)
 
 	_, trace, err := solveAs[chan int](t, llmtest.New(t), nil)
 	require.ErrorContains(t, err, "cannot describe chan int")

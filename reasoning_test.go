@@ -78,7 +78,7 @@ func TestNoAnswer(t *testing.T) {
 	} {
 		trace, err := try(t, llmtest.New(t).Always("cot", tt.reply), Task{Format: tt.format})
 		require.ErrorIs(t, err, reasoning.ErrNoAnswer)
-		assert.Equal(t, "", trace.Answer)
+		assert.Empty(t, trace.Answer)
 		assert.Equal(t, tt.text, trace.Text)
 		assert.Equal(t, tt.stop, trace.Stop)
 		assert.Equal(t, tt.calls, trace.Usage.Calls)

@@ -66,7 +66,7 @@ func TestPauseAndResume(t *testing.T) {
 		assert.Contains(t, prompt(fake, 0), want)
 		assert.Equal(t, []string{"nut"}, asked)
 		assert.Equal(t, 4, trace.Usage.Calls)
-		assert.Equal(t, 0, len(trace.Pending))
+		assert.Empty(t, trace.Pending)
 		if decision == reasoning.DecisionAllow {
 			assert.Equal(t, []string{"nut", paused.Pending[0].ID}, refunds, "once, though the model asked twice")
 		} else {
@@ -178,7 +178,7 @@ func TestASideEffectThatTimedOutIsInDoubt(t *testing.T) {
 		fake := llmtest.New(t, llmtest.Call("pay", nil), llmtest.Call("pay", nil), text("Please check."))
 		trace := solve(t, fake, tooled(nil, pay))
 		assert.Equal(t, 1, runs)
-		assert.Equal(t, 1, len(trace.InDoubt))
+		assert.Len(t, trace.InDoubt, 1)
 		assert.Contains(t, prompt(fake, 2), "not known whether")
 	})
 }

@@ -118,7 +118,7 @@ func TestCallsAreNeverOvershotAndTheLastGivesAnAnswer(t *testing.T) {
 		fake := llmtest.New(t).On("final", answer("85")).Always("b", text("17 * 5 = 85"))
 		trace, err := try(t, fake, Task{Strategy: greedy(20), Budget: Budget{MaxCalls: limit}})
 		require.ErrorIs(t, err, reasoning.ErrBudget)
-		assert.Equal(t, want, len(fake.Requests()))
+		assert.Len(t, fake.Requests(), want)
 		assert.Equal(t, want, trace.Usage.Calls)
 		assert.Equal(t, "85", trace.Answer)
 		assert.True(t, trace.Partial)

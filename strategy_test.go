@@ -204,3 +204,52 @@ func TestAToolCanHaltTheRun(t *testing.T) {
 	solve(t, fake, task)
 	assert.Equal(t, "4", prompt(fake, 0), "the tool is called again")
 }
+
+// counted is a Format that counts how often an answer is checked against it.
+func counted(checks *int) reasoning.Format {
+	return reasoning.NewFormat("a word", func(word string) (string, bool) {
+		*checks++
+		return word, true
+	}, nil)
+}
+
+func TestAResultIsCheckedOnceForEachStrategy(t *testing.T) {
+	answering := reasoning.StrategyFunc("mine", func(context.Context, *Run, Task) (Result, error) { return Result{Answer: "egg"}, nil })
+	checks := 0
+	solve(t, llmtest.New(t), Task{Strategy: answering, Format: counted(&checks)})
+	assert.Equal(t, 1, checks)
+}
+
+// exclaiming embeds a built-in strategy, and has a Solve of its own.
+type exclaiming struct{ reasoning.Direct }
+
+func (l exclaiming) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	result, err := l.Direct.Solve(ctx, run, task)
+	return Result{Text: result.Text + "!"}, err
+}
+
+func TestATypeThatEmbedsAStrategyKeepsItsOwnSolve(t *testing.T) {
+	for _, s := range []reasoning.Strategy{exclaiming{}, &exclaiming{}, struct{ exclaiming }{}} {
+		trace, err := (&Engine{LLM: llmtest.New(t, text("Hello"))}).Solve(t.Context(), Task{Question: "Hi", Strategy: s})
+		require.NoError(t, err)
+		assert.Equal(t, "Hello!", trace.Text)
+	}
+}
+
+func TestAVerifyFunctionThatWrapsAnotherDoesNotMakeItRunTwice(t *testing.T) {
+	outer, inner := 0, 0
+	stricter := custom(func(ctx context.Context, run *Run, task Task) (Result, error) {
+		given := task.Verify
+		task.Verify = func(ctx context.Context, result Result) error {
+			inner++
+			return given(ctx, result)
+		}
+		return run.Solve(ctx, reasoning.Named("nested", reasoning.CoT{}), task)
+	})
+	solve(t, llmtest.New(t, answer("85")), Task{Strategy: stricter, Verify: func(context.Context, Result) error {
+		outer++
+		return nil
+	}})
+	assert.Equal(t, 1, outer)
+	assert.Equal(t, 1, inner)
+}

@@ -161,7 +161,7 @@ func TestToolCallsHaveALimit(t *testing.T) {
 		trace, err := try(t, llmtest.New(t).On("conclude", text("4")).Always("*", calling(tt.inAReply)), task)
 		require.ErrorIs(t, err, reasoning.ErrBudget)
 		assert.ErrorContains(t, err, "raise Budget.MaxToolCalls")
-		assert.Equal(t, tt.ran, len(asked))
+		assert.Len(t, asked, tt.ran)
 		assert.Equal(t, "4", trace.Answer)
 	}
 }

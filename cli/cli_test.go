@@ -184,7 +184,7 @@ func TestTheServerFollowsFromItsAddress(t *testing.T) {
 			}
 			got := run(t, nil, "", args...)
 			require.Equal(t, 0, got.status, c)
-			require.Equal(t, "", got.err, c)
+			require.Empty(t, got.err, c)
 			assert.Contains(t, got.out, `"text": "Hi."`)
 			sent := server.Requests()[len(server.Requests())-1]
 			assert.Equal(t, c.want, sent.URL.Path)
@@ -216,10 +216,10 @@ func TestChat(t *testing.T) {
 	assert.Equal(t, "cot", sent[1].Label)
 	assert.Equal(t, "two", sent[1].Model)
 	assert.Equal(t, "Hello", sent[1].Messages[0].Content)
-	assert.Equal(t, 3, len(sent[1].Messages))
+	assert.Len(t, sent[1].Messages, 3)
 	assert.Equal(t, "direct", sent[2].Label)
 	assert.Equal(t, "one", sent[2].Model)
-	assert.Equal(t, 1, len(sent[2].Messages))
+	assert.Len(t, sent[2].Messages, 1)
 }
 
 type mine struct{}

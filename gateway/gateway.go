@@ -3,6 +3,12 @@
 // final reply as content. It gets the working as thinking, unless that could hold
 // something of the server's, such as a tool's result.
 //
+//	handler := &gateway.Handler{Engine: engine}
+//	listener, err := handler.Listen("localhost:8080")
+//	if err == nil {
+//		err = handler.Serve(ctx, listener)
+//	}
+//
 // A [Handler] keeps no state between requests, so replicas of it scale. [Client] does
 // the same inside a program, with no server.
 package gateway

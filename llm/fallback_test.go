@@ -45,7 +45,7 @@ func TestFallbackGoesOnOnlyWhereAnotherModelMayHelp(t *testing.T) {
 		require.NoError(t, err, "after %v", kind)
 		assert.Equal(t, "spare", resp.Message.Content)
 		assert.Equal(t, "b", resp.Fallback)
-		assert.Equal(t, "", spare.Requests()[0].Model)
+		assert.Empty(t, spare.Requests()[0].Model)
 	}
 }
 

@@ -2,6 +2,9 @@
 // method, the types it passes, typed errors, and middleware for retries,
 // failover, limits and caching.
 //
+//	model := llm.WithCache(llm.WithFallback(first, second), llm.Cache{})
+//	resp, err := model.Generate(ctx, llm.Request{Messages: []llm.Message{llm.User("Hello")}})
+//
 // The subpackages openai and ollama implement [LLM] for real servers, and
 // llmtest for tests.
 package llm

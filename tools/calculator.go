@@ -2,6 +2,8 @@
 // through SearXNG, and a page fetcher. All are ReadOnly. A lookup that fails is an
 // error, and never made-up data.
 //
+//	engine.Tools = []reasoning.Tool{tools.Calculator(), tools.Wikipedia(tools.WikipediaConfig{})}
+//
 // For files, a shell or anything else, use an MCP server through package tools/mcp.
 package tools
 

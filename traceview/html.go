@@ -1,4 +1,7 @@
 // Package traceview draws a trace as an HTML page or a Mermaid diagram.
+//
+//	err := traceview.WriteHTML(file, trace)
+//	fmt.Println(traceview.Mermaid(trace))
 package traceview
 
 import (

@@ -99,7 +99,7 @@ func TestExamplesAreLearnedTestedStoredAndApplied(t *testing.T) {
 	report, err := tune.Tuner{Engine: engine}.Run(t.Context(), splits)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"untuned, with direct", "8 nearest examples: kept"}, namesOf(report), "it stops once all is right")
-	assert.Equal(t, 2*40+2*50, len(m.asked))
+	assert.Len(t, m.asked, 2*40+2*50)
 	assert.Equal(t, 2*40+2*50, report.Usage.Calls)
 	assert.Regexp(t, `tuned: +50 of 50 test rows right.*\ntuned − untuned: \+\d\d points`, report.String())
 	assert.Empty(t, engine.Examples, "the Engine is not changed")

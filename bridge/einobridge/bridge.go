@@ -1,4 +1,7 @@
 // Package einobridge joins this library and cloudwego/eino, in both directions.
+//
+//	engine := &reasoning.Engine{LLM: einobridge.LLM(chatModel)}
+//	voting := einobridge.Model(engine, "consistency") // for an eino agent
 package einobridge
 
 import (

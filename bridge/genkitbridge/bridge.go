@@ -1,4 +1,7 @@
 // Package genkitbridge joins this library and Genkit, in both directions.
+//
+//	engine := &reasoning.Engine{LLM: genkitbridge.LLM(model)}
+//	voting := genkitbridge.DefineModel(g, engine, "consistency") // for ai.WithModel
 package genkitbridge
 
 import (

@@ -1,4 +1,7 @@
 // Package langchaingobridge joins this library and langchaingo, in both directions.
+//
+//	engine := &reasoning.Engine{LLM: langchaingobridge.LLM(model)}
+//	voting := langchaingobridge.Model(engine, "consistency") // for a chain or an agent
 package langchaingobridge
 
 import (

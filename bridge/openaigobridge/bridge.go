@@ -1,4 +1,7 @@
 // Package openaigobridge joins this library and OpenAI's own SDK, openai-go, in both directions.
+//
+//	engine := &reasoning.Engine{LLM: openaigobridge.LLM(sdk.NewClient(), "gpt-5-mini")}
+//	voting := sdk.NewClient(openaigobridge.WithEngine(engine, "consistency"))
 package openaigobridge
 
 import (

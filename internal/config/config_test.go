@@ -152,7 +152,7 @@ func TestARecommendationKeepsTheRest(t *testing.T) {
 	assert.Equal(t, []config.Route{{When: config.When{Level: reasoning.LevelSimple}, Strategy: "cot"}, {Strategy: "thrifty"}}, got.Routes[4:])
 	assert.Equal(t, new(true), got.Routes[2].When.HighStakes)
 	assert.Equal(t, "large", got.Model)
-	assert.Equal(t, "", got.Calibration)
+	assert.Empty(t, got.Calibration)
 	assert.Equal(t, []string{"calculator", "fetch"}, got.DefaultTools)
 	assert.Equal(t, f.Agents, got.Agents)
 	assert.Equal(t, f.Instructions, got.Instructions)

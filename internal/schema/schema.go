@@ -1,6 +1,5 @@
-// Package schema derives JSON Schemas from Go types, and checks values against
-// them. It remembers the schemas that it has seen, because tools are checked on
-// every run.
+// Package schema finds and repairs JSON, derives JSON Schemas from Go types, and checks values against them.
+// It remembers the schemas that it has seen, because tools are checked on every run.
 package schema
 
 import (

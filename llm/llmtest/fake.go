@@ -1,5 +1,8 @@
 // Package llmtest is for testing code that uses a language model, without one.
 //
+//	fake := llmtest.New(t, llmtest.Answer("85", "17 * 5 = 85"))
+//	trace, err := (&reasoning.Engine{LLM: fake}).Ask(ctx, "A box holds 17 eggs. How many are in 5 boxes?")
+//
 // A [Fake] gives scripted replies. A [Recording] replays what a real model once
 // said. [TestLLM] checks an implementation of [llm.LLM].
 package llmtest

@@ -1,5 +1,7 @@
 // Package ollama is an [llm.LLM] for Ollama's native API.
 //
+//	model := ollama.New(ollama.Config{Model: "qwen3:8b", ContextSize: 16384})
+//
 // Left to itself, Ollama drops the oldest messages of a prompt that outgrows
 // the context, and answers as if nothing had happened. This client turns that
 // off, so the call fails with [llm.ErrContextOverflow] instead, and it lets you

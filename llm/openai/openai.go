@@ -2,6 +2,8 @@
 // OpenAI, Azure, vLLM, llama.cpp, OpenRouter, DeepSeek, and the compatible
 // endpoints of Gemini and Anthropic.
 //
+//	model := openai.New(openai.Config{BaseURL: "http://localhost:8080/v1", Model: "smollm3-3b"})
+//
 // These servers differ in what they accept. When one refuses an optional field,
 // such as a temperature, the client sends the request again without it, says so
 // in Response.Warnings, and remembers that for requests with the same value of it.

@@ -312,7 +312,7 @@ func TestOptionsAndToolChoice(t *testing.T) {
 	assert.Equal(t, []string{"the model does not take num_ctx, so it was left out"}, resp.Warnings)
 	sent := srv.Requests()[1]
 	assert.Equal(t, "3", sent.Field("top_k"))
-	assert.Equal(t, "", sent.Field("num_ctx"))
+	assert.Empty(t, sent.Field("num_ctx"))
 	assert.Equal(t, "0.5", sent.Field("temperature"))
 	assert.Equal(t, `"m"`, sent.Field("model"))
 	assert.Equal(t, `"medium"`, sent.Field("reasoning_effort"))

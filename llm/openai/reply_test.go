@@ -148,5 +148,5 @@ func TestAFinishedReplyThatCameAsThinkingIsTheContent(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "It is 4.", resp.Message.Content)
 	assert.Equal(t, "It is 4.", streamed)
-	assert.Equal(t, "", resp.Message.Thinking)
+	assert.Empty(t, resp.Message.Thinking)
 }

@@ -1,5 +1,12 @@
 // Package mcp offers the tools of a Model Context Protocol server to a model,
 // through the official Go SDK. That is also the way to file and shell tools.
+//
+//	server, err := mcp.Start(ctx, exec.Command("my-mcp-server"), mcp.Options{})
+//	if err != nil {
+//		return err
+//	}
+//	defer server.Close()
+//	engine.Tools = server.Tools
 package mcp
 
 import (

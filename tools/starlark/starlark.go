@@ -1,6 +1,8 @@
 // Package starlark runs a model's code in Starlark, a dialect of Python: the program of
 // a [reasoning.Program], or code against the document of a [reasoning.Recursive].
 //
+//	task.Strategy = reasoning.Program{Evaluator: starlark.Interpreter{}}
+//
 // The code has no files, network or clock, and its steps, time and output are limited.
 // So is a program's memory. For a document, one line can still ask for gigabytes, so if
 // that or the question may be hostile, set MaxMemory.
