@@ -612,9 +612,6 @@ const (
 // watchForLoop makes a call that streams end as soon as the model repeats itself without end.
 // [loopIn] then finds what it had written in the context that this returns.
 func watchForLoop(ctx context.Context, c *modelCall) (context.Context, context.CancelCauseFunc) {
-	if c.req.OnDelta == nil {
-		return ctx, func(error) {}
-	}
 	thinking := textutil.LoopWatch{Limit: loopWhenGreedy}
 	content := textutil.LoopWatch{Limit: loopInAnyText}
 	if greedy := c.req.Temperature != nil && *c.req.Temperature == 0; greedy && c.purpose != forText {

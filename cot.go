@@ -269,7 +269,8 @@ func (c CoT) clarify(
 		list := strings.Join(prompts.RenderAll(flaws), "; ")
 		objections = prompts.Render("cot.clarify.flaws", prompt.Values{"flaws": list})
 	}
-	request := prompts.Render("cot.clarify", prompt.Values{"flaws": objections, "format": run.Wording(task).AfterWorking})
+	format := run.Wording(task).AfterWorking
+	request := prompts.Render("cot.clarify", prompt.Values{"flaws": objections, "format": format})
 	explanation := llm.Assistant(prompts.Solution(first.Working, first.Text, first.Answer))
 	messages = append(slices.Clip(messages), explanation, llm.User(request))
 
