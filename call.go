@@ -31,9 +31,9 @@ import (
 //	call                     puts in the chat so far, and recovers from an overflow or a reply that loops
 //	prepareCall              gives the request its label, its settings and its model
 //	callOnce                 replays it if the run is resumed, and otherwise sends and records it
-//	send                     spends the budget, and calls the model
+//	send                     spends the budget, and calls the client's Generate through Observer.callModel
 //
-// Generate, Conclude and Turn enter at call.
+// Generate, Conclude and Turn enter at call. A failure of the network is not retried here, but by the client.
 
 // Answer makes the call that should yield task's answer, as [Run.Conclude] does, and
 // reads it as [Run.ReadReply] does. If the reply is cut off or holds no answer, it asks again,
@@ -264,7 +264,7 @@ func (r *Run) call(ctx context.Context, req *llm.Request, why intent) (llm.Respo
 		if err == nil && r.adjustForRetry(&withChat, &resp, why) {
 			c = r.prepareCall(withChat, why)
 			second, secondErr := r.callOnce(ctx, &c)
-			if isRefused := errors.Is(secondErr, ErrBudget) && ctx.Err() == nil; !isRefused {
+			if !wasRefused(ctx, secondErr) {
 				resp, err = textutil.NormalizeReply(second, req.Stop), secondErr
 			}
 		}
@@ -272,7 +272,7 @@ func (r *Run) call(ctx context.Context, req *llm.Request, why intent) (llm.Respo
 		if !errors.Is(err, llm.ErrContextOverflow) {
 			return resp, err
 		}
-		if err := r.makeRoom(ctx, history, req, err); err != nil {
+		if err := r.makeRoom(ctx, history, req, err); err != nil { // the chat cannot get any shorter
 			return resp, err
 		}
 	}
@@ -326,8 +326,8 @@ type modelCall struct {
 	// These say which settings of req are only defaults, and may be changed for a model that thinks.
 	mayDropTemperature, mayDropThinking bool
 
-	hash  string
-	fate  Fate
+	hash  string // by which a later run finds the call; recallCall sets it
+	fate  Fate   // FateDetour if a resumed run has left its record, as recallCall finds
 	relay *relay // nil if nobody listens
 	to    target
 }
@@ -393,7 +393,7 @@ func (r *Run) send(ctx context.Context, c *modelCall) (step *Run, resp llm.Respo
 	})
 	forModel := &modelContext{Context: ctx, run: step}
 	forModel.original = r.adaptToThinking(forModel, c)
-	generate := r.session.engine.Observer.generate
+	generate := r.session.engine.Observer.callModel
 	if c.req.OnDelta == nil {
 		resp, err = generate(forModel, c.to.client, c.to.name, c.req)
 	} else {

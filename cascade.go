@@ -3,6 +3,7 @@ package reasoning
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -15,12 +16,13 @@ import (
 // An attempt is one way to solve a task.
 type attempt func(ctx context.Context, run *Run) (Result, error)
 
-// A stage is an attempt that may hand over to another. It then says why, for the trace.
+// A stage is an attempt that may hand over to a fallback. It does so by returning a reason, which is
+// noted in the trace. With an empty reason, its result stands.
 type stage func(ctx context.Context, run *Run) (result Result, whyNext string, err error)
 
-// orElse returns the attempt that tries first and, if that hands over, then. It is under [Cascade],
-// [ThinkIfNeeded] and the fallbacks of a [Route]. If both come to nothing, the better of their
-// results comes with the last error.
+// orElse returns the attempt that runs first, and runs then if first hands over. If then fails with no
+// answer, and first had one, that comes with the error. [Cascade], [ThinkIfNeeded] and the fallbacks of
+// a [Route] are all made of it.
 func orElse(first stage, then attempt) attempt {
 	return func(ctx context.Context, run *Run) (Result, error) {
 		earlier, whyNext, err := first(ctx, run)
@@ -162,7 +164,7 @@ func (t ThinkIfNeeded) solve(ctx context.Context, run *Run, task Task) (Result, 
 	if run.Class().FreeReply && task.Format.IsZero() && task.Verify == nil {
 		return run.Delegate(ctx, cmp.Or(t.Of, reActOr(task, Bare{})), task)
 	}
-	t.Of = cmp.Or(t.Of, reActOr(task, CoT{}))
+	t.Of = orDefault(t.Of, task)
 	if !task.isRepeatable() {
 		return run.Delegate(ctx, t.Of, task)
 	}
@@ -189,8 +191,8 @@ func (t ThinkIfNeeded) quickly(task Task) stage {
 			run.Notef("the model cannot stop thinking, so its first answer stands")
 			return first, "", nil
 		case err == nil:
-			voted, err := run.WithLastCall().Solve(ctx, t.quickVote(task, first), task)
-			if err == nil && len(voted.Votes) > 0 {
+			voted, voteErr := run.WithLastCall().Solve(ctx, t.quickVote(task, first), task)
+			if voteErr == nil && len(voted.Votes) > 0 {
 				return voted, "", nil
 			}
 		}
@@ -272,16 +274,17 @@ func (b BestOf) solve(ctx context.Context, run *Run, task Task) (Result, error) 
 	for len(all) < b.N {
 		latest := b.attempt(ctx, run, task, min(wave, b.N-len(all)))
 		all = append(all, latest...)
+		best := all[bestOf(all)]
 		for _, c := range latest {
-			refused := errors.Is(c.err, ErrBudget) && ctx.Err() == nil
-			if best := bestOf(all); run.Futile(ctx, c.err) && (!refused || all[best].err != nil) {
-				return all[best].Result, c.err
+			isHarmless := best.err == nil && wasRefused(ctx, c.err)
+			if !isHarmless && run.Futile(ctx, c.err) {
+				return best.Result, c.err
 			}
 		}
-		if all[bestOf(all)].err == nil {
+		if best.err == nil {
 			break
 		}
-		run = run.WithLastCall()
+		run = run.WithLastCall() // a forced final answer would pass no check, so another attempt is worth more
 		wave *= 2
 	}
 	best := bestOf(all)
@@ -385,7 +388,7 @@ func (j Judged) solve(ctx context.Context, run *Run, task Task) (Result, error) 
 	if err != nil {
 		return Result{}, err
 	}
-	result, err := run.Solve(ctx, cmp.Or(j.Of, reActOr(task, CoT{})), task)
+	result, err := run.Solve(ctx, orDefault(j.Of, task), task)
 	if err != nil || task.Verify != nil { // a real check beats an opinion
 		return result, err
 	}
@@ -394,14 +397,24 @@ func (j Judged) solve(ctx context.Context, run *Run, task Task) (Result, error) 
 		"question": task.Question,
 		"reply":    prompts.Solution(result.Working, result.Text, result.Answer),
 	})
-	req := llm.Request{Label: "judge", Messages: task.Prompt(text)}
-	if j.Template == "" {
-		req.Schema = reply.ScoreSchema
-	}
+	req := llm.Request{Label: "judge", Messages: task.Prompt(text), Schema: schemaUnless(j.Template, reply.ScoreSchema)}
 	resp, err := run.With(CallSettings{LLM: j.LLM, Model: j.Model}).WithoutThinking().Conclude(ctx, req)
-	result.Confidence = Confidence{}
-	if score, ok := reply.ScoreIn(resp); ok {
-		result.Confidence = Confidence{Value: score, Basis: BasisJudge}
-	}
+	result.Confidence = scoreIn(resp)
 	return result, err
+}
+
+// scoreIn returns a judge's score as a confidence, which is unknown if it cannot be read.
+func scoreIn(resp llm.Response) Confidence {
+	if score, ok := reply.ScoreIn(resp); ok {
+		return Confidence{Value: score, Basis: BasisJudge}
+	}
+	return Confidence{}
+}
+
+// schemaUnless returns the schema of a default prompt's reply, or nil if a template has replaced the prompt.
+func schemaUnless(template string, ofDefault json.RawMessage) json.RawMessage {
+	if template != "" {
+		return nil
+	}
+	return ofDefault
 }

@@ -116,8 +116,8 @@ type ModelClassifier struct {
 	// LLM and Model choose a model, usually a cheaper one. Default: the one in use.
 	LLM   llm.LLM
 	Model string
-	// Template is the prompt, with {question}. It must ask for a JSON object with
-	// "level", and may ask for the other members of a [Class].
+	// Template is the prompt, with {question}. It must ask for a JSON object with "level", and may
+	// ask for "parts", "short_answer", "explore" and "needs_tools".
 	Template string
 }
 
@@ -187,8 +187,7 @@ func readClass(resp llm.Response) (Class, bool) {
 	return c, known && resp.Finish != llm.FinishLength
 }
 
-// HybridClassifier uses [RuleClassifier], and asks the model only where the rules are unsure.
-// The present rules never are, so it makes no call.
+// HybridClassifier is the same as [RuleClassifier]: the rules are never unsure, so its Model is never asked.
 type HybridClassifier struct {
 	Model ModelClassifier
 }
@@ -214,7 +213,7 @@ type Route struct {
 	// IfHard names a strategy that takes over if the reply shows difficulty: a slip in its
 	// arithmetic, hedging, or many steps. Many steps are no reason to start a vote whose
 	// [Program] has no Evaluator. A vote whose Mix starts with Strategy counts the reply as
-	// its first sample. If the check fails, or the model thinks, the reply stands.
+	// its first sample. The reply stands if the model thinks, or if that strategy ends in an error.
 	IfHard string
 
 	// dropsUnneededTools keeps the tools from a task whose Class does not need them, so
@@ -380,20 +379,18 @@ func (r *Run) route(ctx context.Context, task *Task) (Result, error) {
 
 // chooseRoute classifies a task and returns the first route that fits, or that of a stored step.
 func (e *Engine) chooseRoute(ctx context.Context, run *Run, task Task, stored *Step) (Class, Route, error) {
+	// This runs even if the route is stored, so that the classifier's calls are replayed into the trace.
 	class, err := cmp.Or(e.Classifier, Classifier(RuleClassifier{})).Classify(ctx, run, task)
 	if err != nil {
 		return Class{}, Route{}, err
 	}
-	if route, ok := e.storedRoute(stored); ok && stored.Class != nil {
-		return *stored.Class, route, nil
-	}
-
 	class.Level = cmp.Or(class.Level, LevelModerate)
 	class.HighStakes = class.HighStakes || task.HighStakes
 	class.ShortAnswer = class.ShortAnswer || !task.Format.IsZero()
 	class.FreeReply = class.FreeReply && task.Format.IsZero()
+
 	if route, ok := e.storedRoute(stored); ok {
-		return class, route, nil
+		return *cmp.Or(stored.Class, &class), route, nil
 	}
 	for _, route := range e.routes() {
 		if route.worksOnLetters && isOnlyArithmetic(e.known(route.Strategy)) {

@@ -275,9 +275,9 @@ func (c Conditions) includes(model string) bool {
 	return isModel(c.Model) || slices.ContainsFunc(c.OtherModels, isModel)
 }
 
-// sameModel reports whether two names may be of one model. Ollama adds ":latest" to a name with no tag.
+// sameModel reports whether two names may be of one model. An empty one is unknown.
 func sameModel(a, b string) bool {
-	return a == "" || b == "" || strings.TrimSuffix(a, ":latest") == strings.TrimSuffix(b, ":latest")
+	return a == "" || b == "" || textutil.SameModel(a, b)
 }
 
 // unmeasuredModel returns a model that has answered in steps, and that c does not include, or "".

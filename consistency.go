@@ -27,9 +27,9 @@ import (
 // Samples are drawn in parallel waves, until more would be unlikely to matter.
 //
 // The confidence is the winner's share of all samples, so abstentions and failures
-// lower it. With Task.Verify only samples that pass vote, and the first wave with
-// one is the last. If the replies are free text that cannot be counted, a model
-// picks the most consistent of five (Chen et al. 2023).
+// lower it. With Task.Verify only samples that pass vote, the first wave with one is
+// the last, and the confidence is the verifier's. If the replies are free text that
+// cannot be counted, a model picks the most consistent of five (Chen et al. 2023).
 type SelfConsistency struct {
 	// Of is the strategy to sample. Default: [CoT], or [ReAct] if the task has tools.
 	Of Strategy
@@ -85,7 +85,7 @@ func (s SelfConsistency) solve(ctx context.Context, run *Run, task Task) (Result
 	if err != nil {
 		return Result{}, err
 	}
-	if err := run.Compete(task); err != nil {
+	if err := run.Compete(task); err != nil { // each sample would repeat a side effect
 		return Result{}, err
 	}
 
@@ -94,7 +94,7 @@ func (s SelfConsistency) solve(ctx context.Context, run *Run, task Task) (Result
 	} else {
 		err = v.sampleInWaves(ctx, run)
 	}
-	if v.wanted() <= 0 && errors.Is(err, ErrBudget) && ctx.Err() == nil {
+	if v.wanted() <= 0 && wasRefused(ctx, err) {
 		err = nil // the budget has refused only samples that were not needed
 	}
 
@@ -163,7 +163,7 @@ func (s SelfConsistency) newVote(run *Run, task Task) (*vote, error) {
 	}
 
 	v := &vote{SelfConsistency: s, task: task, prompts: prompts, limit: limit, hasShortAnswer: run.Class().ShortAnswer}
-	v.mix = newMix(s.Mix, cmp.Or(s.Of, reActOr(task, CoT{})))
+	v.mix = newMix(s.Mix, orDefault(s.Of, task))
 	v.ballot.Same = v.agree
 	if typed := task.Format.Schema(); typed != nil && task.Verify == nil {
 		v.fields = stats.NewFieldVote(typed)
@@ -183,22 +183,23 @@ const (
 
 // wanted returns how many more samples to draw now.
 func (v *vote) wanted() int {
-	lead, _ := topTwo(v.tally)
+	top, _ := topTwo(v.tally)
 	isVerified := v.task.Verify != nil
 	persists := isVerified && v.MaxSamples != 0
 	switch {
 	case v.isOpenEnded() && v.Waves == nil:
 		return min(openEndedSamples, v.limit) - v.drawn
-	case isVerified && lead >= max(1, v.Quorum):
+	case isVerified && top >= max(1, v.Quorum):
 		return 0
-	case lead == 0 && v.drawn >= patience && !v.isOpenEnded() && !persists:
+	case top == 0 && v.drawn >= patience && !v.isOpenEnded() && !persists:
 		return 0
 	}
-	return min(max(v.nextWave(), v.Quorum-lead), v.limit-v.drawn)
+	return min(max(v.nextWave(), v.Quorum-top), v.limit-v.drawn)
 }
 
 // nextWave applies the user's [WaveRule], or else the default one: draw until one answer is far enough
-// ahead, where agreement between two strategies of a mix counts as one more vote.
+// ahead. That is 3–0, so the first wave has three samples, or else a lead of 4. Agreement between two
+// strategies of a mix counts as one more vote.
 func (v *vote) nextWave() int {
 	tally := v.tally
 	tally.Abstentions -= v.setAside
@@ -309,7 +310,7 @@ func (v *vote) affordable(ctx context.Context, run *Run, n int) int {
 // drawWave draws n samples at once, and counts them. Its error is one that further samples would share.
 func (v *vote) drawWave(ctx context.Context, run *Run, n int) (err error) {
 	if len(v.tally.Votes) > 0 {
-		run = run.WithLastCall()
+		run = run.WithLastCall() // there is an answer, so the budget need not reserve a call for getting one
 	}
 	samples := make([]sample, n)
 	for i := range samples {
@@ -335,7 +336,7 @@ func (v *vote) draw(ctx context.Context, run *Run, one *sample) {
 			one.Result = *v.First
 			return
 		}
-		ctx = runstate.WithFirstBranchSkipped(ctx)
+		ctx = runstate.WithFirstBranchSkipped(ctx) // for a fake that scripts replies by branch
 	}
 	task := v.task
 	task.Reasks = cmp.Or(task.Reasks, -1) // another sample is worth more than a second try at this one
@@ -485,7 +486,7 @@ func (v *vote) add(ctx context.Context, run *Run, s *sample) (futile error) {
 	if run.Futile(ctx, s.err) {
 		futile = s.err
 	}
-	if errors.Is(futile, ErrBudget) && ctx.Err() == nil { // it was refused, and so is no sample
+	if wasRefused(ctx, s.err) && futile != nil { // it never ran, and so is no sample
 		return futile
 	}
 	if v.mix.doesNotApply(s) {
@@ -539,7 +540,7 @@ func (v *vote) agree(a, b stats.Entry) bool {
 	return v.task.Format != Number || a.Text == b.Text || !answer.Contradict(a.Text, b.Text)
 }
 
-// count brings the winner and the tally up to date.
+// count brings the winner and the tally up to date. A tie is drawn by a hash of the question.
 func (v *vote) count() {
 	rules := stats.Rules{TieSeed: v.task.Question, Weighted: v.PreferShort && !v.tokensUnknown}
 	if count := v.ballot.Count(rules); len(count.Ranked) > 0 {
@@ -661,8 +662,8 @@ func (v *vote) explainNoVotes() (Result, error) {
 
 // isOpenEnded reports whether the replies are mostly prose, no two of which agree.
 func (v *vote) isOpenEnded() bool {
-	lead, _ := topTwo(v.tally)
-	return v.task.Format.IsZero() && lead <= 1 && 2*v.prose > len(v.succeeded)
+	top, _ := topTwo(v.tally)
+	return v.task.Format.IsZero() && top <= 1 && 2*v.prose > len(v.succeeded)
 }
 
 func (v *vote) isProse(r Result) bool {

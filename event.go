@@ -57,8 +57,8 @@ type Observer struct {
 	Call func(context.Context, llm.Request) (context.Context, func(llm.Response, error))
 }
 
-// generate calls the model of the given name, within the Observer's Call.
-func (o Observer) generate(
+// callModel calls the model of the given name, within the Observer's Call.
+func (o Observer) callModel(
 	ctx context.Context, model llm.LLM, name string, req llm.Request,
 ) (resp llm.Response, err error) {
 	if o.Call != nil {

@@ -115,7 +115,7 @@ func (e *Engine) passOn(ctx context.Context, req llm.Request, name, why string) 
 	if strings.Contains(name, "+") && e.lacksModel(ctx, name) {
 		return llm.Response{}, e.unknownModel(name, nil)
 	}
-	resp, err := e.Observer.generate(ctx, e.LLM, name, req)
+	resp, err := e.Observer.callModel(ctx, e.LLM, name, req)
 	mayNameStrategy := strings.Contains(name, "+") || strings.Contains(name, "--")
 	if mayNameStrategy && refusesModelName(err) {
 		err = e.unknownModel(name, err)
@@ -129,7 +129,7 @@ func (e *Engine) passOn(ctx context.Context, req llm.Request, name, why string) 
 // lacksModel reports whether the server lists its models, and the named one is not among them.
 func (e *Engine) lacksModel(ctx context.Context, name string) bool {
 	names, err := llm.Models(ctx, e.LLM)
-	return err == nil && !slices.Contains(names, name) && !slices.Contains(names, name+":latest")
+	return err == nil && !textutil.HasModel(names, name)
 }
 
 func refusesModelName(err error) bool {

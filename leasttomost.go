@@ -68,7 +68,7 @@ func (l LeastToMost) solve(ctx context.Context, run *Run, task Task) (Result, er
 	}
 	if len(questions) == 0 {
 		run.Notef("there are no usable subquestions, so one chain answers the question")
-		return run.Delegate(ctx, cmp.Or(l.Of, reActOr(task, CoT{})), task)
+		return run.Delegate(ctx, orDefault(l.Of, task), task)
 	}
 	notePlan(run, questions)
 
@@ -119,9 +119,7 @@ func (l LeastToMost) breakDown(ctx context.Context, run *Run, task Task) ([]stri
 	}
 	task.Document = retrieve.Overview(prompts, task.Document)
 	req := llm.Request{Label: "plan", Messages: task.Prompt(ask(task.Question), turns...)}
-	if l.Template == "" {
-		req.Schema = reply.ListSchema("questions", 1, l.MaxParts)
-	}
+	req.Schema = schemaUnless(l.Template, reply.ListSchema("questions", 1, l.MaxParts))
 
 	var questions []string
 	err = run.AskUntil(ctx, task, req, func(text string) error {
@@ -236,7 +234,7 @@ func (d Decompose) solve(ctx context.Context, run *Run, task Task) (Result, erro
 	subtasks, err := d.plan(ctx, run, task)
 	if errors.Is(err, ErrNoAnswer) {
 		run.Notef("the plan is of no use, so one chain answers the question (%v)", err)
-		return run.Delegate(ctx, cmp.Or(d.Of, reActOr(task, CoT{})), task)
+		return run.Delegate(ctx, orDefault(d.Of, task), task)
 	}
 	if err != nil {
 		return Result{}, err

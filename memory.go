@@ -70,7 +70,7 @@ func (r *Run) openChat(ctx context.Context) {
 		return
 	}
 	s.chat = &chatHistory{
-		run:          r.aside(),
+		run:          r.nonFinal(),
 		instructions: instructions,
 		given:        given,
 		compacting:   make(chan struct{}, 1),

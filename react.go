@@ -81,6 +81,9 @@ func (r ReAct) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
 	return run.Guard(ctx, task, r.solve)
 }
 
+// orDefault returns s or, if that is nil, [CoT] or the tool loop that the task needs.
+func orDefault(s Strategy, task Task) Strategy { return cmp.Or(s, reActOr(task, CoT{})) }
+
 // reActOr returns [ReAct] for a task that has tools, or a document so long that only
 // tools can read it. For any other task it returns otherwise.
 func reActOr(task Task, otherwise Strategy) Strategy {
@@ -178,7 +181,7 @@ func (l *toolLoop) useProtocol(protocol Protocol) {
 	}
 	if inText && l.TextTemplate == "" {
 		example = l.transcript.Example()
-		question = l.prompts.Render("react.question", prompt.Values{"question": l.withFirstUse(question)})
+		question = l.prompts.Render("react.question", prompt.Values{"question": l.withToolHint(question)})
 		question = l.listTools() + "\n\n" + question
 	}
 	if l.Think {
@@ -213,7 +216,7 @@ func (l *toolLoop) resume(ctx context.Context) error {
 		}
 		l.noteThought(round.Turn)
 		l.repeats.BeginRound(round.Turn.ToolCalls)
-		if err := l.callAll(ctx, round.Turn.ToolCalls, round.Results); err != nil {
+		if err := l.runAll(ctx, round.Turn.ToolCalls, round.Results); err != nil {
 			return err
 		}
 		stuck = l.observe(round.Turn, round.Results)
@@ -226,7 +229,7 @@ func (l *toolLoop) resume(ctx context.Context) error {
 
 // Thinking: the model's turn.
 
-// A loopTurn is a reply of the model's. It has calls, or else a result, which counts beside an error too.
+// A loopTurn is a reply of the model's. It has calls, or else a result, which is partial if err is set.
 type loopTurn struct {
 	llm.Message
 	result Result
@@ -310,7 +313,7 @@ func (l *toolLoop) readFinal(resp llm.Response, written toolcall.Reply) (Result,
 		return result, err
 	}
 	result.Text, result.Working = strings.TrimSpace(resp.Message.Content), written.Thought
-	if written.Marked && l.isAllForUser(whole, written) {
+	if written.Marked && l.keepsTextBeforeLabel(whole, written) {
 		result.Text = strings.TrimSpace(whole.Message.Content)
 	}
 	if err == nil && answer.AsksBack(result.Text) && !l.writesText() {
@@ -320,8 +323,8 @@ func (l *toolLoop) readFinal(resp llm.Response, written toolcall.Reply) (Result,
 	return result, err
 }
 
-// isAllForUser reports whether what comes before the "Final Answer:" of a reply is no scratchpad.
-func (l *toolLoop) isAllForUser(resp llm.Response, written toolcall.Reply) bool {
+// keepsTextBeforeLabel reports whether what comes before the "Final Answer:" of a reply is no scratchpad.
+func (l *toolLoop) keepsTextBeforeLabel(resp llm.Response, written toolcall.Reply) bool {
 	if l.transcript.InText() || written.Thought == "" || strings.HasPrefix(resp.Message.Content, "Thought") {
 		return false
 	}
@@ -346,7 +349,7 @@ func (l *toolLoop) sendBack(ctx context.Context, turn *loopTurn) bool {
 		return l.sendBackMistake(turn)
 	}
 	turn.result.Confidence = l.confidence
-	return l.object(ctx, turn.Message, turn.result) || l.sendBackUnverified(ctx, turn)
+	return l.sendBackObviousError(ctx, turn.Message, turn.result) || l.sendBackUnverified(ctx, turn)
 }
 
 func (l *toolLoop) sendBackMistake(turn *loopTurn) bool {
@@ -424,7 +427,7 @@ func (l *toolLoop) act(ctx context.Context, turn llm.Message) error {
 	results := make([]*ToolResult, len(calls))
 	if objection != "" {
 		l.refuseAll(calls, results, objection)
-	} else if err := l.callAll(ctx, calls, results); err != nil {
+	} else if err := l.runAll(ctx, calls, results); err != nil {
 		return err
 	}
 
@@ -457,17 +460,17 @@ func resultOf(call llm.ToolCall, text string) *ToolResult {
 	return &ToolResult{Message: llm.Message{Role: llm.RoleTool, ToolCallID: call.ID, Content: text}}
 }
 
-// callAll runs the calls that have no result yet in order, and each stretch of read-only ones at once.
-func (l *toolLoop) callAll(ctx context.Context, calls []llm.ToolCall, results []*ToolResult) error {
+// runAll runs the calls that have no result yet in order, and each stretch of read-only ones at once.
+func (l *toolLoop) runAll(ctx context.Context, calls []llm.ToolCall, results []*ToolResult) error {
 	for at, n := 0, 0; at < len(calls); at += n {
 		n = max(1, l.countReadOnly(calls[at:], results[at:]))
 		var err error
 		switch {
 		case results[at] != nil:
 		case n == 1:
-			results[at], err = l.callOnce(ctx, calls[at], at)
+			results[at], err = l.runUnlessRepeat(ctx, calls[at], at)
 		default:
-			err = l.callAtOnce(ctx, calls[at:at+n], results[at:at+n])
+			err = l.runParallel(ctx, calls[at:at+n], results[at:at+n])
 		}
 		if err != nil {
 			return err
@@ -486,7 +489,7 @@ func (l *toolLoop) countReadOnly(calls []llm.ToolCall, results []*ToolResult) in
 	return len(calls)
 }
 
-func (l *toolLoop) callAtOnce(ctx context.Context, calls []llm.ToolCall, results []*ToolResult) error {
+func (l *toolLoop) runParallel(ctx context.Context, calls []llm.ToolCall, results []*ToolResult) error {
 	return l.run.Each(ctx, "tools", len(calls), func(ctx context.Context, run *Run, i int) error {
 		result, err := run.RunTool(ctx, l.task, calls[i])
 		results[i] = &result
@@ -494,8 +497,8 @@ func (l *toolLoop) callAtOnce(ctx context.Context, calls []llm.ToolCall, results
 	})
 }
 
-// callOnce runs the round's call i, unless it is a side effect that has just succeeded.
-func (l *toolLoop) callOnce(ctx context.Context, call llm.ToolCall, i int) (*ToolResult, error) {
+// runUnlessRepeat runs the round's call i, unless it is a side effect that has just succeeded.
+func (l *toolLoop) runUnlessRepeat(ctx context.Context, call llm.ToolCall, i int) (*ToolResult, error) {
 	if earlier, isDone := l.repeats.JustDone(i); isDone {
 		l.run.Notef("%s has just run with these arguments, and is not run again", call.Name)
 		return resultOf(call, l.prompts.Render("tool.repeat", prompt.Values{"name": call.Name, "result": earlier})), nil
@@ -540,9 +543,7 @@ func (l *toolLoop) critique(ctx context.Context, calls []llm.ToolCall) (objectio
 		"action":   chat.DescribeCalls(calls),
 	})
 	req := llm.Request{Label: "critique", Messages: l.task.Prompt(l.listTools() + "\n\n" + text)}
-	if l.CritiqueTemplate == "" {
-		req.Schema = reply.VerdictSchema
-	}
+	req.Schema = schemaUnless(l.CritiqueTemplate, reply.VerdictSchema)
 	verdict, err := askForVerdict(ctx, l.run, l.task, req)
 	switch {
 	case errors.Is(err, ErrNoAnswer):
@@ -615,8 +616,8 @@ type toolRound struct {
 	results []*ToolResult
 }
 
-// retryAfterGuess gives the model another try if a reply gives up after such a call, or has a
-// number though the last call has failed. It reports whether it did.
+// retryAfterGuess gives the model another try if it has guessed an argument, found nothing, and then
+// given up or made up a number. It reports whether it did.
 func (l *toolLoop) retryAfterGuess(reply string) bool {
 	if l.Protocol == ProtocolNative || !l.endsInResult() {
 		return false
@@ -711,9 +712,9 @@ func (l *toolLoop) skippedStep() (tool, parameter string) {
 	return "", ""
 }
 
-// withFirstUse adds to a question which tool takes the code in it. A small model that has
+// withToolHint adds to a question which tool takes the code in it. A small model that has
 // once given the code to another does not take advice.
-func (l *toolLoop) withFirstUse(question string) string {
+func (l *toolLoop) withToolHint(question string) string {
 	use, isPlain := toolcall.FirstUse(question, l.transcript.Specs)
 	if !isPlain {
 		return question
@@ -739,8 +740,8 @@ func valuesOf(use toolcall.Use) prompt.Values {
 	return prompt.Values{"code": use.Code, "parameter": use.Parameter, "tool": use.Tool}
 }
 
-// object sends back a short reply that is plainly wrong, and reports whether it did. It says nothing twice.
-func (l *toolLoop) object(ctx context.Context, turn llm.Message, result Result) bool {
+// sendBackObviousError sends back a short reply that is plainly wrong, and reports whether it did. It says nothing twice.
+func (l *toolLoop) sendBackObviousError(ctx context.Context, turn llm.Message, result Result) bool {
 	const most, longest = 2, 2000 // objections, and bytes
 	if len(l.hints.objections) == most || l.task.Reasks < 0 || len(result.Text) > longest || l.isTyped() {
 		return false

@@ -42,7 +42,7 @@ import (
 type Engine struct {
 	LLM llm.LLM
 
-	// Classifier describes a task that names no strategy. Default: [HybridClassifier],
+	// Classifier describes a task that names no strategy. Default: [RuleClassifier],
 	// which makes no call.
 	Classifier Classifier
 	// Routes picks the strategy for a class; the first that fits wins, and if

@@ -55,7 +55,7 @@ func (r Reflection) solve(ctx context.Context, run *Run, task Task) (Result, err
 	if err != nil {
 		return Result{}, err
 	}
-	first, err := run.Solve(ctx, loop.Of, loop.unverified())
+	first, err := run.Solve(ctx, loop.Of, loop.taskWithoutVerify())
 	if err != nil {
 		return first, err
 	}
@@ -85,7 +85,7 @@ func (r *reflectionLoop) refine(ctx context.Context, first Result) (draft, error
 		r.drafts = append(r.drafts, latest)
 		if err == nil {
 			best, err = r.better(ctx, best, latest)
-		} else if best.proven && ctx.Err() == nil {
+		} else if best.knownWrong && ctx.Err() == nil {
 			best = latest // not known to be wrong, at least
 		}
 	}
@@ -106,7 +106,7 @@ func (r Reflection) newLoop(run *Run, task Task) (*reflectionLoop, error) {
 		return nil, errors.New("reasoning: Reflection.MaxRounds is negative; use 0 for the default")
 	}
 	r.MaxRounds = cmp.Or(r.MaxRounds, 2)
-	r.Of = cmp.Or(r.Of, reActOr(task, CoT{}))
+	r.Of = orDefault(r.Of, task)
 	r.Criteria = slices.DeleteFunc(slices.Clone(r.Criteria), func(c string) bool { return strings.TrimSpace(c) == "" })
 	prompts, err := prompt.From(run).With(
 		prompt.Override{Name: "reflection.critique", Template: r.CritiqueTemplate},
@@ -118,8 +118,8 @@ func (r Reflection) newLoop(run *Run, task Task) (*reflectionLoop, error) {
 	return &reflectionLoop{Reflection: r, run: run, prompts: prompts, task: task}, run.Compete(task)
 }
 
-// unverified returns the task for writing a draft, which review then verifies.
-func (r *reflectionLoop) unverified() Task {
+// taskWithoutVerify returns the task for writing a draft, which review then verifies.
+func (r *reflectionLoop) taskWithoutVerify() Task {
 	task := r.task
 	task.Verify = nil
 	return task
@@ -138,7 +138,7 @@ func (r *reflectionLoop) review(ctx context.Context, d draft) (draft, error) {
 	d.Result, err = r.run.Verify(ctx, r.task, d.Result)
 	switch verified := r.task.Verify != nil; {
 	case errors.Is(err, ErrUnverified):
-		d.failure, d.proven = err, true
+		d.failure, d.knownWrong = err, true
 		d.feedback = r.prompts.Clip(verifyFailure(err), maxFeedback)
 		return d, nil
 	case err != nil:
@@ -150,7 +150,7 @@ func (r *reflectionLoop) review(ctx context.Context, d draft) (draft, error) {
 		return r.critique(ctx, d)
 	}
 	if slips := reply.Slips(r.written(d)); len(slips) > 0 {
-		d.feedback, d.proven = strings.Join(r.prompts.RenderAll(slips), "; ")+".", true
+		d.feedback, d.knownWrong = strings.Join(r.prompts.RenderAll(slips), "; ")+".", true
 		r.run.Note(Step{Name: "critique", Text: d.feedback, Aside: true})
 		return d, nil
 	}
@@ -170,9 +170,7 @@ func (r *reflectionLoop) critique(ctx context.Context, d draft) (draft, error) {
 		"criteria": criteria,
 	})
 	req := llm.Request{Label: "critique", Messages: r.task.Prompt(text)}
-	if r.CritiqueTemplate == "" {
-		req.Schema = reply.VerdictSchema
-	}
+	req.Schema = schemaUnless(r.CritiqueTemplate, reply.VerdictSchema)
 	verdict, err := askForVerdict(ctx, r.run.With(CallSettings{LLM: r.CriticLLM, Model: r.CriticModel}), r.task, req)
 	if errors.Is(err, ErrNoAnswer) {
 		r.run.Notef("the critic's verdict could not be read: that is no pass, and nothing to revise by")
@@ -235,7 +233,7 @@ func (r *reflectionLoop) revise(ctx context.Context) (draft, error) {
 		"draft":    r.written(last),
 		"feedback": strings.Join(feedback, "\n"),
 	})
-	result, err := r.run.Solve(ctx, Named("revise", r.Of), r.unverified().WithNotes(notes))
+	result, err := r.run.Solve(ctx, Named("revise", r.Of), r.taskWithoutVerify().WithNotes(notes))
 	return draft{Result: result, round: len(r.drafts)}, err
 }
 
@@ -243,7 +241,7 @@ func (r *reflectionLoop) revise(ctx context.Context) (draft, error) {
 // is at stake, other words for it are no change.
 func (r *reflectionLoop) isRepeat(next draft) bool {
 	return slices.ContainsFunc(r.drafts, func(d draft) bool {
-		if !d.proven && len(r.Criteria) == 0 && r.run.Class().ShortAnswer && d.Answer != "" {
+		if !d.knownWrong && len(r.Criteria) == 0 && r.run.Class().ShortAnswer && d.Answer != "" {
 			return SameAnswer(d.Answer, next.Answer, r.task.Format)
 		}
 		return slices.Equal(strings.Fields(r.written(d)), strings.Fields(r.written(next)))
@@ -256,11 +254,11 @@ func (r *reflectionLoop) better(ctx context.Context, best, next draft) (draft, e
 	if !next.beats(best) {
 		return best, nil
 	}
-	aided := best.proven || len(r.Criteria) > 0 || r.CriticLLM != nil || r.CriticModel != ""
+	aided := best.knownWrong || len(r.Criteria) > 0 || r.CriticLLM != nil || r.CriticModel != ""
 	if aided || r.TrustCritic || !r.run.Class().ShortAnswer || best.Answer == "" {
 		return next, nil
 	}
-	task := r.unverified()
+	task := r.taskWithoutVerify()
 	task.Reasks = -1
 	fresh, err := r.run.WithSampling().Solve(ctx, Named("confirm", r.Of), task)
 	if err == nil && SameAnswer(fresh.Answer, next.Answer, task.Format) {
@@ -273,19 +271,21 @@ func (r *reflectionLoop) better(ctx context.Context, best, next draft) (draft, e
 // A draft is a result with what was found of it.
 type draft struct {
 	Result
-	round    int
-	sound    bool
-	feedback string // what to fix; "" if nothing is known
-	proven   bool   // the feedback is a fact, and not an opinion
-	failure  error  // from Verify
+	round      int
+	sound      bool
+	feedback   string // what to fix; "" if nothing is known
+	knownWrong bool   // the feedback is a fact, and not an opinion
+	failure    error  // from Verify
 }
 
 // beats reports whether d is known to be better than other. In doubt it is not,
 // except that of two which fail Verify, the later has learned more.
 func (d draft) beats(other draft) bool {
 	switch {
-	case d.proven || other.proven:
-		return other.proven && (!d.proven || other.failure != nil)
+	case d.knownWrong && other.knownWrong:
+		return other.failure != nil
+	case d.knownWrong || other.knownWrong:
+		return other.knownWrong
 	case d.sound != other.sound:
 		return d.sound
 	}

@@ -47,7 +47,7 @@ type Run struct {
 	effectLock chan struct{}
 
 	temperature   temperatureSource // of that in settings
-	lastCall      lastCallRight
+	reserve       reserveAccess
 	skipsThinking bool // see WithoutThinking
 	compacting    bool // its calls are about the chat so far, and no part of it
 	streams       bool // its reply will be the run's final text
@@ -89,7 +89,7 @@ type job struct {
 	id        string
 	approved  map[string]string // the names of the calls that were allowed and have not begun, by their IDs
 	effects   runstate.Effects
-	hasEffect bool // a step of this run binds a later one to its course
+	hasEffect bool // a run that resumes this one will follow it by labels; see Step.binds
 	storedRun
 }
 
@@ -97,7 +97,7 @@ type job struct {
 // from another run, the new one is nested in it.
 func beginRun(ctx context.Context, e *Engine, task *Task, listen listener) (context.Context, *Run, context.CancelFunc) {
 	s := &session{engine: e, task: *task, traits: e.traits()}
-	run := &Run{session: s, lastCall: lastCallForConclusion, streams: true, outermost: true}
+	run := &Run{session: s, reserve: reserveForConclusion, streams: true, outermost: true}
 	budget := task.Budget.or(e.Budget)
 	var outerLedger *runstate.Ledger
 	if outer := RunFrom(ctx); outer != nil && !outer.session.isOver() {
@@ -245,13 +245,13 @@ func (r *Run) WithDrafts() *Run {
 	return &with
 }
 
-// A lastCallRight says which calls of a Run may spend the one that the budget reserves for a final answer.
-type lastCallRight uint8
+// A reserveAccess says which calls of a Run may spend the one that the budget reserves for a final answer.
+type reserveAccess uint8
 
 const (
-	lastCallForNone lastCallRight = iota
-	lastCallForConclusion
-	lastCallForAny
+	reserveForNone reserveAccess = iota
+	reserveForConclusion
+	reserveForAny
 )
 
 // WithLastCall returns a Run like r for a strategy that has an answer to fall back on. The budget
@@ -259,19 +259,19 @@ const (
 // spend it. That holds only in the outermost strategy, and in those that it has delegated to.
 func (r *Run) WithLastCall() *Run {
 	with := *r
-	if with.lastCall == lastCallForConclusion {
-		with.lastCall = lastCallForAny
+	if with.reserve == reserveForConclusion {
+		with.reserve = reserveForAny
 	}
 	return &with
 }
 
-// aside returns a copy of r for work whose result is not the final answer. It neither streams
+// nonFinal returns a copy of r for work whose result is not the final answer. It neither streams
 // as the final text nor spends the reserved call.
-func (r *Run) aside() Run {
+func (r *Run) nonFinal() Run {
 	run := *r
 	run.streams, run.outermost = false, false
-	if run.lastCall == lastCallForConclusion {
-		run.lastCall = lastCallForNone
+	if run.reserve == reserveForConclusion {
+		run.reserve = reserveForNone
 	}
 	return run
 }
@@ -297,8 +297,8 @@ func knownClass(task *Task, class Class) *lazyClass {
 	return c
 }
 
-// Compete declares that r's strategy makes competing or repeated attempts at task,
-// and is the first thing that such a strategy does. Their replies then stream as drafts.
+// Compete declares that r's strategy makes competing or repeated attempts at task, and comes
+// before the first of them. It changes r, so that their replies stream as drafts.
 //
 // Unless the task allows repeated side effects, it returns an error if one of its tools
 // is not ReadOnly. Any other such tool is refused too, however deep it lies: in a nested
@@ -357,7 +357,7 @@ func (r *Run) Remaining(ctx context.Context) (left Budget, ok bool) {
 
 // reserveFor returns the ledger whose reserved call r may spend on a purpose, or nil.
 func (r *Run) reserveFor(why purpose) *runstate.Ledger {
-	if r.lastCall == lastCallForAny || r.lastCall == lastCallForConclusion && why != forWorking {
+	if r.reserve == reserveForAny || r.reserve == reserveForConclusion && why != forWorking {
 		return r.session.ledger
 	}
 	return nil
@@ -527,7 +527,7 @@ func (r *Run) open(label string, step *Step) *Run {
 	both := &struct { // in one allocation
 		run  Run
 		node node
-	}{run: r.aside(), node: node{Step: *step}}
+	}{run: r.nonFinal(), node: node{Step: *step}}
 	both.node.Label = label
 	both.run.node = &both.node
 	r.attach(&both.node, EventStart)

@@ -23,8 +23,8 @@ import (
 type Strategy interface {
 	// Name is the strategy's segment in labels, and its name in the trace.
 	Name() string
-	// Solve works on task through run. The Result counts beside an error too, as
-	// the best so far. To nest a strategy in a step of its own, call [Run.Solve] or
+	// Solve works on task through run. With an error, the Result is the best so far.
+	// To nest a strategy in a step of its own, call [Run.Solve] or
 	// [Run.Delegate] and not this method.
 	Solve(ctx context.Context, run *Run, task Task) (Result, error)
 }
@@ -33,7 +33,7 @@ type Strategy interface {
 // fills in the other, and checks the answer against the task's Format.
 type Result struct {
 	// Answer is the short value that can be compared and voted on. A long open-ended
-	// reply has none here, and so gets no vote; in the Trace it stands in for one.
+	// reply has none here, and so gets no vote. Trace.Answer then holds its Text.
 	Answer string
 	// Text is the final reply for a person.
 	Text string
@@ -157,7 +157,7 @@ func (Auto) solve(ctx context.Context, run *Run, task Task) (Result, error) {
 //
 // With a nil error the result is in the task's Format and has passed its Verify.
 func (r *Run) Solve(ctx context.Context, s Strategy, task Task) (Result, error) {
-	aside := r.aside()
+	aside := r.nonFinal()
 	return aside.Delegate(ctx, s, task)
 }
 
@@ -251,7 +251,7 @@ func (r *Run) start(ctx context.Context, s Strategy, task *Task) (Result, error)
 		r.session.nameStrategy(name)
 	}
 	step := r.open(r.node.place.NextLabel(name), &Step{Kind: StepStrategy, Name: name})
-	step.lastCall, step.streams, step.routed = r.lastCall, r.streams, false
+	step.reserve, step.streams, step.routed = r.reserve, r.streams, false
 	ctx, observed := step.observe(ctx)
 	result, err := step.solveAndCheck(ctx, unguarded(s), task)
 	step.close(err, func(step *Step) {
@@ -432,11 +432,10 @@ func withVerdict(result Result, failure error) (Result, error) {
 	return result, nil
 }
 
-// A verifier stands in for the Verify function of a task, and notes its verdict in the result.
+// A verifier wraps a task's Verify function, and caches its verdict in the result.
 //
-// A result passes up through every strategy around it, and each of those must know whether its own
-// function has seen it. Functions cannot be compared, and a strategy may have nested another one. So
-// each strategy gets a verifier around the function that it was given, and looks for that one's verdict.
+// A result passes up through every strategy around it, and each must know whether the function that it was
+// given has seen it. Functions cannot be compared, so the pointer to the wrapper is the key.
 type verifier struct {
 	verify func(context.Context, Result) error
 }

@@ -232,7 +232,7 @@ func (t *team) handOut(ctx context.Context, round []assignment) error {
 func (t *team) carryOut(ctx context.Context, run *Run, a assignment, round []assignment) Finding {
 	w, _ := t.worker(a.Worker) // the plan was checked
 	subtask := w.equip(t.found.Subtask(run, t.task, a.Task))
-	strategy := cmp.Or(w.Strategy, reActOr(subtask, CoT{}))
+	strategy := orDefault(w.Strategy, subtask)
 
 	finding := Finding{Question: a.Task}
 	if slices.ContainsFunc(round, func(b assignment) bool { return b.Task == a.Task && b != a }) {

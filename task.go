@@ -473,6 +473,11 @@ func (e unverifiedError) Unwrap() error { return e.cause }
 // verifyFailure returns what Task.Verify itself said, given the error of [Run.Verify].
 func verifyFailure(err error) string { return cmp.Or(errors.Unwrap(err), err).Error() }
 
+// wasRefused reports whether err says that the budget did not allow a call, and not that time ran out.
+func wasRefused(ctx context.Context, err error) bool {
+	return errors.Is(err, ErrBudget) && ctx.Err() == nil
+}
+
 // isA reports whether err is, or wraps, an E.
 func isA[E error](err error) bool {
 	_, ok := errors.AsType[E](err)

@@ -33,8 +33,9 @@ type Tool struct {
 	// before Func runs. Empty: any object.
 	Parameters json.RawMessage
 	// Func runs the tool. Its result, or the text of its error, goes to the model.
-	// The exceptions are an error from [Halt], and an [ErrPaused] or [ErrBudget] from an
-	// Engine that it called: then the run ends too, and calls the tool again when it is resumed.
+	// The exceptions are an error from [Halt], an [ErrPaused] from an Engine that it called,
+	// and an [ErrBudget] if the run's own budget is spent. Then the run ends too, and calls the tool
+	// again when it is resumed.
 	Func func(ctx context.Context, args json.RawMessage) (string, error)
 
 	// ReadOnly promises that the tool changes nothing. Only such tools run in
@@ -390,7 +391,7 @@ func (r *Run) RunTool(ctx context.Context, task Task, call llm.ToolCall) (ToolRe
 	step := r.openTool(&use, task.Tools)
 	inner, observed := step.observe(ctx)
 	out := step.perform(inner, &use)
-	if use.wasPending() && out.stop != nil && !use.begun {
+	if use.wasPending() && out.stop != nil && !use.begun { // the run ended first, so it still waits
 		out.fate = FatePending
 	}
 	text, failure := r.renderOutcome(out, use.tool.MaxResultBytes)
@@ -500,7 +501,7 @@ func (r *Run) openTool(use *toolUse, tools []Tool) *Run {
 	}
 	step.SideEffect = use.hasSideEffect()
 	run := r.open(use.label, &step)
-	if use.stored != nil { // only now, so that no checkpoint has neither
+	if use.stored != nil { // claimed after the new step is open, so that every checkpoint has one of the two
 		r.session.job.mu.Lock()
 		defer r.session.job.mu.Unlock()
 		r.session.job.past.Claim(use.record)
@@ -614,7 +615,7 @@ func (r *Run) takeEffect(ctx context.Context, use *toolUse) outcome {
 		return out
 	}
 	patience := use.tool.Timeout
-	if patience <= 0 {
+	if patience <= 0 { // even a tool with no limit must not wait for ever on one that is stuck
 		patience = defaultToolTimeout
 	}
 	if other := r.session.job.abandoned.Wait(ctx, patience); other != "" {

@@ -150,17 +150,17 @@ func (t TreeOfThought) withDefaults() (TreeOfThought, error) {
 // A search is one run of a TreeOfThought.
 type search struct {
 	TreeOfThought
-	run     *Run
-	writer  *Run // for the call that writes the reply
-	prompts prompt.Renderer
-	task    Task
-	root    *thought
-	seen    map[string]bool
-	aside   [][]*thought // survivors that wait for their turn, the latest level last
-	spent   int          // expansions
+	run      *Run
+	writer   *Run // for the call that writes the reply
+	prompts  prompt.Renderer
+	task     Task
+	root     *thought
+	seen     map[string]bool
+	setAside [][]*thought // survivors that wait for their turn, the latest level last
+	spent    int          // expansions
 
-	best    Result // the first result that did not pass, and why
-	failure error
+	fallback Result // the first rejected result, or the first with an answer; failure is its error
+	failure  error
 	// rejection tells the model of the latest answer that failed Verify.
 	rejection string
 }
@@ -171,20 +171,20 @@ func (s *search) search(ctx context.Context) (Result, error) {
 		if best := front[0]; best.leaf { // only then is there anything to write up
 			s.spent++
 			result, err := s.writeUp(ctx, best)
-			if best.fate != FateFailed {
+			if isRejected := best.fate == FateFailed; !isRejected { // it has passed, or the error is not its fault
 				return result, err
 			}
 			front = front[1:]
 		} else {
 			kids, err := s.extend(ctx, s.toExtend(front))
 			if err != nil {
-				return s.best, err
+				return s.fallback, err
 			}
 			if result, done, err := s.tryAnswers(ctx, kids); done {
 				return result, err
 			}
 			if err := s.judge(ctx, kids); err != nil {
-				return s.best, err
+				return s.fallback, err
 			}
 			front = s.takeBeam(survivors(append(kids, front...)))
 		}
@@ -218,16 +218,16 @@ func (s *search) takeBeam(ranked []*thought) []*thought {
 	if len(ranked) <= s.Beam {
 		return ranked
 	}
-	s.aside = append(s.aside, ranked[s.Beam:])
+	s.setAside = append(s.setAside, ranked[s.Beam:])
 	return ranked[:s.Beam:s.Beam]
 }
 
 // backtrack returns the thoughts that were set aside last or, if there are none,
 // the deepest that have been extended only once.
 func (s *search) backtrack() []*thought {
-	if n := len(s.aside); n > 0 {
-		ranked := s.aside[n-1]
-		s.aside = s.aside[:n-1]
+	if n := len(s.setAside); n > 0 {
+		ranked := s.setAside[n-1]
+		s.setAside = s.setAside[:n-1]
 		s.run.Notef("a dead end: backtracking to level %d", len(ranked[0].path))
 		return s.takeBeam(ranked)
 	}
@@ -322,10 +322,10 @@ func (s *search) verifyThought(ctx context.Context, t *thought, result Result, e
 	if err == nil {
 		result, err = s.run.Verify(ctx, s.task, result)
 	}
-	if failure := errors.Unwrap(err); failure != nil && errors.Is(err, ErrUnverified) {
+	if errors.Is(err, ErrUnverified) {
 		s.rejection = s.prompts.Render("tot.rejected", prompt.Values{
 			"answer":  s.prompts.Clip(result.Answer, prompt.MaxQuoted),
-			"failure": s.prompts.Clip(failure.Error(), prompt.MaxQuoted),
+			"failure": s.prompts.Clip(verifyFailure(err), prompt.MaxQuoted),
 		})
 	}
 	switch {
@@ -335,11 +335,11 @@ func (s *search) verifyThought(ctx context.Context, t *thought, result Result, e
 		}
 	case errors.Is(err, ErrUnverified) || errors.Is(err, ErrNoAnswer) && result.Stop != StopQuestion:
 		t.fate, t.why = FateFailed, err.Error()
-		if s.failure == nil || s.best.Answer == "" && result.Answer != "" {
-			s.best, s.failure = result, err
+		if s.failure == nil || s.fallback.Answer == "" && result.Answer != "" {
+			s.fallback, s.failure = result, err
 		}
-	case s.best.Answer != "":
-		return s.best, err
+	case s.fallback.Answer != "":
+		return s.fallback, err
 	}
 	return result, err
 }
@@ -347,7 +347,7 @@ func (s *search) verifyThought(ctx context.Context, t *thought, result Result, e
 // giveUp returns the best that can be made of a search that reached no end.
 func (s *search) giveUp(ctx context.Context) (Result, error) {
 	if s.failure != nil {
-		return s.best, s.failure
+		return s.fallback, s.failure
 	}
 	why := fmt.Errorf("%w: every branch of the search was pruned", ErrUnsure)
 	if s.spent >= s.MaxExpansions {
@@ -377,8 +377,8 @@ func (s *search) describePath(t *thought) string {
 	return "\n" + s.prompts.Numbered("tot.step", t.path, prompt.MaxQuoted)
 }
 
-// extend proposes from all the open thoughts at once, and returns the new ones. A
-// call that fails costs only its own branch, unless it is the only one.
+// extend proposes from all the open thoughts at once, and returns the new ones. A call
+// that fails costs only its own branch. The error is for when all fail, or no further call can succeed.
 func (s *search) extend(ctx context.Context, open []*thought) ([]*thought, error) {
 	callsEach := 1
 	if s.Sample && s.Propose == nil {
@@ -419,9 +419,7 @@ func (s *search) propose(ctx context.Context, run *Run, from *thought, n int) ([
 		return s.Propose(ctx, s.task, slices.Clip(from.path))
 	}
 	req := llm.Request{Messages: s.task.Prompt(s.askForThoughts(from, n))}
-	if s.ProposeTemplate == "" {
-		req.Schema = reply.ListSchema("options", n, n)
-	}
+	req.Schema = schemaUnless(s.ProposeTemplate, reply.ListSchema("options", n, n))
 	var options []string
 	// At temperature 0 a small model proposes one thought n times.
 	err := run.WithSampling().AskUntil(ctx, s.task, req, func(text string) error {
@@ -518,15 +516,9 @@ func (s *search) score(ctx context.Context, run *Run, t *thought) (Confidence, e
 		return Confidence{Value: max(0, min(1, value)), Basis: BasisJudge}, nil
 	}
 	text := s.prompts.Render("tot.score", prompt.Values{"question": s.task.Question, "path": s.describePath(t)})
-	req := llm.Request{Messages: s.task.Prompt(text)}
-	if s.ScoreTemplate == "" {
-		req.Schema = reply.ScoreSchema
-	}
+	req := llm.Request{Messages: s.task.Prompt(text), Schema: schemaUnless(s.ScoreTemplate, reply.ScoreSchema)}
 	resp, err := run.WithoutThinking().Generate(ctx, req)
-	if score, ok := reply.ScoreIn(resp); ok {
-		return Confidence{Value: score, Basis: BasisJudge}, err
-	}
-	return Confidence{}, err
+	return scoreIn(resp), err
 }
 
 // vote gives each thought its share of the votes. Each voter sees them in another
@@ -566,9 +558,7 @@ func (s *search) askVoter(ctx context.Context, run *Run, choices []*thought) (*t
 		"choices":  s.prompts.Numbered("tot.choice", paths, prompt.MaxQuoted),
 	})
 	req := llm.Request{Messages: s.task.Prompt(text)}
-	if s.VoteTemplate == "" {
-		req.Schema = reply.ChoiceSchema
-	}
+	req.Schema = schemaUnless(s.VoteTemplate, reply.ChoiceSchema)
 	resp, err := run.Generate(ctx, req)
 	n := reply.Choice(resp.Message.Content)
 	if resp.Finish != llm.FinishStop || n < 1 || n > len(choices) {

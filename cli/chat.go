@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 const chatHelp = `/strategy [NAME]  pick a strategy
@@ -157,7 +157,7 @@ func (h *chatter) pickModel(ctx context.Context, choice string) error {
 		return err
 	}
 	model, strategy := h.Engine.SplitModel(choice)
-	if len(names) > 0 && model != "" && !slices.Contains(names, model) && !slices.Contains(names, model+":latest") {
+	if len(names) > 0 && model != "" && !textutil.HasModel(names, model) {
 		return fmt.Errorf("there is no model %q; /model lists them", model)
 	}
 	if err := h.UseModel(cmp.Or(model, h.Models.Default)); err != nil {
@@ -173,7 +173,7 @@ func (h *chatter) pickModel(ctx context.Context, choice string) error {
 func (h *chatter) pick(ctx context.Context, choice string, options []string, current string) (_ string, err error) {
 	if choice == "" {
 		for i, option := range options {
-			h.say("%s %2d  %s", map[bool]string{true: "*", false: " "}[slices.Contains([]string{current, current + ":latest"}, option)], i+1, option)
+			h.say("%s %2d  %s", map[bool]string{true: "*", false: " "}[textutil.SameModel(current, option)], i+1, option)
 		}
 		if choice, err = h.prompter.read(ctx, "number or name> "); choice == "" || err != nil {
 			return current, ctx.Err()

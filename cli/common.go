@@ -16,6 +16,7 @@ import (
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/internal/config"
 	"github.com/reasoning/reasoning/internal/connect"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -164,7 +165,7 @@ func (c *common) loadFile() (*config.File, error) {
 func (s *session) findModel(ctx context.Context) error {
 	m := s.Models
 	if strings.Contains(m.Default, "+") {
-		if names, _ := m.Models(ctx); !slices.Contains(names, m.Default) && !slices.Contains(names, m.Default+":latest") {
+		if names, _ := m.Models(ctx); !textutil.HasModel(names, m.Default) {
 			_, err := s.Engine.Strategy(m.Default[strings.LastIndexByte(m.Default, '+')+1:])
 			return usageError(err)
 		}

@@ -135,7 +135,7 @@ func (c *columns) setCalls(q *Question, row files.Row) error {
 		q.Calls = []llm.ToolCall{}
 	}
 	for _, call := range calls {
-		arguments := textOrEmpty(call.Arguments)
+		arguments := textutil.JSONText(call.Arguments)
 		if arguments != "" && !isObject(arguments) {
 			return fmt.Errorf("the arguments of its call to %s are not a JSON object; correct them", textutil.Line(call.Name, 60))
 		}
@@ -155,23 +155,14 @@ func (c *columns) setCalls(q *Question, row files.Row) error {
 func standIn(tool writtenFunction, expected []writtenFunction) reasoning.Tool {
 	reply := func(_ context.Context, arguments json.RawMessage) (string, error) {
 		at := slices.IndexFunc(expected, func(call writtenFunction) bool {
-			return call.Name == tool.Name && hasArguments(string(arguments), textOrEmpty(call.Arguments))
+			return call.Name == tool.Name && hasArguments(string(arguments), textutil.JSONText(call.Arguments))
 		})
 		if at < 0 {
 			return "{}", nil
 		}
-		return cmp.Or(textOrEmpty(expected[at].Result), "{}"), nil
+		return cmp.Or(textutil.JSONText(expected[at].Result), "{}"), nil
 	}
 	return reasoning.Tool{Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters, ReadOnly: true, Func: reply}
-}
-
-// textOrEmpty returns a JSON string's text, nothing for null, and any other value as it is written.
-func textOrEmpty(value json.RawMessage) string {
-	var text string
-	if json.Unmarshal(value, &text) != nil {
-		return string(value)
-	}
-	return text
 }
 
 var verdictWords = map[string]bool{

@@ -13,6 +13,13 @@ import (
 // events are server-sent ones, each named by its member "type".
 type events []object
 
+// take returns the events, and leaves none.
+func (all *events) take() events {
+	taken := *all
+	*all = nil
+	return taken
+}
+
 func (all events) encode() (string, error) {
 	var text strings.Builder
 	for _, event := range all {

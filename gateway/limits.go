@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -16,7 +17,7 @@ func (h *Handler) hold(req *llm.Request) error {
 	if _, names := e.LLM.(interface{ ModelName() string }); names && model == "" {
 		return badRequest("model is missing, and the gateway has no default; name one")
 	}
-	if h.Models != nil && !has(h.Models, model) {
+	if h.Models != nil && !textutil.HasModel(h.Models, model) {
 		return h.unknownModel(req.Model, h.Models)
 	}
 	_, priced := e.Prices[model]

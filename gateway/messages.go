@@ -59,12 +59,6 @@ func (m *anthropicMessage) emitDelta(delta object) {
 	m.emit("content_block_delta", object{"index": len(m.blocks), "delta": delta})
 }
 
-func (m *anthropicMessage) flush() events {
-	all := m.pending
-	m.pending = nil
-	return all
-}
-
 func (m *anthropicMessage) add(d llm.Delta) events {
 	if d == (llm.Delta{}) {
 		m.emit("ping", object{})
@@ -73,7 +67,7 @@ func (m *anthropicMessage) add(d llm.Delta) events {
 		m.write("thinking", d.Thinking)
 	}
 	m.write("text", d.Content)
-	return m.flush()
+	return m.pending.take()
 }
 
 func (m *anthropicMessage) write(kind, text string) {
@@ -142,7 +136,7 @@ func (m *anthropicMessage) end() (events, object) {
 	}
 	m.emit("message_delta", last)
 	m.emit("message_stop", object{})
-	return m.flush(), whole
+	return m.pending.take(), whole
 }
 
 var stopReasons = map[string]string{"stop": "end_turn", "length": "max_tokens", "content_filter": "refusal", "tool_calls": "tool_use"}

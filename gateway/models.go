@@ -32,7 +32,7 @@ func (x *exchange) bases() (names []string, complete bool, err error) {
 		return nil, false, err
 	}
 	if own != "" {
-		names = append([]string{own}, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return has([]string{own}, name) })...)
+		names = append([]string{own}, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return textutil.SameModel(own, name) })...)
 	}
 	return names, err == nil, nil
 }
@@ -55,14 +55,10 @@ func (x *exchange) models() ([]string, error) {
 func (x *exchange) find(name string) error {
 	bases, complete, _ := x.bases() // without a list, any name may be one
 	model, strategy := x.h.Engine.SplitModel(name)
-	if has(bases, model) || model == "" && strategy != "" || !complete && model != "" && !strings.Contains(model, "+") {
+	if textutil.HasModel(bases, model) || model == "" && strategy != "" || !complete && model != "" && !strings.Contains(model, "+") {
 		return nil
 	}
 	return x.h.unknownModel(name, bases)
-}
-
-func has(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(n string) bool { return strings.TrimSuffix(n, ":latest") == strings.TrimSuffix(name, ":latest") })
 }
 
 func (h *Handler) unknownModel(name string, models []string) error {

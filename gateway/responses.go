@@ -89,12 +89,6 @@ func (r *response) emitOfText(kind string, event object) {
 	r.emit(kind, event)
 }
 
-func (r *response) flush() events {
-	all := r.pending
-	r.pending = nil
-	return all
-}
-
 func (r *response) begin() {
 	if r.sent == 0 {
 		r.emit("response.created", object{"response": r.whole("in_progress")})
@@ -108,7 +102,7 @@ func (r *response) add(d llm.Delta) events {
 	}
 	r.write(reasoningItem, d.Thinking)
 	r.write(messageItem, d.Content)
-	return r.flush()
+	return r.pending.take()
 }
 
 func (r *response) write(kind *itemKind, text string) {
@@ -189,7 +183,7 @@ func (r *response) end() (events, object) {
 		whole["reasoning"] = account
 	}
 	r.emit("response."+status, object{"response": whole})
-	return r.flush(), whole
+	return r.pending.take(), whole
 }
 
 func (r *response) whole(status string) object {
@@ -222,5 +216,5 @@ func (r *response) failed(f *failure) any {
 	event := openaiError(f)
 	event["code"], event["message"], event["param"] = f.code(), f.message, nil
 	r.emit("error", event)
-	return r.flush()
+	return r.pending.take()
 }

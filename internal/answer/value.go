@@ -205,7 +205,7 @@ func inTitle(before, word, after string) bool {
 func fieldValue(s string) string {
 	var raw json.RawMessage
 	if json.NewDecoder(strings.NewReader(s)).Decode(&raw) == nil && (raw[0] == '"' || raw[0] == '{' || raw[0] == '[') {
-		return rawValue(raw)
+		return textutil.JSONText(raw)
 	}
 	line, _, _ := strings.Cut(s, "\n")
 	if line != "" && (line[0] == '"' || line[0] == '\'') {
@@ -217,15 +217,7 @@ func fieldValue(s string) string {
 	}
 	line, _, _ = strings.Cut(line, `, "`)
 	line, _, _ = strings.Cut(line, `,"`)
-	return rawValue([]byte(strings.TrimRight(line, " \r,}`")))
-}
-
-func rawValue(raw []byte) string {
-	var s string
-	if json.Unmarshal(raw, &s) == nil {
-		return s // and "" for null
-	}
-	return string(raw)
+	return textutil.JSONText([]byte(strings.TrimRight(line, " \r,}`")))
 }
 
 // jsonAnswer returns the answer of a reply that is one JSON object.
@@ -242,11 +234,11 @@ func (d *document) jsonAnswer() (value, working string, ok bool) {
 		switch key := lowerASCII(name); key {
 		case "answer", "finalanswer", "final_answer", "final answer", "final-answer":
 			if rank := key + name; rank > best {
-				best, value = rank, rawValue(raw)
+				best, value = rank, textutil.JSONText(raw)
 			}
 		}
 	}
-	return value, rawValue(members["reasoning"]), best != ""
+	return value, textutil.JSONText(members["reasoning"]), best != ""
 }
 
 // TogglesFence reports whether a line opens or closes a code fence.

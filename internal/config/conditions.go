@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // This file ties a calibration or a threshold to its model. An Engine knows a model by the
@@ -46,7 +46,7 @@ func (s *Setup) UseModel(name string) error {
 	c, models := s.measured, s.Models
 	if c.Model != "" {
 		c.Model = cmp.Or(name, c.Model)
-		if onServer := models.OnServer(c.Model); strings.TrimSuffix(onServer, ":latest") != strings.TrimSuffix(s.measured.Model, ":latest") {
+		if onServer := models.OnServer(c.Model); !textutil.SameModel(onServer, s.measured.Model) {
 			return fmt.Errorf("the calibration or threshold is for the model %q, and not %q; use that model, or measure again with this one",
 				s.measured.Model, onServer)
 		}

@@ -26,3 +26,12 @@ func CompactJSON(raw json.RawMessage) json.RawMessage {
 	}
 	return out
 }
+
+// JSONText returns a JSON string's text, nothing for null, and any other value as it is written.
+func JSONText(value json.RawMessage) string {
+	var text string
+	if json.Unmarshal(value, &text) != nil {
+		return string(value)
+	}
+	return text
+}

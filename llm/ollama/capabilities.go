@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -73,7 +74,7 @@ func (c *Client) outgrewContext(ctx context.Context, chat chatRequest, u llm.Usa
 	}
 	_ = c.sender.Get(ctx, c.url.JoinPath("api", "ps"), &loaded) // if the server does not say, the reply stands
 	for _, m := range loaded.Models {
-		if m.Name == chat.Model || m.Name == chat.Model+":latest" {
+		if textutil.SameModel(m.Name, chat.Model) {
 			return m.Context > 0 && used > m.Context
 		}
 	}

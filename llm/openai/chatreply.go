@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -129,7 +130,7 @@ func (r *chatReply) addDelta(d *delta, whole bool) {
 	}
 	var parts []struct{ Text string }
 	if json.Unmarshal(d.Content, &parts) != nil {
-		r.text.Write(unquote(d.Content))
+		r.text.Write(textutil.JSONText(d.Content))
 	}
 	for _, part := range parts {
 		r.text.Write(part.Text)
@@ -144,7 +145,7 @@ func (r *chatReply) addDelta(d *delta, whole bool) {
 	for _, cd := range d.ToolCalls {
 		call := r.callFor(cd, whole)
 		call.name = cmp.Or(call.name, cd.Function.Name)
-		call.arguments.WriteString(unquote(cd.Function.Arguments))
+		call.arguments.WriteString(textutil.JSONText(cd.Function.Arguments))
 		if wire.Present(cd.ExtraContent) {
 			call.extra = cd.ExtraContent
 		}
@@ -183,14 +184,4 @@ func (r *chatReply) callFor(d callDelta, whole bool) *partialCall {
 		r.byIndex[*d.Index] = call
 	}
 	return call
-}
-
-// unquote returns the text of a JSON string, "" for null, and any other value
-// as it is written.
-func unquote(raw json.RawMessage) string {
-	var s string
-	if json.Unmarshal(raw, &s) != nil {
-		return string(raw)
-	}
-	return s
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/internal/wire"
 )
 
@@ -25,7 +26,7 @@ func (d *details) add(fragments []json.RawMessage, areWhole bool) {
 	for _, raw := range fragments {
 		var members map[string]json.RawMessage
 		_ = json.Unmarshal(raw, &members) // anything else goes back as it came
-		text := unquote(members[textMembers[string(members["type"])]])
+		text := textutil.JSONText(members[textMembers[string(members["type"])]])
 		if areWhole || len(*d) == 0 || !(*d)[len(*d)-1].goesOnWith(members) {
 			block := &detail{raw: raw, members: members}
 			block.text.WriteString(text)

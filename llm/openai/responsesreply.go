@@ -7,6 +7,7 @@ import (
 
 	goopenai "github.com/sashabaranov/go-openai"
 
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -66,10 +67,10 @@ func (r *responseReply) add(data []byte) error {
 		r.beginItem(event.Item)
 	case "response.output_text.delta", "response.refusal.delta":
 		r.gotText = true
-		r.write(unquote(event.Delta))
+		r.write(textutil.JSONText(event.Delta))
 	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
 		r.gotThought = true
-		r.text.Think(unquote(event.Delta))
+		r.text.Think(textutil.JSONText(event.Delta))
 	}
 	return nil
 }
