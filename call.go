@@ -365,7 +365,13 @@ func (r *Run) callOnce(ctx context.Context, c *modelCall) (llm.Response, error) 
 	if step == nil {
 		return resp, err
 	}
-	step.close(err, func(s *Step) { s.recordReply(&resp) })
+	if err != nil || !isComplete(resp.Finish) {
+		r.hashFromHere(c)
+	}
+	step.close(err, func(s *Step) {
+		s.Hash = c.hash
+		s.recordReply(&resp)
+	})
 	step.logCall(ctx, c.to.name, resp.Finish, err)
 	if err != nil {
 		step.saveLater()
@@ -392,26 +398,29 @@ func (r *Run) send(ctx context.Context, c *modelCall) (step *Run, resp llm.Respo
 		Kind: StepCall, Model: c.to.name, Hash: c.hash, Input: lastContent(&c.req), Fate: c.fate, Retry: c.isRetry,
 	})
 	forModel := &modelContext{Context: ctx, run: step}
-	forModel.original = r.adaptToThinking(forModel, c)
+	req := c.req // c keeps the request by which a later run finds the call
+	forModel.original = r.adaptToThinking(forModel, c, &req)
 	generate := r.session.engine.Observer.callModel
-	if c.req.OnDelta == nil {
-		resp, err = generate(forModel, c.to.client, c.to.name, c.req)
+	if req.OnDelta == nil {
+		resp, err = generate(forModel, c.to.client, c.to.name, req)
 	} else {
-		watched, stopWatching := watchForLoop(forModel, c)
+		watched, stopWatching := watchForLoop(forModel, &req, c.purpose)
 		defer stopWatching(nil)
-		resp, err = generate(watched, c.to.client, c.to.name, c.req)
+		resp, err = generate(watched, c.to.client, c.to.name, req)
 		if loop := loopIn(watched); loop != nil && err != nil {
 			resp, err = loop.Reply, nil
 		}
 	}
 
-	resp, err = r.receive(ctx, c, resp, err)
+	resp, err = r.receive(ctx, c, &req, resp, err)
 	step.charge(c, &resp, err)
 	return step, resp, err
 }
 
 // receive makes of what a client returned either a normalized reply or an error, and finds the call's price.
-func (r *Run) receive(ctx context.Context, c *modelCall, resp llm.Response, err error) (llm.Response, error) {
+func (r *Run) receive(
+	ctx context.Context, c *modelCall, sent *llm.Request, resp llm.Response, err error,
+) (llm.Response, error) {
 	prices := r.session.engine.Prices
 	if at := slices.IndexFunc(resp.Warnings, textutil.SaysPromptWasCut); at >= 0 && err == nil {
 		err = fmt.Errorf("%w: %s", llm.ErrContextOverflow, resp.Warnings[at]) // it answers only a part of the prompt
@@ -429,7 +438,7 @@ func (r *Run) receive(ctx context.Context, c *modelCall, resp llm.Response, err 
 
 	resp = textutil.NormalizeReply(resp, c.req.Stop)
 	c.relay.flush(&resp)
-	if hasThought := resp.Message.Thinking != "" || resp.Usage.ThinkingTokens > 0; hasThought && c.req.Effort == "" {
+	if hasThought := resp.Message.Thinking != "" || resp.Usage.ThinkingTokens > 0; hasThought && sent.Effort == "" {
 		r.session.traits.add(&c.to, thinksUnasked)
 	}
 	if !c.to.priced && resp.Model != "" {
@@ -524,11 +533,10 @@ func callError(ctx context.Context, label string, err error) error {
 
 // A target is the model that a call goes to.
 type target struct {
-	client    llm.LLM
-	isEngines bool // the client is Engine.LLM
-	name      string
-	price     Price
-	priced    bool
+	client llm.LLM
+	name   string
+	price  Price
+	priced bool
 }
 
 // targetOf returns where r sends a request for a model, which may be unnamed.
@@ -536,13 +544,13 @@ func (r *Run) targetOf(model string) target {
 	e := r.session.engine
 	to := target{client: r.settings.LLM}
 	if to.client == nil {
-		to.client, to.isEngines = e.LLM, true
+		to.client = e.LLM
 	}
 	to.name = cmp.Or(model, llm.ModelName(to.client))
 	if to.name != "" {
 		to.price, to.priced = e.Prices[to.name]
 	}
-	if to.isEngines && model == "" && !to.priced {
+	if isEnginesOwn := r.settings.LLM == nil && model == ""; isEnginesOwn && !to.priced {
 		to.price, to.priced = e.Prices[""]
 	}
 	return to
@@ -581,17 +589,16 @@ func (c *modelContext) Value(key any) any {
 
 // adaptToThinking drops the default temperature for a model that thinks, which loops when it is made
 // to be greedy, and tells it not to think in a call that only judges. It returns what it has changed.
-//
-// What is known of a model changes with time, so this comes after the hashing of the request.
-func (r *Run) adaptToThinking(ctx context.Context, c *modelCall) (original runstate.OriginalSettings) {
+func (r *Run) adaptToThinking(ctx context.Context, c *modelCall, req *llm.Request) runstate.OriginalSettings {
+	var original runstate.OriginalSettings
 	if !c.mayDropTemperature && !c.mayDropThinking || !r.willThink(ctx, c) {
 		return original
 	}
 	if c.mayDropTemperature {
-		original.Temperature, c.req.Temperature = c.req.Temperature, nil
+		original.Temperature, req.Temperature = req.Temperature, nil
 	}
 	if c.mayDropThinking {
-		original.Effort, c.req.Effort = new(string(c.req.Effort)), llm.EffortNone
+		original.Effort, req.Effort = new(string(req.Effort)), llm.EffortNone
 	}
 	return original
 }
@@ -611,15 +618,15 @@ const (
 
 // watchForLoop makes a call that streams end as soon as the model repeats itself without end.
 // [loopIn] then finds what it had written in the context that this returns.
-func watchForLoop(ctx context.Context, c *modelCall) (context.Context, context.CancelCauseFunc) {
+func watchForLoop(ctx context.Context, req *llm.Request, why purpose) (context.Context, context.CancelCauseFunc) {
 	thinking := textutil.LoopWatch{Limit: loopWhenGreedy}
 	content := textutil.LoopWatch{Limit: loopInAnyText}
-	if greedy := c.req.Temperature != nil && *c.req.Temperature == 0; greedy && c.purpose != forText {
+	if greedy := req.Temperature != nil && *req.Temperature == 0; greedy && why != forText {
 		content.Limit = loopWhenGreedy
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
-	passOn := c.req.OnDelta
-	c.req.OnDelta = func(d llm.Delta) {
+	passOn := req.OnDelta
+	req.OnDelta = func(d llm.Delta) {
 		if loopIn(ctx) != nil {
 			return
 		}
@@ -668,33 +675,23 @@ func (m modelTraits) has(to *target, t trait) bool {
 	if !hasAny {
 		return false
 	}
-	key, ok := keyOf(to, t)
-	return ok && known.(*traitCache).Of(key)
+	return known.(*traitCache).Of(keyOf(to, t))
 }
 
 func (m modelTraits) add(to *target, t trait) {
-	key, ok := keyOf(to, t)
-	if !ok {
-		return
-	}
 	known, hadAny := traitsByEngine.LoadOrStore(m, &traitCache{})
 	if !hadAny { // the Engine is alive, since it is making a call
 		runtime.AddCleanup(m.engine.Value(), func(m modelTraits) { traitsByEngine.Delete(m) }, m)
 	}
-	known.(*traitCache).Set(key, true)
+	known.(*traitCache).Set(keyOf(to, t), true)
 }
 
-// keyOf reports false for a client that cannot be told from others. One that cannot be compared,
-// such as an llm.Func, is known only as the Engine's own.
-func keyOf(to *target, t trait) (modelTrait, bool) {
+func keyOf(to *target, t trait) modelTrait {
 	key := modelTrait{client: to.client, model: to.name, trait: t}
-	switch client := reflect.ValueOf(to.client); {
-	case client.Kind() == reflect.Func:
-		key.client = client.Pointer()
-	case client.Comparable():
-		return key, true
-	default:
+	if client := reflect.ValueOf(to.client); client.Kind() == reflect.Func {
+		key.client = runstate.FuncIDOf(to.client)
+	} else if !client.Comparable() {
 		key.client = client.Type()
 	}
-	return key, to.isEngines
+	return key
 }

@@ -508,7 +508,7 @@ func (p *replyPolicy) mayBeThinking(ctx context.Context, model string) bool {
 		return false
 	}
 	e := p.engine
-	hasThought := e.traits().has(&target{client: e.LLM, isEngines: true, name: model}, thinksUnasked)
+	hasThought := e.traits().has(&target{client: e.LLM, name: model}, thinksUnasked)
 	return p.toldToThink || hasThought || llm.Thinks(ctx, e.LLM, model)
 }
 
@@ -516,7 +516,7 @@ func (p *replyPolicy) mayBeThinking(ctx context.Context, model string) bool {
 // that ends with it.
 func (p *replyPolicy) learnFrom(step *Step) {
 	if step.Thinking != "" && !p.toldToThink {
-		p.engine.traits().add(&target{client: p.engine.LLM, isEngines: true, name: step.Model}, thinksUnasked)
+		p.engine.traits().add(&target{client: p.engine.LLM, name: step.Model}, thinksUnasked)
 	}
 }
 

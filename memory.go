@@ -190,7 +190,7 @@ func (r *Result) isRejected(task *Task, err error) bool {
 	if err == nil {
 		return false
 	}
-	failedVerify := errors.Is(err, ErrUnverified) || r.hasFailedVerify()
+	failedVerify := errors.Is(err, ErrUnverified) || r.verified != nil && r.verified.err != nil
 	miscites := len(task.Passages) > 0 && checkCitations(r.Text, task) != nil
 	return failedVerify || miscites || errors.Is(err, ErrUnsure)
 }

@@ -248,9 +248,10 @@ func (l *toolLoop) nextTurn(ctx context.Context) (loopTurn, error) {
 		switch {
 		case err == nil:
 			return l.read(resp), nil
+		case l.adaptTo(err):
 		case errors.Is(err, ErrNoAnswer):
 			return loopTurn{Message: resp.Message, result: Result{Stop: StopNoAnswer}, err: err, hasBadCall: true}, nil
-		case !l.adaptTo(err):
+		default:
 			return loopTurn{}, err
 		}
 	}

@@ -652,3 +652,10 @@ func TestAnAnswerThatLeavesOutTheQuestionsCountGoesBack(t *testing.T) {
 		assert.Equal(t, reply, solve(t, llmtest.New(t, look, text(reply)), task).Text)
 	}
 }
+
+func TestResultsShrinkIfTheChatCannotBeCompacted(t *testing.T) {
+	read := reasoning.NewTool("read", "Reads.", func(context.Context, struct{}) (string, error) { return strings.Repeat("egg ", 2500), nil })
+	fake := llmtest.New(t, llmtest.Call("read", nil), llmtest.Fail(llm.ErrContextOverflow), answer("85")).Always("summarize", cutOff)
+	history := []llm.Message{llm.User(strings.Repeat("hello ", 300)), llm.Assistant(strings.Repeat("there ", 300))}
+	assert.Equal(t, "85", solve(t, fake, Task{History: history, Tools: []Tool{read}, Strategy: ReAct{}}).Answer)
+}

@@ -309,8 +309,9 @@ func (r *Run) recallCall(c *modelCall) (stored *Step) {
 	j := r.session.job
 	j.mu.Lock()
 	r.node.place.Turns++
-	// After a side effect a later run finds calls by their labels alone, except those that compact a chat.
-	needsHash := !j.hasEffect || r.compacting || j.past != nil || j.saver != nil
+	// A later run finds a call that follows a side effect by its label, unless it compacts a chat,
+	// or an earlier one went wrong.
+	needsHash := !j.hasEffect || j.hasBadCall || r.compacting || j.past != nil || j.saver != nil
 	j.mu.Unlock()
 	if needsHash {
 		c.hash = j.hasher.Hash(c.req)
@@ -328,6 +329,18 @@ func (r *Run) recallCall(c *modelCall) (stored *Step) {
 	j.mu.Unlock()
 	r.announce(stored)
 	return stored
+}
+
+// hashFromHere hashes a call that has failed or was cut off, and has all later ones hashed. A run that
+// resumes this one may make that call anew, and then finds the others only by their requests.
+func (r *Run) hashFromHere(c *modelCall) {
+	j := r.session.job
+	if c.hash == "" {
+		c.hash = j.hasher.Hash(c.req)
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.hasBadCall = true
 }
 
 // replayCall returns what came of a stored call, and sends its reply as events.

@@ -469,3 +469,10 @@ func TestStoredNotesAreUsedOnlyForTheSameTurns(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotContains(t, trace.Messages[0].Content, "Old notes.")
 }
+
+func TestAReplyThatWasCutOffAfterASideEffectIsNotAskedForAgain(t *testing.T) {
+	pay := reasoning.NewTool("pay", "Pays.", func(context.Context, struct{}) (string, error) { return "paid", nil })
+	task := Task{Question: eggs, Tools: []Tool{pay}, Strategy: ReAct{}}
+	task.Resume = solve(t, llmtest.New(t, llmtest.Call("pay", nil), cutOff, answer("85")), task)
+	assert.Equal(t, "85", solve(t, llmtest.New(t), task).Answer)
+}

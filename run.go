@@ -85,11 +85,12 @@ type job struct {
 	abandoned runstate.Abandoned
 	saver     *saver // nil if nothing is to be stored
 
-	mu        sync.Mutex // guards the rest, and every node
-	id        string
-	approved  map[string]string // the names of the calls that were allowed and have not begun, by their IDs
-	effects   runstate.Effects
-	hasEffect bool // a run that resumes this one will follow it by labels; see Step.binds
+	mu         sync.Mutex // guards the rest, and every node
+	id         string
+	approved   map[string]string // the names of the calls that were allowed and have not begun, by their IDs
+	effects    runstate.Effects
+	hasEffect  bool // a run that resumes this one will follow it by labels; see Step.binds
+	hasBadCall bool // a call to the model has failed, or was cut off
 	storedRun
 }
 

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"sync"
 
+	"github.com/reasoning/reasoning/internal/runstate"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -49,7 +49,7 @@ type Result struct {
 	// Stop says why the strategy ended. Default: what follows from its error.
 	Stop StopReason
 
-	verdicts *verdicts // what Task.Verify said of it
+	verified *verifyOutcome // what Task.Verify said of it
 }
 
 // A solveFunc is the work of a strategy.
@@ -203,10 +203,6 @@ func (r *Run) adopt(task *Task) {
 	if prompts := r.session.prompts; prompts.Replaces("document") || len(task.Passages) > 0 {
 		task.prompts = prompts
 	}
-	if task.Verify != nil {
-		task.verifier = &verifier{verify: task.Verify}
-		task.Verify = task.verifier.call
-	}
 }
 
 // maxDepth stops a strategy, or a route, that leads back to itself.
@@ -252,7 +248,7 @@ func (r *Run) start(ctx context.Context, s Strategy, task *Task) (Result, error)
 	}
 	step := r.open(r.node.place.NextLabel(name), &Step{Kind: StepStrategy, Name: name})
 	step.reserve, step.streams, step.routed = r.reserve, r.streams, false
-	ctx, observed := step.observe(ctx)
+	ctx, observed := step.observe(step.carry(ctx))
 	result, err := step.solveAndCheck(ctx, unguarded(s), task)
 	step.close(err, func(step *Step) {
 		step.Answer, step.Stop, step.Tally = result.Answer, result.Stop, result.Tally
@@ -321,7 +317,7 @@ func (r *Run) check(ctx context.Context, task *Task, result *Result, err error) 
 	if err == nil {
 		err = conform(result, task.Format)
 	}
-	if v := result.verdicts; v != nil && v.answer != result.Answer && result.Confidence.Basis == BasisVerifier {
+	if v := result.verified; v != nil && v.answer != result.Answer && result.Confidence.Basis == BasisVerifier {
 		result.Confidence = Confidence{} // it was another answer's
 	}
 
@@ -339,11 +335,7 @@ func (r *Run) check(ctx context.Context, task *Task, result *Result, err error) 
 	}
 
 	if err == nil && task.Verify != nil {
-		if known, failure := result.verdictOf(task.verifier); known {
-			*result, err = withVerdict(*result, failure)
-		} else {
-			*result, err = r.Verify(ctx, *task, *result)
-		}
+		*result, err = r.Verify(ctx, *task, *result)
 	}
 
 	if err != nil && ctx.Err() != nil {
@@ -403,27 +395,27 @@ func conform(result *Result, f Format) error {
 // The Run does this for every strategy's result, and does not ask one function twice in
 // a row about the same one, so a strategy calls it only to choose between its attempts.
 func (r *Run) Verify(ctx context.Context, task Task, result Result) (Result, error) {
-
 	if task.Verify == nil {
 		return result, nil
 	}
-	if !result.verdicts.areOn(result) {
-		result.verdicts = &verdicts{answer: result.Answer, text: result.Text, working: result.Working}
+	if verifier := runstate.FuncIDOf(task.Verify); !result.verified.isOn(result, verifier) {
+		check := r.open(r.node.place.NextLabel("verify"), &Step{Kind: StepVerify, Answer: result.Answer})
+		err := task.Verify(check.carry(ctx), result)
+		check.close(err, nil)
+		if err != nil && ctx.Err() != nil {
+			return result, contextError(ctx)
+		}
+		result.verified = &verifyOutcome{
+			verifier: verifier,
+			answer:   result.Answer,
+			text:     result.Text,
+			working:  result.Working,
+			err:      err,
+		}
 	}
-	step := r.open(r.node.place.NextLabel("verify"), &Step{Kind: StepVerify, Answer: result.Answer})
-	failure := task.Verify(step.carry(ctx), result)
-	step.close(failure, nil)
-	if failure != nil && ctx.Err() != nil {
-		return result, contextError(ctx)
-	}
-	return withVerdict(result, failure)
-}
-
-// withVerdict returns result as it stands after a Verify function has returned failure, which may be nil.
-func withVerdict(result Result, failure error) (Result, error) {
-	if failure != nil {
+	if err := result.verified.err; err != nil {
 		result.Confidence, result.Stop = Confidence{Basis: BasisVerifier}, StopUnverified
-		return result, unverifiedError{failure}
+		return result, unverifiedError{err}
 	}
 	if result.Stop == StopUnverified { // by another function
 		result.Stop = StopAnswered
@@ -432,54 +424,14 @@ func withVerdict(result Result, failure error) (Result, error) {
 	return result, nil
 }
 
-// A verifier wraps a task's Verify function, and caches its verdict in the result.
-//
-// A result passes up through every strategy around it, and each must know whether the function that it was
-// given has seen it. Functions cannot be compared, so the pointer to the wrapper is the key.
-type verifier struct {
-	verify func(context.Context, Result) error
-}
-
-func (v *verifier) call(ctx context.Context, result Result) error {
-	if known, failure := result.verdictOf(v); known {
-		return failure
-	}
-	failure := v.verify(ctx, result)
-	if wasInterrupted := failure != nil && ctx.Err() != nil; !wasInterrupted && result.verdicts.areOn(result) {
-		result.verdicts.failures.Store(v, failure)
-	}
-	return failure
-}
-
-// verdicts are what verifiers have said of one answer. Copies of a Result share them.
-type verdicts struct {
+// A verifyOutcome is what one Verify function said of one result.
+type verifyOutcome struct {
+	verifier              runstate.FuncID
 	answer, text, working string
-	failures              sync.Map // from a *verifier to its error, which is nil for a pass
+	err                   error
 }
 
-func (v *verdicts) areOn(result Result) bool {
-	return v != nil && v.answer == result.Answer && v.text == result.Text && v.working == result.Working
-}
-
-// verdictOf reports whether a verifier has seen r as it stands, and returns its error.
-func (r *Result) verdictOf(v *verifier) (known bool, failure error) {
-	if !r.verdicts.areOn(*r) {
-		return false, nil
-	}
-	verdict, known := r.verdicts.failures.Load(v)
-	failure, _ = verdict.(error) // nil for a pass
-	return known, failure
-}
-
-// hasFailedVerify reports whether any verifier has rejected r.
-func (r *Result) hasFailedVerify() bool {
-	if r.verdicts == nil {
-		return false
-	}
-	for _, failure := range r.verdicts.failures.Range {
-		if failure != nil {
-			return true
-		}
-	}
-	return false
+func (v *verifyOutcome) isOn(result Result, verifier runstate.FuncID) bool {
+	return v != nil && v.verifier == verifier &&
+		v.answer == result.Answer && v.text == result.Text && v.working == result.Working
 }

@@ -236,20 +236,14 @@ func TestATypeThatEmbedsAStrategyKeepsItsOwnSolve(t *testing.T) {
 	}
 }
 
-func TestAVerifyFunctionThatWrapsAnotherDoesNotMakeItRunTwice(t *testing.T) {
-	outer, inner := 0, 0
-	stricter := custom(func(ctx context.Context, run *Run, task Task) (Result, error) {
-		given := task.Verify
-		task.Verify = func(ctx context.Context, result Result) error {
-			inner++
-			return given(ctx, result)
-		}
-		return run.Solve(ctx, reasoning.Named("nested", reasoning.CoT{}), task)
+func TestAStrategyThatCallsVerifyItselfGetsAFreshVerdict(t *testing.T) {
+	var failure error
+	rechecking := custom(func(ctx context.Context, run *Run, task Task) (Result, error) {
+		result, err := run.Solve(ctx, reasoning.CoT{}, task)
+		require.NoError(t, err)
+		failure = errors.New("the build has broken since")
+		return result, task.Verify(ctx, result)
 	})
-	solve(t, llmtest.New(t, answer("85")), Task{Strategy: stricter, Verify: func(context.Context, Result) error {
-		outer++
-		return nil
-	}})
-	assert.Equal(t, 1, outer)
-	assert.Equal(t, 1, inner)
+	_, err := try(t, llmtest.New(t, answer("85")), Task{Strategy: rechecking, Verify: func(context.Context, Result) error { return failure }})
+	assert.ErrorContains(t, err, "broken since")
 }

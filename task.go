@@ -82,9 +82,7 @@ type Task struct {
 	// the same even if the task is started afresh. It must be this task's alone.
 	ID string
 
-	// A Run sets these.
-	prompts  *prompt.Set // if it renders a document or passages in its own way
-	verifier *verifier   // that Verify was set to
+	prompts *prompt.Set // set by a Run that renders a document or passages in its own way
 }
 
 // An Example is a question with a worked answer.

@@ -53,12 +53,7 @@ type Tool struct {
 	// one is left out. Default 16 KiB; negative: all.
 	MaxResultBytes int
 
-	typed *typedTool // set by NewTool
-}
-
-// A typedTool is what [NewTool] knows of a tool's input. Copies of a Tool share it, so it also tells
-// two tools of one name apart.
-type typedTool struct {
+	// These are set by NewTool.
 	err    error
 	decode func(json.RawMessage) any // returns what the function is given, or nil
 }
@@ -85,7 +80,7 @@ func NewTool[In, Out any](name, description string, fn func(context.Context, In)
 	if err == nil && !s.IsObject() {
 		err = fmt.Errorf("its input is %T; use a struct", *new(In))
 	}
-	tool.typed = &typedTool{err: err}
+	tool.err = err
 	if err != nil || fn == nil {
 		return tool
 	}
@@ -102,7 +97,7 @@ func NewTool[In, Out any](name, description string, fn func(context.Context, In)
 		data, err := textutil.MarshalJSON(out)
 		return string(data), err
 	}
-	tool.typed.decode = func(args json.RawMessage) any {
+	tool.decode = func(args json.RawMessage) any {
 		in := new(In)
 		if schema.Decode(args, in) != nil {
 			return nil
@@ -153,11 +148,7 @@ func (b toolbox) Arguments(call llm.ToolCall) schema.Arguments {
 }
 
 func (t *Tool) arguments(written string) schema.Arguments {
-	arguments := schema.Arguments{Written: written, Parameters: t.Parameters}
-	if t.typed != nil {
-		arguments.Decode = t.typed.decode
-	}
-	return arguments
+	return schema.Arguments{Written: written, Parameters: t.Parameters, Decode: t.decode}
 }
 
 // withDistinctNames returns tools with the AltName of each that shares its Name.
@@ -181,10 +172,9 @@ func withDistinctNames(tools []Tool) []Tool {
 func validateTools(tools []Tool) error {
 	seen := make(map[string]bool, len(tools))
 	for _, t := range tools {
-		var err error
+		err := t.err
 		switch {
-		case t.typed != nil && t.typed.err != nil:
-			err = t.typed.err
+		case err != nil:
 		case !toolcall.ValidName(t.Name):
 			err = errors.New("its name must be 1 to 64 letters, digits, _ or -")
 		case seen[t.Name]:
@@ -477,17 +467,14 @@ func (u *toolUse) feedback(name string) *prompt.Feedback {
 
 // effect returns u as a side effect. The caller holds the lock.
 func (u *toolUse) effect() *runstate.Effect {
-	e := &runstate.Effect{
+	return &runstate.Effect{
+		Func:        runstate.FuncIDOf(u.tool.Func),
 		Name:        u.call.Name,
 		Description: u.tool.Description,
 		Arguments:   u.tool.arguments(u.call.Arguments),
 		In:          &u.in.place,
 		Turn:        u.in.place.Turns,
 	}
-	if u.tool.typed != nil {
-		e.Tool = u.tool.typed
-	}
-	return e
 }
 
 // openTool starts the step of a call. One that an earlier run came to keeps its ID and its

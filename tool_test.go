@@ -370,3 +370,47 @@ func TestTextThatTurnsOutNotToBeTheReplyIsWithdrawn(t *testing.T) {
 	_, withdrawn = streamed(t, llmtest.New(t, text(longReply), text("5")), corrected)
 	assert.Equal(t, []string{longReply}, withdrawn)
 }
+
+// timingOut is a side effect whose outcome is never known.
+func timingOut(runs *int) Tool {
+	return Tool{Name: "pay", Func: func(context.Context, json.RawMessage) (string, error) {
+		*runs++
+		return "", context.DeadlineExceeded
+	}}
+}
+
+func TestACallInDoubtIsNotRepeatedUnderAnotherDescription(t *testing.T) {
+	runs := 0
+	tool := timingOut(&runs)
+	solve(t, llmtest.New(t), Task{Strategy: custom(func(ctx context.Context, run *Run, task Task) (Result, error) {
+		for _, tool.Description = range []string{"Pays an invoice.", "Pays an overdue invoice."} {
+			task.Tools = []Tool{tool}
+			if _, err := run.RunTool(ctx, task, llm.ToolCall{Name: "pay"}); err != nil {
+				return Result{}, err
+			}
+		}
+		return Result{Answer: "85"}, nil
+	})})
+	assert.Equal(t, 1, runs)
+}
+
+func TestEachFunctionThatIsAModelHasItsOwnTraits(t *testing.T) {
+	offers := map[bool]int{}
+	model := func(hasTools bool) llm.Func {
+		return func(_ context.Context, req llm.Request) (llm.Response, error) {
+			if len(req.Tools) > 0 {
+				if offers[hasTools]++; !hasTools {
+					return llm.Response{}, llm.ErrToolsUnsupported
+				}
+			}
+			return llm.Response{Message: llm.Assistant("Final Answer: 85")}, nil
+		}
+	}
+	engine, with, without := &Engine{LLM: llmtest.New(t)}, model(true), model(false)
+	for _, client := range []llm.LLM{without, with, without, with} {
+		_, err := engine.Solve(t.Context(), Task{Question: eggs, Tools: []Tool{stock(nil)}, Strategy: reasoning.Using{LLM: client, Of: ReAct{}}})
+		require.NoError(t, err)
+	}
+	assert.Equal(t, 1, offers[false])
+	assert.Equal(t, 2, offers[true])
+}

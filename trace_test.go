@@ -69,3 +69,9 @@ func TestLogsHoldNoText(t *testing.T) {
 	}
 	assert.NotRegexp(t, "private|eggs|cost", out.String())
 }
+
+func TestATracesJSONCanStandInAScriptElement(t *testing.T) {
+	data, err := reasoning.Trace{Question: "</script>"}.MarshalJSON()
+	require.NoError(t, err)
+	assert.NotContains(t, string(data), "</script>")
+}

@@ -170,7 +170,7 @@ func (t *Tuning) Saw(q eval.Question) bool {
 	return found
 }
 
-var tuningFormat = store.Format{Name: "reasoning-tuning", Version: 1}
+var tuningFormat = store.Format{Name: "reasoning-tuning", Version: 1, Unescaped: true}
 
 type tuningFields Tuning // without the methods
 

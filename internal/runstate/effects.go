@@ -9,8 +9,8 @@ import (
 // An Effect is a call to a tool that changes something.
 type Effect struct {
 	Name, Description string
-	// Tool tells apart tools of one name. Where it is nil, their descriptions do.
-	Tool      any
+	// Func tells apart tools of one name.
+	Func      FuncID
 	Arguments schema.Arguments
 	// In is the step that makes the call, and Turn the turn of the model's in that step.
 	In   *Place
@@ -23,15 +23,8 @@ type Effect struct {
 	Result string
 }
 
-func (e *Effect) hasToolOf(other *Effect) bool {
-	if e.Tool != nil && other.Tool != nil {
-		return e.Tool == other.Tool
-	}
-	return e.Description == other.Description
-}
-
 // mayRetry reports whether e, which has the same name and arguments, may be a second try at an
-// earlier call. It may if it has the same tool, or if the same strategies have made a tool like
+// earlier call. It may if it has the same function, or if the same strategies have made a tool like
 // that one anew. A parallel branch would have made its call in any case.
 func (e *Effect) mayRetry(earlier *Effect) bool {
 	// A branch that is replayed takes no time, so there it tells nothing that another came after it.
@@ -39,7 +32,7 @@ func (e *Effect) mayRetry(earlier *Effect) bool {
 		return false
 	}
 	madeAnew := e.Description == earlier.Description && e.In.hasSameNames(earlier.In)
-	return madeAnew || e.hasToolOf(earlier)
+	return madeAnew || e.Func == earlier.Func
 }
 
 // Effects remembers the side effects that must not be made again. The zero value is empty.
@@ -86,7 +79,7 @@ func (es *Effects) IsInDoubt(e *Effect) bool {
 func (es *Effects) Decided(e *Effect, allowRepeats bool) *Effect {
 	for _, earlier := range slices.Backward(es.decided[placedTool{e.Name, e.In}]) {
 		counts := earlier.Denial != nil || !allowRepeats && earlier.Turn != e.Turn
-		if counts && e.hasToolOf(earlier) && e.Arguments.Equal(&earlier.Arguments) {
+		if counts && e.Func == earlier.Func && e.Arguments.Equal(&earlier.Arguments) {
 			return earlier
 		}
 	}

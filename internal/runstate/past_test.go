@@ -68,11 +68,10 @@ func TestToolsOfOneNameAreToldApart(t *testing.T) {
 	first, second := placeAt("ann"), placeAt("bob")
 	first.Name, second.Name = "ann", "bob"
 	var effects Effects
-	effects.AddInDoubt(&Effect{Name: "deploy", Description: "staging", In: first})
-	effects.AddInDoubt(&Effect{Name: "pay", Description: "Pays.", Tool: "typed", In: first})
+	staging, production := FuncIDOf(t.Log), FuncIDOf(t.Error)
+	effects.AddInDoubt(&Effect{Name: "deploy", Description: "Deploys.", Func: staging, In: first})
 
-	assert.True(t, effects.IsInDoubt(&Effect{Name: "deploy", Description: "staging", In: second}))
-	assert.False(t, effects.IsInDoubt(&Effect{Name: "deploy", Description: "production", In: second}))
-	assert.True(t, effects.IsInDoubt(&Effect{Name: "pay", Description: "Reworded.", Tool: "typed", In: second}))
-	assert.False(t, effects.IsInDoubt(&Effect{Name: "pay", Description: "Pays.", Tool: "another", In: second}))
+	assert.True(t, effects.IsInDoubt(&Effect{Name: "deploy", Description: "Reworded.", Func: staging, In: second}))
+	assert.False(t, effects.IsInDoubt(&Effect{Name: "deploy", Description: "Deploys.", Func: production, In: second}))
+	assert.True(t, effects.IsInDoubt(&Effect{Name: "deploy", Description: "Deploys.", Func: production, In: first}), "it was made anew")
 }

@@ -18,11 +18,17 @@ type Format struct {
 	Name string
 	// Version is the one that this release writes. It reads that and every earlier one.
 	Version int
+	// Unescaped leaves <, > and & as they are, for a file that people read.
+	Unescaped bool
 }
 
 // Marshal returns the JSON object for the struct v, with the members that name f first.
 func (f Format) Marshal(v any) ([]byte, error) {
-	object, err := textutil.MarshalJSON(v)
+	marshal := json.Marshal
+	if f.Unescaped {
+		marshal = textutil.MarshalJSON
+	}
+	object, err := marshal(v)
 	if err != nil {
 		return nil, err
 	}

@@ -14,11 +14,11 @@ import (
 )
 
 func TestTheFormatComesFirst(t *testing.T) {
-	data, err := Format{"x", 2}.Marshal(struct{ Text string }{"a<b"})
+	data, err := Format{Name: "x", Version: 2, Unescaped: true}.Marshal(struct{ Text string }{"a<b"})
 	require.NoError(t, err)
 	assert.Equal(t, `{"format":"x","version":2,"Text":"a<b"}`, string(data)) //nolint:testifylint // the order matters
 
-	data, err = Format{"x", 2}.Marshal(struct{}{})
+	data, err = Format{Name: "x", Version: 2}.Marshal(struct{}{})
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"format":"x","version":2}`, string(data))
 }
@@ -29,14 +29,14 @@ func TestUnmarshal(t *testing.T) {
 	var v struct{ N int }
 	for _, text := range []string{good, "\uFEFF" + good, inUTF16} {
 		v.N = 0
-		require.NoError(t, Format{"x", 1}.Unmarshal([]byte(text), &v))
+		require.NoError(t, Format{Name: "x", Version: 1}.Unmarshal([]byte(text), &v))
 		assert.Equal(t, 7, v.N)
 	}
 	for text, want := range map[string]string{
 		"{\n,": "line 2 is not valid JSON", `{"format": "y", "version": 1}`: "not a x",
 		`{"format": "x", "version": 2}`: "upgrade", `{"format": "x", "version": 1, "n": "7"}`: "damaged",
 	} {
-		assert.ErrorContains(t, Format{"x", 1}.Unmarshal([]byte(text), &v), want)
+		assert.ErrorContains(t, Format{Name: "x", Version: 1}.Unmarshal([]byte(text), &v), want)
 	}
 }
 

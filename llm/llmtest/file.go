@@ -15,7 +15,7 @@ import (
 	"github.com/reasoning/reasoning/llm"
 )
 
-var fileFormat = store.Format{Name: "llmtest-recording", Version: 1}
+var fileFormat = store.Format{Name: "llmtest-recording", Version: 1, Unescaped: true}
 
 type file struct {
 	Model string `json:"model,omitempty"`
