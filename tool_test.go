@@ -371,17 +371,10 @@ func TestTextThatTurnsOutNotToBeTheReplyIsWithdrawn(t *testing.T) {
 	assert.Equal(t, []string{longReply}, withdrawn)
 }
 
-// timingOut is a side effect whose outcome is never known.
-func timingOut(runs *int) Tool {
-	return Tool{Name: "pay", Func: func(context.Context, json.RawMessage) (string, error) {
-		*runs++
-		return "", context.DeadlineExceeded
-	}}
-}
-
 func TestACallInDoubtIsNotRepeatedUnderAnotherDescription(t *testing.T) {
 	runs := 0
-	tool := timingOut(&runs)
+	tool := timingOut("pay", &runs)
+	tool.Timeout = time.Millisecond
 	solve(t, llmtest.New(t), Task{Strategy: custom(func(ctx context.Context, run *Run, task Task) (Result, error) {
 		for _, tool.Description = range []string{"Pays an invoice.", "Pays an overdue invoice."} {
 			task.Tools = []Tool{tool}
