@@ -234,6 +234,8 @@ type BestOf struct {
 	Of Strategy
 	// N is the most attempts. Default 4.
 	N int
+	// OneAtATime makes no attempt while an earlier one may yet pass Verify. That saves tokens, and takes longer.
+	OneAtATime bool
 	// Score says how good a result is, on any scale on which higher is better. It may be
 	// called concurrently. An error rules the attempt out. A score is not a confidence, so
 	// the result keeps its own.
@@ -285,7 +287,9 @@ func (b BestOf) solve(ctx context.Context, run *Run, task Task) (Result, error) 
 			break
 		}
 		run = run.WithLastCall() // a forced final answer would pass no check, so another attempt is worth more
-		wave *= 2
+		if !b.OneAtATime {
+			wave *= 2
+		}
 	}
 	best := bestOf(all)
 	if all[best].err == nil {

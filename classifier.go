@@ -29,6 +29,9 @@ type Class struct {
 	Explore bool `json:"explore,omitempty"`
 	// ShortAnswer: the answer is a number, a choice or a few words.
 	ShortAnswer bool `json:"short_answer,omitempty"`
+	// Computable: a program would get the answer more surely than working in prose, as with long
+	// arithmetic, or work on strings, lists and grids.
+	Computable bool `json:"computable,omitempty"`
 	// FreeReply: the task is open-ended. The reply is the product,
 	// as in writing, code, advice and chat, and not the way to one answer that could be checked.
 	FreeReply bool `json:"free_reply,omitempty"`
@@ -64,6 +67,7 @@ func (c Class) String() string {
 	add(c.Independent, "independent parts")
 	add(c.Explore, "several approaches")
 	add(c.ShortAnswer, "short answer")
+	add(c.Computable, "computable")
 	add(c.FreeReply, "free reply")
 	add(c.HighStakes, "high stakes")
 	return strings.Join(words, ", ")
@@ -104,6 +108,7 @@ func classifyByRules(task *Task) Class {
 		Dependent:   c.Dependent,
 		Explore:     c.Explore,
 		ShortAnswer: c.ShortAnswer,
+		Computable:  c.Computable && task.Format.Options() == nil && !task.Format.isLiteral(),
 		FreeReply:   c.FreeReply,
 		HighStakes:  task.HighStakes,
 		Why:         c.Why,
@@ -147,7 +152,8 @@ func (m ModelClassifier) Classify(ctx context.Context, run *Run, task Task) (Cla
 		return Class{}, err
 	}
 	if class, ok := readClass(resp); ok {
-		class.FreeReply = !class.ShortAnswer && classifyByRules(&task).FreeReply
+		byRules := classifyByRules(&task)
+		class.FreeReply, class.Computable = !class.ShortAnswer && byRules.FreeReply, byRules.Computable
 		return class, nil
 	}
 	return Class{
@@ -210,18 +216,20 @@ type Route struct {
 	// IfTooLong names a strategy that takes over if the task has a Document, and the
 	// model's context overflows.
 	IfTooLong string
+	// IfNoAnswer names a strategy that takes over if Strategy ends in [ErrNoAnswer] or [ErrUnverified],
+	// unless the task has a tool with side effects.
+	IfNoAnswer string
 	// IfHard names a strategy that takes over if the reply shows difficulty: a slip in its
 	// arithmetic, hedging, or many steps. Many steps are no reason to start a vote whose
-	// [Program] has no Evaluator. A vote whose Mix starts with Strategy counts the reply as
+	// [Program] has no sandbox. A vote whose Mix starts with Strategy counts the reply as
 	// its first sample. The reply stands if the model thinks, or if that strategy ends in an error.
 	IfHard string
 
 	// dropsUnneededTools keeps the tools from a task whose Class does not need them, so
 	// that a vote does not refuse one that it is not going to use. The default routes set it.
 	dropsUnneededTools bool
-	// worksOnLetters marks the route of [orElseIfNoProgram]. It is passed over if its Strategy
-	// is a Program that does only arithmetic.
-	worksOnLetters bool
+	// needsSandbox has the route passed over if its Strategy is a Program that does only arithmetic.
+	needsSandbox bool
 }
 
 // DefaultRoutes returns the routes that an Engine uses if it has none, in a new
@@ -258,8 +266,15 @@ var defaultRoutes = withCommonSettings([]Route{
 		When:     func(c Class, t Task) bool { return c.FreeReply && (len(t.Examples) == 0 || c.Level == LevelSimple) },
 	},
 	{
+		Name:         "computable, with a verifier",
+		Strategy:     "program",
+		IfNoAnswer:   "bestof-verify",
+		When:         func(c Class, t Task) bool { return isComputable(c, t) && t.Verify != nil },
+		needsSandbox: true,
+	},
+	{
 		Name:     "a verifier",
-		Strategy: "reflection",
+		Strategy: "bestof-verify",
 		When:     func(_ Class, t Task) bool { return t.Verify != nil },
 	},
 	{
@@ -294,10 +309,11 @@ var defaultRoutes = withCommonSettings([]Route{
 		When:     func(_ Class, t Task) bool { return len(t.Examples) > 0 },
 	},
 	{
-		Name:           "work on letters",
-		Strategy:       "program",
-		When:           isWorkOnLetters,
-		worksOnLetters: true,
+		Name:         "computable",
+		Strategy:     "program",
+		IfNoAnswer:   "cot",
+		When:         isComputable,
+		needsSandbox: true,
 	},
 	{
 		Name:     "moderate",
@@ -319,9 +335,7 @@ func mayBeComputed(c Class, t Task) bool {
 	return c.ShortAnswer && c.Level != LevelSimple && standsAlone && !isLabel && !t.Format.isLiteral()
 }
 
-func isWorkOnLetters(c Class, t Task) bool {
-	return mayBeComputed(c, t) && classify.Read(t.Question).WorksOnLetters()
-}
+func isComputable(c Class, t Task) bool { return c.Computable && mayBeComputed(c, t) }
 
 // isPlain reports whether a task asks for nothing that the bare call would leave out.
 func isPlain(t Task) bool { return t.Format.IsZero() && len(t.Examples) == 0 }
@@ -393,10 +407,11 @@ func (e *Engine) chooseRoute(ctx context.Context, run *Run, task Task, stored *S
 		return *cmp.Or(stored.Class, &class), route, nil
 	}
 	for _, route := range e.routes() {
-		if route.worksOnLetters && isOnlyArithmetic(e.known(route.Strategy)) {
-			continue
-		}
-		if route.When == nil || route.When(class, task) {
+		switch {
+		case route.When != nil && !route.When(class, task):
+		case route.needsSandbox && e.isOnlyArithmetic(e.known(route.Strategy)):
+			run.Notef("a program would solve this, if the Engine had a Sandbox")
+		default:
 			return class, route, nil
 		}
 	}
@@ -430,11 +445,11 @@ func (e *Engine) routes() []Route {
 func (e *Engine) follow(route Route, task *Task) attempt {
 	strategy := e.known(route.Strategy)
 	solve := starting(strategy, task)
-	if route.worksOnLetters {
-		solve = orElseIfNoProgram(strategy, e.known("cot"), task)
+	if route.IfNoAnswer != "" {
+		solve = orElseIfNoAnswer(solve, e.known(route.IfNoAnswer), task)
 	}
 	if route.IfHard != "" {
-		solve = orElseIfHard(solve, strategy, e.known(route.IfHard), task)
+		solve = e.orElseIfHard(solve, strategy, e.known(route.IfHard), task)
 	}
 	if route.IfTooLong != "" && task.Document != "" {
 		solve = orElseIfTooLong(solve, e.known(route.IfTooLong), task)
@@ -461,28 +476,25 @@ func orElseIfTooLong(first attempt, then Strategy, task *Task) attempt {
 	}, starting(then, task))
 }
 
-// orElseIfNoProgram has a program do work on letters, and a strategy take over if none gives an answer.
-func orElseIfNoProgram(program, then Strategy, task *Task) attempt {
+// orElseIfNoAnswer has a strategy take over if the first attempt has no answer that stands.
+func orElseIfNoAnswer(first attempt, then Strategy, task *Task) attempt {
 	return orElse(func(ctx context.Context, run *Run) (Result, string, error) {
-		// Unless it is told, a model's program puts "Zoe" before "ann".
-		ignoringCase := *task
-		ignoringCase.Question += "\n\n" + prompt.From(run).Render("program.letters", nil)
-		result, err := run.Delegate(ctx, program, ignoringCase)
-		if !errors.Is(err, ErrNoAnswer) || !task.isRepeatable() {
+		result, err := first(ctx, run)
+		if !errors.Is(err, ErrNoAnswer) && !errors.Is(err, ErrUnverified) || !task.isRepeatable() {
 			return result, "", err
 		}
-		return result, "no program gave an answer, so " + then.Name() + " takes over", err
+		return result, "there is no answer that stands, so " + then.Name() + " takes over", err
 	}, starting(then, task))
 }
 
 // orElseIfHard has a strategy check the first attempt, which is one of attempted, if that shows difficulty.
-func orElseIfHard(first attempt, attempted, check Strategy, task *Task) attempt {
+func (e *Engine) orElseIfHard(first attempt, attempted, check Strategy, task *Task) attempt {
 	var unchecked Result
 	return orElse(func(ctx context.Context, run *Run) (_ Result, whyNext string, err error) {
 		if unchecked, err = first(ctx, run.WithDrafts()); err != nil {
 			return unchecked, "", err
 		}
-		difficulty := difficultyOf(unchecked.Working, check)
+		difficulty := e.difficultyOf(unchecked.Working, check)
 		// A model that thinks has spent more on a hard problem by itself.
 		if difficulty == "" || run.HasThought() || !task.isRepeatable() {
 			return unchecked, "", nil
@@ -505,24 +517,24 @@ func orElseIfHard(first attempt, attempted, check Strategy, task *Task) attempt 
 }
 
 // difficultyOf says how a working shows that it is worth checking, or returns "" if it does not.
-func difficultyOf(working string, check Strategy) string {
+func (e *Engine) difficultyOf(working string, check Strategy) string {
 	// Checking every long chain pays only with a full language; docs/figures.md has the trial.
-	if reply.HasManySteps(working) && !checksByArithmetic(check) {
+	if reply.HasManySteps(working) && !e.checksByArithmetic(check) {
 		return "takes many steps"
 	}
 	return reply.FirstFlaw(working)
 }
 
-// checksByArithmetic reports whether s is a vote with a Program that has no Evaluator.
-func checksByArithmetic(s Strategy) bool {
+// checksByArithmetic reports whether s is a vote with a Program that has no sandbox.
+func (e *Engine) checksByArithmetic(s Strategy) bool {
 	vote, isVote := s.(SelfConsistency)
-	return isVote && slices.ContainsFunc(vote.Mix, isOnlyArithmetic)
+	return isVote && slices.ContainsFunc(vote.Mix, e.isOnlyArithmetic)
 }
 
-// isOnlyArithmetic reports whether s is a Program with no Evaluator.
-func isOnlyArithmetic(s Strategy) bool {
+// isOnlyArithmetic reports whether s is a Program with no sandbox.
+func (e *Engine) isOnlyArithmetic(s Strategy) bool {
 	program, isProgram := s.(Program)
-	return isProgram && program.Evaluator == nil
+	return isProgram && program.Evaluator == nil && e.Sandbox == nil
 }
 
 // startingWith returns then, with an attempt that has been made as its first sample, if

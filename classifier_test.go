@@ -13,6 +13,7 @@ import (
 	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
+	"github.com/reasoning/reasoning/tools/js"
 )
 
 func TestARequestForAReplyGoesOutAsItCame(t *testing.T) {
@@ -45,7 +46,7 @@ func TestARequestForAReplyGoesOutAsItCame(t *testing.T) {
 
 func TestProblemsKeepTheirStrategies(t *testing.T) {
 	for question, want := range map[string]string{
-		eggs: "cot", "What is 4817 * 3391?": "cot", "小明有 3 个苹果，又买了 5 个，一共有多少个？": "cot",
+		eggs: "cot", "What is 4817 * 3391?": "program", "小明有 3 个苹果，又买了 5 个，一共有多少个？": "cot",
 		"Which is a prime?\nOptions:\n(A) 4\n(B) 7":                            "cot",
 		"Eve does a sudoku in 9 minutes and a crossword in 6. Find her total.": "cot",
 		"Joe wants to make 24 pies and has 9. What number must he still bake?": "cot",
@@ -81,7 +82,7 @@ func TestDefaultRoutes(t *testing.T) {
 		{class{FreeReply: true, Level: reasoning.LevelSimple}, examples, "bare"},
 		{class{NeedsTools: true}, tools, "react"},
 		{class{NeedsTools: true}, Task{Tools: tools.Tools, Verify: verified.Verify}, "react-verify"},
-		{class{Level: reasoning.LevelSimple}, verified, "reflection"},
+		{class{Level: reasoning.LevelSimple}, verified, "bestof-verify"},
 		{class{Level: reasoning.LevelComplex, Independent: true}, Task{}, "cot"},
 		{class{Level: reasoning.LevelComplex}, Task{HighStakes: true}, "reflection"},
 		{class{Level: reasoning.LevelComplex, ShortAnswer: true}, Task{}, "cot"},
@@ -93,7 +94,7 @@ func TestDefaultRoutes(t *testing.T) {
 		{class{Level: reasoning.LevelSimple, ShortAnswer: true}, Task{HighStakes: true}, "consistency"},
 		{free, Task{MinConfidence: 0.8}, "revise"},
 		{class{Explore: true}, Task{}, "bare"},
-		{class{Explore: true}, verified, "reflection"},
+		{class{Explore: true}, verified, "bestof-verify"},
 		{class{Explore: true}, examples, "fewshot"},
 		{class{Explore: true, ShortAnswer: true}, Task{HighStakes: true}, "crosscheck"},
 	} {
@@ -102,11 +103,10 @@ func TestDefaultRoutes(t *testing.T) {
 }
 
 func TestAFailedVerifyGetsAnotherTry(t *testing.T) {
-	for _, task := range []Task{{Question: eggs}, {Question: "Write a line with a number in it."}, {Question: "What is 2 + 3?"}} {
-		task.Verify = is("85")
+	for question, seesFailure := range map[string]bool{eggs: false, "What is 2 + 3?": false, "Write a line with a number in it.": true} {
 		fake := llmtest.New(t, answer("80"), answer("85"))
-		assert.Equal(t, "85", solve(t, fake, task).Answer)
-		assert.Contains(t, prompt(fake, 1), "80 does not fit")
+		assert.Equal(t, "85", solve(t, fake, Task{Question: question, Verify: is("85")}).Answer)
+		assert.Equal(t, seesFailure, strings.Contains(prompt(fake, 1), "80 does not fit"), question)
 	}
 
 	calls := 0
@@ -308,44 +308,33 @@ var failingEvaluator = evaluatorFunc(func(context.Context, string) (reasoning.Ev
 	return reasoning.Evaluation{}, errors.New("no such method")
 })
 
-func TestWorkOnLettersGoesStraightToAProgram(t *testing.T) {
-	working := evaluatorFunc(func(context.Context, string) (reasoning.Evaluation, error) {
-		return reasoning.Evaluation{Answer: "3"}, nil
-	})
+func TestWhatCanBeComputedGoesStraightToAProgram(t *testing.T) {
+	const question = "How many r's are in strawberry?"
 	for name, c := range map[string]struct {
-		evaluator reasoning.Evaluator
-		routes    []reasoning.Route
-		strategy  string
-		calls     int
+		engine   Engine
+		verify   string
+		strategy string
+		calls    int
 	}{
-		"with an evaluator":                 {working, nil, "program", 1},
-		"with arithmetic alone":             {nil, nil, "cot", 1},
-		"the same, on a copy of the routes": {nil, reasoning.DefaultRoutes(), "cot", 1},
-		"when both programs fail":           {failingEvaluator, nil, "cot", 3},
+		"with a sandbox":                    {Engine{Sandbox: js.Sandbox{}}, "", "program", 1},
+		"with an Evaluator of its own":      {Engine{Strategies: map[string]reasoning.Strategy{"program": reasoning.Program{Evaluator: js.Sandbox{}}}}, "", "program", 1},
+		"with no sandbox":                   {Engine{}, "", "cot", 1},
+		"the same, on a copy of the routes": {Engine{Routes: reasoning.DefaultRoutes()}, "", "cot", 1},
+		"when both programs fail":           {Engine{Sandbox: failingEvaluator}, "", "cot", 3},
+		"when it passes Verify":             {Engine{Sandbox: js.Sandbox{}}, "3", "program", 1},
+		"when it fails Verify":              {Engine{Sandbox: js.Sandbox{}}, "4", "bestof", 2},
 	} {
-		engine := &Engine{
-			LLM:        llmtest.New(t).Always("program", computed).Always("cot", answer("3")),
-			Strategies: map[string]reasoning.Strategy{"program": reasoning.Program{Evaluator: c.evaluator}},
-			Routes:     c.routes,
+		fake := llmtest.New(t).Always("program", text("answer = 1 + 2")).Always("cot", answer("4"))
+		c.engine.LLM = fake
+		task := Task{Question: question}
+		if c.verify != "" {
+			task.Verify = is(c.verify)
 		}
-		trace, err := engine.Ask(t.Context(), "How many r's are in strawberry?")
+		trace, err := c.engine.Solve(t.Context(), task)
 		require.NoError(t, err, name)
-		assert.Equal(t, "3", trace.Answer, name)
 		assert.Equal(t, c.strategy, trace.Strategy, name)
 		assert.Equal(t, c.calls, trace.Usage.Calls, name)
+		assert.True(t, strings.HasPrefix(prompt(fake, 0), question+"\n\n"), name)
+		assert.Equal(t, c.strategy == "cot" && c.calls == 1, strings.Contains(trace.String(), "if the Engine had a Sandbox"), name)
 	}
-}
-
-func TestOnlyTheProgramIsToldToIgnoreCase(t *testing.T) {
-	isTold := map[string]bool{}
-	model := llm.Func(func(_ context.Context, req llm.Request) (llm.Response, error) {
-		isTold[req.Label] = strings.Contains(req.Messages[0].Content, "Ignore case")
-		return llm.Response{Message: llm.Assistant("The answer is ann, Zoe."), Finish: llm.FinishStop}, nil
-	})
-	engine := &Engine{LLM: model, Strategies: map[string]reasoning.Strategy{"program": reasoning.Program{Evaluator: failingEvaluator}}}
-	trace, err := engine.Ask(t.Context(), "Sort these names alphabetically: Tom, ann, Zoe, Bill")
-	require.NoError(t, err)
-	assert.Equal(t, "cot", trace.Strategy)
-	assert.True(t, isTold["program"])
-	assert.False(t, isTold["cot"])
 }

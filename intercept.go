@@ -419,10 +419,7 @@ func (p *replyPolicy) note(step *Step) {
 		if route.Strategy != step.Name {
 			continue
 		}
-		names = append(names, route.IfHard, route.IfTooLong)
-		if route.worksOnLetters {
-			names = append(names, CoT{}.Name())
-		}
+		names = append(names, route.IfNoAnswer, route.IfHard, route.IfTooLong)
 	}
 	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "" }) {
 		p.inspect(p.engine.known(name), 0)

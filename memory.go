@@ -1,6 +1,7 @@
 package reasoning
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -223,6 +224,7 @@ func (s *session) messagesAfter(t *Trace, isRejected bool) []llm.Message {
 	for _, step := range calls {
 		call := llm.ToolCall{ID: ids.Next(), Name: step.Name, Arguments: schema.WholeArguments(step.Input)}
 		result := toolResult(prompt.From(s.prompts), call, step)
+		result.Message.Content = s.withinLimit(result.Message.Content, step.Name)
 		result.Message = chat.WithoutImages(prompt.From(s.prompts), result.Message)
 		asked := llm.Message{Role: llm.RoleAssistant, ToolCalls: []llm.ToolCall{call}}
 		messages = append(messages, asked, result.Message)
@@ -254,4 +256,14 @@ func (s *session) appendToolCalls(calls []*Step, steps []Step, seen map[toolOutc
 		}
 	}
 	return calls
+}
+
+// withinLimit clips a result that a program has got whole, as a model would have got it.
+func (s *session) withinLimit(result, toolName string) string {
+	const markBytes = 500 // one that has been clipped is longer than the limit by its mark
+	limit := cmp.Or(cmp.Or(toolNamed(s.task.Tools, toolName), &Tool{}).MaxResultBytes, defaultResultBytes)
+	if limit < 0 || len(result) <= limit+markBytes {
+		return result
+	}
+	return prompt.From(s.prompts).Clip(result, limit)
 }

@@ -731,6 +731,7 @@ func TestCodeIsTheFencedBlockAndGoesToVerify(t *testing.T) {
 		}
 		return nil
 	}}
+	task.Strategy = reasoning.Reflection{}
 	fake := llmtest.New(t, text("I would multiply."), text("```go\nreturn n\n```"), text(said))
 	trace := solve(t, fake, task)
 	assert.Equal(t, code, trace.Answer)

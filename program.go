@@ -1,42 +1,65 @@
 package reasoning
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/calc"
 	"github.com/reasoning/reasoning/internal/prompt"
-	"github.com/reasoning/reasoning/internal/python"
+	"github.com/reasoning/reasoning/internal/toolcall"
 	"github.com/reasoning/reasoning/llm"
 )
 
 // Program is program of thoughts (Chen et al. 2022): the model writes the calculation,
 // and the library runs it. It makes one call, and one more if the program fails, with
-// the error in view. The trace has the program and its values.
+// the error in view. The trace has the program.
+//
+// If the task has Tools and the Evaluator is a [ToolEvaluator], the program calls them (CodeAct, Wang et
+// al. 2024), and their results stay out of the prompt. Each call is a step of the run, as in [ReAct]. A program
+// that has no result from any tool gives no answer. After one that fails, the model is shown what
+// the tools have returned and starts afresh, by default up to twice. Calls that have succeeded are not made again.
 //
 // It suits questions whose answer can be computed. For another, it ends in [ErrNoAnswer],
 // and in a SelfConsistency.Mix it stands aside.
 type Program struct {
-	// Evaluator runs the program. Default: lines of "name = expression" in exact
-	// arithmetic, with Python's habits but no loops. For loops, strings, sorting and
-	// dates, use the Interpreter of package tools/starlark.
+	// Evaluator runs the program. Default: Engine.Sandbox, and without that a calculator
+	// for lines of "name = expression", in exact fractions.
 	Evaluator Evaluator
-	// Template is the prompt, with {question}. The default asks for Python.
+	// Template is the prompt, with {question}, and with {tools} if the program calls them.
+	// The default asks for the Evaluator's language.
 	Template string
 }
 
 // An Evaluator runs the code that a model has written for a [Program]. That code is not
 // to be trusted: keep files and the network from it, and limit its time and memory.
+// Package tools/js has one.
+//
+// It may name its language with a method Language() string. Otherwise it is given Python.
 type Evaluator interface {
 	// Evaluate may be called concurrently. Its error is shown to the model.
 	Evaluate(ctx context.Context, code string) (Evaluation, error)
 }
 
+// A ToolEvaluator is an [Evaluator] whose programs can call tools, as in tools.name({parameter: value}).
+type ToolEvaluator interface {
+	Evaluator
+	// EvaluateWithTools calls the Func of a tool for each call of the program. Given the same results,
+	// a program must make the same calls, since a run is resumed by running it again.
+	EvaluateWithTools(ctx context.Context, code string, tools []Tool) (Evaluation, error)
+}
+
 // An Evaluation is what a program came to.
 type Evaluation struct {
 	Answer string
+	// JSON is the answer as JSON, if it has that form. A typed Format reads it in place of Answer.
+	JSON string
 	// Printed is the last line that it printed. If that states the answer, it is the Text.
 	Printed string
 	// Values are for the trace, each as "name = value".
@@ -55,61 +78,99 @@ func (p Program) Solve(ctx context.Context, run *Run, task Task) (Result, error)
 const afterCode = "\n```\n\n"
 
 func (p Program) solve(ctx context.Context, run *Run, task Task) (Result, error) {
-	name := "program"
-	if p.Evaluator == nil {
-		name, p.Evaluator = "program.arithmetic", exactArithmetic{}
+	run = run.WithLastCall()
+	p.Evaluator = p.evaluatorOr(run.Sandbox())
+	if sandbox, ok := p.Evaluator.(ToolEvaluator); ok && len(task.Tools) > 0 {
+		return p.solveWithTools(ctx, run, task, sandbox)
 	}
-	prompts, err := prompt.From(run).With(prompt.Override{Name: name, Template: p.Template})
+
+	name, values := "program", prompt.Values{}
+	switch evaluator := p.Evaluator.(type) {
+	case calculator:
+		name = "program.arithmetic"
+	case interface{ Language() string }:
+		name, values["language"] = "program.language", evaluator.Language()
+	}
+	req, err := p.request(run, task, name, values)
 	if err != nil {
 		return Result{}, err
 	}
-	format := ""
-	if !task.Format.IsZero() {
-		format = prompts.Render("program.format", prompt.Values{"description": run.Wording(task).Description})
-	}
-	text := prompts.Render(name, prompt.Values{"question": task.Question, "format": format})
 
 	var result Result
-	req := llm.Request{Messages: task.Prompt(text), Stop: []string{afterCode}}
-	err = run.WithLastCall().AskUntil(ctx, task, req, func(reply string) (problem error) {
-		result, problem = p.evaluate(ctx, run, task, python.FindProgram(reply))
+	err = run.AskUntil(ctx, task, req, func(reply string) (problem error) {
+		result, problem = evaluate(ctx, run, task, p.Evaluator.Evaluate, answer.Program(reply))
 		return problem
 	})
-	if err != nil && ctx.Err() != nil && errors.Is(err, ErrNoAnswer) {
+	if ctx.Err() != nil && errors.Is(err, ErrNoAnswer) {
 		return Result{}, context.Cause(ctx)
 	}
 	return result, err
 }
 
-// evaluate runs code. Its error is for the model.
-func (p Program) evaluate(ctx context.Context, run *Run, task Task, code string) (Result, error) {
+// evaluatorOr returns what runs p's programs on an Engine with the given sandbox.
+func (p Program) evaluatorOr(sandbox Evaluator) Evaluator {
+	switch {
+	case p.Evaluator != nil:
+		return p.Evaluator
+	case sandbox != nil:
+		return sandbox
+	}
+	return calculator{}
+}
+
+// request asks for a program with the named prompt, which takes values beside the question and its format.
+func (p Program) request(run *Run, task Task, name string, values prompt.Values) (llm.Request, error) {
+	prompts, err := prompt.From(run).With(prompt.Override{Name: name, Template: p.Template})
+	if err != nil {
+		return llm.Request{}, err
+	}
+	values["question"], values["format"] = task.Question, ""
+	if !task.Format.IsZero() {
+		values["format"] = prompts.Render("program.format", prompt.Values{"description": run.Wording(task).Description})
+	}
+	return llm.Request{Messages: task.Prompt(prompts.Render(name, values)), Stop: []string{afterCode}}, nil
+}
+
+// evaluate runs code, and holds what it comes to to the task's Format. Its error is for the model.
+func evaluate(
+	ctx context.Context, run *Run, task Task, execute func(context.Context, string) (Evaluation, error), code string,
+) (Result, error) {
+	prompts := prompt.From(run)
 	if code == "" {
 		return Result{}, prompt.NewFeedback("program.missing", nil)
 	}
 	run.Note(Step{Kind: StepThought, Name: "program", Text: code})
-	outcome, err := p.Evaluator.Evaluate(ctx, code)
+	outcome, err := execute(ctx, code)
 	if len(outcome.Values) > 0 {
 		run.Note(Step{Name: "values", Text: strings.Join(outcome.Values, "\n")})
 	}
 	if err != nil {
-		run.Notef("the program failed: %v", err)
-		failure := prompt.From(run).Clip(strings.TrimSpace(err.Error()), 1000)
+		failure := prompts.Clip(strings.TrimSpace(err.Error()), maxFailure)
+		run.Notef("the program failed: %s", failure)
 		return Result{Working: code}, prompt.NewFeedback("program.failed", prompt.Values{"error": failure})
 	}
-	value, ok := valueIn(task.Format, outcome.Answer)
+
+	value, ok := valueIn(task.Format, outcome)
 	if !ok {
 		return Result{Working: code}, prompt.NewFeedback("program.misfit", prompt.Values{
-			"answer":      prompt.From(run).Clip(outcome.Answer, 200),
+			"answer":      prompts.Clip(outcome.Answer, 200),
 			"description": run.Wording(task).Description,
 		})
 	}
 	return Result{Answer: value, Text: sentenceFor(value, outcome.Printed, task.Format), Working: code}, nil
 }
 
+// maxFailure is how much of a program's error the model and the trace get, in bytes.
+const maxFailure = 1000
+
 // valueIn returns what a program came to as an answer in f.
-func valueIn(f Format, value string) (string, bool) {
+func valueIn(f Format, outcome Evaluation) (string, bool) {
+	value := outcome.Answer
 	if f.IsZero() {
 		return value, value != ""
+	}
+	if f.Schema() != nil {
+		value = cmp.Or(outcome.JSON, value)
 	}
 	if checked, ok := f.Parse(value); ok {
 		return checked, true
@@ -119,20 +180,117 @@ func valueIn(f Format, value string) (string, bool) {
 
 // sentenceFor returns what a program printed if that is a sentence with its answer, and otherwise one of its own.
 func sentenceFor(value, printed string, f Format) string {
-	if f.Schema() != nil {
+	if f.Schema() != nil || strings.Contains(value, "\n") {
 		return value
 	}
 	const fewestWords = 4
 	stated := answer.Read(printed, &answer.Spec{Kind: answer.Number}).Answer
-	if len(strings.Fields(printed)) >= fewestWords && SameAnswer(stated, value, Number) {
+	if len(strings.Fields(printed)) >= fewestWords && (printed == value || SameAnswer(stated, value, Number)) {
 		return printed
 	}
 	return fmt.Sprintf("The answer is %s.", strings.TrimSuffix(value, "."))
 }
 
-type exactArithmetic struct{}
+type calculator struct{}
 
-func (exactArithmetic) Evaluate(_ context.Context, code string) (Evaluation, error) {
-	outcome, err := python.Calculate(code)
-	return Evaluation(outcome), err
+func (calculator) Evaluate(_ context.Context, code string) (Evaluation, error) {
+	result, values, err := calc.RunLines(code)
+	return Evaluation{Answer: result, Values: values}, err
+}
+
+// Programs that call tools.
+
+// solveWithTools asks for programs until one has an answer. A small model that sees its failed program
+// writes it again, so each request is a fresh one, with what the earlier programs have found out.
+func (p Program) solveWithTools(ctx context.Context, run *Run, task Task, sandbox ToolEvaluator) (Result, error) {
+	prompts := prompt.From(run)
+	c := &codeAct{sandbox: sandbox, run: run, task: task, calls: toolcall.ProgramCalls{Prompts: prompts}}
+	c.task.Tools = slices.Clone(task.Tools)
+	var tools []string
+	for i, tool := range task.Tools {
+		c.task.Tools[i].MaxResultBytes = -1 // that limit is for a model
+		tools = append(tools, toolcall.DescribeFunction(prompts, tool.Spec(), tool.Result))
+	}
+
+	values := prompt.Values{"tools": strings.Join(tools, "\n"), "findings": ""}
+	for reasks := cmp.Or(task.Reasks, 2); ; reasks-- {
+		req, err := p.request(run, task, "program.tools", values)
+		if err != nil {
+			return Result{}, err
+		}
+		resp, err := run.Generate(ctx, req)
+		if err != nil {
+			return Result{}, err
+		}
+
+		result, problem := Result{}, error(prompt.NewFeedback("problem.too_long", nil))
+		if isComplete(resp.Finish) {
+			result, problem = evaluate(ctx, run, task, c.execute, answer.Program(resp.Message.Content))
+		}
+		switch halted := cmp.Or(c.halted, context.Cause(ctx)); {
+		case halted != nil:
+			return Result{Working: result.Working}, halted
+		case problem == nil:
+			return result, nil
+		case reasks <= 0 && !run.Resuming():
+			return result, fmt.Errorf("%w: %w", ErrNoAnswer, problem)
+		}
+		values["findings"] = c.calls.Findings(result.Working, prompts.RenderError(problem))
+	}
+}
+
+// A codeAct runs the programs of one task, and makes each of their calls a step of the run.
+type codeAct struct {
+	sandbox ToolEvaluator
+	run     *Run
+	task    Task
+
+	mu     sync.Mutex // a sandbox may make several calls at once
+	calls  toolcall.ProgramCalls
+	halted error // such as a pause, or the end of the budget
+}
+
+func (c *codeAct) execute(ctx context.Context, code string) (Evaluation, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	functions := slices.Clone(c.task.Tools)
+	for i, tool := range c.task.Tools {
+		functions[i].Func = func(ctx context.Context, arguments json.RawMessage) (string, error) {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			result, err := c.call(ctx, tool, toolcall.NameArguments(tool.Parameters, arguments))
+			if c.halted != nil {
+				stop() // the program may catch the error
+			}
+			return result, err
+		}
+	}
+
+	c.calls.BeginProgram()
+	outcome, err := c.sandbox.EvaluateWithTools(ctx, code, functions)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err == nil && !c.calls.HasResult() { // so it has made its answer up
+		err = errors.New(c.calls.Prompts.Render("program.tools.unused", nil))
+	}
+	return outcome, cmp.Or(c.halted, err)
+}
+
+// call returns a tool's result, which an earlier program may have got. Its error is for the program.
+func (c *codeAct) call(ctx context.Context, tool Tool, arguments string) (string, error) {
+	if c.halted != nil {
+		return "", c.halted
+	}
+	call := llm.ToolCall{Name: tool.Name, Arguments: arguments}
+	if earlier, isMade, err := c.calls.Earlier(call); isMade || err != nil {
+		return earlier, err
+	}
+
+	var result ToolResult
+	result, c.halted = c.run.RunTool(ctx, c.task, call)
+	c.calls.Add(call, toolcall.Result{Text: result.Message.Content, Failed: result.Failed}, !tool.ReadOnly)
+	if result.Failed {
+		return "", errors.New(result.Message.Content)
+	}
+	return result.Message.Content, nil
 }

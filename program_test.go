@@ -2,6 +2,12 @@ package reasoning_test
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,7 +16,10 @@ import (
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
+	"github.com/reasoning/reasoning/tools/js"
 )
+
+var inJS = reasoning.Program{Evaluator: js.Sandbox{}}
 
 const eggProgram = "```python\nper_box = 17\nanswer = per_box * 5\n```\nThe answer is 80."
 
@@ -33,30 +42,64 @@ func TestAProgramIsStoppedAtItsFence(t *testing.T) {
 
 func TestAProgramsOwnSentenceIsItsText(t *testing.T) {
 	for printed, want := range map[string]string{
-		"There are {answer} eggs in all.": "There are 85 eggs in all.",
-		"There are 80 eggs in all.":       "The answer is 85.",
-		"{answer}":                        "The answer is 85.",
+		"There are ${answer} eggs in all.": "There are 85 eggs in all.",
+		"There are 80 eggs in all.":        "The answer is 85.",
+		"${answer}":                        "The answer is 85.",
 	} {
-		fake := llmtest.New(t, text("answer = 17 * 5\nprint(f'"+printed+"')"))
-		assert.Equal(t, want, solve(t, fake, Task{Strategy: reasoning.Program{}}).Text)
+		fake := llmtest.New(t, text("const answer = 17 * 5\nconsole.log(`"+printed+"`)"))
+		assert.Equal(t, want, solve(t, fake, Task{Strategy: inJS}).Text)
 	}
 }
 
 func TestAProgramsMistakeGoesBack(t *testing.T) {
 	for want, first := range map[string]llmtest.Reply{
-		"boxes has no value yet": text("answer = 17 * boxes"),
-		"has no program":         text("There are many eggs."),
+		"'boxes' is not defined": text("answer = 17 * boxes"),
+		"SyntaxError":            text("There are many eggs."),
+		"has no program":         text("```js\n```"),
 		"must be a number":       text("answer = 'many'"),
 		"cut off":                text("answer = 17").Finish(llm.FinishLength),
 	} {
 		fake := llmtest.New(t, first, text(eggProgram))
-		assert.Equal(t, "85", solve(t, fake, Task{Strategy: reasoning.Program{}, Format: number}).Answer)
+		assert.Equal(t, "85", solve(t, fake, Task{Strategy: inJS, Format: number}).Answer)
 		assert.Contains(t, prompt(fake, 1), want)
 
-		trace, err := try(t, llmtest.New(t, first, first), Task{Strategy: reasoning.Program{}, Format: number})
+		trace, err := try(t, llmtest.New(t, first, first), Task{Strategy: inJS, Format: number})
 		assert.ErrorIs(t, err, reasoning.ErrNoAnswer)
 		assert.Empty(t, trace.Answer)
 	}
+}
+
+func TestTheModelIsAskedForTheLanguageThatWillRun(t *testing.T) {
+	for want, engine := range map[string]*Engine{
+		"`name = expression`":  {},
+		"JavaScript program":   {Sandbox: js.Sandbox{}, Prompts: map[string]string{"program": "In Python: {question}"}},
+		"short Python program": {Sandbox: failingEvaluator},
+	} {
+		fake := llmtest.New(t, text("answer = 85"))
+		engine.LLM = fake
+		_, _ = engine.Solve(t.Context(), Task{Question: eggs, Strategy: reasoning.Program{}, Reasks: -1})
+		assert.Contains(t, prompt(fake, 0), want)
+	}
+}
+
+func TestAProgramGivesATypedAnswer(t *testing.T) {
+	engine := &Engine{LLM: llmtest.New(t, text("const answer = ['b', 'a'].sort()")), Sandbox: js.Sandbox{}}
+	got, _, err := reasoning.SolveAs[[]string](t.Context(), engine, Task{Question: "Sort b, a.", Strategy: reasoning.Program{}})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a", "b"}, got)
+
+	trace := solve(t, llmtest.New(t, text("const answer = 1 < 2")), Task{Strategy: inJS, Format: reasoning.YesNo})
+	assert.Equal(t, "yes", strings.ToLower(trace.Answer))
+}
+
+func TestAHugeErrorIsClippedInTheTraceToo(t *testing.T) {
+	huge := evaluatorFunc(func(context.Context, string) (reasoning.Evaluation, error) {
+		return reasoning.Evaluation{}, errors.New(strings.Repeat("x", 1<<20))
+	})
+	trace, _ := try(t, llmtest.New(t, text("1")), Task{Strategy: reasoning.Program{Evaluator: huge}, Reasks: -1})
+	stored, err := json.Marshal(trace)
+	require.NoError(t, err)
+	assert.Less(t, len(stored), 20_000)
 }
 
 type evaluatorFunc func(ctx context.Context, code string) (reasoning.Evaluation, error)
@@ -79,7 +122,141 @@ func TestAnEvaluatorGetsCodeInAnyLanguage(t *testing.T) {
 func TestAValueThatIsPartOfOneOptionIsThatOption(t *testing.T) {
 	balls := reasoning.OneOf("(A) red ball", "(B) blue ball", "(C) not green", "(D) 5 to 10")
 	for value, want := range map[string]string{"Blue": "(B) blue ball", "ball": "", "blu": "", "green": "", "5": ""} {
-		trace, _ := try(t, llmtest.New(t, text("answer = '"+value+"'")), Task{Strategy: reasoning.Program{}, Format: balls, Reasks: -1})
+		trace, _ := try(t, llmtest.New(t, text("answer = '"+value+"'")), Task{Strategy: inJS, Format: balls, Reasks: -1})
 		assert.Equal(t, want, trace.Answer, value)
+	}
+}
+
+// A till has orders to list and to refund.
+type till struct{ refunded []int }
+
+type sale struct {
+	ID   int    `json:"id"`
+	Note string `json:"note"`
+}
+
+func (s *till) tools(needsApproval bool) []Tool {
+	list := reasoning.NewTool("list_sales", "Lists the sales.", func(context.Context, struct{}) (sales []sale, _ error) {
+		for id := range 2000 {
+			sales = append(sales, sale{ID: id, Note: "a long and private note"})
+		}
+		return sales, nil
+	})
+	refund := reasoning.NewTool("refund-sale", "Refunds a sale.", func(_ context.Context, in struct {
+		ID int `json:"id"`
+	}) (int, error) {
+		s.refunded = append(s.refunded, in.ID)
+		return 10 * in.ID, nil
+	})
+	list.ReadOnly, refund.NeedsApproval = true, needsApproval
+	return []Tool{list, refund}
+}
+
+func TestAProgramCallsToolsAndTheirResultsStayOutOfThePrompt(t *testing.T) {
+	fake := llmtest.New(t, text("const answer = tools.list_sales().filter(s => s.id % 2).length"))
+	trace := solve(t, fake, Task{Strategy: inJS, Tools: new(till).tools(false)})
+	assert.Equal(t, "1000", trace.Answer)
+	assert.Contains(t, prompt(fake, 0), `tools.list_sales({}) → [{"id": integer, "note": string}, ...]`)
+	assert.Contains(t, prompt(fake, 0), `tools["refund-sale"]({"id": integer}) → integer`)
+	require.Len(t, stepsOf(trace, reasoning.StepTool), 1)
+
+	require.Len(t, trace.Messages, 4)
+	assert.Less(t, len(trace.Messages[2].Content), 17<<10, "the next turn of a chat has the usual limit")
+}
+
+func TestAProgramThatCallsNoToolHasNoAnswer(t *testing.T) {
+	for _, standIn := range []string{
+		"function list_sales() { return [1] }\nconst answer = list_sales().length",
+		"const tools = {list_sales: () => [1]}\nconst answer = tools.list_sales().length",
+		"const answer = (tools => tools.list_sales().length)({list_sales: () => [1]})",
+		"try { tools['refund-sale']({id: 'x'}) } catch {}\nconst answer = 1",
+	} {
+		trace, err := try(t, llmtest.New(t).Always("*", text(standIn)), Task{Strategy: inJS, Tools: new(till).tools(false)})
+		require.ErrorIs(t, err, reasoning.ErrNoAnswer, standIn)
+		assert.Empty(t, trace.Answer, standIn)
+	}
+}
+
+func TestAProgramThatIsWrittenAgainRepeatsNoSideEffect(t *testing.T) {
+	const refund = "const refund = id => tools['refund-sale']({id})\n"
+	var shop till
+	fake := llmtest.New(t,
+		text(refund+"refund(1); refund(1); oops"),
+		text(refund+"const answer = refund(7)"),
+		text(refund+"const answer = refund(1) + refund(1) + refund(1) + refund(2)"))
+	assert.Equal(t, "50", solve(t, fake, Task{Strategy: inJS, Tools: shop.tools(false)}).Answer)
+	assert.Equal(t, []int{1, 1, 1, 2}, shop.refunded)
+	assert.Contains(t, prompt(fake, 1), `tools["refund-sale"]({"id":1}) gave 10`)
+	assert.Contains(t, prompt(fake, 2), "with other arguments")
+}
+
+func TestAProgramCannotCatchTheEndOfTheRun(t *testing.T) {
+	const stubborn = "for (let id = 0; ; id++) try { tools['refund-sale']({id}) } catch {}"
+	var shop till
+	_, err := try(t, llmtest.New(t, text(stubborn), text("I don't know.")), Task{Strategy: inJS, Tools: shop.tools(false), Budget: Budget{MaxToolCalls: 3}})
+	require.ErrorIs(t, err, reasoning.ErrBudget)
+	assert.Equal(t, []int{0, 1, 2}, shop.refunded)
+
+	trace, err := try(t, llmtest.New(t, text(stubborn)), Task{Strategy: inJS, Tools: shop.tools(true)})
+	require.ErrorIs(t, err, reasoning.ErrPaused)
+	assert.Len(t, trace.Pending, 1)
+}
+
+// randomRefunds returns a model whose first programs fail partway, and the refunds of its last.
+func randomRefunds(rng *rand.Rand) (model llm.LLM, ids []int) {
+	for range 1 + rng.IntN(4) {
+		ids = append(ids, 1+rng.IntN(9))
+	}
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	programOf := func(ids []int) string {
+		list, _ := json.Marshal(append([]int{}, ids...))
+		return fmt.Sprintf("let answer = tools.list_sales().length\nfor (const id of %s) answer += tools['refund-sale']({id})\n", list)
+	}
+	var programs []string
+	for range rng.IntN(3) {
+		programs = append(programs, programOf(ids[:rng.IntN(len(ids)+1)])+"oops")
+	}
+	programs = append(programs, programOf(ids))
+	return llm.Func(func(_ context.Context, req llm.Request) (llm.Response, error) {
+		try := slices.Index([]string{"program", "program/call#2", "program/call#3"}, req.Label)
+		return llm.Response{Message: llm.Assistant(programs[min(try, len(programs)-1)]), Finish: llm.FinishStop}, nil
+	}), ids
+}
+
+func TestAProgramsSideEffectsHappenOnceAcrossPausesAndKills(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(8) {
+		model, ids := randomRefunds(rand.New(rand.NewPCG(seed, 0)))
+		var shop till
+		var journal []*reasoning.Trace
+		var doneAt []int // how many refunds there were at each entry
+		engine := &Engine{LLM: model, Sandbox: js.Sandbox{}, Journal: func(_ context.Context, entry *reasoning.Trace) error {
+			journal, doneAt = append(journal, entry), append(doneAt, len(shop.refunded))
+			return nil
+		}}
+		task := Task{Question: "Refund them.", Strategy: reasoning.Program{}, Tools: shop.tools(true)}
+		whole, err := engine.Solve(t.Context(), task)
+		for errors.Is(err, reasoning.ErrPaused) {
+			task.Resume, task.Decisions = whole, map[string]reasoning.Decision{whole.Pending[0].ID: reasoning.DecisionAllow}
+			whole, err = engine.Solve(t.Context(), task)
+		}
+		require.NoError(t, err, "seed %d", seed)
+		require.Equal(t, ids, shop.refunded, "seed %d", seed)
+
+		for at := range journal {
+			task.Resume, err = reasoning.JoinJournal(journal[:at+1])
+			require.NoError(t, err)
+			again := till{refunded: slices.Clone(ids[:doneAt[at]])}
+			task.Tools, task.Decisions = again.tools(true), nil
+			trace, err := (&Engine{LLM: model, Sandbox: js.Sandbox{}, Approve: allow}).Solve(t.Context(), task)
+			if len(task.Resume.InDoubt) > 0 {
+				require.ErrorContains(t, err, "not known whether", "seed %d, entry %d", seed, at)
+				require.Equal(t, ids[:doneAt[at]], again.refunded, "seed %d, entry %d", seed, at)
+				continue
+			}
+			require.NoError(t, err, "seed %d, entry %d", seed, at)
+			require.Equal(t, whole.Answer, trace.Answer, "seed %d, entry %d", seed, at)
+			require.Equal(t, ids, again.refunded, "seed %d, entry %d", seed, at)
+		}
 	}
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
+	"github.com/reasoning/reasoning/tools/js"
 )
 
 // saidInScenes returns all that the scenes send to a model.
@@ -60,22 +61,22 @@ func laterScenes() []scene {
 	chatInText := tooled(inText, stock(nil))
 	chatInText.History = chatOf(1)
 	failing := evaluatorFunc(func(context.Context, string) (reasoning.Evaluation, error) { return reasoning.Evaluation{}, io.EOF })
-	programs := script(text("No."), text("answer = 'a'"), text("answer = 1"))
+	programs := script(text(""), text("answer = 'a'"), text("answer = 1"))
+	inSandbox := reasoning.Program{Evaluator: js.Sandbox{}}
+	paying := script(text("answer = 1"), text("tools.pay({n: 1}); oops"), text("tools.pay({n: 2})"), text("tools.pay({n: 1})"))
+	pay := Tool{Name: "pay", Func: func(context.Context, json.RawMessage) (string, error) { return "paid", nil }}
 	twoCalls := llmtest.Call("pages", byBook{"B2"}).Call("pages", byBook{"B9"})
 	skipsAStep := script(twoCalls, text("I cannot."), text("Action: pages B1\nAction: pages B2"), text("Final Answer: 4"))
 	showingOne := func(e *Engine, _ *Task) {
 		e.NearestExamples, e.Examples = 1, []reasoning.Example{{Question: "Sky?", Steps: []string{"Look."}, Answer: "blue"}}
 	}
-	withEvaluator := func(e *Engine, _ *Task) {
-		e.Strategies = map[string]reasoning.Strategy{"program": reasoning.Program{Evaluator: failing}}
-	}
 	listed := Task{Instructions: "Say red, blue.", Format: reasoning.OneOf("red", "blue"), Strategy: reasoning.Direct{}}
 	return []scene{
 		{task: listed, model: script(text("red")), prepare: showingOne},
 		{task: Task{Question: eggs, Strategy: reasoning.CoT{MaxSteps: -1, StepMarker: "-"}}, model: script(text("4"))},
-		{task: Task{Question: eggs, Strategy: reasoning.Program{}, Format: number, Reasks: 2}, model: programs},
+		{task: Task{Question: eggs, Strategy: inSandbox, Format: number, Reasks: 2}, model: programs},
+		{task: Task{Question: eggs, Strategy: inSandbox, Tools: []Tool{pay}, Reasks: 3}, model: paying},
 		{task: Task{Question: eggs, Strategy: reasoning.Program{Evaluator: failing}}, model: script(text("a = 1"), text("a = 2"))},
-		{task: Task{Question: "How many r's are in strawberry?"}, model: script(text("a = 1"), text("a = 2"), text("3")), prepare: withEvaluator},
 		{task: Task{Question: "Is my book long?", Tools: libraryTools()}, model: skipsAStep},
 		{task: Task{Question: "How long is BK-17?", Tools: libraryTools()}, model: script(llmtest.Call("pages", byBook{"17"}), text("4"))},
 		{task: Task{Question: eggs, Format: number, Strategy: ReAct{}}, model: script(text("17 * 5 = 95"), text("85"))},

@@ -41,6 +41,10 @@ import (
 // as long as its fields do not change.
 type Engine struct {
 	LLM llm.LLM
+	// Sandbox runs the programs that models write, for [Program], [Recursive] and the default routes.
+	// Set it to js.Sandbox{}, from package tools/js, to have computed what can be computed.
+	// Default: none, and a Program does only arithmetic.
+	Sandbox Evaluator
 
 	// Classifier describes a task that names no strategy. Default: [RuleClassifier],
 	// which makes no call.
@@ -209,7 +213,7 @@ func (e *Engine) validate() error {
 	}
 	for _, route := range e.Routes {
 		_, err := e.Strategy(route.Strategy)
-		for _, name := range []string{route.IfTooLong, route.IfHard} {
+		for _, name := range []string{route.IfTooLong, route.IfNoAnswer, route.IfHard} {
 			if err == nil && name != "" {
 				_, err = e.Strategy(name)
 			}
@@ -363,27 +367,28 @@ func (e *Engine) logRun(ctx context.Context, trace *Trace, err error) {
 
 // builtin has the strategies that every Engine knows by name.
 var builtin = map[string]Strategy{
-	"auto":         Auto{},
-	"bare":         Bare{},
-	"direct":       Direct{},
-	"cot":          CoT{},
-	"fewshot":      FewShotCoT{},
-	"program":      Program{},
-	"consistency":  SelfConsistency{},
-	"crosscheck":   crosscheck(CoT{}, Program{}),
-	"fullvote":     SelfConsistency{MaxSamples: 16, Waves: AllSamples},
-	"bestof":       BestOf{},
-	"cascade":      Cascade{},
-	"think":        ThinkIfNeeded{},
-	"tot":          TreeOfThought{},
-	"reflection":   Reflection{},
-	"revise":       Reflection{Of: Bare{}},
-	"leasttomost":  LeastToMost{},
-	"decompose":    Decompose{},
-	"react":        ReAct{},
-	"react-verify": ReAct{MaxCorrections: 2},
-	"supervisor":   Supervisor{},
-	"recursive":    Recursive{},
+	"auto":          Auto{},
+	"bare":          Bare{},
+	"direct":        Direct{},
+	"cot":           CoT{},
+	"fewshot":       FewShotCoT{},
+	"program":       Program{},
+	"consistency":   SelfConsistency{},
+	"crosscheck":    crosscheck(CoT{}, Program{}),
+	"fullvote":      SelfConsistency{MaxSamples: 16, Waves: AllSamples},
+	"bestof":        BestOf{},
+	"bestof-verify": BestOf{OneAtATime: true},
+	"cascade":       Cascade{},
+	"think":         ThinkIfNeeded{},
+	"tot":           TreeOfThought{},
+	"reflection":    Reflection{},
+	"revise":        Reflection{Of: Bare{}},
+	"leasttomost":   LeastToMost{},
+	"decompose":     Decompose{},
+	"react":         ReAct{},
+	"react-verify":  ReAct{MaxCorrections: 2},
+	"supervisor":    Supervisor{},
+	"recursive":     Recursive{},
 }
 
 // crosscheck takes the first answer that two attempts agree on. Going on from there gains

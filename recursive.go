@@ -17,8 +17,8 @@ import (
 // out of the prompt. In a tool loop the model peeks at it, searches it, and puts
 // questions to slices of it, which are read in parallel.
 type Recursive struct {
-	// Interpreter, if set, also lets the model write code against the document.
-	// Package tools/starlark has one.
+	// Interpreter also lets the model write code against the document.
+	// Default: Engine.Sandbox, if it is an Interpreter, as that of package tools/js is.
 	Interpreter Interpreter
 	// MaxPromptTokens is the size that every prompt is kept to, at two bytes a token,
 	// apart from the task's own question, instructions and history. Default 4000,
@@ -73,6 +73,9 @@ func (r Recursive) solve(ctx context.Context, run *Run, task Task) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
+	if r.Interpreter == nil {
+		r.Interpreter, _ = run.Sandbox().(Interpreter)
+	}
 	doc := &reader{
 		Recursive:  r,
 		prompts:    prompts,
@@ -86,7 +89,7 @@ func (r Recursive) solve(ctx context.Context, run *Run, task Task) (Result, erro
 	inner.Document = ""
 	inner.Tools = append(doc.tools(), task.Tools...)
 	if err := inner.Validate(); err != nil {
-		return Result{}, fmt.Errorf("%w (Recursive has tools named search_doc, peek_doc and ask_doc)", err)
+		return Result{}, fmt.Errorf("%w (Recursive has tools named search_doc, peek_doc, ask_doc and code)", err)
 	}
 	r.Loop.MaxContextBytes = cmp.Or(r.Loop.MaxContextBytes, room-protocolBytes)
 	return r.Loop.solve(ctx, run, inner) // in this step, and with its labels

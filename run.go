@@ -277,6 +277,9 @@ func (r *Run) nonFinal() Run {
 	return run
 }
 
+// Sandbox returns the Engine's, which may be nil.
+func (r *Run) Sandbox() Evaluator { return r.session.engine.Sandbox }
+
 // Class describes the task that r is solving: the Classifier's verdict if the
 // task was routed, and otherwise that of [RuleClassifier], which is free.
 func (r *Run) Class() Class {

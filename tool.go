@@ -32,6 +32,9 @@ type Tool struct {
 	// Parameters is the JSON Schema of the arguments, which are checked against it
 	// before Func runs. Empty: any object.
 	Parameters json.RawMessage
+	// Result is the JSON Schema of the result, if that is known. A [Program] is shown it, and nothing is
+	// checked against it. [NewTool] sets it, unless the result is a string.
+	Result json.RawMessage
 	// Func runs the tool. Its result, or the text of its error, goes to the model.
 	// The exceptions are an error from [Halt], an [ErrPaused] from an Engine that it called,
 	// and an [ErrBudget] if the run's own budget is spent. Then the run ends too, and calls the tool
@@ -85,6 +88,11 @@ func NewTool[In, Out any](name, description string, fn func(context.Context, In)
 		return tool
 	}
 	tool.Parameters = s.JSON
+	if _, isText := any(*new(Out)).(string); !isText {
+		if result, err := schema.For[Out](); err == nil {
+			tool.Result = result.JSON
+		}
+	}
 	tool.Func = func(ctx context.Context, args json.RawMessage) (string, error) {
 		var in In
 		if err := schema.Decode(args, &in); err != nil {
@@ -684,8 +692,11 @@ func (r *Run) earlierOutcome(use *toolUse) (outcome, bool) {
 	}
 }
 
-// defaultToolTimeout is for a Tool that sets none.
-const defaultToolTimeout = time.Minute
+// These are for a Tool that sets none.
+const (
+	defaultToolTimeout = time.Minute
+	defaultResultBytes = 16 << 10
+)
 
 // invoke calls the tool's function. If that does not return in time, it is abandoned.
 func (r *Run) invoke(ctx context.Context, use *toolUse) (out outcome, abandoned *runstate.Invocation) {
@@ -720,7 +731,7 @@ func (r *Run) renderOutcome(out outcome, maxBytes int) (text, failure string) {
 		// A failure is known by its words, so it must have some.
 		failure = cmp.Or(prompts.RenderError(out.failure), prompts.Render("tool.failed", nil), "?")
 	}
-	if limit := cmp.Or(maxBytes, 16<<10); limit > 0 {
+	if limit := cmp.Or(maxBytes, defaultResultBytes); limit > 0 {
 		text = prompts.Clip(text, limit)
 		failure = prompts.Clip(failure, max(limit, 200))
 	}

@@ -38,6 +38,10 @@ type App struct {
 	// Protocols can be named in --protocol and in the configuration file. For the name x, the
 	// address and the key come from X_BASE_URL and X_API_KEY unless they are given, and may be empty.
 	Protocols map[string]func(Endpoint) (llm.LLM, error)
+	// WorkerProcesses runs each program that a model writes in a new process of this binary, which can be killed,
+	// as reason does. So all that the binary does before [App.Main] is done again, and it must print nothing.
+	// Default: programs run in this process.
+	WorkerProcesses bool
 }
 
 // An Endpoint is a model as the flags, the configuration and the environment describe it.
@@ -121,6 +125,7 @@ func (a App) Command() *cobra.Command {
 		}
 		root.AddCommand(cmd)
 	}
+	root.AddCommand(workerCommand())
 	return root
 }
 

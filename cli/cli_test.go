@@ -161,9 +161,10 @@ func TestMCPToolsNeedConsentAndGetNoKey(t *testing.T) {
 }
 
 func TestCodeRunsUnderAMemoryLimit(t *testing.T) {
-	fake := llmtest.New(t, llmtest.Call("code", map[string]string{"code": `x = ["a" * 100000000 for i in range(40)]`}), llmtest.Call("code", `{"code": "len(lines)"}`), llmtest.Text("Two."))
+	greedy := map[string]string{"code": `lines.map(line => (doc + doc + doc + line).toUpperCase()).length`}
+	fake := llmtest.New(t, llmtest.Call("code", greedy), llmtest.Call("code", `{"code": "lines.length"}`), llmtest.Text("Two."))
 	got := run(t, fake, strings.Repeat("A line of the log.\n", 3000), "ask", "--code", "--show-tools", "-s", "recursive", "-d", "-", "How many lines?")
-	assert.Regexp(t, `(?s)needed over 512 MiB.*→ 3000`, got.err)
+	assert.Regexp(t, `(?s)out of memory.*→ 3000`, got.err)
 }
 
 func TestTheServerFollowsFromItsAddress(t *testing.T) {

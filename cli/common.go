@@ -33,7 +33,7 @@ type common struct {
 	historyTokens  int
 	budget         reasoning.Budget
 	maxReplyTokens int
-	code, yes      bool
+	yes            bool
 	debug          bool
 	// measures is set by the commands that make calibrations and thresholds.
 	measures bool
@@ -53,7 +53,8 @@ func (c *common) addRunFlags(cmd *cobra.Command) {
 	f.StringSliceVarP(&c.tools, "tools", "t", nil, "tools to offer: calculator, wikipedia, fetch, or those of the configuration file")
 	f.StringArrayVar(&c.mcp, "mcp", nil, "the `command` of an MCP server whose tools to offer; may be repeated")
 	f.BoolVarP(&c.yes, "yes", "y", false, "run tools that change things without asking")
-	f.BoolVar(&c.code, "code", false, "let the strategy recursive run code on a document, in a process of limited memory")
+	f.Bool("code", false, "")
+	_ = f.MarkDeprecated("code", "recursive always runs code") // it fails only for an unknown flag
 	f.StringVar(&c.instructions, "instructions", "", "the system prompt")
 	f.StringVar(&c.effort, "effort", "", "how long a thinking model thinks: none, on, low, medium or high (default: its own way)")
 	f.IntVar(&c.budget.MaxCalls, "max-calls", 0, "the most model calls for one question (default 200)")
@@ -86,7 +87,10 @@ func (c *common) open(ctx context.Context, cmd *cobra.Command) (_ *session, err 
 	if s.file, err = c.loadFile(); err != nil {
 		return nil, err
 	}
-	add := config.Additions{Server: c.server, LLM: c.LLM, Protocols: c.protocols(), Strategies: c.Strategies, Tools: c.Tools, Use: trimmed(c.tools), Code: c.code}
+	add := config.Additions{Server: c.server, LLM: c.LLM, Protocols: c.protocols(), Strategies: c.Strategies, Tools: c.Tools, Use: trimmed(c.tools)}
+	if add.Sandbox, err = c.sandbox(); err != nil {
+		return nil, err
+	}
 	add.EmbeddingModel = c.embeddingModel
 	if c.debug {
 		add.Stderr = s.screen

@@ -126,8 +126,8 @@ func (c *common) recommendation(s *session, comment string) config.Recommendatio
 	if s.Models.Server != nil && c.server.BaseURL+c.server.Protocol != "" {
 		r.Server = *s.Models.Server
 	}
-	if c.code || c.mcp != nil {
-		r.Comment += "\nGive --mcp and --code again where you use it."
+	if c.mcp != nil {
+		r.Comment += "\nGive --mcp again where you use it."
 	}
 	return r
 }

@@ -37,6 +37,9 @@ func define(values ...any) (d definition) {
 func (r *runner) definitionOf(name string) definition {
 	e := r.Engine
 	parts, names := []any{r.Grade}, []string{name}
+	if e.Sandbox != nil {
+		parts = append(parts, reflect.TypeOf(e.Sandbox).String()) // and not its fields, which may hold a temporary path
+	}
 	if _, isAuto := r.strategies[slices.Index(r.Strategies, name)].(reasoning.Auto); isAuto {
 		parts = append(parts, e.Classifier)
 		for _, route := range ownRoutes(e) {
@@ -61,7 +64,7 @@ func routedTo(e *reasoning.Engine) []string {
 		routes = reasoning.DefaultRoutes()
 	}
 	for _, route := range routes {
-		names = append(names, route.Strategy, route.IfHard, route.IfTooLong)
+		names = append(names, route.Strategy, route.IfNoAnswer, route.IfHard, route.IfTooLong)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

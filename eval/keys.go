@@ -62,7 +62,7 @@ func (r *runner) setupKey() string {
 	}
 	var routes []any
 	for _, route := range ownRoutes(e) {
-		routes = append(routes, route.Strategy, route.IfHard, route.IfTooLong, levelsOf(route))
+		routes = append(routes, route.Strategy, route.IfNoAnswer, route.IfHard, route.IfTooLong, levelsOf(route))
 	}
 	return digest(define(settings).hash, e.Examples, specs(e.Tools), curvesOf(e.Calibration), routes)
 }
@@ -75,7 +75,8 @@ func classSentence(e *reasoning.Engine) string {
 // ownRoutes returns e's, without [reasoning.DefaultRoutes] if they hold all of those unchanged.
 func ownRoutes(e *reasoning.Engine) []reasoning.Route {
 	isSame := func(a, b reasoning.Route) bool {
-		return a.Name == b.Name && a.Strategy == b.Strategy && a.IfHard == b.IfHard && a.IfTooLong == b.IfTooLong
+		return a.Name == b.Name && a.Strategy == b.Strategy &&
+			a.IfNoAnswer == b.IfNoAnswer && a.IfHard == b.IfHard && a.IfTooLong == b.IfTooLong
 	}
 	defaults := reasoning.DefaultRoutes()
 	for at := range len(e.Routes) - len(defaults) + 1 {

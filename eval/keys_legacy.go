@@ -26,8 +26,12 @@ func (r *runner) legacySetupKey(defaults int) string {
 	}
 	all := []any{llm.ModelName(e.LLM), legacyInstructions(e), e.Examples, specs(e.Tools), budget, e.Temperature, e.MaxReplyTokens,
 		e.Prices, calibration, fmt.Sprintf("%T", e.Classifier)}
-	for _, route := range e.Routes {
+	own := ownRoutes(e)
+	for _, route := range own {
 		all = append(all, route.Name, route.Strategy)
+	}
+	if len(own) < len(e.Routes) {
+		all = append(all, legacyDefaultRoutes...)
 	}
 	if len(e.Prompts) > 0 {
 		all = append(all, e.Prompts)
@@ -51,6 +55,15 @@ func (r *runner) legacySetupKey(defaults int) string {
 		all = append(all, "with replies")
 	}
 	return digest(r.Setup, all)
+}
+
+// legacyDefaultRoutes are the names and strategies that the default routes had then.
+var legacyDefaultRoutes = []any{
+	"tools and a verifier", "react-verify", "tools", "react", "a very long document", "recursive",
+	"a free reply that matters or is checked", "revise", "a free reply", "bare", "a verifier", "reflection",
+	"a search puzzle", "bare", "a problem that matters", "crosscheck", "a short answer that matters", "consistency",
+	"high stakes", "reflection", "simple", "direct", "examples", "fewshot", "work on letters", "program",
+	"moderate", "cot", "moderate", "cot",
 }
 
 // legacyInstructions returns e's, with any sentence about labels in the words that it had then.

@@ -3,4 +3,4 @@ package main
 
 import "github.com/reasoning/reasoning/cli"
 
-func main() { cli.App{}.Main() }
+func main() { cli.App{WorkerProcesses: true}.Main() }

@@ -8,10 +8,10 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/examples/internal/demo"
-	"github.com/reasoning/reasoning/tools/starlark"
+	"github.com/reasoning/reasoning/tools/js"
 )
 
-const question = `Write a Python function ordinal(n) that returns str(n) followed by "st", "nd", "rd" or "th", as is right for n.
+const question = `Write a JavaScript function ordinal(n) that returns n followed by "st", "nd", "rd" or "th", as is right for n.
 Give only the code.`
 
 var tests = []struct{ call, want string }{
@@ -21,10 +21,10 @@ var tests = []struct{ call, want string }{
 	{"ordinal(112)", "112th"},
 }
 
-// runTests runs the model's code in Starlark, a dialect of Python with no files or network.
+// runTests runs the model's code in a sandbox, with no files or network.
 func runTests(ctx context.Context, attempt reasoning.Result) error {
 	for _, test := range tests {
-		got, err := starlark.Interpreter{}.Evaluate(ctx, attempt.Answer+"\nanswer = "+test.call)
+		got, err := js.Sandbox{}.Evaluate(ctx, attempt.Answer+"\nconst answer = "+test.call)
 		if err != nil {
 			return err
 		}
@@ -39,7 +39,7 @@ func main() {
 	engine := &reasoning.Engine{LLM: demo.Model("bestof")}
 	trace, err := engine.Solve(context.Background(), reasoning.Task{
 		Question: question,
-		Format:   reasoning.Code("python"),
+		Format:   reasoning.Code("javascript"),
 		Verify:   runTests,
 		Strategy: reasoning.BestOf{Of: reasoning.Bare{}, N: 7},
 	})

@@ -117,3 +117,16 @@ func codeBlocks(text string) (blocks []codeBlock) {
 	}
 	return blocks
 }
+
+// Program returns the program in a reply that was asked to be only code: its first fenced block, which a stop string
+// may have left open, or else all of it.
+func Program(reply string) string {
+	if blocks := codeBlocks(reply + "\n````````"); len(blocks) > 0 {
+		return blocks[0].code
+	}
+	reply = strings.TrimSpace(reply)
+	if inline, isQuoted := strings.CutPrefix(reply, "`"); isQuoted {
+		return strings.Trim(inline, "`")
+	}
+	return reply
+}

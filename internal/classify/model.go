@@ -12,26 +12,35 @@ import (
 	"github.com/reasoning/reasoning/internal/reply"
 )
 
-// weightsText has a line for each feature: its weight, a tab and its name.
-//
-//go:embed weights.tsv
-var weightsText string
+// Each file has a logistic regression, with a line for each feature: its weight, a tab and its name.
+var (
+	//go:embed problem.tsv
+	problemWeights string
+	//go:embed computable.tsv
+	computableWeights string
 
-var weights = sync.OnceValue(func() map[string]float64 {
-	byFeature := map[string]float64{}
-	for line := range strings.Lines(weightsText) {
-		number, feature, _ := strings.Cut(strings.TrimRight(line, "\r\n"), "\t")
-		byFeature[feature], _ = strconv.ParseFloat(number, 64) // a test reads them all
-	}
-	return byFeature
-})
+	// problemModel tells problems from other requests, and computableModel those that a program should solve from the rest.
+	problemModel, computableModel = modelOf(problemWeights), modelOf(computableWeights)
+)
 
-func (r Request) logOdds() float64 {
-	sum := 0.0
-	for _, feature := range r.Features() {
-		sum += weights()[feature]
+// A model returns the log odds of its class.
+type model func(features []string) float64
+
+func modelOf(lines string) model {
+	weights := sync.OnceValue(func() map[string]float64 {
+		byFeature := map[string]float64{}
+		for line := range strings.Lines(lines) {
+			number, feature, _ := strings.Cut(strings.TrimRight(line, "\r\n"), "\t")
+			byFeature[feature], _ = strconv.ParseFloat(number, 64) // a test reads them all
+		}
+		return byFeature
+	})
+	return func(features []string) (sum float64) {
+		for _, feature := range features {
+			sum += weights()[feature]
+		}
+		return sum
 	}
-	return sum
 }
 
 var (
@@ -64,6 +73,7 @@ func (r Request) Features() []string {
 			features = append(features, "has "+name)
 		}
 	}
+	features = appendShape(features, r.Text)
 	features = appendWords(features, "opening", r.Opening)
 	features = appendWords(features, "closing", r.Closing)
 	slices.Sort(features)

@@ -111,6 +111,9 @@ func (r Request) IsQuestion() bool {
 	return strings.HasSuffix(r.Text, "?") || strings.HasSuffix(r.Text, "？")
 }
 
+// leastLogOdds is above zero since the two mistakes differ. A problem that is taken for a request only gets the bare call.
+const leastLogOdds = 0.5
+
 // IsProblem reports whether r has one answer that could be checked, and why it thinks so.
 func (r Request) IsProblem() (is bool, why string) {
 	switch {
@@ -121,8 +124,11 @@ func (r Request) IsProblem() (is bool, why string) {
 	case aFormula.MatchString(r.Text) && anOperator.MatchString(r.Text):
 		return true, "it is a formula"
 	}
-	if r.logOdds() > 0 {
+	if problemModel(r.Features()) > leastLogOdds {
 		return true, "it reads like a problem with one answer"
 	}
 	return false, "it reads like a request for a reply"
 }
+
+// IsComputable reports whether r, which is a problem, is better solved by a program than in prose.
+func (r Request) IsComputable() bool { return computableModel(r.Features()) > 0 }

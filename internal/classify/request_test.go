@@ -34,10 +34,12 @@ func TestIsProblem(t *testing.T) {
 }
 
 func TestEveryWeightCanBeRead(t *testing.T) {
-	for line := range strings.Lines(weightsText) {
-		number, feature, _ := strings.Cut(strings.TrimSpace(line), "\t")
-		weight, err := strconv.ParseFloat(number, 64)
-		require.NoError(t, err, line)
-		assert.InDelta(t, weight, weights()[feature], 0, line)
+	for lines, model := range map[string]model{problemWeights: problemModel, computableWeights: computableModel} {
+		for line := range strings.Lines(lines) {
+			number, feature, _ := strings.Cut(strings.TrimSpace(line), "\t")
+			weight, err := strconv.ParseFloat(number, 64)
+			require.NoError(t, err, line)
+			assert.InDelta(t, weight, model([]string{feature}), 0, line)
+		}
 	}
 }

@@ -17,9 +17,9 @@ type Task struct {
 
 // A Class is what the rules make of a task. The fields mean what those of reasoning.Class do.
 type Class struct {
-	Level                                      string
-	Dependent, Explore, ShortAnswer, FreeReply bool
-	Why                                        string
+	Level                                                  string
+	Dependent, Explore, ShortAnswer, Computable, FreeReply bool
+	Why                                                    string
 }
 
 // The levels.
@@ -93,6 +93,8 @@ func ByRules(task Task) Class {
 	default:
 		c.ShortAnswer, c.Why = true, why
 		c.gradeProblem(q)
+		// A model's program often picks the wrong option for a right value, so there it serves only as a check.
+		c.Computable = c.Level != Simple && whole.Options() < 0 && whole.IsComputable()
 	}
 	c.Why = "rules: " + c.Why
 	return c

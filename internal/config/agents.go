@@ -10,7 +10,6 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/llm"
-	"github.com/reasoning/reasoning/tools/starlark"
 )
 
 const commonKeys = "strategy description instructions model effort tools budget "
@@ -25,11 +24,6 @@ var settings = map[string]string{
 
 // unreserved are the built-in names that a file may have given to agents of its own, which keep their meaning.
 var unreserved = []string{"program", "bestof", "think"}
-
-// sandbox runs a model's code in a process of its own.
-var sandbox = starlark.Interpreter{MaxMemory: 512 << 20}
-
-var program = reasoning.Program{Evaluator: sandbox}
 
 // A linker makes strategies of agents, each after those that it names.
 type linker struct {
@@ -140,10 +134,10 @@ func (l *linker) base(name string, a Agent) (_ reasoning.Strategy, err error) {
 	s := map[string]reasoning.Strategy{
 		"direct":      reasoning.Direct{Template: a.Template},
 		"cot":         reasoning.CoT{Template: a.Template, MaxSteps: a.MaxSteps},
-		"program":     reasoning.Program{Evaluator: sandbox, Template: a.Template},
+		"program":     reasoning.Program{Template: a.Template},
 		"consistency": reasoning.SelfConsistency{Of: of, Mix: linkAll(a.Mix, "mix"), MaxSamples: a.Samples, Rolling: a.Rolling},
 		"bestof":      reasoning.BestOf{Of: of, N: a.Samples},
-		"think":       reasoning.ThinkIfNeeded{Of: of, Check: cmp.Or(link(a.Check, "check"), reasoning.Strategy(program)), Attempts: a.Samples, Then: link(a.Then, "then")},
+		"think":       reasoning.ThinkIfNeeded{Of: of, Check: link(a.Check, "check"), Attempts: a.Samples, Then: link(a.Then, "then")},
 		"tot":         reasoning.TreeOfThought{Of: of, Branches: a.Branches, Depth: a.Depth},
 		"reflection":  reasoning.Reflection{Of: of, MaxRounds: a.MaxRounds, Criteria: a.Criteria},
 		"leasttomost": reasoning.LeastToMost{Of: of},
@@ -156,11 +150,7 @@ func (l *linker) base(name string, a Agent) (_ reasoning.Strategy, err error) {
 		s = link(a.Strategy, "strategy")
 	case s != nil:
 	case a.Strategy == "recursive":
-		r := reasoning.Recursive{Of: of, Loop: loop}
-		if a.Code {
-			r.Interpreter = sandbox
-		}
-		s = r
+		s = reasoning.Recursive{Of: of, Loop: loop}
 	case a.Strategy == "cascade":
 		need(len(a.Stages) > 0, "stages", "stages, the cheapest first")
 		s = reasoning.Cascade{Stages: linkAll(a.Stages, "stages"), Samples: a.Samples}

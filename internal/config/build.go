@@ -32,8 +32,8 @@ type Additions struct {
 	// Use names more tools to offer, and MCP has the commands of more servers.
 	Use []string
 	MCP [][]string
-	// Code lets the strategy "recursive" run code.
-	Code bool
+	// Sandbox is the Engine's.
+	Sandbox reasoning.Evaluator
 	// Stderr gets that of MCP servers.
 	Stderr io.Writer
 }
@@ -65,6 +65,7 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 	}
 	e := &reasoning.Engine{
 		LLM:             models,
+		Sandbox:         add.Sandbox,
 		Strategies:      map[string]reasoning.Strategy{},
 		Prompts:         f.Prompts,
 		Instructions:    f.Instructions,
@@ -80,10 +81,6 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 	for _, example := range f.Examples {
 		e.Examples = append(e.Examples, reasoning.Example(example))
 	}
-	if add.Code {
-		e.Strategies["recursive"] = reasoning.Recursive{Interpreter: sandbox}
-	}
-	e.Strategies["program"] = program
 	maps.Copy(e.Strategies, add.Strategies)
 	CompleteStrategies(e)
 
@@ -129,7 +126,8 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 	}
 	same := *f
 	same.Gateway = Gateway{}
-	fingerprint, _ := json.Marshal([]any{same, models.Server, add.Code}) // a NaN in it fails every run
+	const retiredFlag = false                                               // stored results are found by a fingerprint that has it
+	fingerprint, _ := json.Marshal([]any{same, models.Server, retiredFlag}) // a NaN in it fails every run
 	return &Setup{
 		Engine: e, Models: models, Fingerprint: string(fingerprint), Tuning: tuning, Notices: notices,
 		tools: box, measured: f.measuredWith(e, models),
@@ -153,6 +151,11 @@ func (f *File) Notices() (notices []string) {
 	}
 	if f.Defaults != 0 {
 		retired("the key defaults", "defaults")
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.Agents)) {
+		if f.Agents[name].Code {
+			retired("the key code", "agents", name, "code")
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Prompts)) {
 		if prompt.Retired(name) {

@@ -189,10 +189,12 @@ agents:
 		"best":    {"best/bestof/attempt[0]/direct"},
 		"program": {"program"},
 	} {
-		fake := llmtest.New(t).Always("program", llmtest.Text("answer = sum(17 for box in range(5))")).
+		fake := llmtest.New(t).Always("program", llmtest.Text("answer = 17 * 5")).
 			Always("direct", llmtest.Text("80")).Always("cot", llmtest.Answer("85"))
 		setup.Engine.LLM = fake
-		_, err := setup.Engine.Solve(t.Context(), reasoning.Task{Question: "A box holds 17 eggs. How many are in 5?", Strategy: setup.Engine.Strategies[name]})
+		strategy, err := setup.Engine.Strategy(name)
+		require.NoError(t, err)
+		_, err = setup.Engine.Solve(t.Context(), reasoning.Task{Question: "A box holds 17 eggs. How many are in 5?", Strategy: strategy})
 		require.NoError(t, err)
 		assert.ElementsMatch(t, want, fake.Labels())
 	}

@@ -173,7 +173,7 @@ type Agent struct {
 	Branches  int      `yaml:"branches"`
 	Depth     int      `yaml:"depth"`
 	Protocol  string   `yaml:"protocol"`
-	Code      bool     `yaml:"code"`
+	Code      bool     `yaml:"code"` // retired: recursive always runs code
 }
 
 // Gateway has the settings of reason serve.

@@ -1,12 +1,17 @@
 package prompt
 
-// retired has the names of prompts that the library no longer says.
-var retired = map[string]bool{
-	"tool.already_called":   true,
-	"tool.called_elsewhere": true,
-	"tool.unknown_result":   true,
+// retired has the prompts that the library no longer says, with the words that older recordings may have of them.
+var retired = map[string]string{
+	"program.letters": "Ignore case when you compare letters: sort with key=lambda w: w.lower(), and count in word.lower().",
+
+	"tool.already_called":   "",
+	"tool.called_elsewhere": "",
+	"tool.unknown_result":   "",
 }
 
 // Retired reports whether name is that of a prompt which an earlier release had. Stored files
 // may still replace it, so it is ignored where an unknown name is an error.
-func Retired(name string) bool { return retired[name] }
+func Retired(name string) bool {
+	_, isRetired := retired[name]
+	return isRetired
+}

@@ -408,13 +408,38 @@ Final Answer: It is 120 m tall.`},
 			"Reply with only the code. {format}",
 		Needs: "question", Trim: true,
 	},
+	// Stored files have their own wording of "program", which asks for Python.
+	"program.language": {
+		Text: "{question}\n\nWrite a short {language} program that works this out, and puts the result in `answer`. " +
+			"Reply with only the code. {format}",
+		Needs: "question", Trim: true,
+	},
+	// With no example, a small model writes stand-ins for the tools. The example has a tool that it does not need.
+	"program.tools": {
+		Text: "Write a JavaScript program that calls the tools, which are defined already, and puts the result in `answer`.\n\n" +
+			"Tools:\n" +
+			`- tools.find_person({"email": string}): Looks up a person.` + "\n" +
+			`- tools.office_of({"person_id": string}): Gives their office.` + "\n" +
+			`- tools.floor_area({"office_id": string}): Gives its area.` + "\n" +
+			"Question: How large are 3 offices like that of person P-7?\n```js\n" +
+			"// The question gives the person_id P-7, which office_of takes.\n" +
+			`const office = tools.office_of({person_id: "P-7"});` + "\n" +
+			"const area = tools.floor_area({office_id: office});\n" +
+			"const answer = 3 * area;\n```\n\n" +
+			"Tools:\n{tools}\n{findings}Question: {question}\nReply with only the code. {format}",
+		Needs: "question", Ending: "findings", Trim: true,
+	},
+	"program.tools.findings": {Text: "{calls}Last time {problem}\n"},
+	"program.tools.result":   {Text: "{call} gave {result}\n"},
+	"program.tools.earlier":  {Text: "Repeat the calls of that program as they were; none will run twice:\n```js\n{program}\n```\n"},
+	"program.tools.unused":   {Text: "it has no result from any tool; call those that are listed, and make nothing up"},
+	"program.tools.reworded": {Text: "{name} has run for the earlier program, with other arguments; first repeat that call as it was"},
 	"program.arithmetic": {
 		Text: "{question}\n\nWork this out in Python, with one `name = expression` on each line and no loops. " +
 			"End with `answer = …`. Reply with only the code. {format}",
 		Needs: "question", Trim: true,
 	},
 	"program.format":  {Text: "The answer must be {description}."},
-	"program.letters": {Text: "Ignore case when you compare letters: sort with key=lambda w: w.lower(), and count in word.lower()."},
 	"program.missing": {Text: "the reply has no program"},
 	"program.failed":  {Text: "the program failed: {error}", Needs: "error"},
 	"program.misfit":  {Text: "the program's answer is \"{answer}\", and must be {description}"},

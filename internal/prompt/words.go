@@ -2,6 +2,7 @@ package prompt
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -19,8 +20,10 @@ const separator = "\x00"
 // ownWords replaces each stretch of a default prompt that has no placeholder or line break.
 var ownWords = sync.OnceValue(func() *strings.Replacer {
 	var stretches []string
-	for _, entry := range table {
-		for line := range strings.Lines(aPlaceholder.ReplaceAllString(entry.Text, "\n")) {
+	texts := Defaults()
+	maps.Copy(texts, retired)
+	for _, text := range texts {
+		for line := range strings.Lines(aPlaceholder.ReplaceAllString(text, "\n")) {
 			line = strings.TrimSpace(line)
 			if strings.ContainsFunc(line, unicode.IsLetter) {
 				stretches = append(stretches, line, strings.ToLower(line[:1])+line[1:]) // as after "Then"

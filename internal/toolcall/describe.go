@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -96,4 +97,21 @@ func (s *sketcher) value(schema json.RawMessage, depth int) string {
 		return s.object(parameters(schema), depth+1)
 	}
 	return kind
+}
+
+// DescribeFunction describes a tool as a program calls it. The schema of its result may be nil.
+func DescribeFunction(prompts prompt.Renderer, tool llm.ToolSpec, result json.RawMessage) string {
+	s := sketcher{prompts: prompts, notes: []string{tool.Description}}
+	signature := functionName(tool.Name) + "(" + s.object(parameters(tool.Parameters), 0) + ")"
+	if s.canSketch(result, 0) {
+		signature += " → " + s.value(result, 0)
+	}
+	return "- " + signature + ": " + strings.Join(s.notes, " ")
+}
+
+func functionName(tool string) string {
+	if strings.Contains(tool, "-") || textutil.IsDigit(tool[0]) {
+		return fmt.Sprintf("tools[%q]", tool)
+	}
+	return "tools." + tool
 }

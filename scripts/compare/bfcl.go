@@ -15,6 +15,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/llm"
+	"github.com/reasoning/reasoning/scripts/internal/jsonl"
 )
 
 // This file puts questions of the Berkeley Function Calling Leaderboard to the model. A run
@@ -85,7 +86,7 @@ func measureBFCL(ctx context.Context, model llm.LLM) error {
 }
 
 func loadBFCL(path string) ([]bfclRow, error) {
-	rows, err := readLines[bfclRow](path)
+	rows, err := jsonl.Read[bfclRow](path)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
+	"github.com/reasoning/reasoning/scripts/internal/jsonl"
 )
 
 // This file tries reflection and best-of-N on HumanEval (Chen et al. 2021). It runs the
@@ -27,7 +28,7 @@ func codeSet() (set, error) {
 	if *humanEval == "" {
 		return set{}, errors.New("the set code needs -humaneval; it runs the model's code, so use a machine that can be thrown away")
 	}
-	problems, err := readLines[codeProblem](*humanEval)
+	problems, err := jsonl.Read[codeProblem](*humanEval)
 	if err != nil {
 		return set{}, err
 	}

@@ -35,7 +35,7 @@ var (
 	chainPrompt = flag.String("cot", "", "a prompt to try in place of the default chain of thought")
 	maxReply    = flag.Int("max-reply-tokens", 0, "the most tokens in one reply")
 	maxThinking = flag.Int("max-thinking-tokens", 4096, "the same, for a strategy that turns thinking on")
-	arithmetic  = flag.Bool("arithmetic", false, "run programs as the library does with no set-up, and not in Starlark")
+	arithmetic  = flag.Bool("arithmetic", false, "give the Engine no sandbox")
 	oneCall     = flag.Bool("one-call", false, "give each question a budget of one call")
 	out         = flag.String("out", "", "the folder for replies and traces")
 	tune        = flag.Bool("tune", false, "use the questions for tuning, and not those for reporting")

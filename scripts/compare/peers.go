@@ -14,6 +14,7 @@ import (
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
 	"github.com/reasoning/reasoning/llm"
+	"github.com/reasoning/reasoning/scripts/internal/jsonl"
 )
 
 // This file hands the questions to peers.py, and grades what comes back.
@@ -40,7 +41,7 @@ type peerReply struct {
 
 // gradePeers grades each of the peers' replies as if the bare call had made it.
 func gradePeers(ctx context.Context, questions []eval.Question) ([]eval.Result, error) {
-	replies, err := readLines[peerReply](filepath.Join(*out, "peers.jsonl"))
+	replies, err := jsonl.Read[peerReply](filepath.Join(*out, "peers.jsonl"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

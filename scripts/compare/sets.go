@@ -7,7 +7,7 @@ import (
 	"github.com/reasoning/reasoning/eval"
 	"github.com/reasoning/reasoning/internal/config"
 	"github.com/reasoning/reasoning/llm"
-	"github.com/reasoning/reasoning/tools/starlark"
+	"github.com/reasoning/reasoning/tools/js"
 )
 
 // A set is some questions and the strategies that get them.
@@ -20,7 +20,10 @@ type set struct {
 }
 
 // trials are the sets that run only when they are named.
-var trials = map[string]func() (set, error){"game24": game24Set, "code": codeSet, "long": longSet, "letters": lettersSet}
+var trials = map[string]func() (set, error){
+	"computable": computableSet, "other": otherSet, "freight": freightSet,
+	"game24": game24Set, "code": codeSet, "long": longSet, "letters": lettersSet,
+}
 
 // engine has the strategies of the reason command, except that a vote has the peers'
 // cap of five samples.
@@ -28,15 +31,14 @@ func engine(model llm.LLM) *reasoning.Engine {
 	e := &reasoning.Engine{LLM: model, Budget: reasoning.Budget{Timeout: -1}, Strategies: map[string]reasoning.Strategy{
 		"consistency":   reasoning.SelfConsistency{MaxSamples: 5},
 		"bare":          greedyBare,
-		"program":       inStarlark,
 		"careful":       highStakes,
-		"think-after-2": reasoning.ThinkIfNeeded{Check: inStarlark, Attempts: 2},
+		"think-after-2": reasoning.ThinkIfNeeded{Attempts: 2},
 		"thinking":      reasoning.Using{Effort: llm.EffortOn, Of: reasoning.CoT{}},
 		"native":        reasoning.ReAct{Protocol: reasoning.ProtocolNative},
 		"text":          reasoning.ReAct{Protocol: reasoning.ProtocolText},
 	}}
-	if *arithmetic {
-		delete(e.Strategies, "program")
+	if !*arithmetic {
+		e.Sandbox = js.Sandbox{}
 	}
 	if *oneCall {
 		e.Budget.MaxCalls = 1
@@ -48,8 +50,6 @@ func engine(model llm.LLM) *reasoning.Engine {
 	config.CompleteStrategies(e)
 	return e
 }
-
-var inStarlark = reasoning.Program{Evaluator: starlark.Interpreter{}}
 
 // greedyBare is the bare call at temperature 0, as the strategies have it, so that only
 // the prompts differ and a run repeats.
@@ -69,12 +69,12 @@ func sets(svamp, mixed []eval.Question, tuning bool) []set {
 		words = svamp[800:840]
 		chains = nil
 		for _, w := range []world{campus, airline, shop, library} {
-			chains = append(chains, w.questions(30)[:12]...)
+			chains = append(chains, w.questions(30)[:6]...)
 		}
 	}
 	return []set{
 		{name: "baseline", questions: mixed, strategies: []string{"bare", "cot", "program", "auto", "careful", "consistency", "think", "think-after-2", "thinking"}},
 		{name: "words", questions: words, strategies: []string{"bare", "direct", "cot", "fewshot", "consistency"}},
-		{name: "chains", questions: chains, strategies: []string{"react", "native", "text"}},
+		{name: "chains", questions: chains, strategies: []string{"react", "native", "text", "program", "auto"}},
 	}
 }

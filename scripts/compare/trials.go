@@ -13,6 +13,7 @@ import (
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
 	"github.com/reasoning/reasoning/internal/testkit"
+	"github.com/reasoning/reasoning/scripts/internal/jsonl"
 )
 
 // This file tries search and least-to-most on the kinds of task that their papers used.
@@ -96,7 +97,7 @@ func longSet() (set, error) {
 	if err != nil {
 		return set{}, err
 	}
-	solved, err := readLines[struct{ Question, Answer string }](path)
+	solved, err := jsonl.Read[struct{ Question, Answer string }](path)
 	if err != nil {
 		return set{}, err
 	}

@@ -12,7 +12,7 @@ import (
 
 type row struct {
 	features []string
-	problem  float64 // 1 or 0
+	target   float64 // 1 or 0
 	weight   float64
 }
 
@@ -24,9 +24,10 @@ const (
 	minWeight = 0.03
 )
 
-// fit is a logistic regression with an L2 penalty, by AdaGrad on all rows at once.
-func fit(sources []source) map[string]float64 {
-	rows, uses := rowsOf(sources)
+// fit is a logistic regression with an L2 penalty, by AdaGrad on all rows at once. It tells the
+// sources of at least one kind from those below it.
+func fit(sources []source, atLeast kind) map[string]float64 {
+	rows, uses := rowsOf(sources, atLeast)
 	weights, squares := map[string]float64{}, map[string]float64{}
 	for range rounds {
 		gradient := map[string]float64{}
@@ -35,7 +36,7 @@ func fit(sources []source) map[string]float64 {
 			for _, feature := range r.features {
 				logOdds += weights[feature]
 			}
-			residual := r.weight * (1/(1+math.Exp(-logOdds)) - r.problem)
+			residual := r.weight * (1/(1+math.Exp(-logOdds)) - r.target)
 			for _, feature := range r.features {
 				gradient[feature] += residual
 			}
@@ -51,7 +52,7 @@ func fit(sources []source) map[string]float64 {
 	return weights
 }
 
-func rowsOf(sources []source) (rows []row, uses map[string]int) {
+func rowsOf(sources []source, atLeast kind) (rows []row, uses map[string]int) {
 	uses = map[string]int{}
 	for _, s := range sources {
 		if s.weight == 0 {
@@ -59,8 +60,8 @@ func rowsOf(sources []source) (rows []row, uses map[string]int) {
 		}
 		for _, e := range s.half(true) {
 			r := row{features: classify.Read(e.Request).Features(), weight: s.weight}
-			if s.problems {
-				r.problem = 1
+			if s.kind >= atLeast {
+				r.target = 1
 			}
 			for _, feature := range r.features {
 				uses[feature]++

@@ -1,5 +1,5 @@
-// Command fitrequests fits the weights with which internal/classify tells problems from
-// other requests, and prints how the Engine routes the requests that it held out.
+// Command fitrequests fits the weights with which internal/classify tells problems from other requests,
+// and computable ones from the rest, and prints how the Engine routes the requests that it held out.
 // docs/routing.md has the data and the results.
 //
 //	fitrequests [-fit] [-misses] FOLDER
@@ -7,6 +7,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -16,10 +17,11 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/llm/llmtest"
+	"github.com/reasoning/reasoning/tools/js"
 )
 
 var (
-	fitFlag = flag.Bool("fit", false, "write ../internal/classify/weights.tsv anew; run again without it for the figures")
+	fitFlag = flag.Bool("fit", false, "write the weights in ../internal/classify anew; run again without it for the figures")
 	tuning  = flag.Bool("tune", false, "route the half that is for fitting and tuning, and not the other")
 	misses  = flag.Bool("misses", false, "list the requests that go the wrong way")
 )
@@ -38,29 +40,34 @@ func main() {
 		report(sources)
 		return
 	}
-	if err := os.WriteFile("../internal/classify/weights.tsv", formatWeights(fit(sources)), 0o600); err != nil {
+	problems := slices.DeleteFunc(slices.Clone(sources), func(s source) bool { return s.kind == freeReply })
+	err = errors.Join(
+		os.WriteFile("../internal/classify/problem.tsv", formatWeights(fit(sources, inProse)), 0o600),
+		os.WriteFile("../internal/classify/computable.tsv", formatWeights(fit(problems, byProgram)), 0o600),
+	)
+	if err != nil {
 		log.Fatal(err)
 	}
 }
 
 func report(sources []source) {
-	fmt.Println("| Requests | Number | One call | Sent unchanged | Reply whole | To a reasoning strategy |")
-	fmt.Println("|---|---|---|---|---|---|")
+	fmt.Println("| Requests | Number | One call | Sent unchanged | Reply whole | To a reasoning strategy | To a program |")
+	fmt.Println("|---|---|---|---|---|---|---|")
 	var wrong []string
 	for _, s := range sources {
 		examples := s.half(*tuning)
 		if len(examples) == 0 || !s.reported {
 			continue
 		}
-		counts := make([]int, 4)
+		counts := make([]int, 5)
 		for _, e := range examples {
 			r := route(e)
-			for i, holds := range []bool{r.oneCall, r.unchanged, r.whole, r.reasons} {
+			for i, holds := range []bool{r.oneCall, r.unchanged, r.whole, r.reasons, r.computes} {
 				if holds {
 					counts[i]++
 				}
 			}
-			if r.reasons != s.problems || !s.problems && !r.whole {
+			if r.reasons != (s.kind != freeReply) || r.computes != (s.kind == byProgram) || s.kind == freeReply && !r.whole {
 				wrong = append(wrong, fmt.Sprintf("%s %d → %s: %.160q", s.name, e.line, r.strategy, e.Request))
 			}
 		}
@@ -76,24 +83,25 @@ func report(sources []source) {
 }
 
 type routed struct {
-	strategy                           string
-	oneCall, unchanged, whole, reasons bool
+	strategy                                     string
+	oneCall, unchanged, whole, reasons, computes bool
 }
 
-// route has an Engine with its defaults solve a request, on a model that gives the good reply.
+// route has an Engine with a sandbox solve a request, on a model that gives the good reply.
 func route(e example) routed {
 	reply := e.Reply
 	if reply == "" {
 		reply = "The answer is 1."
 	}
-	fake := llmtest.New(nil).Always("*", llmtest.Text(reply))
-	trace, err := (&reasoning.Engine{LLM: fake}).Ask(context.Background(), e.Request)
+	fake := llmtest.New(nil).Always("program", llmtest.Text("answer = 1")).Always("*", llmtest.Text(reply))
+	trace, err := (&reasoning.Engine{LLM: fake, Sandbox: js.Sandbox{}}).Ask(context.Background(), e.Request)
 	sent := fake.Requests()
 	return routed{
 		strategy:  trace.Strategy,
 		oneCall:   len(sent) == 1,
 		unchanged: len(sent) == 1 && len(sent[0].Messages) == 1 && sent[0].Messages[0].Content == e.Request,
 		whole:     err == nil && trace.Text == strings.TrimSpace(reply),
+		computes:  trace.Strategy == "program",
 		reasons:   !slices.Contains([]string{"bare", "direct"}, trace.Strategy),
 	}
 }

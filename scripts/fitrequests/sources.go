@@ -1,18 +1,16 @@
 package main
 
 import (
-	"compress/gzip"
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/eval"
+	"github.com/reasoning/reasoning/scripts/internal/gym"
+	"github.com/reasoning/reasoning/scripts/internal/jsonl"
 )
 
 type example struct {
@@ -21,10 +19,19 @@ type example struct {
 	line           int
 }
 
+// A kind says how a request is best answered.
+type kind int
+
+const (
+	freeReply kind = iota
+	inProse
+	byProgram
+)
+
 // A source is requests of one kind. Its odd lines are for fitting and tuning.
 type source struct {
-	name     string
-	problems bool
+	name string
+	kind kind
 	// weight is that of each request in the fit. Sources with few requests count for more.
 	weight float64
 	// reported sources keep their even lines for the figures.
@@ -42,6 +49,8 @@ func (s source) half(tuning bool) []example {
 var (
 	//go:embed written-problems.txt
 	writtenProblems string
+	//go:embed written-computable.txt
+	writtenComputable string
 	//go:embed written-requests.txt
 	writtenRequests string
 )
@@ -62,17 +71,24 @@ func loadSources(folder string) ([]source, error) {
 	tasks := func(pattern string) []example { return keep(loadQuestions(filepath.Join(folder, "tasks", pattern))) }
 	everyday := keep(loadLines(filepath.Join(folder, "everyday.jsonl.gz")))
 	chats := keep(loadLines(filepath.Join(folder, "tasks", "mt_bench.jsonl")))
+	gymQuestions := func(group gym.Group) []example {
+		questions, err := gym.Load(filepath.Join(folder, "tasks"), group, gym.ForTuning)
+		return keep(examplesOf(questions), err)
+	}
 	return []source{
 		{name: "everyday", weight: 2, reported: true, examples: without(everyday, everydayProblems)},
 		{name: "MT-Bench", weight: 2, reported: true, examples: without(chats, chatProblems)},
 		{name: "written requests", weight: 3, examples: linesOf(writtenRequests)},
-		{name: "written problems", problems: true, weight: 3, examples: linesOf(writtenProblems)},
-		{name: "GSM8K", problems: true, weight: 0.7, reported: true, examples: tasks("gsm8k.jsonl")},
-		{name: "MATH-500", problems: true, weight: 2, reported: true, examples: tasks("math500.jsonl")},
-		{name: "MGSM", problems: true, weight: 0.7, reported: true, examples: tasks("mgsm_*.tsv")},
+		{name: "written problems", kind: inProse, weight: 3, examples: linesOf(writtenProblems)},
+		{name: "written computable problems", kind: byProgram, weight: 3, examples: linesOf(writtenComputable)},
+		{name: "Reasoning Gym, computable", kind: byProgram, weight: 1, examples: gymQuestions(gym.Computable)},
+		{name: "Reasoning Gym, other", kind: inProse, weight: 1, examples: gymQuestions(gym.Other)},
+		{name: "GSM8K", kind: inProse, weight: 0.7, reported: true, examples: tasks("gsm8k.jsonl")},
+		{name: "MATH-500", kind: inProse, weight: 2, reported: true, examples: tasks("math500.jsonl")},
+		{name: "MGSM", kind: inProse, weight: 0.7, reported: true, examples: tasks("mgsm_*.tsv")},
 		// Its authors ask that nothing be trained on it.
-		{name: "BIG-Bench Hard", problems: true, reported: true, examples: tasks("bbh_*.json")},
-		{name: "SVAMP", problems: true, reported: true, examples: tasks("svamp.jsonl")},
+		{name: "BIG-Bench Hard", kind: inProse, reported: true, examples: tasks("bbh_*.json")},
+		{name: "SVAMP", kind: inProse, reported: true, examples: tasks("svamp.jsonl")},
 	}, errors.Join(errs...)
 }
 
@@ -97,34 +113,25 @@ func loadQuestions(pattern string) (examples []example, err error) {
 		if err != nil {
 			return nil, err
 		}
-		for i, q := range questions {
-			examples = append(examples, example{Request: q.Text, line: i + 1})
-		}
+		examples = append(examples, examplesOf(questions)...)
 	}
 	return examples, nil
 }
 
-func loadLines(path string) (examples []example, err error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
+func examplesOf(questions []eval.Question) (examples []example) {
+	for i, q := range questions {
+		examples = append(examples, example{Request: q.Text, line: i + 1})
 	}
-	defer f.Close()
-	var text io.Reader = f
-	if strings.HasSuffix(path, ".gz") {
-		if text, err = gzip.NewReader(f); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-	}
-	for dec := json.NewDecoder(text); dec.More(); {
-		e := example{line: len(examples) + 1}
-		if err := dec.Decode(&e); err != nil {
-			return nil, fmt.Errorf("%s, line %d: %w", path, e.line, err)
-		}
-		if len(e.Turns) > 0 {
+	return examples
+}
+
+func loadLines(path string) ([]example, error) {
+	examples, err := jsonl.Read[example](path)
+	for i := range examples {
+		e := &examples[i]
+		if e.line = i + 1; len(e.Turns) > 0 {
 			e.Request = e.Turns[0]
 		}
-		examples = append(examples, e)
 	}
-	return examples, nil
+	return examples, err
 }

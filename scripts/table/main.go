@@ -23,7 +23,7 @@ var captions = []struct{ strategy, text string }{
 	{"cot", "one chain of thought"},
 	{"program", "one program"},
 	{"auto", "auto"},
-	{"auto-arithmetic", "auto without Starlark"},
+	{"auto-arithmetic", "auto without a sandbox"},
 	{"auto-one-call", "auto with a budget of one call"},
 	{"careful", "auto with HighStakes"},
 	{"consistency", "a vote of up to 5 chains"},

@@ -15,7 +15,7 @@ import (
 	"github.com/reasoning/reasoning/llm/gemini"
 )
 
-var app = cli.App{Protocols: map[string]func(cli.Endpoint) (llm.LLM, error){
+var app = cli.App{WorkerProcesses: true, Protocols: map[string]func(cli.Endpoint) (llm.LLM, error){
 	"anthropic": openAnthropic,
 	"gemini":    openGemini,
 }}

@@ -1,4 +1,5 @@
-package main
+// Package jsonl reads files that have a JSON value on each line.
+package jsonl
 
 import (
 	"compress/gzip"
@@ -9,8 +10,8 @@ import (
 	"path/filepath"
 )
 
-// readLines reads a file of JSON Lines, which is compressed if its name ends in .gz.
-func readLines[T any](path string) ([]T, error) {
+// Read reads a file of JSON Lines, which is compressed if its name ends in .gz.
+func Read[T any](path string) ([]T, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"math/big"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/eval"
+	"github.com/reasoning/reasoning/scripts/internal/gym"
+)
+
+// This file has the questions of Reasoning Gym, in two sets: those that a program can compute, and the rest.
+
+func computableSet() (set, error) { return gymSet("computable", gym.Computable) }
+
+func otherSet() (set, error) { return gymSet("other", gym.Other) }
+
+func gymSet(name string, group gym.Group) (set, error) {
+	half := gym.ForReport
+	if *tune {
+		half = gym.ForTuning
+	}
+	questions, err := gym.Load(*tasks, group, half)
+	return set{name: name, questions: questions, strategies: []string{"bare", "auto", "program"}, grade: gradeLeniently}, err
+}
+
+var (
+	aClauseEnd  = regexp.MustCompile(`\n|[=:]| is | are `)
+	aLatexRatio = regexp.MustCompile(`\\[dt]?frac\{(\d+)\}\{(\d+)\}`)
+	aPower      = regexp.MustCompile(`(\d+)\^\{?(\d)\}?`)
+	aNumber     = regexp.MustCompile(`(- ?)?(0x[\da-f]+|\d+(\.\d+)?(/\d+)?)`)
+	aWord       = regexp.MustCompile(`[\pL-]+`)
+)
+
+// gradeLeniently passes a reply that ends in the right values, however it writes them. The bare call
+// is told no format, and must not lose by its wording.
+func gradeLeniently(_ context.Context, q eval.Question, trace *reasoning.Trace) (bool, error) {
+	if reasoning.SameAnswer(trace.Answer, q.Answer, reasoning.Format{}) {
+		return true, nil
+	}
+	gold, reply := strings.ToLower(q.Answer), strings.ToLower(trace.Text)
+	if words := aWord.FindAllString(gold, -1); !aNumber.MatchString(gold) {
+		return endsInWords(reply, words), nil
+	}
+
+	const closingClauses = 3
+	var clauses [][]string
+	for _, clause := range aClauseEnd.Split(reply, -1) {
+		if numbers := numbersIn(clause); numbers != nil {
+			clauses = append(clauses, numbers)
+		}
+	}
+	want := numbersIn(gold)
+	if len(want) == 1 && trace.Answer != trace.Text { // one number may be right by chance, so it must be the answer
+		clauses = [][]string{numbersIn(strings.ToLower(trace.Answer))}
+	}
+	isRight := func(numbers []string) bool { return slices.Equal(numbers, want) }
+	return slices.ContainsFunc(clauses[max(0, len(clauses)-closingClauses):], isRight), nil
+}
+
+// endsInWords reports whether a reply last has some words in their order. A single one must be in its last line.
+func endsInWords(reply string, want []string) bool {
+	if len(want) == 1 {
+		return slices.Contains(aWord.FindAllString(reply[strings.LastIndexByte(reply, '\n')+1:], -1), want[0])
+	}
+	written := slices.DeleteFunc(aWord.FindAllString(reply, -1), func(word string) bool { return !slices.Contains(want, word) })
+	return slices.Equal(written[max(0, len(written)-len(want)):], want)
+}
+
+// numbersIn returns the numbers of a text in one spelling, with a power written out as its factors.
+func numbersIn(text string) (numbers []string) {
+	text = aPower.ReplaceAllStringFunc(aLatexRatio.ReplaceAllString(text, "$1/$2"), func(power string) string {
+		parts := aPower.FindStringSubmatch(power)
+		times, _ := strconv.Atoi(parts[2])
+		return strings.Repeat(parts[1]+" ", times)
+	})
+	for _, written := range aNumber.FindAllString(text, -1) {
+		written = strings.ReplaceAll(written, " ", "")
+		if n, ok := new(big.Rat).SetString(written); ok && !strings.Contains(written, "/") { // a fraction must be reduced
+			written = n.RatString()
+		}
+		numbers = append(numbers, written)
+	}
+	return numbers
+}

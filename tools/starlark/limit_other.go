@@ -1,5 +1,0 @@
-//go:build !linux
-
-package starlark
-
-func limitMemory(uint64) error { return nil }
