@@ -228,7 +228,7 @@ type Route struct {
 	// dropsUnneededTools keeps the tools from a task whose Class does not need them, so
 	// that a vote does not refuse one that it is not going to use. The default routes set it.
 	dropsUnneededTools bool
-	// needsSandbox has the route passed over if its Strategy is a Program that does only arithmetic.
+	// needsSandbox has the route passed over if its Strategy is a Program that the Engine cannot run in full.
 	needsSandbox bool
 }
 
@@ -244,6 +244,13 @@ var defaultRoutes = withCommonSettings([]Route{
 		Name:     "tools and a verifier",
 		Strategy: "react-verify",
 		When:     func(c Class, t Task) bool { return c.NeedsTools && len(t.Tools) > 0 && t.Verify != nil },
+	},
+	{
+		Name:         "a number from read-only tools",
+		Strategy:     "program-tools",
+		IfNoAnswer:   "react",
+		When:         isLookupOfNumber,
+		needsSandbox: true,
 	},
 	{
 		Name:     "tools",
@@ -330,12 +337,21 @@ var defaultRoutes = withCommonSettings([]Route{
 // mayBeComputed reports whether a program could give a second opinion: the task is a problem
 // that stands by itself, and its answer is no label, object or code.
 func mayBeComputed(c Class, t Task) bool {
-	standsAlone := t.Document == "" && len(t.Passages) == 0 && len(t.Images) == 0
 	isLabel := t.Format.Options() != nil && classify.Read(t.Question).Options() < 0
-	return c.ShortAnswer && c.Level != LevelSimple && standsAlone && !isLabel && !t.Format.isLiteral()
+	return c.ShortAnswer && c.Level != LevelSimple && standsAlone(t) && !isLabel && !t.Format.isLiteral()
 }
 
 func isComputable(c Class, t Task) bool { return c.Computable && mayBeComputed(c, t) }
+
+// isLookupOfNumber reports whether a program could stand in for a tool loop: the caller wants a value and
+// no reply, and a loop can still take over, since nothing will have changed.
+func isLookupOfNumber(c Class, t Task) bool {
+	hasSideEffect := func(tool Tool) bool { return !tool.ReadOnly }
+	onlyLooks := len(t.Tools) > 0 && !slices.ContainsFunc(t.Tools, hasSideEffect)
+	return c.NeedsTools && onlyLooks && t.Format == Number && standsAlone(t)
+}
+
+func standsAlone(t Task) bool { return t.Document == "" && len(t.Passages) == 0 && len(t.Images) == 0 }
 
 // isPlain reports whether a task asks for nothing that the bare call would leave out.
 func isPlain(t Task) bool { return t.Format.IsZero() && len(t.Examples) == 0 }
@@ -409,7 +425,7 @@ func (e *Engine) chooseRoute(ctx context.Context, run *Run, task Task, stored *S
 	for _, route := range e.routes() {
 		switch {
 		case route.When != nil && !route.When(class, task):
-		case route.needsSandbox && e.isOnlyArithmetic(e.known(route.Strategy)):
+		case route.needsSandbox && !e.canRun(e.known(route.Strategy), class.NeedsTools):
 			run.Notef("a program would solve this, if the Engine had a Sandbox")
 		default:
 			return class, route, nil
@@ -501,7 +517,9 @@ func (e *Engine) orElseIfHard(first attempt, attempted, check Strategy, task *Ta
 		}
 		return unchecked, "the first attempt " + difficulty + ", so it is checked", nil
 	}, func(ctx context.Context, run *Run) (Result, error) {
-		checked, err := run.start(ctx, startingWith(check, attempted, unchecked), task)
+		once := *task
+		once.Reasks = cmp.Or(task.Reasks, -1) // a sample that fails stands aside, which costs less than mending it
+		checked, err := run.start(ctx, startingWith(check, attempted, unchecked), &once)
 		if err == nil {
 			return checked, nil
 		}
@@ -528,13 +546,19 @@ func (e *Engine) difficultyOf(working string, check Strategy) string {
 // checksByArithmetic reports whether s is a vote with a Program that has no sandbox.
 func (e *Engine) checksByArithmetic(s Strategy) bool {
 	vote, isVote := s.(SelfConsistency)
-	return isVote && slices.ContainsFunc(vote.Mix, e.isOnlyArithmetic)
+	return isVote && slices.ContainsFunc(vote.Mix, func(s Strategy) bool { return !e.canRun(s, false) })
 }
 
-// isOnlyArithmetic reports whether s is a Program with no sandbox.
-func (e *Engine) isOnlyArithmetic(s Strategy) bool {
+// canRun is false for a Program that has no sandbox, or none that can call the tools that it needs.
+func (e *Engine) canRun(s Strategy, needsTools bool) bool {
 	program, isProgram := s.(Program)
-	return isProgram && program.Evaluator == nil && e.Sandbox == nil
+	if !isProgram {
+		return true
+	}
+	evaluator := program.evaluatorOr(e.Sandbox)
+	_, isCalculator := evaluator.(calculator)
+	_, callsTools := evaluator.(ToolEvaluator)
+	return !isCalculator && (callsTools || !needsTools)
 }
 
 // startingWith returns then, with an attempt that has been made as its first sample, if

@@ -2,6 +2,7 @@ package reasoning_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"strings"
 	"testing"
@@ -307,6 +308,31 @@ func TestAnEnginesOwnProgramChecksEverywhere(t *testing.T) {
 var failingEvaluator = evaluatorFunc(func(context.Context, string) (reasoning.Evaluation, error) {
 	return reasoning.Evaluation{}, errors.New("no such method")
 })
+
+func TestAProgramStandsInForALoopThatOnlyLooksUpANumber(t *testing.T) {
+	toolOf := func(result string, readOnly bool) []Tool {
+		return []Tool{{Name: "look", ReadOnly: readOnly, Func: func(context.Context, json.RawMessage) (string, error) { return result, nil }}}
+	}
+	for name, c := range map[string]struct {
+		sandbox reasoning.Evaluator
+		task    Task
+		labels  []string
+	}{
+		"a record":                {js.Sandbox{}, Task{Format: number, Tools: toolOf(`{"eggs": 85}`, true)}, []string{"program"}},
+		"prose":                   {js.Sandbox{}, Task{Format: number, Tools: toolOf("85 in all", true)}, []string{"program", "react"}},
+		"no number":               {js.Sandbox{}, Task{Format: number, Tools: toolOf("[]", true), Reasks: -1}, []string{"program", "react"}},
+		"a side effect":           {js.Sandbox{}, Task{Format: number, Tools: toolOf("85", false)}, []string{"react"}},
+		"a reply in words":        {js.Sandbox{}, Task{Tools: toolOf("85", true)}, []string{"react"}},
+		"a sandbox with no calls": {failingEvaluator, Task{Format: number, Tools: toolOf("85", true)}, []string{"react"}},
+	} {
+		fake := llmtest.New(t).Always("program", text("const answer = tools.look()")).Always("react", answer("85"))
+		c.task.Question = eggs
+		trace, err := (&Engine{LLM: fake, Sandbox: c.sandbox}).Solve(t.Context(), c.task)
+		require.NoError(t, err, name)
+		assert.Equal(t, "85", trace.Answer, name)
+		assert.Equal(t, c.labels, fake.Labels(), name)
+	}
+}
 
 func TestWhatCanBeComputedGoesStraightToAProgram(t *testing.T) {
 	const question = "How many r's are in strawberry?"

@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/calc"
@@ -35,6 +37,9 @@ type Program struct {
 	// Template is the prompt, with {question}, and with {tools} if the program calls them.
 	// The default asks for the Evaluator's language.
 	Template string
+	// NoProse ends in [ErrNoAnswer] as soon as a tool returns words that are not JSON, which a
+	// program could only pick at. It is for a caller who has a tool loop to fall back on.
+	NoProse bool
 }
 
 // An Evaluator runs the code that a model has written for a [Program]. That code is not
@@ -104,7 +109,26 @@ func (p Program) solve(ctx context.Context, run *Run, task Task) (Result, error)
 	if ctx.Err() != nil && errors.Is(err, ErrNoAnswer) {
 		return Result{}, context.Cause(ctx)
 	}
+	if err == nil && task.Format.IsZero() && isWrittenOut(result, task.Question) {
+		return Result{Working: result.Working}, fmt.Errorf("%w: the program only holds a text", ErrNoAnswer)
+	}
 	return result, err
+}
+
+// isWrittenOut reports whether an answer is a text that the model has put in its program, and nothing computed:
+// it has no number, and many words that come from the code and not from the question.
+func isWrittenOut(result Result, question string) bool {
+	const many = 6
+	wordsOf := func(text string) map[string]bool {
+		words := map[string]bool{}
+		for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }) {
+			words[word] = true
+		}
+		return words
+	}
+	own, inCode, given := wordsOf(result.Answer), wordsOf(result.Working), wordsOf(question)
+	maps.DeleteFunc(own, func(word string, _ bool) bool { return given[word] || !inCode[word] })
+	return len(own) >= many && !strings.ContainsFunc(result.Answer, unicode.IsDigit)
 }
 
 // evaluatorOr returns what runs p's programs on an Engine with the given sandbox.
@@ -204,7 +228,7 @@ func (calculator) Evaluate(_ context.Context, code string) (Evaluation, error) {
 // writes it again, so each request is a fresh one, with what the earlier programs have found out.
 func (p Program) solveWithTools(ctx context.Context, run *Run, task Task, sandbox ToolEvaluator) (Result, error) {
 	prompts := prompt.From(run)
-	c := &codeAct{sandbox: sandbox, run: run, task: task, calls: toolcall.ProgramCalls{Prompts: prompts}}
+	c := &codeAct{sandbox: sandbox, run: run, task: task, noProse: p.NoProse, calls: toolcall.ProgramCalls{Prompts: prompts}}
 	c.task.Tools = slices.Clone(task.Tools)
 	var tools []string
 	for i, tool := range task.Tools {
@@ -244,6 +268,7 @@ type codeAct struct {
 	sandbox ToolEvaluator
 	run     *Run
 	task    Task
+	noProse bool
 
 	mu     sync.Mutex // a sandbox may make several calls at once
 	calls  toolcall.ProgramCalls
@@ -292,5 +317,12 @@ func (c *codeAct) call(ctx context.Context, tool Tool, arguments string) (string
 	if result.Failed {
 		return "", errors.New(result.Message.Content)
 	}
-	return result.Message.Content, nil
+	if c.noProse && c.halted == nil && isProse(result.Message) {
+		c.halted = fmt.Errorf("%w: %s returns something that only a model can read", ErrNoAnswer, tool.Name)
+	}
+	return result.Message.Content, c.halted
+}
+
+func isProse(result llm.Message) bool {
+	return len(result.Images) > 0 || len(strings.Fields(result.Content)) > 1 && !json.Valid([]byte(result.Content))
 }

@@ -82,6 +82,19 @@ func TestTheModelIsAskedForTheLanguageThatWillRun(t *testing.T) {
 	}
 }
 
+func TestATextInAProgramIsNoComputedAnswer(t *testing.T) {
+	const question = "Reverse the words: one two three four five six seven"
+	for code, isComputed := range map[string]bool{
+		"['He asked many questions', 'and looked for contradictions']":             false,
+		"'one two three four five six seven'.split(' ').reverse()":                 true,
+		"[...'one two three four five six seven'].reverse().join('')":              true,
+		"`When all is said and done, there are ${3 + 4} of them left in the list`": true,
+	} {
+		_, err := try(t, llmtest.New(t, text("const answer = "+code)), Task{Question: question, Strategy: inJS})
+		assert.Equal(t, !isComputed, errors.Is(err, reasoning.ErrNoAnswer), code)
+	}
+}
+
 func TestAProgramGivesATypedAnswer(t *testing.T) {
 	engine := &Engine{LLM: llmtest.New(t, text("const answer = ['b', 'a'].sort()")), Sandbox: js.Sandbox{}}
 	got, _, err := reasoning.SolveAs[[]string](t.Context(), engine, Task{Question: "Sort b, a.", Strategy: reasoning.Program{}})

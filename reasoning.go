@@ -373,6 +373,7 @@ var builtin = map[string]Strategy{
 	"cot":           CoT{},
 	"fewshot":       FewShotCoT{},
 	"program":       Program{},
+	"program-tools": Program{NoProse: true},
 	"consistency":   SelfConsistency{},
 	"crosscheck":    crosscheck(CoT{}, Program{}),
 	"fullvote":      SelfConsistency{MaxSamples: 16, Waves: AllSamples},

@@ -36,6 +36,9 @@ func TestMain(m *testing.M) {
 		_ = server.Run(context.Background(), &sdk.StdioTransport{})
 		return
 	}
+	if os.Args[len(os.Args)-1] == "sandbox-worker" {
+		cli.App{}.Main()
+	}
 	for _, name := range strings.Fields("OPENAI_API_KEY OPENAI_BASE_URL OPENAI_MODEL OLLAMA_HOST OLLAMA_MODEL REASONING_MODEL REASONING_CONFIG REASONING_API_KEY") {
 		_ = os.Unsetenv(name)
 	}
@@ -165,6 +168,14 @@ func TestCodeRunsUnderAMemoryLimit(t *testing.T) {
 	fake := llmtest.New(t, llmtest.Call("code", greedy), llmtest.Call("code", `{"code": "lines.length"}`), llmtest.Text("Two."))
 	got := run(t, fake, strings.Repeat("A line of the log.\n", 3000), "ask", "--code", "--show-tools", "-s", "recursive", "-d", "-", "How many lines?")
 	assert.Regexp(t, `(?s)out of memory.*→ 3000`, got.err)
+}
+
+func TestProgramsRunInAWorkerOfTheCommandsOwnBinary(t *testing.T) {
+	var out, errOut strings.Builder
+	app := cli.App{LLM: llmtest.New(t, llmtest.Text("const answer = 4817 * 3391")), WorkerProcesses: true}
+	status := app.Run(t.Context(), []string{"ask", "What is 4817 times 3391?"}, strings.NewReader(""), &out, &errOut)
+	require.Zero(t, status, errOut.String())
+	assert.Equal(t, "The answer is 16334447.\n", out.String())
 }
 
 func TestTheServerFollowsFromItsAddress(t *testing.T) {

@@ -111,8 +111,13 @@ func (r Request) IsQuestion() bool {
 	return strings.HasSuffix(r.Text, "?") || strings.HasSuffix(r.Text, "？")
 }
 
-// leastLogOdds is above zero since the two mistakes differ. A problem that is taken for a request only gets the bare call.
-const leastLogOdds = 0.5
+// The thresholds are not at even odds, since the mistakes differ in cost. They were chosen by cross-validation.
+const (
+	// A problem that is taken for a request only gets the bare call.
+	problemLogOdds = 0.25
+	// A program is nearly as good as a chain at a word problem, and a chain is far worse at computing.
+	computableLogOdds = -1
+)
 
 // IsProblem reports whether r has one answer that could be checked, and why it thinks so.
 func (r Request) IsProblem() (is bool, why string) {
@@ -124,11 +129,11 @@ func (r Request) IsProblem() (is bool, why string) {
 	case aFormula.MatchString(r.Text) && anOperator.MatchString(r.Text):
 		return true, "it is a formula"
 	}
-	if problemModel(r.Features()) > leastLogOdds {
+	if problemModel(r.Features()) > problemLogOdds {
 		return true, "it reads like a problem with one answer"
 	}
 	return false, "it reads like a request for a reply"
 }
 
 // IsComputable reports whether r, which is a problem, is better solved by a program than in prose.
-func (r Request) IsComputable() bool { return computableModel(r.Features()) > 0 }
+func (r Request) IsComputable() bool { return computableModel(r.Features()) > computableLogOdds }

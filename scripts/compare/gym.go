@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"math/big"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,17 +16,24 @@ import (
 
 // This file has the questions of Reasoning Gym, in two sets: those that a program can compute, and the rest.
 
-func computableSet() (set, error) { return gymSet("computable", gym.Computable) }
-
-func otherSet() (set, error) { return gymSet("other", gym.Other) }
-
-func gymSet(name string, group gym.Group) (set, error) {
-	half := gym.ForReport
+// computableSet has the kinds that gym.py writes. All those of the corpus are for tuning.
+func computableSet() (set, error) {
 	if *tune {
-		half = gym.ForTuning
+		return gymSet("computable", *tasks, "gym.jsonl.gz", gym.Computable)
 	}
-	questions, err := gym.Load(*tasks, group, half)
-	return set{name: name, questions: questions, strategies: []string{"bare", "auto", "program"}, grade: gradeLeniently}, err
+	return gymSet("computable", *out, "gym-new.jsonl", gym.Computable)
+}
+
+func otherSet() (set, error) {
+	if *tune {
+		return gymSet("other", *tasks, "gym.jsonl.gz", gym.OtherForTuning)
+	}
+	return gymSet("other", *tasks, "gym.jsonl.gz", gym.OtherForReport)
+}
+
+func gymSet(name, folder, file string, group gym.Group) (set, error) {
+	questions, err := gym.Load(filepath.Join(folder, file), group)
+	return set{name: name, questions: questions, strategies: []string{"bare", "auto"}, grade: gradeLeniently}, err
 }
 
 var (
@@ -58,8 +66,8 @@ func gradeLeniently(_ context.Context, q eval.Question, trace *reasoning.Trace) 
 	if len(want) == 1 && trace.Answer != trace.Text { // one number may be right by chance, so it must be the answer
 		clauses = [][]string{numbersIn(strings.ToLower(trace.Answer))}
 	}
-	isRight := func(numbers []string) bool { return slices.Equal(numbers, want) }
-	return slices.ContainsFunc(clauses[max(0, len(clauses)-closingClauses):], isRight), nil
+	clauses = append(clauses[max(0, len(clauses)-closingClauses):], numbersIn(strings.ToLower(trace.Answer)))
+	return slices.ContainsFunc(clauses, func(numbers []string) bool { return slices.Equal(numbers, want) }), nil
 }
 
 // endsInWords reports whether a reply last has some words in their order. A single one must be in its last line.

@@ -72,7 +72,7 @@ func loadSources(folder string) ([]source, error) {
 	everyday := keep(loadLines(filepath.Join(folder, "everyday.jsonl.gz")))
 	chats := keep(loadLines(filepath.Join(folder, "tasks", "mt_bench.jsonl")))
 	gymQuestions := func(group gym.Group) []example {
-		questions, err := gym.Load(filepath.Join(folder, "tasks"), group, gym.ForTuning)
+		questions, err := gym.Load(filepath.Join(folder, "tasks", "gym.jsonl.gz"), group)
 		return keep(examplesOf(questions), err)
 	}
 	return []source{
@@ -82,7 +82,7 @@ func loadSources(folder string) ([]source, error) {
 		{name: "written problems", kind: inProse, weight: 3, examples: linesOf(writtenProblems)},
 		{name: "written computable problems", kind: byProgram, weight: 3, examples: linesOf(writtenComputable)},
 		{name: "Reasoning Gym, computable", kind: byProgram, weight: 1, examples: gymQuestions(gym.Computable)},
-		{name: "Reasoning Gym, other", kind: inProse, weight: 1, examples: gymQuestions(gym.Other)},
+		{name: "Reasoning Gym, other", kind: inProse, weight: 1, examples: gymQuestions(gym.OtherForTuning)},
 		{name: "GSM8K", kind: inProse, weight: 0.7, reported: true, examples: tasks("gsm8k.jsonl")},
 		{name: "MATH-500", kind: inProse, weight: 2, reported: true, examples: tasks("math500.jsonl")},
 		{name: "MGSM", kind: inProse, weight: 0.7, reported: true, examples: tasks("mgsm_*.tsv")},

@@ -1,9 +1,8 @@
-// Package gym reads the questions of Reasoning Gym, and keeps the kinds to tune on apart from those to report on.
+// Package gym reads questions of Reasoning Gym, and tells the kinds that a program can compute from the rest.
 package gym
 
 import (
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"github.com/reasoning/reasoning/eval"
@@ -11,32 +10,26 @@ import (
 )
 
 // A Group is some kinds of question.
-type Group bool
+type Group int
 
-// The groups.
+// The groups. The other kinds take reading or judgement, and little computing.
 const (
-	Computable Group = true
-	Other      Group = false
+	Computable Group = iota
+	OtherForTuning
+	OtherForReport
 )
 
-// otherKinds take reading or judgement, and little computing.
-var otherKinds = []string{"aiw", "color_cube_rotation", "family_relationships", "gsm_symbolic", "number_sequence", "syllogism"}
+var groups = map[string]Group{
+	"aiw": OtherForTuning, "family_relationships": OtherForTuning, "number_sequence": OtherForTuning,
+	"color_cube_rotation": OtherForReport, "gsm_symbolic": OtherForReport, "syllogism": OtherForReport,
+}
 
-// A Half is every second kind of a group, in alphabetical order.
-type Half int
-
-// The halves.
-const (
-	ForTuning Half = iota
-	ForReport
-)
-
-// Load returns a half of a group. The kinds take turns, so that a limit cuts them all alike.
-func Load(folder string, group Group, half Half) ([]eval.Question, error) {
-	rows, err := jsonl.Read[struct{ ID, Kind, Question, Answer string }](filepath.Join(folder, "gym.jsonl.gz"))
+// Load returns the questions of a group in a file. The kinds take turns, so that a limit cuts them all alike.
+func Load(path string, group Group) ([]eval.Question, error) {
+	rows, err := jsonl.Read[struct{ ID, Kind, Question, Answer string }](path)
 	byKind := map[string][]eval.Question{}
 	for _, row := range rows {
-		if slices.Contains(otherKinds, row.Kind) == (group == Other) {
+		if groups[row.Kind] == group {
 			byKind[row.Kind] = append(byKind[row.Kind], eval.Question{ID: row.ID, Text: row.Question, Answer: row.Answer})
 		}
 	}
@@ -44,8 +37,8 @@ func Load(folder string, group Group, half Half) ([]eval.Question, error) {
 	var questions []eval.Question
 	kinds := slices.Sorted(maps.Keys(byKind))
 	for turn := range rows {
-		for i, kind := range kinds {
-			if Half(i%2) == half && turn < len(byKind[kind]) {
+		for _, kind := range kinds {
+			if turn < len(byKind[kind]) {
 				questions = append(questions, byKind[kind][turn])
 			}
 		}
