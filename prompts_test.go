@@ -66,7 +66,7 @@ func laterScenes() []scene {
 	paying := script(text("answer = 1"), text("tools.pay({n: 1}); oops"), text("tools.pay({n: 2})"), text("tools.pay({n: 1})"))
 	pay := Tool{Name: "pay", Func: func(context.Context, json.RawMessage) (string, error) { return "paid", nil }}
 	twoCalls := llmtest.Call("pages", byBook{"B2"}).Call("pages", byBook{"B9"})
-	skipsAStep := script(twoCalls, text("I cannot."), text("Action: pages B1\nAction: pages B2"), text("Final Answer: 4"))
+	skipsAStep := script(twoCalls, text("I don't know."), text("Action: pages B1\nAction: pages B2"), text("Final Answer: 4"))
 	showingOne := func(e *Engine, _ *Task) {
 		e.NearestExamples, e.Examples = 1, []reasoning.Example{{Question: "Sky?", Steps: []string{"Look."}, Answer: "blue"}}
 	}
@@ -78,11 +78,7 @@ func laterScenes() []scene {
 		{task: Task{Question: eggs, Strategy: inSandbox, Tools: []Tool{pay}, Reasks: 3}, model: paying},
 		{task: Task{Question: eggs, Strategy: reasoning.Program{Evaluator: failing}}, model: script(text("a = 1"), text("a = 2"))},
 		{task: Task{Question: "Is my book long?", Tools: libraryTools()}, model: skipsAStep},
-		{task: Task{Question: "How long is BK-17?", Tools: libraryTools()}, model: script(llmtest.Call("pages", byBook{"17"}), text("4"))},
 		{task: Task{Question: eggs, Format: number, Strategy: ReAct{}}, model: script(text("17 * 5 = 95"), text("85"))},
-		{task: findingBook("book_id: B82"), model: script(llmtest.Call("loan_book", byLoan{"L1"}), text("82"), text("4"))},
-		{task: Task{Question: "Loan L17", Tools: libraryTools(), Strategy: inText}, model: script(llmtest.Call("pages", byBook{"L17"}), text("4"))},
-		{task: Task{Question: "How many pages in 3 copies?", Tools: libraryTools()}, model: script(llmtest.Call("pages", byBook{"B2"}), text("300"), text("900"))},
 		{task: tooled(inText, withEnum), model: script(text("Final Answer: 4"))},
 		{task: chatInText, model: script(text("Final Answer: 4"))},
 		{task: Task{Question: eggs, Strategy: ToT{Depth: 1}, Verify: is("85")}, model: twoPaths},

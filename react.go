@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/chat"
@@ -37,8 +36,7 @@ type ReAct struct {
 	// with the failure. The loop goes on from where it was, so no side effect is repeated.
 	MaxCorrections int
 	// Protocol is how tools are called. Default: natively, and in text if the model
-	// turns out to have no tool calls, or stops after a call whose argument another
-	// tool should have found first.
+	// turns out to have no tool calls, or has no answer after a call that has failed.
 	Protocol Protocol
 	// Polling allows the same call with the same result any number of times. Without it, a side
 	// effect that has just succeeded is not run again when a later reply has the same arguments.
@@ -140,11 +138,12 @@ type toolLoop struct {
 	prompts    prompt.Renderer
 	transcript toolcall.Transcript
 	repeats    toolcall.Repeats
-	hints      hintState
+	latest     struct{ hasFailed, hasSideEffect bool } // said of any call of the latest round
 
 	mistakes    int // replies in a row that were neither a call nor an answer
 	corrections int // answers that failed Verify
 	setbacks    int // objections of the critique, and bad assessments
+	hasSlipped  bool
 	confidence  Confidence
 }
 
@@ -181,7 +180,7 @@ func (l *toolLoop) useProtocol(protocol Protocol) {
 	}
 	if inText && l.TextTemplate == "" {
 		example = l.transcript.Example()
-		question = l.prompts.Render("react.question", prompt.Values{"question": l.withToolHint(question)})
+		question = l.prompts.Render("react.question", prompt.Values{"question": question})
 		question = l.listTools() + "\n\n" + question
 	}
 	if l.Think {
@@ -196,9 +195,7 @@ func (l *toolLoop) useProtocol(protocol Protocol) {
 }
 
 func (l *toolLoop) listTools() string {
-	isHidden := func(tool llm.ToolSpec) bool { return slices.Contains(l.hints.hidden, tool.Name) }
-	listed := slices.DeleteFunc(slices.Clone(l.transcript.Specs), isHidden)
-	return l.prompts.Render("react.tools", prompt.Values{"tools": toolcall.Describe(l.prompts, listed)})
+	return l.prompts.Render("react.tools", prompt.Values{"tools": toolcall.Describe(l.prompts, l.transcript.Specs)})
 }
 
 func (l *toolLoop) mayChangeProtocol() bool { return l.Protocol == "" && !l.transcript.InText() }
@@ -343,14 +340,11 @@ func (l *toolLoop) isTyped() bool { return l.task.Format.Schema() != nil }
 // sendBack tells the model what is wrong with a turn that has no calls, and reports whether it did.
 // Otherwise the turn ends the loop.
 func (l *toolLoop) sendBack(ctx context.Context, turn *loopTurn) bool {
-	if !turn.hasBadCall && l.retryAfterGuess(turn.Content) {
-		return true
-	}
 	if turn.err != nil {
-		return l.sendBackMistake(turn)
+		return l.retryInText(turn) || l.sendBackMistake(turn)
 	}
 	turn.result.Confidence = l.confidence
-	return l.sendBackObviousError(ctx, turn.Message, turn.result) || l.sendBackUnverified(ctx, turn)
+	return l.sendBackSlip(ctx, turn) || l.sendBackUnverified(ctx, turn)
 }
 
 func (l *toolLoop) sendBackMistake(turn *loopTurn) bool {
@@ -514,11 +508,11 @@ func (l *toolLoop) observe(turn llm.Message, results []*ToolResult) (stuck error
 		return toolcall.Result{Text: results[i].Message.Content, Failed: results[i].Failed}
 	})
 	l.transcript.Add(turn)
+	l.latest.hasFailed, l.latest.hasSideEffect = false, false
 	for i, call := range turn.ToolCalls {
 		l.transcript.Add(results[i].Message)
-		if results[i].Failed {
-			l.remarkCutCode(call)
-		}
+		l.latest.hasFailed = l.latest.hasFailed || results[i].Failed
+		l.latest.hasSideEffect = l.latest.hasSideEffect || l.repeats.Tools.Kind(call.Name) == toolcall.SideEffect
 		if times[i] > maxRepeats {
 			name := textutil.Clip(call.Name, 64)
 			stuck = fmt.Errorf("%w: the model called %s four times with the same result", ErrStuck, name)
@@ -526,8 +520,6 @@ func (l *toolLoop) observe(turn llm.Message, results []*ToolResult) (stuck error
 			l.transcript.RemarkRepeated()
 		}
 	}
-	l.hints.latest = toolRound{calls: turn.ToolCalls, results: results}
-	l.showToolsAgain()
 	return stuck
 }
 
@@ -595,208 +587,45 @@ func (l *toolLoop) assess(ctx context.Context) error {
 	return nil
 }
 
-// Hints: the mistakes of a small model that can be seen without another call. An empty prompt turns a hint off.
-//
-// With native calls, such a model goes straight for the last tool of a chain, with an
-// argument that it does not have, and gives up when that fails. In the text protocol it
-// thinks before each call, and follows the example. If it picks the wrong tool there too, it
-// takes no advice, but picks another once that one is out of sight.
+// Second tries, for mistakes that can be seen without another call.
 
-type hintState struct {
-	latest     toolRound
-	hidden     []string // the tools that the text protocol does not list for now
-	retreats   int
-	objections []string
-}
-
-const maxRetreats = 4 // in the text protocol
-
-// A toolRound is the calls of one reply, and the result of each.
-type toolRound struct {
-	calls   []llm.ToolCall
-	results []*ToolResult
-}
-
-// retryAfterGuess gives the model another try if it has guessed an argument, found nothing, and then
-// given up or made up a number. It reports whether it did.
-func (l *toolLoop) retryAfterGuess(reply string) bool {
-	if l.Protocol == ProtocolNative || !l.endsInResult() {
+// retryInText gives the model another try if it has no answer after a call that has failed, and reports whether it
+// did. With native calls, a small model goes straight for the last tool of a chain, with an argument that it does
+// not have, and then gives up. In the text protocol it thinks before each call, and follows the example.
+func (l *toolLoop) retryInText(turn *loopTurn) bool {
+	givesUp := !turn.hasBadCall && turn.result.Stop != StopCutOff
+	mayAskBack := turn.result.Stop == StopQuestion && l.task.Format.IsZero()
+	if !l.mayChangeProtocol() || !l.latest.hasFailed || !givesUp || mayAskBack || !l.transcript.HasUntriedTool() {
 		return false
 	}
-	foundNothing := func(r *ToolResult) bool { return toolcall.FoundNothing(r.Message.Content) }
-	if !slices.ContainsFunc(l.hints.latest.results, foundNothing) {
-		return false
+	l.run.Notef("the model gives up after a failed call, so the text protocol takes over")
+	if !l.latest.hasSideEffect && l.transcript.EndsInResult() {
+		l.transcript.DropLatestRound() // a small model would copy its own mistake
 	}
-	lastFailed := l.hints.latest.results[len(l.hints.latest.results)-1].Failed
-	isMadeUp := lastFailed && strings.ContainsFunc(reply, unicode.IsDigit)
-	if !isMadeUp && !answer.GivesUp(reply) {
-		return false
-	}
-	tool, parameter := l.skippedStep()
-	hint := l.prompts.Render("react.skipped_step", prompt.Values{"parameter": parameter})
-	switch {
-	case parameter == "" || hint == "":
-		return false
-	case l.transcript.InText():
-		return l.retreatFrom(tool)
-	}
-	l.run.Notef("the model stops after a guess at %s, so the text protocol takes over", parameter)
-	if l.mayHaveChangedSomething() {
-		l.useProtocol(ProtocolText)
-		l.transcript.Remark(hint)
-	} else {
-		l.forgetLatestRound() // a small model would copy its own mistake
-		l.useProtocol(ProtocolText)
-	}
-	return true
-}
-
-// retreatFrom takes back the latest round, and leaves a tool off the list until a call finds
-// something. It reports whether it did. That drives the model to other tools, so all must be harmless.
-func (l *toolLoop) retreatFrom(tool string) bool {
-	hasSideEffect := func(t Tool) bool { return !t.ReadOnly }
-	canHide := l.TextTemplate == "" && l.tool(tool) != nil && !slices.Contains(l.hints.hidden, tool)
-	if !canHide || l.hints.retreats == maxRetreats || slices.ContainsFunc(l.task.Tools, hasSideEffect) {
-		return false
-	}
-	l.run.Notef("the model stops after a guess with %s, so it tries again without that tool", tool)
-	l.hints.retreats++
-	l.hints.hidden = append(l.hints.hidden, tool)
-	l.forgetLatestRound()
 	l.useProtocol(ProtocolText)
 	return true
 }
 
-// showToolsAgain ends a retreat once a call has found something.
-func (l *toolLoop) showToolsAgain() {
-	hasFound := func(r *ToolResult) bool { return !r.Failed && !toolcall.FoundNothing(r.Message.Content) }
-	if len(l.hints.hidden) > 0 && slices.ContainsFunc(l.hints.latest.results, hasFound) {
-		l.hints.hidden = nil
-		l.useProtocol(ProtocolText)
+// sendBackSlip tells the model, once, that its answer is the result of a wrong calculation, and reports whether it did.
+func (l *toolLoop) sendBackSlip(ctx context.Context, turn *loopTurn) bool {
+	const longest = 2000 // bytes
+	text := turn.result.Text
+	if l.hasSlipped || l.task.Reasks < 0 || len(text) > longest || !strings.Contains(text, "=") || l.isTyped() {
+		return false
 	}
-}
-
-// mayHaveChangedSomething reports whether the latest round has tried a side effect, other than
-// on a thing that does not exist. One that ends in an error, such as a timeout, may have happened.
-func (l *toolLoop) mayHaveChangedSomething() bool {
-	for i, call := range l.hints.latest.calls {
-		result := l.hints.latest.results[i]
-		wasRefused := result.Failed && toolcall.FoundNothing(result.Message.Content)
-		if tool := l.tool(call.Name); tool != nil && !tool.ReadOnly && !wasRefused {
-			return true
+	if _, budgetLeft := l.run.Remaining(ctx); !budgetLeft || l.writesText() {
+		return false
+	}
+	for _, equation := range reply.Equations(text) {
+		if !equation.Wrong || !SameAnswer(equation.Claimed.RatString(), turn.result.Answer, Number) {
+			continue
 		}
+		objection := l.prompts.Render("react.slip", prompt.Values{"slip": l.prompts.RenderError(equation.Slip())})
+		if l.hasSlipped = objection != ""; l.hasSlipped {
+			l.transcript.Add(turn.Message)
+			l.transcript.Add(llm.User(objection))
+		}
+		return l.hasSlipped
 	}
 	return false
 }
-
-// skippedStep returns a tool that has found nothing in the latest round, and its parameter for
-// which the model had no value yet. Both are empty if there is none.
-func (l *toolLoop) skippedStep() (tool, parameter string) {
-	var told strings.Builder
-	for _, m := range l.task.Prompt(l.task.Question) {
-		told.WriteString(m.Content + "\n")
-	}
-	for _, m := range l.transcript.Turns()[:len(l.transcript.Turns())-len(l.hints.latest.results)] {
-		if m.Role == llm.RoleTool {
-			told.WriteString(m.Content + "\n")
-		}
-	}
-	untried := l.transcript.UntriedTools()
-	for i, call := range slices.Backward(l.hints.latest.calls[:min(len(l.hints.latest.calls), maxAtOnce)]) {
-		if !toolcall.FoundNothing(l.hints.latest.results[i].Message.Content) {
-			continue
-		}
-		if parameter := toolcall.SkippedStep(call, l.task.Question, told.String(), untried); parameter != "" {
-			return call.Name, parameter
-		}
-	}
-	return "", ""
-}
-
-// withToolHint adds to a question which tool takes the code in it. A small model that has
-// once given the code to another does not take advice.
-func (l *toolLoop) withToolHint(question string) string {
-	use, isPlain := toolcall.FirstUse(question, l.transcript.Specs)
-	if !isPlain {
-		return question
-	}
-	if hint := l.prompts.Render("react.first_use", valuesOf(use)); hint != "" {
-		return question + "\n" + hint
-	}
-	return question
-}
-
-// remarkCutCode tells the model if a call that has failed had only a part of a code.
-func (l *toolLoop) remarkCutCode(call llm.ToolCall) {
-	use, isCut := toolcall.CutCode(call, l.task.Question)
-	if !isCut {
-		return
-	}
-	if hint := l.prompts.Render("react.cut_code", valuesOf(use)); hint != "" {
-		l.transcript.Remark(hint)
-	}
-}
-
-func valuesOf(use toolcall.Use) prompt.Values {
-	return prompt.Values{"code": use.Code, "parameter": use.Parameter, "tool": use.Tool}
-}
-
-// sendBackObviousError sends back a short reply that is plainly wrong, and reports whether it did. It says nothing twice.
-func (l *toolLoop) sendBackObviousError(ctx context.Context, turn llm.Message, result Result) bool {
-	const most, longest = 2, 2000 // objections, and bytes
-	if len(l.hints.objections) == most || l.task.Reasks < 0 || len(result.Text) > longest || l.isTyped() {
-		return false
-	}
-	objection := cmp.Or(l.objectToReading(result), l.objectToSlip(result))
-	if objection == "" || slices.Contains(l.hints.objections, objection) || l.writesText() {
-		return false
-	}
-	if _, budgetLeft := l.run.Remaining(ctx); !budgetLeft {
-		return false
-	}
-	l.hints.objections = append(l.hints.objections, objection)
-	l.transcript.Add(turn)
-	l.transcript.Add(llm.User(objection))
-	return true
-}
-
-// objectToReading returns what to say if a reply takes a number in the latest result for the answer too soon.
-func (l *toolLoop) objectToReading(result Result) string {
-	if !l.endsInResult() {
-		return ""
-	}
-	turns := l.transcript.Turns()
-	latest := turns[len(turns)-1].Content
-	if use, isMistaken := toolcall.MistakenForValue(result.Text, latest, l.transcript.UntriedTools()); isMistaken {
-		return l.prompts.Render("react.not_a_value", valuesOf(use))
-	}
-	if count := toolcall.UnusedCount(l.task.Question, result.Text, latest, l.transcript.History); count != "" {
-		return l.prompts.Render("react.unused_count", prompt.Values{"count": count})
-	}
-	return ""
-}
-
-// objectToSlip returns what to say if the answer is the result of a wrong calculation.
-func (l *toolLoop) objectToSlip(result Result) string {
-	if !strings.Contains(result.Text, "=") {
-		return ""
-	}
-	for _, equation := range reply.Equations(result.Text) {
-		if equation.Wrong && SameAnswer(equation.Claimed.RatString(), result.Answer, Number) {
-			return l.prompts.Render("react.slip", prompt.Values{"slip": l.prompts.RenderError(equation.Slip())})
-		}
-	}
-	return ""
-}
-
-func (l *toolLoop) endsInResult() bool {
-	turns := l.transcript.Turns()
-	return len(turns) > 0 && turns[len(turns)-1].Role == llm.RoleTool
-}
-
-func (l *toolLoop) forgetLatestRound() {
-	l.hints.latest = toolRound{}
-	l.transcript.DropLatestRound()
-}
-
-func (l *toolLoop) tool(name string) *Tool { return toolNamed(l.task.Tools, name) }

@@ -440,59 +440,45 @@ func libraryTools() []reasoning.Tool {
 	}
 }
 
-func TestAModelThatSkipsAStepAndGivesUpTriesAgainInText(t *testing.T) {
-	for question, guess := range map[string]string{
-		"How long is the book of loan L1?": "L1",      // the question names another tool's parameter
-		"How long is what I borrowed?":     "book123", // nobody gave it
-		"How long is Emma?":                "Emma",    // it is no ID
-		"How long is L1?":                  "L1",      // a tool's name says that it finds a book
-	} {
+func TestAModelWithNoAnswerAfterAFailedCallTriesAgainInText(t *testing.T) {
+	for _, givingUp := range []string{"That book was not found.", "Das Buch fehlt.", "Which book do you mean?"} {
 		fake := llmtest.New(t,
-			llmtest.Call("pages", byBook{guess}),
-			text("That book was not found."),
+			llmtest.Call("pages", byBook{"L1"}),
+			text(givingUp),
 			text(`Action: loan_book {"loan_id": "L1"}`),
 			text(`Action: pages {"book_id": "B2"}`),
 			text("Final Answer: 300"))
-		assert.Equal(t, "300", solve(t, fake, Task{Question: question, Tools: libraryTools()}).Answer)
+		tools := libraryTools()
+		tools[1].ReadOnly = true
+		assert.Equal(t, "300", solve(t, fake, Task{Question: "How long is L1?", Format: number, Tools: tools}).Answer)
 		assert.Empty(t, fake.Requests()[2].Tools)
-		assert.Contains(t, prompt(fake, 2), question, "the mistake is out of view")
+		assert.Contains(t, prompt(fake, 2), "How long is L1?", "the mistake is out of view")
 	}
 }
 
-func TestARightCallThatFindsNothingEndsTheLoop(t *testing.T) {
-	for name, tt := range map[string]struct {
-		engine Engine
-		task   Task
+func TestOtherwiseTheProtocolStays(t *testing.T) {
+	for name, c := range map[string]struct {
+		task        Task
+		book, reply string
 	}{
-		"the argument was given": {task: Task{Question: "How long is book L1?"}},
-		"beside another's":       {task: Task{Question: "How long is book L1, of my loan?"}},
-		"the protocol is set":    {task: Task{Question: "And loan L1?", Strategy: reasoning.ReAct{Protocol: reasoning.ProtocolNative}}},
+		"the reply stands":       {Task{Tools: libraryTools()}, "L1", "That book was not found."},
+		"it may ask back":        {Task{Tools: libraryTools()}, "L1", "Which book do you mean?"},
+		"no call has failed":     {Task{Tools: libraryTools(), Format: number}, "B2", "Long."},
+		"no other tool is there": {Task{Tools: libraryTools()[1:], Format: number}, "L1", "Long."},
+		"the protocol is set":    {Task{Tools: libraryTools(), Format: number, Strategy: ReAct{Protocol: reasoning.ProtocolNative}}, "L1", "Long."},
 	} {
-		tt.engine.LLM = llmtest.New(t, llmtest.Call("pages", byBook{"L1"}), text("That book was not found."))
-		tt.task.Tools = libraryTools()
-		trace, err := tt.engine.Solve(t.Context(), tt.task)
-		assert.NoError(t, err, name)
-		assert.Equal(t, "That book was not found.", trace.Text, name)
+		c.task.Reasks = -1
+		trace, _ := try(t, llmtest.New(t, llmtest.Call("pages", byBook{c.book}), text(c.reply)), c.task)
+		assert.Equal(t, 2, trace.Usage.Calls, name)
 	}
 }
 
 func TestASideEffectStaysInViewWhenTheTextProtocolTakesOver(t *testing.T) {
 	pay := reasoning.NewTool("pay", "", func(context.Context, struct{}) (string, error) { return "", errors.New("gateway 504") })
-	calls := llmtest.Call("pay", nil).Call("pages", byBook{"B9"})
-	fake := llmtest.New(t, calls, text("I cannot say."), text("Final Answer: No."))
+	fake := llmtest.New(t, llmtest.Call("pay", nil), text("I don't know."), text("Final Answer: No."))
 	solve(t, fake, Task{Question: "Is my book long?", Tools: append(libraryTools(), pay)})
+	assert.Empty(t, fake.Requests()[2].Tools)
 	assert.Contains(t, prompt(fake, 2), "gateway 504")
-	assert.Contains(t, prompt(fake, 2), "(Another tool may have to find the book_id first.)")
-}
-
-func TestAReplyStandsUnlessAToolHasFoundNothing(t *testing.T) {
-	for result, failure := range map[string]error{"": errors.New("gateway 504"), "Closed.": nil} {
-		tools := libraryTools()
-		tools[1] = reasoning.NewTool("pages", "", func(context.Context, byBook) (string, error) { return result, failure })
-		const reply = "That failed for 1 book, and there are no others."
-		fake := llmtest.New(t, llmtest.Call("pages", byBook{"Emma"}), text(reply))
-		assert.Equal(t, reply, solve(t, fake, Task{Question: "End the loan of Emma.", Tools: tools}).Text)
-	}
 }
 
 func TestACallThatWaitsForAnEarlierResultDoesNotRun(t *testing.T) {
@@ -527,15 +513,6 @@ func TestOfTwoCallsWithOneIDTheQuestionPicksTheRightOne(t *testing.T) {
 	assert.Contains(t, prompt(fake, 1), "Observation: B2")
 }
 
-func TestAnAnswerAfterAFailedGuessIsTriedAgainInText(t *testing.T) {
-	fake := llmtest.New(t,
-		llmtest.Call("pages", byBook{"book123"}),
-		text("It has 80 pages."),
-		text(`Action: pages {"book_id": "B2"}`),
-		text("Final Answer: 300"))
-	assert.Equal(t, "300", solve(t, fake, Task{Question: "How long is what I borrowed?", Tools: libraryTools()}).Answer)
-}
-
 func TestACodeIsNotPassedOnAsEveryID(t *testing.T) {
 	fake := llmtest.New(t,
 		text(`Action: loan_book {"card": "LC17"}`+"\n"+`Action: pages {"book_id": "LC17"}`),
@@ -552,76 +529,7 @@ func TestACallThatWasAskedForIsNeverDropped(t *testing.T) {
 	}
 }
 
-func TestAWrongToolIsOutOfSightUntilAnotherFindsSomething(t *testing.T) {
-	guess := []llmtest.Reply{text(`Action: pages {"book_id": "L1"}`), text("Final Answer: There is no such book.")}
-	task := Task{Question: "How long is the book of loan L1?", Tools: libraryTools(), Strategy: inText}
-	trace := solve(t, llmtest.New(t, guess...), task)
-	assert.Equal(t, "There is no such book.", trace.Text, "the other tool may have a side effect")
-
-	task.Tools[0].ReadOnly, task.Tools[1].ReadOnly = true, true
-	fake := llmtest.New(t, guess[0], guess[1],
-		text(`Action: loan_book {"loan_id": "L1"}`), text(`Action: pages {"book_id": "B2"}`), text("Final Answer: 300"))
-	assert.Equal(t, "300", solve(t, fake, task).Answer)
-	assert.NotContains(t, prompt(fake, 2), "pages")
-	assert.Contains(t, fake.Requests()[3].Messages[len(fake.Requests()[3].Messages)-3].Content, "- pages")
-
-	trace = solve(t, llmtest.New(t, guess[0], guess[1], guess[0], guess[1]), task)
-	assert.Equal(t, "There is no such book.", trace.Text, "it insists")
-}
-
 var aHint = regexp.MustCompile(`\w+ with .* as the \w+`)
-
-func TestAFailedCallWithAPartOfACodeIsToldTheWhole(t *testing.T) {
-	for name, tt := range map[string]struct {
-		question string
-		call     llmtest.Reply
-		hint     string
-	}{
-		"a part":          {"BK-17", llmtest.Call("pages", byBook{"17"}), `again with "BK-17" as the book_id`},
-		"the whole":       {"book BK-17", llmtest.Call("pages", byBook{"BK-17"}), ""},
-		"another number":  {"BK-17", llmtest.Call("pages", byBook{"7"}), ""},
-		"a call that ran": {"BK-17", llmtest.Call("loan_book", byLoan{"17"}), ""},
-	} {
-		fake := llmtest.New(t, tt.call, text("300"))
-		engine := Engine{LLM: fake}
-		task := Task{Question: tt.question, Tools: libraryTools(), Strategy: ReAct{Protocol: reasoning.ProtocolNative}}
-		_, err := engine.Solve(t.Context(), task)
-		assert.NoError(t, err, name)
-		assert.Equal(t, tt.hint, aHint.FindString(prompt(fake, 1)), name)
-	}
-}
-
-func TestInTextTheQuestionSaysWhichToolTakesItsCode(t *testing.T) {
-	const hint = "\n(L17 is the loan_id, which loan_book takes.)"
-	for question, isHinted := range map[string]bool{"And loan L17?": true, "And L17?": false, "Loan L17 or book B20?": false} {
-		fake := llmtest.New(t, text("Final Answer: 300"))
-		solve(t, fake, Task{Question: question, Tools: libraryTools(), Strategy: inText})
-		assert.Equal(t, isHinted, strings.Contains(prompt(fake, 0), hint), question)
-	}
-}
-
-// findingBook is a task whose first tool has this result.
-func findingBook(result string) Task {
-	tools := libraryTools()
-	tools[0] = reasoning.NewTool("loan_book", "", func(context.Context, byLoan) (string, error) { return result, nil })
-	return Task{Question: "How long is my book?", Tools: tools, Strategy: ReAct{}}
-}
-
-func TestTheNumberOfACodeIsNoAnswer(t *testing.T) {
-	find := llmtest.Call("loan_book", byLoan{"L1"})
-	fake := llmtest.New(t, find, text("It has 820 pages."), text("I mean 820."))
-	assert.Equal(t, "I mean 820.", solve(t, fake, findingBook(`{"book_id":"B-820"}`)).Text)
-	assert.Equal(t, `pages with "B-820" as the book_id`, aHint.FindString(prompt(fake, 2)))
-
-	for result, reply := range map[string]string{
-		`{"book_id":"B-820"}`:             "It is B-820.",
-		`{"book_id":"B-820","pages":820}`: "It has 820 pages.",
-		`{"book_id":"B-20"}`:              "It has 120 pages.",
-		`{"shelf":"S-820"}`:               "It is on shelf 820.",
-	} {
-		assert.Equal(t, reply, solve(t, llmtest.New(t, find, text(reply)), findingBook(result)).Text)
-	}
-}
 
 func TestAnAnswerThatIsASlipGoesBackOnce(t *testing.T) {
 	const slip = "22 * 829 = 18,398"
@@ -633,24 +541,6 @@ func TestAnAnswerThatIsASlipGoesBackOnce(t *testing.T) {
 
 	assert.Equal(t, "18398", solve(t, llmtest.New(t, text(slip), text(slip)), task).Answer)
 	assert.Equal(t, "7", solve(t, llmtest.New(t, text("You wrote "+slip+".\nThe answer is 7.")), task).Answer)
-}
-
-func TestAnAnswerThatLeavesOutTheQuestionsCountGoesBack(t *testing.T) {
-	look := llmtest.Call("pages", byBook{"B2"})
-	task := Task{Question: "How many pages are in 19 copies of B2?", Tools: libraryTools()}
-	fake := llmtest.New(t, look, text("300 pages."), text("5700"))
-	assert.Equal(t, "5700", solve(t, fake, task).Answer)
-	assert.Contains(t, prompt(fake, 2), "also has the number 19")
-
-	for question, reply := range map[string]string{
-		"How many pages are in 19 copies of B2?": "5700 pages.",
-		"How many pages has each of 19 copies?":  "Each of the 19 has 300.",
-		"How many pages has book 2 in all?":      "300 pages.", // the call has it
-		"My son is 12 and asks if B2 is long.":   "It has 300 pages.",
-	} {
-		task.Question = question
-		assert.Equal(t, reply, solve(t, llmtest.New(t, look, text(reply)), task).Text)
-	}
 }
 
 func TestResultsShrinkIfTheChatCannotBeCompacted(t *testing.T) {

@@ -90,8 +90,8 @@ func AsksBack(text string) bool {
 var saysMissing = regexp.MustCompile(`\b(not (be )?found|(not|n't) (exist|find|have|available)|no (such|information|record)|there (is|are) no|an error|failed|` +
 	`cannot|can't|unable to|not able to|invalid|not valid|a valid|please (provide|check|verify))\b`)
 
-// GivesUp reports whether a reply says that something could not be found or done.
-func GivesUp(text string) bool {
+// givesUp reports whether a reply says that something could not be found or done.
+func givesUp(text string) bool {
 	return len(text) <= 2*maxShort && saysMissing.MatchString(strings.ReplaceAll(lowerASCII(text), "’", "'"))
 }
 
@@ -100,7 +100,7 @@ func GivesUp(text string) bool {
 func Refuses(reply, source string) bool {
 	words := strings.FieldsFunc(strings.ToLower(reply), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	speaksOfSelf := len(reply) <= 2*maxShort && (slices.Contains(words, "i") || slices.Contains(words, "my"))
-	if !speaksOfSelf && !GivesUp(reply) {
+	if !speaksOfSelf && !givesUp(reply) {
 		return declines(reply, false) != ""
 	}
 	source = strings.ToLower(source)

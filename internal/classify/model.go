@@ -16,11 +16,20 @@ import (
 var (
 	//go:embed problem.tsv
 	problemWeights string
+	//go:embed screen.tsv
+	screenWeights string
 	//go:embed computable.tsv
 	computableWeights string
+)
 
-	// problemModel tells problems from other requests, and computableModel those that a program should solve from the rest.
-	problemModel, computableModel = modelOf(problemWeights), modelOf(computableWeights)
+var (
+	// problemModel tells problems from other requests. It stands apart from the other two, so that
+	// fitting those anew moves no request between a plain reply and a chain of thought.
+	problemModel = modelOf(problemWeights)
+	// screenModel does the same, and also knows computable problems and the requests that look like them.
+	screenModel = modelOf(screenWeights)
+	// computableModel tells the problems that a program should solve from the rest.
+	computableModel = modelOf(computableWeights)
 )
 
 // A model returns the log odds of its class.
@@ -73,7 +82,6 @@ func (r Request) Features() []string {
 			features = append(features, "has "+name)
 		}
 	}
-	features = appendShape(features, r.Text)
 	features = appendWords(features, "opening", r.Opening)
 	features = appendWords(features, "closing", r.Closing)
 	slices.Sort(features)

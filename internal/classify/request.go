@@ -111,14 +111,6 @@ func (r Request) IsQuestion() bool {
 	return strings.HasSuffix(r.Text, "?") || strings.HasSuffix(r.Text, "？")
 }
 
-// The thresholds are not at even odds, since the mistakes differ in cost. They were chosen by cross-validation.
-const (
-	// A problem that is taken for a request only gets the bare call.
-	problemLogOdds = 0.25
-	// A program is nearly as good as a chain at a word problem, and a chain is far worse at computing.
-	computableLogOdds = -1
-)
-
 // IsProblem reports whether r has one answer that could be checked, and why it thinks so.
 func (r Request) IsProblem() (is bool, why string) {
 	switch {
@@ -129,11 +121,32 @@ func (r Request) IsProblem() (is bool, why string) {
 	case aFormula.MatchString(r.Text) && anOperator.MatchString(r.Text):
 		return true, "it is a formula"
 	}
-	if problemModel(r.Features()) > problemLogOdds {
+	if problemModel(r.Features()) > 0 {
 		return true, "it reads like a problem with one answer"
 	}
 	return false, "it reads like a request for a reply"
 }
 
-// IsComputable reports whether r, which is a problem, is better solved by a program than in prose.
-func (r Request) IsComputable() bool { return computableModel(r.Features()) > computableLogOdds }
+// The thresholds are not at even odds, since the mistakes differ in cost. They were chosen by cross-validation.
+const (
+	// A problem that is screened out only gets a chain of thought or the bare call.
+	screenLogOdds = 0.25
+	// A request with no number, quotation or list seldom has anything to compute with.
+	screenLogOddsWithNoData = 2
+	// A program is nearly as good as a chain at a word problem, and a chain is far worse at computing.
+	computableLogOdds = -1
+)
+
+// IsComputable reports whether r is better solved by a program than in prose. A question with options never is:
+// a model's program often picks the wrong option for a right value.
+func (r Request) IsComputable(hasFormat bool) bool {
+	if r.AsksForText() || r.Options() >= 0 {
+		return false
+	}
+	features := r.FeaturesWithShape()
+	least := screenLogOdds
+	if !strings.ContainsAny(r.Text, `0123456789"“«「:`) {
+		least = screenLogOddsWithNoData
+	}
+	return (hasFormat || screenModel(features) > least) && computableModel(features) > computableLogOdds
+}

@@ -34,12 +34,23 @@ func TestIsProblem(t *testing.T) {
 }
 
 func TestEveryWeightCanBeRead(t *testing.T) {
-	for lines, model := range map[string]model{problemWeights: problemModel, computableWeights: computableModel} {
+	for lines, model := range map[string]model{problemWeights: problemModel, screenWeights: screenModel, computableWeights: computableModel} {
 		for line := range strings.Lines(lines) {
 			number, feature, _ := strings.Cut(strings.TrimSpace(line), "\t")
 			weight, err := strconv.ParseFloat(number, 64)
 			require.NoError(t, err, line)
 			assert.InDelta(t, weight, model([]string{feature}), 0, line)
 		}
+	}
+}
+
+func TestIsComputable(t *testing.T) {
+	for message, want := range map[string]bool{
+		"What is 90431 times 2276?": true, `Spell "marmalade" backwards.`: true, "Wie viele Tage liegen zwischen dem 01.02.2003 und dem 04.05.2006?": true,
+		"Sort these words alphabetically: oak, elm, yew, ash":  true,
+		"A crate holds 6 jars. How many jars are in 9 crates?": false, "Write a function that sorts [3, 1, 2].": false,
+		"What is 90431 times 2276?\nOptions:\n(A) 205820956\n(B) 205820965": false, "What does it cost again?": false, "": false,
+	} {
+		assert.Equal(t, want, Read(message).IsComputable(false), message)
 	}
 }

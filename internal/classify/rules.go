@@ -68,6 +68,10 @@ func ByRules(task Task) Class {
 	whole := Read(task.Question)
 	c := Class{Level: Moderate}
 	isProblem, why := whole.IsProblem()
+	isComputable := whole.IsComputable(task.HasFormat)
+	if isComputable && !isProblem {
+		isProblem, why = true, "it reads like something to compute"
+	}
 	if task.HasFormat {
 		isProblem, why = true, "its answer has a format"
 	}
@@ -93,8 +97,7 @@ func ByRules(task Task) Class {
 	default:
 		c.ShortAnswer, c.Why = true, why
 		c.gradeProblem(q)
-		// A model's program often picks the wrong option for a right value, so there it serves only as a check.
-		c.Computable = c.Level != Simple && whole.Options() < 0 && whole.IsComputable()
+		c.Computable = isComputable && c.Level != Simple
 	}
 	c.Why = "rules: " + c.Why
 	return c

@@ -6,8 +6,10 @@ import (
 	"unicode"
 )
 
-// appendShape adds features that tell data from prose in any language: long numbers, lists, grids and symbols.
-func appendShape(features []string, text string) []string {
+// FeaturesWithShape adds to [Request.Features] those that tell data from prose in any language: long numbers,
+// lists, grids and symbols.
+func (r Request) FeaturesWithShape() []string {
+	features, text := r.Features(), r.Text
 	visible, letters, digits := 0, 0, 0
 	for _, r := range text {
 		switch {

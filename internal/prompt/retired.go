@@ -4,6 +4,12 @@ package prompt
 var retired = map[string]string{
 	"program.letters": "Ignore case when you compare letters: sort with key=lambda w: w.lower(), and count in word.lower().",
 
+	"react.first_use":    "({code} is the {parameter}, which {tool} takes.)",
+	"react.cut_code":     `(Call it again with "{code}" as the {parameter}.)`,
+	"react.skipped_step": "(Another tool may have to find the {parameter} first.)",
+
+	"react.not_a_value":     "",
+	"react.unused_count":    "",
 	"tool.already_called":   "",
 	"tool.called_elsewhere": "",
 	"tool.unknown_result":   "",

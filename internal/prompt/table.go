@@ -341,15 +341,6 @@ Action: height {"building_id": "T7"}
 Observation: 120 m
 ---
 Final Answer: It is 120 m tall.`},
-	// If this is empty, a model that gives up gets no second try in text.
-	"react.skipped_step": {Text: "(Another tool may have to find the {parameter} first.)"},
-	"react.cut_code":     {Text: `(Call it again with "{code}" as the {parameter}.)`, Allows: "tool"},
-	"react.first_use":    {Text: "({code} is the {parameter}, which {tool} takes.)"},
-	"react.not_a_value":  {Text: `{code} is only a code, and not the answer. Use {tool} with "{code}" as the {parameter}.`},
-	"react.unused_count": {
-		Text: "The question also has the number {count}. If the answer depends on it, write out the calculation. " +
-			"Then give your final answer.",
-	},
 	"react.slip":        {Text: "{slip}. Give your final answer again."},
 	"react.tools":       {Text: "Tools:\n{tools}", Needs: "tools"},
 	"react.enum":        {Text: "({values})"},

@@ -130,3 +130,18 @@ func describesValue(text, parameter string) bool {
 	isName := !slices.Contains(words, "id") && strings.ContainsFunc(text, unicode.IsUpper)
 	return saysEarlierResult.MatchString(text) || !isName && slices.ContainsFunc(wordsOf(parameter), isAbout)
 }
+
+// aCode matches a code, such as SKU-591.
+var aCode = regexp.MustCompile(`\b[A-Za-z]{1,10}[-_]?\d{2,30}\b`)
+
+// namesAs reports whether a question says what an ID is, as "order ORD-7" does for order_id.
+func namesAs(question, id, parameter string) bool {
+	words := wordsOf(parameter)
+	return len(words) > 0 && strings.Contains(strings.ToLower(question), strings.ToLower(words[0]+" "+id))
+}
+
+func wordsOf(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+func isID(parameter string) bool { return slices.Contains(wordsOf(parameter), "id") }

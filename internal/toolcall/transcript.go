@@ -204,15 +204,21 @@ func (t *Transcript) History() string {
 	return strings.TrimSpace(b.String())
 }
 
-// UntriedTools returns those that no turn has called.
-func (t *Transcript) UntriedTools() []llm.ToolSpec {
-	untried := slices.Clone(t.Specs)
-	for _, turn := range t.turns {
+// HasUntriedTool reports whether there is one that no turn has called.
+func (t *Transcript) HasUntriedTool() bool {
+	tried := map[string]bool{}
+	for _, turn := range t.Turns() {
 		for _, call := range turn.ToolCalls {
-			untried = slices.DeleteFunc(untried, func(tool llm.ToolSpec) bool { return tool.Name == call.Name })
+			tried[call.Name] = true
 		}
 	}
-	return untried
+	return slices.ContainsFunc(t.Specs, func(tool llm.ToolSpec) bool { return !tried[tool.Name] })
+}
+
+// EndsInResult reports whether the latest turn is a tool's.
+func (t *Transcript) EndsInResult() bool {
+	turns := t.Turns()
+	return len(turns) > 0 && turns[len(turns)-1].Role == llm.RoleTool
 }
 
 // DropLatestRound takes back the latest results, and the turn that asked for them.

@@ -10,6 +10,8 @@ import (
 	"github.com/reasoning/reasoning/internal/classify"
 )
 
+type featurer func(classify.Request) []string
+
 type row struct {
 	features []string
 	target   float64 // 1 or 0
@@ -26,8 +28,8 @@ const (
 
 // fit is a logistic regression with an L2 penalty, by AdaGrad on all rows at once. It tells the
 // sources of at least one kind from those below it.
-func fit(sources []source, atLeast kind) map[string]float64 {
-	rows, uses := rowsOf(sources, atLeast)
+func fit(sources []source, atLeast kind, features featurer) map[string]float64 {
+	rows, uses := rowsOf(sources, atLeast, features)
 	weights, squares := map[string]float64{}, map[string]float64{}
 	for range rounds {
 		gradient := map[string]float64{}
@@ -52,14 +54,14 @@ func fit(sources []source, atLeast kind) map[string]float64 {
 	return weights
 }
 
-func rowsOf(sources []source, atLeast kind) (rows []row, uses map[string]int) {
+func rowsOf(sources []source, atLeast kind, features featurer) (rows []row, uses map[string]int) {
 	uses = map[string]int{}
 	for _, s := range sources {
 		if s.weight == 0 {
 			continue
 		}
 		for _, e := range s.half(true) {
-			r := row{features: classify.Read(e.Request).Features(), weight: s.weight}
+			r := row{features: features(classify.Read(e.Request)), weight: s.weight}
 			if s.kind >= atLeast {
 				r.target = 1
 			}

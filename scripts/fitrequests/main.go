@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/classify"
 	"github.com/reasoning/reasoning/llm/llmtest"
 	"github.com/reasoning/reasoning/tools/js"
 )
@@ -40,14 +41,29 @@ func main() {
 		report(sources)
 		return
 	}
-	problems := slices.DeleteFunc(slices.Clone(sources), func(s source) bool { return s.kind == freeReply })
-	err = errors.Join(
-		os.WriteFile("../internal/classify/problem.tsv", formatWeights(fit(sources, inProse)), 0o600),
-		os.WriteFile("../internal/classify/computable.tsv", formatWeights(fit(problems, byProgram)), 0o600),
-	)
-	if err != nil {
+	if err := fitAll(sources); err != nil {
 		log.Fatal(err)
 	}
+}
+
+func fitAll(sources []source) error {
+	write := func(name string, weights map[string]float64) error {
+		return os.WriteFile("../internal/classify/"+name+".tsv", formatWeights(weights), 0o600)
+	}
+	plain := slices.DeleteFunc(slices.Clone(sources), func(s source) bool { return s.forPrograms })
+	problem := fit(plain, inProse, classify.Request.Features)
+
+	// A problem that is in both written files counts as computable.
+	sources = slices.Clone(sources)
+	for i, s := range sources {
+		sources[i].examples = slices.DeleteFunc(slices.Clone(s.examples), func(e example) bool {
+			return s.kind == inProse && strings.Contains(writtenComputable, e.Request+"\n")
+		})
+	}
+	screen := fit(sources, inProse, classify.Request.FeaturesWithShape)
+	problems := slices.DeleteFunc(sources, func(s source) bool { return s.kind == freeReply })
+	computable := fit(problems, byProgram, classify.Request.FeaturesWithShape)
+	return errors.Join(write("problem", problem), write("screen", screen), write("computable", computable))
 }
 
 func report(sources []source) {

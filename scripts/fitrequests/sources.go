@@ -36,7 +36,9 @@ type source struct {
 	weight float64
 	// reported sources keep their even lines for the figures.
 	reported bool
-	examples []example
+	// forPrograms sources are left out of the model that tells problems from other requests.
+	forPrograms bool
+	examples    []example
 }
 
 func (s source) half(tuning bool) []example {
@@ -53,6 +55,11 @@ var (
 	writtenComputable string
 	//go:embed written-requests.txt
 	writtenRequests string
+	// These look like computable problems, and are not.
+	//go:embed lookalike-problems.txt
+	lookalikeProblems string
+	//go:embed lookalike-requests.txt
+	lookalikeRequests string
 )
 
 // The lines of the two files of everyday requests that are problems with one answer, or
@@ -80,9 +87,11 @@ func loadSources(folder string) ([]source, error) {
 		{name: "MT-Bench", weight: 2, reported: true, examples: without(chats, chatProblems)},
 		{name: "written requests", weight: 3, examples: linesOf(writtenRequests)},
 		{name: "written problems", kind: inProse, weight: 3, examples: linesOf(writtenProblems)},
-		{name: "written computable problems", kind: byProgram, weight: 3, examples: linesOf(writtenComputable)},
-		{name: "Reasoning Gym, computable", kind: byProgram, weight: 1, examples: gymQuestions(gym.Computable)},
-		{name: "Reasoning Gym, other", kind: inProse, weight: 1, examples: gymQuestions(gym.OtherForTuning)},
+		{name: "look-alike requests", forPrograms: true, weight: 3, examples: linesOf(lookalikeRequests)},
+		{name: "look-alike problems", forPrograms: true, kind: inProse, weight: 3, examples: linesOf(lookalikeProblems)},
+		{name: "written computable problems", forPrograms: true, kind: byProgram, weight: 3, examples: linesOf(writtenComputable)},
+		{name: "Reasoning Gym, computable", forPrograms: true, kind: byProgram, weight: 1, examples: gymQuestions(gym.Computable)},
+		{name: "Reasoning Gym, other", forPrograms: true, kind: inProse, weight: 1, examples: gymQuestions(gym.OtherForTuning)},
 		{name: "GSM8K", kind: inProse, weight: 0.7, reported: true, examples: tasks("gsm8k.jsonl")},
 		{name: "MATH-500", kind: inProse, weight: 2, reported: true, examples: tasks("math500.jsonl")},
 		{name: "MGSM", kind: inProse, weight: 0.7, reported: true, examples: tasks("mgsm_*.tsv")},
