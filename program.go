@@ -25,7 +25,7 @@ import (
 //
 // If the task has Tools and the Evaluator is a [ToolEvaluator], the program calls them (CodeAct, Wang et
 // al. 2024), and their results stay out of the prompt. Each call is a step of the run, as in [ReAct]. A program
-// that has no result from any tool gives no answer. After one that fails, the model is shown what
+// gives no answer if a call has failed, or if it has no result from any tool. After one that fails, the model is shown what
 // the tools have returned and starts afresh, by default up to twice. Calls that have succeeded are not made again.
 //
 // It suits questions whose answer can be computed. For another, it ends in [ErrNoAnswer],
@@ -278,14 +278,16 @@ type codeAct struct {
 func (c *codeAct) execute(ctx context.Context, code string) (Evaluation, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	var failure error // of a call; the program may catch it, and go on to an answer that lacks a part
 	functions := slices.Clone(c.task.Tools)
 	for i, tool := range c.task.Tools {
 		functions[i].Func = func(ctx context.Context, arguments json.RawMessage) (string, error) {
 			c.mu.Lock()
 			defer c.mu.Unlock()
 			result, err := c.call(ctx, tool, toolcall.NameArguments(tool.Parameters, arguments))
+			failure = cmp.Or(failure, err)
 			if c.halted != nil {
-				stop() // the program may catch the error
+				stop()
 			}
 			return result, err
 		}
@@ -295,7 +297,7 @@ func (c *codeAct) execute(ctx context.Context, code string) (Evaluation, error) 
 	outcome, err := c.sandbox.EvaluateWithTools(ctx, code, functions)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if err == nil && !c.calls.HasResult() { // so it has made its answer up
+	if err = cmp.Or(err, failure); err == nil && !c.calls.HasResult() { // so it has made its answer up
 		err = errors.New(c.calls.Prompts.Render("program.tools.unused", nil))
 	}
 	return outcome, cmp.Or(c.halted, err)
@@ -307,7 +309,7 @@ func (c *codeAct) call(ctx context.Context, tool Tool, arguments string) (string
 		return "", c.halted
 	}
 	call := llm.ToolCall{Name: tool.Name, Arguments: arguments}
-	if earlier, isMade, err := c.calls.Earlier(call); isMade || err != nil {
+	if earlier, isMade, err := c.calls.Earlier(call, !tool.ReadOnly); isMade || err != nil {
 		return earlier, err
 	}
 

@@ -201,6 +201,39 @@ func TestAProgramThatIsWrittenAgainRepeatsNoSideEffect(t *testing.T) {
 	assert.Equal(t, []int{1, 1, 1, 2}, shop.refunded)
 	assert.Contains(t, prompt(fake, 1), `tools["refund-sale"]({"id":1}) gave 10`)
 	assert.Contains(t, prompt(fake, 2), "with other arguments")
+	assert.Contains(t, prompt(fake, 2), "refund(1); refund(1); oops", "the program to repeat is the one that had the effects")
+}
+
+func TestAProgramThatIsWrittenAgainReadsAnewAfterASideEffect(t *testing.T) {
+	for second, want := range map[string]string{
+		"tools.spend(); const answer = tools.balance()":                           "70",
+		"const before = tools.balance(); tools.spend(); before - tools.balance()": "30",
+	} {
+		balance := 100
+		look := reasoning.NewTool("balance", "", func(context.Context, struct{}) (int, error) { return balance, nil })
+		look.ReadOnly = true
+		spend := reasoning.NewTool("spend", "", func(context.Context, struct{}) (bool, error) { balance -= 30; return true, nil })
+		fake := llmtest.New(t, text("tools.balance(); tools.spend(); oops"), text(second))
+		assert.Equal(t, want, solve(t, fake, Task{Strategy: inJS, Tools: []Tool{look, spend}}).Answer)
+	}
+}
+
+func TestAProgramHasNoAnswerAfterACallThatWasDenied(t *testing.T) {
+	var shop till
+	const hopeful = "const answer = 'all refunded'; for (const id of [1, 2, 3]) try { tools['refund-sale']({id}) } catch {}"
+	engine := &Engine{LLM: llmtest.New(t).Always("*", text(hopeful)), Sandbox: js.Sandbox{}}
+	asked := 0
+	engine.Approve = func(_ context.Context, call reasoning.ToolRequest) (reasoning.Decision, error) {
+		if asked++; call.Arguments == `{"id":2}` {
+			return reasoning.DecisionDeny, nil
+		}
+		return reasoning.DecisionAllow, nil
+	}
+	_, err := engine.Solve(t.Context(), Task{Question: "Refund them.", Strategy: reasoning.Program{}, Tools: shop.tools(true)})
+	require.ErrorIs(t, err, reasoning.ErrNoAnswer)
+	assert.ErrorContains(t, err, "not approved")
+	assert.Equal(t, []int{1}, shop.refunded)
+	assert.Equal(t, 2, asked)
 }
 
 func TestAProgramCannotCatchTheEndOfTheRun(t *testing.T) {

@@ -3,7 +3,6 @@ package toolcall
 import (
 	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/prompt"
@@ -17,13 +16,23 @@ import (
 type ProgramCalls struct {
 	Prompts prompt.Renderer
 
-	made     []madeCall
+	made    []madeCall
+	effects int // how many of those have a side effect
+	// The first result of each tool shows the model its shape, and its first error what not to try.
+	findings []string
 	shown    map[shownKey]bool
-	findings []string // the first result of each tool shows its shape, and its first error what not to try
-	// The rest is about the present program.
-	unclaimed        map[schema.CallKey][]madeCall // the earlier calls that it has not come to
-	unclaimedEffects map[string]int                // how many of those have a side effect, by tool
+	// effectsProgram is the latest program that had a side effect of its own.
+	effectsProgram string
+
+	present presentProgram
+}
+
+type presentProgram struct {
+	unclaimed        map[madeKey][]madeCall // the earlier calls that it has not come to
+	unclaimedEffects map[string]int         // how many of those have a side effect, by tool
+	effectsPassed    int
 	hasResult        bool
+	hasOwnEffect     bool
 }
 
 type shownKey struct {
@@ -31,10 +40,23 @@ type shownKey struct {
 	failed bool
 }
 
+// A madeKey finds a call. What a read-only tool has said holds only until the next side effect.
+type madeKey struct {
+	call         schema.CallKey
+	afterEffects int // zero for a side effect
+}
+
 type madeCall struct {
-	llm.ToolCall
-	result        string
-	hasSideEffect bool
+	key          madeKey
+	tool, result string
+	effectNumber int // from 1, and zero if it has no side effect
+}
+
+func keyOf(call llm.ToolCall, hasSideEffect bool, effects int) madeKey {
+	if hasSideEffect {
+		effects = 0
+	}
+	return madeKey{schema.KeyOfCall(call.Name, call.Arguments), effects}
 }
 
 // BeginProgram comes before each program.
@@ -42,30 +64,31 @@ func (p *ProgramCalls) BeginProgram() {
 	if p.shown == nil {
 		p.shown = map[shownKey]bool{}
 	}
-	p.unclaimed, p.unclaimedEffects, p.hasResult = map[schema.CallKey][]madeCall{}, map[string]int{}, false
+	p.present = presentProgram{unclaimed: map[madeKey][]madeCall{}, unclaimedEffects: map[string]int{}}
 	for _, call := range p.made {
-		key := schema.KeyOfCall(call.Name, call.Arguments)
-		p.unclaimed[key] = append(p.unclaimed[key], call)
-		if call.hasSideEffect {
-			p.unclaimedEffects[call.Name]++
+		p.present.unclaimed[call.key] = append(p.present.unclaimed[call.key], call)
+		if call.effectNumber > 0 {
+			p.present.unclaimedEffects[call.tool]++
 		}
 	}
 }
 
 // Earlier returns the result of a call that an earlier program has made. The error is for a call that must
 // not be made, since it may be one of those side effects in other words.
-func (p *ProgramCalls) Earlier(call llm.ToolCall) (result string, isMade bool, err error) {
-	key := schema.KeyOfCall(call.Name, call.Arguments)
-	same := p.unclaimed[key]
+func (p *ProgramCalls) Earlier(call llm.ToolCall, hasSideEffect bool) (result string, isMade bool, err error) {
+	now := &p.present
+	key := keyOf(call, hasSideEffect, now.effectsPassed)
+	same := now.unclaimed[key]
 	if len(same) == 0 {
-		if p.unclaimedEffects[call.Name] > 0 {
+		if now.unclaimedEffects[call.Name] > 0 {
 			err = errors.New(p.Prompts.Render("program.tools.reworded", prompt.Values{"name": call.Name}))
 		}
 		return "", false, err
 	}
-	p.unclaimed[key], p.hasResult = same[1:], true
-	if same[0].hasSideEffect {
-		p.unclaimedEffects[call.Name]--
+	now.unclaimed[key], now.hasResult = same[1:], true
+	if hasSideEffect {
+		now.unclaimedEffects[call.Name]--
+		now.effectsPassed = max(now.effectsPassed, same[0].effectNumber)
 	}
 	return same[0].result, true, nil
 }
@@ -73,7 +96,12 @@ func (p *ProgramCalls) Earlier(call llm.ToolCall) (result string, isMade bool, e
 // Add notes a call that has just been made.
 func (p *ProgramCalls) Add(call llm.ToolCall, result Result, hasSideEffect bool) {
 	if !result.Failed {
-		p.made, p.hasResult = append(p.made, madeCall{call, result.Text, hasSideEffect}), true
+		made := madeCall{key: keyOf(call, hasSideEffect, p.effects), tool: call.Name, result: result.Text}
+		if hasSideEffect {
+			p.effects++
+			made.effectNumber, p.present.effectsPassed, p.present.hasOwnEffect = p.effects, p.effects, true
+		}
+		p.made, p.present.hasResult = append(p.made, made), true
 	}
 
 	const shownBytes = 300
@@ -87,20 +115,24 @@ func (p *ProgramCalls) Add(call llm.ToolCall, result Result, hasSideEffect bool)
 }
 
 // HasResult reports whether the present program has got a result from any tool.
-func (p *ProgramCalls) HasResult() bool { return p.hasResult }
+func (p *ProgramCalls) HasResult() bool { return p.present.hasResult }
 
-// Findings tells the model what is known after a program has failed. It shows the program only if side
-// effects have happened, which the next one has to repeat as they were.
+// Findings tells the model what is known after a program has failed. It shows a program only if that has had side
+// effects, which the next one has to repeat as they were.
 func (p *ProgramCalls) Findings(program, problem string) string {
+	if p.present.hasOwnEffect {
+		p.effectsProgram, p.present.hasOwnEffect = program, false
+	}
 	text := p.Prompts.Render("program.tools.findings", prompt.Values{"calls": strings.Join(p.findings, ""), "problem": problem})
-	if slices.ContainsFunc(p.made, func(call madeCall) bool { return call.hasSideEffect }) {
-		text += p.Prompts.Render("program.tools.earlier", prompt.Values{"program": program})
+	if p.effectsProgram != "" {
+		text += p.Prompts.Render("program.tools.earlier", prompt.Values{"program": p.effectsProgram})
 	}
 	return text
 }
 
 // NameArguments makes an object of what a program has passed, where its meaning is plain. A lone value is for
 // the only parameter. A record that stands where a plain value belongs gives its only member, or that of the same name.
+// A number where a string belongs gives its digits, since a result such as 94107 reaches a program as a number.
 func NameArguments(toolSchema, passed json.RawMessage) string {
 	params := parameters(toolSchema)
 	var named map[string]json.RawMessage
@@ -112,6 +144,10 @@ func NameArguments(toolSchema, passed json.RawMessage) string {
 	}
 
 	for _, p := range params {
+		var number json.Number
+		if value := named[p.name]; p.kind == "string" && json.Unmarshal(value, &number) == nil && number != "" {
+			named[p.name] = json.RawMessage(`"` + number + `"`)
+		}
 		var record map[string]json.RawMessage
 		if p.kind == "" || p.kind == "object" || json.Unmarshal(named[p.name], &record) != nil {
 			continue

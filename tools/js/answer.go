@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,9 +18,9 @@ type outcome struct {
 	// Value is the JSON of its variable "answer" or its last expression, or empty if it has neither.
 	Value   string
 	Printed string
-	// FlawInLastLine says why the last line that it printed would not do as an answer.
-	FlawInLastLine string
-	Error          string
+	// LastPrinted is what it printed last, and FlawInLastPrinted says why that would not do as an answer.
+	LastPrinted, FlawInLastPrinted string
+	Error                          string
 }
 
 // accident matches what JavaScript writes into a string in place of a value that it does not have.
@@ -27,16 +28,15 @@ var accident = regexp.MustCompile(`\b(NaN|undefined|Infinity)\b|\[object \w+\]|\
 
 // evaluation returns the answer of a program that has run to its end.
 func (o outcome) evaluation(code string) (reasoning.Evaluation, error) {
-	printed := strings.TrimSpace(o.Printed)
-	result := reasoning.Evaluation{Printed: strings.TrimSpace(printed[strings.LastIndexByte(printed, '\n')+1:])}
+	result := reasoning.Evaluation{Printed: o.LastPrinted}
 	value := cmp.Or(o.Value, result.Printed)
 	switch {
 	case value == "" || o.Value == "null":
 		return result, errors.New("it has no result; end it with `const answer = …`")
-	case o.Value == "" && o.FlawInLastLine != "":
-		return result, errors.New(o.FlawInLastLine)
+	case o.Value == "" && o.FlawInLastPrinted != "":
+		return result, errors.New(o.FlawInLastPrinted)
 	}
-	if found := accident.FindString(value); found != "" && !strings.Contains(code, found) {
+	if found := accident.FindString(value); found != "" && !isQuotedIn(code, found) {
 		return result, fmt.Errorf("the result has %s in it", found)
 	}
 
@@ -45,6 +45,15 @@ func (o outcome) evaluation(code string) (reasoning.Evaluation, error) {
 		result.Answer, result.JSON = plainly(value), value
 	}
 	return result, nil
+}
+
+var aString = regexp.MustCompile(`"[^"\n]*"|'[^'\n]*'`)
+
+// isQuotedIn reports whether a word is part of a longer string in code, and so may be the program's data.
+func isQuotedIn(code, word string) bool {
+	return slices.ContainsFunc(aString.FindAllString(code, -1), func(quoted string) bool {
+		return len(quoted) > len(word)+2 && strings.Contains(quoted, word)
+	})
 }
 
 // plainly writes JSON as a person would: a string with no quotes, and a list of plain values with commas.

@@ -16,32 +16,43 @@
   // Writing values.
 
   /**
-   * Writes a number without the noise of floating point, or throws if it cannot be trusted.
+   * Writes a number with all its digits, or throws if it cannot be trusted.
    * @param {number} n
    * @returns {string}
    */
-  function writeNumber(n) {
+  function exactly(n) {
     if (!Number.isFinite(n)) {
       throw new RangeError(`the result is ${n}`);
     }
     if (Math.abs(n) > Number.MAX_SAFE_INTEGER) {
       throw new RangeError(`${n} is past 2^53, so its last digits are lost; compute with BigInt`);
     }
+    return String(n);
+  }
+
+  /**
+   * Writes a number without the noise of floating point.
+   * @param {number} n
+   * @returns {string}
+   */
+  function withoutNoise(n) {
     /** @param {number} x */
     const digits = (x) => x.toExponential().replace(/e.*|\D/g, "").length;
     if (Number.isInteger(n) || digits(n) < 16) {
-      return String(n);
+      return exactly(n);
     }
     // A subtraction leaves noise in more than the last digit, as in 100.1 - 100.
-    const short = Number(n.toPrecision(12));
-    return String(digits(short) <= 6 ? short : Number(n.toPrecision(15)));
+    const short = Number(n.toPrecision(10));
+    const isNoise = digits(short) <= 6 && Math.abs(short - n) < 1e-9;
+    return exactly(isNoise ? short : Number(n.toPrecision(15)));
   }
 
   /**
    * @param {unknown} value
+   * @param {(n: number) => string} writeNumber
    * @returns {string}
    */
-  function writeJSON(value) {
+  function writeJSON(value, writeNumber = withoutNoise) {
     if (typeof value === "number") return writeNumber(value);
     if (typeof value === "bigint") return String(value);
     if (value === undefined || typeof value === "function" || typeof value === "symbol") {
@@ -51,11 +62,25 @@
     if (value instanceof Date) return JSON.stringify(value.toISOString().replace("T00:00:00.000Z", ""));
     if (value instanceof Error) return JSON.stringify(String(value));
     if (value instanceof Promise) throw new TypeError("the result holds a promise; await it");
+
+    /** @param {unknown} part */
+    const write = (part) => writeJSON(part, writeNumber);
     if (Symbol.iterator in value && !(value instanceof Map)) {
-      return `[${Array.from(/** @type {Iterable<unknown>} */ (value), writeJSON).join(",")}]`;
+      return `[${Array.from(/** @type {Iterable<unknown>} */ (value), write).join(",")}]`;
     }
     const members = (value instanceof Map ? [...value] : Object.entries(value)).filter(([, v]) => v !== undefined);
-    return `{${members.map(([key, v]) => `${JSON.stringify(String(key))}:${writeJSON(v)}`).join(",")}}`;
+    return `{${members.map(([key, v]) => `${JSON.stringify(String(key))}:${write(v)}`).join(",")}}`;
+  }
+
+  /**
+   * Ends the program in an error, even if it catches that, or drops the promise that has it.
+   * @param {Host} host
+   * @param {unknown} error
+   */
+  function fail(host, error) {
+    const stack = error instanceof Error ? error.stack : "";
+    host("fail", String(error ?? "out of memory").slice(0, 1000), String(stack).slice(0, 1000));
+    return error;
   }
 
   // A clock that is not there, and a time zone that is not the host's.
@@ -161,12 +186,13 @@
   /**
    * Makes it an error to read a member that is not known. A model has to guess what a tool returns,
    * and with a wrong guess a filter would otherwise match nothing, in silence.
+   * @param {Host} host
    * @param {object} object
    * @param {Set<string>} known
    * @param {string} what names the object
    * @returns {object}
    */
-  function withKnownMembers(object, known, what) {
+  function withKnownMembers(host, object, known, what) {
     const askedByTheLanguage = ["then", "toJSON"];
     return new Proxy(object, {
       get(target, key) {
@@ -176,50 +202,67 @@
         if (typeof key === "symbol" || key in target || known.has(key) || askedByTheLanguage.includes(key)) {
           return Reflect.get(target, key);
         }
-        throw new TypeError(`${what} has no member ${key}; it has ${Object.keys(target).join(", ") || "none"}`);
+        const members = Object.keys(target).join(", ") || "none";
+        throw fail(host, new TypeError(`${what} has no member ${key}; it has ${members}`));
       },
     });
   }
 
+  /** @typedef {{properties?: Record<string, Schema>, items?: Schema}} Schema */
+
   /**
    * Reads a tool's result: as a value if it is JSON, and otherwise as a string.
+   * @param {Host} host
    * @param {string} text
    * @param {string} tool
+   * @param {Schema | null} schema
    * @returns {unknown}
    */
-  function readResult(text, tool) {
-    /** @type {Set<string>} */
-    const keys = new Set(); // what one record has, another may lack
+  function readResult(host, text, tool, schema) {
     /** @type {(key: string, value: unknown, context?: {source?: string}) => unknown} */
-    const revive = (key, value, context) => {
-      keys.add(key);
-      if (typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(context?.source ?? "")) {
-        return BigInt(context?.source ?? "");
-      }
-      const isRecord = typeof value === "object" && value !== null && !Array.isArray(value);
-      return isRecord ? withKnownMembers(value, keys, `a result of ${tool}`) : value;
-    };
+    const keepDigits = (_, value, { source = "" } = {}) =>
+      typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? BigInt(source) : value;
+    let result;
     try {
-      return JSON.parse(text, revive);
+      result = JSON.parse(text, keepDigits);
     } catch (error) {
       if (error instanceof SyntaxError) return text;
       throw error;
     }
+    if (!schema && typeof result === "number" && String(result) !== text.trim()) return text; // such as version 1.10
+
+    /** @type {Map<string, Set<string>>} what one record has, another at the same path may lack */
+    const membersAt = new Map();
+    /** @type {(value: unknown, path: string, schema?: Schema | null) => unknown} */
+    const guard = (value, path, schema) => {
+      if (Array.isArray(value)) return value.map((item) => guard(item, path + "[]", schema?.items));
+      if (typeof value !== "object" || value === null) return value;
+      const known = membersAt.get(path) ?? new Set(Object.keys(schema?.properties ?? {}));
+      membersAt.set(path, known);
+      const members = Object.entries(value).map(([key, member]) => {
+        known.add(key);
+        return [key, guard(member, `${path}.${key}`, schema?.properties?.[key])];
+      });
+      return withKnownMembers(host, Object.fromEntries(members), known, `a result of ${tool}`);
+    };
+    return guard(result, "", schema);
   }
 
   /**
    * The global cannot be replaced, so a program cannot put stand-ins in its place.
    * @param {Host} host
-   * @param {string[]} names
+   * @param {{Name: string, Result: Schema | null}[]} described
    */
-  function addTools(host, names) {
-    const tools = Object.fromEntries(names.map((name) => [name, (/** @type {unknown[]} */ ...values) => {
-      if (values.length > 1) {
-        throw new TypeError(`${name} takes one object, with its arguments by name`);
+  function addTools(host, described) {
+    const tools = Object.fromEntries(described.map(({ Name, Result }) => [Name, (/** @type {unknown[]} */ ...values) => {
+      try {
+        if (values.length > 1) throw new TypeError(`${Name} takes one object, with its arguments by name`);
+        return readResult(host, host("call", Name, writeJSON(values[0] ?? {}, exactly)), Name, Result);
+      } catch (error) {
+        throw fail(host, error);
       }
-      return readResult(host("call", name, writeJSON(values[0] ?? {})), name);
     }]));
-    Object.defineProperty(global, "tools", { value: withKnownMembers(Object.freeze(tools), new Set(), "tools") });
+    Object.defineProperty(global, "tools", { value: withKnownMembers(host, Object.freeze(tools), new Set(), "tools") });
   }
 
   // Output.
@@ -241,7 +284,10 @@
       });
       host("print", texts.join(" ").slice(0, maxOutput + 1), flaw);
     };
-    global.console = { log, info: log, warn() {}, error() {}, debug() {} };
+    const error = (/** @type {unknown[]} */ ...values) => {
+      values.filter((value) => value instanceof Error).forEach((caught) => fail(host, caught));
+    };
+    global.console = { log, info: log, error, warn() {}, debug() {} };
   }
 
   /** @returns {unknown[]} the program's variable "answer", or nothing if it has none */
@@ -255,18 +301,18 @@
 
   /**
    * @param {Host} host
-   * @param {string} toolNames as JSON
+   * @param {string} tools as JSON
    * @param {string} doc the document, if there is one
    * @param {number} maxOutput
    * @returns {(program: Promise<{value: unknown}>) => Promise<void>} what tells the host how the program has ended
    */
-  return function setUp(host, toolNames, doc, maxOutput) {
+  return function setUp(host, tools, doc, maxOutput) {
     hideClock();
     seedRandom();
     addLocales(host);
     addConsole(host, maxOutput);
-    const names = JSON.parse(toolNames);
-    if (names) addTools(host, names);
+    const described = JSON.parse(tools);
+    if (described) addTools(host, described);
     if (doc) global.lines = (global.doc = doc).replace(/\r?\n$/, "").split(/\r?\n/);
 
     return async (program) => {
@@ -276,8 +322,7 @@
         if (values.length === 0 && last !== undefined && host("endsInExpression")) values.push(last);
         host("end", values.length === 0 ? "" : writeJSON(await values[0]).slice(0, maxOutput + 1));
       } catch (error) {
-        const stack = error instanceof Error ? error.stack : "";
-        host("fail", String(error ?? "out of memory").slice(0, 1000), String(stack).slice(0, 1000));
+        fail(host, error);
       }
     };
   };

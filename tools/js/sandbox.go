@@ -13,6 +13,7 @@ package js
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime"
@@ -50,8 +51,8 @@ func (s Sandbox) Evaluate(ctx context.Context, code string) (reasoning.Evaluatio
 	return s.EvaluateWithTools(ctx, code, nil)
 }
 
-// EvaluateWithTools implements [reasoning.ToolEvaluator]. A result that is JSON reaches the program as a value,
-// in which reading a member that no record has is an error. A tool's error is thrown.
+// EvaluateWithTools implements [reasoning.ToolEvaluator]. A result that is JSON reaches the program as a value.
+// A tool's error ends the program, and so does reading a member that neither the result nor its schema has.
 func (s Sandbox) EvaluateWithTools(
 	ctx context.Context, code string, tools []reasoning.Tool,
 ) (reasoning.Evaluation, error) {
@@ -78,7 +79,10 @@ func (s Sandbox) run(ctx context.Context, j job, tools []reasoning.Tool) (outcom
 	}
 	j.MaxMemory, j.MaxOutput = cmp.Or(s.MaxMemory, 128<<20), cmp.Or(s.MaxOutput, 64<<10)
 	for _, tool := range tools {
-		j.Tools = append(j.Tools, tool.Name)
+		if !json.Valid(tool.Result) {
+			tool.Result = nil
+		}
+		j.Tools = append(j.Tools, toolSpec{Name: tool.Name, Result: tool.Result})
 	}
 
 	// A program that a tool has started must not wait for the one that called that tool.

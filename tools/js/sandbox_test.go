@@ -65,6 +65,7 @@ func TestTheAnswerIsTheVariableOrTheLastValueOrTheLastLine(t *testing.T) {
 func TestAValueIsWrittenAsAPersonWould(t *testing.T) {
 	assertAnswers(t, js.Sandbox{}, map[string]string{
 		"0.1 + 0.2": "0.3", "100.1 - 100": "0.1", "1 / 3": "0.333333333333333", "1000000000.001": "1000000000.001",
+		"1234.56 - 1234.5": "0.06", "2500000000000 + 2 / 3": "2500000000000.67", "console.log(JSON.stringify({a: 1}, null, 1))": "{\n \"a\": 1\n}",
 		"-0": "0", "1e-7": "0.0000001", "2 ** 53 - 1": "9007199254740991", "2n ** 70n": "1180591620717411303424",
 		"'007'": "007", "'1.50'": "1.50", "1 < 2": "true", "new Set(['a', 'b'])": "a, b", "[]": "[]",
 		"['a, b', 'c']": `["a, b","c"]`, "[[1, 0.1 + 0.2]]": "[[1,0.3]]", "new Map([['a', 1n]])": `{"a":1}`,
@@ -73,6 +74,7 @@ func TestAValueIsWrittenAsAPersonWould(t *testing.T) {
 	})
 	assertErrors(t, js.Sandbox{}, map[string]string{
 		"0 / 0": "NaN", "[1, -1 / 0]": "Infinity", "2 ** 53 + 1": "BigInt", "console.log('n:', 3 ** 40)": "BigInt",
+		"isNaN(1) ? 0 : (0 / 0).toFixed(2)": "NaN", "let answer = 0; (async () => oops)().catch(console.error)": "oops",
 		"`${0 / 0}/4`": "NaN", "'is ' + {}": "[object Object]", "String(3 ** 50)": "e+23",
 	})
 }
@@ -170,6 +172,8 @@ func returning(name, result string) reasoning.Tool {
 
 var someTools = []reasoning.Tool{
 	returning("orders", `[{"id": 12345678901234567890, "total": 5}, {"id": 2, "total": 7, "coupon": "X"}]`),
+	{Name: "nested", Func: returning("", `[{"customer": {"name": "Ann"}}]`).Func, Result: json.RawMessage(`{"items": {"properties": {"paid": {}}}}`)},
+	returning("version", "1.10"),
 	returning("find-name", "Ann Lee"),
 	toolOf("echo", func(_ context.Context, args json.RawMessage) (string, error) { return string(args), nil }),
 	toolOf("broken", func(context.Context, json.RawMessage) (string, error) { return "", errors.New("it is down") }),
@@ -180,9 +184,11 @@ func TestAProgramCallsTools(t *testing.T) {
 		"tools.orders().filter(o => !o.coupon).map(o => o.total)": "5",
 		"(await tools.orders())[0].id":                            "12345678901234567890",
 		"tools.echo(tools.orders()[0])":                           `{"id":12345678901234567890,"total":5}`,
+		"tools.nested().filter(o => !o.paid).length":              "1",
+		"tools.version()":                                         "1.10",
+		"String(tools.echo({n: 1700000000.000123}).n)":            "1700000000.000123",
 		"3 * tools.echo({price: 5})":                              "15",
 		"tools['find-name']({}).length":                           "7",
-		"try { tools.broken() } catch (e) { answer = e.message }": "broken: it is down",
 		"tools.orders = () => []; tools.orders().length":          "2",
 	} {
 		got, err := js.Sandbox{}.EvaluateWithTools(t.Context(), code, someTools)
@@ -190,8 +196,11 @@ func TestAProgramCallsTools(t *testing.T) {
 		assert.Equal(t, want, got.Answer, code)
 	}
 	for code, want := range map[string]string{
-		"tools.orders().filter(o => o.amount > 1).length": "a result of orders has no member amount; it has id, total",
-		"tools.users()":              "tools has no member users; it has orders, find-name, echo, broken",
+		"tools.orders().filter(o => o.amount > 1).length":                                 "a result of orders has no member amount; it has id, total",
+		"tools.nested().filter(o => o.name).length":                                       "no member name",
+		"let answer = 0; [1].forEach(async () => { answer += tools.orders()[0].amount })": "no member amount",
+		"let answer = 0; try { tools.broken() } catch {}":                                 "broken: it is down",
+		"tools.users()":              "tools has no member users; it has orders, nested,",
 		"tools.echo(1, 2)":           "takes one object",
 		"tools.echo({n: 0 / 0})":     "NaN",
 		"tools.broken()":             "broken: it is down, in the line `tools.broken()`",

@@ -43,6 +43,7 @@ type execution struct {
 	job
 	vm        *quickjs.VM
 	call      func(tool, arguments string) toolResult
+	ctx       context.Context
 	stop      context.CancelCauseFunc
 	printed   strings.Builder
 	collator  *collate.Collator // the latest, with the locale and options in collation
@@ -55,10 +56,13 @@ type execution struct {
 func execute(ctx context.Context, j job, call func(tool, arguments string) toolResult) outcome {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	e := &execution{job: j, call: call, stop: stop}
-	err := e.run(ctx)
+	e := &execution{job: j, call: call, ctx: ctx, stop: stop}
+	err := e.run()
 	if thrown, ok := errors.AsType[*quickjs.Error](err); ok {
 		err = errors.New(e.withLine(thrown.Error(), thrown.Stack))
+		if thrown.Error() == "null" { // the engine had no room for an error either
+			err = errors.New("out of memory")
+		}
 	}
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		e.outcome.Error = textutil.Clip(err.Error(), 1200)
@@ -67,12 +71,12 @@ func execute(ctx context.Context, j job, call func(tool, arguments string) toolR
 	return e.outcome
 }
 
-func (e *execution) run(ctx context.Context) (err error) {
+func (e *execution) run() (err error) {
 	if e.vm, err = quickjs.NewVM(); err != nil {
 		return err
 	}
 	defer e.vm.Close()
-	defer interruptAtEnd(ctx, e.vm)()
+	defer interruptAtEnd(e.ctx, e.vm)()
 
 	conclude, err := e.setUp()
 	if err != nil {
@@ -136,8 +140,8 @@ func (e *execution) setUp() (conclude quickjs.Value, err error) {
 		return conclude, err
 	}
 	defer setUp.Free()
-	toolNames, _ := json.Marshal(e.Tools) // strings always encode
-	return setUp.CallValue(quickjs.UndefinedValue, host, string(toolNames), e.Document, e.MaxOutput)
+	tools, _ := json.Marshal(e.Tools) // they have come as JSON
+	return setUp.CallValue(quickjs.UndefinedValue, host, string(tools), e.Document, e.MaxOutput)
 }
 
 // serve is the function that prelude.js calls host.
@@ -150,6 +154,9 @@ func (e *execution) serve(values []any) (any, error) {
 	case "print":
 		return "", e.print(v[1], v[2])
 	case "call":
+		if err := context.Cause(e.ctx); err != nil { // an interrupt takes a moment to arrive
+			return "", err
+		}
 		result := e.call(v[1], v[2])
 		if result.Failed {
 			return "", fmt.Errorf("%s: %s", v[1], result.Text)
@@ -167,7 +174,7 @@ func (e *execution) serve(values []any) (any, error) {
 			e.outcome.Value, e.outcome.Error = "", fmt.Sprintf("the answer is over %d bytes", e.MaxOutput)
 		}
 	case "fail":
-		e.hasEnded, e.outcome.Error = true, e.withLine(v[1], v[2])
+		e.stop(errors.New(e.withLine(v[1], v[2])))
 	}
 	return "", nil
 }
@@ -180,7 +187,7 @@ func (e *execution) print(line, flaw string) error {
 	}
 	e.printed.WriteString(line + "\n")
 	if strings.TrimSpace(line) != "" {
-		e.outcome.FlawInLastLine = flaw
+		e.outcome.LastPrinted, e.outcome.FlawInLastPrinted = strings.TrimSpace(line), flaw
 	}
 	return nil
 }

@@ -17,9 +17,14 @@ import (
 
 type job struct {
 	Code, Document string
-	Tools          []string
+	Tools          []toolSpec
 	MaxMemory      int64
 	MaxOutput      int
+}
+
+type toolSpec struct {
+	Name   string
+	Result json.RawMessage
 }
 
 // A report asks for a call to Tool, or else has the outcome.

@@ -72,7 +72,7 @@ func TestAWorkerEndsWithItsInput(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, worker.Start())
 
-	_, err = fmt.Fprintf(in, `{"Code": "tools.begin(); %s", "Tools": ["begin"], "MaxMemory": 9999999, "MaxOutput": 99}`, uninterruptible)
+	_, err = fmt.Fprintf(in, `{"Code": "tools.begin(); %s", "Tools": [{"Name": "begin"}], "MaxMemory": 9999999, "MaxOutput": 99}`, uninterruptible)
 	require.NoError(t, err)
 	call, err := bufio.NewReader(out).ReadString('\n')
 	require.NoError(t, err)
