@@ -220,7 +220,7 @@ type Route struct {
 	// unless the task has a tool with side effects.
 	IfNoAnswer string
 	// IfHard names a strategy that takes over if the reply shows difficulty: a slip in its
-	// arithmetic, hedging, or many steps. Many steps are no reason to start a vote whose
+	// arithmetic, hedging, or many steps to a number. Many steps are no reason to start a vote whose
 	// [Program] has no sandbox. A vote whose Mix starts with Strategy counts the reply as
 	// its first sample. The reply stands if the model thinks, or if that strategy ends in an error.
 	IfHard string
@@ -510,7 +510,7 @@ func (e *Engine) orElseIfHard(first attempt, attempted, check Strategy, task *Ta
 		if unchecked, err = first(ctx, run.WithDrafts()); err != nil {
 			return unchecked, "", err
 		}
-		difficulty := e.difficultyOf(unchecked.Working, check)
+		difficulty := e.difficultyOf(unchecked, check, task)
 		// A model that thinks has spent more on a hard problem by itself.
 		if difficulty == "" || run.HasThought() || !task.isRepeatable() {
 			return unchecked, "", nil
@@ -534,13 +534,16 @@ func (e *Engine) orElseIfHard(first attempt, attempted, check Strategy, task *Ta
 	})
 }
 
-// difficultyOf says how a working shows that it is worth checking, or returns "" if it does not.
-func (e *Engine) difficultyOf(working string, check Strategy) string {
-	// Checking every long chain pays only with a full language; docs/figures.md has the trial.
-	if reply.HasManySteps(working) && !e.checksByArithmetic(check) {
+// difficultyOf says how an attempt shows that it is worth checking, or returns "" if it does not.
+func (e *Engine) difficultyOf(attempt Result, check Strategy, task *Task) string {
+	// Length alone pays only where a program can confirm a number; docs/figures.md has the trial.
+	isNumeric := func() bool {
+		return strings.ContainsAny(attempt.Answer, "0123456789") && classify.Read(task.Question).Options() < 0
+	}
+	if reply.HasManySteps(attempt.Working) && isNumeric() && !e.checksByArithmetic(check) {
 		return "takes many steps"
 	}
-	return reply.FirstFlaw(working)
+	return reply.FirstFlaw(attempt.Working)
 }
 
 // checksByArithmetic reports whether s is a vote with a Program that has no sandbox.

@@ -334,6 +334,23 @@ func TestAProgramStandsInForALoopThatOnlyLooksUpANumber(t *testing.T) {
 	}
 }
 
+func TestALongChainIsCheckedOnlyIfItEndsInANumber(t *testing.T) {
+	working := strings.Repeat("We go on to the next box.\n", 15)
+	for _, c := range []struct {
+		question, answer string
+		calls            int
+	}{
+		{eggs, "85", 2},
+		{eggs, "plenty", 1},
+		{eggs + "\nOptions:\n(A) 80\n(B) 85", "(B) 85", 1},
+	} {
+		fake := llmtest.New(t).Always("cot", text(working+"The answer is "+c.answer+".")).Always("program", text("answer = 17 * 5"))
+		trace, err := (&Engine{LLM: fake, Sandbox: js.Sandbox{}}).Ask(t.Context(), c.question)
+		require.NoError(t, err)
+		assert.Equal(t, c.calls, trace.Usage.Calls, c.answer)
+	}
+}
+
 func TestWhatCanBeComputedGoesStraightToAProgram(t *testing.T) {
 	const question = "How many r's are in strawberry?"
 	for name, c := range map[string]struct {

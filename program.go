@@ -25,8 +25,9 @@ import (
 //
 // If the task has Tools and the Evaluator is a [ToolEvaluator], the program calls them (CodeAct, Wang et
 // al. 2024), and their results stay out of the prompt. Each call is a step of the run, as in [ReAct]. A program
-// gives no answer if a call has failed, or if it has no result from any tool. After one that fails, the model is shown what
-// the tools have returned and starts afresh, by default up to twice. Calls that have succeeded are not made again.
+// gives no answer if a call has failed, or if it has no result from any tool. After one that fails, the
+// model is shown what the tools have returned and starts afresh, by default up to twice. Calls that have
+// succeeded are not made again.
 //
 // It suits questions whose answer can be computed. For another, it ends in [ErrNoAnswer],
 // and in a SelfConsistency.Mix it stands aside.
@@ -121,7 +122,8 @@ func isWrittenOut(result Result, question string) bool {
 	const many = 6
 	wordsOf := func(text string) map[string]bool {
 		words := map[string]bool{}
-		for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }) {
+		isGap := func(r rune) bool { return !unicode.IsLetter(r) }
+		for word := range strings.FieldsFuncSeq(strings.ToLower(text), isGap) {
 			words[word] = true
 		}
 		return words
@@ -228,7 +230,8 @@ func (calculator) Evaluate(_ context.Context, code string) (Evaluation, error) {
 // writes it again, so each request is a fresh one, with what the earlier programs have found out.
 func (p Program) solveWithTools(ctx context.Context, run *Run, task Task, sandbox ToolEvaluator) (Result, error) {
 	prompts := prompt.From(run)
-	c := &codeAct{sandbox: sandbox, run: run, task: task, noProse: p.NoProse, calls: toolcall.ProgramCalls{Prompts: prompts}}
+	c := &codeAct{sandbox: sandbox, run: run, task: task, noProse: p.NoProse}
+	c.calls.Prompts = prompts
 	c.task.Tools = slices.Clone(task.Tools)
 	var tools []string
 	for i, tool := range task.Tools {

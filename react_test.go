@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -528,8 +527,6 @@ func TestACallThatWasAskedForIsNeverDropped(t *testing.T) {
 		assert.Len(t, stepsOf(trace, reasoning.StepTool), 2)
 	}
 }
-
-var aHint = regexp.MustCompile(`\w+ with .* as the \w+`)
 
 func TestAnAnswerThatIsASlipGoesBackOnce(t *testing.T) {
 	const slip = "22 * 829 = 18,398"

@@ -11,14 +11,14 @@ import (
 	"github.com/reasoning/reasoning/tools/js"
 )
 
-const question = `Write a JavaScript function ordinal(n) that returns n followed by "st", "nd", "rd" or "th", as is right for n.
+const question = `Write a JavaScript function median(numbers) that returns the median of an array, and leaves the array as it was.
 Give only the code.`
 
 var tests = []struct{ call, want string }{
-	{"ordinal(1)", "1st"},
-	{"ordinal(13)", "13th"},
-	{"ordinal(23)", "23rd"},
-	{"ordinal(112)", "112th"},
+	{"median([3, 1, 2])", "2"},
+	{"median([4, 1, 3, 2])", "2.5"},
+	{"median([10, 9, 100])", "10"},
+	{"((numbers) => { median(numbers); return numbers[0] })([3, 1, 2])", "3"},
 }
 
 // runTests runs the model's code in a sandbox, with no files or network.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"math"
 	"math/big"
 	"path/filepath"
 	"regexp"
@@ -40,7 +41,7 @@ var (
 	aClauseEnd  = regexp.MustCompile(`\n|[=:]| is | are `)
 	aLatexRatio = regexp.MustCompile(`\\[dt]?frac\{(\d+)\}\{(\d+)\}`)
 	aPower      = regexp.MustCompile(`(\d+)\^\{?(\d)\}?`)
-	aNumber     = regexp.MustCompile(`(- ?)?(0x[\da-f]+|\d+(\.\d+)?(/\d+)?)`)
+	aNumber     = regexp.MustCompile(`(- ?)?(0x[\da-f]+|\d+(\.\d+)?(e-?\d+|/\d+)?)`)
 	aWord       = regexp.MustCompile(`[\pL-]+`)
 )
 
@@ -63,11 +64,33 @@ func gradeLeniently(_ context.Context, q eval.Question, trace *reasoning.Trace) 
 		}
 	}
 	want := numbersIn(gold)
+	if len(want) == 1 && len(gold) > longestExact && isNear(numbersIn(strings.ToLower(trace.Answer)), want[0]) {
+		return true, nil
+	}
 	if len(want) == 1 && trace.Answer != trace.Text { // one number may be right by chance, so it must be the answer
-		clauses = [][]string{numbersIn(strings.ToLower(trace.Answer))}
+		parts := aClauseEnd.Split(strings.ToLower(trace.Answer), -1)
+		clauses = [][]string{numbersIn(parts[len(parts)-1])}
 	}
 	clauses = append(clauses[max(0, len(clauses)-closingClauses):], numbersIn(strings.ToLower(trace.Answer)))
 	return slices.ContainsFunc(clauses, func(numbers []string) bool { return slices.Equal(numbers, want) }), nil
+}
+
+// longestExact is the length of a gold answer above which it is a float in full, of which the question asks for three figures.
+const longestExact = 16
+
+func isNear(numbers []string, want string) bool {
+	if len(numbers) != 1 {
+		return false
+	}
+	valueOf := func(number string) float64 {
+		exact, ok := new(big.Rat).SetString(number)
+		if !ok {
+			return math.NaN()
+		}
+		value, _ := exact.Float64()
+		return value
+	}
+	return math.Abs(valueOf(numbers[0])/valueOf(want)-1) < 0.005
 }
 
 // endsInWords reports whether a reply last has some words in their order. A single one must be in its last line.

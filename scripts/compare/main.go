@@ -3,7 +3,7 @@
 //
 //	compare -tasks FOLDER -out FOLDER [flags] [SET...]
 //
-// The sets are baseline, words, chains and bfcl, and if they are named, game24, code, long and letters.
+// The sets are baseline, words, chains and bfcl, and if they are named, those of trials in sets.go.
 // Every reply is kept in the folder as it comes, so a second run asks the model only what is new.
 package main
 

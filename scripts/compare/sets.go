@@ -22,7 +22,7 @@ type set struct {
 // trials are the sets that run only when they are named.
 var trials = map[string]func() (set, error){
 	"computable": computableSet, "other": otherSet, "freight": freightSet,
-	"game24": game24Set, "code": codeSet, "long": longSet, "letters": lettersSet,
+	"game24": game24Set, "code": codeSet, "long": longSet, "languages": languagesSet,
 }
 
 // engine has the strategies of the reason command, except that a vote has the peers'

@@ -75,7 +75,7 @@ func (e *execution) run() (err error) {
 	if e.vm, err = quickjs.NewVM(); err != nil {
 		return err
 	}
-	defer e.vm.Close()
+	defer func() { err = errors.Join(err, e.vm.Close()) }()
 	defer interruptAtEnd(e.ctx, e.vm)()
 
 	conclude, err := e.setUp()
