@@ -1,6 +1,7 @@
 package reasoning
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -16,6 +17,7 @@ import (
 	"weak"
 
 	"github.com/reasoning/reasoning/internal/chat"
+	"github.com/reasoning/reasoning/internal/probability"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/runstate"
 	"github.com/reasoning/reasoning/internal/schema"
@@ -37,26 +39,47 @@ import (
 
 // Answer makes the call that should yield task's answer, as [Run.Conclude] does, and
 // reads it as [Run.ReadReply] does. If the reply is cut off or holds no answer, it asks again,
-// up to task.Reasks times, in calls named "retry". A typed Format's schema is added to req.
+// up to task.Reasks times, in calls named "retry". A typed Format's schema is added to req,
+// and a choice is asked for again under its own.
 //
-// What follows "Final answer:" streams as [EventText], if it will be the run's.
+// If req has the Wording's AnswerOnlySchema, the result has the model's probabilities, where the
+// server gives any. What follows "Final answer:" streams as [EventText], if it will be the run's.
 func (r *Run) Answer(ctx context.Context, task Task, req llm.Request) (Result, error) {
-	if typed := task.Format.Schema(); typed != nil {
-		req.Schema = typed
+	f := task.Format
+	var wording Wording
+	if f.isChoice() || req.Schema != nil {
+		wording = r.Wording(task)
 	}
+	isOnlyAnswer := req.Schema != nil && bytes.Equal(req.Schema, wording.AnswerOnlySchema)
+	if isOnlyAnswer {
+		req.LogProbs = probability.TokensFor(req.Schema)
+		ctx = runstate.WithFormatInstruction(ctx, wording.AnswerOnly)
+	} else if f.typed != nil {
+		req.Schema = f.Schema()
+	}
+
 	var result Result
 	var problem error
 	rejected := "" // the reply before, which is working too
-	err := r.askUntil(ctx, task.reasks(), req, intentToAnswer(task.Format), func(resp llm.Response) *prompt.Feedback {
+	err := r.askUntil(ctx, task.reasks(), &req, intentToAnswer(f), func(resp llm.Response) *prompt.Feedback {
+		invalid := result.Answer
 		result, problem = r.ReadReply(resp, task)
+		result.Answer = cmp.Or(result.Answer, invalid)
 		if rejected != "" {
 			result.Working = strings.TrimSpace(rejected + "\n" + result.Working)
+		}
+		if isOnlyAnswer && problem == nil {
+			result = withProbabilities(result, f, &resp)
 		}
 		if result.Stop != StopNoAnswer && result.Stop != StopCutOff {
 			return nil
 		}
 		rejected = strings.TrimSpace(resp.Message.Content)
-		return r.feedbackOnAnswer(task.Format, problem)
+		if f.isChoice() && wording.AnswerOnlySchema != nil {
+			req.Schema = wording.AnswerOnlySchema
+			return prompt.NewFeedback("retry.answer", prompt.Values{"format": wording.AnswerOnly})
+		}
+		return r.feedbackOnAnswer(f, problem)
 	})
 	if err != nil {
 		return Result{Working: result.Working}, err
@@ -69,9 +92,11 @@ func (r *Run) Answer(ctx context.Context, task Task, req llm.Request) (Result, e
 func (r *Run) Reply(ctx context.Context, task Task, req llm.Request) (Result, error) {
 	var result Result
 	var problem error
-	err := r.askUntil(ctx, task.reasks(), req, intentToReply, func(resp llm.Response) *prompt.Feedback {
+	why := intentToReply
+	why.keepsIndentation = true
+	err := r.askUntil(ctx, task.reasks(), &req, why, func(resp llm.Response) *prompt.Feedback {
 		result, problem = r.ReadReply(resp, task)
-		result.Text = strings.TrimSpace(resp.Message.Content)
+		result.Text = textutil.TrimReply(resp.Message.Content)
 		if !isA[citationError](problem) {
 			return nil
 		}
@@ -104,13 +129,17 @@ func (r *Run) feedbackOnAnswer(f Format, problem error) *prompt.Feedback {
 //
 // If no reply was taken, the error wraps [ErrNoAnswer] and the last objection.
 func (r *Run) AskUntil(ctx context.Context, task Task, req llm.Request, read func(reply string) error) error {
+	return r.GenerateUntil(ctx, task, req, func(resp llm.Response) error { return read(resp.Message.Content) })
+}
 
+// GenerateUntil is [Run.AskUntil] for a reader that needs more of the response than its text.
+func (r *Run) GenerateUntil(ctx context.Context, task Task, req llm.Request, read func(llm.Response) error) error {
 	r.skipRejectedTries(req.Label)
 	var problem error
-	err := r.askUntil(ctx, task.reasks(), req, intent{purpose: forWorking}, func(resp llm.Response) *prompt.Feedback {
+	err := r.askUntil(ctx, task.reasks(), &req, intent{purpose: forWorking}, func(resp llm.Response) *prompt.Feedback {
 		if resp.Finish == llm.FinishLength {
 			problem = prompt.NewFeedback("problem.too_long", nil)
-		} else if problem = read(resp.Message.Content); problem == nil {
+		} else if problem = read(resp); problem == nil {
 			return nil
 		}
 		return prompt.NewFeedback("retry", prompt.Values{"problem": prompt.From(r).RenderError(problem)})
@@ -170,13 +199,13 @@ func decodeReply[T any](text string, fit *schema.Schema) (T, error) {
 }
 
 // askUntil calls the model and shows review the reply. While review has feedback, the model gets
-// that and is asked again, at most reasks times. The error is only that of a call.
+// that and is asked again, at most reasks times, with req as it then is. The error is only that of a call.
 func (r *Run) askUntil(
-	ctx context.Context, reasks int, req llm.Request, why intent, review func(llm.Response) *prompt.Feedback,
+	ctx context.Context, reasks int, req *llm.Request, why intent, review func(llm.Response) *prompt.Feedback,
 ) error {
 	prompts := prompt.From(r)
 	for ; ; reasks-- {
-		resp, err := r.call(ctx, new(req), why)
+		resp, err := r.call(ctx, new(*req), why)
 		if err != nil {
 			return err
 		}
@@ -204,6 +233,9 @@ func (r *Run) askUntil(
 // It fails with [ErrBudget], before calling, if the budget is spent. A reply that
 // was cut off is not an error; [ReadReply] refuses to take an answer from one.
 //
+// If req has a Schema and asks for LogProbs, the response has Probabilities in their place. They are
+// those of the options of the schema's last enum, or without one, of each value by its path.
+//
 // A second call is made if the model repeats itself without end, or if one of
 // req.Stop ends its thinking.
 func (r *Run) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
@@ -226,10 +258,11 @@ func (r *Run) ConcludeVerbatim(ctx context.Context, req llm.Request) (llm.Respon
 
 // An intent is what a call is for, and where in its reply the final text would be.
 type intent struct {
-	purpose purpose
-	shape   toolcall.Shape
-	isRetry bool           // see Step.Retry
-	tools   []llm.ToolSpec // that the reply may call, in either protocol
+	purpose          purpose
+	shape            toolcall.Shape
+	isRetry          bool           // see Step.Retry
+	keepsIndentation bool           // the text is trimmed by textutil.TrimReply
+	tools            []llm.ToolSpec // that the reply may call, in either protocol
 }
 
 type purpose uint8
@@ -265,7 +298,7 @@ func (r *Run) call(ctx context.Context, req *llm.Request, why intent) (llm.Respo
 			c = r.prepareCall(withChat, why)
 			second, secondErr := r.callOnce(ctx, &c)
 			if !wasRefused(ctx, secondErr) {
-				resp, err = textutil.NormalizeReply(second, req.Stop), secondErr
+				resp, err = textutil.NormalizeReply(second, req), secondErr
 			}
 		}
 
@@ -436,7 +469,10 @@ func (r *Run) receive(
 		return llm.Response{Usage: resp.Usage, Fallback: resp.Fallback}, callError(ctx, c.req.Label, err)
 	}
 
-	resp = textutil.NormalizeReply(resp, c.req.Stop)
+	resp = textutil.NormalizeReply(resp, &c.req)
+	if len(c.req.Schema) > 0 && len(resp.LogProbs) > 0 { // a trace keeps what they come to, which is far smaller
+		resp.Probabilities, resp.LogProbs = probability.Of(c.req.Schema, &resp), nil
+	}
 	c.relay.flush(&resp)
 	if hasThought := resp.Message.Thinking != "" || resp.Usage.ThinkingTokens > 0; hasThought && sent.Effort == "" {
 		r.session.traits.add(&c.to, thinksUnasked)
@@ -487,6 +523,7 @@ func (s *Step) recordReply(resp *llm.Response) {
 	s.Thinking = resp.Message.Thinking
 	s.ToolCalls = resp.Message.ToolCalls
 	s.Provider = resp.Message.Provider
+	s.LogProbs, s.Probabilities = resp.LogProbs, resp.Probabilities
 }
 
 // recordedReply is the inverse of recordReply. It costs nothing.
@@ -496,6 +533,9 @@ func (s *Step) recordedReply() llm.Response {
 		Finish:  s.Finish,
 		Model:   s.Model,
 		Usage:   llm.Usage{Reported: true},
+
+		LogProbs:      s.LogProbs,
+		Probabilities: s.Probabilities,
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/reasoning/reasoning/internal/probability"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/llm"
@@ -52,15 +53,18 @@ func orElse(first stage, then attempt) attempt {
 // when a stage is unsure (Chen et al. 2023, FrugalGPT; Yue et al. 2024).
 //
 // A stage is sure if its result passes Task.Verify. Without one, it is sampled a
-// few times, unless it is a vote itself, and is sure if all the samples agree. A
-// stage that fails is unsure. The last stage runs once, and its result stands.
+// few times, unless it is a vote itself, and is sure if all the samples agree; but see
+// MinConfidence. A stage that fails is unsure. The last stage runs once, and its result stands.
 type Cascade struct {
 	// Stages are tried in order. Use [Using] for another model.
 	Stages []Strategy
 	// Samples is how many samples must agree. Default 3.
 	Samples int
-	// Sure, if set, replaces the sampling: each stage runs once, and Sure judges
-	// its result.
+	// MinConfidence, if set, replaces the sampling: each stage runs once, and is sure if its own
+	// confidence is at least that, before any calibration. [Direct] has one for a choice. A stage
+	// that has no evidence is unsure.
+	MinConfidence float64
+	// Sure, if set, does the same with a judgement of your own.
 	Sure func(Result) bool
 }
 
@@ -76,6 +80,9 @@ func (c Cascade) solve(ctx context.Context, run *Run, task Task) (Result, error)
 	if len(c.Stages) == 0 || c.Samples < 0 || c.Samples == 1 {
 		return Result{}, errors.New("reasoning: a Cascade needs Stages, cheapest first, and at least 2 Samples")
 	}
+	if !(c.MinConfidence >= 0 && c.MinConfidence <= 1) {
+		return Result{}, fmt.Errorf("reasoning: Cascade.MinConfidence is %g; use a value from 0 to 1", c.MinConfidence)
+	}
 	if err := run.Compete(task); err != nil {
 		return Result{}, err
 	}
@@ -88,7 +95,7 @@ func (c Cascade) from(i int, task Task) attempt {
 	if i == len(c.Stages)-1 {
 		return delegating(s, task)
 	}
-	if c.Sure == nil && task.Verify == nil && !isVote(s) { // only agreement can tell if it is sure
+	if c.Sure == nil && c.MinConfidence == 0 && task.Verify == nil && !isVote(s) { // only agreement can tell if it is sure
 		s = SelfConsistency{Of: cmp.Or(s, Strategy(Auto{})), MaxSamples: cmp.Or(c.Samples, 3), Waves: AllSamples}
 	}
 
@@ -112,6 +119,9 @@ func delegating(s Strategy, task Task) attempt {
 func (c Cascade) isSure(task Task, r Result) bool {
 	if c.Sure != nil {
 		return c.Sure(r)
+	}
+	if c.MinConfidence > 0 {
+		return r.Confidence.meets(c.MinConfidence) == nil
 	}
 	return task.Verify != nil || r.Confidence.Value == 1 && r.Confidence.Basis != BasisStructure
 }
@@ -366,8 +376,9 @@ func (c candidate) standing() int {
 }
 
 // Judged runs a strategy, and then has a model score its answer, for a confidence
-// of [BasisJudge]. If the score cannot be read, the confidence is unknown. Models
-// flatter their own work, so prefer another model as the judge, and calibrate.
+// of [BasisJudge]. The judge chooses a grade from 0 to 10, and the score is the mean of those
+// by their probabilities, if the server gives any. If it cannot be read, the confidence is
+// unknown. Models flatter their own work, so prefer another model as the judge, and calibrate.
 type Judged struct {
 	// Of is the strategy to run. Default: [CoT], or [ReAct] if the task has tools.
 	Of Strategy
@@ -401,10 +412,20 @@ func (j Judged) solve(ctx context.Context, run *Run, task Task) (Result, error) 
 		"question": task.Question,
 		"reply":    prompts.Solution(result.Working, result.Text, result.Answer),
 	})
-	req := llm.Request{Label: "judge", Messages: task.Prompt(text), Schema: schemaUnless(j.Template, reply.ScoreSchema)}
+	req := judging(task.Prompt(text), schemaUnless(j.Template, reply.ScoreSchema))
+	req.Label = "judge"
 	resp, err := run.With(CallSettings{LLM: j.LLM, Model: j.Model}).WithoutThinking().Conclude(ctx, req)
 	result.Confidence = scoreIn(resp)
 	return result, err
+}
+
+// judging returns a request to a judge. With a schema, its grade is a choice, and has probabilities.
+func judging(messages []llm.Message, schema json.RawMessage) llm.Request {
+	req := llm.Request{Messages: messages, Schema: schema}
+	if schema != nil {
+		req.LogProbs = probability.TokensFor(schema)
+	}
+	return req
 }
 
 // scoreIn returns a judge's score as a confidence, which is unknown if it cannot be read.

@@ -32,6 +32,8 @@ type Class struct {
 	// Computable: a program would get the answer more surely than working in prose, as with long
 	// arithmetic, or work on strings, lists and grids.
 	Computable bool `json:"computable,omitempty"`
+	// Labelling: the answer is a label for a text, and there is nothing to work out.
+	Labelling bool `json:"labelling,omitempty"`
 	// FreeReply: the task is open-ended. The reply is the product,
 	// as in writing, code, advice and chat, and not the way to one answer that could be checked.
 	FreeReply bool `json:"free_reply,omitempty"`
@@ -68,6 +70,7 @@ func (c Class) String() string {
 	add(c.Explore, "several approaches")
 	add(c.ShortAnswer, "short answer")
 	add(c.Computable, "computable")
+	add(c.Labelling, "labelling")
 	add(c.FreeReply, "free reply")
 	add(c.HighStakes, "high stakes")
 	return strings.Join(words, ", ")
@@ -109,6 +112,7 @@ func classifyByRules(task *Task) Class {
 		Explore:     c.Explore,
 		ShortAnswer: c.ShortAnswer,
 		Computable:  c.Computable && task.Format.Options() == nil && !task.Format.isLiteral(),
+		Labelling:   isLabelling(task),
 		FreeReply:   c.FreeReply,
 		HighStakes:  task.HighStakes,
 		Why:         c.Why,
@@ -154,6 +158,7 @@ func (m ModelClassifier) Classify(ctx context.Context, run *Run, task Task) (Cla
 	if class, ok := readClass(resp); ok {
 		byRules := classifyByRules(&task)
 		class.FreeReply, class.Computable = !class.ShortAnswer && byRules.FreeReply, byRules.Computable
+		class.Labelling = byRules.Labelling
 		return class, nil
 	}
 	return Class{
@@ -220,9 +225,8 @@ type Route struct {
 	// unless the task has a tool with side effects.
 	IfNoAnswer string
 	// IfHard names a strategy that takes over if the reply shows difficulty: a slip in its
-	// arithmetic, hedging, or many steps to a number. Many steps are no reason to start a vote whose
-	// [Program] has no sandbox. A vote whose Mix starts with Strategy counts the reply as
-	// its first sample. The reply stands if the model thinks, or if that strategy ends in an error.
+	// arithmetic, or hedging. A vote whose Mix starts with Strategy counts the reply as its
+	// first sample. The reply stands if the model thinks, or if that strategy ends in an error.
 	IfHard string
 
 	// dropsUnneededTools keeps the tools from a task whose Class does not need them, so
@@ -271,6 +275,23 @@ var defaultRoutes = withCommonSettings([]Route{
 		Name:     "a free reply",
 		Strategy: "bare",
 		When:     func(c Class, t Task) bool { return c.FreeReply && (len(t.Examples) == 0 || c.Level == LevelSimple) },
+	},
+	{
+		Name:       "a label, with a verifier",
+		Strategy:   "direct",
+		IfNoAnswer: "bestof-verify",
+		When:       func(c Class, t Task) bool { return isOneCallLabel(c, t) && t.Verify != nil },
+	},
+	{
+		Name:     "a label",
+		Strategy: "direct",
+		When:     isOneCallLabel,
+	},
+	{
+		// A check of the whole says nothing of how sure each field is.
+		Name:     "fields that matter",
+		Strategy: "consistency",
+		When:     func(c Class, t Task) bool { return t.Format.typed != nil && needsCare(c, t) },
 	},
 	{
 		Name:         "computable, with a verifier",
@@ -341,6 +362,13 @@ func mayBeComputed(c Class, t Task) bool {
 	return c.ShortAnswer && c.Level != LevelSimple && standsAlone(t) && !isLabel && !t.Format.isLiteral()
 }
 
+// isOneCallLabel leaves out the labels that must cite a passage, or get more care, or whose examples
+// only FewShotCoT would show.
+func isOneCallLabel(c Class, t Task) bool {
+	examplesAreShown := len(t.Examples) == 0 || t.hasExamplesInNotes
+	return c.Labelling && !c.HighStakes && len(t.Passages) == 0 && examplesAreShown
+}
+
 func isComputable(c Class, t Task) bool { return c.Computable && mayBeComputed(c, t) }
 
 // isLookupOfNumber reports whether a program could stand in for a tool loop: the caller wants a value and
@@ -404,7 +432,11 @@ func (r *Run) route(ctx context.Context, task *Task) (Result, error) {
 		task.Tools = nil
 	}
 	r.class, r.routed = knownClass(task, class), true
-	return s.engine.follow(route, task)(ctx, r)
+	solve := s.engine.follow(route, task)
+	if r.outermost && task.MinConfidence > 0 && !class.FreeReply {
+		solve = s.engine.orElseVote(solve, s.engine.known(route.Strategy), task)
+	}
+	return solve(ctx, r)
 }
 
 // chooseRoute classifies a task and returns the first route that fits, or that of a stored step.
@@ -465,7 +497,7 @@ func (e *Engine) follow(route Route, task *Task) attempt {
 		solve = orElseIfNoAnswer(solve, e.known(route.IfNoAnswer), task)
 	}
 	if route.IfHard != "" {
-		solve = e.orElseIfHard(solve, strategy, e.known(route.IfHard), task)
+		solve = orElseIfHard(solve, strategy, e.known(route.IfHard), task)
 	}
 	if route.IfTooLong != "" && task.Document != "" {
 		solve = orElseIfTooLong(solve, e.known(route.IfTooLong), task)
@@ -504,13 +536,13 @@ func orElseIfNoAnswer(first attempt, then Strategy, task *Task) attempt {
 }
 
 // orElseIfHard has a strategy check the first attempt, which is one of attempted, if that shows difficulty.
-func (e *Engine) orElseIfHard(first attempt, attempted, check Strategy, task *Task) attempt {
+func orElseIfHard(first attempt, attempted, check Strategy, task *Task) attempt {
 	var unchecked Result
 	return orElse(func(ctx context.Context, run *Run) (_ Result, whyNext string, err error) {
 		if unchecked, err = first(ctx, run.WithDrafts()); err != nil {
 			return unchecked, "", err
 		}
-		difficulty := e.difficultyOf(unchecked, check, task)
+		difficulty := reply.FirstFlaw(unchecked.Working)
 		// A model that thinks has spent more on a hard problem by itself.
 		if difficulty == "" || run.HasThought() || !task.isRepeatable() {
 			return unchecked, "", nil
@@ -532,24 +564,6 @@ func (e *Engine) orElseIfHard(first attempt, attempted, check Strategy, task *Ta
 		}
 		return unchecked, nil
 	})
-}
-
-// difficultyOf says how an attempt shows that it is worth checking, or returns "" if it does not.
-func (e *Engine) difficultyOf(attempt Result, check Strategy, task *Task) string {
-	// Length alone pays only where a program can confirm a number; docs/figures.md has the trial.
-	isNumeric := func() bool {
-		return strings.ContainsAny(attempt.Answer, "0123456789") && classify.Read(task.Question).Options() < 0
-	}
-	if reply.HasManySteps(attempt.Working) && isNumeric() && !e.checksByArithmetic(check) {
-		return "takes many steps"
-	}
-	return reply.FirstFlaw(attempt.Working)
-}
-
-// checksByArithmetic reports whether s is a vote with a Program that has no sandbox.
-func (e *Engine) checksByArithmetic(s Strategy) bool {
-	vote, isVote := s.(SelfConsistency)
-	return isVote && slices.ContainsFunc(vote.Mix, func(s Strategy) bool { return !e.canRun(s, false) })
 }
 
 // canRun is false for a Program that has no sandbox, or none that can call the tools that it needs.

@@ -227,9 +227,7 @@ func TestOnlyAReplyThatShowsDifficultyIsChecked(t *testing.T) {
 		byDefault, withEvaluator []string
 	}{
 		{"17 * 5 = 85\n", oneCall, oneCall},
-		{strings.Repeat("A box.\n\n", 11), oneCall, oneCall},
-		{manySteps, oneCall, checked},
-		{strings.Repeat("One box more. ", 80), oneCall, checked},
+		{manySteps, oneCall, oneCall},
 		{slip, checked, checked},
 		{manySteps + slip, checked, checked},
 		{"I think it is 17 * 5.\n", checked, checked},
@@ -331,23 +329,6 @@ func TestAProgramStandsInForALoopThatOnlyLooksUpANumber(t *testing.T) {
 		require.NoError(t, err, name)
 		assert.Equal(t, "85", trace.Answer, name)
 		assert.Equal(t, c.labels, fake.Labels(), name)
-	}
-}
-
-func TestALongChainIsCheckedOnlyIfItEndsInANumber(t *testing.T) {
-	working := strings.Repeat("We go on to the next box.\n", 15)
-	for _, c := range []struct {
-		question, answer string
-		calls            int
-	}{
-		{eggs, "85", 2},
-		{eggs, "plenty", 1},
-		{eggs + "\nOptions:\n(A) 80\n(B) 85", "(B) 85", 1},
-	} {
-		fake := llmtest.New(t).Always("cot", text(working+"The answer is "+c.answer+".")).Always("program", text("answer = 17 * 5"))
-		trace, err := (&Engine{LLM: fake, Sandbox: js.Sandbox{}}).Ask(t.Context(), c.question)
-		require.NoError(t, err)
-		assert.Equal(t, c.calls, trace.Usage.Calls, c.answer)
 	}
 }
 

@@ -3,6 +3,7 @@ package reasoning
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -36,11 +37,12 @@ type Basis string
 
 // The kinds of evidence.
 const (
-	BasisNone      Basis = "none"
-	BasisVotes     Basis = "votes"     // agreement between samples
-	BasisVerifier  Basis = "verifier"  // Task.Verify: 1 or 0
-	BasisJudge     Basis = "judge"     // a model's or a function's score
-	BasisStructure Basis = "structure" // the look of one chain of thought: weak
+	BasisNone        Basis = "none"
+	BasisVotes       Basis = "votes"       // agreement between samples
+	BasisProbability Basis = "probability" // the model's own, of the answer's tokens
+	BasisVerifier    Basis = "verifier"    // Task.Verify: 1 or 0
+	BasisJudge       Basis = "judge"       // a model's or a function's score
+	BasisStructure   Basis = "structure"   // the look of one chain of thought: weak
 )
 
 // checked returns c with a basis, and with a value that is in range or none.
@@ -79,13 +81,18 @@ func (c Confidence) markedStale() Confidence {
 	return Confidence{Value: c.Value, Basis: c.Basis, Raw: c.raw(), Stale: true}.checked()
 }
 
+// isEvidence reports whether c says enough to be held to a threshold.
+func (c Confidence) isEvidence() bool {
+	return c.checked().Basis != BasisNone && (c.Basis != BasisStructure || c.Calibrated)
+}
+
 // meets returns an [ErrUnsure] unless c is evidence of at least least.
 func (c Confidence) meets(least float64) error {
 	c = c.checked()
 	switch {
 	case least <= 0:
 		return nil
-	case c.Basis == BasisNone || c.Basis == BasisStructure && !c.Calibrated:
+	case !c.isEvidence():
 		return fmt.Errorf("%w: one reply is too little evidence for MinConfidence; "+
 			"use SelfConsistency, Task.Verify or a Calibration", ErrUnsure)
 	case c.Value < least:
@@ -128,6 +135,8 @@ func CheckArithmetic(text string) error {
 type Graded struct {
 	Confidence Confidence `json:"confidence"`
 	Right      bool       `json:"right"`
+	// Field is a path in Trace.Fields, if this is the outcome of one field and not of the whole answer.
+	Field string `json:"field,omitempty"`
 }
 
 // A Calibration turns raw confidence into the chance of being right, with a curve
@@ -140,15 +149,46 @@ type Calibration struct {
 	// with another model, and with other prompts marks each [Confidence] Stale.
 	Conditions Conditions
 
-	curves map[Basis][]stats.Point
+	curves curves
+	fields map[string]curves // by path; "" has those of all fields together
 }
+
+type curves map[Basis][]stats.Point
 
 // minOutcomes is the fewest outcomes that a curve is fitted to.
 const minOutcomes = 20
 
 // FitCalibration fits a rising curve for each basis that has at least 20 outcomes.
 // A few hundred give a good one.
+//
+// The outcomes of fields get a curve for each field that has so many, and one for all fields together.
+// A field takes its own, or else that one, or else the curve of whole answers.
 func FitCalibration(outcomes []Graded) (*Calibration, error) {
+	var whole []Graded
+	byField := map[string][]Graded{}
+	for _, o := range outcomes {
+		if o.Field == "" {
+			whole = append(whole, o)
+		} else {
+			byField[o.Field], byField[""] = append(byField[o.Field], o), append(byField[""], o)
+		}
+	}
+	c := &Calibration{curves: fitCurves(whole)}
+	if len(byField[""]) >= minOutcomes {
+		c.fields = map[string]curves{}
+		for path, outcomes := range byField {
+			c.fields[path] = fitCurves(outcomes)
+		}
+		maps.DeleteFunc(c.fields, func(_ string, fitted curves) bool { return len(fitted) == 0 })
+	}
+	if len(c.curves)+len(c.fields) == 0 {
+		return nil, fmt.Errorf("reasoning: a calibration needs %d outcomes with the same basis of confidence; "+
+			"label more runs", minOutcomes)
+	}
+	return c, nil
+}
+
+func fitCurves(outcomes []Graded) curves {
 	byBasis := map[Basis][]stats.Point{}
 	for _, o := range outcomes {
 		if c := o.Confidence.checked(); c.Basis != BasisNone {
@@ -159,44 +199,67 @@ func FitCalibration(outcomes []Graded) (*Calibration, error) {
 			byBasis[c.Basis] = append(byBasis[c.Basis], p)
 		}
 	}
-	c := &Calibration{curves: map[Basis][]stats.Point{}}
+	fitted := curves{}
 	for basis, points := range byBasis {
 		if len(points) >= minOutcomes {
-			c.curves[basis] = stats.FitIsotonic(points)
+			fitted[basis] = stats.FitIsotonic(points)
 		}
 	}
-	if len(c.curves) == 0 {
-		return nil, fmt.Errorf("reasoning: a calibration needs %d outcomes with the same basis of confidence; "+
-			"label more runs", minOutcomes)
-	}
-	return c, nil
+	return fitted
 }
 
 // Apply returns conf calibrated, or as it is if c is nil or has no curve for its basis.
 func (c *Calibration) Apply(conf Confidence) Confidence {
+	if c == nil {
+		return conf.checked()
+	}
+	return calibrated(conf, c.curves)
+}
+
+// ApplyToField is [Calibration.Apply] for the field of a typed answer that has the given path.
+func (c *Calibration) ApplyToField(path string, conf Confidence) Confidence {
+	if c == nil {
+		return conf.checked()
+	}
+	return calibrated(conf, c.fields[path], c.fields[""], c.curves)
+}
+
+// calibrated applies the first curve for the basis of conf.
+func calibrated(conf Confidence, choices ...curves) Confidence {
 	conf = conf.checked()
-	if c == nil || c.curves[conf.Basis] == nil {
-		return conf
+	for _, byBasis := range choices {
+		if curve := byBasis[conf.Basis]; curve != nil {
+			return Confidence{Value: stats.CurveAt(curve, conf.raw()), Basis: conf.Basis, Calibrated: true, Raw: conf.raw()}
+		}
 	}
-	return Confidence{
-		Value:      stats.CurveAt(c.curves[conf.Basis], conf.raw()),
-		Basis:      conf.Basis,
-		Calibrated: true,
-		Raw:        conf.raw(),
+	return conf
+}
+
+// covers reports whether a threshold that goes with c was measured on a basis, or on none in particular.
+func (c *Calibration) covers(basis Basis) bool {
+	switch {
+	case c == nil:
+		return true
+	case c.Conditions.Basis != "":
+		return c.Conditions.Basis == basis
+	case basis == BasisProbability: // a calibration that does not name it may be older than it is
+		return c.curves[basis] != nil || len(c.curves) == 0
 	}
+	return true
 }
 
 // conditionsFor returns those that a run with the given threshold is held to.
 func (c *Calibration) conditionsFor(minConfidence float64) Conditions {
-	if c == nil || len(c.curves) == 0 && minConfidence <= 0 {
+	if c == nil || len(c.curves)+len(c.fields) == 0 && minConfidence <= 0 {
 		return Conditions{}
 	}
 	return c.Conditions
 }
 
 type calibrationFile struct {
-	Conditions Conditions              `json:"measured_with,omitzero"`
-	Curves     map[Basis][]stats.Point `json:"curves"`
+	Conditions Conditions        `json:"measured_with,omitzero"`
+	Curves     curves            `json:"curves"`
+	Fields     map[string]curves `json:"fields,omitempty"`
 }
 
 var calibrationFormat = store.Format{Name: "reasoning-calibration", Version: 1}
@@ -206,6 +269,7 @@ func (c Calibration) MarshalJSON() ([]byte, error) {
 	return calibrationFormat.Marshal(calibrationFile{
 		Conditions: c.Conditions,
 		Curves:     c.curves,
+		Fields:     c.fields,
 	})
 }
 
@@ -215,16 +279,18 @@ func (c *Calibration) UnmarshalJSON(data []byte) error {
 	if err := calibrationFormat.Unmarshal(data, &f); err != nil {
 		return fmt.Errorf("reasoning: %w", err)
 	}
-	if len(f.Curves) == 0 && f.Conditions.Model+f.Conditions.Prompts == "" {
+	if len(f.Curves)+len(f.Fields) == 0 && f.Conditions.Model+f.Conditions.Prompts == "" {
 		return errors.New("reasoning: the calibration has no curves; fit it again")
 	}
-	for basis, curve := range f.Curves {
-		if !rises(curve) {
-			return fmt.Errorf("reasoning: the calibration for %q is not a rising curve within 0 and 1; "+
-				"fit it again", basis)
+	for _, byBasis := range append(slices.Collect(maps.Values(f.Fields)), f.Curves) {
+		for basis, curve := range byBasis {
+			if !rises(curve) {
+				return fmt.Errorf("reasoning: the calibration for %q is not a rising curve within 0 and 1; "+
+					"fit it again", basis)
+			}
 		}
 	}
-	c.curves, c.Conditions = f.Curves, f.Conditions
+	c.curves, c.fields, c.Conditions = f.Curves, f.Fields, f.Conditions
 	return nil
 }
 
@@ -255,6 +321,8 @@ type Conditions struct {
 	OtherModels []string `json:"other_models,omitempty"`
 	// Prompts is a hash of the instructions and of every prompt in effect, the library's and yours.
 	Prompts string `json:"prompts,omitempty"`
+	// Basis is the evidence that a threshold was found for. A confidence of another does not meet it.
+	Basis Basis `json:"basis,omitempty"`
 }
 
 // checkModel returns an error if model is not the one that was measured.

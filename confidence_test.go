@@ -147,7 +147,7 @@ func TestStoredCalibrations(t *testing.T) {
 func TestAJudgesScore(t *testing.T) {
 	for reply, want := range map[string]string{
 		"Score: 8/10": "0.80", "80%": "0.80", "0.8.": "0.80", "Step 2 gives 17.\n**Score:** 8": "0.80", `{"check": "score: 3", "score": 8}`: "0.80",
-		"I give it 8 out of 10.": "0.80", `{"score": 1}`: "0.10", "1.0": "1.00", "Score: 0": "0.00", "Verdict: impossible": "0.00",
+		"I give it 8 out of 10.": "0.80", `{"score": 1}`: "0.10", "1.0": "1.00", "Score: 0": "0.00", "Verdict: impossible": "unknown",
 		"Looks fine to me, all 5 boxes.": "unknown", "Score: 85": "unknown", "Score: 11/10": "unknown", "Score: 3-5": "unknown", "The answer is 5.": "unknown", "": "unknown",
 	} {
 		trace := solve(t, llmtest.New(t, answer("85")), Task{Strategy: reasoning.Judged{LLM: llmtest.New(t, text(reply))}})

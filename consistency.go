@@ -26,10 +26,10 @@ import (
 // samples agree on (Wang et al. 2023). Votes are counted in code, by [SameAnswer].
 // Samples are drawn in parallel waves, until more would be unlikely to matter.
 //
-// The confidence is the winner's share of all samples, so abstentions and failures
-// lower it. With Task.Verify only samples that pass vote, the first wave with one is
-// the last, and the confidence is the verifier's. If the replies are free text that
-// cannot be counted, a model picks the most consistent of five (Chen et al. 2023).
+// The confidence is the winner's share of the samples, so abstentions and failures lower it.
+// With Task.Verify only samples that pass count, and a wave in which those agree is the last.
+// A typed answer is the sample whose fields have the most votes. If the replies are free text
+// that cannot be counted, a model picks the most consistent of five (Chen et al. 2023).
 type SelfConsistency struct {
 	// Of is the strategy to sample. Default: [CoT], or [ReAct] if the task has tools.
 	Of Strategy
@@ -165,8 +165,8 @@ func (s SelfConsistency) newVote(run *Run, task Task) (*vote, error) {
 	v := &vote{SelfConsistency: s, task: task, prompts: prompts, limit: limit, hasShortAnswer: run.Class().ShortAnswer}
 	v.mix = newMix(s.Mix, orDefault(s.Of, task))
 	v.ballot.Same = v.agree
-	if typed := task.Format.Schema(); typed != nil && task.Verify == nil {
-		v.fields = stats.NewFieldVote(typed)
+	if typed := task.Format.typed; typed != nil {
+		v.fields = &stats.FieldVote{Roles: typed.roles}
 	}
 	return v, nil
 }
@@ -183,19 +183,22 @@ const (
 
 // wanted returns how many more samples to draw now.
 func (v *vote) wanted() int {
-	top, _ := topTwo(v.tally)
+	top, second := topTwo(v.tally)
 	isVerified := v.task.Verify != nil
 	persists := isVerified && v.MaxSamples != 0
 	switch {
 	case v.isOpenEnded() && v.Waves == nil:
 		return min(openEndedSamples, v.limit) - v.drawn
-	case isVerified && top >= max(1, v.Quorum):
+	case isVerified && top >= max(1, v.Quorum) && (second == 0 || !v.countsVerified()):
 		return 0
 	case top == 0 && v.drawn >= patience && !v.isOpenEnded() && !persists:
 		return 0
 	}
 	return min(max(v.nextWave(), v.Quorum-top), v.limit-v.drawn)
 }
+
+// countsVerified reports whether samples that pass Verify can be expected to agree. Programs and prose cannot.
+func (v *vote) countsVerified() bool { return !v.task.Format.isCode() && !v.isOpenEnded() }
 
 // nextWave applies the user's [WaveRule], or else the default one: draw until one answer is far enough
 // ahead. That is 3–0, so the first wave has three samples, or else a lead of 4. Agreement between two
@@ -237,21 +240,17 @@ type WaveRule func(t Tally, maxSamples int) int
 // AllSamples is the [WaveRule] that turns early stopping off: one wave of all.
 func AllSamples(t Tally, maxSamples int) int { return maxSamples - t.Samples() }
 
-// UntilSettled returns the [WaveRule] that draws more samples only while each is
-// expected to add at least minGain to the chance of a right answer. Zero means 0.001,
-// which stops at 3–0, and goes on longer the closer the vote. A larger value is cheaper.
-// The rule is derived in docs/voting.md.
+// UntilSettled returns the [WaveRule] that stops at the lead which further samples would overturn with
+// a chance of at most minGain, if the leader is six times as likely as its rival. Zero means 0.001,
+// which is the default rule. At 0.01 it stops at 2–0 or a lead of 3.
 func UntilSettled(minGain float64) WaveRule {
-	if !(minGain > 0) {
-		minGain = 0.001
+	lead := stats.DefaultLead
+	if minGain > 0 {
+		lead.Votes = max(1, int(math.Ceil(-math.Log(minGain)/math.Log(6))))
 	}
-	minGain = min(minGain, 1)
 	return func(t Tally, maxSamples int) int {
 		first, second := topTwo(t)
-		if t.Samples() >= maxSamples {
-			return 0
-		}
-		return stats.NextWave(t.Samples(), first, second, maxSamples, minGain)
+		return lead.Next(t.Samples(), first, second, maxSamples)
 	}
 }
 
@@ -545,40 +544,46 @@ func (v *vote) count() {
 	rules := stats.Rules{TieSeed: v.task.Question, Weighted: v.PreferShort && !v.tokensUnknown}
 	if count := v.ballot.Count(rules); len(count.Ranked) > 0 {
 		v.winner, v.tally = v.succeeded[count.Ranked[0].First().Sample], tallyOf(count, "")
+		votes := v.tally.Votes[0].Count
 		if v.fields != nil {
-			v.countFields(rules)
+			votes = v.countFields(rules, votes)
 		}
-		if v.drawn > 1 { // one sample agreeing with itself is no evidence
-			v.winner.Confidence = v.share(v.tally.Votes[0].Count)
+		if v.isEvidence() {
+			v.winner.Confidence, v.winner.Probabilities = v.share(votes), nil
 		}
 	}
 	v.tally.Abstentions, v.tally.Failures = v.abstentions+v.setAside, v.failures
 }
 
-// countFields makes the winner of the winning fields, if those make a valid whole.
-func (v *vote) countFields(rules stats.Rules) {
-	count := v.fields.Count(rules)
-	value, ok := v.task.Format.Parse(count.Merged)
-	if !ok {
-		return
+// countFields picks the winner by its fields, if it has any, and returns the votes of its weakest.
+func (v *vote) countFields(rules stats.Rules, ofWhole int) (fewest int) {
+	count, hasFields := v.fields.Count(rules)
+	if !hasFields {
+		return ofWhole
 	}
+	v.winner, v.tally = v.succeeded[count.Winner], tallyOf(count.Weakest, count.WeakestPath)
+	fewest = len(v.succeeded)
+	fields := map[string]Confidence{}
+	for path, agreeing := range count.Agreeing {
+		fields[path], fewest = v.share(len(agreeing)), min(fewest, len(agreeing))
+	}
+	if v.tally.Fields = v.winner.Fields; v.isEvidence() {
+		v.tally.Fields = fields
+	}
+	return fewest
+}
 
-	v.winner = Result{Answer: value, Text: value, Citations: v.succeeded[count.Closest].Citations}
-	if at := slices.IndexFunc(v.succeeded, func(r Result) bool { return r.Answer == value }); at >= 0 {
-		v.winner = v.succeeded[at]
-	}
-	v.tally = tallyOf(count.Weakest, count.WeakestPath)
-	if count.Votes != nil && v.drawn > 1 {
-		v.tally.Fields = map[string]Confidence{}
-		for path, votes := range count.Votes {
-			v.tally.Fields[path] = v.share(votes)
-		}
-	}
+// voters is how many samples count. One that Verify has shown to be wrong is no evidence against the others.
+func (v *vote) voters() int { return v.drawn - len(v.rejected) }
+
+// isEvidence is false for a sample that agrees only with itself.
+func (v *vote) isEvidence() bool {
+	return v.voters() > 1 && (v.task.Verify == nil || v.countsVerified())
 }
 
 // share returns the confidence that so many votes give. Samples that failed or abstained lower it.
 func (v *vote) share(votes int) Confidence {
-	return Confidence{Value: float64(votes) / float64(v.drawn), Basis: BasisVotes}
+	return Confidence{Value: float64(votes) / float64(v.voters()), Basis: BasisVotes}
 }
 
 // tallyOf returns a count as a Tally. The answers for a field start with its path.
@@ -605,8 +610,9 @@ type Tally struct {
 	Failures    int `json:"failures,omitempty"`
 	// Tie reports that the winner was drawn from several with the same count.
 	Tie bool `json:"tie,omitempty"`
-	// Fields has the confidence of each field of a typed answer that was voted on, by its
-	// path in the JSON, such as "ship.city". Free text is not voted on, and is not here.
+	// Fields has the confidence of each field of a typed answer, by its path in the JSON, such
+	// as "ship.city". It is from the vote, or from the probabilities of one call. A list is one
+	// field, and one that has the tag "novote" is not here.
 	Fields map[string]Confidence `json:"fields,omitempty"`
 }
 

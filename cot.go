@@ -52,7 +52,10 @@ func isATurnInChat(result Result, task Task) bool {
 }
 
 // Direct asks the question as it is, in one call. It is the cheapest strategy,
-// and right for lookups, chat, and models that think by themselves.
+// and right for labels, lookups, chat, and models that think by themselves.
+//
+// A choice or a typed answer is held to a schema, and has a confidence of [BasisProbability]
+// if the server gives log probabilities.
 type Direct struct {
 	// Template is the prompt, with {question}, and optionally {format} for the
 	// sentence that asks for the task's Format.
@@ -74,8 +77,10 @@ func (d Direct) solve(ctx context.Context, run *Run, task Task) (Result, error) 
 	}
 	values := prompt.Values{"question": task.Question, "format": ""}
 	if !task.Format.IsZero() {
-		values["format"] = run.Wording(task).AnswerOnly
-		return run.Answer(ctx, task, llm.Request{Messages: task.Prompt(prompts.Render("direct", values))})
+		wording := run.Wording(task)
+		values["format"] = wording.AnswerOnly
+		messages := task.Prompt(prompts.Render("direct", values))
+		return run.Answer(ctx, task, llm.Request{Messages: messages, Schema: wording.AnswerOnlySchema})
 	}
 
 	// Any reply will do, so it can stream as the final text.

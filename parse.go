@@ -1,12 +1,10 @@
 package reasoning
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,7 +12,6 @@ import (
 	"github.com/reasoning/reasoning/internal/classify"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/reply"
-	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -27,21 +24,9 @@ type Format struct {
 	typed  *typedFormat // from SolveAs
 }
 
-var (
-	// Number takes one number. The answer comes without currency, separators or
-	// unit: "64000", "-1.5", "3/4" or "20%", or an expression if it is irrational.
-	Number = Format{spec: &answer.Spec{Kind: answer.Number}}
-	// YesNo takes yes or no, or true or false. The answer is "yes" or "no".
-	YesNo = Format{spec: &answer.Spec{Kind: answer.YesNo}}
-)
-
-// OneOf takes one of the options, and the answer is that option as it is written
-// here. Options may be letters ("A"), text ("red") or both ("A) red"). A model may
-// pick by text or by letter; text alone is lettered in order.
-func OneOf(options ...string) Format {
-	spec := &answer.Spec{Kind: answer.Choice, Options: answer.Options(options)}
-	return Format{spec: spec, detail: strings.Join(options, ", ")}
-}
+// Number takes one number. The answer comes without currency, separators or
+// unit: "64000", "-1.5", "3/4" or "20%", or an expression if it is irrational.
+var Number = Format{spec: &answer.Spec{Kind: answer.Number}}
 
 // NewFormat returns a Format of your own. The description completes "The answer
 // is …", as "a date like 2024-12-31" does. Parse is given a candidate that
@@ -57,29 +42,6 @@ func NewFormat(
 
 // IsZero reports whether f is the zero Format, which takes anything.
 func (f Format) IsZero() bool { return f.spec == nil }
-
-// Options returns those of a Format from [OneOf], in a new slice, and nil for any other.
-func (f Format) Options() []string {
-	var names []string
-	for _, option := range f.rules().Options {
-		names = append(names, option.Name)
-	}
-	return names
-}
-
-// repeatsOptionsOf reports whether f has options that are more than letters, and question lists them all.
-func (f Format) repeatsOptionsOf(question string) bool {
-	if f.IsZero() || f.spec.Kind != answer.Choice {
-		return false
-	}
-	isNew := func(o answer.Option) bool { return !o.HasLetterAndText() || !strings.Contains(question, o.Name) }
-	return !slices.ContainsFunc(f.spec.Options, isNew)
-}
-
-// isListedIn reports whether f has options, and text lists them as a prompt would.
-func (f Format) isListedIn(text string) bool {
-	return len(f.rules().Options) > 1 && strings.Contains(text, f.detail)
-}
 
 // String describes the format, as in "a number".
 func (f Format) String() string {
@@ -102,6 +64,8 @@ func (f Format) description() *prompt.Feedback {
 		return prompt.NewFeedback("format.yesno", nil)
 	case f.spec.Kind == answer.Choice:
 		return prompt.NewFeedback("format.choice", prompt.Values{"options": f.detail})
+	case f.IsSet():
+		return prompt.NewFeedback("format.set", prompt.Values{"options": f.detail})
 	}
 	return prompt.NewFeedback("format.custom", prompt.Values{"description": f.detail})
 }
@@ -116,7 +80,7 @@ func (f Format) instruction(prompts prompt.Renderer) string {
 	case f.IsZero():
 		return prompts.Render("instruction.any", nil)
 	case f.typed != nil:
-		return prompts.Render("instruction.json", prompt.Values{"description": prompts.RenderError(f.description())})
+		return f.typed.instruction(prompts, "instruction.json", prompts.RenderError(f.description()))
 	case f.isCode():
 		return prompts.Render("instruction.code", prompt.Values{"description": prompts.RenderError(f.description())})
 	case f.spec.Kind == answer.Number:
@@ -150,7 +114,10 @@ func (f Format) Parse(value string) (answer string, ok bool) {
 func (f Format) check(value string) (string, bool) {
 	if f.typed != nil {
 		value, err := f.typed.check(json.RawMessage(value))
-		return value, err == nil
+		if err != nil {
+			return "", false
+		}
+		return value, true
 	}
 	if f.isCode() {
 		return codeSpec.Parse(value)
@@ -173,14 +140,8 @@ func (f Format) validate() error {
 		return f.typed.err
 	case spec.Kind == answer.Custom && spec.Parse == nil:
 		return errors.New("reasoning: NewFormat needs a parse function")
-	case spec.Kind == answer.Choice && len(spec.Options) == 0:
-		return errors.New("reasoning: OneOf needs at least one option")
-	case spec.Kind == answer.Choice:
-		for i, option := range spec.Options {
-			if strings.TrimSpace(option.Name) == "" {
-				return fmt.Errorf("reasoning: option %d of OneOf is empty; give it a name", i+1)
-			}
-		}
+	case spec.Kind == answer.Choice || spec.Kind == answer.Set:
+		return f.validateOptions()
 	}
 	return nil
 }
@@ -223,137 +184,6 @@ func (f Format) readCode(text string) (Result, error) {
 	return Result{Text: text, Stop: StopNoAnswer}, fmt.Errorf("%w: %w", ErrNoAnswer, problem)
 }
 
-// Typed answers.
-
-// A typedFormat is the part of a Format that comes from a Go type or a JSON Schema.
-type typedFormat struct {
-	schema json.RawMessage // of the whole reply
-	// check validates an answer, and returns it as Go would write it.
-	check func(json.RawMessage) (string, error)
-	// hasAnswer is set if the value itself has a member "answer", like its wrapper.
-	hasAnswer bool
-	err       error
-}
-
-func newTypedFormat(s *schema.Schema, check func(json.RawMessage) (string, error)) Format {
-	return Format{
-		spec:   &answer.Spec{Kind: answer.Custom},
-		detail: string(s.JSON),
-		typed:  &typedFormat{schema: s.Wrap(), check: check, hasAnswer: s.Declares("answer")},
-	}
-}
-
-func brokenFormat(err error) Format {
-	return Format{spec: &answer.Spec{Kind: answer.Custom}, typed: &typedFormat{err: err}}
-}
-
-// FormatForSchema returns a Format whose answer is JSON that fits a JSON Schema. If the
-// schema is broken, the task that has the Format fails and says why.
-func FormatForSchema(raw json.RawMessage) Format {
-	s, err := schema.Parse(textutil.CompactJSON(raw))
-	if err != nil {
-		return brokenFormat(fmt.Errorf("reasoning: the format's schema: %w", err))
-	}
-	return newTypedFormat(s, checkUntyped(s))
-}
-
-func checkUntyped(s *schema.Schema) func(json.RawMessage) (string, error) {
-	return func(raw json.RawMessage) (string, error) {
-		raw, err := s.Coerce(raw)
-		if err != nil {
-			return "", err
-		}
-		var out bytes.Buffer
-		err = json.Compact(&out, raw)
-		return out.String(), err
-	}
-}
-
-// FormatFor returns the Format that [SolveAs] gives a task, whose answer is a T as JSON.
-func FormatFor[T any]() Format {
-	s, err := schema.For[T]()
-	strict, strictErr := schema.StrictFor[T]()
-	if err := cmp.Or(err, strictErr); err != nil {
-		return brokenFormat(fmt.Errorf(
-			"reasoning: SolveAs cannot describe %T: %w; use a type that encoding/json reads", *new(T), err))
-	}
-	f := newTypedFormat(s, checkTyped[T](s))
-	f.typed.schema = strict.Wrap()
-	return f
-}
-
-func checkTyped[T any](s *schema.Schema) func(json.RawMessage) (string, error) {
-	return func(raw json.RawMessage) (string, error) {
-		raw, err := s.Coerce(raw)
-		if err != nil {
-			return "", err
-		}
-		var value T
-		if err := schema.Decode(raw, &value); err != nil {
-			return "", err
-		}
-		if err := validateValue(&value); err != nil {
-			return "", err
-		}
-		out, err := textutil.MarshalJSON(&value)
-		return string(out), err
-	}
-}
-
-// validateValue calls the value's method Validate, if it has one.
-func validateValue[T any](value *T) error {
-	for _, v := range []any{value, *value} {
-		if v, ok := v.(interface{ Validate() error }); ok {
-			return v.Validate()
-		}
-	}
-	return nil
-}
-
-// A misfitError is the ErrNoAnswer of a reply that does not fit a typed format.
-type misfitError struct{ *prompt.Feedback }
-
-func (e misfitError) Error() string { return ErrNoAnswer.Error() + ": " + e.Feedback.Error() }
-
-func (e misfitError) Unwrap() []error { return []error{ErrNoAnswer, e.Feedback} }
-
-// read takes the reply that was asked for, or else the value by itself.
-func (f *typedFormat) read(text string) (Result, error) {
-	raw, isJSON := schema.FindJSON(text)
-	read := answer.Read(text, &anything)
-	if read.Declined != "" && !json.Valid([]byte(text)) {
-		return readText(text, Format{})
-	}
-	strayList := isJSON && raw[0] == '[' && !strings.Contains(read.Answer, "[")
-	if read.Marked && (!isJSON || strayList) {
-		raw = json.RawMessage(read.Answer)
-	}
-	var wrapper struct {
-		Reasoning string
-		Answer    json.RawMessage
-	}
-	candidates := []json.RawMessage{raw}
-	if json.Unmarshal(raw, &wrapper) == nil && wrapper.Answer != nil {
-		candidates = []json.RawMessage{wrapper.Answer}
-		if f.hasAnswer {
-			candidates = append(candidates, raw)
-		}
-	}
-	var problem error
-	for _, candidate := range candidates {
-		value, err := f.check(candidate)
-		if err == nil {
-			return Result{Answer: value, Text: value, Working: wrapper.Reasoning}, nil
-		}
-		problem = cmp.Or(problem, err)
-	}
-	if raw == nil {
-		problem = prompt.NewFeedback("problem.no_json", nil)
-	}
-	misfit := misfitError{&prompt.Feedback{Name: "problem.misfit", Detail: problem}}
-	return Result{Text: text, Stop: StopNoAnswer}, misfit
-}
-
 // Asking for an answer.
 
 // DefaultPrompts returns every prompt that the library says to a model, by name, in
@@ -382,6 +212,8 @@ type Wording struct {
 	AfterWorking string
 	// AnswerOnly asks for the answer and nothing else. It is empty for the zero Format.
 	AnswerOnly string
+	// AnswerOnlySchema goes with it in a request, for a choice or a typed answer. It is nil for any other.
+	AnswerOnlySchema json.RawMessage
 }
 
 // Wording returns the run's words for asking for task's answer.
@@ -403,19 +235,33 @@ func (r *Run) Wording(task Task) Wording {
 	default:
 		w.AfterWorking = prompts.Render("instruction.then", prompt.Values{"instruction": lowerFirst(w.Instruction)})
 	}
+	w.AnswerOnly, w.AnswerOnlySchema = answerOnly(prompts, &task, w)
+	return w
+}
+
+func answerOnly(prompts prompt.Renderer, task *Task, w Wording) (instruction string, _ json.RawMessage) {
+	f := task.Format
 	switch {
 	case f.IsZero():
-	case f.isLiteral():
-		w.AnswerOnly = w.Instruction
-	case f.spec.Kind == answer.Choice:
-		w.AnswerOnly = prompts.Render("instruction.only_choice", prompt.Values{"options": f.detail})
-		if inInstructions {
-			w.AnswerOnly = prompts.Render("instruction.only_listed", prompt.Values{"instruction": w.AnswerOnly})
-		}
-	default:
-		w.AnswerOnly = prompts.Render("instruction.only", prompt.Values{"description": w.Description})
+		return "", nil
+	case f.typed != nil:
+		return f.typed.instruction(prompts, "instruction.only_json", w.Description), f.typed.bareSchema
+	case f.isCode():
+		return w.Instruction, nil
+	case !f.isChoice() || len(task.Passages) > 0: // a reply from passages cites them, or says that they do not tell
+		return prompts.Render("instruction.only", prompt.Values{"description": w.Description}), nil
 	}
-	return w
+	instruction = prompts.Render("instruction.choose", nil)
+	switch {
+	case f == YesNo:
+		instruction = prompts.Render("instruction.choose_yesno", nil)
+	case f.IsSet():
+		instruction = prompts.Render("instruction.choose_set", nil)
+	}
+	if f != YesNo && !f.isListedIn(task.Instructions) {
+		instruction = prompts.Render("instruction.options", prompt.Values{"options": f.detail, "instruction": instruction})
+	}
+	return instruction, f.choiceSchema().AsAnswer()
 }
 
 // wantsFullReply reports whether r's task, in format f, has no short answer.
@@ -440,7 +286,10 @@ func ExtractAnswer(text string, f Format) (string, bool) {
 	if f.validate() != nil {
 		return "", false
 	}
-	result, _ := readText(text, f) // an error comes with no answer
+	result, err := readText(text, f)
+	if err != nil {
+		return "", false
+	}
 	return result.Answer, result.Answer != ""
 }
 
@@ -457,7 +306,8 @@ func SameAnswer(a, b string, f Format) bool {
 		return strings.TrimSpace(a) == strings.TrimSpace(b)
 	}
 	if f.typed != nil {
-		f = Format{}
+		isJSON := json.Valid([]byte(a)) && json.Valid([]byte(b))
+		return isJSON && f.typed.roles.Key(a) == f.typed.roles.Key(b) || answer.Same(a, b, &anything)
 	}
 	return f.validate() == nil && answer.Same(a, b, f.rules())
 }
@@ -499,9 +349,15 @@ func ReadReply(resp llm.Response, task Task) (Result, error) {
 	if text != question && strings.Contains(text, question) && answer.Read(question, &anything).Marked {
 		text = strings.ReplaceAll(text, question, "")
 	}
+	task.Format = task.Format.asShownIn(&task)
 	result, err := readText(text, task.Format)
 	if len(task.Passages) > 0 {
 		result, err = readWithPassages(text, &task, result, err)
+	}
+	if err == nil {
+		if err = checkQuotes(result.Answer, &task); err != nil {
+			result.Stop = StopNoAnswer
+		}
 	}
 	if task.Format.IsZero() {
 		result.Answer = answer.WithoutEcho(result.Answer, task.Question)
@@ -564,6 +420,9 @@ func readText(text string, f Format) (Result, error) {
 		return result, noAnswer("problem.empty")
 	case strings.HasSuffix(read.Final, " ="):
 		return Result{Text: read.Final, Stop: StopNoAnswer}, noAnswer("problem.broken_off")
+	case read.Answer == "" && read.Unfilled:
+		result.Stop = StopNoAnswer
+		return result, fmt.Errorf("%w: the reply has a placeholder where its answer should be", ErrNoAnswer)
 	case read.Answer == "" && !f.IsZero():
 		result.Stop = StopNoAnswer
 		problem := &prompt.Feedback{Name: "problem.no_answer", Detail: f.description()}
@@ -625,6 +484,14 @@ func (r *Run) mayDecline(task Task, reply string) bool {
 
 // Citations.
 
+func (t *Task) citationsIn(text string) reply.Citations {
+	sources := []string{t.Question}
+	for _, passage := range t.Passages {
+		sources = append(sources, passage.Text)
+	}
+	return reply.ReadCitations(text, t.passageIDs(), sources...)
+}
+
 // readWithPassages corrects what has been read from a reply that may cite passages.
 func readWithPassages(text string, task *Task, result Result, err error) (Result, error) {
 	if task.Format.isLiteral() && err == nil {
@@ -639,7 +506,7 @@ func readWithPassages(text string, task *Task, result Result, err error) (Result
 	if miscited := checkCitations(text, task); miscited != nil {
 		return Result{Text: result.Text, Working: result.Working, Stop: StopNoAnswer}, miscited
 	}
-	if read := reply.ReadCitations(text, task.passageIDs()); read.Plain != text { // a citation is no part of the Answer
+	if read := task.citationsIn(text); read.Plain != text { // a citation is no part of the Answer
 		var uncited Result
 		uncited, err = readText(read.Plain, task.Format)
 		result.Answer, result.Stop = uncited.Answer, uncited.Stop
@@ -653,13 +520,13 @@ func withoutCitations(text string, task *Task) string {
 	if len(task.Passages) == 0 || task.Format.isLiteral() {
 		return text
 	}
-	return cmp.Or(strings.TrimSpace(reply.ReadCitations(text, task.passageIDs()).Plain), text)
+	return cmp.Or(strings.TrimSpace(task.citationsIn(text).Plain), text)
 }
 
 // checkCitations returns an error if text cites a passage that the task does not have.
 func checkCitations(text string, task *Task) error {
 	ids := task.passageIDs()
-	invented := reply.ReadCitations(text, ids).Invented
+	invented := task.citationsIn(text).Invented
 	if len(invented) == 0 || task.Format.isLiteral() {
 		return nil
 	}
@@ -679,10 +546,9 @@ func citationsOf(result Result, task *Task) []string {
 	if len(task.Passages) == 0 || result.Stop == StopDontKnow {
 		return nil
 	}
-	ids := task.passageIDs()
 	// The brackets of a value, such as a list, are no citation.
-	if cited := reply.ReadCitations(result.Text, ids).Cited; len(cited) > 0 && !task.Format.isLiteral() {
+	if cited := task.citationsIn(result.Text).Cited; len(cited) > 0 && !task.Format.isLiteral() {
 		return cited
 	}
-	return reply.ReadCitations(result.Working, ids).Cited
+	return task.citationsIn(result.Working).Cited
 }

@@ -645,7 +645,11 @@ func TestSolveAsTellsTheModelWhatIsWrong(t *testing.T) {
 
 		got, _, err = solveAs[order](t, llmtest.New(t, bad, bad), nil)
 		require.ErrorIs(t, err, reasoning.ErrNoAnswer)
-		assert.Zero(t, got)
+		if want == "come in pairs" {
+			assert.Equal(t, order{Item: "nut", Count: 13}, got, "only Validate refuses it")
+		} else {
+			assert.Zero(t, got)
+		}
 	}
 }
 
@@ -654,17 +658,17 @@ func TestSolveAsVotesFieldByField(t *testing.T) {
 	got, trace, err := solveAs[order](t, llmtest.New(t, answer(`{"item":"Egg","count":80,"ship":{"city":"Oslo"}}`),
 		answer(`{"item":"hen","count":85,"ship":{"city":"Oslo"}}`), answer(`{"item":"egg","count":85,"ship":{"city":"Rome"}}`)), vote)
 	require.NoError(t, err)
-	assert.Equal(t, "Egg", got.Item, "no sample had all three")
-	assert.Equal(t, 85, got.Count, "no sample had all three")
-	assert.Equal(t, "Oslo", got.Ship.City, "no sample had all three")
+	assert.Equal(t, "Egg", got.Item)
+	assert.Equal(t, 80, got.Count, "no sample had all three winners, and the record is one that was given")
 	assert.Equal(t, []Vote{{"count: 85", 2}, {"count: 80", 1}}, trace.Votes)
-	assert.Equal(t, 2./3, trace.Confidence.Value)
+	assert.Equal(t, 1./3, trace.Confidence.Value)
+	assert.Equal(t, 2./3, trace.Fields["ship.city"].Value)
 
 	vote.MaxSamples = 5
 	got, _, err = solveAs[order](t, llmtest.New(t, answer(`{"item":"nut","count":2}`), answer(`{"item":"nut","count":2}`), answer(`{"item":"a","count":13}`),
 		answer(`{"item":"b","count":13}`), answer(`{"item":"c","count":13}`)), vote)
 	require.NoError(t, err)
-	assert.Equal(t, order{Item: "nut", Count: 2}, got, "13 nuts would not be valid, so whole answers are counted")
+	assert.Equal(t, order{Item: "nut", Count: 2}, got, "13 nuts would not be valid")
 }
 
 type booking struct {
@@ -697,7 +701,7 @@ func TestPlainMeaningsAreTakenInToolsAndAnswersAlike(t *testing.T) {
 type ruling struct {
 	Refund bool   `json:"refund"`
 	Amount int    `json:"amount"`
-	Why    string `json:"why"`
+	Why    string `json:"why" reasoning:"novote"`
 }
 
 func voteOn(t *testing.T, samples ...string) (ruling, *reasoning.Trace) {
@@ -710,7 +714,7 @@ func voteOn(t *testing.T, samples ...string) (ruling, *reasoning.Trace) {
 	return got, trace
 }
 
-func TestAVoteLeavesOutFreeTextAndRatesEachField(t *testing.T) {
+func TestAVoteLeavesOutWhatIsTaggedAndRatesEachOtherField(t *testing.T) {
 	_, trace := voteOn(t, `{"refund":true,"amount":5,"why":"late"}`, `{"refund":true,"amount":5,"why":"slow"}`, `{"refund":true,"amount":5,"why":"lost"}`)
 	assert.InDelta(t, 1, trace.Confidence.Value, 0)
 
@@ -747,5 +751,67 @@ func TestCodeIsTheFencedBlockAndGoesToVerify(t *testing.T) {
 	for _, after := range []string{"```python\nprint(add(1, 2))  # it prints 3\n```", "```\nThe sum of one and two is three.\n```"} {
 		got, _ = reasoning.ExtractAnswer("```python\n"+add+"\n```\nThen:\n"+after, reasoning.Code(""))
 		assert.Equal(t, add, got)
+	}
+}
+
+func TestAPieceOfAnAmountIsNoNumber(t *testing.T) {
+	for _, reply := range []string{
+		"It takes 2 hours 30 minutes", "5 feet 6 inches", "It weighs 3 kg 200 g", "Call 555-0408.", "10-20", "about 10 to 20", "2024-03-15", "3 dozen",
+	} {
+		_, ok := reasoning.ExtractAnswer(reply, reasoning.Number)
+		assert.False(t, ok, reply)
+	}
+}
+
+func TestLastZerosCountUnlessTheValueIsKnownToBeANumber(t *testing.T) {
+	assert.False(t, reasoning.SameAnswer("3.1", "3.10", anything))
+	assert.True(t, reasoning.SameAnswer("3.1", "3.10", number))
+	assert.True(t, reasoning.SameAnswer("$3.10", "3.1", anything))
+	assert.True(t, reasoning.SameAnswer("3.0", "3.00", anything))
+}
+
+func TestAPlaceholderIsAskedAgain(t *testing.T) {
+	assert.Equal(t, "85", solve(t, llmtest.New(t, text("Multiply them.\nThe answer is [number]."), answer("85")), Task{Question: eggs}).Answer)
+}
+
+func TestAReplyThatAPersonAskedForStaysWhole(t *testing.T) {
+	const working = "10% is 24.\n5% is 12.\nThe answer is 36."
+	for question, reply := range map[string]string{
+		"What is 15% of 240? Show your work.":                                  working,
+		"Job A pays $50,000, and job B $48,000. Which should I take, and why?": working,
+		"Write a function body.":                                               "    x = 2\n    return x",
+		"Write a transcript in which a model ends its thinking by </think>.":   "It writes:\n</think>\nand goes on.",
+	} {
+		streamed := ""
+		engine := &Engine{LLM: llmtest.New(t, text(reply)), OnEvent: func(ev reasoning.Event) {
+			if ev.Kind == reasoning.EventText {
+				streamed += ev.Text
+			}
+		}}
+		trace, err := engine.Ask(t.Context(), question)
+		require.NoError(t, err)
+		assert.Equal(t, reply, trace.Text)
+		assert.Equal(t, reply, streamed)
+	}
+}
+
+func TestBracketsThatAreNoCitationStayInTheAnswer(t *testing.T) {
+	var passages []reasoning.Passage
+	for _, id := range []string{"1", "2", "3", "setup"} {
+		passages = append(passages, reasoning.Passage{ID: id, Text: "Settings go under [server]."})
+	}
+	for _, c := range []struct {
+		reply, answer string
+		cited         []string
+	}{
+		{"Put it under [server] in app.ini [setup].", "Put it under [server] in app.ini", []string{"setup"}},
+		{"The sorted list is [1, 2, 3].", "The sorted list is [1, 2, 3]", nil},
+		{"argv[1]", "argv[1]", []string{"1"}},
+		{"In app.ini [1-3].", "In app.ini", []string{"1", "2", "3"}},
+		{"The context does not have a deadline unless you set one [2].", "The context does not have a deadline unless you set one", []string{"2"}},
+	} {
+		trace := solve(t, llmtest.New(t, text(c.reply)), Task{Question: "Where does it go?", Passages: passages})
+		assert.Equal(t, c.answer, trace.Answer)
+		assert.Equal(t, c.cited, trace.Citations, c.reply)
 	}
 }

@@ -135,11 +135,16 @@ func (e *Engine) Solve(ctx context.Context, task Task) (*Trace, error) {
 
 // SolveAs solves a task whose answer is a T, which takes the place of its Format.
 //
-// The model is given the JSON Schema of T, as [NewTool] derives it, behind a
-// member for its reasoning. Its reply is checked against the schema here, and by
-// T's method Validate() error if there is one, and what is wrong goes back to the
-// model, Task.Reasks times. [SelfConsistency] votes on a struct field by field,
-// and gives the confidence of each in the trace's Fields.
+// The model is given the JSON Schema of T, as [NewTool] derives it. Its reply is checked against
+// the schema here, and by T's method Validate() error if there is one, and what is wrong goes back
+// to the model, Task.Reasks times. The trace's Fields has the confidence of each field, from
+// [Direct] or [SelfConsistency].
+//
+// A field's tag "reasoning" has any of these, with commas between:
+//
+//	set     a list whose order and repeats do not count
+//	novote  a value that samples need not agree on, such as a summary; it has no confidence
+//	quote   text that must stand in the task's document or passages, or without those in its question
 //
 // The trace's Answer is the value as JSON. Beside an error, the value is the best
 // so far, or zero.
@@ -241,9 +246,7 @@ func (e *Engine) solveOutermost(ctx context.Context, run *Run, task *Task) (Resu
 	run.openChat(ctx)
 	result, err := run.dispatch(ctx, nil, task)
 
-	var unsure error
-	result.Confidence, unsure = e.calibrate(run, result.Confidence, task, measured)
-	if err == nil && unsure != nil {
+	if unsure := e.calibrate(run, &result, task, measured); err == nil && unsure != nil {
 		result.Stop, err = StopUnsure, unsure
 	}
 	if needsForcedAnswer(result, err) && run.hasReservedCall(ctx) {
@@ -267,30 +270,41 @@ func (e *Engine) checkModel(measured Conditions, task *Task) error {
 	return measured.checkModel(cmp.Or(chosen, llm.ModelName(e.LLM)))
 }
 
-// calibrate returns c as the calibration has it, and an [ErrUnsure] unless it meets the task's MinConfidence.
-// What was measured says nothing of a model that took the calls over, as a fallback does.
-func (e *Engine) calibrate(run *Run, c Confidence, task *Task, measured Conditions) (_ Confidence, unsure error) {
-	other := ""
-	if measured.Model != "" && llm.ModelName(e.LLM) != "" { // or else steps have the server's names
-		other = measured.unmeasuredModel(run.session.stepsSoFar())
+// calibrate applies the calibration to a result and its fields, and returns an [ErrUnsure] unless it meets the
+// task's MinConfidence. What was measured says nothing of a model that took the calls over, as a fallback does.
+func (e *Engine) calibrate(run *Run, result *Result, task *Task, measured Conditions) (unsure error) {
+	calibration, mismatch := e.Calibration, ""
+	if basis := result.Confidence.Basis; measured.Basis != "" && basis != measured.Basis {
+		mismatch = fmt.Sprintf("the confidence has the basis %q, and the threshold was measured on %q", basis, measured.Basis)
 	}
-	if other == "" {
-		c = e.Calibration.Apply(c)
-		unsure = c.meets(task.MinConfidence)
-	} else {
-		const unmeasured = "the model %q has answered, and the calibration or threshold was not measured with it"
-		why := fmt.Sprintf(unmeasured, other)
-		run.Notef("%s", why)
+	if measured.Model != "" && llm.ModelName(e.LLM) != "" { // or else steps have the server's names
+		if other := measured.unmeasuredModel(run.session.stepsSoFar()); other != "" {
+			const unmeasured = "the model %q has answered, and the calibration or threshold was not measured with it"
+			calibration, mismatch = nil, fmt.Sprintf(unmeasured, other)
+		}
+	}
+	result.Confidence = calibration.Apply(result.Confidence)
+	unsure = result.Confidence.meets(task.MinConfidence)
+	if mismatch != "" {
+		run.Notef("%s", mismatch)
 		if task.MinConfidence > 0 {
-			unsure = fmt.Errorf("%w: %s", ErrUnsure, why)
+			unsure = fmt.Errorf("%w: %s", ErrUnsure, mismatch)
 		}
 	}
 
-	if measured.Prompts != "" && measured.Prompts != prompt.Digest(e.Prompts, task.Instructions) {
+	isStale := measured.Prompts != "" && measured.Prompts != prompt.Digest(e.Prompts, task.Instructions)
+	if isStale {
 		run.Notef("the prompts have changed since the calibration or threshold was measured; measure again")
-		return c.checked().markedStale(), unsure
+		result.Confidence = result.Confidence.markedStale()
 	}
-	return c.checked(), unsure
+	result.Fields = maps.Clone(result.Fields) // its step keeps the raw ones
+	for path, field := range result.Fields {
+		if field = calibration.ApplyToField(path, field); isStale {
+			field = field.markedStale()
+		}
+		result.Fields[path] = field
+	}
+	return unsure
 }
 
 // needsForcedAnswer reports whether the budget ended a strategy that has nothing to
@@ -495,6 +509,7 @@ func (e *Engine) keepNearestExamples(ctx context.Context, run *Run, task *Task) 
 		task.Examples = append(task.Examples, all[at])
 		shown = append(shown, renderExample(prompts, all[at]))
 	}
+	task.hasExamplesInNotes = true
 	*task = task.WithNotes(prompts.Render("examples", prompt.Values{"examples": strings.Join(shown, "\n\n")}))
 	return nil
 }

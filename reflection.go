@@ -169,8 +169,8 @@ func (r *reflectionLoop) critique(ctx context.Context, d draft) (draft, error) {
 		"draft":    r.written(d),
 		"criteria": criteria,
 	})
-	req := llm.Request{Label: "critique", Messages: r.task.Prompt(text)}
-	req.Schema = schemaUnless(r.CritiqueTemplate, reply.VerdictSchema)
+	req := judging(r.task.Prompt(text), schemaUnless(r.CritiqueTemplate, reply.VerdictSchema))
+	req.Label = "critique"
 	verdict, err := askForVerdict(ctx, r.run.With(CallSettings{LLM: r.CriticLLM, Model: r.CriticModel}), r.task, req)
 	if errors.Is(err, ErrNoAnswer) {
 		r.run.Notef("the critic's verdict could not be read: that is no pass, and nothing to revise by")
@@ -185,7 +185,10 @@ func (r *reflectionLoop) critique(ctx context.Context, d draft) (draft, error) {
 		d.feedback = r.prompts.Clip(cmp.Or(verdict.critique, r.prompts.Render("reflection.rejected", nil)), maxFeedback)
 	}
 	if r.task.Verify == nil {
-		d.Confidence = criticsConfidence(verdict.text, d.sound)
+		d.Confidence = verdict.score
+		if !d.sound && verdict.score.Value > 0.6 { // a high score for a rejected draft means nothing
+			d.Confidence = Confidence{}
+		}
 	}
 	return d, nil
 }
@@ -194,28 +197,20 @@ func (r *reflectionLoop) critique(ctx context.Context, d draft) (draft, error) {
 type verdict struct {
 	sound    bool
 	critique string
-	text     string // the whole reply
+	score    Confidence
 }
 
 // askForVerdict asks a critic until its verdict can be read.
 func askForVerdict(ctx context.Context, critic *Run, task Task, req llm.Request) (v verdict, err error) {
-	err = critic.WithoutThinking().AskUntil(ctx, task, req, func(text string) error {
-		sound, critique, ok := reply.Verdict(text)
+	err = critic.WithoutThinking().GenerateUntil(ctx, task, req, func(resp llm.Response) error {
+		sound, critique, ok := reply.Verdict(resp.Message.Content)
 		if !ok {
 			return prompt.NewFeedback("problem.no_verdict", nil)
 		}
-		v = verdict{sound: sound, critique: critique, text: text}
+		v = verdict{sound: sound, critique: critique, score: scoreIn(resp)}
 		return nil
 	})
 	return v, err
-}
-
-func criticsConfidence(text string, sound bool) Confidence {
-	score, ok := reply.Score(text)
-	if !ok || !sound && score > 0.6 { // a high score for a rejected draft means nothing
-		return Confidence{}
-	}
-	return Confidence{Value: score, Basis: BasisJudge}
 }
 
 // revise asks for a new draft, with the latest feedback and the earlier lessons.

@@ -348,7 +348,7 @@ func replayCall(ctx context.Context, c *modelCall, stored *Step) (llm.Response, 
 	if stored.Error != "" {
 		return llm.Response{}, storedError(stored.Error)
 	}
-	resp := textutil.NormalizeReply(stored.recordedReply(), c.req.Stop)
+	resp := textutil.NormalizeReply(stored.recordedReply(), &c.req)
 	c.relay.flush(&resp)
 	return resp, contextError(ctx)
 }
@@ -593,7 +593,7 @@ func (r *Run) replayTurn(records []*runstate.Record, tools []llm.ToolSpec) Round
 	for _, rec := range records {
 		step := r.skip(rec)
 		if name, _ := runstate.SplitUse(r.node.place.SegmentOf(rec.Label)); name == "call" {
-			turn = textutil.NormalizeReply(step.recordedReply(), nil).Message
+			turn = textutil.NormalizeReply(step.recordedReply(), &llm.Request{}).Message
 		}
 	}
 	if len(turn.ToolCalls) > 0 {

@@ -634,16 +634,17 @@ func (s *session) stepsSoFar() []Step {
 // snapshot returns the trace as it stands.
 func (s *session) snapshot(result Result, err error) *Trace {
 	t := &Trace{
-		Question:   s.task.Question,
-		Answer:     result.Answer,
-		Text:       result.Text,
-		Citations:  result.Citations,
-		Confidence: result.Confidence.checked(),
-		Tally:      result.Tally,
-		Stop:       cmp.Or(result.Stop, stopFor(err)),
-		Defaults:   prompt.Stamp,
-		Start:      wallClock(s.root.place.Began()),
-		Duration:   time.Since(s.root.place.Began()),
+		Question:      s.task.Question,
+		Answer:        result.Answer,
+		Text:          result.Text,
+		Citations:     result.Citations,
+		Confidence:    result.Confidence.checked(),
+		Probabilities: result.Probabilities,
+		Tally:         result.Tally,
+		Stop:          cmp.Or(result.Stop, stopFor(err)),
+		Defaults:      prompt.Stamp,
+		Start:         wallClock(s.root.place.Began()),
+		Duration:      time.Since(s.root.place.Began()),
 	}
 	t.Partial = err != nil || t.Stop == StopRunning
 	if err != nil {

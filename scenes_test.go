@@ -65,7 +65,7 @@ var (
 
 func formatScenes() []scene {
 	date := reasoning.NewFormat("a date like 2024-12-31", func(s string) (string, bool) { return s, len(s) == 10 }, nil)
-	formats := []reasoning.Format{{}, reasoning.Number, reasoning.YesNo, reasoning.OneOf("A) red", "B) blue"), date}
+	formats := []reasoning.Format{{}, reasoning.Number, reasoning.YesNo, reasoning.OneOf("A) red", "B) blue"), reasoning.AnyOf("red", "blue"), date}
 	var all []scene
 	strategies := map[string]reasoning.Strategy{"direct": reasoning.Direct{}, "cot": reasoning.CoT{}, "react": ReAct{}, "react text": inText}
 	for name, s := range strategies {
@@ -83,7 +83,15 @@ func formatScenes() []scene {
 			model: script(text("Hm. Hard."), text(`{"answer": {"item": 3}}`), answer(`{"item": "nut"}`)),
 		})
 	}
-	return all
+	type claim struct {
+		Evidence string `json:"evidence" reasoning:"quote"`
+	}
+	return append(all,
+		scene{
+			name:  "a quote",
+			task:  Task{Strategy: reasoning.Direct{}, Format: reasoning.FormatFor[claim](), Reasks: 2},
+			model: script(answer(`{"evidence": "hens"}`), answer(`{"evidence": "$\frac{1}{2}$"}`), answer(`{"evidence": "eggs"}`)),
+		})
 }
 
 func chainScenes() []scene {

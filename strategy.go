@@ -44,6 +44,8 @@ type Result struct {
 	Citations []string
 	// Confidence is how sure the strategy is, if it has evidence.
 	Confidence Confidence
+	// Probabilities has the model's own for each option of a choice, if they are known.
+	Probabilities map[string]float64
 	// Tally is the vote that the result came from, if any.
 	Tally
 	// Stop says why the strategy ended. Default: what follows from its error.
@@ -227,6 +229,9 @@ func (r *Run) dispatch(ctx context.Context, s Strategy, task *Task) (Result, err
 	if s == nil {
 		return r.route(ctx, task)
 	}
+	if _, isDirect := s.(Direct); isDirect && r.outermost && task.MinConfidence > 0 && task.Format.isChoice() {
+		return r.session.engine.orElseVote(starting(s, task), s, task)(ctx, r)
+	}
 	return r.start(ctx, s, task)
 }
 
@@ -317,6 +322,9 @@ func (r *Run) check(ctx context.Context, task *Task, result *Result, err error) 
 	if err == nil {
 		err = conform(result, task.Format)
 	}
+	if err == nil {
+		err = checkQuotes(result.Answer, task)
+	}
 	if v := result.verified; v != nil && v.answer != result.Answer && result.Confidence.Basis == BasisVerifier {
 		result.Confidence = Confidence{} // it was another answer's
 	}
@@ -389,8 +397,9 @@ func conform(result *Result, f Format) error {
 }
 
 // Verify runs task.Verify on result, as a step of r, and returns the result with
-// the confidence that follows from it. The error is an [ErrUnverified], of which
-// [errors.Unwrap] gives the function's own. With no Verify function, result passes as it is.
+// the confidence that follows from it: a pass leaves that of a vote or a probability as it is.
+// The error is an [ErrUnverified], of which [errors.Unwrap] gives the function's own. With no
+// Verify function, result passes as it is.
 //
 // The Run does this for every strategy's result, and does not ask one function twice in
 // a row about the same one, so a strategy calls it only to choose between its attempts.
@@ -420,7 +429,9 @@ func (r *Run) Verify(ctx context.Context, task Task, result Result) (Result, err
 	if result.Stop == StopUnverified { // by another function
 		result.Stop = StopAnswered
 	}
-	result.Confidence = Confidence{Value: 1, Basis: BasisVerifier}
+	if basis := result.Confidence.Basis; basis != BasisVotes && basis != BasisProbability {
+		result.Confidence = Confidence{Value: 1, Basis: BasisVerifier}
+	}
 	return result, nil
 }
 

@@ -82,7 +82,8 @@ type Task struct {
 	// the same even if the task is started afresh. It must be this task's alone.
 	ID string
 
-	prompts *prompt.Set // set by a Run that renders a document or passages in its own way
+	prompts            *prompt.Set // set by a Run that renders a document or passages in its own way
+	hasExamplesInNotes bool        // by Engine.NearestExamples
 }
 
 // An Example is a question with a worked answer.

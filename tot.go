@@ -516,7 +516,7 @@ func (s *search) score(ctx context.Context, run *Run, t *thought) (Confidence, e
 		return Confidence{Value: max(0, min(1, value)), Basis: BasisJudge}, nil
 	}
 	text := s.prompts.Render("tot.score", prompt.Values{"question": s.task.Question, "path": s.describePath(t)})
-	req := llm.Request{Messages: s.task.Prompt(text), Schema: schemaUnless(s.ScoreTemplate, reply.ScoreSchema)}
+	req := judging(s.task.Prompt(text), schemaUnless(s.ScoreTemplate, reply.ScoreSchema))
 	resp, err := run.WithoutThinking().Generate(ctx, req)
 	return scoreIn(resp), err
 }
@@ -527,28 +527,28 @@ func (s *search) vote(ctx context.Context, judge *Run, thoughts []*thought) erro
 	if len(thoughts) < 2 {
 		return nil
 	}
-	picks := make([]*thought, s.Votes)
+	ballots := make([]map[*thought]float64, s.Votes)
 	voters := judge.WithSampling().WithoutThinking()
 	err := voters.Each(ctx, "vote", s.Votes, func(ctx context.Context, run *Run, i int) (err error) {
 		shift := i * max(1, len(thoughts)/s.Votes) % len(thoughts)
-		picks[i], err = s.askVoter(ctx, run, slices.Concat(thoughts[shift:], thoughts[:shift]))
+		ballots[i], err = s.askVoter(ctx, run, slices.Concat(thoughts[shift:], thoughts[:shift]))
 		return err
 	})
-	votes := map[*thought]int{}
-	for _, pick := range picks {
-		votes[pick]++
-	}
-	if votes[nil] == s.Votes {
+	if !slices.ContainsFunc(ballots, func(ballot map[*thought]float64) bool { return len(ballot) > 0 }) {
 		return err
 	}
 	for _, t := range thoughts {
-		t.score = Confidence{Value: float64(votes[t]) / float64(s.Votes), Basis: BasisJudge}
+		votes := 0.0
+		for _, ballot := range ballots {
+			votes += ballot[t]
+		}
+		t.score = Confidence{Value: votes / float64(s.Votes), Basis: BasisJudge}
 	}
 	return err
 }
 
-// askVoter returns the thought that the model chooses, or nil.
-func (s *search) askVoter(ctx context.Context, run *Run, choices []*thought) (*thought, error) {
+// askVoter returns one vote, divided among the thoughts by their probabilities if the server gives any.
+func (s *search) askVoter(ctx context.Context, run *Run, choices []*thought) (map[*thought]float64, error) {
 	paths := make([]string, len(choices))
 	for i, t := range choices {
 		paths[i] = strings.Join(t.path, " ")
@@ -557,14 +557,14 @@ func (s *search) askVoter(ctx context.Context, run *Run, choices []*thought) (*t
 		"question": s.task.Question,
 		"choices":  s.prompts.Numbered("tot.choice", paths, prompt.MaxQuoted),
 	})
-	req := llm.Request{Messages: s.task.Prompt(text)}
-	req.Schema = schemaUnless(s.VoteTemplate, reply.ChoiceSchema)
-	resp, err := run.Generate(ctx, req)
-	n := reply.Choice(resp.Message.Content)
-	if resp.Finish != llm.FinishStop || n < 1 || n > len(choices) {
-		return nil, err
+	resp, err := run.Generate(ctx, judging(s.task.Prompt(text), schemaUnless(s.VoteTemplate, reply.ChoiceSchema(len(choices)))))
+	ballot := map[*thought]float64{}
+	for n, share := range reply.ChoiceIn(resp) {
+		if n >= 1 && n <= len(choices) {
+			ballot[choices[n-1]] = share
+		}
 	}
-	return choices[n-1], err
+	return ballot, err
 }
 
 // The tree.

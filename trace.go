@@ -32,6 +32,9 @@ type Trace struct {
 	// Partial marks the best so far of a run that ended in an error.
 	Partial    bool       `json:"partial,omitempty"`
 	Confidence Confidence `json:"confidence"`
+	// Probabilities has the model's own for each option of a choice, if the server gives them.
+	// They add up to 1, and are not calibrated.
+	Probabilities map[string]float64 `json:"probabilities,omitempty"`
 	// Tally is the vote that the answer came from, if any.
 	Tally
 	// Stop says why the run ended, and Error is the text of its error.
@@ -162,6 +165,9 @@ type Step struct {
 	Provider  json.RawMessage `json:"provider,omitempty"`
 	Finish    llm.Finish      `json:"finish,omitempty"`
 	Warnings  []string        `json:"warnings,omitempty"`
+	// LogProbs and Probabilities are as [Run.Generate] returns them.
+	LogProbs      []llm.Token        `json:"logprobs,omitempty"`
+	Probabilities map[string]float64 `json:"probabilities,omitempty"`
 
 	// Usage includes that of the steps under this one.
 	Usage    Usage         `json:"usage,omitzero"`

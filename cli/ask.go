@@ -61,7 +61,7 @@ func (c *common) ask() *cobra.Command {
 				s.Engine.Approve = newPrompter(s.screen).approve
 			}
 			w := &watcher{session: s, display: d, debug: c.debug, mute: asJSON || answerOnly}
-			w.atEnd = !isTerminal(s.out) && len(s.Engine.Tools)+len(task.Passages) > 0
+			w.atEnd = !isTerminal(s.out)
 			trace, err := w.run(ctx, task)
 			switch {
 			case asJSON:

@@ -91,7 +91,7 @@ func TestAskKeepsProgressOffStandardOutput(t *testing.T) {
 func TestEveryBuiltInNameRuns(t *testing.T) {
 	for _, name := range (&reasoning.Engine{}).StrategyNames() {
 		reply := worked
-		if name == "program" {
+		if strings.HasPrefix(name, "program") {
 			reply = llmtest.Text("answer = 17 * 5")
 		}
 		got := run(t, llmtest.New(t).Always("*", reply), "", "ask", "-a", "-s", name, "-d", file(t, "doc.txt", "Eggs."), eggs)
@@ -219,9 +219,9 @@ func (lister) Models(context.Context) ([]string, error) { return []string{"one",
 
 func TestChat(t *testing.T) {
 	fake := llmtest.New(t).Always("*", worked)
-	got := run(t, lister{fake}, "Hello\n/strategy\n6\n/model\n2\n"+eggs+"\n/trace\n/clear\n/model one+direct\nBye now\n/exit\nunread\n", "chat")
+	got := run(t, lister{fake}, "Hello\n/strategy\n7\n/model\n2\n"+eggs+"\n/trace\n/clear\n/model one+direct\nBye now\n/exit\nunread\n", "chat")
 	assert.Equal(t, 0, got.status, got.err)
-	assert.Contains(t, got.out, "   6  cot\n")
+	assert.Contains(t, got.out, "   7  cot\n")
 	assert.Contains(t, got.out, "Question: "+eggs)
 	sent := fake.Requests()
 	require.Len(t, sent, 3)

@@ -45,7 +45,7 @@ func (c *common) eval() *cobra.Command {
 		Args: cobra.MaximumNArgs(1), RunE: e.run,
 	}
 	f := cmd.Flags()
-	f.StringSliceVarP(&e.given, "strategy", "s", nil, "the strategies or agents to compare (default cot,consistency, or for --max-error fullvote)")
+	f.StringSliceVarP(&e.given, "strategy", "s", nil, "the strategies or agents to compare (default cot,consistency, or for --max-error direct for labels and else fullvote)")
 	f.BoolVar(&e.noBare, "no-bare", false, "leave out the baseline bare, which is otherwise added")
 	f.BoolVar(&e.asJSON, "json", false, "print the report as JSON")
 	f.StringVarP(&e.out, "out", "o", "", "the `folder` to write to (default: the file's name with .eval, here)")
@@ -101,6 +101,8 @@ func (e *evalFlags) questions(cmd *cobra.Command, args []string) (questions []ev
 func (e *evalFlags) strategiesOf(s *session, questions []eval.Question) (all, chosen []string, err error) {
 	defaults := []string{"cot", "consistency"}
 	switch {
+	case e.maxError > 0 && eval.AnswerFormatOf(questions).Labels != nil:
+		defaults = []string{"direct"}
 	case e.maxError > 0: // a vote that stops early has too few grades of confidence
 		defaults = []string{"fullvote"}
 	case s.Tuning != nil:
@@ -140,17 +142,43 @@ func (e *evalFlags) measure(ctx context.Context, s *session, questions []eval.Qu
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(e.checkPromise(len(questions), names), e.checkEarlier(s, chosen)); err != nil {
+	if err := cmp.Or(e.checkPromise(questions, names), e.checkEarlier(s, chosen)); err != nil {
 		return err
 	}
 	if err := e.openFolder(s, files); err != nil {
 		return err
 	}
-	results := e.folder.path(resultsName)
 	s.preview(questions[0])
 
+	report, saveErr, err := e.ask(ctx, s, names, questions)
+	if err == nil && e.maxError > 0 && e.given == nil && slices.Contains(chosen, "direct") && lacksProbabilities(report) {
+		s.notef("the server gives no probabilities, so the confidence comes from fullvote")
+		names, chosen = append(names, "fullvote"), []string{"fullvote"}
+		report, saveErr, err = e.ask(ctx, s, names, questions)
+	}
+
+	failed, failure := failuresIn(report)
+	err = cmp.Or(err, failure)
+	if failed == len(report.Results) {
+		return err
+	}
+	report.Unfinished = err != nil
+	if e.asJSON {
+		saveErr = cmp.Or(saveErr, s.json(report))
+	} else {
+		fmt.Fprintln(s.out, report)
+	}
+	if err != nil {
+		s.notef("%d of %d runs are done and saved; the same command does the rest", len(report.Results)-failed, len(questions)*len(names))
+		return errors.Join(err, saveErr, e.writeReport(s, report))
+	}
+	return errors.Join(saveErr, e.writeReport(s, report), e.recommend(s, report), e.gate(s, report, chosen))
+}
+
+// ask runs the strategies on the questions. An error in saving a trace does not end that.
+func (e *evalFlags) ask(ctx context.Context, s *session, names []string, questions []eval.Question) (_ *eval.Report, saveErr, err error) {
+	results := e.folder.path(resultsName)
 	bar := newBar(s.screen, len(questions)*len(names))
-	var saveErr error
 	report, err := eval.Experiment{
 		Engine:      s.Engine,
 		Strategies:  names,
@@ -169,23 +197,14 @@ func (e *evalFlags) measure(ctx context.Context, s *session, questions []eval.Qu
 	if bar.recalled > 0 {
 		s.notef("%d results were taken from %s; --fresh asks again", bar.recalled, results)
 	}
+	return report, saveErr, err
+}
 
-	failed, failure := failuresIn(report)
-	err = cmp.Or(err, failure)
-	if failed == len(report.Results) {
-		return err
-	}
-	report.Unfinished = err != nil
-	if e.asJSON {
-		saveErr = cmp.Or(saveErr, s.json(report))
-	} else {
-		fmt.Fprintln(s.out, report)
-	}
-	if err != nil {
-		s.notef("%d of %d runs are done and saved; the same command does the rest", len(report.Results)-failed, bar.total)
-		return errors.Join(err, saveErr, e.writeReport(s, report))
-	}
-	return errors.Join(saveErr, e.writeReport(s, report), e.recommend(s, report), e.gate(s, report, chosen))
+// lacksProbabilities reports whether all runs have ended, and none has a probability.
+func lacksProbabilities(report *eval.Report) bool {
+	return !slices.ContainsFunc(report.Results, func(r eval.Result) bool {
+		return r.Outcome == eval.OutcomeError || r.Confidence.Basis == reasoning.BasisProbability
+	})
 }
 
 func failuresIn(report *eval.Report) (failed int, err error) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
 	"github.com/reasoning/reasoning/internal/stats"
 )
@@ -51,15 +52,17 @@ func (e *evalFlags) checkEarlier(s *session, chosen []string) error {
 }
 
 // checkPromise refuses one that no results could keep, before they are paid for.
-func (e *evalFlags) checkPromise(questions int, strategies []string) error {
+func (e *evalFlags) checkPromise(questions []eval.Question, strategies []string) error {
 	if e.maxError == 0 {
 		return nil
 	}
-	if fewest := stats.FewestTrials(float64(e.maxError), float64(e.risk)); questions < fewest {
+	if fewest := stats.FewestTrials(float64(e.maxError), float64(e.risk)); len(questions) < fewest {
 		return usagef("there are too few questions to guarantee %v errors: that needs at least %d, even if all are right, and there are %d; "+
-			"label more, or allow more errors", &e.maxError, fewest, questions)
+			"label more, or allow more errors", &e.maxError, fewest, len(questions))
 	}
-	mayHaveConfidence := func(name string) bool { return !slices.Contains([]string{"auto", "bare", "direct"}, name) }
+	format := questions[0].Format
+	isChosen := format.Options() != nil || format == reasoning.YesNo || format.Schema() != nil
+	mayHaveConfidence := func(name string) bool { return name != "auto" && name != "bare" && (name != "direct" || isChosen) }
 	if !slices.ContainsFunc(strategies, mayHaveConfidence) {
 		return usagef("--max-error needs a strategy with a confidence of its own; add --strategy fullvote")
 	}

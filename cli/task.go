@@ -21,7 +21,7 @@ type taskFlags struct {
 	images, passages []string
 }
 
-const formatHelp = "what an answer must be: number, yesno, code, text, or options with commas between them"
+const formatHelp = "what an answer must be: number, yesno, code, text, options with commas between them, or any: and such options for a set"
 
 func (t *taskFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&t.document, "document", "d", "", "a text `file` that the question is about, or - for standard input")
@@ -77,7 +77,10 @@ func (t *taskFlags) paths() []string {
 }
 
 func parseFormat(name string) (reasoning.Format, error) {
-	switch options := trimmed(strings.Split(name, ",")); {
+	list, isSet := strings.CutPrefix(name, "any:")
+	switch options := trimmed(strings.Split(list, ",")); {
+	case isSet:
+		return reasoning.AnyOf(options...), nil
 	case len(options) > 1:
 		return reasoning.OneOf(options...), nil
 	case name == "number":

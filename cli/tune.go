@@ -222,7 +222,7 @@ func (t *tuneFlags) writeTuning(s *session, report *tune.Report) error {
 		s.useServersNames(tuning.Fit)
 	}
 	r := t.recommendation(s, "Written by reason tune.\n"+report.String())
-	r.Tuning, r.TuningHasRoutes, r.TuningHasVote = filepath.Base(path(tuningName)), tuning.Fit != nil, tuning.Vote != nil
+	r.Tuning, r.TuningHasRoutes, r.TuningHasThreshold = filepath.Base(path(tuningName)), tuning.Fit != nil, tuning.Vote != nil || tuning.Fit != nil && tuning.Fit.Promise != nil
 	text, err := s.file.Recommend(r)
 	if err != nil {
 		return err

@@ -10,12 +10,14 @@ import (
 	"github.com/reasoning/reasoning/internal/prompt"
 )
 
-// An AnswerFormat is a [reasoning.Format] that can be stored. At most one field is set.
+// An AnswerFormat is a [reasoning.Format] that can be stored. At most one field is set, but for Several.
 type AnswerFormat struct {
-	Labels []string        `json:"labels,omitempty"`
-	Number bool            `json:"number,omitempty"`
-	YesNo  bool            `json:"yes_no,omitempty"`
-	Schema json.RawMessage `json:"schema,omitempty"`
+	Labels []string `json:"labels,omitempty"`
+	// Several makes the answer a set of the Labels.
+	Several bool            `json:"several,omitempty"`
+	Number  bool            `json:"number,omitempty"`
+	YesNo   bool            `json:"yes_no,omitempty"`
+	Schema  json.RawMessage `json:"schema,omitempty"`
 }
 
 // AnswerFormatOf returns the format that all the questions have. It is the zero value if they
@@ -27,7 +29,7 @@ func AnswerFormatOf(questions []Question) AnswerFormat {
 	format := questions[0].Format
 	switch {
 	case prompt.ShareClasses(len(questions), func(i int) []string { return questions[i].Format.Options() }):
-		return AnswerFormat{Labels: format.Options()}
+		return AnswerFormat{Labels: format.Options(), Several: format.IsSet()}
 	case slices.ContainsFunc(questions, func(q Question) bool { return q.Format.String() != format.String() }):
 		return AnswerFormat{}
 	}
@@ -43,6 +45,8 @@ func AnswerFormatOf(questions []Question) AnswerFormat {
 
 func (a AnswerFormat) format() reasoning.Format {
 	switch {
+	case a.Labels != nil && a.Several:
+		return reasoning.AnyOf(a.Labels...)
 	case a.Labels != nil:
 		return reasoning.OneOf(a.Labels...)
 	case a.Number:

@@ -23,6 +23,20 @@ func (q Question) Accepts(given string) bool {
 	return given != "" && (right(q.Answer) || slices.ContainsFunc(q.Also, right))
 }
 
+// isWrittenOutIn reports whether a run's reply is a right answer in full, of which its Answer is only a part.
+func (q Question) isWrittenOutIn(trace *reasoning.Trace) bool {
+	replies := []string{trace.Text}
+	for step := range trace.All() {
+		if step.Kind == reasoning.StepCall && strings.HasSuffix(strings.TrimSpace(step.Text), trace.Text) {
+			replies = append(replies, step.Text)
+		}
+	}
+	isGiven := func(expected string) bool {
+		return slices.ContainsFunc(replies, func(reply string) bool { return slices.Equal(strings.Fields(reply), strings.Fields(expected)) })
+	}
+	return q.Format.IsZero() && (isGiven(q.Answer) || slices.ContainsFunc(q.Also, isGiven))
+}
+
 var (
 	// inWords leaves out formulas and small numbers, which turn up inside wrong answers.
 	inWords = regexp.MustCompile(`^(\pL\pL[\pL\d .,'’-]*|\d{4})$`)

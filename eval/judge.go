@@ -9,6 +9,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/internal/prompt"
+	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -143,8 +144,12 @@ func (b *bench) ask(ctx context.Context, q *Question, name string, values prompt
 		prompts := prompt.From(run)
 		values["request"] = prompts.Render("eval.request", prompt.Values{"request": transcriptOf(q, prompts)})
 		values["standard"] = b.standardFor(q, prompts)
-		values["format"] = run.Wording(task).Instruction
-		req := llm.Request{Messages: task.Prompt(prompts.Render(name, values))}
+		values["format"] = prompts.Render("eval.verdict", prompt.Values{"description": run.Wording(task).Description})
+		options := format.Options()
+		if format == reasoning.YesNo {
+			options = []string{"yes", "no"}
+		}
+		req := llm.Request{Messages: task.Prompt(prompts.Render(name, values)), Schema: schema.OneOf(options).Wrap()}
 		return run.With(reasoning.CallSettings{Model: b.Model}).WithoutThinking().Answer(ctx, task, req)
 	}
 	task := reasoning.Task{Question: q.Text, Format: format, Strategy: reasoning.StrategyFunc("judge", judge)}

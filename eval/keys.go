@@ -62,7 +62,10 @@ func (r *runner) setupKey() string {
 	}
 	var routes []any
 	for _, route := range ownRoutes(e) {
-		routes = append(routes, route.Strategy, route.IfNoAnswer, route.IfHard, route.IfTooLong, levelsOf(route))
+		routes = append(routes, route.Strategy, route.IfHard, route.IfTooLong, levelsOf(route))
+		if route.IfNoAnswer != "" { // only then, so that stored results keep their keys
+			routes = append(routes, route.IfNoAnswer)
+		}
 	}
 	return digest(define(settings).hash, e.Examples, specs(e.Tools), curvesOf(e.Calibration), routes)
 }
@@ -72,7 +75,6 @@ func classSentence(e *reasoning.Engine) string {
 	return prompt.WithClasses(e.Prompts, "", "", e.Format.Options())
 }
 
-// ownRoutes returns e's, without [reasoning.DefaultRoutes] if they hold all of those unchanged.
 func ownRoutes(e *reasoning.Engine) []reasoning.Route {
 	isSame := func(a, b reasoning.Route) bool {
 		return a.Name == b.Name && a.Strategy == b.Strategy &&
@@ -114,6 +116,7 @@ var formatKeys = []struct{ prompt, key string }{
 	{"format.number", "a number"},
 	{"format.yesno", "yes or no"},
 	{"format.choice", "one of: {options}"},
+	{"format.set", "any of: {options}"},
 	{"format.json", "JSON that fits the schema {schema}"},
 	{"format.code", "the complete code in one fenced block"},
 	{"format.code_in", "the complete {language} code in one fenced block"},

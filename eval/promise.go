@@ -32,7 +32,7 @@ func (p Promise) String() string {
 // FitWithin returns a Fit of one strategy, with a Promise that at most maxError of the
 // answers which it lets through are wrong, with a chance of at least 1-risk.
 //
-// It takes a strategy whose confidence is evidence, such as a vote. If there are several, or
+// It takes a strategy whose confidence is evidence, such as a vote or a probability. If there are several, or
 // only chains, whose confidence must be calibrated, a third of the questions go to choosing
 // and calibrating, and the guarantee rests on the others. A question that repeats counts once.
 func (r *Report) FitWithin(maxError, risk float64) (*Fit, error) {
@@ -78,6 +78,9 @@ func (r *Report) FitWithin(maxError, risk float64) (*Fit, error) {
 		}
 	}
 	fit.setConditions(r.Results, r.asked)
+	if at := slices.IndexFunc(outcomes, func(o reasoning.Graded) bool { return o.Confidence.Value >= threshold }); !needCalibration {
+		fit.Conditions.Basis = outcomes[at].Confidence.Basis
+	}
 	return fit, nil
 }
 

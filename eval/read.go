@@ -23,7 +23,7 @@ type ReadOptions struct {
 	// Decimal is the decimal mark of the answers, "." or ",".
 	Decimal string
 	// Format, if not nil, is that of every answer. Default: that of the right answer, which
-	// may be a number, yes or no, an option, one of the file's class labels, or a JSON object.
+	// may be a number, yes or no, an option, one or several of the file's class labels, or a JSON object.
 	Format *reasoning.Format
 	// Encoding is that of a file with no byte order mark, such as "windows-1252". Default: UTF-8.
 	Encoding string
@@ -74,10 +74,12 @@ func read(r io.Reader, opts ReadOptions) ([]Question, error) {
 	if err != nil {
 		return nil, err
 	}
+	opts.splitOffReplies(t)
 	cols, err := opts.findColumns(t)
 	if err != nil {
 		return nil, err
 	}
+	cols.holdsSets = namesSets(cols.answerKey(t.Names)) || opts.Format != nil && opts.Format.IsSet()
 	questions, written, err := opts.questionsIn(t, &cols)
 	if err != nil {
 		return nil, err
@@ -130,7 +132,7 @@ func (o ReadOptions) questionsIn(t *files.Table, cols *columns) (questions []Que
 			q.ID += "#" + strconv.Itoa(i+1)
 		}
 		seen[q.ID] = true
-		questions[i], written[i] = q, row.Cell(cols.answer).Text
+		questions[i], written[i] = q, cols.writtenAnswer(row)
 	}
 	askAllForSeveral(questions)
 	return questions, written, nil
@@ -149,6 +151,9 @@ func (o ReadOptions) setFormats(questions []Question, written []string, column s
 	if err := setSchema(questions); err != nil {
 		return "", err
 	}
+	if areSets, err := setSets(questions, written, column); areSets || err != nil {
+		return "", err
+	}
 	return setClasses(questions, written, column), nil
 }
 
@@ -163,6 +168,15 @@ func imposeFormat(questions []Question, written []string, format reasoning.Forma
 		questions[i].Format = format
 		if option, ok := options[classKey(written[i])]; ok {
 			questions[i].Answer = option
+		}
+		if format.IsSet() {
+			labels := append([]string{}, labelsIn(written[i])...)
+			for j, label := range labels {
+				labels[j] = cmp.Or(options[classKey(label)], label)
+			}
+			list, _ := textutil.MarshalJSON(labels) // strings always encode
+			inOrder, _ := format.Parse(string(list))
+			questions[i].Answer, questions[i].Also = cmp.Or(inOrder, string(list)), nil
 		}
 	}
 }
@@ -188,6 +202,8 @@ func (r rowReader) setAnswer(q *Question, row files.Row) error {
 		q.Answer = answers[0]
 	case len(answers) == 1:
 		q.Answer = withPoint(answers[0], r.decimal)
+	case r.holdsSets && cell.List != nil:
+		q.Answer = "[]"
 	case !r.judged && q.Calls == nil:
 		return errors.New("it has no answer; fill it in, or remove the row")
 	}

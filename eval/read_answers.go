@@ -10,6 +10,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/internal/files"
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // This file reads the right answers of a file, and what they say about the format.
@@ -71,7 +72,7 @@ func (q *Question) setFormat() {
 		q.setSeveralLetters()
 	case verdict != "":
 		q.Format, q.Answer = reasoning.YesNo, verdict
-	case plainNumber.MatchString(q.Answer):
+	case plainNumber.MatchString(q.Answer) && !isPaddedCode(q.Answer):
 		q.Format = reasoning.Number
 	case letter != nil:
 		options := optionsIn(q.Text)
@@ -79,6 +80,11 @@ func (q *Question) setFormat() {
 			q.Format, q.Answer = reasoning.OneOf(options...), options[at]
 		}
 	}
+}
+
+// isPaddedCode reports whether digits start with a zero, as a postcode does and no number.
+func isPaddedCode(text string) bool {
+	return len(text) > 1 && text[0] == '0' && textutil.LeadingDigits(text) == len(text)
 }
 
 // setSeveralLetters takes a list of letters for the right ones of the options in q's text.

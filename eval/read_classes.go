@@ -2,7 +2,6 @@ package eval
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -25,7 +24,7 @@ const (
 // Written has them as the file does, and column is the key of their column's name.
 // If they nearly are, it returns a remark on what stands in the way.
 func setClasses(questions []Question, written []string, column string) (remark string) {
-	spellings := map[string]string{} // the first of each class, by its classKey
+	var spellings classes
 	texts := map[string]bool{}
 	var oddRows []string
 	numbers := 0
@@ -34,10 +33,7 @@ func setClasses(questions []Question, written []string, column string) (remark s
 			oddRows = append(oddRows, q.ID)
 			continue
 		}
-		if class := classKey(written[i]); spellings[class] == "" {
-			spellings[class] = written[i]
-		}
-		if len(spellings) > maxClasses {
+		if spellings.add(written[i]); len(spellings) > maxClasses {
 			return ""
 		}
 		if q.Format == reasoning.Number {
@@ -61,19 +57,18 @@ func setClasses(questions []Question, written []string, column string) (remark s
 			textutil.Line(oddRows[0], 60))
 	}
 
-	format := reasoning.OneOf(slices.Sorted(maps.Values(spellings))...)
-	for i := range questions {
-		questions[i].Format = format
-		questions[i].Answer = spellings[classKey(written[i])]
-	}
+	imposeFormat(questions, written, reasoning.OneOf(spellings.names()...))
 	return ""
 }
 
 // mayBeLabel reports whether q's answer, which the file has as written, could name a class.
 func mayBeLabel(q Question, written string) bool {
 	isPlain := q.Format.IsZero() || q.Format == reasoning.Number || q.Format == reasoning.YesNo
-	isShort := written != "" && len(written) <= maxClassBytes && !strings.Contains(written, "\n")
-	return isPlain && isShort && q.Also == nil && q.Pattern == nil && q.Rubric == ""
+	return isPlain && isShortLabel(written) && q.Also == nil && q.Pattern == nil && q.Rubric == ""
+}
+
+func isShortLabel(text string) bool {
+	return text != "" && len(text) <= maxClassBytes && !strings.Contains(text, "\n")
 }
 
 // classKey is the same for labels that differ only in case, in a final full stop, or in how

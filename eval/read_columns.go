@@ -15,6 +15,7 @@ import (
 // columns has the index of each column that is used, or -1.
 type columns struct {
 	question, answer, id, context int
+	holdsSets                     bool // the answers are sets, so an empty list is one
 
 	options, scores int
 	spread          []int // the options, where each has a column
@@ -151,6 +152,14 @@ func (c *columns) answerKey(names []string) string {
 		return ""
 	}
 	return keyOf(names[c.answer])
+}
+
+// writtenAnswer returns a row's answer as the file has it.
+func (c *columns) writtenAnswer(row files.Row) string {
+	if cell := row.Cell(c.answer); cell.Text != "" || cell.List == nil || !c.holdsSets {
+		return cell.Text
+	}
+	return "[]"
 }
 
 func isEmpty(t *files.Table, column int) bool {

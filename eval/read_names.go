@@ -63,7 +63,7 @@ func answerRank(key string) int {
 }
 
 var (
-	otherAnswerNames = slices.Concat(ordinaryNames, weakNames, classNames)
+	otherAnswerNames = slices.Concat(ordinaryNames, weakNames, classNames, setNames)
 	inPlaceOfAnswer  = slices.Concat(scoreNames, callNames, rubricNames, winnerNames)
 )
 

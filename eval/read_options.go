@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/files"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
@@ -79,6 +80,13 @@ func optionsIn(question string) []string {
 			text = question[m[1]:max(m[1], found[i+1][0])]
 		}
 		text, _, _ = strings.Cut(text, "\n")
+		// On a line with the others, the last option ends with its sentence. An instruction may follow.
+		if i > 0 && i == len(found)-1 && !strings.Contains(question[found[i-1][1]:m[1]], "\n") {
+			for sentence := range answer.Sentences(text) {
+				text = strings.TrimSuffix(sentence, ".")
+				break
+			}
+		}
 		options[i] = lettered(i, strings.TrimSpace(text))
 	}
 	return options

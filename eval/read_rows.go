@@ -59,7 +59,8 @@ func (c *columns) isTotal(row files.Row) bool {
 
 func (c *columns) hasLabel(row files.Row) bool {
 	isFilled := func(column int) bool { return row.Cell(column).Text != "" }
-	return slices.ContainsFunc([]int{c.answer, c.scores, c.calls, c.rubric}, isFilled) || row.Cell(c.calls).List != nil
+	return slices.ContainsFunc([]int{c.answer, c.scores, c.calls, c.rubric}, isFilled) || row.Cell(c.calls).List != nil ||
+		c.writtenAnswer(row) != ""
 }
 
 var (

@@ -204,7 +204,7 @@ func (r *runner) grade(ctx context.Context, q Question, trace *reasoning.Trace) 
 	case q.Pattern != nil:
 		right = q.Pattern.MatchString(trace.Text)
 	default:
-		right = q.Accepts(trace.Answer)
+		right = q.Accepts(trace.Answer) || q.isWrittenOutIn(trace)
 	}
 	switch {
 	case err != nil:

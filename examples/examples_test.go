@@ -31,6 +31,7 @@ var want = map[string]string{
 	"supervisor":  "geographer = Lima",
 	"recursive":   "Answer: 200\n",
 	"supportbot":  "The courier should use door code 4471",
+	"triage":      "billing ",
 	"testing":     "→ shipping",
 }
 

@@ -35,8 +35,10 @@ type ollamaRequest struct {
 	Prompt, System string
 	Images         [][]byte
 
+	logProbsRequest
+
 	// These bypass the chat template, which is all that an Engine speaks.
-	Raw, Logprobs    bool
+	Raw              bool
 	Template, Suffix string
 	Context          []int
 }
@@ -44,7 +46,7 @@ type ollamaRequest struct {
 var (
 	ollamaMembers = memberRules{
 		fields: strings.Fields("model stream format think keep_alive trace options messages tools prompt system images " +
-			"raw logprobs template suffix context"),
+			"raw logprobs top_logprobs template suffix context"),
 		ignoresOthers: true,
 	}
 	ollamaOptions = memberRules{fields: strings.Fields("temperature top_p seed num_predict stop")}
@@ -77,6 +79,7 @@ type ollamaChunk struct {
 	Thinking   string         `json:"thinking,omitempty"`
 	Done       bool           `json:"done"`
 	DoneReason string         `json:"done_reason,omitempty"`
+	LogProbs   []object       `json:"logprobs,omitempty"`
 	*ollamaMetrics
 	Reasoning *account `json:"reasoning,omitempty"`
 }
@@ -152,6 +155,7 @@ func (x *exchange) ollama(chat bool) error {
 		m.Content, m.Thinking = x.resp.Message.Content, x.resp.Message.Thinking
 	}
 	done, took := chunkOf(m), time.Since(x.start)
+	done.LogProbs = in.tokensOf(x.resp)
 	done.ollamaMetrics = &ollamaMetrics{Total: took, Eval: took, PromptCount: x.resp.Usage.InputTokens, EvalCount: x.resp.Usage.OutputTokens}
 	if done.Done, done.DoneReason, done.Reasoning = true, "stop", x.account(); x.resp.Finish == llm.FinishLength {
 		done.DoneReason = "length"
@@ -173,11 +177,12 @@ func (in *ollamaRequest) promptAsMessages() (messages []ollamaMessage) {
 }
 
 func (in *ollamaRequest) request(x *exchange) (req llm.Request, err error) {
-	if in.Raw || in.Logprobs || in.Template != "" || in.Suffix != "" || len(in.Context) > 0 {
-		return req, badRequest("the gateway cannot honour raw, template, suffix, context or logprobs; use /api/chat with messages, or call Ollama itself")
+	if in.Raw || in.Template != "" || in.Suffix != "" || len(in.Context) > 0 {
+		return req, badRequest("the gateway cannot honour raw, template, suffix or context; use /api/chat with messages, or call Ollama itself")
 	}
 	o := in.Options
 	req = llm.Request{Model: in.Model, Temperature: o.Temperature, TopP: o.TopP, MaxTokens: int(max(0, o.NumPredict)), Stop: o.Stop}
+	req.LogProbs = in.wanted()
 	if o.Seed != nil && *o.Seed != -1 {
 		req.Seed = (*int64)(o.Seed)
 	}

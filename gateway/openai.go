@@ -72,7 +72,7 @@ func openaiChat(x *exchange) error {
 	if m.Content == "" && len(m.ToolCalls) > 0 {
 		reply.Content = null
 	}
-	whole := frame("chat.completion", choice{Message: reply, Finish: openaiFinish(x.resp)})
+	whole := frame("chat.completion", choice{Message: reply, Logprobs: in.openaiLogProbs(x.resp), Finish: openaiFinish(x.resp)})
 	whole.Usage, whole.Reasoning = openaiUsage(x.resp.Usage), x.account()
 	return x.json(http.StatusOK, whole)
 }
@@ -99,6 +99,7 @@ func (x *exchange) streamOpenAI(in *openaiRequest, req llm.Request, frame func(.
 	}
 	last := chunkOf(openaiReply{})
 	last.Choices[0].Finish, last.Reasoning = openaiFinish(x.resp), x.account()
+	last.Choices[0].Logprobs = in.openaiLogProbs(x.resp)
 	err = x.chunk(last)
 	if usage := frame(); err == nil && in.StreamOptions.IncludeUsage && x.resp.Usage.Known() {
 		usage.Usage = openaiUsage(x.resp.Usage)

@@ -34,9 +34,10 @@ type openaiRequest struct {
 		JSONSchema struct{ Schema json.RawMessage } `json:"json_schema"`
 	} `json:"response_format"`
 
+	logProbsRequest
+
 	// These ask for a reply of another shape.
 	N          int
-	Logprobs   bool
 	Functions  []any
 	Modalities []string
 }
@@ -69,8 +70,8 @@ type openaiCall struct {
 
 func (in *openaiRequest) request(x *exchange) (req llm.Request, err error) {
 	switch {
-	case in.N > 1 || in.Logprobs || len(in.Functions) > 0 || slices.Contains(in.Modalities, "audio"):
-		return req, badRequest("the gateway gives one reply in text, so it cannot honour n, logprobs, functions or audio; leave them out")
+	case in.N > 1 || len(in.Functions) > 0 || slices.Contains(in.Modalities, "audio"):
+		return req, badRequest("the gateway gives one reply in text, so it cannot honour n, functions or audio; leave them out")
 	case len(in.Messages) == 0:
 		return req, badRequest("messages is missing or empty")
 	case in.MaxTokens < -1 || in.MaxCompletionTokens < -1:
@@ -78,6 +79,7 @@ func (in *openaiRequest) request(x *exchange) (req llm.Request, err error) {
 	}
 	req = llm.Request{Model: in.Model, Temperature: in.Temperature, TopP: in.TopP, Seed: (*int64)(in.Seed), Stop: in.Stop, Effort: in.Effort,
 		MaxTokens: int(max(0, cmp.Or(in.MaxCompletionTokens, in.MaxTokens))), Messages: make([]llm.Message, len(in.Messages))}
+	req.LogProbs = in.wanted()
 	if req.Schema, err = schemaOf("response_format", in.Format.Type, in.Format.JSONSchema.Schema); err != nil {
 		return req, err
 	}

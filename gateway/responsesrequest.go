@@ -34,7 +34,7 @@ type responsesRequest struct {
 var responsesMembers = memberRules{
 	fields: strings.Fields("model input instructions stream trace temperature top_p max_output_tokens " +
 		"reasoning text tools tool_choice parallel_tool_calls include stream_options truncation service_tier"),
-	refused: map[string]string{"top_logprobs": "it gives no probabilities; leave that out"},
+	refused: map[string]string{"top_logprobs": "this route gives no probabilities; use /v1/chat/completions"},
 }
 
 func (in *responsesRequest) request(x *exchange) (req llm.Request, err error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"container/list"
 	"context"
+	"maps"
 	"slices"
 	"sync"
 )
@@ -90,6 +91,10 @@ func (c *cache) put(key cacheKey, resp Response) {
 	for _, image := range m.Images {
 		size += len(image.Data) + len(image.URL)
 	}
+	const tokenSize = 56 // with its text
+	for _, token := range resp.LogProbs {
+		size += tokenSize * (1 + len(token.Top))
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if _, ok := c.entries[key]; ok || size > c.MaxBytes {
@@ -108,6 +113,7 @@ func (c *cache) put(key cacheKey, resp Response) {
 func freeCopy(resp Response) Response {
 	resp.Message = resp.Message.Clone()
 	resp.Warnings = slices.Clone(resp.Warnings)
+	resp.LogProbs, resp.Probabilities = cloneTokens(resp.LogProbs), maps.Clone(resp.Probabilities)
 	resp.Usage = Usage{Reported: true}
 	return resp
 }

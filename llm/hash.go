@@ -60,6 +60,9 @@ func (h *Hasher) Hash(req Request) string {
 	if req.MaxTokens != 0 {
 		b = b.number('M', uint64(req.MaxTokens))
 	}
+	if req.LogProbs != 0 {
+		b = b.number('L', uint64(req.LogProbs))
+	}
 	sum = sha256.Sum256(b)
 	return hex.EncodeToString(sum[:16])
 }

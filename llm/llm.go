@@ -98,6 +98,9 @@ type Request struct {
 	Stop []string `json:"stop,omitempty"`
 	// Effort says how long a thinking model should think.
 	Effort Effort `json:"effort,omitempty"`
+	// LogProbs asks for the log probability of each token of the reply, and of so many of
+	// the likeliest tokens at its place, up to 20. A server that has none replies without them.
+	LogProbs int `json:"logprobs,omitempty"`
 	// Options are settings that have no field here, by the server's own names, such
 	// as "top_k". The fields come first.
 	Options map[string]any `json:"options,omitempty"`
@@ -137,6 +140,12 @@ type Response struct {
 	// Fallback names the model that replied in place of the one asked for, as
 	// under [WithFallback].
 	Fallback string `json:"fallback,omitempty"`
+	// LogProbs has the reply's tokens, if they were asked for and the server gives them. Some
+	// servers include the thinking. The values may be those from before a Schema was enforced.
+	LogProbs []Token `json:"logprobs,omitempty"`
+	// Probabilities has that of each option of a choice. It comes from a model that decides
+	// and writes no tokens; see package llm/decision.
+	Probabilities map[string]float64 `json:"probabilities,omitempty"`
 	// Warnings says where the call differed from the request, as when the
 	// server refused a temperature or seems to have cut the prompt.
 	Warnings []string `json:"warnings,omitempty"`

@@ -171,6 +171,7 @@ func fullRequest() llm.Request {
 func TestHashCoversEveryField(t *testing.T) {
 	req, h := fullRequest(), new(llm.Hasher)
 	req.Tools[0].Strict, req.ToolChoice, req.Options = true, "required", map[string]any{"top_k": 3}
+	req.LogProbs = 5
 	base := h.Hash(req)
 	var walk func(v reflect.Value, path string)
 	walk = func(v reflect.Value, path string) {

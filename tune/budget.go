@@ -31,7 +31,7 @@ func (b Budget) covers(u reasoning.Usage) bool {
 }
 
 func (s *search) checkBudget() error {
-	fewest := 2*len(s.splits.Validation) + (1+s.samplesOfVote())*len(s.splits.Test)
+	fewest := 2*len(s.splits.Validation) + 2*len(s.splits.Test)
 	switch b := s.Budget; {
 	case b.MaxCalls < 0 || b.MaxTokens < 0 || !(b.MaxCost >= 0):
 		return errors.New("tune: the Budget is negative; use 0 for no limit")
@@ -56,7 +56,7 @@ func (s *search) afford(n int) error {
 
 func (s *search) costOfTest(c candidate) reasoning.Usage {
 	rows := len(s.splits.Test)
-	runs := rows * s.samplesOfVote()
+	runs := rows * s.samplesOf(c)
 	cost := costOf(rows, s.untuned.results).Add(costOf(runs, c.results))
 	if s.Judge != nil { // it reads about as much as a run has read and written
 		cost = cost.Add(costOf(2*rows, s.untuned.results))

@@ -30,16 +30,22 @@ func (s *search) checkEmbeddings(ctx context.Context) error {
 
 // tryExamples shows the model the labelled rows that are nearest to each question.
 func (s *search) tryExamples(ctx context.Context) error {
-	examples := slices.Clone(s.Engine.Examples)
-	for _, q := range s.exampleRows() {
+	examples := slices.Concat(s.Engine.Examples, examplesOf(s.splits.Train))
+	return s.tryShowing(ctx, nearestExamples, examples, s.ExampleCounts)
+}
+
+const nearestExamples = "nearest examples"
+
+func examplesOf(rows []eval.Question) (examples []reasoning.Example) {
+	for _, q := range exampleRows(rows) {
 		examples = append(examples, reasoning.Example{Question: q.Text, Answer: q.Answer})
 	}
-	return s.tryShowing(ctx, "nearest examples", examples, s.ExampleCounts)
+	return examples
 }
 
 // tryWorkedExamples shows it its own right solutions to such rows, if it writes any.
 func (s *search) tryWorkedExamples(ctx context.Context) error {
-	rows := s.exampleRows()
+	rows := exampleRows(s.splits.Train)
 	rows = rows[:min(len(rows), maxWorked)]
 	showsWork := slices.ContainsFunc(s.untuned.results, func(r eval.Result) bool { return r.Working != "" })
 	if !showsWork || len(rows) == 0 || len(s.ExampleCounts) == 0 {
@@ -61,10 +67,10 @@ func (s *search) tryWorkedExamples(ctx context.Context) error {
 	return s.tryShowing(ctx, "worked examples", examples, []int{2, 4})
 }
 
-// exampleRows returns the distinct training rows that make sense by themselves.
-func (s *search) exampleRows() []eval.Question {
+// exampleRows returns the distinct rows that make sense by themselves.
+func exampleRows(rows []eval.Question) []eval.Question {
 	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Clone(s.splits.Train), func(q eval.Question) bool {
+	return slices.DeleteFunc(slices.Clone(rows), func(q eval.Question) bool {
 		needsMore := q.Document != "" || len(q.Passages) > 0 || len(q.History) > 1 || q.Calls != nil
 		isRepeat := seen[identityOf(&q)]
 		seen[identityOf(&q)] = true
@@ -80,6 +86,7 @@ func (s *search) tryShowing(ctx context.Context, kind string, examples []reasoni
 	before := -1
 	for _, count := range counts {
 		c := s.best
+		c.showsRows = kind == nearestExamples
 		c.tuning.Examples, c.tuning.NearestExamples = examples, min(count, len(examples))
 		c, err := s.try(ctx, fmt.Sprint(c.tuning.NearestExamples, " ", kind), c)
 		right := countRight(c.results)

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +27,8 @@ type Splits struct {
 	Validation []eval.Question
 	// Test is asked only at the end.
 	Test []eval.Question
+	// KeepTest keeps the Test rows out of the tuning. Otherwise they become examples once they have served.
+	KeepTest bool
 	// Seed orders the rows that the rewriter reads.
 	Seed uint64
 }
@@ -44,11 +48,12 @@ const minRows = 5
 // Split deals questions out by the seed. Those that differ only in case, spacing and
 // punctuation stay on one side, and a question keeps its side when rows are reordered.
 // For validation and the test, only the first of them is kept: a repeat is no more evidence.
+// Each class label gets its share of each split.
 func Split(questions []eval.Question, opts SplitOptions) (Splits, error) {
 	if opts.Validation < 0 || opts.Test < 0 {
 		return Splits{}, errors.New("tune: the size of a split is negative; use 0 for the default")
 	}
-	splits := Splits{Seed: opts.Seed}
+	splits := Splits{Seed: opts.Seed, KeepTest: opts.TestRows != nil}
 	inTest := map[string]bool{}
 	for _, q := range withIDs(opts.TestRows) {
 		if identity := identityOf(&q); !inTest[identity] {
@@ -66,20 +71,49 @@ func Split(questions []eval.Question, opts SplitOptions) (Splits, error) {
 
 	validation := cmp.Or(opts.Validation, min(200, len(questions)/5))
 	test := cmp.Or(len(splits.Test), opts.Test, min(500, len(questions)/4))
+	byClass := hasClasses(questions)
+	forTest, forValidation := newQuota(groups, test, byClass), newQuota(groups, validation, byClass)
 	for _, lot := range slices.Sorted(maps.Keys(groups)) {
 		switch group := groups[lot]; {
-		case len(splits.Test) < test:
+		case len(splits.Test) < test && forTest.take(group[0].Answer):
 			splits.Test = append(splits.Test, group[0])
-		case len(splits.Validation) < validation:
+		case len(splits.Validation) < validation && forValidation.take(group[0].Answer):
 			splits.Validation = append(splits.Validation, group[0])
 		default:
 			splits.Train = append(splits.Train, group...)
 		}
 	}
-	if opts.TestRows != nil && hasClasses(questions) {
-		splits.shareClasses(questions[0].Format.Options())
+	if opts.TestRows != nil && byClass {
+		splits.shareClasses(questions[0].Format)
 	}
 	return splits, splits.check()
+}
+
+// A quota keeps one class from giving more than its share of rows to a split.
+type quota struct {
+	sizes, taken map[string]int // by class; nil if the answers are no classes
+	share        float64        // of all rows, that the split is to have
+}
+
+func newQuota(groups map[string][]eval.Question, rows int, byClass bool) quota {
+	if !byClass {
+		return quota{}
+	}
+	q := quota{sizes: map[string]int{}, taken: map[string]int{}, share: float64(rows) / float64(len(groups))}
+	for _, group := range groups {
+		q.sizes[group[0].Answer]++
+	}
+	return q
+}
+
+// take reports whether the split may have a further row of a class. A large class is left some room for chance.
+func (q quota) take(class string) bool {
+	if q.sizes == nil {
+		return true
+	}
+	size := q.sizes[class]
+	q.taken[class]++
+	return q.taken[class] <= int(math.Ceil(q.share*float64(size)))+size/10
 }
 
 // String returns text such as "550 rows to train on, 200 for validation and 250 for the test".
@@ -107,18 +141,31 @@ func (s Splits) check() error {
 }
 
 // shareClasses gives all rows the labels of both files.
-func (s Splits) shareClasses(labels []string) {
+func (s Splits) shareClasses(ofTraining reasoning.Format) {
+	labels := ofTraining.Options()
+	spell := func(label string) string {
+		at := slices.IndexFunc(labels, func(known string) bool { return strings.EqualFold(known, label) })
+		if at >= 0 {
+			return labels[at]
+		}
+		labels = append(labels, label)
+		return label
+	}
 	for i := range s.Test {
 		q := &s.Test[i]
-		at := slices.IndexFunc(labels, func(label string) bool { return strings.EqualFold(label, q.Answer) })
-		if at < 0 {
-			labels = append(labels, q.Answer)
-		} else {
-			q.Answer = labels[at]
+		var set []string
+		if !ofTraining.IsSet() || json.Unmarshal([]byte(q.Answer), &set) != nil {
+			q.Answer = spell(q.Answer)
+		}
+		for _, label := range set { // a set is compared whatever its case
+			spell(label)
 		}
 	}
 	slices.Sort(labels)
 	format := reasoning.OneOf(labels...)
+	if ofTraining.IsSet() {
+		format = reasoning.AnyOf(labels...)
+	}
 	for _, rows := range [][]eval.Question{s.Train, s.Validation, s.Test} {
 		for i := range rows {
 			rows[i].Format = format

@@ -17,7 +17,7 @@ func (s *search) tryStrategies(ctx context.Context) error {
 		if s.isPerfect() {
 			return nil
 		}
-		c, err := s.try(ctx, "the strategy "+name, candidate{tuning: s.best.tuning, strategy: name})
+		c, err := s.try(ctx, "the strategy "+name, candidate{tuning: s.best.tuning, strategy: name, showsRows: s.best.showsRows})
 		if err != nil {
 			return err
 		}
@@ -28,7 +28,7 @@ func (s *search) tryStrategies(ctx context.Context) error {
 	}
 	// A guarantee is for one strategy, and Fit fails only if none of these is a candidate.
 	if fit, _ := eval.Summarize(all).Fit(); fit != nil && len(fit.ByLevel) > 0 && s.MaxError == 0 {
-		routed := candidate{tuning: s.best.tuning, strategy: "auto"}
+		routed := candidate{tuning: s.best.tuning, strategy: "auto", showsRows: s.best.showsRows}
 		routed.tuning.Fit = &eval.Fit{Strategy: fit.Strategy, ByLevel: fit.ByLevel, CoversTools: fit.CoversTools}
 		for i, r := range s.best.results {
 			routed.results = append(routed.results, byName[cmp.Or(fit.ByLevel[r.Level], fit.Strategy)][i])

@@ -46,8 +46,8 @@ type Tuner struct {
 	Grade func(ctx context.Context, q eval.Question, trace *reasoning.Trace) (right bool, err error)
 	Judge *eval.Judge
 
-	// MaxError, if set, asks for an [eval.Promise] on the test rows. The tuned strategy is then
-	// a vote, for its confidence. Risk is that of the guarantee. Default 0.1.
+	// MaxError, if set, asks for an [eval.Promise] on the test rows. Unless one call has a
+	// probability, the tuned strategy is then a vote. Risk is that of the guarantee. Default 0.1.
 	MaxError, Risk float64
 
 	Budget Budget
@@ -84,9 +84,10 @@ type search struct {
 
 // A candidate is a tuning with its results on the validation rows.
 type candidate struct {
-	tuning   Tuning
-	strategy string
-	results  []eval.Result
+	tuning    Tuning
+	strategy  string
+	results   []eval.Result
+	showsRows bool // its examples are the training rows as they are
 }
 
 func (s *search) run(ctx context.Context) error {

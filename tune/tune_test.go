@@ -114,7 +114,8 @@ func TestExamplesAreLearnedTestedStoredAndApplied(t *testing.T) {
 	assert.Equal(t, report.Tuning, tuning)
 	assert.True(t, tuning.Saw(splits.Train[0]))
 	assert.True(t, tuning.Saw(splits.Validation[0]))
-	assert.False(t, tuning.Saw(splits.Test[0]))
+	assert.True(t, tuning.Saw(splits.Test[0]))
+	assert.Len(t, tuning.Examples, len(splits.Train)+len(splits.Validation)+len(splits.Test), "after the test, all rows are examples")
 
 	used := imitator()
 	fresh := &reasoning.Engine{LLM: used}
@@ -122,7 +123,6 @@ func TestExamplesAreLearnedTestedStoredAndApplied(t *testing.T) {
 	trace, err := fresh.Ask(t.Context(), splits.Test[0].Text)
 	require.NoError(t, err)
 	assert.Equal(t, splits.Test[0].Answer, trace.Answer)
-	assert.Contains(t, m.asked, used.asked[0], "it sends what was tested")
 }
 
 func TestAStoredTuningOpens(t *testing.T) {
@@ -267,7 +267,7 @@ func TestAPromiseRestsOnTheTestRows(t *testing.T) {
 	m := imitator()
 	imitate := m.reply
 	m.reply = func(req llm.Request, system, user string) (string, error) {
-		if strings.HasSuffix(user, "delivery again\n\nReply with only the option.") && regexp.MustCompile(`\[[0-4]\]`).MatchString(req.Label) {
+		if strings.Contains(user, "delivery again\n\nReply only in JSON") && regexp.MustCompile(`\[[0-4]\]`).MatchString(req.Label) {
 			return "red", nil
 		}
 		return imitate(req, system, user)
@@ -444,4 +444,48 @@ func TestATuningKeepsThePromptsThatItWasTestedWith(t *testing.T) {
 	_, err = engine.Ask(t.Context(), "I lost my password")
 	require.NoError(t, err)
 	assert.Contains(t, m.prompts("")[0], "As it was: ")
+}
+
+func TestEachLabelKeepsItsShareOfTheTrainingRows(t *testing.T) {
+	labels := strings.Fields("a1 a2 a3 a4 a5 a6 a7 a8 a9 b1 b2 b3")
+	var questions []eval.Question
+	for i := range 96 {
+		questions = append(questions, eval.Question{Text: fmt.Sprint("row ", i), Answer: labels[i%12], Format: reasoning.OneOf(labels...)})
+	}
+	for seed := range uint64(20) {
+		splits, err := tune.Split(questions, tune.SplitOptions{Seed: seed})
+		require.NoError(t, err)
+		assert.Len(t, splits.Test, 24)
+		assert.Len(t, splits.Validation, 19)
+		rows := map[string]int{}
+		for _, q := range splits.Train {
+			rows[q.Answer]++
+		}
+		for _, label := range labels {
+			assert.GreaterOrEqual(t, rows[label], 4, label)
+		}
+	}
+}
+
+func TestAPromiseTakesOneCallWhereThatHasAProbability(t *testing.T) {
+	m := imitator()
+	withProbability := llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) {
+		resp, err := m.Generate(ctx, req)
+		label, _ := reasoning.ExtractAnswer(resp.Message.Content, reasoning.OneOf("red", "green", "blue"))
+		resp.Probabilities = map[string]float64{label: 0.9}
+		return resp, err
+	})
+	engine := &reasoning.Engine{LLM: withProbability}
+	splits := split(t, tickets(400))
+	report, err := tune.Tuner{Engine: engine, MaxError: 0.05}.Run(t.Context(), splits)
+	require.NoError(t, err)
+	assert.Nil(t, report.Tuning.Vote)
+	assert.Equal(t, 0.9, report.Tuning.Fit.Promise.MinConfidence)
+	assert.Len(t, report.Tuning.Examples, len(splits.Train), "the promise is for the examples that were tested")
+
+	report.Tuning.Apply(engine)
+	trace, err := engine.Ask(t.Context(), "It is my delivery again")
+	require.NoError(t, err)
+	assert.Equal(t, 1, trace.Usage.Calls)
+	assert.Equal(t, reasoning.BasisProbability, trace.Confidence.Basis)
 }

@@ -20,15 +20,21 @@ const (
 	tuned   = "tuned"
 )
 
-// voteSamples is the size of the vote that a guarantee takes its confidence from. With fewer, too
-// many wrong answers are unanimous.
+// voteSamples is the size of the vote that a guarantee takes its confidence from, if one call has no
+// probability. With fewer, too many wrong answers are unanimous.
 const voteSamples = 8
 
-func (s *search) samplesOfVote() int {
-	if s.MaxError == 0 {
-		return 1
+// needsVote reports whether a guarantee is asked for that c's own confidence cannot carry.
+func (s *search) needsVote(c candidate) bool {
+	hasProbability := func(r eval.Result) bool { return r.Confidence.Basis == reasoning.BasisProbability }
+	return s.MaxError > 0 && (c.strategy == "auto" || !slices.ContainsFunc(c.results, hasProbability))
+}
+
+func (s *search) samplesOf(c candidate) int {
+	if s.needsVote(c) {
+		return voteSamples
 	}
-	return voteSamples
+	return 1
 }
 
 func (s *search) checkPromise() error {
@@ -50,16 +56,20 @@ func (s *search) final() Tuning {
 	}
 	hadTools := slices.ContainsFunc(s.best.results, func(r eval.Result) bool { return r.HadTools })
 	switch {
-	case s.MaxError > 0:
+	case s.needsVote(s.best):
 		t.Vote = &Vote{Of: s.best.strategy, Samples: voteSamples}
 		if t.Vote.Of == "auto" || t.Vote.Of == "consistency" {
 			t.Vote.Of = ""
 		}
-		// Any MinConfidence changes the default routes, so the test has one too.
-		anyAnswer := &eval.Promise{MinConfidence: math.SmallestNonzeroFloat64}
-		t.Fit = &eval.Fit{Strategy: tuned, CoversTools: hadTools, Promise: anyAnswer}
+		t.Fit = &eval.Fit{Strategy: tuned, CoversTools: hadTools}
 	case s.best.strategy != "auto":
 		t.Fit = &eval.Fit{Strategy: s.best.strategy, CoversTools: hadTools}
+	}
+	if s.MaxError > 0 { // any MinConfidence changes the default routes, so the test has one too
+		t.Fit.Promise = &eval.Promise{MinConfidence: math.SmallestNonzeroFloat64}
+		if t.Vote == nil {
+			t.Fit.Conditions.Basis = reasoning.BasisProbability
+		}
 	}
 	for _, q := range slices.Concat(s.splits.Train, s.splits.Validation) {
 		t.Seen = append(t.Seen, identityOf(&q))
@@ -89,9 +99,13 @@ func (s *search) test(ctx context.Context) error {
 		fit, err := eval.Summarize(after).FitWithin(s.MaxError, s.Risk)
 		tuning.Fit.Promise = nil
 		if err == nil {
+			fit.Strategy = tuning.Fit.Strategy
 			tuning.Fit = fit
 		}
 		s.report.PromiseErr = err
+	}
+	if tuning.Fit == nil || tuning.Fit.Promise == nil { // a guarantee holds only for the examples that were tested
+		s.addHeldOutRows(&tuning)
 	}
 	tuning.Gain = gain
 	s.report.Tuning = &tuning
@@ -107,4 +121,20 @@ func (s *search) testAs(ctx context.Context, side string, c candidate) ([]eval.R
 		results[i].Strategy = side
 	}
 	return results, err
+}
+
+// addHeldOutRows makes examples of the rows that have served to choose and to test, if the training rows are.
+func (s *search) addHeldOutRows(t *Tuning) {
+	if !s.best.showsRows {
+		return
+	}
+	rows := s.splits.Validation
+	if !s.splits.KeepTest {
+		rows = slices.Concat(rows, s.splits.Test)
+		for _, q := range s.splits.Test {
+			t.Seen = append(t.Seen, identityOf(&q))
+		}
+		slices.Sort(t.Seen)
+	}
+	t.Examples = slices.Concat(t.Examples, examplesOf(rows))
 }

@@ -22,13 +22,14 @@ const (
 	Number
 	YesNo
 	Choice
+	Set
 	Custom
 )
 
 // A Spec says what counts as an answer.
 type Spec struct {
 	Kind    Kind
-	Options []Option                    // for Choice
+	Options []Option                    // for Choice and Set
 	Parse   func(string) (string, bool) // for Custom
 	Same    func(a, b string) bool      // for Custom; may be nil
 }
@@ -41,6 +42,8 @@ type Reading struct {
 	Marked bool
 	// Announced reports that Final does nothing but that: it is no step of the working.
 	Announced bool
+	// Unfilled reports that the reply ends by announcing a placeholder, such as [number].
+	Unfilled bool
 	// Working is what leads up to the answer, and Final is the part for a person.
 	// If the two cannot be told apart, Final is the whole reply.
 	Working, Final string
@@ -107,10 +110,11 @@ func read(reply string, spec *Spec) Reading {
 		if first, all := doc.boxesUpTo(i); first < i && spec.Kind != Custom {
 			return doc.readBoxes(first, all, spec)
 		}
-		if m.kind == phrase && (commentsOnAnswer(value) || wordy(value) && doc.delimitedBefore(i)) {
+		if m.kind == phrase && spec.Kind != Set && (commentsOnAnswer(value) || wordy(value) && doc.delimitedBefore(i)) {
 			continue
 		}
 		r, v := readValue(value, spec)
+		whole.Unfilled = whole.Unfilled || i == len(markers)-1 && strings.ContainsAny(value, "<[{") && isPlaceholder(clean(value))
 		if v == skip && (m.kind == phrase || spec.Kind != Choice && spec.Kind != YesNo || isPlaceholder(clean(value))) {
 			continue // but an announced answer that is none of the options stays none
 		}
@@ -118,7 +122,11 @@ func read(reply string, spec *Spec) Reading {
 		r.Working, r.Final, r.Announced = doc.split(i)
 		return r
 	}
-	r, v := readProse(doc, spec)
+	readRest := readProse
+	if spec.Kind == Set {
+		readRest = readWhole
+	}
+	r, v := readRest(doc, spec)
 	if v != found {
 		whole.Declined = declines(doc.text, spec.Kind != Any)
 		return whole
@@ -126,8 +134,18 @@ func read(reply string, spec *Spec) Reading {
 	return r
 }
 
+func readWhole(d *document, spec *Spec) (Reading, verdict) {
+	r, v := readValue(unfence(d.text), spec)
+	r.Final = d.text
+	return r, v
+}
+
 // readValue reads text that was announced as the answer.
 func readValue(value string, spec *Spec) (Reading, verdict) {
+	if spec.Kind == Set {
+		set, v := setIn(strings.Trim(value, " \t\r\n*`"), spec.Options)
+		return Reading{Answer: set}, v
+	}
 	bare := clean(value)
 	if bare == "" || isPlaceholder(bare) {
 		return Reading{}, skip
@@ -153,6 +171,7 @@ func readValue(value string, spec *Spec) (Reading, verdict) {
 		r.Answer, v = yesNoIn(bare)
 	case Choice:
 		r.Answer, v = choiceIn(bare, spec.Options)
+	case Set: // it has been read
 	case Custom:
 		for _, candidate := range []string{bare, strings.TrimSpace(value), shorten(bare)} {
 			if answer, ok := spec.Parse(candidate); ok && answer != "" {

@@ -44,6 +44,25 @@ func Options(names []string) []Option {
 	return options
 }
 
+// ShownIn returns s without the letters that [Options] has given, unless one of the texts shows them.
+func (s *Spec) ShownIn(texts ...string) *Spec {
+	first := s.Options[0]
+	if hasOwn := first.text != fold(first.Name); hasOwn || first.letter == 0 {
+		return s
+	}
+	if slices.ContainsFunc(texts, showsLetters.MatchString) {
+		return s
+	}
+	unlettered := *s
+	unlettered.Options = slices.Clone(s.Options)
+	for i := range unlettered.Options {
+		unlettered.Options[i].letter = 0
+	}
+	return &unlettered
+}
+
+var showsLetters = regexp.MustCompile(`(?is)(^|[\s(])a[).:] .*[\s(]b[).:] `)
+
 // leadingLetter reads "B", "(B)", "B.", "option B" and the like from the start of s.
 func leadingLetter(s string, anyCase bool) (letter byte, rest string) {
 	s = strings.TrimLeft(s, "*_$ ")
@@ -107,8 +126,19 @@ func byText(s string, options []Option) string {
 			return o.Name
 		}
 	}
-	return ""
+	var alike []string // but for what joins their words, as "Non toxic" and non-toxic are
+	if words := wordJoints.Replace(folded); folded != "" && !strings.ContainsAny(folded, "0123456789") {
+		for _, o := range options {
+			if wordJoints.Replace(o.text) == words {
+				alike = append(alike, o.Name)
+			}
+		}
+	}
+	name, _ := only(alike, false)
+	return name
 }
+
+var wordJoints = strings.NewReplacer("-", " ", "_", " ")
 
 // choiceIn returns the one option that a phrase picks.
 func choiceIn(s string, options []Option) (string, verdict) {
@@ -145,7 +175,21 @@ func choiceIn(s string, options []Option) (string, verdict) {
 	if len(s) > 4*maxShort {
 		return "", skip
 	}
-	return only(mentions(s, options), negated(s))
+	lettered := lettersNamed(s, options)
+	name, v := only(append(textsNamed(s, options), lettered...), negated(s))
+	if v == found && lettered == nil && !standsApart(s, name, options) {
+		return "", skip
+	}
+	return name, v
+}
+
+// slotEdge matches what sets a value apart from the sentence around it.
+var slotEdge = regexp.MustCompile(`[:：,;，；(（"“”*]| [-–—] | (is|are|was|be|as|because|since) |是|为`)
+
+// standsApart reports whether s gives an option as a value by itself. One that merely occurs in it
+// may be part of a longer word, or be denied in words that no list has.
+func standsApart(s, name string, options []Option) bool {
+	return slices.ContainsFunc(slotEdge.Split(s, -1), func(part string) bool { return byText(clean(part), options) == name })
 }
 
 var (
@@ -184,9 +228,8 @@ func only(names []string, negated bool) (string, verdict) {
 	return "", conflict
 }
 
-// mentions returns the options that s names, by a letter that cannot be a word,
-// or by their text.
-func mentions(s string, options []Option) (names []string) {
+// lettersNamed returns the options that s names by a letter that cannot be a word.
+func lettersNamed(s string, options []Option) (names []string) {
 	lower := lowerASCII(s)
 	for i := range len(s) {
 		if s[i]-'A' >= 26 || i > 0 && isAlnum(s[i-1]) || i+1 < len(s) && isAlnum(s[i+1]) {
@@ -200,6 +243,11 @@ func mentions(s string, options []Option) (names []string) {
 			names = append(names, name)
 		}
 	}
+	return names
+}
+
+// textsNamed returns the options whose text occurs in s.
+func textsNamed(s string, options []Option) (names []string) {
 	// The longest text first, so that "very good" is not also "good".
 	folded := ""
 	for _, o := range slices.SortedStableFunc(slices.Values(options), func(a, b Option) int { return len(b.text) - len(a.text) }) {
@@ -221,7 +269,7 @@ func mentions(s string, options []Option) (names []string) {
 
 func wordEdge(before, after string) bool {
 	inWord := func(r rune) bool {
-		return (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-') && !unicode.Is(unicode.Han, r)
+		return (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' || r == '_') && !unicode.Is(unicode.Han, r)
 	}
 	b, _ := utf8.DecodeLastRuneInString(before)
 	a, _ := utf8.DecodeRuneInString(after)

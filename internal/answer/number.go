@@ -1,6 +1,7 @@
 package answer
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -60,6 +61,8 @@ func numberIn(s, earlier string, announced bool) (string, verdict) {
 	switch {
 	case !ok:
 		return "", skip
+	case isPartOfMore(s, n):
+		return "", conflict
 	case isRange(s[max(0, n.start-12):min(len(s), n.end+12)]) && strings.Contains(s, " or "), negated(s[max(0, n.start-5):n.start]),
 		n.start > 1 && s[n.start-1] == ':' && textutil.IsDigit(s[n.start-2]), announced && isBound.MatchString(s[max(0, n.start-20):n.start]),
 		endsInBound.MatchString(s[max(0, n.start-6):n.start]), strings.HasSuffix(s[:n.start], "plus or minus "),
@@ -78,6 +81,24 @@ var (
 	compound    = regexp.MustCompile(`^ ?((hours?|minutes?|feet|foot|ft|h|lbs?|pounds?|years?|dollars?),? (and )?\d|dozens?\b|and (a|one|two|three)[ -](half|third|quarter)|thirds|halves|quarters of|squared|cubed|:\d)`)
 	outOf       = regexp.MustCompile(`^(\d+) out of (\d+)$`)
 )
+
+// oneWordBetween matches the rest of "3 kg 200 g" or "10 to 20" after the first number.
+var oneWordBetween = regexp.MustCompile(`^ (to \d|[a-z]+ \d+ [a-z]+\.?$)`)
+
+// isPartOfMore reports whether n is only a piece of what s says at its place: of a date, a range or a
+// code, or of an amount in several units.
+func isPartOfMore(s string, n numeral) bool {
+	word := s[strings.LastIndexByte(s[:n.start], ' ')+1:]
+	word, _, _ = strings.Cut(word, " ")
+	if word = strings.TrimRight(word, ".,;:"); isCode(word) && !strings.HasSuffix(word, ":00") {
+		return true
+	}
+	return slices.ContainsFunc(scanNumbers(s), func(other numeral) bool {
+		goesOn := cmp.Or(compound.FindString(s[other.end:]), oneWordBetween.FindString(s[other.end:]))
+		reaches := other.start == n.start || other.start < n.start && other.end+len(goesOn) > n.start
+		return goesOn != "" && reaches && !strings.HasPrefix(s[other.end:], ":00")
+	})
+}
 
 // openingNumber reads an announced answer that starts with its number and goes on
 // to explain it, as "7, because 7 + 3 = 10" and "42 (6 × 7)" do.

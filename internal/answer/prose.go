@@ -111,6 +111,8 @@ func readProse(d *document, spec *Spec) (Reading, verdict) {
 			}
 		}
 		switch {
+		case v == found && spec.Kind == Choice && !concluded && statesAnother(sentences, answer, spec.Options):
+			return Reading{}, skip
 		case v == found && spec.Kind == Any && strings.HasPrefix(s.text, "So ") && len(sentences) > 1 && !isAtom(answer):
 			return Reading{}, skip // any essay can end like that
 		case v == found && (concluded && isAtom(answer) || spec.Kind != Any):
@@ -128,6 +130,15 @@ func readProse(d *document, spec *Spec) (Reading, verdict) {
 		}
 	}
 	return Reading{}, skip
+}
+
+// statesAnother reports whether one of the sentences is a line such as "Category: billing" for another option.
+func statesAnother(sentences []sentence, name string, options []Option) bool {
+	return slices.ContainsFunc(sentences, func(s sentence) bool {
+		_, value, _ := strings.Cut(s.text, ":")
+		other := byText(clean(value), options)
+		return other != "" && other != name
+	})
 }
 
 // readSentence reads a sentence as a value of a format. Where "-x" is none, "x" may be.

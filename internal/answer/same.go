@@ -3,6 +3,7 @@ package answer
 import (
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ func Same(a, b string, spec *Spec) bool {
 		return strings.TrimSpace(a) != ""
 	}
 	if spec.Kind == Any {
-		return sameValue(a, b, 0)
+		return sameValue(a, b, 0) && !differInLastZeros(clean(a), clean(b))
 	}
 	x, xOK := Check(a, spec)
 	y, yOK := Check(b, spec)
@@ -29,6 +30,14 @@ func Same(a, b string, spec *Spec) bool {
 		return spec.Same(x, y)
 	}
 	return x == y
+}
+
+var aDottedPair = regexp.MustCompile(`^\d+\.\d+$`)
+
+// differInLastZeros reports whether two values such as 3.1 and 3.10 may be versions or sections. Nothing
+// says that they are numbers, unless the format or a unit does.
+func differInLastZeros(a, b string) bool {
+	return a != b && aDottedPair.MatchString(a) && aDottedPair.MatchString(b) && !strings.HasSuffix(strings.TrimRight(a, "0"), ".")
 }
 
 // unitsDiffer reports whether a and b are both quantities, of different things.

@@ -20,6 +20,8 @@ var (
 	screenWeights string
 	//go:embed computable.tsv
 	computableWeights string
+	//go:embed working.tsv
+	workingWeights string
 )
 
 var (
@@ -30,6 +32,8 @@ var (
 	screenModel = modelOf(screenWeights)
 	// computableModel tells the problems that a program should solve from the rest.
 	computableModel = modelOf(computableWeights)
+	// workingModel tells a last sentence that asks to see the working, such as "Explain each step."
+	workingModel = modelOf(workingWeights)
 )
 
 // A model returns the log odds of its class.
@@ -84,6 +88,13 @@ func (r Request) Features() []string {
 	}
 	features = appendWords(features, "opening", r.Opening)
 	features = appendWords(features, "closing", r.Closing)
+	slices.Sort(features)
+	return slices.Compact(features)
+}
+
+// FeaturesOfClosing returns the words of r's last sentence, sorted.
+func (r Request) FeaturesOfClosing() []string {
+	features := appendWords([]string{"always"}, "closing", r.Closing)
 	slices.Sort(features)
 	return slices.Compact(features)
 }

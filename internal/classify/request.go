@@ -127,6 +127,12 @@ func (r Request) IsProblem() (is bool, why string) {
 	return false, "it reads like a request for a reply"
 }
 
+// NeedsWorking reports whether r is a problem, or something to compute.
+func (r Request) NeedsWorking() bool {
+	isProblem, _ := r.IsProblem()
+	return isProblem || r.IsComputable(false)
+}
+
 // The thresholds are not at even odds, since the mistakes differ in cost. They were chosen by cross-validation.
 const (
 	// A problem that is screened out only gets a chain of thought or the bare call.

@@ -92,6 +92,8 @@ func ByRules(task Task) Class {
 		c.FreeReply, c.Why = true, "a question to the passages"
 	case !isProblem && isOneFact(q):
 		c.Level, c.ShortAnswer, c.Why = Simple, true, "a short factual question"
+	case isProblem && !task.HasFormat && workingModel(whole.FeaturesOfClosing()) > 0:
+		c.FreeReply, c.Why = true, "it asks to see the working"
 	case !isProblem:
 		c.FreeReply, c.Why = true, why
 	default:

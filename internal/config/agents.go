@@ -16,7 +16,7 @@ const commonKeys = "strategy description instructions model effort tools budget 
 
 // settings has the keys that each built-in strategy takes beside the common ones.
 var settings = map[string]string{
-	"direct": "template", "cot": "template max_steps", "consistency": "of mix samples rolling", "cascade": "stages samples",
+	"direct": "template", "cot": "template max_steps", "consistency": "of mix samples rolling", "cascade": "stages samples min_confidence",
 	"tot": "of branches depth", "reflection": "of max_rounds criteria", "leasttomost": "of", "decompose": "of",
 	"react": "max_steps protocol", "supervisor": "workers max_rounds", "recursive": "of max_steps protocol code",
 	"program": "template", "bestof": "of samples", "think": "of check samples then",
@@ -153,7 +153,7 @@ func (l *linker) base(name string, a Agent) (_ reasoning.Strategy, err error) {
 		s = reasoning.Recursive{Of: of, Loop: loop}
 	case a.Strategy == "cascade":
 		need(len(a.Stages) > 0, "stages", "stages, the cheapest first")
-		s = reasoning.Cascade{Stages: linkAll(a.Stages, "stages"), Samples: a.Samples}
+		s = reasoning.Cascade{Stages: linkAll(a.Stages, "stages"), Samples: a.Samples, MinConfidence: a.MinConfidence}
 	case a.Strategy == "supervisor":
 		need(len(a.Workers) > 0, "workers", "workers")
 		// Without cycles, no nesting is deeper than this.

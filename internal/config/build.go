@@ -12,6 +12,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
+	"github.com/reasoning/reasoning/internal/classify"
 	"github.com/reasoning/reasoning/internal/connect"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/retrieve"
@@ -218,6 +219,7 @@ func (w When) fits(c reasoning.Class, t reasoning.Task) bool {
 		is(w.Explore, c.Explore) &&
 		is(w.ShortAnswer, c.ShortAnswer) &&
 		is(w.FreeReply, c.FreeReply) &&
+		(w.AsksForText == nil || *w.AsksForText == (c.FreeReply && classify.Read(t.Question).AsksForText())) &&
 		is(w.HighStakes, c.HighStakes)
 }
 
@@ -235,7 +237,7 @@ func (f *File) setConfidence(e *reasoning.Engine) (err error) {
 }
 
 func (a Answer) format() eval.AnswerFormat {
-	format := eval.AnswerFormat{Labels: a.Labels, Number: a.Number, YesNo: a.YesNo}
+	format := eval.AnswerFormat{Labels: a.Labels, Several: a.Several, Number: a.Number, YesNo: a.YesNo}
 	if a.Schema != "" {
 		format.Schema = []byte(a.Schema)
 	}

@@ -76,7 +76,7 @@ func (m *Models) OnServer(name string) string { return cmp.Or(m.servers[name].Mo
 
 // Stored returns c with the names that its models have on their servers.
 func (m *Models) Stored(c reasoning.Conditions) reasoning.Conditions {
-	stored := reasoning.Conditions{Model: m.OnServer(c.Model), Prompts: c.Prompts}
+	stored := reasoning.Conditions{Model: m.OnServer(c.Model), Prompts: c.Prompts, Basis: c.Basis}
 	for _, name := range c.OtherModels {
 		stored.OtherModels = append(stored.OtherModels, m.OnServer(name))
 	}

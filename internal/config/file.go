@@ -69,17 +69,19 @@ type Model struct {
 
 // An Answer is an [eval.AnswerFormat].
 type Answer struct {
-	Labels []string `yaml:"labels,omitempty,flow"`
-	Number bool     `yaml:"number,omitempty"`
-	YesNo  bool     `yaml:"yes_no,omitempty"`
-	Schema string   `yaml:"schema,omitempty"`
+	Labels  []string `yaml:"labels,omitempty,flow"`
+	Several bool     `yaml:"several,omitempty" json:",omitempty"`
+	Number  bool     `yaml:"number,omitempty"`
+	YesNo   bool     `yaml:"yes_no,omitempty"`
+	Schema  string   `yaml:"schema,omitempty"`
 }
 
 // Conditions are [reasoning.Conditions].
 type Conditions struct {
-	Model       string   `yaml:"model,omitempty"`
-	OtherModels []string `yaml:"other_models,omitempty,flow"`
-	Prompts     string   `yaml:"prompts,omitempty"`
+	Model       string          `yaml:"model,omitempty"`
+	OtherModels []string        `yaml:"other_models,omitempty,flow"`
+	Prompts     string          `yaml:"prompts,omitempty"`
+	Basis       reasoning.Basis `yaml:"basis,omitempty"`
 }
 
 // A Limit is an [llm.Limit].
@@ -132,6 +134,7 @@ type When struct {
 	ShortAnswer  *bool           `yaml:"short_answer,omitempty"`
 	HighStakes   *bool           `yaml:"high_stakes,omitempty"`
 	FreeReply    *bool           `yaml:"free_reply,omitempty" json:",omitempty"`
+	AsksForText  *bool           `yaml:"asks_for_text,omitempty" json:",omitempty"`
 }
 
 // A Tool is a built-in tool with its settings, or an MCP server.
@@ -158,22 +161,23 @@ type Agent struct {
 	Budget       Budget   `yaml:"budget"`
 
 	// These are for some strategies only; see settings.
-	Of        string   `yaml:"of"`
-	Workers   []string `yaml:"workers"`
-	Stages    []string `yaml:"stages"`
-	Mix       []string `yaml:"mix" json:",omitempty"`
-	Check     string   `yaml:"check" json:",omitempty"`
-	Then      string   `yaml:"then" json:",omitempty"`
-	Rolling   bool     `yaml:"rolling" json:",omitempty"`
-	Template  string   `yaml:"template"`
-	Criteria  []string `yaml:"criteria"`
-	Samples   int      `yaml:"samples"`
-	MaxSteps  int      `yaml:"max_steps"`
-	MaxRounds int      `yaml:"max_rounds"`
-	Branches  int      `yaml:"branches"`
-	Depth     int      `yaml:"depth"`
-	Protocol  string   `yaml:"protocol"`
-	Code      bool     `yaml:"code"` // retired: recursive always runs code
+	Of            string   `yaml:"of"`
+	Workers       []string `yaml:"workers"`
+	Stages        []string `yaml:"stages"`
+	Mix           []string `yaml:"mix" json:",omitempty"`
+	Check         string   `yaml:"check" json:",omitempty"`
+	Then          string   `yaml:"then" json:",omitempty"`
+	Rolling       bool     `yaml:"rolling" json:",omitempty"`
+	Template      string   `yaml:"template"`
+	Criteria      []string `yaml:"criteria"`
+	Samples       int      `yaml:"samples"`
+	MinConfidence float64  `yaml:"min_confidence" json:",omitempty"`
+	MaxSteps      int      `yaml:"max_steps"`
+	MaxRounds     int      `yaml:"max_rounds"`
+	Branches      int      `yaml:"branches"`
+	Depth         int      `yaml:"depth"`
+	Protocol      string   `yaml:"protocol"`
+	Code          bool     `yaml:"code"` // retired: recursive always runs code
 }
 
 // Gateway has the settings of reason serve.

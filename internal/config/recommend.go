@@ -24,11 +24,11 @@ type Recommendation struct {
 	Fit         *eval.Fit
 	Calibration string
 	// Tuning is the name of a tuning's file, in place of those. TuningHasRoutes drops the file's
-	// routes and calibration, and TuningHasVote its threshold.
-	Tuning          string
-	TuningHasRoutes bool
-	TuningHasVote   bool
-	Model           string
+	// routes and calibration, and TuningHasThreshold its threshold.
+	Tuning             string
+	TuningHasRoutes    bool
+	TuningHasThreshold bool
+	Model              string
 	// The rest came from flags.
 	Tools          []string
 	Instructions   string
@@ -106,6 +106,7 @@ func (f *File) membersOfFit(r Recommendation) []member {
 		{When: When{LongDocument: new(true)}, Strategy: "recursive"},
 		{When: When{HighStakes: new(true), HasTools: new(false), ShortAnswer: new(true)}, Strategy: "consistency"},
 		{When: When{HighStakes: new(true), HasTools: new(false)}, Strategy: "revise"},
+		{When: When{AsksForText: new(true), HasTools: new(false)}, Strategy: "bare"},
 	}
 	if r.Fit.CoversTools {
 		routes = routes[1:]
@@ -116,7 +117,7 @@ func (f *File) membersOfFit(r Recommendation) []member {
 	promise := cmp.Or(r.Fit.Promise, &eval.Promise{})
 	answer := f.Answer
 	if asked := r.Fit.Answer; r.Fit.Promise != nil {
-		answer = Answer{Labels: asked.Labels, Number: asked.Number, YesNo: asked.YesNo, Schema: string(asked.Schema)}
+		answer = Answer{Labels: asked.Labels, Several: asked.Several, Number: asked.Number, YesNo: asked.YesNo, Schema: string(asked.Schema)}
 	}
 	return []member{
 		{"classifier", "rules", true},
@@ -136,7 +137,7 @@ func (f *File) membersOfTuning(r Recommendation) []member {
 	} else {
 		members = append(members, f.movedPath("calibration", f.Calibration))
 	}
-	if r.TuningHasVote || f.MinConfidence == 0 {
+	if r.TuningHasThreshold || f.MinConfidence == 0 {
 		members = append(members, member{key: "min_confidence"}, member{key: "measured_with"})
 	}
 	return members

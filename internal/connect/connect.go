@@ -17,6 +17,7 @@ import (
 	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
+	"github.com/reasoning/reasoning/llm/decision"
 	"github.com/reasoning/reasoning/llm/ollama"
 	"github.com/reasoning/reasoning/llm/openai"
 )
@@ -27,6 +28,8 @@ const (
 	Ollama    = "ollama"
 	Anthropic = "anthropic"
 	Gemini    = "gemini" // only with Protocols that have it
+	SystemOne = string(decision.APISystemOne)
+	Decisions = string(decision.APIOpenAI)
 )
 
 // A Server says where a model is. The zero Server is an Ollama on this machine.
@@ -54,6 +57,9 @@ func (s Server) FromEnvironment() (_ Server, named bool) {
 	switch {
 	case s.Protocol != "" && s.Protocol != OpenAI && s.Protocol != Ollama:
 		prefix := strings.ToUpper(s.Protocol)
+		if s.Protocol == Decisions {
+			prefix = "OPENAI"
+		}
 		s.BaseURL = cmp.Or(s.BaseURL, os.Getenv(prefix+"_BASE_URL"))
 		s.takeVendorsKey(prefix)
 		s.Model = cmp.Or(s.Model, os.Getenv("REASONING_MODEL"))
@@ -114,6 +120,8 @@ func (s Server) Client() llm.LLM {
 		return openai.New(openai.Config{BaseURL: s.BaseURL, APIKey: key, Model: s.Model, Timeout: s.Timeout})
 	case Anthropic:
 		return s.anthropicClient()
+	case SystemOne, Decisions:
+		return decision.New(decision.Config{API: decision.API(s.Protocol), BaseURL: s.BaseURL, APIKey: key, Model: s.Model, Timeout: s.Timeout})
 	}
 	cfg := ollama.Config{BaseURL: s.BaseURL, Model: s.Model, ContextSize: s.ContextSize, Timeout: s.Timeout}
 	if key != "" {

@@ -17,6 +17,8 @@ import (
 
 var vendors = map[string]string{
 	OpenAI:    "https://api.openai.com",
+	Decisions: "https://api.openai.com",
+	SystemOne: "http://localhost:11434",
 	Anthropic: "https://api.anthropic.com",
 	Gemini:    "https://generativelanguage.googleapis.com",
 }
@@ -26,7 +28,7 @@ type Protocols map[string]func(baseURL, apiKey, model string) (llm.LLM, error)
 
 // Check reports a protocol that is not known. The empty one is.
 func (p Protocols) Check(name string) error {
-	known := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq([]string{OpenAI, Ollama, Anthropic}, maps.Keys(p)))))
+	known := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq([]string{OpenAI, Ollama, Anthropic, SystemOne, Decisions}, maps.Keys(p)))))
 	switch {
 	case name == "" || slices.Contains(known, name):
 		return nil

@@ -72,6 +72,8 @@ func (r *jsonReader) value(raw json.RawMessage, offset, depth int) error {
 			}
 		}
 		return err
+	case raw[0] == '[':
+		return r.addPair(raw, offset)
 	case json.Unmarshal(raw, &object) != nil:
 		return fmt.Errorf(`line %d has a value that is not an object; write each row like {"question": "…", "answer": "…"}`, r.lineAt(offset))
 	case len(object) == 0:
@@ -90,6 +92,9 @@ func (r *jsonReader) value(raw json.RawMessage, offset, depth int) error {
 		lists := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 			return !listOfObjects.Match(object[name]) || mayBeRow && r.known(namesInFirst(object[name])) < 2
 		})
+		if len(lists) == 0 && !mayBeRow && !slices.ContainsFunc(names, func(name string) bool { return !listOfLists.Match(object[name]) }) {
+			return r.addLists(raw, offset)
+		}
 		if len(lists) == 1 {
 			return r.value(object[lists[0]], offset+bytes.Index(raw, object[lists[0]]), depth+1)
 		} else if len(lists) > 1 {
@@ -117,7 +122,37 @@ func (r *jsonReader) add(object jsonObject, offset int) error {
 	return nil
 }
 
-var listOfObjects = regexp.MustCompile(`^\[\s*\{`)
+// addPair adds a row that is a list of a text and its label, unless it is a header.
+func (r *jsonReader) addPair(raw json.RawMessage, offset int) error {
+	var pair []json.RawMessage
+	if json.Unmarshal(raw, &pair) != nil || len(pair) != 2 {
+		return fmt.Errorf(`line %d has a list that is not a text and its label; write each row like {"question": "…", "answer": "…"}`,
+			r.lineAt(offset))
+	}
+	if len(r.Rows) == 0 && r.known([]string{cellOf(pair[0]).Text, cellOf(pair[1]).Text}) == 2 {
+		return nil
+	}
+	return r.add(jsonObject{"text": pair[0], "label": pair[1]}, offset)
+}
+
+// addLists adds the rows in each member of an object, such as the splits of a data set, in the order of the file.
+func (r *jsonReader) addLists(object json.RawMessage, offset int) error {
+	dec := json.NewDecoder(bytes.NewReader(object))
+	_, err := dec.Token()
+	for err == nil && dec.More() {
+		var list json.RawMessage
+		_, _ = dec.Token() // its name; the object is valid
+		if err = dec.Decode(&list); err == nil {
+			err = r.value(list, offset+int(dec.InputOffset())-len(list), 1)
+		}
+	}
+	return err
+}
+
+var (
+	listOfObjects = regexp.MustCompile(`^\[\s*\{`)
+	listOfLists   = regexp.MustCompile(`^\[\s*[\[\]]`)
+)
 
 // namesInFirst returns those of the first object of a list.
 func namesInFirst(list json.RawMessage) []string {

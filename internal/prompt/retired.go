@@ -2,7 +2,9 @@ package prompt
 
 // retired has the prompts that the library no longer says, with the words that older recordings may have of them.
 var retired = map[string]string{
-	"program.letters": "Ignore case when you compare letters: sort with key=lambda w: w.lower(), and count in word.lower().",
+	"instruction.only_choice": "Options: {options}.\n\nReply with only the option.",
+	"instruction.only_listed": "Reply with only the option.",
+	"program.letters":         "Ignore case when you compare letters: sort with key=lambda w: w.lower(), and count in word.lower().",
 
 	"react.first_use":    "({code} is the {parameter}, which {tool} takes.)",
 	"react.cut_code":     `(Call it again with "{code}" as the {parameter}.)`,

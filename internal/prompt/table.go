@@ -28,6 +28,7 @@ var table = map[string]Entry{
 		Text:  "A good reply agrees with this reference in substance, whatever its wording:\n<reference>\n{reference}\n</reference>",
 		Needs: "reference",
 	},
+	"eval.verdict":  {Text: `Reply in JSON, as {"reasoning": "…", "answer": "…"}, where the answer is {description}.`},
 	"eval.standard": {Text: "A good reply is correct, and does what was asked."},
 	"eval.grade": {
 		Text: "{request}\n\n<reply>\n{reply}\n</reply>\n\n{standard}\n\n" +
@@ -87,6 +88,7 @@ var table = map[string]Entry{
 	"format.number":  {Text: "a number"},
 	"format.yesno":   {Text: "yes or no"},
 	"format.choice":  {Text: "one of: {options}", Needs: "options"},
+	"format.set":     {Text: "a JSON list of all that apply, perhaps none, of: {options}", Needs: "options"},
 	"format.custom":  {Text: "{description}"},
 	"format.json":    {Text: "JSON that fits the schema {schema}"},
 	"format.code":    {Text: "the complete code in one fenced block"},
@@ -96,18 +98,23 @@ var table = map[string]Entry{
 	"instruction.number": {Text: `End with "The answer is" and the number.`},
 	"instruction.yesno":  {Text: `End with "The answer is yes" or "The answer is no".`},
 	"instruction.choice": {Text: `End with "The answer is" and one of these: {options}.`, Needs: "options"},
-	// These two are for a question or a system prompt that has the options already.
-	"instruction.only_listed": {Text: "Reply with only the option.", Allows: "instruction"},
-	"instruction.listed":      {Text: `End with "The answer is" and the option.`, Allows: "instruction"},
-	"instruction.custom":      {Text: `End with "The answer is" and {description}.`},
-	"instruction.code":        {Text: "Give {description}."},
+	// This is for a question or a system prompt that has the options already.
+	"instruction.listed": {Text: `End with "The answer is" and the option.`, Allows: "instruction"},
+	"instruction.custom": {Text: `End with "The answer is" and {description}.`},
+	"instruction.code":   {Text: "Give {description}."},
 	"instruction.json": {
 		Text: `Reply only in JSON, as {"reasoning": "…", "answer": …}, where the answer is {description}.`,
 	},
-	"instruction.then":        {Text: "Then {instruction}"},
-	"instruction.then_reply":  {Text: `Then write "Final answer:" followed by your complete reply.`},
-	"instruction.only":        {Text: "Reply with only the answer, which is {description}."},
-	"instruction.only_choice": {Text: "Options: {options}.\n\nReply with only the option.", Needs: "options"},
+	"instruction.then":       {Text: "Then {instruction}"},
+	"instruction.then_reply": {Text: `Then write "Final answer:" followed by your complete reply.`},
+	"instruction.only":       {Text: "Reply with only the answer, which is {description}."},
+	"instruction.only_json":  {Text: `Reply only in JSON, as {"answer": …}, where the answer is {description}.`},
+	"instruction.quote":      {Text: "Copy {fields} from the text word for word.", Needs: "fields"},
+	// These ask for what the schema enforces. If they asked for anything else, the model's probabilities would be of that.
+	"instruction.choose":       {Text: `Reply only in JSON, as {"answer": "…"}, with the option.`},
+	"instruction.choose_yesno": {Text: `Reply only in JSON, as {"answer": "…"}, with yes or no.`},
+	"instruction.choose_set":   {Text: `Reply only in JSON, as {"answer": […]}, with all the options that apply, or none.`},
+	"instruction.options":      {Text: "Options: {options}.\n\n{instruction}", Needs: "options"},
 
 	// Asking again, and what was wrong.
 	"retry":              {Text: "That will not do: {problem}. Try again."},
@@ -119,6 +126,8 @@ var table = map[string]Entry{
 	"problem.cut_off":    {Text: "the reply was cut off; raise Engine.MaxReplyTokens or the model's own limit"},
 	"problem.empty":      {Text: "the reply is empty"},
 	"problem.broken_off": {Text: "the reply breaks off in a calculation"},
+	"problem.backslash":  {Text: "a backslash in a string must be written twice"},
+	"problem.unquoted":   {Text: "{quote} is not in the text; copy it word for word"},
 	"problem.no_answer":  {Text: "the reply does not give {detail}"},
 	"problem.misfit":     {Text: "the reply does not fit the type: {detail}"},
 	"problem.no_json":    {Text: "it holds no JSON"},

@@ -3,10 +3,12 @@ package reply
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode"
-	"unicode/utf8"
+
+	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // This file reads which passages a reply cites, and whether it says that they hold no answer.
@@ -38,8 +40,9 @@ var (
 	notAnID = regexp.MustCompile(`^(?:sic|x|(?:19|20)\d\d)$|\s`)
 )
 
-// ReadCitations finds the citations of a reply, such as [a], [a, b] or (source: a).
-func ReadCitations(reply string, ids []string) Citations {
+// ReadCitations finds the citations of a reply, such as [a], [a, b], [1-3] or (source: a). Brackets
+// that stand so in one of the sources are the source's own text, unless they hold an ID.
+func ReadCitations(reply string, ids []string, sources ...string) Citations {
 	known := newCatalogue(ids)
 	var r Citations
 	var plain strings.Builder
@@ -52,8 +55,19 @@ func ReadCitations(reply string, ids []string) Citations {
 		if len(cited) == 0 && (isLink || len(invented) == 0 || isIndex(reply, at[0], at[1])) {
 			continue
 		}
+		brackets := strings.TrimSpace(reply[at[0]:at[1]])
+		isNumbers := strings.Trim(inside, "0123456789, -") == ""
+		isQuoted := func(source string) bool { return strings.Contains(source, brackets) }
+		if isNumbers && isValue.MatchString(reply[max(0, at[0]-8):at[0]]) ||
+			len(cited) == 0 && !listed[brackets] && slices.ContainsFunc(sources, isQuoted) {
+			continue
+		}
+		listed[brackets] = true
 		r.Cited = appendNew(r.Cited, cited, listed)
 		r.Invented = appendNew(r.Invented, invented, listed)
+		if mayBeIndex := isNumbers && followsName(reply, at[0]); mayBeIndex {
+			continue // so it stays in the text
+		}
 		plain.WriteString(reply[end:at[0]])
 		end = at[1]
 	}
@@ -61,13 +75,16 @@ func ReadCitations(reply string, ids []string) Citations {
 	return r
 }
 
+// isValue matches what comes before a list that is a value, and not a remark on one.
+var isValue = regexp.MustCompile(`(\b(is|are|was|were)|=)$`)
+
 // isIndex reports whether brackets follow a name with no blank, as in items[1], and end no sentence.
 func isIndex(text string, start, end int) bool {
-	if start == 0 || text[start] != '[' {
-		return false
-	}
-	followsName := text[start-1] < utf8.RuneSelf && unicode.IsLetter(rune(text[start-1]))
-	return followsName && end < len(text) && text[end] != '.'
+	return followsName(text, start) && end < len(text) && text[end] != '.'
+}
+
+func followsName(text string, at int) bool {
+	return at > 0 && text[at] == '[' && textutil.IsLetter(text[at-1])
 }
 
 // groupOf returns the group of a match that took part in it, or "".
@@ -132,6 +149,8 @@ func (c catalogue) sort(inside string) (cited, invented []string) {
 		switch {
 		case ok:
 			cited = append(cited, id)
+		case c.rangeOf(id) != nil:
+			cited = append(cited, c.rangeOf(id)...)
 		case id == "0": // an index, or the start of an interval
 			return nil, nil
 		case c.resembles(id):
@@ -139,6 +158,26 @@ func (c catalogue) sort(inside string) (cited, invented []string) {
 		}
 	}
 	return cited, invented
+}
+
+var aRange = regexp.MustCompile(`^(\d{1,4})[-–](\d{1,4})$`)
+
+// rangeOf returns the IDs from one number to another, or nil unless all of those were given.
+func (c catalogue) rangeOf(written string) (ids []string) {
+	m := aRange.FindStringSubmatch(written)
+	if m == nil {
+		return nil
+	}
+	first, _ := strconv.Atoi(m[1]) // they are digits
+	last, _ := strconv.Atoi(m[2])
+	for n := first; n <= last; n++ {
+		id, isGiven := c.bySpelling[strconv.Itoa(n)]
+		if !isGiven {
+			return nil
+		}
+		ids = append(ids, id)
+	}
+	return ids
 }
 
 // resembles reports whether text is built as the IDs are, or is a word in lower case with a number in it.

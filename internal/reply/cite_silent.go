@@ -50,8 +50,10 @@ func SaysNotInPassages(reply string) bool {
 	if at < 0 || !saysSilent().MatchString(sentences[at]) {
 		return false
 	}
-	before := sentences[at][:saysSilent().FindStringIndex(sentences[at])[0]]
-	if factThenCitation.MatchString(before) || saysMust.MatchString(sentences[at]) {
+	// Words that are given a source are a fact, even if they speak of a context or a document.
+	match := saysSilent().FindStringIndex(sentences[at])
+	before, after := sentences[at][:match[0]], sentences[at][match[1]:]
+	if factThenCitation.MatchString(before) || factThenCitation.MatchString(after) || saysMust.MatchString(sentences[at]) {
 		return false
 	}
 	rest := sentences[at+1:]

@@ -21,15 +21,44 @@ var (
 	labelled = regexp.MustCompile(`\b(?:score|rating|value|confidence|probability)\b[*"']*(?: ?\([^)]*\))?(?: is| of|:|=)?[*"' \n]*` + scorePattern + `( ?[-+*=] ?\d| ?to \d)?`)
 	alone    = regexp.MustCompile(`^[*\s]*` + scorePattern + `[*.\s]*$`)
 	scaled   = regexp.MustCompile(`(\d*\.?\d+) ?((?:/|out of) ?(10|100))\b[*.\s]*$`)
-	words    = map[string]float64{"sure": 1, "likely": 0.7, "unlikely": 0.2, "impossible": 0}
 )
 
-// ScoreIn is [Score] for a judge's response, which has none unless it is complete.
+// ScoreIn is [Score] for a judge's response, which has none unless it is complete. If it has the
+// probabilities of the grades from 0 to 10, the score is their mean.
 func ScoreIn(resp llm.Response) (float64, bool) {
 	if resp.Finish != llm.FinishStop {
 		return 0, false
 	}
-	return Score(resp.Message.Content)
+	grades := byNumber(resp.Probabilities)
+	if len(grades) == 0 {
+		return Score(resp.Message.Content)
+	}
+	mean := 0.0
+	for grade := range 11 {
+		mean += float64(grade) * grades[grade]
+	}
+	return min(1, mean/10), true
+}
+
+// ChoiceIn returns the probability of each number that a voter could choose, or else 1 for the one that it chose.
+func ChoiceIn(resp llm.Response) map[int]float64 {
+	if resp.Finish != llm.FinishStop {
+		return nil
+	}
+	if shares := byNumber(resp.Probabilities); len(shares) > 0 {
+		return shares
+	}
+	return map[int]float64{Choice(resp.Message.Content): 1}
+}
+
+func byNumber(probabilities map[string]float64) map[int]float64 {
+	numbered := map[int]float64{}
+	for option, p := range probabilities {
+		if n, err := strconv.Atoi(option); err == nil {
+			numbered[n] = p
+		}
+	}
+	return numbered
 }
 
 // Score reads a score such as "Score: 8/10", "80%", "0.8." or {"score": 8}, as a
@@ -53,8 +82,7 @@ func Score(reply string) (float64, bool) {
 		m = scaled.FindStringSubmatch(text)
 	}
 	if m == nil {
-		v, ok := words[strings.Trim(text[strings.LastIndexAny(strings.TrimSpace(text), "\n:")+1:], "*. \n")]
-		return v, ok
+		return 0, false
 	}
 	v, _ := strconv.ParseFloat(m[1], 64) // the pattern lets only numbers through
 	scale, _ := strconv.ParseFloat(m[3], 64)

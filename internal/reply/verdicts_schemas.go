@@ -1,6 +1,10 @@
 package reply
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+)
 
 // These describe the replies that this package reads. They are written out, and not
 // derived from types, because their bytes are part of the hash by which a stored call is found.
@@ -14,10 +18,6 @@ var (
 		`"verdict":{"type":"string","enum":["correct","incorrect"]},"score":` + outOfTen + `},` +
 		`"required":["critique","verdict","score"],"additionalProperties":false}`)
 
-	// ChoiceSchema is for [Choice].
-	ChoiceSchema = json.RawMessage(`{"type":"object","properties":{"reason":{"type":"string"},` +
-		`"best":{"type":"integer"}},"required":["reason","best"],"additionalProperties":false}`)
-
 	// PickSchema is for a [Pick].
 	PickSchema = json.RawMessage(`{"type":"object","properties":{"agreeing":{"type":"array","items":{"type":"integer"}},` +
 		`"best":{"type":"integer"}},"required":["agreeing","best"],"additionalProperties":false}`)
@@ -28,6 +28,16 @@ var (
 		`"next":{"type":"string","enum":["continue","retry","change"]}},` +
 		`"required":["worked","failed","score","next"],"additionalProperties":false}`)
 )
+
+// ChoiceSchema is for [Choice], among the numbers from 1 to n.
+func ChoiceSchema(n int) json.RawMessage {
+	numbers := make([]string, n)
+	for i := range numbers {
+		numbers[i] = strconv.Itoa(i + 1)
+	}
+	return json.RawMessage(`{"type":"object","properties":{"reason":{"type":"string"},"best":{"type":"integer","enum":[` +
+		strings.Join(numbers, ",") + `]}},"required":["reason","best"],"additionalProperties":false}`)
+}
 
 const outOfTen = `{"type":"integer","enum":[0,1,2,3,4,5,6,7,8,9,10]}`
 

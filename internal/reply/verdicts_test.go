@@ -8,10 +8,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reasoning/reasoning/internal/schema"
+	"github.com/reasoning/reasoning/llm"
 )
 
 func TestScore(t *testing.T) {
-	for reply, want := range map[string]float64{`{"score": 8}`: 0.8, "Score: 3/4": 0.75, "80%": 0.8, "0.8.": 0.8, "1": 0.1, "sure": 1} {
+	for reply, want := range map[string]float64{`{"score": 8}`: 0.8, "Score: 3/4": 0.75, "80%": 0.8, "0.8.": 0.8, "1": 0.1} {
 		score, ok := Score(reply)
 		assert.True(t, ok, reply)
 		assert.InDelta(t, want, score, 1e-9, reply)
@@ -20,6 +21,15 @@ func TestScore(t *testing.T) {
 		_, ok := Score(reply)
 		assert.False(t, ok, reply)
 	}
+}
+
+func TestAGradeWithProbabilitiesIsTheirMean(t *testing.T) {
+	resp := llm.Response{Message: llm.Assistant(`{"score": 10}`), Finish: llm.FinishStop}
+	resp.Probabilities = map[string]float64{"10": 0.6, "5": 0.2, "0": 0.2}
+	score, ok := ScoreIn(resp)
+	assert.True(t, ok)
+	assert.InDelta(t, 0.7, score, 1e-9)
+	assert.Equal(t, map[int]float64{10: 0.6, 5: 0.2, 0: 0.2}, ChoiceIn(resp))
 }
 
 func TestVerdict(t *testing.T) {
@@ -49,7 +59,7 @@ func TestTheVerdictSchemasDescribeWhatIsRead(t *testing.T) {
 	sound, critique, _ := Verdict(string(fitting(VerdictSchema, `{"critique": "c", "verdict": "correct", "score": 7}`)))
 	assert.True(t, sound)
 	assert.Equal(t, "c", critique)
-	assert.Equal(t, 2, Choice(string(fitting(ChoiceSchema, `{"reason": "", "best": 2}`))))
+	assert.Equal(t, 2, Choice(string(fitting(ChoiceSchema(3), `{"reason": "", "best": 2}`))))
 
 	var pick Pick
 	require.NoError(t, json.Unmarshal(fitting(PickSchema, `{"agreeing": [1], "best": 2}`), &pick))

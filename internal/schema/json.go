@@ -2,6 +2,7 @@ package schema
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/textutil"
@@ -9,15 +10,16 @@ import (
 
 // This file finds JSON in what a model wrote, and reads and writes it as text.
 
-// FindJSON returns the last outermost object in a reply or, if there is none, the
-// last array. It looks past thinking, prose and code fences, and repairs slips
+// FindJSON returns the last outermost object in a reply or, if there is none, the last array;
+// one on lines of its own comes before one within a sentence, which may be a citation. It looks past thinking, prose and code fences, and repairs slips
 // that have one reading. JSON that was cut off is never completed.
 func FindJSON(reply string) (json.RawMessage, bool) {
 	if json.Valid([]byte(reply)) {
 		return json.RawMessage(strings.TrimSpace(reply)), true
 	}
 	_, text := textutil.SplitThinking(reply)
-	var object, array json.RawMessage
+	var object, array, arrayInSentence json.RawMessage
+	whole := text
 	for failures := 0; failures < 8; {
 		i := strings.IndexAny(text, "{[")
 		if i < 0 {
@@ -32,15 +34,26 @@ func FindJSON(reply string) (json.RawMessage, bool) {
 		case raw == nil:
 		case raw[0] == '{':
 			object = raw
-		default:
+		case standsAlone(whole[:len(whole)-len(text)+i], text[i+n:]):
 			array = raw
+		default:
+			arrayInSentence = raw
 		}
 		text = text[i+n:]
 	}
-	if object == nil {
-		object = array
+	for _, raw := range []json.RawMessage{object, array, arrayInSentence} {
+		if raw != nil {
+			return raw, true
+		}
 	}
-	return object, object != nil
+	return nil, false
+}
+
+// standsAlone reports whether a value starts its line or follows a colon, and ends that line.
+func standsAlone(before, after string) bool {
+	before, after = strings.TrimRight(before, " \t*`"), strings.TrimLeft(after, " \t\r.*`")
+	starts := before == "" || strings.ContainsAny(before[len(before)-1:], "\n:")
+	return starts && (after == "" || after[0] == '\n')
 }
 
 // ScanJSON reads the object or array that s starts with, and returns its length, or
@@ -103,6 +116,10 @@ func appendWord(out []byte, word string, isKey bool) []byte {
 // its closing quote, or -1.
 func appendString(out []byte, s string, i int) ([]byte, int) {
 	quote := s[i]
+	escapes := `"\/bfnrtu`
+	if hasStrayBackslash(s[i+1:], quote) { // its writer did not escape, so \frac and \times are no controls either
+		escapes = `"\`
+	}
 	out = append(out, '"')
 	for i++; i < len(s); i++ {
 		switch c := s[i]; {
@@ -110,7 +127,7 @@ func appendString(out []byte, s string, i int) ([]byte, int) {
 			return append(out, '"'), i
 		case c == '\\' && i+1 < len(s) && s[i+1] == '\'':
 			out, i = append(out, '\''), i+1
-		case c == '\\' && i+1 < len(s) && strings.IndexByte(`"\/bfnrtu`, s[i+1]) >= 0:
+		case c == '\\' && i+1 < len(s) && (strings.IndexByte(escapes, s[i+1]) >= 0 || isPlainEscape(s[i+1:])):
 			out, i = append(out, c, s[i+1]), i+1
 		case c == '\\' || c == '"':
 			out = append(out, '\\', c)
@@ -121,4 +138,29 @@ func appendString(out []byte, s string, i int) ([]byte, int) {
 		}
 	}
 	return out, -1
+}
+
+// hasStrayBackslash reports whether a string that ends at quote has a backslash that JSON does not allow.
+func hasStrayBackslash(s string, quote byte) bool {
+	for i := 0; i+1 < len(s) && s[i] != quote; i++ {
+		if s[i] == '\\' {
+			if i++; strings.IndexByte(`"'\/bfnrtu`, s[i]) < 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isPlainEscape reports whether what follows a backslash is an escape, and cannot be the name of a command.
+func isPlainEscape(s string) bool {
+	return strings.IndexByte("nrt/", s[0]) >= 0 && (len(s) == 1 || s[1]-'a' >= 26)
+}
+
+// swallowedBackslash matches a backspace or a form feed before a letter, and a tab or a return before one between dollars.
+var swallowedBackslash = regexp.MustCompile(`(^|[^\\])(\\\\)*\\(b|f|u0008|u000c)[a-z]|\$([^$"]*[^$"\\])?\\[tr][a-z][^$"]*\$\D`)
+
+// HasSwallowedBackslash reports whether valid JSON has a control character where LaTeX such as \frac was meant.
+func HasSwallowedBackslash(value string) bool {
+	return strings.Contains(value, `\`) && swallowedBackslash.MatchString(value)
 }

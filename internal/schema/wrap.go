@@ -3,17 +3,26 @@ package schema
 import (
 	"encoding/json"
 	"regexp"
+	"strings"
 )
 
 // localRef matches the start of a reference, with the definitions that it may lead into.
 var localRef = regexp.MustCompile(`"\$ref":\s*"#(/\$defs/|/definitions/)?`)
 
 // Wrap returns the schema of an object with the members "reasoning" and "answer", the
-// second of which s describes. Definitions are repeated at the top, where servers look
-// for them, and other references are led to their new place.
+// second of which s describes.
 func (s *Schema) Wrap() json.RawMessage {
+	return s.wrap(`"reasoning":{"type":"string"},`, `"reasoning",`)
+}
+
+// AsAnswer returns the schema of an object with only the member "answer", which s describes.
+func (s *Schema) AsAnswer() json.RawMessage { return s.wrap("", "") }
+
+// wrap puts s after other properties. Definitions are repeated at the top, where servers look
+// for them, and other references are led to their new place.
+func (s *Schema) wrap(properties, required string) json.RawMessage {
 	inner, definitions := string(s.JSON), ""
-	if s.validator().refs != nil {
+	if strings.Contains(inner, `"$ref"`) && s.validator().refs != nil {
 		inner = localRef.ReplaceAllStringFunc(inner, func(ref string) string {
 			if ref[len(ref)-1] == '#' {
 				return ref + "/properties/answer"
@@ -28,8 +37,8 @@ func (s *Schema) Wrap() json.RawMessage {
 			}
 		}
 	}
-	return json.RawMessage(`{"type":"object","properties":{"reasoning":{"type":"string"},"answer":` + inner +
-		`},"required":["reasoning","answer"],"additionalProperties":false` + definitions + "}")
+	return json.RawMessage(`{"type":"object","properties":{` + properties + `"answer":` + inner +
+		`},"required":[` + required + `"answer"],"additionalProperties":false` + definitions + "}")
 }
 
 // Declares reports whether s has a property of this name.

@@ -44,14 +44,15 @@ func TestEitherSideCanWinATie(t *testing.T) {
 	assert.Len(t, winners, 2)
 }
 
-func TestEachFieldHasItsOwnWinner(t *testing.T) {
-	vote := NewFieldVote(nil)
-	for _, sample := range []string{`{"a":1,"b":1}`, `{"a":2,"b":1}`, `{"a":1,"b":1}`} {
+func TestTheWinnerIsTheSampleWhoseFieldsHaveTheMostVotes(t *testing.T) {
+	var vote FieldVote
+	for _, sample := range []string{`{"a":2,"b":1}`, `{"a":1,"b":1,"c":null}`, `{"a":1.0,"b":1}`} {
 		vote.Add(sample, 1)
 	}
-	count := vote.Count(Rules{})
-	assert.JSONEq(t, `{"a":1,"b":1}`, count.Merged)
-	assert.Equal(t, map[string]int{"a": 2, "b": 3}, count.Votes)
+	count, ok := vote.Count(Rules{})
+	require.True(t, ok)
+	assert.Equal(t, 1, count.Winner)
+	assert.Equal(t, map[string][]int{"a": {1, 2}, "b": {0, 1, 2}, "c": {0, 1, 2}}, count.Agreeing)
 	assert.Equal(t, "a", count.WeakestPath)
 }
 

@@ -2,12 +2,9 @@ package stats
 
 import "math"
 
-// unanimous is how many votes settle a question if none is against them.
-const unanimous = 3
-
 // A Lead is the stopping rule that draws samples until one answer is far enough ahead.
 type Lead struct {
-	// Votes is the lead that settles a question.
+	// Votes is the lead that settles a question. One fewer will do if none is against them.
 	Votes int
 	// Shrink lowers that near the limit, to Shrink times the root of the samples that are
 	// left, which is about how far they can move a close vote.
@@ -24,7 +21,7 @@ func (l Lead) Next(n, first, second, limit int) int {
 	if left <= lead {
 		return 0
 	}
-	needed := unanimous
+	needed := max(1, l.Votes-1)
 	if second > 0 {
 		shrunk := int(math.Ceil(l.Shrink * math.Sqrt(float64(left))))
 		needed = min(l.Votes, max(2, shrunk))

@@ -1,8 +1,9 @@
 //go:build live
 
-// Package livetest checks the adapters of this module against a real server:
+// These tests check the adapters of this module against a real server:
 //
-//	LOCAL_MODEL=135M scripts/with-local-model go test -tags live ./internal/livetest
+//	LOCAL_MODEL=135M scripts/with-local-model go test -tags live ./internal/testkit
+
 package testkit
 
 import (

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/reasoning/reasoning/llm"
 )
@@ -15,7 +16,7 @@ import (
 
 // NormalizeReply makes the reply of any LLM look like that of the built-in adapters, and as
 // it will when it is read back from a stored trace.
-func NormalizeReply(resp llm.Response, stops []string) llm.Response {
+func NormalizeReply(resp llm.Response, req *llm.Request) llm.Response {
 	m := &resp.Message
 	m.Role = llm.RoleAssistant
 	m.Content = validText(m.Content)
@@ -27,12 +28,17 @@ func NormalizeReply(resp llm.Response, stops []string) llm.Response {
 		call.Arguments = validText(call.Arguments)
 		call.Provider = CompactJSON(call.Provider)
 	}
+	for _, p := range resp.Probabilities {
+		if !(p >= 0 && p <= 1) {
+			resp.Probabilities = nil
+		}
+	}
 	if MayHoldThinking(m.Content) && !json.Valid([]byte(m.Content)) {
-		thinking, content := SplitThinking(m.Content)
+		thinking, content := SplitThinkingOf(m.Content, m.Thinking != "", req.Messages)
 		m.Thinking = cmp.Or(m.Thinking, thinking)
 		m.Content = content
 	}
-	content, stopped := CutAtStop(m.Content, stops)
+	content, stopped := CutAtStop(m.Content, req.Stop)
 	m.Content = content
 	if resp.Finish == "" || stopped && resp.Finish == llm.FinishLength {
 		resp.Finish = llm.FinishStop
@@ -94,4 +100,20 @@ func SaysPromptWasCut(warning string) bool { return strings.HasSuffix(warning, c
 // the model wrote.
 func SaysBadCall(message string) bool {
 	return strings.Contains(message, "error parsing tool call") || strings.Contains(message, "Failed to call a function")
+}
+
+// TrimReply drops the blanks around a reply, but not the indentation of its first line.
+func TrimReply(text string) string {
+	return TrimReplyStart(strings.TrimRightFunc(text, unicode.IsSpace))
+}
+
+// TrimReplyStart is [TrimReply] for the start alone. One space is no indentation, but what some tokenizers add.
+func TrimReplyStart(text string) string {
+	words := strings.TrimLeftFunc(text, unicode.IsSpace)
+	blanks := text[:len(text)-len(words)]
+	indentation := blanks[len(strings.TrimRight(blanks, " \t")):]
+	if indentation == " " || words == "" {
+		return words
+	}
+	return indentation + words
 }

@@ -11,10 +11,10 @@ import (
 func TestNormalize(t *testing.T) {
 	raw := llm.Response{Message: llm.Message{Content: "<think>hm</think>4\xff STOP 5", Provider: []byte(`{ "a": 1 }`)}, Finish: llm.FinishLength}
 	want := llm.Message{Role: llm.RoleAssistant, Content: "4\uFFFD ", Thinking: "hm", Provider: []byte(`{"a":1}`)}
-	assert.Equal(t, llm.Response{Message: want, Finish: llm.FinishStop}, NormalizeReply(raw, []string{"STOP"}))
+	assert.Equal(t, llm.Response{Message: want, Finish: llm.FinishStop}, NormalizeReply(raw, &llm.Request{Stop: []string{"STOP"}}))
 
 	calls := []llm.ToolCall{{Name: "f", Arguments: "\xff"}}
-	assert.Equal(t, llm.FinishToolCalls, NormalizeReply(llm.Response{Message: llm.Message{ToolCalls: calls}}, nil).Finish)
+	assert.Equal(t, llm.FinishToolCalls, NormalizeReply(llm.Response{Message: llm.Message{ToolCalls: calls}}, &llm.Request{}).Finish)
 	assert.Equal(t, "\xff", calls[0].Arguments, "the model's own slice is left alone")
 }
 

@@ -2,9 +2,12 @@ package textutil
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/reasoning/reasoning/llm"
 )
 
 // This file separates a model's inline thinking from its reply.
@@ -93,6 +96,23 @@ func SplitThinking(text string) (thinking, reply string) {
 		}
 	}
 	return "", text
+}
+
+// SplitThinkingOf is [SplitThinking] for a reply to some messages. A lone closing tag is left alone if
+// the server has sent thinking apart, or if the last message has that tag too, and so is about it.
+func SplitThinkingOf(text string, hasOtherThinking bool, messages []llm.Message) (thinking, reply string) {
+	if closing, _, _ := OpensThinking(text); closing != "" || !hasLoneClosing(text) {
+		return SplitThinking(text)
+	}
+	hasTag := func(m llm.Message) bool {
+		return slices.ContainsFunc(delimiters[:], func(d delimiter) bool {
+			return strings.Contains(text, d.closing) && (strings.Contains(m.Content, d.closing) || strings.Contains(m.Content, d.opening))
+		})
+	}
+	if isAsked := len(messages) > 0 && hasTag(messages[len(messages)-1]); hasOtherThinking || isAsked {
+		return "", text
+	}
+	return SplitThinking(text)
 }
 
 // wrappers are the marks that some families put around the reply after their thinking.

@@ -38,6 +38,8 @@ type Filter struct {
 	Tools []llm.ToolSpec
 	// Terse says that the model's latest call came with no words before it.
 	Terse bool
+	// KeepsIndentation has a Whole reply trimmed as textutil.TrimReply does.
+	KeepsIndentation bool
 
 	stage   stage
 	held    string          // not yet given out
@@ -91,10 +93,14 @@ var (
 )
 
 func (f *Filter) open(piece string) (draft, text string) {
-	start := strings.TrimLeftFunc(f.held+piece, unicode.IsSpace)
+	whole := f.held + piece
+	start := strings.TrimLeftFunc(whole, unicode.IsSpace)
 	closing, _, undecided := textutil.OpensThinking(start)
 	if undecided || f.Shape == UnlessCalls && mayOpenScratchpad(start) {
-		f.held = start
+		const deepestIndentation = 64
+		if f.held = start; f.KeepsIndentation {
+			f.held = whole[max(0, len(whole)-len(start)-deepestIndentation):]
+		}
 		return "", ""
 	}
 	f.held = ""
@@ -102,7 +108,9 @@ func (f *Filter) open(piece string) (draft, text string) {
 	case closing != "":
 		f.stage, f.closing = thinking, closing
 	case f.Shape == Whole:
-		f.stage = replying
+		if f.stage = replying; f.KeepsIndentation {
+			start, f.begun = textutil.TrimReplyStart(whole), true
+		}
 	case f.Shape == AfterLabel || scratchpad.MatchString(start):
 		f.stage = working
 	default:

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -117,6 +118,20 @@ func (s *Sender) Get(ctx context.Context, u *url.URL, v any) error {
 		return err
 	}
 	return s.Send(req, func(r io.Reader) error { return json.NewDecoder(r).Decode(v) })
+}
+
+// Post sends body as JSON, and gives a successful reply to read.
+func (s *Sender) Post(ctx context.Context, u *url.URL, body any, read func(io.Reader) error) error {
+	data, err := json.Marshal(body)
+	if err != nil {
+		return BadRequest(err.Error(), "check Config.Options")
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, u.String(), bytes.NewReader(data))
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	return s.Send(req, read)
 }
 
 func (s *Sender) send(req *http.Request, read func(io.Reader) error) error {

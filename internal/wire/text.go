@@ -13,9 +13,10 @@ import (
 // out of the content and applies stop strings, which servers may ignore, and it
 // passes pieces on as soon as they can no longer turn out to be part of either.
 type Text struct {
-	onDelta func(llm.Delta)
-	stops   []string
-	isJSON  bool
+	onDelta  func(llm.Delta)
+	stops    []string
+	isJSON   bool
+	messages []llm.Message
 
 	raw, thinking strings.Builder
 	sent          strings.Builder // the content passed on so far
@@ -36,7 +37,7 @@ const (
 
 // NewText returns a Text for the reply to req.
 func NewText(req llm.Request) *Text {
-	t := &Text{onDelta: req.OnDelta, isJSON: len(req.Schema) > 0}
+	t := &Text{onDelta: req.OnDelta, isJSON: len(req.Schema) > 0, messages: req.Messages}
 	for _, s := range req.Stop {
 		if s != "" {
 			t.stops = append(t.stops, s)
@@ -112,7 +113,7 @@ func (t *Text) send(d llm.Delta) {
 func (t *Text) Close() (msg llm.Message, hitStop bool) {
 	inline, content := "", t.raw.String()
 	if !t.isJSON || !json.Valid([]byte(content)) {
-		inline, content = textutil.SplitThinking(content)
+		inline, content = textutil.SplitThinkingOf(content, t.thinking.Len() > 0, t.messages)
 	}
 	content, hitStop = textutil.CutAtStop(content, t.stops)
 	if rest, ok := strings.CutPrefix(content, t.sent.String()); ok {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
@@ -79,7 +80,7 @@ func keysOf(req llm.Request) Scopes[Key] {
 // shapeOf tells apart the features that a server may take alone and refuse together.
 func shapeOf(req llm.Request) Key {
 	hasImages := slices.ContainsFunc(req.Messages, func(m llm.Message) bool { return len(m.Images) > 0 })
-	features := []bool{len(req.Tools) > 0, req.ToolChoice != "", len(req.Schema) > 0, hasImages}
+	features := []bool{len(req.Tools) > 0, req.ToolChoice != "", len(req.Schema) > 0, hasImages, req.LogProbs > 0}
 	return KeyOf(req.Model, req.Effort, features, slices.Sorted(maps.Keys(req.Options)))
 }
 
@@ -116,6 +117,13 @@ func RefusalIn(err error) Refusal {
 		return ""
 	}
 	return Refusal(strings.ToLower(e.Param + " " + e.Message))
+}
+
+// MayRefuseLogProbs reports whether req is worth sending again without its LogProbs. The Engine asks for
+// those by itself, so they must never be why a call fails, whatever the words of the refusal. OpenAI's is a 403.
+func MayRefuseLogProbs(req llm.Request, err error) bool {
+	e, ok := errors.AsType[*llm.Error](err)
+	return ok && req.LogProbs > 0 && (RefusalIn(err) != "" || e.Status == http.StatusForbidden)
 }
 
 var aName = regexp.MustCompile(`[a-z_]+`)

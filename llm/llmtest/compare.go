@@ -129,6 +129,11 @@ func schemasAgree(was, is json.RawMessage) bool {
 		isScalar := func(raw json.RawMessage) bool { return len(raw) > 0 && raw[0] != '{' && raw[0] != '[' }
 		return !isScalar(was) || !isScalar(is) || sameJSON(was, is)
 	}
+	var wrapped [2]struct{ Answer json.RawMessage }
+	_, _ = json.Unmarshal(a["properties"], &wrapped[0]), json.Unmarshal(b["properties"], &wrapped[1]) // most have none
+	if wrapped[0].Answer != nil && wrapped[1].Answer != nil && !sameJSON(a["required"], b["required"]) {
+		return schemasAgree(wrapped[0].Answer, wrapped[1].Answer) // whether reasoning comes first is the library's choice
+	}
 	for keyword, value := range a {
 		if !schemasAgree(value, b[keyword]) {
 			return false

@@ -264,6 +264,7 @@ func (c *call) replay(ctx context.Context, req llm.Request) (llm.Response, error
 	}
 	resp := c.Response
 	resp.Message, resp.Warnings = resp.Message.Clone(), slices.Clone(resp.Warnings)
+	resp.LogProbs, resp.Probabilities = slices.Clone(resp.LogProbs), maps.Clone(resp.Probabilities)
 	if c.Error != nil {
 		return resp, c.Error.restore()
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +25,7 @@ type Reply struct {
 	calls    []llm.ToolCall
 	finish   llm.Finish
 	usage    *llm.Usage
+	chances  map[string]float64
 	delay    time.Duration
 	err      error
 }
@@ -115,6 +117,13 @@ func (r Reply) Thinking(text string) Reply {
 	return r
 }
 
+// Probabilities gives those of the options of a choice, for a confidence from one call.
+// Without them, the reply is that of a server which has none.
+func (r Reply) Probabilities(ofOptions map[string]float64) Reply {
+	r.chances = ofOptions
+	return r
+}
+
 // Finish sets why the reply ended. With [llm.FinishLength] it was cut off.
 func (r Reply) Finish(finish llm.Finish) Reply {
 	r.finish = finish
@@ -169,7 +178,10 @@ func (r Reply) response(req llm.Request) llm.Response {
 	for _, m := range req.Messages {
 		usage.InputTokens += words(m.Content)
 	}
-	return llm.Response{Message: msg, Finish: cmp.Or(r.finish, finish), Usage: *cmp.Or(r.usage, &usage), Model: req.Model}
+	return llm.Response{
+		Message: msg, Finish: cmp.Or(r.finish, finish), Usage: *cmp.Or(r.usage, &usage), Model: req.Model,
+		Probabilities: maps.Clone(r.chances),
+	}
 }
 
 func words(s string) (n int) {

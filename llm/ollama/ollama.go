@@ -9,10 +9,8 @@
 package ollama
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -157,14 +155,5 @@ func (c *Client) chat(ctx context.Context, req llm.Request) (llm.Response, error
 }
 
 func (c *Client) post(ctx context.Context, route string, body any, read func(io.Reader) error) error {
-	data, err := json.Marshal(body)
-	if err != nil {
-		return wire.BadRequest(err.Error(), "check Config.Options")
-	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url.JoinPath("api", route).String(), bytes.NewReader(data))
-	if err != nil {
-		return err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	return c.sender.Send(req, read)
+	return c.sender.Post(ctx, c.url.JoinPath("api", route), body, read)
 }

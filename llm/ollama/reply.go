@@ -22,6 +22,7 @@ type chunk struct {
 	Message      *message
 	Error        json.RawMessage
 	Done         bool
+	LogProbs     []llm.Token
 	DoneReason   string `json:"done_reason"`
 	InputTokens  *int   `json:"prompt_eval_count"`
 	CachedTokens int    `json:"prompt_eval_cached_count"`
@@ -72,6 +73,7 @@ func (r *reply) add(ch chunk) {
 			Reported:     true,
 		}
 	}
+	r.resp.LogProbs = append(r.resp.LogProbs, ch.LogProbs...)
 	if ch.Message == nil {
 		return
 	}

@@ -17,6 +17,8 @@ type chatRequest struct {
 	Options   map[string]any  `json:"options"`
 	Think     any             `json:"think,omitempty"`
 	KeepAlive string          `json:"keep_alive,omitempty"`
+	LogProbs  bool            `json:"logprobs,omitempty"`
+	TopTokens int             `json:"top_logprobs,omitempty"`
 	// Ollama takes each of these to be true if it is absent.
 	Stream   bool `json:"stream"`
 	Truncate bool `json:"truncate"`
@@ -47,6 +49,7 @@ type tool struct {
 
 func (c *Client) encode(req llm.Request) (chatRequest, error) {
 	out := chatRequest{Model: req.Model, Format: schema.WithoutTrue(req.Schema), Options: c.options(req), Stream: req.OnDelta != nil}
+	out.LogProbs, out.TopTokens = req.LogProbs > 0, req.LogProbs
 	if req.Effort == llm.EffortNone || req.Effort == llm.EffortOn {
 		out.Think = req.Effort == llm.EffortOn
 	} else if req.Effort != "" {

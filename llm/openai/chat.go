@@ -48,6 +48,9 @@ func (c *Client) chat(ctx context.Context, req llm.Request, q quirks) (llm.Respo
 	if req.Seed != nil && !q.has(noSeed) {
 		patch["seed"] = *req.Seed
 	}
+	if req.LogProbs > 0 {
+		patch["logprobs"] = true
+	}
 	maps.Copy(patch, q.thinkingFields(req.Effort))
 	if len(req.Tools) > 0 {
 		tools := make([]goopenai.Tool, len(req.Tools))

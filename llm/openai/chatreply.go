@@ -42,6 +42,7 @@ type chunk struct {
 		Message, Delta *delta
 		FinishReason   string `json:"finish_reason"`
 		Error          json.RawMessage
+		LogProbs       json.RawMessage
 	}
 }
 
@@ -108,6 +109,10 @@ func (r *chatReply) add(data []byte) error {
 			return wire.Failure(0, nil, choice.Error)
 		}
 		r.chosen, r.reason = true, cmp.Or(r.reason, choice.FinishReason)
+		var logProbs struct{ Content []llm.Token }
+		if wire.Present(choice.LogProbs) && json.Unmarshal(choice.LogProbs, &logProbs) == nil { // some have another shape
+			r.resp.LogProbs = append(r.resp.LogProbs, logProbs.Content...)
+		}
 		if d := cmp.Or(choice.Delta, choice.Message); d != nil {
 			r.addDelta(d, choice.Delta == nil)
 		}

@@ -211,7 +211,7 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 			resp.Warnings = slices.Concat(resp.Warnings, adjust.warnings(req, c.useResponses(req, adjust.quirks)))
 			return resp, nil
 		}
-		if !adjust.learn(req, wire.RefusalIn(err)) {
+		if !adjust.learn(req, wire.RefusalIn(err)) && !(wire.MayRefuseLogProbs(req, err) && adjust.add(noLogProbs)) {
 			c.toolless.Note(req, err)
 			return resp, err
 		}

@@ -343,3 +343,29 @@ func TestAModelWithoutToolsIsOfferedThemOnce(t *testing.T) {
 		require.NoError(t, err)
 	}
 }
+
+func TestLogProbsAreNeverWhyACallFails(t *testing.T) {
+	fine := reply{Body: whole(`"content":"a"`, "stop", "")}
+	forbidden := reply{Status: 403, Body: `{"error":{"message":"You are not allowed to request logprobs from this model"}}`}
+	for _, refused := range []reply{forbidden, refusal("Invalid request")} {
+		client, server := start(t, openai.Config{}, refused, fine, fine)
+		for range 2 {
+			resp, err := client.Generate(t.Context(), hi(llm.Request{LogProbs: 20}))
+			require.NoError(t, err)
+			assert.Empty(t, resp.Warnings)
+		}
+		sent := server.Requests()
+		require.Len(t, sent, 3)
+		assert.Equal(t, "20", sent[0].Field("top_logprobs"))
+		assert.Empty(t, sent[2].Field("logprobs"), "the refusal is remembered")
+	}
+}
+
+func TestTheResponsesAPIGivesLogProbs(t *testing.T) {
+	client, server := start(t, openai.Config{API: openai.APIResponses}, reply{Body: `{"status":"completed","output":[{"type":"message","content":` +
+		`[{"type":"output_text","text":"a","logprobs":[{"token":"a","logprob":-0.5,"bytes":[97],"top_logprobs":[]}]}]}]}`})
+	resp, err := client.Generate(t.Context(), hi(llm.Request{LogProbs: 3}))
+	require.NoError(t, err)
+	assert.Equal(t, []llm.Token{{Text: "a", LogProb: -0.5, Top: []llm.Token{}}}, resp.LogProbs)
+	assert.Contains(t, server.Requests()[0].Field("include"), "message.output_text.logprobs")
+}

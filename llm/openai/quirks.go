@@ -24,6 +24,7 @@ const (
 	noTopP
 	noSeed
 	noStop
+	noLogProbs
 	noEffort
 	noEffortNone    // so "minimal" is sent for it
 	noEffortMinimal // and so "low"
@@ -81,7 +82,7 @@ func (c *Client) adjustmentsFor(req llm.Request) adjustments {
 	known := c.workarounds.Recall(req)
 	adjust := adjustments{quirks: c.quirksOfServer() | quirksOfName(req), mostTokens: known.MaxTokens.mostTokens}
 	adjust.quirks |= known.Model.quirks & ofModel
-	adjust.quirks |= known.Shape.quirks & (toolsNeedResponses | noEffort | noEffortNone | noEffortMinimal | noJSONMode)
+	adjust.quirks |= known.Shape.quirks & (toolsNeedResponses | noEffort | noEffortNone | noEffortMinimal | noJSONMode | noLogProbs)
 	adjust.quirks |= known.Sampling.quirks & (noTemperature | noTopP)
 	adjust.quirks |= known.Seed.quirks & noSeed
 	adjust.quirks |= known.Stop.quirks & noStop
@@ -143,6 +144,9 @@ func quirksOfName(req llm.Request) (q quirks) {
 func (adjust *adjustments) fit(req llm.Request) llm.Request {
 	if adjust.mostTokens > 0 {
 		req.MaxTokens = min(req.MaxTokens, adjust.mostTokens)
+	}
+	if adjust.has(noLogProbs) {
+		req.LogProbs = 0
 	}
 	if adjust.unknownOptions != nil {
 		req.Options = maps.Clone(req.Options)

@@ -42,6 +42,9 @@ func settings(req llm.Request, q quirks, responses bool) map[string]any {
 	if req.TopP != nil && !q.has(noTopP) {
 		patch["top_p"] = *req.TopP
 	}
+	if req.LogProbs > 0 {
+		patch["top_logprobs"] = req.LogProbs
+	}
 	if req.OnDelta != nil {
 		patch["stream"] = true
 	}

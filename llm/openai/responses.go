@@ -22,6 +22,9 @@ func (c *Client) respond(ctx context.Context, req llm.Request, q quirks) (llm.Re
 	if !q.has(noEncryptedThinking) {
 		body.Include = []goopenai.ResponseInclude{goopenai.ResponseIncludeReasoningEncryptedContent}
 	}
+	if req.LogProbs > 0 {
+		body.Include = append(body.Include, "message.output_text.logprobs")
+	}
 	if req.Effort != "" {
 		body.Reasoning = &goopenai.ResponseReasoning{Effort: string(levelOf(req.Effort))}
 	}

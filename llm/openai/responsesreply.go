@@ -148,15 +148,21 @@ func (r *responseReply) addMessage(item goopenai.ResponseOutputItem, raw json.Ra
 		}
 		text += part.Text + part.Refusal
 	}
-	var p phased
+	var p struct {
+		phased
+		Content []struct{ LogProbs []llm.Token }
+	}
 	_ = json.Unmarshal(raw, &p) // it has been read as an item
 	if p.Phase == "commentary" {
 		r.items, r.commentary = append(r.items, raw), text
 	} else {
 		r.phase = p.Phase
+		for _, part := range p.Content {
+			r.resp.LogProbs = append(r.resp.LogProbs, part.LogProbs...)
+		}
 	}
 	if !r.gotText {
-		r.beginItem(p)
+		r.beginItem(p.phased)
 		r.write(text)
 	}
 }

@@ -3,7 +3,8 @@
 //
 //	compare -tasks FOLDER -out FOLDER [flags] [SET...]
 //
-// The sets are baseline, words, chains and bfcl, and if they are named, those of trials in sets.go.
+// The sets are baseline, words, chains and bfcl, and if they are named, those of trials in sets.go
+// or one of confidence.go.
 // Every reply is kept in the folder as it comes, so a second run asks the model only what is new.
 package main
 
@@ -89,6 +90,13 @@ func run(ctx context.Context) error {
 				return err
 			}
 			all = append(all, trial)
+		}
+		if load, isTrial := confidenceTrials[name]; isTrial {
+			trial, err := load(engine(model))
+			if err != nil {
+				return err
+			}
+			return trial.measure(ctx)
 		}
 	}
 	for _, s := range all {

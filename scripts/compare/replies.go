@@ -81,7 +81,7 @@ func (r *replies) Generate(ctx context.Context, req llm.Request) (llm.Response, 
 		return llm.Response{}, err
 	}
 	defer r.slots.Release(1)
-	resp, err := generateUntilLoop(ctx, r.live, req)
+	resp, err := generateUntilLoop(ctx, r.live, inSlot(ctx, req))
 	if err != nil {
 		return resp, err
 	}

@@ -63,7 +63,21 @@ func fitAll(sources []source) error {
 	screen := fit(sources, inProse, classify.Request.FeaturesWithShape)
 	problems := slices.DeleteFunc(sources, func(s source) bool { return s.kind == freeReply })
 	computable := fit(problems, byProgram, classify.Request.FeaturesWithShape)
-	return errors.Join(write("problem", problem), write("screen", screen), write("computable", computable))
+	return errors.Join(
+		write("problem", problem), write("screen", screen), write("computable", computable), write("working", fitWorking(problems)))
+}
+
+// fitWorking tells the last sentences that ask to see the working from those of other problems.
+func fitWorking(problems []source) map[string]float64 {
+	sources := []source{
+		{kind: inProse, weight: 12, examples: linesOf(asksForWorking)},
+		{weight: 12, examples: linesOf(asksForAnswer)},
+	}
+	for _, s := range problems {
+		s.kind = freeReply // which here is the lower class
+		sources = append(sources, s)
+	}
+	return fit(sources, inProse, classify.Request.FeaturesOfClosing)
 }
 
 func report(sources []source) {

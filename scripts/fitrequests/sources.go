@@ -60,6 +60,11 @@ var (
 	lookalikeProblems string
 	//go:embed lookalike-requests.txt
 	lookalikeRequests string
+	// These are the last sentences of problems.
+	//go:embed asks-for-working.txt
+	asksForWorking string
+	//go:embed asks-for-answer.txt
+	asksForAnswer string
 )
 
 // The lines of the two files of everyday requests that are problems with one answer, or

@@ -35,11 +35,6 @@ func candidates() []candidate {
 	return all
 }
 
-// settled is no candidate, since its constants were fitted on all these models.
-var settled = candidate{"UntilSettled 0.001", func(n, first, second, limit int) int {
-	return stats.NextWave(n, first, second, limit, 0.001)
-}}
-
 // A standing is a vote after some samples. If the right answer ties for the lead, it has a share of the credit.
 type standing struct {
 	first, second int
@@ -166,8 +161,7 @@ func choose(boards []scoreboard, candidates int, leftOut string) int {
 }
 
 func measureChoice(w io.Writer, o options) error {
-	choices := len(candidates())
-	all := append(candidates(), settled)
+	all := candidates()
 	var boards []scoreboard
 	for _, name := range []string{"aime", "gpqa", "math", "exam"} {
 		set, err := load[question](o.dir, "votes/"+name)
@@ -181,7 +175,7 @@ func measureChoice(w io.Writer, o options) error {
 	chosen := map[string]int{}
 	for _, board := range boards {
 		for model := range board {
-			chosen[model] = choose(boards, choices, model)
+			chosen[model] = choose(boards, len(all), model)
 		}
 	}
 	header(w, "Left out", "Chosen on the others", "Points lost", "Calls")
@@ -194,10 +188,9 @@ func measureChoice(w io.Writer, o options) error {
 	}
 	row("each in turn", "", meanOver(boards, func(model string) (int, bool) { return chosen[model], true }))
 
-	for _, rule := range []int{choose(boards, choices, ""), choices} {
-		forAll := func(string) (int, bool) { return rule, true }
-		row("none", all[rule].name, meanOver(boards, forAll))
-		row("the models of exam", all[rule].name, meanOver(exam, forAll))
-	}
+	rule := choose(boards, len(all), "")
+	forAll := func(string) (int, bool) { return rule, true }
+	row("none", all[rule].name, meanOver(boards, forAll))
+	row("the models of exam", all[rule].name, meanOver(exam, forAll))
 	return nil
 }

@@ -31,7 +31,7 @@ func rules() []rule {
 	for _, threshold := range []float64{0.99, 0.95, 0.9, 0.8} {
 		all = append(all, rule{adaptive, fmt.Sprint(threshold), reasoning.SelfConsistency{MaxSamples: 40, Waves: betaRule(threshold)}})
 	}
-	for _, gain := range []float64{0.0003, 0.001, 0.002, 0.005} {
+	for _, gain := range []float64{0.0003, 0.005, 0.05} {
 		all = append(all, rule{early, fmt.Sprint(gain), reasoning.SelfConsistency{MaxSamples: 40, Waves: reasoning.UntilSettled(gain)}})
 	}
 	for _, limit := range []int{40, 24, 16, 10, 5} {

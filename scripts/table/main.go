@@ -17,18 +17,18 @@ import (
 	"github.com/reasoning/reasoning/eval"
 )
 
-// captions has the rows of the table, in order.
+// captions has the rows of the table, in order. Those with a dagger were measured with programs in Python.
 var captions = []struct{ strategy, text string }{
 	{"bare", "the bare call"},
 	{"cot", "one chain of thought"},
-	{"program", "one program"},
+	{"program", "one program†"},
 	{"auto", "auto"},
 	{"auto-arithmetic", "auto without a sandbox"},
 	{"auto-one-call", "auto with a budget of one call"},
-	{"careful", "auto with HighStakes"},
+	{"careful", "auto with HighStakes†"},
 	{"consistency", "a vote of up to 5 chains"},
-	{"think", "thinking when needed"},
-	{"think-after-2", "the same, after 2 attempts"},
+	{"think", "thinking when needed†"},
+	{"think-after-2", "the same, after 2 attempts†"},
 	{"thinking", "always thinking"},
 	{"dspy-plan", "DSPy, ChainOfThought with its default plan"},
 	{"dspy-cot", "DSPy, ChainOfThought"},

@@ -4,6 +4,7 @@ import (
 	"image/color"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -36,7 +37,7 @@ func writePlot(path string, report *eval.Report) error {
 			others = append(others, point)
 		}
 		named.XYs = append(named.XYs, point)
-		named.Labels = append(named.Labels, caption.text)
+		named.Labels = append(named.Labels, strings.TrimSuffix(caption.text, "†"))
 	}
 	labels, err := plotter.NewLabels(named)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"runtime"
 
 	"github.com/reasoning/reasoning/internal/connect"
+	"github.com/reasoning/reasoning/internal/probability"
 	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
@@ -63,7 +64,19 @@ func replay(path string) llm.LLM {
 	})
 }
 
+// withoutTokens gives what log probabilities come to in their place, which keeps a recording small.
+type withoutTokens struct{ llm.LLM }
+
+func (w withoutTokens) ModelName() string { return llm.ModelName(w.LLM) }
+
+func (w withoutTokens) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
+	resp, err := w.LLM.Generate(ctx, req)
+	resp.Probabilities, resp.LogProbs = probability.Of(req.Schema, &resp), nil
+	return resp, err
+}
+
 func record(live llm.LLM, path string) llm.LLM {
+	live = withoutTokens{live}
 	if old, err := llmtest.Open(path); err == nil && old.ModelName() == llm.ModelName(live) {
 		live = old.Record(live) // only what has changed is asked again
 	}

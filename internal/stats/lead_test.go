@@ -11,14 +11,6 @@ func TestAccuracy(t *testing.T) {
 	assert.InDelta(t, 0.6, VoteAccuracy(0.6, 1, 2), 1e-12, "a tie is split")
 }
 
-func TestNext(t *testing.T) {
-	const limit, cost = 40, 0.001
-	assert.Equal(t, 3, NextWave(0, 0, 0, limit, cost))
-	assert.Zero(t, NextWave(3, 3, 0, limit, cost))
-	assert.Positive(t, NextWave(6, 3, 3, limit, cost))
-	assert.Zero(t, NextWave(4, 3, 1, 5, cost), "the lead cannot be caught")
-}
-
 func TestLead(t *testing.T) {
 	for _, tt := range []struct{ n, first, second, limit, want int }{
 		{0, 0, 0, 40, 3}, {0, 0, 0, 2, 2}, {3, 3, 0, 40, 0}, {3, 2, 0, 40, 1}, {3, 0, 0, 40, 3},

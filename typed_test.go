@@ -1,0 +1,131 @@
+package reasoning_test
+
+import (
+	"context"
+	"encoding/json"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/llm/llmtest"
+)
+
+type bill struct {
+	Terms string   `json:"terms,omitempty"`
+	Total int      `json:"total,omitempty"`
+	Tags  []string `json:"tags,omitempty" reasoning:"set"`
+	Items []struct {
+		Price   int    `json:"price"`
+		Wording string `json:"wording" reasoning:"novote"`
+	} `json:"items,omitempty"`
+}
+
+func answers(t *testing.T, samples ...string) *llmtest.Fake {
+	var replies []llmtest.Reply
+	for _, sample := range samples {
+		replies = append(replies, answer(sample))
+	}
+	return llmtest.New(t, replies...)
+}
+
+func TestTagsSayWhatCountsAsAgreement(t *testing.T) {
+	samples := []string{
+		`{"tags":["billing","bug"],"items":[{"price":2,"wording":"a pen"}]}`,
+		`{"tags":["bug","billing"],"items":[{"price":2,"wording":"one pen"}]}`,
+		`{"tags":["bug","billing","bug"],"items":[{"price":2,"wording":"pen"}]}`,
+	}
+	described := json.RawMessage(`{"properties":{"tags":{"x-reasoning":"set"},"items":{"items":{"properties":{"wording":{"x-reasoning":"novote"}}}}}}`)
+	for _, format := range []reasoning.Format{reasoning.FormatFor[bill](), reasoning.FormatForSchema(described)} {
+		trace := solve(t, answers(t, samples...), Task{Question: eggs, Format: format, Strategy: reasoning.SelfConsistency{}})
+		assert.Equal(t, "1.00 from votes", trace.Confidence.String())
+	}
+
+	_, _, err := solveAs[struct {
+		A int `reasoning:"bag"`
+	}](t, llmtest.New(t), nil)
+	assert.ErrorContains(t, err, `field A: "bag" is no role; use set, novote or quote`)
+}
+
+func TestAFieldInManyWordsIsVotedOnLikeAnyOther(t *testing.T) {
+	fake := answers(t, `{"terms":"due within 30 days net"}`, `{"terms":"due within 60 days net"}`, `{"terms":"due within 90 days net"}`)
+	_, trace, err := solveAs[bill](t, fake, reasoning.SelfConsistency{MaxSamples: 3})
+	require.NoError(t, err)
+	assert.Equal(t, "0.33 from votes", trace.Fields["terms"].String())
+}
+
+func TestAFieldThatNeverRepeatsDoesNotKeepAVoteGoing(t *testing.T) {
+	var samples []string
+	for _, terms := range "abcdefghijkl" {
+		samples = append(samples, `{"total":5,"terms":"`+string(terms)+`"}`)
+	}
+	_, trace, err := reasoning.SolveAs[bill](t.Context(), &Engine{LLM: answers(nil, samples...)}, Task{Question: eggs, Strategy: reasoning.SelfConsistency{}})
+	require.NoError(t, err)
+	assert.Equal(t, 7, trace.Usage.Calls)
+	assert.InDelta(t, 1./7, trace.Confidence.Value, 1e-9)
+}
+
+func TestAPassingVerifyLeavesTheVoteItsSay(t *testing.T) {
+	engine := &Engine{LLM: answers(t, `{"total":1}`, `{"total":2}`, `{"total":3}`), Strategies: map[string]reasoning.Strategy{
+		"consistency": reasoning.SelfConsistency{MaxSamples: 3},
+	}}
+	task := Task{Question: eggs, MinConfidence: 0.9, Verify: func(context.Context, Result) error { return nil }}
+	_, trace, err := reasoning.SolveAs[bill](t.Context(), engine, task)
+	require.ErrorIs(t, err, reasoning.ErrUnsure)
+	assert.Equal(t, "0.33 from votes", trace.Confidence.String())
+	assert.Equal(t, "0.33 from votes", trace.Fields["total"].String())
+}
+
+func TestAQuoteMustStandInTheDocument(t *testing.T) {
+	type finding struct {
+		Evidence []string `json:"evidence" reasoning:"quote"`
+	}
+	task := Task{Question: "When is it due?", Document: "Payment is due\nwithin 30 days."}
+	invented, quoted := answer(`{"evidence":["due in a month"]}`), answer(`{"evidence":["due within 30 days"]}`)
+
+	fake := llmtest.New(t, invented, quoted)
+	got, _, err := reasoning.SolveAs[finding](t.Context(), &Engine{LLM: fake}, task)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"due within 30 days"}, got.Evidence)
+	assert.Contains(t, prompt(fake, 1), `"due in a month" is not in the text`)
+
+	_, _, err = reasoning.SolveAs[finding](t.Context(), &Engine{LLM: llmtest.New(t, invented, invented)}, task)
+	assert.ErrorIs(t, err, reasoning.ErrNoAnswer)
+}
+
+func TestEachFieldHasAProbabilityThatCanBeCalibrated(t *testing.T) {
+	var outcomes []reasoning.Graded
+	for i := range 400 {
+		raw := reasoning.Confidence{Value: 0.8, Basis: reasoning.BasisProbability}
+		outcomes = append(outcomes, reasoning.Graded{Field: "total", Confidence: raw, Right: i%2 == 0}, reasoning.Graded{Field: "due", Confidence: raw, Right: true})
+	}
+	calibration, err := reasoning.FitCalibration(outcomes)
+	require.NoError(t, err)
+	path := filepath.Join(t.TempDir(), "calibration.json")
+	require.NoError(t, calibration.Save(path))
+
+	engine := &Engine{LLM: llmtest.New(t, spelled(`{"answer": {"terms": "net", "total": `, "12", "}}", 0.8, "13"))}
+	engine.Calibration, err = reasoning.LoadCalibration(path)
+	require.NoError(t, err)
+	_, trace, err := reasoning.SolveAs[bill](t.Context(), engine, Task{Question: eggs, Strategy: reasoning.Direct{}})
+	require.NoError(t, err)
+	assert.Equal(t, "0.80 from probability", trace.Confidence.String(), "that of the least sure field")
+	assert.Equal(t, "0.50 from probability, calibrated", trace.Fields["total"].String())
+	assert.Equal(t, "0.75 from probability, calibrated", trace.Fields["terms"].String(), "by the curve of all fields")
+}
+
+func TestJSONAmongOtherBracketsAndBackslashes(t *testing.T) {
+	list, _ := reasoning.ExtractAnswer("[4, 8, 15]\n\nThese come from the table [2].", reasoning.FormatFor[[]int]())
+	assert.Equal(t, "[4,8,15]", list)
+
+	formula, _, err := solveAs[string](t, llmtest.New(t, text(`{"answer": "$\frac{\sigma}{2} \times n$"}`)), nil)
+	require.NoError(t, err)
+	assert.Equal(t, `$\frac{\sigma}{2} \times n$`, formula)
+
+	for value, isTaken := range map[string]bool{`"$\frac{1}{2}$"`: false, `"$2 \times n$"`: false, `"a\tb\nnext"`: true, `"$5\tapples\t$6"`: true, `"C:\\files"`: true} {
+		_, ok := reasoning.ExtractAnswer(`{"answer": `+value+`}`, reasoning.FormatFor[string]())
+		assert.Equal(t, isTaken, ok, value)
+	}
+}
