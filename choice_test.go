@@ -105,6 +105,11 @@ func TestALabelIsTakenOnlyWhereItIsPlainlyTheAnswer(t *testing.T) {
 		{"Category: shipping\nReason: the text mentions billing.", "shipping", teams.Options()},
 		{"Category: shipping\nAlso considered: billing", "", teams.Options()},
 		{"This is hardly billing.", "", teams.Options()},
+		{"Toxic: no", "", []string{"toxic", "safe"}},
+		{"It is anything but *toxic*.", "", []string{"toxic", "safe"}},
+		{"Category: safe (friendly)\nReason: the word used is toxic.", "", []string{"toxic", "safe"}},
+		{"Final answer: ?", "?", []string{"+", "-", "?"}},
+		{"顾客并不认为满意", "", []string{"满意", "失望"}},
 		{"顾客不满意", "", []string{"满意", "失望"}},
 		{"card_arrival", "", []string{"card", "transfer"}},
 		{"B", "", teams.Options()},
@@ -145,4 +150,18 @@ func TestAJudgesGradeIsWeighedByItsProbabilities(t *testing.T) {
 
 	fake = llmtest.New(t, answer("85"), spelled(`{"critique": "", "verdict": "correct", "score": `, "9", "}", 0.5, "7"))
 	assert.Equal(t, "0.80 from judge", solve(t, fake, Task{Question: eggs, Strategy: reasoning.Reflection{}}).Confidence.String())
+}
+
+func TestAProblemThatAsksForItsWorkingCanStillMeetAThreshold(t *testing.T) {
+	fake := llmtest.New(t).Always("*", text("10% is 24, and 5% is 12.\nFinal answer: 36"))
+	trace := solve(t, fake, Task{Question: "What is 15% of 240? Show your work.", MinConfidence: 0.8})
+	assert.Equal(t, reasoning.BasisVotes, trace.Confidence.Basis)
+}
+
+func TestAStrategyThatIsNamedRunsThoughLogProbsAreAskedFor(t *testing.T) {
+	engine := &Engine{LLM: llmtest.New(t).Always("*", answer("4"))}
+	req := llm.Request{Model: "m+consistency", Messages: []llm.Message{llm.User("2 + 2?")}, LogProbs: 5}
+	_, trace, err := engine.Respond(t.Context(), req)
+	require.NoError(t, err)
+	assert.Equal(t, 3, trace.Usage.Calls)
 }

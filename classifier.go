@@ -101,9 +101,10 @@ func (RuleClassifier) Classify(_ context.Context, _ *Run, task Task) (Class, err
 
 func classifyByRules(task *Task) Class {
 	c := classify.ByRules(classify.Task{
-		Question:    task.Question,
-		HasFormat:   !task.Format.IsZero(),
-		HasPassages: len(task.Passages) > 0,
+		Question:        task.Question,
+		HasFormat:       !task.Format.IsZero(),
+		HasPassages:     len(task.Passages) > 0,
+		NeedsConfidence: task.MinConfidence > 0,
 	})
 	return Class{
 		Level:       Level(c.Level),

@@ -224,6 +224,23 @@ func (c *Calibration) ApplyToField(path string, conf Confidence) Confidence {
 	return calibrated(conf, c.fields[path], c.fields[""], c.curves)
 }
 
+// applyToRecord calibrates an answer, and its fields in a new map. With no curve for whole answers,
+// a record is as sure as its least sure field.
+func (c *Calibration) applyToRecord(
+	whole Confidence, fields map[string]Confidence,
+) (Confidence, map[string]Confidence) {
+	whole, fields = c.Apply(whole), maps.Clone(fields)
+	hasOwnCurve := whole.Calibrated
+	for _, path := range slices.Sorted(maps.Keys(fields)) {
+		field := c.ApplyToField(path, fields[path])
+		if !hasOwnCurve && field.Calibrated && (!whole.Calibrated || field.Value < whole.Value) {
+			whole = field
+		}
+		fields[path] = field
+	}
+	return whole, fields
+}
+
 // calibrated applies the first curve for the basis of conf.
 func calibrated(conf Confidence, choices ...curves) Confidence {
 	conf = conf.checked()

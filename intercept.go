@@ -62,7 +62,7 @@ func (e *Engine) SplitModel(name string) (model, strategy string) {
 // the run's error is returned. Any other partial reply ends in [llm.FinishLength] with a warning.
 //
 // A request that names no strategy goes to e.LLM as it is, and the Trace is nil. So
-// does one with tools of its own or LogProbs, or whose last turn is not the user's, with a warning
+// does one with tools of its own, or whose last turn is not the user's, with a warning
 // that no strategy ran; but see Engine.ReasonAfterTools. A MinConfidence implies that
 // setting, and refuses what no strategy can take.
 func (e *Engine) Respond(ctx context.Context, req llm.Request) (llm.Response, *Trace, error) {
@@ -157,8 +157,6 @@ func taskOf(req llm.Request) (task Task, why string) {
 		return task, "the request brings its own tools"
 	case last < 0 || req.Messages[last].Role != llm.RoleUser:
 		return task, "the last turn is not the user's"
-	case req.LogProbs > 0:
-		return task, "the request asks for log probabilities, which are those of one call"
 	}
 	task = Task{
 		Question: req.Messages[last].Content,

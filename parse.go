@@ -258,7 +258,9 @@ func answerOnly(prompts prompt.Renderer, task *Task, w Wording) (instruction str
 	case f.IsSet():
 		instruction = prompts.Render("instruction.choose_set", nil)
 	}
-	if f != YesNo && !f.isListedIn(task.Instructions) {
+	// A small model chooses far better with the options beside the question, so a short list is repeated.
+	const maxRepeated = 400
+	if f != YesNo && (len(f.detail) <= maxRepeated || !f.isListedIn(task.Instructions)) {
 		instruction = prompts.Render("instruction.options", prompt.Values{"options": f.detail, "instruction": instruction})
 	}
 	return instruction, f.choiceSchema().AsAnswer()

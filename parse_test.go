@@ -757,6 +757,7 @@ func TestCodeIsTheFencedBlockAndGoesToVerify(t *testing.T) {
 func TestAPieceOfAnAmountIsNoNumber(t *testing.T) {
 	for _, reply := range []string{
 		"It takes 2 hours 30 minutes", "5 feet 6 inches", "It weighs 3 kg 200 g", "Call 555-0408.", "10-20", "about 10 to 20", "2024-03-15", "3 dozen",
+		"Final answer: 1 hr 30 min", "Final answer: 2小时30分钟", `Final answer: 5'6"`, "It takes 3 days and 4 hours.", "It is between 10 and 20.",
 	} {
 		_, ok := reasoning.ExtractAnswer(reply, reasoning.Number)
 		assert.False(t, ok, reply)

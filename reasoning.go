@@ -283,7 +283,7 @@ func (e *Engine) calibrate(run *Run, result *Result, task *Task, measured Condit
 			calibration, mismatch = nil, fmt.Sprintf(unmeasured, other)
 		}
 	}
-	result.Confidence = calibration.Apply(result.Confidence)
+	result.Confidence, result.Fields = calibration.applyToRecord(result.Confidence, result.Fields)
 	unsure = result.Confidence.meets(task.MinConfidence)
 	if mismatch != "" {
 		run.Notef("%s", mismatch)
@@ -296,13 +296,9 @@ func (e *Engine) calibrate(run *Run, result *Result, task *Task, measured Condit
 	if isStale {
 		run.Notef("the prompts have changed since the calibration or threshold was measured; measure again")
 		result.Confidence = result.Confidence.markedStale()
-	}
-	result.Fields = maps.Clone(result.Fields) // its step keeps the raw ones
-	for path, field := range result.Fields {
-		if field = calibration.ApplyToField(path, field); isStale {
-			field = field.markedStale()
+		for path, field := range result.Fields {
+			result.Fields[path] = field.markedStale()
 		}
-		result.Fields[path] = field
 	}
 	return unsure
 }

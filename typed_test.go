@@ -111,21 +111,65 @@ func TestEachFieldHasAProbabilityThatCanBeCalibrated(t *testing.T) {
 	require.NoError(t, err)
 	_, trace, err := reasoning.SolveAs[bill](t.Context(), engine, Task{Question: eggs, Strategy: reasoning.Direct{}})
 	require.NoError(t, err)
-	assert.Equal(t, "0.80 from probability", trace.Confidence.String(), "that of the least sure field")
+	assert.Equal(t, "0.50 from probability, calibrated", trace.Confidence.String(), "that of the least sure field")
 	assert.Equal(t, "0.50 from probability, calibrated", trace.Fields["total"].String())
 	assert.Equal(t, "0.75 from probability, calibrated", trace.Fields["terms"].String(), "by the curve of all fields")
 }
 
 func TestJSONAmongOtherBracketsAndBackslashes(t *testing.T) {
-	list, _ := reasoning.ExtractAnswer("[4, 8, 15]\n\nThese come from the table [2].", reasoning.FormatFor[[]int]())
-	assert.Equal(t, "[4,8,15]", list)
-
-	formula, _, err := solveAs[string](t, llmtest.New(t, text(`{"answer": "$\frac{\sigma}{2} \times n$"}`)), nil)
-	require.NoError(t, err)
-	assert.Equal(t, `$\frac{\sigma}{2} \times n$`, formula)
-
-	for value, isTaken := range map[string]bool{`"$\frac{1}{2}$"`: false, `"$2 \times n$"`: false, `"a\tb\nnext"`: true, `"$5\tapples\t$6"`: true, `"C:\\files"`: true} {
-		_, ok := reasoning.ExtractAnswer(`{"answer": `+value+`}`, reasoning.FormatFor[string]())
-		assert.Equal(t, isTaken, ok, value)
+	for reply, want := range map[string]string{
+		"[4, 8, 15]\n\nThese come from the table [2].":     "[4,8,15]",
+		"[4, 8, 15]\n\nSource: [2]":                        "[4,8,15]",
+		"Input: [3, 1, 2]\nSorted: [1, 2, 3]":              "[1,2,3]",
+		"Input: [3, 1, 2]\nSorted, that gives [1, 2, 3].":  "",
+		"Input:\n[3, 1, 2]\nThe sorted list is [1, 2, 3].": "",
+	} {
+		list, _ := reasoning.ExtractAnswer(reply, reasoning.FormatFor[[]int]())
+		assert.Equal(t, want, list, reply)
 	}
+
+	for value, want := range map[string]string{
+		`"$\frac{\sigma}{2} \times n$"`:   "",
+		`"$\frac{1}{2}$"`:                 "",
+		`"$a\neq b$"`:                     "",
+		`"2 \times 3"`:                    "",
+		`"import re\nre.split('\d', s)"`:  "",
+		`"caf\u00e9, \sigma"`:             `"café, \\sigma"`,
+		`"a\tb\nnext"`:                    `"a\tb\nnext"`,
+		`"$5\tapples\t$6"`:                `"$5\tapples\t$6"`,
+		`"C:\\files"`:                     `"C:\\files"`,
+		`"all:\n\tcd $(A)\n\tcc -o $(B)"`: `"all:\n\tcd $(A)\n\tcc -o $(B)"`,
+		`"if ($a) {\n\treturn $b;\n}"`:    `"if ($a) {\n\treturn $b;\n}"`,
+	} {
+		got, _ := reasoning.ExtractAnswer(`{"answer": `+value+`}`, reasoning.FormatFor[string]())
+		assert.Equal(t, want, got, value)
+	}
+}
+
+func TestARoleThatCouldNotBeKeptIsRefused(t *testing.T) {
+	type quotedNumber struct {
+		Total float64 `reasoning:"quote"`
+	}
+	const behindReference = `{"properties": {"f": {"$ref": "#/$defs/F"}}, "$defs": {"F": {"type": "string", "x-reasoning": "quote"}}}`
+	for want, format := range map[string]reasoning.Format{
+		"only text can be quoted": reasoning.FormatFor[quotedNumber](),
+		"move it there":           reasoning.FormatForSchema([]byte(behindReference)),
+	} {
+		assert.ErrorContains(t, reasoning.Task{Question: "Extract it.", Format: format}.Validate(), want)
+	}
+}
+
+func TestARecordIsAsSureAsItsLeastSureCalibratedField(t *testing.T) {
+	var outcomes []reasoning.Graded
+	for i := range 40 {
+		unanimous := reasoning.Confidence{Value: 1, Basis: reasoning.BasisVotes}
+		outcomes = append(outcomes, reasoning.Graded{Field: "A", Right: i%2 == 0, Confidence: unanimous})
+	}
+	calibration, err := reasoning.FitCalibration(outcomes)
+	require.NoError(t, err)
+	engine := &reasoning.Engine{LLM: llmtest.New(t).Always("*", answer(`{"A": 1}`)), Calibration: calibration}
+
+	_, trace, err := reasoning.SolveAs[struct{ A int }](t.Context(), engine, reasoning.Task{Question: "Extract it.", MinConfidence: 0.9})
+	require.ErrorIs(t, err, reasoning.ErrUnsure)
+	assert.InDelta(t, 0.5, trace.Confidence.Value, 0.05)
 }

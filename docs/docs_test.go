@@ -29,7 +29,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"MODULE"; "MODULE/cli"; "MODULE/eval"; "MODULE/gateway"; "MODULE/otelreasoning"; "MODULE/tools"; "MODULE/tune"
-	"MODULE/llm"; "MODULE/llm/llmtest"; "MODULE/llm/ollama"; "MODULE/llm/openai"; "MODULE/tools/js"
+	"MODULE/llm"; "MODULE/llm/decision"; "MODULE/llm/llmtest"; "MODULE/llm/ollama"; "MODULE/llm/openai"; "MODULE/tools/js"
 )
 type Order struct{}
 var (

@@ -27,7 +27,10 @@ func (q Question) Accepts(given string) bool {
 func (q Question) isWrittenOutIn(trace *reasoning.Trace) bool {
 	replies := []string{trace.Text}
 	for step := range trace.All() {
-		if step.Kind == reasoning.StepCall && strings.HasSuffix(strings.TrimSpace(step.Text), trace.Text) {
+		if step.Kind != reasoning.StepCall {
+			continue
+		}
+		if given, _ := reasoning.ExtractAnswer(step.Text, q.Format); given == trace.Answer { // and not a sample that lost
 			replies = append(replies, step.Text)
 		}
 	}

@@ -79,7 +79,7 @@ func classKey(label string) string {
 
 func areClasses(column string, answers, questions int) bool {
 	switch {
-	case namesClasses(column):
+	case namesClasses(column), namesSets(column):
 		return true
 	case namesLabels(column):
 		return 4*answers <= 3*questions

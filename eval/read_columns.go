@@ -114,7 +114,7 @@ func (c *columns) findAnswer(t *files.Table, judged bool) (int, error) {
 	for i, name := range t.Names {
 		ranks[i] = answerRank(stemOf(name))
 		isTaken := i == c.verdict || slices.Contains(c.spread, i)
-		isTopic := (judged || c.calls >= 0) && slices.Contains(classNames, keyOf(name))
+		isTopic := (judged || c.calls >= 0) && (slices.Contains(classNames, keyOf(name)) || namesSets(keyOf(name)))
 		if ranks[i] >= 0 && !isTaken && !isTopic {
 			candidates = append(candidates, i)
 		}

@@ -80,12 +80,11 @@ func optionsIn(question string) []string {
 			text = question[m[1]:max(m[1], found[i+1][0])]
 		}
 		text, _, _ = strings.Cut(text, "\n")
-		// On a line with the others, the last option ends with its sentence. An instruction may follow.
+		// On a line with the others, the last option has no more sentences than the one before. An instruction may follow.
 		if i > 0 && i == len(found)-1 && !strings.Contains(question[found[i-1][1]:m[1]], "\n") {
-			for sentence := range answer.Sentences(text) {
-				text = strings.TrimSuffix(sentence, ".")
-				break
-			}
+			sentences := slices.Collect(answer.Sentences(text))
+			inPrevious := len(slices.Collect(answer.Sentences(question[found[i-1][1]:m[0]])))
+			text = strings.TrimSuffix(strings.Join(sentences[:min(len(sentences), max(1, inPrevious))], " "), ".")
 		}
 		options[i] = lettered(i, strings.TrimSpace(text))
 	}

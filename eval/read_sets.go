@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -39,17 +40,24 @@ func setSets(questions []Question, written []string, column string) (areSets boo
 	}
 
 	hasLists := slices.ContainsFunc(questions, func(q Question) bool { return q.Also != nil })
+	isJoined := slices.ContainsFunc(written, func(cell string) bool { return strings.ContainsAny(cell, ";|") })
 	switch isOfClasses := namesClasses(column) || namesLabels(column); {
 	case len(labels) < 2:
 		return false, nil
-	case namesSets(column), isOfClasses && (hasLists || combinesLabels(written, rows)):
-	case hasLists && areClasses(column, len(labels), len(questions)):
+	case namesSets(column) && (isJoined || sharesLabels(rows) || slices.ContainsFunc(written, isListCell)),
+		isOfClasses && (hasLists || combinesLabels(written, rows)):
+	case (hasLists || isJoined && sharesLabels(rows)) && areClasses(column, len(labels), len(questions)):
 		return false, errSetOrAlternatives
 	default:
 		return false, nil
 	}
 	imposeFormat(questions, written, reasoning.AnyOf(labels.names()...))
 	return true, nil
+}
+
+func isListCell(cell string) bool {
+	_, isList := listIn(cell)
+	return isList
 }
 
 // labelsIn returns the items of a list, or the parts of a text between its separators.
@@ -75,6 +83,21 @@ func combinesLabels(written []string, rows [][]string) bool {
 	}
 	isUnknown := func(label string) bool { return !whole[classKey(label)] }
 	return slices.ContainsFunc(rows, func(labels []string) bool { return len(labels) > 1 && !slices.ContainsFunc(labels, isUnknown) })
+}
+
+// sharesLabels reports whether a label stands in rows that differ, as no part of a single label need do.
+func sharesLabels(rows [][]string) bool {
+	firstRow := map[string]string{}
+	for _, labels := range rows {
+		row := classKey(strings.Join(labels, "\n"))
+		for _, label := range labels {
+			key := classKey(label)
+			if firstRow[key] = cmp.Or(firstRow[key], row); firstRow[key] != row {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // classes counts the spellings of each class, by its classKey.

@@ -39,12 +39,18 @@ func TestSetsOfLabelsAreReadAsSets(t *testing.T) {
 
 	_, answers = questionsIn(t, "text,category\na,\"fees, late\"\nb,refund\n")
 	assert.Equal(t, []string{"fees, late", "refund"}, answers, "one label may have a comma")
+
+	questions, _ := questionsIn(t, "text,labels\na,\"fees, late\"\nb,refund\n")
+	assert.Equal(t, eval.AnswerFormat{Labels: []string{"fees, late", "refund"}}, eval.AnswerFormatOf(questions), "a name makes no set")
 }
 
 func TestListsThatMayBeSetsOrAlternativesAreRefused(t *testing.T) {
 	file := strings.Repeat(`{"question": "a", "answer": ["x", "y"]}`+"\n", 8)
 	_, err := eval.Read(strings.NewReader(file), eval.ReadOptions{})
 	require.ErrorContains(t, err, `If all of them are needed, call the column "labels"`)
+
+	_, err = eval.Read(strings.NewReader("text,intent\na,billing;refund\nb,billing\nc,bug;refund\n"), eval.ReadOptions{})
+	require.ErrorContains(t, err, `If all of them are needed`)
 
 	questions, err := eval.Read(strings.NewReader(file), eval.ReadOptions{Format: &reasoning.Format{}})
 	require.NoError(t, err)
@@ -60,6 +66,7 @@ func TestPairsAndRowsForFineTuning(t *testing.T) {
 	for _, file := range []string{
 		`[["hi", "greet"], ["bye", "leave"]]`,
 		`[["text", "label"], ["hi", "greet"], ["bye", "leave"]]`,
+		`[["label", "text"], ["greet", "hi"], ["leave", "bye"]]`,
 		`{"train": [["hi", "greet"]], "test": [["bye", "leave"]]}`,
 		`{"messages": [{"role": "user", "content": "hi"}, {"role": "assistant", "content": "greet"}]}` + "\n" +
 			`{"messages": [{"role": "user", "content": "bye"}, {"role": "assistant", "content": "leave"}]}`,
@@ -69,17 +76,21 @@ func TestPairsAndRowsForFineTuning(t *testing.T) {
 		assert.Equal(t, "bye", questions[1].Text)
 	}
 
-	questions, _ := questionsIn(t, `{"messages": [{"role": "user", "content": "Weather in Oslo?"}, {"role": "assistant", "content": null, `+
+	questions, _ := questionsIn(t, `{"messages": [{"role": "user", "content": "Weather in Oslo?"}, {"role": "assistant", "content": "Let me see.", `+
 		`"tool_calls": [{"id": "1", "type": "function", "function": {"name": "weather", "arguments": "{\"city\":\"Oslo\"}"}}]}], `+
 		`"tools": [{"type": "function", "function": {"name": "weather", "parameters": {"type": "object"}}}]}`)
 	require.Len(t, questions[0].Calls, 1)
 	assert.JSONEq(t, `{"city":"Oslo"}`, questions[0].Calls[0].Arguments)
 	assert.Len(t, questions[0].Tools, 1)
+	assert.Empty(t, questions[0].Answer)
 }
 
 func TestAnInstructionIsNoPartOfTheLastOption(t *testing.T) {
 	_, answers := questionsIn(t, `{"question": "Which flies? A) cod B) ox C) eel D) wren. Reply with one of these letters: A, B, C, D", "answer": "D"}`)
 	assert.Equal(t, []string{"(D) wren"}, answers)
+
+	_, answers = questionsIn(t, `{"question": "Which? A) It falls. It stays. B) It rises. It stops.", "answer": "B"}`)
+	assert.Equal(t, []string{"(B) It rises. It stops"}, answers)
 }
 
 func TestAReplyIsGradedAsItIsWritten(t *testing.T) {
@@ -101,4 +112,20 @@ func TestAReplyIsGradedAsItIsWritten(t *testing.T) {
 			assert.Equal(t, c.want, result.Outcome, c.reply)
 		}
 	}
+}
+
+func TestASampleThatLostTheVoteIsNotGraded(t *testing.T) {
+	vote := reasoning.SelfConsistency{Of: reasoning.Direct{}, MaxSamples: 3, Waves: reasoning.AllSamples}
+	model := llmtest.New(t, llmtest.Text("legal"), llmtest.Text("legal"), llmtest.Text("illegal"))
+	engine := &reasoning.Engine{LLM: model, Strategies: map[string]reasoning.Strategy{"vote": vote}}
+	questions := []eval.Question{{ID: "1", Text: "Is it legal or illegal?", Answer: "illegal"}}
+
+	report, err := eval.Experiment{Engine: engine, Strategies: []string{"vote"}}.Run(t.Context(), questions)
+	require.NoError(t, err)
+	assert.Equal(t, eval.OutcomeWrong, report.Results[0].Outcome)
+}
+
+func TestTagsBesideExpectedCallsAreNoAnswer(t *testing.T) {
+	_, answers := questionsIn(t, `{"question": "Weather?", "tool_calls": [{"name": "w"}], "tags": ["a", "b"]}`)
+	assert.Equal(t, []string{""}, answers)
 }

@@ -50,7 +50,9 @@ func splitChat(chat string) (asked, reply, calls string) {
 		case "user":
 			end, reply, made = i+1, "", nil
 		case "assistant":
-			reply, made = turn.Content, append(made, turn.Calls...)
+			if reply, made = turn.Content, append(made, turn.Calls...); turn.Calls != nil {
+				reply = "" // words beside a call are no answer
+			}
 		}
 	}
 	before, _ := json.Marshal(raw[:end]) // these are valid JSON

@@ -114,7 +114,7 @@ func read(reply string, spec *Spec) Reading {
 			continue
 		}
 		r, v := readValue(value, spec)
-		whole.Unfilled = whole.Unfilled || i == len(markers)-1 && strings.ContainsAny(value, "<[{") && isPlaceholder(clean(value))
+		whole.Unfilled = whole.Unfilled || i == len(markers)-1 && strings.ContainsAny(value, "<[{_") && isPlaceholder(clean(value))
 		if v == skip && (m.kind == phrase || spec.Kind != Choice && spec.Kind != YesNo || isPlaceholder(clean(value))) {
 			continue // but an announced answer that is none of the options stays none
 		}
@@ -147,13 +147,13 @@ func readValue(value string, spec *Spec) (Reading, verdict) {
 		return Reading{Answer: set}, v
 	}
 	bare := clean(value)
-	if bare == "" || isPlaceholder(bare) {
-		return Reading{}, skip
-	}
-	if spec.Kind == Choice {
-		if option := byText(bare, spec.Options); option != "" { // "unknown" may be an option
+	if spec.Kind == Choice && bare != "" {
+		if option := byText(bare, spec.Options); option != "" { // "unknown" or "?" may be an option
 			return Reading{Answer: option}, found
 		}
+	}
+	if bare == "" || isPlaceholder(bare) {
+		return Reading{}, skip
 	}
 	if isUnknown(bare) {
 		return Reading{Declined: DontKnow}, conflict

@@ -184,12 +184,17 @@ func choiceIn(s string, options []Option) (string, verdict) {
 }
 
 // slotEdge matches what sets a value apart from the sentence around it.
-var slotEdge = regexp.MustCompile(`[:：,;，；(（"“”*]| [-–—] | (is|are|was|be|as|because|since) |是|为`)
+var slotEdge = regexp.MustCompile(`[:：,;，；(（]| [-–—] | (is|are|was|be|as|because|since) |是`)
 
 // standsApart reports whether s gives an option as a value by itself. One that merely occurs in it
-// may be part of a longer word, or be denied in words that no list has.
+// may be part of a longer word, or be denied in words that no list has. One that a single word follows,
+// as in "Toxic: no", is a key and not a value.
 func standsApart(s, name string, options []Option) bool {
-	return slices.ContainsFunc(slotEdge.Split(s, -1), func(part string) bool { return byText(clean(part), options) == name })
+	parts := slotEdge.Split(s, -1)
+	if len(parts) == 2 && len(strings.Fields(parts[1])) == 1 && !strings.ContainsAny(s, "(（0123456789") {
+		parts = parts[1:]
+	}
+	return slices.ContainsFunc(parts, func(part string) bool { return byText(clean(part), options) == name })
 }
 
 var (

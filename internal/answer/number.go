@@ -61,7 +61,7 @@ func numberIn(s, earlier string, announced bool) (string, verdict) {
 	switch {
 	case !ok:
 		return "", skip
-	case isPartOfMore(s, n):
+	case isPartOfMore(s, n), strings.Contains(s[:n.start], "between ") && strings.HasSuffix(s[:n.start], " and "):
 		return "", conflict
 	case isRange(s[max(0, n.start-12):min(len(s), n.end+12)]) && strings.Contains(s, " or "), negated(s[max(0, n.start-5):n.start]),
 		n.start > 1 && s[n.start-1] == ':' && textutil.IsDigit(s[n.start-2]), announced && isBound.MatchString(s[max(0, n.start-20):n.start]),
@@ -82,8 +82,8 @@ var (
 	outOf       = regexp.MustCompile(`^(\d+) out of (\d+)$`)
 )
 
-// oneWordBetween matches the rest of "3 kg 200 g" or "10 to 20" after the first number.
-var oneWordBetween = regexp.MustCompile(`^ (to \d|[a-z]+ \d+ [a-z]+\.?$)`)
+// oneWordBetween matches the rest of "3 kg 200 g", "5'6" or "10 to 20" after the first number.
+var oneWordBetween = regexp.MustCompile(`^( to \d|'\d| ?\pL+,? ?(and )?\d+ ?\pL+\.?$)`)
 
 // isPartOfMore reports whether n is only a piece of what s says at its place: of a date, a range or a
 // code, or of an amount in several units.
@@ -110,7 +110,8 @@ func openingNumber(s string) (string, verdict) {
 	if m := outOf.FindStringSubmatch(s); m != nil {
 		return m[1] + "/" + m[2], found
 	}
-	if compound.MatchString(s[n.end:]) && !strings.Contains(s, "=") && !strings.HasPrefix(s[n.end:], ":00") {
+	goesOn := compound.MatchString(s[n.end:]) || oneWordBetween.MatchString(s[n.end:])
+	if goesOn && !strings.Contains(s, "=") && !strings.HasPrefix(s[n.end:], ":00") {
 		return "", conflict // "2 hours 30 minutes" is not 2
 	}
 	for _, link := range []string{" (", ", ", " because ", " since ", " as ", "; "} {

@@ -136,7 +136,7 @@ func readProse(d *document, spec *Spec) (Reading, verdict) {
 func statesAnother(sentences []sentence, name string, options []Option) bool {
 	return slices.ContainsFunc(sentences, func(s sentence) bool {
 		_, value, _ := strings.Cut(s.text, ":")
-		other := byText(clean(value), options)
+		other := byText(clean(slotEdge.Split(value, 2)[0]), options)
 		return other != "" && other != name
 	})
 }

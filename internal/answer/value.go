@@ -351,8 +351,10 @@ func isPlaceholder(s string) bool {
 	case "answer", "number", "your answer", "the answer", "final answer", "value", "option", "letter", "yes or no":
 		return s[0] == '<' || s[0] == '[' || s[0] == '{'
 	}
-	return strings.Trim(s, ".…_?:* ") == ""
+	return strings.Trim(s, ".…_?:* ") == "" || bracketedWords.MatchString(s)
 }
+
+var bracketedWords = regexp.MustCompile(`^[<\[][a-z]{2,}( [a-z]{2,}){2,5}[>\]]$`)
 
 // commentsOnAnswer reports whether what follows "the answer is" talks about the
 // answer instead of giving it.

@@ -13,6 +13,8 @@ import (
 type Task struct {
 	Question               string
 	HasFormat, HasPassages bool
+	// NeedsConfidence is set if the answer will be held to a threshold, which takes a short one.
+	NeedsConfidence bool
 }
 
 // A Class is what the rules make of a task. The fields mean what those of reasoning.Class do.
@@ -92,7 +94,7 @@ func ByRules(task Task) Class {
 		c.FreeReply, c.Why = true, "a question to the passages"
 	case !isProblem && isOneFact(q):
 		c.Level, c.ShortAnswer, c.Why = Simple, true, "a short factual question"
-	case isProblem && !task.HasFormat && workingModel(whole.FeaturesOfClosing()) > 0:
+	case isProblem && !task.HasFormat && !task.NeedsConfidence && workingModel(whole.FeaturesOfClosing()) > 0:
 		c.FreeReply, c.Why = true, "it asks to see the working"
 	case !isProblem:
 		c.FreeReply, c.Why = true, why

@@ -20,15 +20,17 @@ func looksLikeJSON(text string) bool { return jsonStart.MatchString(text[:min(le
 // and from the one list of them in an object that is not a row itself.
 type jsonReader struct {
 	Table
-	text    string
-	known   func([]string) int
-	columns map[string]int // by Key
+	text      string
+	known     func([]string) int
+	columns   map[string]int // by Key
+	pairNames [2]string
 
 	offset, line int // of the last position that was asked for
 }
 
 func readJSON(text string, known func([]string) int) (*Table, error) {
 	r := &jsonReader{text: withoutComments(text), known: known, columns: map[string]int{}, line: 1}
+	r.pairNames = [2]string{"text", "label"}
 	dec := json.NewDecoder(strings.NewReader(r.text))
 	for {
 		var raw json.RawMessage
@@ -129,10 +131,11 @@ func (r *jsonReader) addPair(raw json.RawMessage, offset int) error {
 		return fmt.Errorf(`line %d has a list that is not a text and its label; write each row like {"question": "…", "answer": "…"}`,
 			r.lineAt(offset))
 	}
-	if len(r.Rows) == 0 && r.known([]string{cellOf(pair[0]).Text, cellOf(pair[1]).Text}) == 2 {
+	if header := [2]string{cellOf(pair[0]).Text, cellOf(pair[1]).Text}; len(r.Rows) == 0 && r.known(header[:]) == 2 {
+		r.pairNames = header
 		return nil
 	}
-	return r.add(jsonObject{"text": pair[0], "label": pair[1]}, offset)
+	return r.add(jsonObject{r.pairNames[0]: pair[0], r.pairNames[1]: pair[1]}, offset)
 }
 
 // addLists adds the rows in each member of an object, such as the splits of a data set, in the order of the file.

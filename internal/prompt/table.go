@@ -111,7 +111,7 @@ var table = map[string]Entry{
 	"instruction.only_json":  {Text: `Reply only in JSON, as {"answer": …}, where the answer is {description}.`},
 	"instruction.quote":      {Text: "Copy {fields} from the text word for word.", Needs: "fields"},
 	// These ask for what the schema enforces. If they asked for anything else, the model's probabilities would be of that.
-	"instruction.choose":       {Text: `Reply only in JSON, as {"answer": "…"}, with the option.`},
+	"instruction.choose":       {Text: `Which option fits best? Reply only in JSON, as {"answer": "…"}.`},
 	"instruction.choose_yesno": {Text: `Reply only in JSON, as {"answer": "…"}, with yes or no.`},
 	"instruction.choose_set":   {Text: `Reply only in JSON, as {"answer": […]}, with all the options that apply, or none.`},
 	"instruction.options":      {Text: "Options: {options}.\n\n{instruction}", Needs: "options"},

@@ -58,7 +58,8 @@ func ReadCitations(reply string, ids []string, sources ...string) Citations {
 		brackets := strings.TrimSpace(reply[at[0]:at[1]])
 		isNumbers := strings.Trim(inside, "0123456789, -") == ""
 		isQuoted := func(source string) bool { return strings.Contains(source, brackets) }
-		if isNumbers && isValue.MatchString(reply[max(0, at[0]-8):at[0]]) ||
+		precedesValue := startsValue.MatchString(reply[at[1]:min(len(reply), at[1]+2)])
+		if isNumbers && !precedesValue && isValue.MatchString(reply[max(0, at[0]-8):at[0]]) ||
 			len(cited) == 0 && !listed[brackets] && slices.ContainsFunc(sources, isQuoted) {
 			continue
 		}
@@ -76,7 +77,10 @@ func ReadCitations(reply string, ids []string, sources ...string) Citations {
 }
 
 // isValue matches what comes before a list that is a value, and not a remark on one.
-var isValue = regexp.MustCompile(`(\b(is|are|was|were)|=)$`)
+var isValue = regexp.MustCompile(`(\b(is|are|was|were):?|=)$`)
+
+// startsValue matches a name or a number, as in "The founder was [2] Smith".
+var startsValue = regexp.MustCompile(`^ [A-Z\d]`)
 
 // isIndex reports whether brackets follow a name with no blank, as in items[1], and end no sentence.
 func isIndex(text string, start, end int) bool {

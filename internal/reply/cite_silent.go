@@ -36,7 +36,9 @@ var (
 	isNoAnswer       = regexp.MustCompile(`(?i)\b(?:they|it|passages?) only\b|^they (?:cover|discuss|describe|are about)|^please\b`)
 	saysMust         = regexp.MustCompile(`(?i)(?:not|n['’]t) have to\b`)
 	factThenCitation = regexp.MustCompile(`\S+ \S+ \S+ ?[\[【]`)
-	saysYet          = regexp.MustCompile(`(?i)\b(?:but|however|although|though|so)\b`)
+	// speaksOfSaying matches a remark on a text, which "The context does not have a deadline" need not be.
+	speaksOfSaying = regexp.MustCompile(`(?i)^(\S+ ){0,6}(passages?|say|mention|specify|state|information)\b[^,;]*(, ?\[[^\]]*\])*\W*$`)
+	saysYet        = regexp.MustCompile(`(?i)\b(?:but|however|although|though|so)\b`)
 )
 
 // SaysNotInPassages reports whether a reply comes down to saying that the passages hold no answer.
@@ -53,7 +55,8 @@ func SaysNotInPassages(reply string) bool {
 	// Words that are given a source are a fact, even if they speak of a context or a document.
 	match := saysSilent().FindStringIndex(sentences[at])
 	before, after := sentences[at][:match[0]], sentences[at][match[1]:]
-	if factThenCitation.MatchString(before) || factThenCitation.MatchString(after) || saysMust.MatchString(sentences[at]) {
+	isOfSaying := speaksOfSaying.MatchString(sentences[at][match[0]:])
+	if factThenCitation.MatchString(before) || !isOfSaying && factThenCitation.MatchString(after) || saysMust.MatchString(sentences[at]) {
 		return false
 	}
 	rest := sentences[at+1:]

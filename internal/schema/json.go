@@ -1,8 +1,10 @@
 package schema
 
 import (
+	"bytes"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/textutil"
@@ -10,15 +12,16 @@ import (
 
 // This file finds JSON in what a model wrote, and reads and writes it as text.
 
-// FindJSON returns the last outermost object in a reply or, if there is none, the last array;
-// one on lines of its own comes before one within a sentence, which may be a citation. It looks past thinking, prose and code fences, and repairs slips
-// that have one reading. JSON that was cut off is never completed.
+// FindJSON returns the last outermost object in a reply or, if there is none, the list that is plainly
+// its answer. It looks past thinking, prose and code fences, and repairs slips that have one reading.
+// JSON that was cut off is never completed.
 func FindJSON(reply string) (json.RawMessage, bool) {
 	if json.Valid([]byte(reply)) {
 		return json.RawMessage(strings.TrimSpace(reply)), true
 	}
 	_, text := textutil.SplitThinking(reply)
-	var object, array, arrayInSentence json.RawMessage
+	var object json.RawMessage
+	var lists []placedList
 	whole := text
 	for failures := 0; failures < 8; {
 		i := strings.IndexAny(text, "{[")
@@ -34,26 +37,53 @@ func FindJSON(reply string) (json.RawMessage, bool) {
 		case raw == nil:
 		case raw[0] == '{':
 			object = raw
-		case standsAlone(whole[:len(whole)-len(text)+i], text[i+n:]):
-			array = raw
 		default:
-			arrayInSentence = raw
+			lists = append(lists, placeList(raw, whole[:len(whole)-len(text)+i], text[i+n:]))
 		}
 		text = text[i+n:]
 	}
-	for _, raw := range []json.RawMessage{object, array, arrayInSentence} {
-		if raw != nil {
-			return raw, true
-		}
+	if object == nil {
+		object = plainList(lists)
 	}
-	return nil, false
+	return object, object != nil
 }
 
-// standsAlone reports whether a value starts its line or follows a colon, and ends that line.
-func standsAlone(before, after string) bool {
+// A placedList is a JSON array, with where it stands in a reply.
+type placedList struct {
+	raw        json.RawMessage
+	hasOwnLine bool
+	isSetApart bool // it has a line, or all that follows a colon on one
+}
+
+func placeList(raw json.RawMessage, before, after string) placedList {
 	before, after = strings.TrimRight(before, " \t*`"), strings.TrimLeft(after, " \t\r.*`")
-	starts := before == "" || strings.ContainsAny(before[len(before)-1:], "\n:")
-	return starts && (after == "" || after[0] == '\n')
+	endsLine := after == "" || after[0] == '\n'
+	hasOwnLine := endsLine && (before == "" || strings.HasSuffix(before, "\n"))
+	return placedList{raw: raw, hasOwnLine: hasOwnLine, isSetApart: hasOwnLine || endsLine && strings.HasSuffix(before, ":")}
+}
+
+var footnote = regexp.MustCompile(`^\[\d\d?\]$`)
+
+// plainList returns the last list, if it is set apart or no other differs, and else nil.
+// Footnotes such as [2] do not count after a list that has a line of its own.
+func plainList(lists []placedList) json.RawMessage {
+	for _, list := range slices.Backward(lists) {
+		if list.hasOwnLine {
+			return list.raw
+		}
+		if !footnote.Match(list.raw) {
+			break
+		}
+	}
+	if len(lists) == 0 {
+		return nil
+	}
+	last := lists[len(lists)-1]
+	differs := func(other placedList) bool { return !bytes.Equal(other.raw, last.raw) }
+	if !last.isSetApart && slices.ContainsFunc(lists, differs) {
+		return nil
+	}
+	return last.raw
 }
 
 // ScanJSON reads the object or array that s starts with, and returns its length, or
@@ -113,24 +143,24 @@ func appendWord(out []byte, word string, isKey bool) []byte {
 }
 
 // appendString copies the string that opens at s[i], and returns the offset of
-// its closing quote, or -1.
+// its closing quote, or -1. A string that has two readings is left invalid.
 func appendString(out []byte, s string, i int) ([]byte, int) {
 	quote := s[i]
-	escapes := `"\/bfnrtu`
-	if hasStrayBackslash(s[i+1:], quote) { // its writer did not escape, so \frac and \times are no controls either
-		escapes = `"\`
-	}
+	var hasStray, mayHaveCommand bool
 	out = append(out, '"')
 	for i++; i < len(s); i++ {
 		switch c := s[i]; {
+		case c == quote && hasStray && mayHaveCommand: // its writer did not escape, so \times may be no tab
+			return append(out, '\\'), i
 		case c == quote:
 			return append(out, '"'), i
 		case c == '\\' && i+1 < len(s) && s[i+1] == '\'':
 			out, i = append(out, '\''), i+1
-		case c == '\\' && i+1 < len(s) && (strings.IndexByte(escapes, s[i+1]) >= 0 || isPlainEscape(s[i+1:])):
+		case c == '\\' && i+1 < len(s) && strings.IndexByte(`"\/bfnrtu`, s[i+1]) >= 0:
+			mayHaveCommand = mayHaveCommand || commandName.MatchString(s[i+1:min(len(s), i+3)])
 			out, i = append(out, c, s[i+1]), i+1
 		case c == '\\' || c == '"':
-			out = append(out, '\\', c)
+			out, hasStray = append(out, '\\', c), hasStray || c == '\\'
 		case c < ' ':
 			out = append(out, '\\', 'u', '0', '0', '0'+c>>4, "0123456789abcdef"[c&15])
 		default:
@@ -140,25 +170,15 @@ func appendString(out []byte, s string, i int) ([]byte, int) {
 	return out, -1
 }
 
-// hasStrayBackslash reports whether a string that ends at quote has a backslash that JSON does not allow.
-func hasStrayBackslash(s string, quote byte) bool {
-	for i := 0; i+1 < len(s) && s[i] != quote; i++ {
-		if s[i] == '\\' {
-			if i++; strings.IndexByte(`"'\/bfnrtu`, s[i]) < 0 {
-				return true
-			}
-		}
-	}
-	return false
-}
+// commandName matches what follows a backslash, if that may be an escape or the start of a name.
+var commandName = regexp.MustCompile(`^[bfnrt][a-z]`)
 
-// isPlainEscape reports whether what follows a backslash is an escape, and cannot be the name of a command.
-func isPlainEscape(s string) bool {
-	return strings.IndexByte("nrt/", s[0]) >= 0 && (len(s) == 1 || s[1]-'a' >= 26)
-}
-
-// swallowedBackslash matches a backspace or a form feed before a letter, and a tab or a return before one between dollars.
-var swallowedBackslash = regexp.MustCompile(`(^|[^\\])(\\\\)*\\(b|f|u0008|u000c)[a-z]|\$([^$"]*[^$"\\])?\\[tr][a-z][^$"]*\$\D`)
+// swallowedBackslash matches a control character before a letter, in a place where text has none.
+var swallowedBackslash = regexp.MustCompile(strings.Join([]string{
+	`(^|[^\\])(\\\\)*\\(b|f|u0008|u000c)[a-z]`, // a backspace or a form feed, anywhere
+	`\w \\[tr][a-z]`, // a tab or a return after a word and a blank
+	`\W\$([^$"]*[^$"\\])?\\[nrt][a-z][^$"]*\w[})]*\$[^\w({]`, // any within a formula
+}, "|"))
 
 // HasSwallowedBackslash reports whether valid JSON has a control character where LaTeX such as \frac was meant.
 func HasSwallowedBackslash(value string) bool {

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -46,6 +47,8 @@ func (r *Role) Member(name string) *Role {
 // IsVoted reports whether samples are compared on the value.
 func (r *Role) IsVoted() bool { return r == nil || !r.NoVote }
 
+func (r *Role) isQuote() bool { return r != nil && r.IsQuote }
+
 func (r *Role) item() *Role {
 	if r == nil {
 		return nil
@@ -77,6 +80,16 @@ func (r *Role) with(tag string) (*Role, error) {
 	return &tagged, nil
 }
 
+var errNotText = errors.New("only text can be quoted; add a string that holds the words which give this value")
+
+// isScalar reports whether t is a number or a truth value, or points to one.
+func isScalar(t reflect.Type) bool {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return t.Kind() >= reflect.Bool && t.Kind() <= reflect.Float64
+}
+
 // RolesFor reads the tags of T.
 func RolesFor[T any]() (*Role, error) {
 	return rolesOfType(reflect.TypeFor[T](), map[reflect.Type]*Role{})
@@ -104,6 +117,9 @@ func rolesOfType(t reflect.Type, known map[reflect.Type]*Role) (role *Role, err 
 			if err == nil {
 				role.members[m.name], err = inner.with(m.Tag.Get(roleTag))
 			}
+			if err == nil && role.members[m.name].isQuote() && isScalar(m.Type) {
+				err = errNotText
+			}
 			if err != nil {
 				return nil, fmt.Errorf("field %s: %w", m.Name, err)
 			}
@@ -112,10 +128,17 @@ func rolesOfType(t reflect.Type, known map[reflect.Type]*Role) (role *Role, err 
 	return role, err
 }
 
-// Roles reads the keyword "x-reasoning" in s, its properties and its items. It follows no references.
-func (s *Schema) Roles() (*Role, error) { return rolesOfSchema(s.JSON, 0) }
+// Roles reads the keyword "x-reasoning" in s, its properties and its items. Anywhere else it is an error.
+func (s *Schema) Roles() (*Role, error) {
+	unread := strings.Count(string(s.JSON), `"`+roleKeyword+`":"`)
+	role, err := rolesOfSchema(s.JSON, 0, &unread)
+	if err == nil && unread > 0 {
+		return nil, fmt.Errorf("%q is read in properties and items, and not behind $ref or anyOf; move it there", roleKeyword)
+	}
+	return role, err
+}
 
-func rolesOfSchema(raw json.RawMessage, depth int) (role *Role, err error) {
+func rolesOfSchema(raw json.RawMessage, depth int, unread *int) (role *Role, err error) {
 	o, isSchema := parse(raw)
 	if !isSchema || depth > maxDialectDepth {
 		return nil, nil
@@ -123,14 +146,21 @@ func rolesOfSchema(raw json.RawMessage, depth int) (role *Role, err error) {
 	role = &Role{members: map[string]*Role{}}
 	properties, _ := parse(o.get("properties"))
 	for _, property := range properties {
-		if role.members[property.name], err = rolesOfSchema(property.value, depth+1); err != nil {
+		if role.members[property.name], err = rolesOfSchema(property.value, depth+1, unread); err != nil {
 			return nil, fmt.Errorf("property %s: %w", property.name, err)
 		}
 	}
-	if role.others, err = rolesOfSchema(o.get("items"), depth+1); err != nil {
+	if role.others, err = rolesOfSchema(o.get("items"), depth+1, unread); err != nil {
 		return nil, err
 	}
-	return role.with(textutil.JSONText(o.get(roleKeyword)))
+	if o.get(roleKeyword) != nil {
+		*unread--
+	}
+	role, err = role.with(textutil.JSONText(o.get(roleKeyword)))
+	if role.isQuote() && slices.Contains([]string{"number", "integer", "boolean"}, textutil.JSONText(o.get("type"))) {
+		return nil, errNotText
+	}
+	return role, err
 }
 
 // Key returns a form of a JSON value that is the same for those that agree. Case and outer
@@ -226,7 +256,7 @@ func (r *Role) Quotes(value string) []string {
 }
 
 func (r *Role) appendQuotes(quotes []string, value any, inQuote bool) []string {
-	inQuote = inQuote || r != nil && r.IsQuote
+	inQuote = inQuote || r.isQuote()
 	switch v := value.(type) {
 	case string:
 		if inQuote {

@@ -97,12 +97,19 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 	}
 	retrying := llm.WithRetry(llm.Func(c.chat), c.cfg.Retry)
 	resp, err := retrying.Generate(ctx, req)
+	plain := req
+	var warnings []string
 	if req.Effort != "" && wire.RefusalIn(err).Names("think", "thinking") {
-		plain := req
 		plain.Effort = ""
 		resp, err = retrying.Generate(ctx, plain)
-		resp.Warnings = append(resp.Warnings, "the model does not think, so the effort was left out")
+		warnings = append(warnings, "the model does not think, so the effort was left out")
 	}
+	if wire.MayRefuseLogProbs(req, err) && !errors.Is(err, llm.ErrContextOverflow) {
+		plain.LogProbs = 0
+		resp, err = retrying.Generate(ctx, plain)
+		warnings = append(warnings, wire.LeftOut("log probabilities"))
+	}
+	resp.Warnings = append(resp.Warnings, warnings...)
 	c.toolless.Note(req, err)
 	if err == nil && req.ToolChoice != "" && req.ToolChoice != "none" && len(resp.Message.ToolCalls) == 0 {
 		resp.Warnings = append(resp.Warnings, "Ollama cannot make a model call a tool, and this one called none")

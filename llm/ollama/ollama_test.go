@@ -179,6 +179,12 @@ func TestEffortIsDroppedForAModelThatCannotThink(t *testing.T) {
 	assert.Len(t, resp.Warnings, 1)
 }
 
+func TestLogProbsAreDroppedForAServerThatRefusesThem(t *testing.T) {
+	_, got, err := call(t, ollama.Config{}, llm.Request{LogProbs: 5}, reply{Status: 400, Body: `{"error":"no"}`}, reply{Body: done})
+	require.NoError(t, err)
+	assert.Empty(t, got[1].Field("logprobs"))
+}
+
 func TestUnreachable(t *testing.T) {
 	srv := testkit.StartServer(t, reply{})
 	srv.Close()
