@@ -377,6 +377,9 @@ func (r *Run) prepareCall(req llm.Request, why intent) modelCall {
 	req.Model = cmp.Or(req.Model, r.settings.Model)
 	req.Effort = cmp.Or(req.Effort, r.settings.Effort, e.Effort)
 	req.Temperature = cmp.Or(req.Temperature, r.settings.Temperature)
+	if most := r.settings.MaxTokens; most > 0 && (e.MaxReplyTokens <= 0 || most < e.MaxReplyTokens) {
+		req.MaxTokens = cmp.Or(req.MaxTokens, most)
+	}
 	req.MaxTokens = cmp.Or(req.MaxTokens, max(0, e.MaxReplyTokens))
 	if req.Seed == nil && r.settings.Seed != nil {
 		h := fnv.New64a()

@@ -452,10 +452,14 @@ func (e *Engine) chooseRoute(ctx context.Context, run *Run, task Task, stored *S
 	class.ShortAnswer = class.ShortAnswer || !task.Format.IsZero()
 	class.FreeReply = class.FreeReply && task.Format.IsZero()
 
-	if route, ok := e.storedRoute(stored); ok {
+	routes := run.routes
+	if routes == nil {
+		routes = e.routes()
+	}
+	if route, ok := e.storedRoute(stored, routes); ok {
 		return *cmp.Or(stored.Class, &class), route, nil
 	}
-	for _, route := range e.routes() {
+	for _, route := range routes {
 		switch {
 		case route.When != nil && !route.When(class, task):
 		case route.needsSandbox && !e.canRun(e.known(route.Strategy), class.NeedsTools):
@@ -468,14 +472,14 @@ func (e *Engine) chooseRoute(ctx context.Context, run *Run, task Task, stored *S
 }
 
 // storedRoute returns the route that a resumed run took, if the Engine still has its strategy.
-func (e *Engine) storedRoute(stored *Step) (Route, bool) {
+func (e *Engine) storedRoute(stored *Step, routes []Route) (Route, bool) {
 	if stored == nil {
 		return Route{}, false
 	}
 	if _, err := e.Strategy(stored.Name); err != nil {
 		return Route{}, false
 	}
-	for _, route := range e.routes() {
+	for _, route := range routes {
 		if route.Strategy == stored.Name && route.name() == stored.Route {
 			return route, true
 		}

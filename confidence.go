@@ -40,6 +40,7 @@ const (
 	BasisNone        Basis = "none"
 	BasisVotes       Basis = "votes"       // agreement between samples
 	BasisProbability Basis = "probability" // the model's own, of the answer's tokens
+	BasisMargin      Basis = "margin"      // a local classifier's lead over the next label
 	BasisVerifier    Basis = "verifier"    // Task.Verify: 1 or 0
 	BasisJudge       Basis = "judge"       // a model's or a function's score
 	BasisStructure   Basis = "structure"   // the look of one chain of thought: weak

@@ -216,16 +216,8 @@ func (e *Engine) validate() error {
 	if e.LLM == nil {
 		return errors.New("reasoning: Engine.LLM is nil; set it to a client from llm/openai or llm/ollama")
 	}
-	for _, route := range e.Routes {
-		_, err := e.Strategy(route.Strategy)
-		for _, name := range []string{route.IfTooLong, route.IfNoAnswer, route.IfHard} {
-			if err == nil && name != "" {
-				_, err = e.Strategy(name)
-			}
-		}
-		if err != nil {
-			return fmt.Errorf("%w (in Engine.Routes)", err)
-		}
+	if err := e.validateRoutes(e.Routes); err != nil {
+		return fmt.Errorf("%w (in Engine.Routes)", err)
 	}
 	for model, price := range e.Prices {
 		if !(price.Input >= 0 && price.Output >= 0 && price.CachedInput >= 0 && price.CacheWrite >= 0) {
@@ -233,6 +225,21 @@ func (e *Engine) validate() error {
 		}
 	}
 	return e.Budget.validate()
+}
+
+func (e *Engine) validateRoutes(routes []Route) error {
+	for _, route := range routes {
+		_, err := e.Strategy(route.Strategy)
+		for _, name := range []string{route.IfTooLong, route.IfNoAnswer, route.IfHard} {
+			if err == nil && name != "" {
+				_, err = e.Strategy(name)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // solveOutermost solves the Engine's task, and holds the answer to its MinConfidence. If the calls
@@ -485,6 +492,20 @@ func (e *Embeddings) ModelName() string {
 	return e.modelName
 }
 
+// Embed returns a vector of length 1 for each text.
+func (e *Embeddings) Embed(ctx context.Context, texts []string) ([][]float32, error) {
+	if e == nil || e.meaning == nil {
+		return nil, errNoEmbedder
+	}
+	vectors, err := e.meaning.Vectors(ctx, texts)
+	if err != nil {
+		return nil, fmt.Errorf("reasoning: the embedding model %s: %w", e.modelName, err)
+	}
+	return vectors, nil
+}
+
+var errNoEmbedder = errors.New("reasoning: Engine.Embeddings has no model; give one to NewEmbeddings")
+
 // keepNearestExamples leaves task only the examples that are most like its question, and puts those
 // in its Notes, which every strategy shows.
 func (e *Engine) keepNearestExamples(ctx context.Context, run *Run, task *Task) error {
@@ -517,7 +538,7 @@ func (e *Engine) nearestExamples(ctx context.Context, task *Task) ([]int, error)
 		return retrieve.ByParts.Index(count, entry).Nearest(task.Question, e.NearestExamples), nil
 	}
 	if e.Embeddings.meaning == nil {
-		return nil, errors.New("reasoning: Engine.Embeddings has no model; give one to NewEmbeddings")
+		return nil, errNoEmbedder
 	}
 	nearest, err := e.Embeddings.meaning.Nearest(ctx, task.Question, e.NearestExamples, count, entry)
 	if err != nil {

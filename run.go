@@ -41,6 +41,7 @@ type Run struct {
 	timeLimit context.Context // ends with the innermost budget's time
 	settings  CallSettings
 	class     *lazyClass // of the task that it is solving
+	routes    []Route    // in place of the Engine's; see Routed
 	depth     int
 	callID    string // of the tool call that it is under
 	// effectLock is held while a tool with side effects runs. It is a channel so that waiting can be cancelled.
@@ -176,6 +177,8 @@ type CallSettings struct {
 	Model       string
 	Effort      llm.Effort
 	Temperature *float64
+	// MaxTokens limits each reply, if it is below Engine.MaxReplyTokens.
+	MaxTokens int
 	// Seed is mixed with each call's label, so that every call gets a seed of its
 	// own, and the same one on every run.
 	Seed *int64
@@ -194,6 +197,7 @@ func (r *Run) With(s CallSettings) *Run {
 	if s.Temperature != nil {
 		with.settings.Temperature, with.temperature = s.Temperature, chosenByUser
 	}
+	with.settings.MaxTokens = cmp.Or(s.MaxTokens, with.settings.MaxTokens)
 	with.settings.Seed = cmp.Or(s.Seed, with.settings.Seed)
 	return &with
 }
@@ -279,6 +283,9 @@ func (r *Run) nonFinal() Run {
 
 // Sandbox returns the Engine's, which may be nil.
 func (r *Run) Sandbox() Evaluator { return r.session.engine.Sandbox }
+
+// Embeddings returns the Engine's, which may be nil.
+func (r *Run) Embeddings() *Embeddings { return r.session.engine.Embeddings }
 
 // Class describes the task that r is solving: the Classifier's verdict if the
 // task was routed, and otherwise that of [RuleClassifier], which is free.

@@ -151,6 +151,27 @@ func (Auto) solve(ctx context.Context, run *Run, task Task) (Result, error) {
 	return run.Delegate(ctx, nil, task)
 }
 
+// Routed returns a strategy that is like [Auto], but follows routes in place of the Engine's.
+// So a route may lead to a strategy that does something around the usual work.
+func Routed(routes []Route) Strategy { return &routed{routes: routes} }
+
+type routed struct{ routes []Route }
+
+func (*routed) Name() string { return "routed" }
+
+func (s *routed) Solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	return run.Guard(ctx, task, s.solve)
+}
+
+func (s *routed) solve(ctx context.Context, run *Run, task Task) (Result, error) {
+	if err := run.session.engine.validateRoutes(s.routes); err != nil {
+		return Result{}, fmt.Errorf("%w (in the routes of Routed)", err)
+	}
+	with := *run
+	with.routes = append([]Route{}, s.routes...)
+	return with.Delegate(ctx, nil, task)
+}
+
 // Running a strategy.
 
 // Solve runs a nested strategy as a step of r. If s is nil it is task.Strategy,
@@ -429,7 +450,7 @@ func (r *Run) Verify(ctx context.Context, task Task, result Result) (Result, err
 	if result.Stop == StopUnverified { // by another function
 		result.Stop = StopAnswered
 	}
-	if basis := result.Confidence.Basis; basis != BasisVotes && basis != BasisProbability {
+	if basis := result.Confidence.Basis; basis != BasisVotes && basis != BasisProbability && basis != BasisMargin {
 		result.Confidence = Confidence{Value: 1, Basis: BasisVerifier}
 	}
 	return result, nil

@@ -119,6 +119,17 @@ func stopFor(err error) StopReason {
 	return StopError
 }
 
+// A Saving says what a tuning for cost did in one run; see package tune.
+type Saving struct {
+	// AnsweredBy names the stage whose answer stands.
+	AnsweredBy string `json:"answered_by"`
+	// Saved is the strong model's mean cost for a task, less what this one cost with its audit. It may be negative.
+	Saved float64 `json:"saved"`
+	// Audited reports that the strong model has answered too, and Differs that its answer was another.
+	Audited bool `json:"audited,omitempty"`
+	Differs bool `json:"differs,omitempty"`
+}
+
 // A Step is a node of a trace. Which fields are set depends on its Kind.
 type Step struct {
 	Kind  StepKind `json:"kind"`
@@ -135,6 +146,8 @@ type Step struct {
 	Text       string     `json:"text,omitempty"`
 	Answer     string     `json:"answer,omitempty"`
 	Confidence Confidence `json:"confidence,omitzero"`
+	// Saving is set in the note with which a tuning for cost ends its work.
+	Saving *Saving `json:"saving,omitempty"`
 	// Images go with a tool's result; see [AttachImages].
 	Images []llm.Image `json:"images,omitempty"`
 	Tally

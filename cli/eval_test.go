@@ -157,7 +157,7 @@ func TestTuneFromACSVToAConfiguration(t *testing.T) {
 	assert.NoFileExists(t, "tickets.eval/reason.yaml", "it would route away from the tuning")
 	assert.Equal(t, 2, run(t, imitator, "", "tune", path, "-c", config).status)
 
-	got = run(t, llmtest.New(t).Always("*", llmtest.Text("red")), "", "tune", path, "-o", "vain")
+	got = run(t, llmtest.New(t).Always("*", llmtest.Text("red")), "", "tune", path, "-o", "vain", "--no-classifier")
 	assert.Equal(t, 0, got.status)
 	assert.Contains(t, got.out, "No gain")
 	assert.NoFileExists(t, "vain/reason.yaml")

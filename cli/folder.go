@@ -26,6 +26,7 @@ const (
 	fitName         = "fit.json"
 	calibrationName = "calibration.json"
 	tuningName      = "tuning.json"
+	differingName   = "differing.jsonl"
 	rewritesName    = "rewrites"
 )
 

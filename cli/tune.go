@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -22,6 +22,8 @@ type tuneFlags struct {
 	questionFlags
 	tuner         tune.Tuner
 	split         tune.SplitOptions
+	goal          string
+	cost          costFlags
 	testFile, out string
 	fresh         bool
 	folder        *folder
@@ -31,17 +33,23 @@ func (c *common) tune() *cobra.Command {
 	t := &tuneFlags{common: c}
 	cmd := &cobra.Command{
 		Use:   "tune FILE",
-		Short: "Learn examples, instructions and a strategy from labelled questions",
+		Short: "Learn from your own rows how to be right more often, or to pay less",
 		Long: "Learn from the labelled questions of a file, as reason eval reads it. It tries the nearest\n" +
 			"examples, rewritten instructions and other strategies, and keeps what wins on validation rows.\n" +
 			"If that is measurably better on test rows, it writes a configuration. Each result is saved as\n" +
-			"it comes, so the same command goes on from where it stopped.",
+			"it comes, so the same command goes on from where it stopped.\n\n" +
+			"With --for cost, it looks for a cheaper way to the answers of the configuration's model:\n" +
+			"cheaper models, a cap on thinking, or a local classifier. The file then needs no answers.",
 		Example: `  reason tune tickets.csv --max-error 10% --budget-calls 5000
+  reason tune tickets.csv --for cost --config reason.yaml --models small,medium
   reason ask --config tickets.tune/reason.yaml "Where is my card?"`,
 		Args: cobra.ExactArgs(1), RunE: t.run,
 	}
 	f := cmd.Flags()
 	f.StringVarP(&t.out, "out", "o", "", "the `folder` to write to (default: the file's name with .tune, here)")
+	f.StringVar(&t.goal, "for", "accuracy", "what to tune for: accuracy or cost")
+	f.BoolVar(&t.tuner.NoClassifier, "no-classifier", false, "try no local classifier for class labels")
+	t.cost.addTo(cmd)
 	f.BoolVar(&t.fresh, "fresh", false, "ask everything again; the earlier results are kept under another name")
 	f.IntVarP(&t.limit, "limit", "n", 0, "use only the first so many rows")
 	f.Uint64Var(&t.split.Seed, "seed", 1, "the seed of the splits")
@@ -51,7 +59,7 @@ func (c *common) tune() *cobra.Command {
 	f.StringSliceVarP(&t.tuner.Strategies, "strategy", "s", nil,
 		"the strategy to begin with, and others to try (default direct,cot for class labels, else auto,direct,cot,consistency)")
 	f.IntSliceVar(&t.tuner.ExampleCounts, "examples", nil, "the numbers of examples to try, or 0 for none (default 8,16,32 for class labels, else 2,4,8)")
-	f.StringVar(&c.embeddingModel, "embedding-model", "", "the `model` that finds the nearest examples by meaning (default: none; they are found by their words)")
+	f.StringVar(&c.embeddingModel, "embedding-model", "", "the `model` that compares questions by meaning, for examples and the classifier (default: none; their words are compared)")
 	f.IntVar(&t.tuner.MaxRewrites, "rewrites", 8, "the most times that the instructions are rewritten")
 	f.StringSliceVar(&t.tuner.PromptNames, "prompt", nil, "prompts to rewrite too, by their names in reason prompts")
 	f.StringVar(&t.tuner.RewriterModel, "rewriter", "", "the `model` that rewrites (default: the one that answers)")
@@ -65,8 +73,12 @@ func (c *common) tune() *cobra.Command {
 }
 
 func (t *tuneFlags) run(cmd *cobra.Command, args []string) error {
-	if err := t.check(); err != nil {
+	if err := cmp.Or(t.check(), t.checkGoal(cmd)); err != nil {
 		return err
+	}
+	split := tune.Split
+	if t.goal == "cost" {
+		split, t.read.Unlabelled = tune.SplitForCost, true
 	}
 	questions, err := t.load(cmd, args[0])
 	if err == nil && t.testFile != "" {
@@ -75,7 +87,7 @@ func (t *tuneFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	splits, err := tune.Split(t.limited(questions), t.split)
+	splits, err := split(t.limited(questions), t.split)
 	if err != nil {
 		return usageError(err)
 	}
@@ -94,7 +106,7 @@ func (t *tuneFlags) search(ctx context.Context, s *session, splits tune.Splits, 
 	if err != nil {
 		return err
 	}
-	if t.folder, err = openFolder(writer, s.screen, t.out, configName, tuningName, pageName, splitsName, rewritesName); err != nil {
+	if t.folder, err = openFolder(writer, s.screen, t.out, configName, tuningName, pageName, splitsName, differingName, rewritesName); err != nil {
 		return err
 	}
 	unlock, err := files.Lock(t.folder.path(tuningName))
@@ -123,6 +135,9 @@ func (t *tuneFlags) search(ctx context.Context, s *session, splits tune.Splits, 
 		}
 	}
 	tuner.OnTrial = func(trial tune.Trial) { s.result(false, trial.String()) }
+	if t.goal == "cost" {
+		return t.searchForCost(ctx, s, tuner, splits)
+	}
 	report, err := tuner.Run(ctx, splits)
 	if err != nil {
 		return err
@@ -164,17 +179,13 @@ func keepMoreRows(splits tune.Splits) func(pathFunc) error {
 }
 
 func writeSplits(w io.Writer, splits tune.Splits) error {
-	enc := json.NewEncoder(w)
-	enc.SetEscapeHTML(false)
+	var lines []map[string]string
 	for i, rows := range [][]eval.Question{splits.Train, splits.Validation, splits.Test} {
 		for _, q := range rows {
-			row := map[string]string{"split": []string{"train", "validation", "test"}[i], "id": q.ID, "question": q.Text, "answer": q.Answer}
-			if err := enc.Encode(row); err != nil {
-				return err
-			}
+			lines = append(lines, map[string]string{"split": []string{"train", "validation", "test"}[i], "id": q.ID, "question": q.Text, "answer": q.Answer})
 		}
 	}
-	return nil
+	return writeLines(w, lines)
 }
 
 func (t *tuneFlags) write(s *session, splits tune.Splits, report *tune.Report) error {
@@ -185,13 +196,7 @@ func (t *tuneFlags) write(s *session, splits tune.Splits, report *tune.Report) e
 		}
 		s.notef("report of the test: %s", page)
 	}
-	if report.Tuning == nil {
-		if _, err := os.Stat(t.folder.path(tuningName)); err == nil {
-			s.notef("%s and reason.yaml beside it are from an earlier run, whose splits may have been others", t.folder.path(tuningName))
-		}
-		return nil
-	}
-	if err := t.writeTuning(s, report); err != nil {
+	if err := t.writeTuning(s, report.Tuning, report.String()); err != nil {
 		return err
 	}
 	if report.PromiseErr != nil {
@@ -200,8 +205,14 @@ func (t *tuneFlags) write(s *session, splits tune.Splits, report *tune.Report) e
 	return nil
 }
 
-func (t *tuneFlags) writeTuning(s *session, report *tune.Report) error {
-	tuning := report.Tuning
+// writeTuning writes a tuning, unless it is nil, and a configuration that opens with the summary.
+func (t *tuneFlags) writeTuning(s *session, tuning *tune.Tuning, summary string) error {
+	if tuning == nil {
+		if _, err := os.Stat(t.folder.path(tuningName)); err == nil {
+			s.notef("%s and reason.yaml beside it are from an earlier run, whose splits may have been others", t.folder.path(tuningName))
+		}
+		return nil
+	}
 	keepBetter := func(path pathFunc) error {
 		earlier, _ := tune.Load(path(tuningName)) // with none, there is nothing to keep
 		if earlier == nil {
@@ -221,7 +232,12 @@ func (t *tuneFlags) writeTuning(s *session, report *tune.Report) error {
 	if tuning.Fit != nil {
 		s.useServersNames(tuning.Fit)
 	}
-	r := t.recommendation(s, "Written by reason tune.\n"+report.String())
+	r := t.recommendation(s, "Written by reason tune.\n"+summary)
+	if tuning.Plan != nil {
+		for _, source := range append(slices.Clip(tuning.Plan.First), tuning.Plan.Then) {
+			r.OtherModels = append(r.OtherModels, source.Model)
+		}
+	}
 	r.Tuning, r.TuningHasRoutes, r.TuningHasThreshold = filepath.Base(path(tuningName)), tuning.Fit != nil, tuning.Vote != nil || tuning.Fit != nil && tuning.Fit.Promise != nil
 	text, err := s.file.Recommend(r)
 	if err != nil {

@@ -102,10 +102,10 @@ func (f *Fit) setConditions(results []Result, asked asked) {
 func (f *Fit) Apply(e *reasoning.Engine) {
 	var fitted []reasoning.Route
 	for _, level := range slices.Sorted(maps.Keys(f.ByLevel)) {
-		when := func(c reasoning.Class, t reasoning.Task) bool { return c.Level == level && f.covers(c, t) }
+		when := func(c reasoning.Class, t reasoning.Task) bool { return c.Level == level && f.Covers(c, t) }
 		fitted = append(fitted, reasoning.Route{Name: "fitted for " + string(level), When: when, Strategy: f.ByLevel[level]})
 	}
-	fitted = append(fitted, reasoning.Route{Name: "fitted", When: f.covers, Strategy: f.Strategy})
+	fitted = append(fitted, reasoning.Route{Name: "fitted", When: f.Covers, Strategy: f.Strategy})
 	e.Routes = slices.Concat(fitted, reasoning.DefaultRoutes())
 	e.Classifier = reasoning.RuleClassifier{}
 	e.Calibration = f.Calibration
@@ -116,8 +116,8 @@ func (f *Fit) Apply(e *reasoning.Engine) {
 	}
 }
 
-// covers reports whether a task is of a kind that the experiment measured.
-func (f *Fit) covers(c reasoning.Class, t reasoning.Task) bool {
+// Covers reports whether a task is of a kind that the experiment measured.
+func (f *Fit) Covers(c reasoning.Class, t reasoning.Task) bool {
 	switch {
 	case retrieve.IsLong(t.Document):
 		return false

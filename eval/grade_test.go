@@ -76,7 +76,7 @@ func TestHistoryAndPassagesReachTheModel(t *testing.T) {
 	assert.Contains(t, messages[2].Content, `<passage id="p1">`)
 }
 
-func TestClassesAreListedOnceAndTheirConfusionsCounted(t *testing.T) {
+func TestClassesAreListedInTheInstructionsAndTheirConfusionsCounted(t *testing.T) {
 	questions := read(t, "text,category\nWin!,spam\nPrize!,spam\nLunch?,ham\nInvoice,bill", eval.ReadOptions{})
 	for _, strategy := range []string{"bare", "direct", "cot"} {
 		fake := llmtest.New(t).Always("*", llmtest.Answer("ham"))
@@ -85,6 +85,6 @@ func TestClassesAreListedOnceAndTheirConfusionsCounted(t *testing.T) {
 		assert.Regexp(t, `spam +ham +2`, report.String())
 		messages := fake.Requests()[0].Messages
 		assert.True(t, strings.HasSuffix(messages[0].Content, "bill, ham, spam."), strategy)
-		assert.NotContains(t, messages[1].Content, "spam", strategy)
+		assert.Equal(t, strategy == "direct", strings.Contains(messages[1].Content, "spam"), "only direct repeats a short list")
 	}
 }

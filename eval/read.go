@@ -29,6 +29,8 @@ type ReadOptions struct {
 	Encoding string
 	// Judged reads a file for a [Judge]: it needs no answers, and may have rubrics and labelled replies.
 	Judged bool
+	// Unlabelled takes a file that has no column of answers, such as a log of requests.
+	Unlabelled bool
 	// Explain, if not nil, gets a line that says which columns were chosen, and another if the
 	// answers look like class labels but cannot be read as such.
 	Explain io.Writer
@@ -107,7 +109,7 @@ type rowReader struct {
 
 // questionsIn returns the questions of t, and their answers as they are written there.
 func (o ReadOptions) questionsIn(t *files.Table, cols *columns) (questions []Question, written []string, err error) {
-	rows, err := cols.questionRows(t, o.Judged)
+	rows, err := cols.questionRows(t, o.Judged || o.Unlabelled)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -169,7 +171,7 @@ func imposeFormat(questions []Question, written []string, format reasoning.Forma
 		if option, ok := options[classKey(written[i])]; ok {
 			questions[i].Answer = option
 		}
-		if format.IsSet() {
+		if format.IsSet() && written[i] != "" {
 			labels := append([]string{}, labelsIn(written[i])...)
 			for j, label := range labels {
 				labels[j] = cmp.Or(options[classKey(label)], label)
@@ -204,7 +206,7 @@ func (r rowReader) setAnswer(q *Question, row files.Row) error {
 		q.Answer = withPoint(answers[0], r.decimal)
 	case r.holdsSets && cell.List != nil:
 		q.Answer = "[]"
-	case !r.judged && q.Calls == nil:
+	case !r.judged && q.Calls == nil && (r.answer >= 0 || r.scores >= 0 || r.calls >= 0):
 		return errors.New("it has no answer; fill it in, or remove the row")
 	}
 	options := r.optionsOf(row)

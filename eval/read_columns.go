@@ -47,7 +47,7 @@ func (o ReadOptions) findColumns(t *files.Table) (columns, error) {
 	if c.question, err = column(t, "question", o.QuestionColumn, c.question); err != nil {
 		return c, err
 	}
-	needsAnswer := !o.Judged && c.calls < 0 && c.scores < 0
+	needsAnswer := !o.Judged && !o.Unlabelled && c.calls < 0 && c.scores < 0
 	if needsAnswer || c.answer >= 0 || o.AnswerColumn != "" {
 		if c.answer, err = column(t, "answer", o.AnswerColumn, c.answer); err != nil {
 			return c, err

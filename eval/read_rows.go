@@ -20,7 +20,7 @@ var (
 
 // questionRows leaves out comments, totals and a closing note, and refuses any other row
 // that lacks its question or something to grade by.
-func (c *columns) questionRows(t *files.Table, judged bool) ([]files.Row, error) {
+func (c *columns) questionRows(t *files.Table, mayLackAnswers bool) ([]files.Row, error) {
 	var rows []files.Row
 	end := len(t.Rows) // of those with a label
 	for end > 0 && !c.hasLabel(t.Rows[end-1]) {
@@ -36,7 +36,7 @@ func (c *columns) questionRows(t *files.Table, judged bool) ([]files.Row, error)
 		isTitle := t.Names == nil && rows == nil
 		switch {
 		case isDelimited && i >= len(t.Rows)-3 && c.isTotal(row):
-		case question != "" && (judged && c.answer < 0 || c.hasLabel(row)):
+		case question != "" && (mayLackAnswers && c.answer < 0 || c.hasLabel(row)):
 			rows = append(rows, row)
 		case isRemark && (strings.HasPrefix(first, "#") || isTitle || footer.MatchString(first)):
 		case question == "":

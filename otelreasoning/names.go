@@ -57,4 +57,10 @@ const (
 	totalInput      = attribute.Key("reasoning.usage.input_tokens")
 	totalOutput     = attribute.Key("reasoning.usage.output_tokens")
 	totalCost       = attribute.Key("reasoning.usage.cost")
+	answeredBy      = attribute.Key("reasoning.saving.answered_by")
+	auditDiffers    = attribute.Key("reasoning.saving.differs")
+
+	savingRuns   = "reasoning.saving.runs"
+	savingAudits = "reasoning.saving.audits"
+	savingSaved  = "reasoning.saving.saved"
 )

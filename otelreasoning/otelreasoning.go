@@ -52,7 +52,7 @@ func Instrument(e *reasoning.Engine, cfg Config) {
 		metric.WithExplicitBucketBoundaries(powers(1, 4)...))
 	o.duration, durationErr = meter.Float64Histogram(operationDuration, metric.WithUnit("s"), metric.WithDescription("Time of a call to a model."),
 		metric.WithExplicitBucketBoundaries(powers(0.01, 2)...))
-	if err := errors.Join(tokensErr, durationErr); err != nil {
+	if err := errors.Join(tokensErr, durationErr, o.savings.init(meter)); err != nil {
 		otel.Handle(err) // the instruments are usable all the same
 	}
 	e.Observer = reasoning.Observer{Run: o.run, Step: o.step, Call: o.call}
@@ -79,6 +79,7 @@ type observer struct {
 	tracer   trace.Tracer
 	tokens   metric.Int64Histogram
 	duration metric.Float64Histogram
+	savings  savings
 	provider attribute.KeyValue
 	// isProviderGiven is false if provider is only a guess, until an adapter names its protocol.
 	isProviderGiven bool
@@ -105,6 +106,7 @@ func (o *observer) end(span trace.Span, err error) {
 }
 
 func (o *observer) run(ctx context.Context, task reasoning.Task) (context.Context, func(*reasoning.Trace, error)) {
+	isNested := reasoning.RunFrom(ctx) != nil
 	ctx, span := o.start(ctx, "invoke_workflow", "reasoning", trace.SpanKindInternal, workflowName.String("reasoning"))
 	return ctx, func(t *reasoning.Trace, err error) {
 		// The sums have names of their own, or a backend would add them to those of the calls.
@@ -114,6 +116,9 @@ func (o *observer) run(ctx context.Context, task reasoning.Task) (context.Contex
 		}
 		if t.Usage.Unpriced < t.Usage.Calls {
 			span.SetAttributes(totalCost.Float64(t.Usage.Cost))
+		}
+		if !isNested { // or its steps would count twice
+			o.savings.record(ctx, span, t)
 		}
 		if o.content {
 			span.SetAttributes(inputMessages.String(messages("", llm.User(task.Question))), outputMessages.String(messages(string(t.Stop), llm.Assistant(t.Text))))

@@ -97,3 +97,29 @@ func TestContentOnRequest(t *testing.T) {
 	assert.JSONEq(t, `{"Item": "private"}`, attributes(spans[agent+"/execute_tool stock"])["gen_ai.tool.call.arguments"].(string))
 	assert.Equal(t, "a private failure", spans[agent+"/execute_tool stock"].Status.Description)
 }
+
+func TestSavingsAreCounted(t *testing.T) {
+	reader := metric.NewManualReader()
+	engine := &reasoning.Engine{LLM: llmtest.New(t)}
+	otelreasoning.Instrument(engine, otelreasoning.Config{MeterProvider: metric.NewMeterProvider(metric.WithReader(reader))})
+	cheap := reasoning.StrategyFunc("plan", func(_ context.Context, run *reasoning.Run, _ reasoning.Task) (reasoning.Result, error) {
+		run.Note(reasoning.Step{Saving: &reasoning.Saving{AnsweredBy: "small", Saved: 0.25, Audited: true, Differs: true}})
+		return reasoning.Result{Answer: "4"}, nil
+	})
+	for range 2 {
+		_, err := engine.Solve(t.Context(), reasoning.Task{Question: "2 + 2?", Strategy: cheap})
+		require.NoError(t, err)
+	}
+
+	var metrics metricdata.ResourceMetrics
+	require.NoError(t, reader.Collect(t.Context(), &metrics))
+	byName := map[string]metricdata.Aggregation{}
+	for _, m := range metrics.ScopeMetrics[0].Metrics {
+		byName[m.Name] = m.Data
+	}
+	assert.InDelta(t, 0.5, byName["reasoning.saving.saved"].(metricdata.Sum[float64]).DataPoints[0].Value, 1e-9)
+	audits := byName["reasoning.saving.audits"].(metricdata.Sum[int64]).DataPoints[0]
+	differs, _ := audits.Attributes.Value("reasoning.saving.differs")
+	assert.EqualValues(t, 2, audits.Value)
+	assert.True(t, differs.AsBool())
+}

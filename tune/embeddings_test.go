@@ -44,7 +44,7 @@ func TestATuningNeedsTheEmbeddingsThatItWasMadeWith(t *testing.T) {
 	engine := &reasoning.Engine{LLM: m}
 	tuning.Apply(engine)
 	_, err = engine.Ask(t.Context(), "I forgot my password")
-	assert.ErrorContains(t, err, "embedding model topics, for the nearest examples: the tuning needs it; set Engine.Embeddings")
+	assert.ErrorContains(t, err, "the tuning needs its embedding model; set Engine.Embeddings")
 
 	engine.Embeddings = embeddings
 	tuning.Apply(engine)

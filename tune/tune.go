@@ -1,4 +1,4 @@
-// Package tune makes an Engine better at one task, from labelled questions.
+// Package tune makes an Engine better at one task, or cheaper, from rows of that task.
 //
 // A [Tuner] tries examples, then instructions, then strategies, and keeps each change only
 // if it wins on validation rows. It ends with a paired test on rows that it never saw:
@@ -8,6 +8,8 @@
 //	if report.Tuning != nil {
 //		report.Tuning.Apply(engine)
 //	}
+//
+// [Tuner.RunForCost] looks for a cheaper way to the same answers.
 package tune
 
 import (
@@ -33,6 +35,8 @@ type Tuner struct {
 	// before it. Default: 8, 16 and 32 for class labels, and otherwise 2, 4 and 8. Empty
 	// and not nil: none.
 	ExampleCounts []int
+	// NoClassifier leaves out the local [Classifier], which is otherwise tried for class labels.
+	NoClassifier bool
 	// MaxRewrites is the most times that the instructions are rewritten. Default 8; negative: none.
 	MaxRewrites int
 	// PromptNames are prompts of the Engine, such as "cot", to rewrite in turn with the instructions.
@@ -112,6 +116,9 @@ func (s *search) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+	}
+	if err := s.tryClassifier(ctx); err != nil {
+		return err
 	}
 	if countRight(s.best.results) <= countRight(s.untuned.results) {
 		return nil

@@ -163,7 +163,7 @@ func TestAGainThatTheTestDoesNotBearOutChangesNothing(t *testing.T) {
 
 func TestWithNoWinTheTestIsNotAsked(t *testing.T) {
 	m := &model{reply: func(llm.Request, string, string) (string, error) { return "red", nil }}
-	report, err := tune.Tuner{Engine: &reasoning.Engine{LLM: m}}.Run(t.Context(), split(t, tickets(100)))
+	report, err := tune.Tuner{Engine: &reasoning.Engine{LLM: m}, NoClassifier: true}.Run(t.Context(), split(t, tickets(100)))
 	require.NoError(t, err)
 	assert.Nil(t, report.Test)
 	assert.Contains(t, report.String(), "No gain")
@@ -267,12 +267,12 @@ func TestAPromiseRestsOnTheTestRows(t *testing.T) {
 	m := imitator()
 	imitate := m.reply
 	m.reply = func(req llm.Request, system, user string) (string, error) {
-		if strings.Contains(user, "delivery again\n\nReply only in JSON") && regexp.MustCompile(`\[[0-4]\]`).MatchString(req.Label) {
+		if strings.Contains(user, "delivery again\n\nOptions") && regexp.MustCompile(`\[[0-4]\]`).MatchString(req.Label) {
 			return "red", nil
 		}
 		return imitate(req, system, user)
 	}
-	tuner := tune.Tuner{Engine: &reasoning.Engine{LLM: m}, MaxError: 0.05}
+	tuner := tune.Tuner{Engine: &reasoning.Engine{LLM: m}, MaxError: 0.05, NoClassifier: true}
 	report, err := tuner.Run(t.Context(), split(t, tickets(400)))
 	require.NoError(t, err)
 	promise := report.Tuning.Fit.Promise
@@ -297,7 +297,7 @@ func halfImitator() *model {
 	m := imitator()
 	imitate := m.reply
 	m.reply = func(req llm.Request, system, user string) (string, error) {
-		if strings.Contains(user, "delivery again\n\nReply") {
+		if strings.Contains(user, "delivery again\n\nOptions") {
 			return "red", nil
 		}
 		return imitate(req, system, user)
@@ -309,7 +309,7 @@ func TestABudgetEndsTheSearchAndLeavesTheTest(t *testing.T) {
 	for _, budget := range []tune.Budget{{MaxCalls: 200}, {MaxTokens: 2000}, {MaxCost: 0.002}} {
 		m := halfImitator()
 		engine := &reasoning.Engine{LLM: m, Prices: map[string]reasoning.Price{"": {Input: 1, Output: 1}}}
-		report, err := tune.Tuner{Engine: engine, Budget: budget}.Run(t.Context(), split(t, tickets(200)))
+		report, err := tune.Tuner{NoClassifier: true, Engine: engine, Budget: budget}.Run(t.Context(), split(t, tickets(200)))
 		require.NoError(t, err)
 		assert.NotNil(t, report.Tuning)
 		assert.Len(t, m.asked, 180)
@@ -319,7 +319,7 @@ func TestABudgetEndsTheSearchAndLeavesTheTest(t *testing.T) {
 
 func TestCallsAreNotOvershotByADearerStrategy(t *testing.T) {
 	m := halfImitator()
-	tuner := tune.Tuner{Engine: &reasoning.Engine{LLM: m}, Budget: tune.Budget{MaxCalls: 250}, ExampleCounts: []int{8}, MaxRewrites: -1, Strategies: []string{"direct", "consistency"}}
+	tuner := tune.Tuner{NoClassifier: true, Engine: &reasoning.Engine{LLM: m}, Budget: tune.Budget{MaxCalls: 250}, ExampleCounts: []int{8}, MaxRewrites: -1, Strategies: []string{"direct", "consistency"}}
 	report, err := tuner.Run(t.Context(), split(t, tickets(200)))
 	require.NoError(t, err)
 	assert.NotNil(t, report.Tuning)
@@ -329,11 +329,11 @@ func TestCallsAreNotOvershotByADearerStrategy(t *testing.T) {
 func TestAKilledRunGoesOnToTheSameEnd(t *testing.T) {
 	splits := split(t, tickets(200))
 	whole := halfImitator()
-	want, err := tune.Tuner{Engine: &reasoning.Engine{LLM: whole}}.Run(t.Context(), splits)
+	want, err := tune.Tuner{NoClassifier: true, Engine: &reasoning.Engine{LLM: whole}}.Run(t.Context(), splits)
 	require.NoError(t, err)
 
 	m := halfImitator()
-	tuner := tune.Tuner{Engine: &reasoning.Engine{LLM: m}, Dir: t.TempDir(), Parallel: 1}
+	tuner := tune.Tuner{NoClassifier: true, Engine: &reasoning.Engine{LLM: m}, Dir: t.TempDir(), Parallel: 1}
 	for _, killedIn := range []string{"16 nearest examples, second", "rewrite 2", "the test, tuned"} {
 		ctx, cancel := context.WithCancel(t.Context())
 		tuner.OnProgress = func(trial string, done, _ int) {
@@ -363,7 +363,7 @@ func TestTooManyExamplesForTheModelLoseAndAnOutageStops(t *testing.T) {
 			}
 			return imitate(req, system, user)
 		}
-		report, err := tune.Tuner{Engine: &reasoning.Engine{LLM: m}}.Run(t.Context(), split(t, tickets(200)))
+		report, err := tune.Tuner{NoClassifier: true, Engine: &reasoning.Engine{LLM: m}}.Run(t.Context(), split(t, tickets(200)))
 		if cause == llm.ErrUnavailable { //nolint:errorlint // it is the value itself
 			assert.ErrorContains(t, err, "20 of 20 runs failed")
 			continue

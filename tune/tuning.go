@@ -3,7 +3,6 @@ package tune
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -34,11 +33,15 @@ type Tuning struct {
 	Fit *eval.Fit `json:"fit,omitempty"`
 	// Vote, if set, is the strategy "tuned", which Fit leads to.
 	Vote *Vote `json:"vote,omitempty"`
+	// Classifier, if set, is the strategy "classifier", which Fit or Plan leads to.
+	Classifier *Classifier `json:"classifier,omitempty"`
+	// Plan is set by a tuning for cost. It is the strategy "plan", and a route to it comes before the Engine's.
+	Plan *Plan `json:"plan,omitempty"`
 
 	// NearestExamples and Examples are as in an Engine.
 	NearestExamples int                 `json:"nearest_examples,omitempty"`
 	Examples        []reasoning.Example `json:"examples,omitempty"`
-	// EmbeddingModel names the model of Engine.Embeddings, if that found the nearest examples.
+	// EmbeddingModel names the model of Engine.Embeddings, if the nearest examples or the Classifier need it.
 	EmbeddingModel string `json:"embedding_model,omitempty"`
 	// Seen has a hash of each row that it was tuned on, sorted, for [Tuning.Saw].
 	Seen []string `json:"seen,omitempty"`
@@ -95,6 +98,23 @@ func (t *Tuning) Apply(e *reasoning.Engine) {
 	if t.Vote != nil {
 		e.Strategies = with(e.Strategies, map[string]reasoning.Strategy{tuned: t.Vote.strategy(e)})
 	}
+	if t.Classifier != nil {
+		e.Strategies = with(e.Strategies, map[string]reasoning.Strategy{classifierName: t.Classifier})
+	}
+	if t.Plan != nil {
+		t.Plan.apply(e, t.Classifier)
+	}
+}
+
+// finish notes the rows that helped to make t, and drops an embedding model that nothing in it uses.
+func (t *Tuning) finish(seen []eval.Question) {
+	if t.NearestExamples == 0 && t.Classifier == nil {
+		t.EmbeddingModel = ""
+	}
+	for i := range seen {
+		t.Seen = append(t.Seen, identityOf(&seen[i]))
+	}
+	slices.Sort(t.Seen)
 }
 
 // changedBasePrompts returns the BasePrompts that this release words otherwise, and the names of
@@ -138,7 +158,13 @@ type missingEmbedder string
 func (m missingEmbedder) ModelName() string { return string(m) }
 
 func (missingEmbedder) Embed(context.Context, []string) ([][]float32, error) {
-	return nil, errors.New("the tuning needs it; set Engine.Embeddings to reasoning.NewEmbeddings of a client for that model")
+	return nil, errNoEmbeddings
+}
+
+var errNoEmbeddings = &llm.Error{
+	Kind:    llm.ErrUnknownModel,
+	Message: "the tuning needs its embedding model",
+	Remedy:  "set Engine.Embeddings to reasoning.NewEmbeddings of a client for that model",
 }
 
 // with returns a new map, since copies of an Engine share theirs.
@@ -151,12 +177,17 @@ func with[V any](old, more map[string]V) map[string]V {
 
 func (v *Vote) strategy(e *reasoning.Engine) reasoning.Strategy {
 	vote := reasoning.SelfConsistency{MaxSamples: v.Samples, Waves: reasoning.AllSamples}
-	if v.Of == "" {
-		return vote
+	if v.Of != "" {
+		vote.Of = strategyNamed(e, v.Of)
 	}
-	var err error
-	if vote.Of, err = e.Strategy(v.Of); err == nil {
-		return vote
+	return vote
+}
+
+// strategyNamed returns one of e's strategies, or one that fails for want of it.
+func strategyNamed(e *reasoning.Engine, name string) reasoning.Strategy {
+	s, err := e.Strategy(name)
+	if err == nil {
+		return s
 	}
 	return reasoning.StrategyFunc(tuned, func(context.Context, *reasoning.Run, reasoning.Task) (reasoning.Result, error) {
 		return reasoning.Result{}, fmt.Errorf("%w (in the tuning)", err)
@@ -188,6 +219,9 @@ func (t *Tuning) UnmarshalJSON(data []byte) error {
 		}
 	}
 	slices.Sort(t.Seen)
+	if t.Plan != nil {
+		return t.Plan.check(t.Classifier)
+	}
 	return nil
 }
 

@@ -26,7 +26,7 @@ const voteSamples = 8
 
 // needsVote reports whether a guarantee is asked for that c's own confidence cannot carry.
 func (s *search) needsVote(c candidate) bool {
-	hasProbability := func(r eval.Result) bool { return r.Confidence.Basis == reasoning.BasisProbability }
+	hasProbability := func(r eval.Result) bool { return valueOf(r.Confidence) > 0 }
 	return s.MaxError > 0 && (c.strategy == "auto" || !slices.ContainsFunc(c.results, hasProbability))
 }
 
@@ -51,9 +51,6 @@ func (s *search) checkPromise() error {
 // final returns the best candidate as it would be used, with routes to its strategy.
 func (s *search) final() Tuning {
 	t := s.best.tuning
-	if t.NearestExamples == 0 {
-		t.EmbeddingModel = ""
-	}
 	hadTools := slices.ContainsFunc(s.best.results, func(r eval.Result) bool { return r.HadTools })
 	switch {
 	case s.needsVote(s.best):
@@ -67,14 +64,13 @@ func (s *search) final() Tuning {
 	}
 	if s.MaxError > 0 { // any MinConfidence changes the default routes, so the test has one too
 		t.Fit.Promise = &eval.Promise{MinConfidence: math.SmallestNonzeroFloat64}
-		if t.Vote == nil {
+		if t.Classifier != nil {
+			t.Fit.Conditions.Basis = reasoning.BasisMargin
+		} else if t.Vote == nil {
 			t.Fit.Conditions.Basis = reasoning.BasisProbability
 		}
 	}
-	for _, q := range slices.Concat(s.splits.Train, s.splits.Validation) {
-		t.Seen = append(t.Seen, identityOf(&q))
-	}
-	slices.Sort(t.Seen)
+	t.finish(slices.Concat(s.splits.Train, s.splits.Validation))
 	return t
 }
 
@@ -105,7 +101,9 @@ func (s *search) test(ctx context.Context) error {
 		s.report.PromiseErr = err
 	}
 	if tuning.Fit == nil || tuning.Fit.Promise == nil { // a guarantee holds only for the examples that were tested
-		s.addHeldOutRows(&tuning)
+		if err := s.addHeldOutRows(ctx, &tuning); err != nil {
+			return err
+		}
 	}
 	tuning.Gain = gain
 	s.report.Tuning = &tuning
@@ -123,18 +121,21 @@ func (s *search) testAs(ctx context.Context, side string, c candidate) ([]eval.R
 	return results, err
 }
 
-// addHeldOutRows makes examples of the rows that have served to choose and to test, if the training rows are.
-func (s *search) addHeldOutRows(t *Tuning) {
-	if !s.best.showsRows {
-		return
+// addHeldOutRows puts the rows that have served to choose and to test to the use of the training rows:
+// as examples, or in the classifier.
+func (s *search) addHeldOutRows(ctx context.Context, t *Tuning) (err error) {
+	if !s.best.showsRows && t.Classifier == nil {
+		return nil
 	}
 	rows := s.splits.Validation
 	if !s.splits.KeepTest {
 		rows = slices.Concat(rows, s.splits.Test)
-		for _, q := range s.splits.Test {
-			t.Seen = append(t.Seen, identityOf(&q))
-		}
-		slices.Sort(t.Seen)
+		t.finish(s.splits.Test)
 	}
-	t.Examples = slices.Concat(t.Examples, examplesOf(rows))
+	if t.Classifier == nil {
+		t.Examples = slices.Concat(t.Examples, examplesOf(rows))
+		return nil
+	}
+	t.Classifier, err = FitClassifier(ctx, examplesOf(slices.Concat(s.splits.Train, rows)), s.Engine.Embeddings)
+	return err
 }

@@ -252,9 +252,14 @@ func (f *File) applyTuning(e *reasoning.Engine) (*tune.Tuning, error) {
 	if err != nil {
 		return nil, f.errorAt(f.node("tuning").Line, "%w", err)
 	}
+	if tuning.Plan != nil && f.Audit != nil {
+		if tuning.Plan.Audit = *f.Audit; !(*f.Audit >= 0 && *f.Audit <= 1) {
+			return nil, f.errorAt(f.node("audit").Line, "audit takes a share from 0 to 1")
+		}
+	}
 	routes, calibration := e.Routes, e.Calibration
 	tuning.Apply(e)
-	if routes != nil { // the file's own come first, and its threshold goes with them
+	if routes != nil && tuning.Plan == nil { // the file's own come first, and its threshold goes with them
 		e.Routes, e.Calibration, e.MinConfidence = routes, calibration, 0
 	}
 	e.MinConfidence = cmp.Or(f.MinConfidence, e.MinConfidence)

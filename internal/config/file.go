@@ -36,7 +36,9 @@ type File struct {
 	EmbeddingModel  string  `yaml:"embedding_model" json:",omitempty"`
 	MinConfidence   float64 `yaml:"min_confidence" json:",omitempty"`
 	Tuning          string  `yaml:"tuning" json:",omitempty"`
-	Answer          Answer  `yaml:"answer" json:",omitzero"`
+	// Audit replaces the share in a tuning for cost.
+	Audit  *float64 `yaml:"audit" json:",omitempty"`
+	Answer Answer   `yaml:"answer" json:",omitzero"`
 
 	Classifier  string  `yaml:"classifier"`
 	Routes      []Route `yaml:"routes"`

@@ -29,6 +29,8 @@ type Recommendation struct {
 	TuningHasRoutes    bool
 	TuningHasThreshold bool
 	Model              string
+	// OtherModels are those that the tuning calls too.
+	OtherModels []string
 	// The rest came from flags.
 	Tools          []string
 	Instructions   string
@@ -79,13 +81,16 @@ func (f *File) Recommend(r Recommendation) ([]byte, error) {
 func (f *File) settingsOf(r Recommendation) []member {
 	models := map[string]Model{}
 	maps.Copy(models, f.Models)
-	if r.Server != (connect.Server{}) && r.Model != "" {
-		entry := models[r.Model]
+	for _, name := range append([]string{r.Model}, r.OtherModels...) {
+		entry, isListed := models[name]
+		if r.Server == (connect.Server{}) || name == "" || isListed && name != r.Model {
+			continue
+		}
 		entry.BaseURL, entry.Protocol, entry.APIKeyEnv = withoutSecrets(r.Server.BaseURL), r.Server.Protocol, ""
 		if os.Getenv(r.Server.KeyVariable) != "" {
 			entry.APIKeyEnv = r.Server.KeyVariable
 		}
-		models[r.Model] = entry
+		models[name] = entry
 	}
 	return []member{
 		{"version", Version, true},

@@ -21,6 +21,9 @@ func readDelimited(text string, known func([]string) int) (*Table, error) {
 			t.Separator, header, best = separator, at, score
 		}
 	}
+	if header < 0 && isOneColumn(text, best, known) {
+		t.Separator, header = '\t', 0 // so that a comma is text
+	}
 	i := -1
 	for rec := range records(text, t.Separator, first) {
 		switch i++; {
@@ -45,6 +48,14 @@ func readDelimited(text string, known func([]string) int) (*Table, error) {
 		}
 	}
 	return t, nil
+}
+
+// isOneColumn reports whether text opens with a known name by itself, which is no title of a wider table.
+// Alike is how many of its first rows have the same number of cells, and more than one.
+func isOneColumn(text string, alike int, known func([]string) int) bool {
+	name, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	rows := min(headRows, 1+strings.Count(rest, "\n"))
+	return known([]string{name}) > 0 && 5*alike < 4*rows
 }
 
 // findHeader returns the index of the header, or -1, and how well the records fit

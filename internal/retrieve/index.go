@@ -69,7 +69,7 @@ const keptIndexes, minKept = 4, 32
 // Index returns one of n entries. If they are those of a recent call, it does not make it again.
 func (m *Measure) Index(n int, entry func(i int) Entry) *Index {
 	if n < minKept {
-		return m.newIndex(n, entry)
+		return m.NewIndex(n, entry)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -77,7 +77,7 @@ func (m *Measure) Index(n int, entry func(i int) Entry) *Index {
 	if at := slices.IndexFunc(m.recent, func(x *Index) bool { return areEntries(x.entries, n, entry) }); at >= 0 {
 		index = m.recent[at]
 	} else {
-		index = m.newIndex(n, entry)
+		index = m.NewIndex(n, entry)
 	}
 	m.recent = withLatest(m.recent, index)
 	return index
@@ -102,7 +102,8 @@ func areEntries(entries []Entry, n int, entry func(i int) Entry) bool {
 	return true
 }
 
-func (m *Measure) newIndex(n int, entry func(i int) Entry) *Index {
+// NewIndex is like [Measure.Index], and keeps nothing.
+func (m *Measure) NewIndex(n int, entry func(i int) Entry) *Index {
 	x := &Index{measure: m, entries: make([]Entry, n), with: map[string][]int32{}, lengths: make([]float64, n)}
 	features := make([][]string, n)
 	for i := range n {
@@ -139,14 +140,14 @@ func (x *Index) lengthOfSum(members []int, features [][]string) float64 {
 }
 
 func (x *Index) weight(feature string) float64 {
-	rarity := math.Log(1 + float64(len(x.entries))/float64(len(x.with[feature])))
+	rarity := math.Log(1 + float64(len(x.entries))/float64(max(1, len(x.with[feature]))))
 	return rarity * rarity
 }
 
 // Nearest returns the places of the k texts that are most like query, the nearest first.
 // Of texts that are as near, the earlier comes first.
 func (x *Index) Nearest(query string, k int) []int {
-	scores := x.scores(query)
+	scores, _ := x.scores(query)
 	x.classes.addTo(scores)
 	return highest(scores, k)
 }
@@ -166,11 +167,24 @@ func highest(scores []float64, k int) []int {
 	return nearest
 }
 
-// scores returns the cosine of each text with query, but for a factor that they share.
-func (x *Index) scores(query string) []float64 {
-	scores := make([]float64, len(x.entries))
+// Cosines returns that of each text with query.
+func (x *Index) Cosines(query string) []float64 {
+	scores, length := x.scores(query)
+	for i := range scores {
+		if scores[i] > 0 {
+			scores[i] /= length
+		}
+	}
+	return scores
+}
+
+// scores returns the cosine of each text with query, times the query's length.
+func (x *Index) scores(query string) (scores []float64, length float64) {
+	scores = make([]float64, len(x.entries))
+	square := 0.0
 	for _, feature := range x.measure.features(query) {
 		weight := x.weight(feature)
+		square += weight
 		for _, i := range x.with[feature] {
 			scores[i] += weight
 		}
@@ -180,5 +194,5 @@ func (x *Index) scores(query string) []float64 {
 			scores[i] /= x.lengths[i]
 		}
 	}
-	return scores
+	return scores, math.Sqrt(square)
 }

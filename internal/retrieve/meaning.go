@@ -39,7 +39,7 @@ func (m *Meaning) Nearest(ctx context.Context, query string, k, n int, entry fun
 	if err != nil {
 		return nil, err
 	}
-	asked, err := m.vectorsOf(ctx, []string{query})
+	asked, err := m.Vectors(ctx, []string{query})
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (m *Meaning) Nearest(ctx context.Context, query string, k, n int, entry fun
 	}
 	scores := make([]float64, n)
 	for i, v := range index.vectors {
-		scores[i] = v.dot(asked[0])
+		scores[i] = dot(v, asked[0])
 	}
 	index.classes.addTo(scores)
 	return highest(scores, k), nil
@@ -98,7 +98,7 @@ func (m *Meaning) newIndex(ctx context.Context, n int, entry func(i int) Entry) 
 			unknown = append(unknown, text)
 		}
 	}
-	vectors, err := m.vectorsOf(ctx, unknown)
+	vectors, err := m.Vectors(ctx, unknown)
 	if err != nil {
 		return nil, err
 	}
@@ -130,8 +130,8 @@ func (m *Meaning) recentVectors() map[string]vector {
 // batchSize is the most texts in one request. Text Embeddings Inference takes no more by default.
 const batchSize = 32
 
-// vectorsOf returns a vector of length 1 for each text.
-func (m *Meaning) vectorsOf(ctx context.Context, texts []string) ([]vector, error) {
+// Vectors returns a vector of length 1 for each text.
+func (m *Meaning) Vectors(ctx context.Context, texts []string) ([]vector, error) {
 	var vectors []vector
 	for batch := range slices.Chunk(texts, batchSize) {
 		var inputs []string
@@ -164,5 +164,5 @@ func (x *vectorIndex) lengthOfSum(members []int) float64 {
 			sum[at] += value
 		}
 	}
-	return math.Sqrt(sum.dot(sum))
+	return math.Sqrt(dot(sum, sum))
 }

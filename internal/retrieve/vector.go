@@ -6,11 +6,11 @@ import (
 	"math"
 )
 
-type vector []float32
+type vector = []float32
 
 // unitVector returns a copy of v with the length 1.
 func unitVector(v vector) (vector, error) {
-	length := math.Sqrt(v.dot(v))
+	length := math.Sqrt(dot(v, v))
 	if length == 0 || math.IsNaN(length) || math.IsInf(length, 0) {
 		return nil, errors.New("it gave a vector that is empty, zero or not finite")
 	}
@@ -22,7 +22,7 @@ func unitVector(v vector) (vector, error) {
 }
 
 // dot needs w to be of the size of v.
-func (v vector) dot(w vector) float64 {
+func dot(v, w vector) float64 {
 	// With four sums, an addition need not wait for the one before it.
 	var a, b, c, d float32
 	for len(v) >= 4 && len(w) >= 4 {

@@ -16,7 +16,8 @@ import (
 type options struct {
 	dir, only, plot string
 	cheap, costly   string
-	trials          int
+	embedder        string
+	trials, splits  int
 	credited        bool
 }
 
@@ -27,18 +28,21 @@ var sections = []struct {
 	{"replies", measureReplies}, {"votes", measureVotes}, {"choice", measureChoice}, {"theory", measureTheory},
 	{"chains", measureChains}, {"calibration", measureCalibration}, {"guarantee", measureGuarantee},
 	{"cascade", measureCascade}, {"search", measureSearch}, {"react", measureActions},
+	{"cost", measureCost}, {"classifier", measureClassifier},
 }
 
 func main() {
 	var o options
 	flag.StringVar(&o.only, "only", "", "print only these sections, separated by commas")
 	flag.IntVar(&o.trials, "trials", 20000, "replays of each set of votes, for each rule")
+	flag.IntVar(&o.splits, "splits", 200, "seeded splits of each table of models")
+	flag.StringVar(&o.embedder, "embedder", "", "the classifier's embedding `model`, on the server of OLLAMA_HOST (default: none)")
 	flag.StringVar(&o.plot, "plot", "", "write the plot of the stopping rules to this SVG `file`")
 	flag.BoolVar(&o.credited, "credited", false, "list the replies that are credited against their publisher's verdict, and the actions that are misread")
 	flag.StringVar(&o.cheap, "cheap", "gpt-35-turbo", "the cascade's first `model`")
 	flag.StringVar(&o.costly, "costly", "gpt-4", "the cascade's second `model`")
 	flag.Parse()
-	if o.dir = flag.Arg(0); flag.NArg() != 1 || o.trials < 1 {
+	if o.dir = flag.Arg(0); flag.NArg() != 1 || o.trials < 1 || o.splits < 1 {
 		fmt.Fprintln(os.Stderr, "usage: measure [flags] FOLDER")
 		flag.PrintDefaults()
 		os.Exit(2)
