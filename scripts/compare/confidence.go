@@ -108,7 +108,7 @@ func (c confidenceTrial) measure(ctx context.Context) error {
 		return err
 	}
 	all := slices.Concat(runs...)
-	outcomes.NewTable(all).Write(os.Stdout, outcomes.Accuracy, outcomes.AUC, outcomes.Caught)
+	outcomes.NewTable(all).WriteAll(os.Stdout)
 	return outcomes.Save(filepath.Join(*out, c.name+".jsonl"), all)
 }
 

@@ -2,6 +2,7 @@
 // kept. It needs no model and no questions.
 //
 //	table [-on STRATEGY] [-source PREFIX] [-without PREFIX] [-beside STRATEGY] [-plot FILE] [RESULTS]
+//	table -confidence OUTCOMES
 package main
 
 import (
@@ -15,6 +16,8 @@ import (
 	"strings"
 
 	"github.com/reasoning/reasoning/eval"
+	"github.com/reasoning/reasoning/scripts/internal/jsonl"
+	"github.com/reasoning/reasoning/scripts/internal/outcomes"
 )
 
 // captions has the rows of the table, in order. Those with a dagger were measured with programs in Python.
@@ -44,7 +47,16 @@ func main() {
 	without := flag.String("without", "", "but not those that start so")
 	beside := flag.String("beside", "bare", "give paired differences from this strategy")
 	plotFile := flag.String("plot", "", "an SVG file for accuracy against tokens")
+	confidence := flag.String("confidence", "", "print the tables of this file of outcomes, such as compare/labels.jsonl.gz")
 	flag.Parse()
+	if *confidence != "" {
+		runs, err := jsonl.Read[outcomes.Run](*confidence)
+		if err != nil {
+			log.Fatal(err)
+		}
+		outcomes.NewTable(runs).WriteAll(os.Stdout)
+		return
+	}
 
 	results, err := eval.LoadResults(cmp.Or(flag.Arg(0), "compare/results.jsonl"))
 	if err != nil {

@@ -36,28 +36,16 @@ func Save(path string, runs []Run) error {
 	return os.WriteFile(path, lines.Bytes(), 0o600)
 }
 
-// Load reads what [Save] wrote.
-func Load(path string) (runs []Run, err error) {
-	data, err := os.ReadFile(path)
-	for line := range bytes.Lines(data) {
-		var run Run
-		err = cmp.Or(err, json.Unmarshal(line, &run))
-		runs = append(runs, run)
-	}
-	return runs, err
-}
-
-// A Measure is a figure for the outcomes of one method.
-type Measure struct {
+// A measure is a figure for the outcomes of one method.
+type measure struct {
 	Name, Format string
 	Of           func([]reasoning.Graded) float64
 }
 
-// The measures.
 var (
-	Accuracy = Measure{"Right, %", "%.0f", func(all []reasoning.Graded) float64 { return 100 - 100*float64(wrongIn(all))/float64(len(all)) }}
-	AUC      = Measure{"AUC", "%.2f", auc}
-	Caught   = Measure{"Wrong ones in the least sure fifth, %", "%.0f", func(all []reasoning.Graded) float64 { return 100 * caught(all, 0.2) }}
+	accuracy       = measure{"Right, %", "%.0f", func(all []reasoning.Graded) float64 { return 100 - 100*float64(wrongIn(all))/float64(len(all)) }}
+	areaUnderCurve = measure{"AUC", "%.2f", auc}
+	caughtInAFifth = measure{"Wrong ones in the least sure fifth, %", "%.0f", func(all []reasoning.Graded) float64 { return 100 * caught(all, 0.2) }}
 )
 
 func wrongIn(all []reasoning.Graded) (n int) {
@@ -150,8 +138,17 @@ func withInterval(format string, value float64, inDraw func(draw int) float64) s
 	return fmt.Sprintf(format+" ("+format+" to "+format+")", value, values[resamples/40], values[resamples-1-resamples/40])
 }
 
-// Write prints the measures of each method, and then the paired differences of the first from the others.
-func (t Table) Write(w io.Writer, measures ...Measure) {
+// WriteAll prints every measure, and for whole answers what a guarantee of 10% errors lets through.
+func (t Table) WriteAll(w io.Writer) {
+	t.write(w, accuracy, areaUnderCurve, caughtInAFifth)
+	if t.all(t.methods[0])[0].Field == "" {
+		fmt.Fprintln(w)
+		t.writeGuarantees(w, 0.1)
+	}
+}
+
+// write prints the measures of each method, and then the paired differences of the first from the others.
+func (t Table) write(w io.Writer, measures ...measure) {
 	first := t.methods[0]
 	fmt.Fprintf(w, "| %d questions |", len(t.runs[first]))
 	for _, m := range measures {
@@ -180,9 +177,9 @@ func (t Table) Write(w io.Writer, measures ...Measure) {
 	}
 }
 
-// WriteGuarantees prints what [reasoning.Guarantee] lets through. To see whether it holds, the questions
+// writeGuarantees prints what [reasoning.Guarantee] lets through. To see whether it holds, the questions
 // stand for all that there are, and a threshold is found for each draw from them.
-func (t Table) WriteGuarantees(w io.Writer, maxError float64) {
+func (t Table) writeGuarantees(w io.Writer, maxError float64) {
 	const risk = 0.1
 	accepted := func(all []reasoning.Graded, threshold float64) []reasoning.Graded {
 		return slices.DeleteFunc(slices.Clone(all), func(o reasoning.Graded) bool { return o.Confidence.Value < threshold })
