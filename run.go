@@ -284,6 +284,9 @@ func (r *Run) nonFinal() Run {
 // Sandbox returns the Engine's, which may be nil.
 func (r *Run) Sandbox() Evaluator { return r.session.engine.Sandbox }
 
+// Model returns the name of the model that r's calls go to, or "" if that is unknown.
+func (r *Run) Model() string { return r.targetOf(r.settings.Model).name }
+
 // Embeddings returns the Engine's, which may be nil.
 func (r *Run) Embeddings() *Embeddings { return r.session.engine.Embeddings }
 

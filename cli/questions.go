@@ -123,7 +123,9 @@ func (c *common) recommendation(s *session, comment string) config.Recommendatio
 		MaxReplyTokens: c.maxReplyTokens,
 		Budget:         config.Budget(s.Engine.Budget),
 	}
-	if s.Models.Server != nil && c.server.BaseURL+c.server.Protocol != "" {
+	_, isListed := s.file.Models[r.Model]
+	borrowsServer := !isListed && len(s.file.Models) > 0 // that of the file's own model, which r.Model replaces
+	if s.Models.Server != nil && (c.server.BaseURL+c.server.Protocol != "" || borrowsServer && s.Models.Server.BaseURL != "") {
 		r.Server = *s.Models.Server
 	}
 	if c.mcp != nil {

@@ -52,6 +52,9 @@ func (t *tuneFlags) checkGoal(cmd *cobra.Command) error {
 
 func (t *tuneFlags) searchForCost(ctx context.Context, s *session, tuner tune.Tuner, splits tune.Splits) error {
 	opts := tune.CostOptions{Models: trimmed(t.cost.models), MaxLoss: t.cost.maxLoss / 100, MinSaving: float64(t.cost.minSaving)}
+	if len(s.file.Agents) == 0 { // which may call any model
+		opts.SetupOf = s.FingerprintFor
+	}
 	for _, effort := range trimmed(t.cost.efforts) {
 		opts.Efforts = append(opts.Efforts, llm.Effort(effort))
 	}
@@ -72,10 +75,14 @@ func (t *tuneFlags) searchForCost(ctx context.Context, s *session, tuner tune.Tu
 		}
 		s.notef("the %d rows that differ, which are the only ones worth labelling: %s", len(report.Differing), path)
 	}
+	summary := report.String()
 	if report.Tuning != nil {
 		report.Tuning.Plan.Audit = float64(t.cost.audit)
+		forClients := "Behind reason serve, clients ask for the model " + report.Model + "+auto; its plain name saves nothing."
+		s.notef("%s", forClients)
+		summary += "\n" + forClients
 	}
-	return t.writeTuning(s, report.Tuning, report.String())
+	return t.writeTuning(s, report.Tuning, summary)
 }
 
 func writeLines[T any](w io.Writer, rows []T) error {

@@ -83,7 +83,7 @@ func TestTuneForCostTakesALogWithNoAnswers(t *testing.T) {
 		got := run(t, nil, "", "tune", file(t, name, text), "--for", "cost", "--models", "a,b", "--max-loss", "5", "--validation-rows", "195",
 			"-c", file(t, "r.yaml", threePrices), "--base-url", url)
 		require.Zero(t, got.status, got.err)
-		assert.Contains(t, got.out, "it differs on at most 5% of rows like these", name)
+		assert.Contains(t, got.out, "it differs on at most 5% of distinct questions like these", name)
 		assert.JSONEq(t, `{"id": "8", "question": "What is twice 7?", "strong": "14", "cheap": "0"}`, read(t, "log.tune/differing.jsonl"))
 	}
 }
@@ -92,4 +92,23 @@ func TestTuneRefusesTheFlagsOfTheOtherGoal(t *testing.T) {
 	rows := ticketsFile(t, 100)
 	assert.Contains(t, run(t, nil, "", "tune", rows, "--models", "a").err, "--models has no use with --for accuracy")
 	assert.Contains(t, run(t, nil, "", "tune", rows, "--for", "speed").err, "--for takes accuracy or cost")
+}
+
+func TestTuneForCostAsksOnlyAModelThatIsAddedAndWritesWhereEachWas(t *testing.T) {
+	t.Chdir(t.TempDir())
+	rows := file(t, "sums.csv", "question,answer\n"+rowsOf(450, func(i int) string { return fmt.Sprintf("What is twice %d?,%d", i, 2*i) }))
+	url := doubler(t)
+	tuneWith := func(config, models string) outcome {
+		return run(t, nil, "", "tune", rows, "--for", "cost", "--models", models, "-c", file(t, "r.yaml", config), "--base-url", url)
+	}
+	assert.Contains(t, tuneWith(strings.Replace(threePrices, ", b: {input: 1, output: 1}", "", 1), "a").out, "No safe saving")
+	require.Zero(t, tuneWith(threePrices+"models: {small: {model: b}}", "a,small").status)
+
+	assert.Equal(t, 3*295+3*150, strings.Count(read(t, "sums.tune/results.jsonl"), `"outcome"`))
+	assert.Equal(t, 3, strings.Count(read(t, "sums.tune/reason.yaml"), url))
+}
+
+func TestALogThatMayHaveOneColumnOrTwoIsRefused(t *testing.T) {
+	log := file(t, "log.csv", "text\n"+rowsOf(100, func(i int) string { return fmt.Sprintf("Hi, what is twice %d?", i) }))
+	assert.Contains(t, run(t, nil, "", "tune", log, "--for", "cost").err, "may be the header of one column")
 }

@@ -76,6 +76,10 @@ func read(r io.Reader, opts ReadOptions) ([]Question, error) {
 	if err != nil {
 		return nil, err
 	}
+	if opts.Unlabelled && t.Names == nil && len(t.Rows) > 0 && len(t.Rows[0].Cells) == 1 && opts.known([]string{t.Rows[0].Cells[0].Text}) > 0 {
+		return nil, fmt.Errorf("line %d may be the header of one column, or a title above two; "+
+			"put each question in quotation marks, or name both columns", t.Rows[0].Line)
+	}
 	opts.splitOffReplies(t)
 	cols, err := opts.findColumns(t)
 	if err != nil {

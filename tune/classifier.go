@@ -22,6 +22,8 @@ type Classifier struct {
 	model *ridge.Model
 	// identity tells one fit from another, in the keys of stored results.
 	identity string
+	// setting is a digest of the system messages of the rows that a Tuner has fitted it to, or "" if they had none.
+	setting string
 }
 
 const classifierName = "classifier"
@@ -70,8 +72,8 @@ func (c *Classifier) solve(ctx context.Context, run *reasoning.Run, task reasoni
 	if c.model == nil {
 		return reasoning.Result{}, errors.New("tune: the Classifier is not fitted; use FitClassifier")
 	}
-	if !isOnlyAQuestion(&task) {
-		return reasoning.Result{}, fmt.Errorf("%w: a classifier reads only the question, and this task has more", reasoning.ErrNoAnswer)
+	if !isOnlyAQuestion(&task) || settingOf(task.History) != c.setting {
+		return reasoning.Result{}, fmt.Errorf("%w: a classifier reads only the question, and this task has more than its rows had", reasoning.ErrNoAnswer)
 	}
 	var embeddings *reasoning.Embeddings
 	if c.model.NeedsVectors() {
@@ -87,6 +89,9 @@ func (c *Classifier) solve(ctx context.Context, run *reasoning.Run, task reasoni
 	if err != nil {
 		return reasoning.Result{}, fmt.Errorf("tune: %w (%w)", err, llm.ErrUnknownModel)
 	}
+	if margin == 0 {
+		return reasoning.Result{}, fmt.Errorf("%w: the question is like none of the classifier's rows", reasoning.ErrNoAnswer)
+	}
 	return reasoning.Result{Answer: label, Confidence: reasoning.Confidence{Value: margin, Basis: reasoning.BasisMargin}}, nil
 }
 
@@ -95,11 +100,18 @@ func isOnlyAQuestion(task *reasoning.Task) bool {
 	return task.Document == "" && len(task.Passages)+len(task.Images) == 0 && !slices.ContainsFunc(task.History, isTurn)
 }
 
-// suitClassifier reports whether a classifier could read all the rows.
+func settingOf(history []llm.Message) (setting string) {
+	for _, message := range history {
+		setting = digest(setting, message.Content)
+	}
+	return setting
+}
+
+// suitClassifier reports whether a classifier could read all the rows, and they are of one job.
 func suitClassifier(rows []eval.Question) bool {
 	return !slices.ContainsFunc(rows, func(q eval.Question) bool {
 		task := q.Task()
-		return !isOnlyAQuestion(&task) || q.Calls != nil
+		return !isOnlyAQuestion(&task) || q.Calls != nil || settingOf(q.History) != settingOf(rows[0].History)
 	})
 }
 
@@ -107,12 +119,13 @@ var classifierFormat = store.Format{Name: "reasoning-classifier", Version: 1}
 
 type classifierFile struct {
 	Identity string       `json:"identity"`
+	Setting  string       `json:"setting,omitempty"`
 	Model    *ridge.Model `json:"model"`
 }
 
 // MarshalJSON writes c in a versioned format. Without embeddings, that has up to 2,000 of its questions.
 func (c *Classifier) MarshalJSON() ([]byte, error) {
-	return classifierFormat.Marshal(classifierFile{Identity: c.identity, Model: c.model})
+	return classifierFormat.Marshal(classifierFile{Identity: c.identity, Setting: c.setting, Model: c.model})
 }
 
 // UnmarshalJSON reads a classifier of this release or an earlier one.
@@ -121,7 +134,7 @@ func (c *Classifier) UnmarshalJSON(data []byte) error {
 	if err := classifierFormat.Unmarshal(data, &file); err != nil {
 		return err
 	}
-	c.identity, c.model = file.Identity, file.Model
+	c.identity, c.setting, c.model = file.Identity, file.Setting, file.Model
 	return nil
 }
 
@@ -147,6 +160,9 @@ func (s *search) tryClassifier(ctx context.Context) error {
 func (s *search) fitTo(ctx context.Context, examples []reasoning.Example) (classifier *Classifier, err error) {
 	if repeatLikeLabels(examples) {
 		classifier, err = FitClassifier(ctx, examples, s.Engine.Embeddings)
+	}
+	if classifier != nil {
+		classifier.setting = settingOf(s.splits.Train[0].History)
 	}
 	return classifier, err
 }

@@ -27,13 +27,16 @@ type CostOptions struct {
 	MaxLoss float64
 	// MinSaving is the least share of the cost that is worth a change. Default 0.5.
 	MinSaving float64
+	// SetupOf, if set, gives the Tuner's Setup for each model, whose runs must then call no other. Its stored results
+	// stay in use when other models and prices are added.
+	SetupOf func(model string) string
 	// Verify is the Task.Verify that the tasks will have in service. A cheap answer that fails it is not used.
 	Verify func(ctx context.Context, task reasoning.Task, result reasoning.Result) error
 }
 
 // SplitForCost is [Split] with the default sizes for [Tuner.RunForCost]: a third of the rows for the test, up to 500,
 // and the rest for validation, up to 1000. Where a classifier may need rows to train on, validation
-// gets two fifths, up to 500.
+// gets at most two fifths.
 func SplitForCost(questions []eval.Question, opts SplitOptions) (Splits, error) {
 	distinct := map[string]bool{}
 	for i := range questions {
@@ -45,7 +48,7 @@ func SplitForCost(questions []eval.Question, opts SplitOptions) (Splits, error) 
 	}
 	validation := min(1000, rows-opts.Test-minRows)
 	if hasClasses(questions) || !slices.ContainsFunc(questions, isLabelled) {
-		validation = min(validation, 500, 2*rows/5)
+		validation = min(validation, 2*rows/5)
 	}
 	opts.Validation = cmp.Or(opts.Validation, max(1, validation))
 	return Split(questions, opts)
@@ -75,10 +78,12 @@ func (t Tuner) RunForCost(ctx context.Context, splits Splits, opts CostOptions) 
 type costSearch struct {
 	search
 	CostOptions
-	rule    saving.Rule
-	base    Tuning   // the Engine as it is, with any classifier
-	sources []Source // the Engine's model first
-	found   *CostReport
+	rule     saving.Rule
+	coverage Coverage
+	prices   map[string]reasoning.Price
+	base     Tuning   // the Engine as it is, with any classifier
+	sources  []Source // the Engine's model first
+	found    *CostReport
 }
 
 func (s *costSearch) run(ctx context.Context) error {
@@ -95,6 +100,9 @@ func (s *costSearch) run(ctx context.Context) error {
 	best, all := s.rule.Choose(s.replayable(validation))
 	s.describeCandidates(all)
 	if best == nil {
+		if closest := s.rule.Closest(all); closest != nil && s.rule.Unlabelled {
+			s.found.Differing = s.differing(closest.Plan, validation)
+		}
 		return nil
 	}
 
@@ -110,7 +118,7 @@ func (s *costSearch) run(ctx context.Context) error {
 	if s.rule.Unlabelled {
 		s.found.Differing = slices.Concat(s.differing(best.Plan, validation), s.differing(best.Plan, test))
 	}
-	if !s.rule.Refutes(score) {
+	if !s.rule.Refutes(score) && s.found.SavingInterval.High >= s.MinSaving {
 		s.found.Tuning = s.tuningOf(score)
 	}
 	return nil
@@ -135,14 +143,21 @@ func (s *costSearch) prepare() error {
 	}
 	s.Strategies = append(slices.Clip(strategies), "auto")[:1]
 	s.base = startFrom(s.Engine, s.splits.all())
-	s.meter.limit = s.Budget
+	s.prices, s.meter.limit = s.Engine.Prices, s.Budget
 
 	s.rule = saving.Rule{MaxLoss: s.MaxLoss, MinSaving: s.MinSaving, Risk: s.Risk}
+	b := s.Engine.Budget
+	s.rule.Budget = saving.Spent{Calls: b.MaxCalls, Tokens: b.MaxTokens, Cost: b.MaxCost, Wait: b.Timeout}
 	if s.Grade == nil && s.Judge == nil && !slices.ContainsFunc(s.splits.all(), isLabelled) {
 		s.rule.Unlabelled = true
 		s.Grade = func(context.Context, eval.Question, *reasoning.Trace) (bool, error) { return true, nil } // see replayable
 	}
 	s.found.Model, s.found.rule = s.base.Model, s.rule
+
+	for _, q := range s.splits.Validation {
+		s.coverage.Tools = s.coverage.Tools || len(s.taskOf(q).Tools) > 0
+		s.coverage.Texts = s.coverage.Texts || !(Coverage{Tools: true}).covers(classOf(q), reasoning.Task{Question: q.Text})
+	}
 
 	s.sources = []Source{{}}
 	for _, model := range s.Models {
@@ -150,7 +165,16 @@ func (s *costSearch) prepare() error {
 			s.sources = append(s.sources, source)
 		}
 	}
-	return s.checkPrices()
+	return cmp.Or(s.checkPrices(), s.checkRows())
+}
+
+// checkRows refuses a search without labels in which no plan could pass, before it is paid for.
+func (s *costSearch) checkRows() error {
+	if needed := s.rule.FewestRows(len(s.sources)); s.rule.Unlabelled && len(s.splits.Validation) < needed {
+		return fmt.Errorf("tune: to show that at most %.4g%% differ takes %d validation rows even if none does, and there are %d; "+
+			"give more (--validation-rows), or allow more to differ (--max-loss)", 100*s.MaxLoss, needed, len(s.splits.Validation))
+	}
+	return nil
 }
 
 // askedBy returns the rows with e's Format where they have none, so that the tuning keeps it.
@@ -180,9 +204,9 @@ func (s *costSearch) checkPrices() error {
 }
 
 func (s *costSearch) priceOf(source Source) (reasoning.Price, bool) {
-	price, isPriced := s.Engine.Prices[cmp.Or(source.Model, s.base.Model)]
+	price, isPriced := s.prices[cmp.Or(source.Model, s.base.Model)]
 	if !isPriced && source.Model == "" {
-		price, isPriced = s.Engine.Prices[""]
+		price, isPriced = s.prices[""]
 	}
 	return price, isPriced
 }
@@ -193,6 +217,10 @@ func (s *costSearch) askAll(ctx context.Context, validation *answers) error {
 		return err
 	}
 	strong := validation.bySource[saving.Strong]
+	if right := countRight(strong); 10*right < len(strong) {
+		return fmt.Errorf("tune: the strong model gets only %d of %d rows right, so any plan would seem to match it; "+
+			"check the column of answers and the format", right, len(strong))
+	}
 	thinks := slices.ContainsFunc(strong, func(r eval.Result) bool { return r.Usage.ThinkingTokens > 0 })
 	if s.Efforts == nil && thinks && s.Engine.Effort != llm.EffortLow {
 		s.Efforts = []llm.Effort{llm.EffortLow}
@@ -258,9 +286,14 @@ func (s *costSearch) ask(ctx context.Context, to *answers, at int, split string)
 	asked := candidate{tuning: s.base, strategy: source.String()}
 	s.Engine.Strategies = with(s.Engine.Strategies, map[string]reasoning.Strategy{asked.strategy: s.strategyOf(source)})
 	name := split + ", " + cmp.Or(source.Model, source.String())
+	if s.SetupOf != nil {
+		model := cmp.Or(source.Model, s.base.Model)
+		price, _ := s.priceOf(source)
+		s.Setup, s.Engine.Prices = s.SetupOf(model), map[string]reasoning.Price{model: price}
+	}
 	results, err := s.measure(ctx, name, asked, to.questions)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w (while asking %v)", err, source)
 	}
 	if slices.ContainsFunc(results, func(r eval.Result) bool { return r.Outcome != eval.OutcomeError && r.Usage.Unpriced > 0 }) {
 		return fmt.Errorf("tune: a model that was called for %v has no price; add it to the prices", source)
@@ -308,6 +341,7 @@ func (s *costSearch) replayable(a *answers) []saving.Row {
 	rows := make([]saving.Row, len(a.questions))
 	for i, q := range a.questions {
 		rows[i] = make(saving.Row, len(s.sources))
+		isExempt := !s.coverage.covers(classOf(q), s.taskOf(q))
 		var distinct []string
 		for source := range s.sources {
 			if a.bySource[source] == nil {
@@ -317,7 +351,8 @@ func (s *costSearch) replayable(a *answers) []saving.Row {
 			price, _ := s.priceOf(s.sources[source])
 			o := saving.Outcome{
 				Right: isRight(result), Confidence: valueOf(result.Confidence), Wait: result.Duration, Cost: result.Usage.Cost,
-				Calls: result.Usage.Calls, OutputTokens: result.Usage.OutputTokens,
+				Calls: result.Usage.Calls, Tokens: result.Usage.InputTokens + result.Usage.OutputTokens,
+				OutputTokens: result.Usage.OutputTokens, IsExempt: isExempt,
 				OutputCost: price.Output * float64(result.Usage.OutputTokens) / 1e6,
 			}
 			if result.Stop == reasoning.StopAnswered {
@@ -331,6 +366,19 @@ func (s *costSearch) replayable(a *answers) []saving.Row {
 		}
 	}
 	return rows
+}
+
+func (s *costSearch) taskOf(q eval.Question) reasoning.Task {
+	task := q.Task()
+	if task.Tools == nil {
+		task.Tools = s.Engine.Tools
+	}
+	return task
+}
+
+func classOf(q eval.Question) reasoning.Class {
+	class, _ := reasoning.RuleClassifier{}.Classify(context.Background(), nil, q.Task()) // it never fails, nor waits
+	return class
 }
 
 // differing returns the rows on which a plan does not answer as the strong model does.
@@ -352,7 +400,7 @@ func (s *costSearch) differing(plan saving.Plan, a *answers) (differing []Differ
 func (s *costSearch) planOf(score saving.Score) *Plan {
 	plan := &Plan{
 		MinConfidence: score.MinConfidence, MaxTokens: score.MaxTokens, Then: s.sources[score.Then],
-		NeedsVerify: s.Verify != nil, StrongCost: score.StrongCost,
+		Model: s.base.Model, Covers: s.coverage, NeedsVerify: s.Verify != nil, StrongCost: score.StrongCost,
 	}
 	for _, source := range score.First {
 		plan.First = append(plan.First, s.sources[source])
@@ -366,7 +414,6 @@ func (s *costSearch) planOf(score saving.Score) *Plan {
 func (s *costSearch) tuningOf(test saving.Score) *Tuning {
 	t := s.base
 	t.Plan = s.planOf(test)
-	t.Plan.CoversTools = len(s.Engine.Tools) > 0 || slices.ContainsFunc(s.splits.Test, func(q eval.Question) bool { return len(q.Tools) > 0 })
 	if !t.Plan.usesClassifier() {
 		t.Classifier = nil
 	}

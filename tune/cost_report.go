@@ -1,7 +1,6 @@
 package tune
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -25,14 +24,16 @@ type CostReport struct {
 	Test *PlanScore
 	// SavingInterval and LossInterval are the Test's, at 95%.
 	SavingInterval, LossInterval eval.Interval
-	// Differing has the rows on which the chosen plan differs from the strong model, if the rows have no answers.
+	// Differing has the rows on which the chosen plan, or else the closest, differs from the strong model.
+	// It is only for rows that have no answers.
 	Differing []DifferingRow
 	// Notes say what may make results from the Dir differ from new ones.
 	Notes []string
 	// Usage is what the tuning has spent.
 	Usage reasoning.Usage
 
-	rule saving.Rule
+	rule    saving.Rule
+	closest *PlanScore // of the candidates that save enough
 }
 
 // A PlanScore is how a plan did on some rows, beside the strong model.
@@ -76,6 +77,9 @@ func (s *costSearch) describeCandidates(all []saving.Candidate) {
 		described.IsSafe, described.family = c.IsSafe, c.Family
 		s.found.Candidates = append(s.found.Candidates, described)
 	}
+	if closest := s.rule.Closest(all); closest != nil {
+		s.found.closest = new(s.describe(closest.Score))
+	}
 }
 
 func (s *costSearch) describeTest(score saving.Score, rows []saving.Row) {
@@ -108,7 +112,7 @@ func (r *CostReport) sentences() []string {
 	case r.Test == nil:
 		lines = append([]string{"No safe saving, so nothing is changed."}, r.whyNone()...)
 	case r.Tuning == nil:
-		lines = append([]string{"No safe saving: the plan that was chosen lost too much in the test, so nothing is changed."}, r.ofTest()...)
+		lines = append([]string{"No safe saving: the plan that was chosen lost too much or saved too little in the test, so nothing is changed."}, r.ofTest()...)
 	default:
 		lines = r.ofTest()
 	}
@@ -127,11 +131,14 @@ func (r *CostReport) ofTest() []string {
 			t.Rows, 100*t.Saving, 100*r.SavingInterval.Low, 100*r.SavingInterval.High, t.Cost, t.Plan.StrongCost, r.strongName()),
 	}
 	if r.rule.Unlabelled {
-		lines = append(lines, fmt.Sprintf("It differs from that model on %.1f%% of them. With a chance of %.4g%%, it differs on at most %.4g%% of rows like these.",
+		lines = append(lines, fmt.Sprintf("It differs from that model on %.1f%% of them. With a chance of %.4g%%, it differs on at most %.4g%% of distinct questions like these.",
 			100*t.Loss, 100*(1-r.rule.Risk), 100*r.rule.MaxLoss), "That is not accuracy, since the rows have no answers.")
 	} else {
 		lines = append(lines, fmt.Sprintf("It gets %.1f%% right, and that model %.1f%%: %+.1f points (%+.1f to %+.1f).",
 			100*t.Accuracy, 100*(t.Accuracy+t.Loss), points(t.Loss), points(r.LossInterval.High), points(r.LossInterval.Low)))
+	}
+	if r.Tuning != nil && t.Loss > r.rule.MaxLoss {
+		lines = append(lines, "That loss is over the limit, but by no more than chance. More test rows would tell.")
 	}
 	lines = append(lines,
 		fmt.Sprintf("%.0f%% are answered by %s, and %.0f%% by %v.", 100*t.ByFirst, namesOf(t.Plan.First), 100*(1-t.ByFirst), t.Plan.Then),
@@ -149,24 +156,23 @@ func (r *CostReport) strongName() string { return Source{Model: r.Model}.String(
 
 func (r *CostReport) whyNone() (lines []string) {
 	if len(r.Candidates) == 0 {
-		return []string{"There was nothing to try: name some cheaper models."}
+		return []string{"There was nothing to try: name some cheaper models, and leave a run the budget for two or three calls."}
 	}
 	if at := slices.IndexFunc(r.Candidates, func(c PlanScore) bool { return c.IsSafe }); at >= 0 && r.Candidates[at].Saving >= 0.01 {
 		safe := r.Candidates[at]
 		lines = append(lines, fmt.Sprintf("The cheapest safe plan saves only %.0f%% on the validation rows: %v.", 100*safe.Saving, safe.Plan))
 	}
-	cheap := slices.DeleteFunc(slices.Clone(r.Candidates), func(c PlanScore) bool { return c.Saving < r.rule.MinSaving })
-	if len(cheap) == 0 {
+	closest := r.closest
+	if closest == nil {
 		return append(lines, fmt.Sprintf("No plan saves %.4g%%.", 100*r.rule.MinSaving))
 	}
-	closest := slices.MinFunc(cheap, func(a, b PlanScore) int { return cmp.Compare(a.Loss, b.Loss) })
 	loss := fmt.Sprintf("is at %+.1f points", points(closest.Loss))
 	if r.rule.Unlabelled {
 		loss = fmt.Sprintf("differs on %.1f%%", 100*closest.Loss)
 	}
 	lines = append(lines, fmt.Sprintf("Of those that save %.4g%%, the closest %s on %d validation rows: %v.", 100*r.rule.MinSaving, loss, closest.Rows, closest.Plan))
 	if closest.Loss <= r.rule.MaxLoss {
-		lines = append(lines, "So few rows cannot show that it keeps to the limit: give more, or allow a larger loss.")
+		lines = append(lines, "So few rows cannot show that it keeps to the limit: give more (--validation-rows), or allow a larger loss (--max-loss).")
 	}
 	return lines
 }

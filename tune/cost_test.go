@@ -281,3 +281,54 @@ func TestAStoredTuningForCostOpens(t *testing.T) {
 		assert.Equal(t, want, trace.Answer)
 	}
 }
+
+func TestAPlanIsOnlyForTheModelThatItWasMeasuredAgainst(t *testing.T) {
+	engine := priced(&market{})
+	(&tune.Tuning{Plan: &tune.Plan{Model: "big", First: []tune.Source{{Model: "poor"}}}}).Apply(engine)
+	for model, want := range map[string]string{"big": "7", "other": "8"} {
+		trace, err := engine.Solve(t.Context(), reasoning.Task{Question: "What is twice 4?", Strategy: reasoning.Using{Model: model}})
+		require.NoError(t, err)
+		assert.Equal(t, want, trace.Answer)
+	}
+}
+
+func TestTheReplayKeepsToWhatHoldsInService(t *testing.T) {
+	opts := tune.CostOptions{Models: []string{"a", "b"}}
+	engine := priced(&market{})
+	engine.Budget.MaxCalls = 2
+	assert.Nil(t, tuneForCost(t, tune.Tuner{Engine: engine}, doublings(300), opts).Tuning, "two models and a fallback take three calls")
+
+	letters := doublings(300)
+	for i := range letters {
+		letters[i].Text, letters[i].Format = fmt.Sprintf("Write a short email to thank the customer who paid twice %d.", i), reasoning.Format{}
+	}
+	assertRunsAsReplayed(t, priced(&market{}), letters, tuneForCost(t, tune.Tuner{Engine: priced(&market{})}, letters, opts))
+}
+
+func TestASearchThatCouldTellNothingIsRefused(t *testing.T) {
+	for want, answer := range map[string]string{"takes 339 validation rows": "", "gets only 0 of 195 rows right": "-1"} {
+		rows := doublings(300)
+		for i := range rows {
+			rows[i].Answer = answer
+		}
+		splits, err := tune.SplitForCost(rows, tune.SplitOptions{})
+		require.NoError(t, err)
+		_, err = tune.Tuner{Engine: priced(&market{})}.RunForCost(t.Context(), splits, tune.CostOptions{Models: []string{"a", "b"}})
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestAClassifierHasNoAnswerToAnotherJob(t *testing.T) {
+	examples := []reasoning.Example{{Question: "my refund", Answer: "red"}, {Question: "my password", Answer: "blue"}}
+	classifier, err := tune.FitClassifier(t.Context(), examples, nil)
+	require.NoError(t, err)
+	for _, task := range []reasoning.Task{
+		{Question: "Привет"},
+		{Question: "my refund", History: []llm.Message{llm.System("Say urgent or calm.")}},
+		{Question: "my refund", Document: "A letter."},
+	} {
+		task.Strategy = classifier
+		_, err := priced(llmtest.New(t)).Solve(t.Context(), task)
+		assert.ErrorIs(t, err, reasoning.ErrNoAnswer)
+	}
+}

@@ -31,13 +31,26 @@ type Plan struct {
 
 	// Strategy is the name of the one that each model follows. Default: the Engine's routes.
 	Strategy string `json:"strategy,omitempty"`
-	// NeedsVerify and CoversTools say whether it was measured with those. A task that differs goes to the Engine's model.
-	NeedsVerify bool `json:"needs_verify,omitempty"`
-	CoversTools bool `json:"covers_tools,omitempty"`
+	// Model, Covers and NeedsVerify say what it was measured with. A run that differs goes on as if there were no plan.
+	Model       string   `json:"model,omitempty"`
+	Covers      Coverage `json:"covers,omitzero"`
+	NeedsVerify bool     `json:"needs_verify,omitempty"`
 	// StrongCost is what a row cost with the Engine's model alone. Savings are reckoned from it.
 	StrongCost float64 `json:"strong_cost"`
 	// Audit is the share of the cheap answers that the Engine's model is asked for too. Default: none.
 	Audit float64 `json:"audit,omitempty"`
+}
+
+// Coverage says whether a plan was measured on tasks with tools, and on requests to write a text.
+type Coverage struct {
+	Tools bool `json:"tools,omitempty"`
+	Texts bool `json:"texts,omitempty"`
+}
+
+func (c Coverage) covers(class reasoning.Class, t reasoning.Task) bool {
+	class.FreeReply = class.FreeReply && !c.Texts
+	hasSideEffect := slices.ContainsFunc(t.Tools, func(tool reasoning.Tool) bool { return !tool.ReadOnly })
+	return (&eval.Fit{CoversTools: c.Tools}).Covers(class, t) && !hasSideEffect && t.MinConfidence == 0
 }
 
 // A Source is a model, or the tuning's classifier. The zero Source is the Engine's model as it is set.
@@ -105,27 +118,26 @@ func (p *Plan) check(classifier *Classifier) error {
 const planName = "plan"
 
 // apply puts p before e's routes, for the tasks that are like those it was measured on.
-func (p *Plan) apply(e *reasoning.Engine, classifier *Classifier) {
+func (p *Plan) apply(e *reasoning.Engine, t *Tuning) {
 	routes := reasoning.DefaultRoutes()
 	if e.Routes != nil {
 		routes = slices.DeleteFunc(slices.Clone(e.Routes), func(r reasoning.Route) bool { return r.Strategy == planName })
 	}
-	s := &planStrategy{Plan: *p, classifier: classifier, of: reasoning.Routed(routes), totals: &totals{}}
+	s := &planStrategy{Plan: *p, classifier: t.Classifier, onServer: t.Model, of: reasoning.Routed(routes), totals: &totals{}}
 	if p.Strategy != "" {
 		s.of = strategyNamed(e, p.Strategy)
 	}
 	e.Strategies = with(e.Strategies, map[string]reasoning.Strategy{planName: s})
 
-	measured := eval.Fit{CoversTools: p.CoversTools}
 	covers := func(c reasoning.Class, t reasoning.Task) bool {
-		hasSideEffect := slices.ContainsFunc(t.Tools, func(tool reasoning.Tool) bool { return !tool.ReadOnly })
-		return measured.Covers(c, t) && !hasSideEffect && t.MinConfidence == 0 && s.NeedsVerify == (t.Verify != nil)
+		return s.Covers.covers(c, t) && s.NeedsVerify == (t.Verify != nil)
 	}
 	e.Routes = slices.Insert(slices.Clone(routes), 0, reasoning.Route{Name: "tuned for cost", When: covers, Strategy: planName})
 }
 
 type planStrategy struct {
 	Plan
+	onServer   string // the Model, by its server's name for it
 	classifier *Classifier
 	of         reasoning.Strategy // what each model follows
 	totals     *totals
@@ -138,6 +150,10 @@ func (s *planStrategy) Solve(ctx context.Context, run *reasoning.Run, task reaso
 }
 
 func (s *planStrategy) solve(ctx context.Context, run *reasoning.Run, task reasoning.Task) (reasoning.Result, error) {
+	if model := run.Model(); model != "" && s.Model != "" && !textutil.SameModel(model, s.Model) && !textutil.SameModel(model, s.onServer) {
+		run.Notef("the plan was measured against %s, so %s answers by itself", s.Model, model)
+		return run.Delegate(ctx, s.of, task)
+	}
 	if err := cmp.Or(s.check(s.classifier), run.Compete(task)); err != nil {
 		return reasoning.Result{}, err
 	}
@@ -153,10 +169,13 @@ func (s *planStrategy) solve(ctx context.Context, run *reasoning.Run, task reaso
 
 	isCheap := stands && s.First[0] != Source{} || !stands && s.Then != Source{}
 	if err == nil && isCheap && isDrawn(task.Question, s.Audit) {
-		// An audit that fails says nothing, and must not cost the caller an answer.
+		// If the strong model has no answer, that is a difference. No other failure is, nor may it cost the caller an answer.
 		strong, auditErr := run.Solve(ctx, reasoning.Named("audit", s.of), task)
-		saving.Audited = auditErr == nil
-		saving.Differs = saving.Audited && !agree(result, strong, task.Format)
+		saving.Audited = auditErr == nil || errors.Is(auditErr, reasoning.ErrNoAnswer)
+		saving.Differs = saving.Audited && (auditErr != nil || !agree(result, strong, task.Format))
+		if !saving.Audited {
+			run.Notef("the audit failed, and is not counted")
+		}
 	}
 	saving.Saved = s.StrongCost - run.Usage().Cost
 	run.Note(reasoning.Step{Name: "saving", Text: s.totals.add(saving), Saving: &saving})

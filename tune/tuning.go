@@ -102,7 +102,7 @@ func (t *Tuning) Apply(e *reasoning.Engine) {
 		e.Strategies = with(e.Strategies, map[string]reasoning.Strategy{classifierName: t.Classifier})
 	}
 	if t.Plan != nil {
-		t.Plan.apply(e, t.Classifier)
+		t.Plan.apply(e, t)
 	}
 }
 

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -123,7 +124,7 @@ func (s *search) testAs(ctx context.Context, side string, c candidate) ([]eval.R
 
 // addHeldOutRows puts the rows that have served to choose and to test to the use of the training rows:
 // as examples, or in the classifier.
-func (s *search) addHeldOutRows(ctx context.Context, t *Tuning) (err error) {
+func (s *search) addHeldOutRows(ctx context.Context, t *Tuning) error {
 	if !s.best.showsRows && t.Classifier == nil {
 		return nil
 	}
@@ -136,6 +137,7 @@ func (s *search) addHeldOutRows(ctx context.Context, t *Tuning) (err error) {
 		t.Examples = slices.Concat(t.Examples, examplesOf(rows))
 		return nil
 	}
-	t.Classifier, err = FitClassifier(ctx, examplesOf(slices.Concat(s.splits.Train, rows)), s.Engine.Embeddings)
+	refitted, err := s.fitTo(ctx, examplesOf(slices.Concat(s.splits.Train, rows)))
+	t.Classifier = cmp.Or(refitted, t.Classifier)
 	return err
 }

@@ -45,6 +45,8 @@ type Setup struct {
 	Models *Models
 	// Fingerprint differs between setups that may answer differently.
 	Fingerprint string
+	// FingerprintFor is the same for one model, whatever other models and prices the file has.
+	FingerprintFor func(model string) string
 	// Tuning is the one that the Engine has, or nil.
 	Tuning *tune.Tuning
 	// Notices say what the file or its tuning has that is ignored.
@@ -127,11 +129,17 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 	}
 	same := *f
 	same.Gateway = Gateway{}
+	fingerprintFor := func(model string) string {
+		own := same
+		own.Prices, own.Models = nil, nil
+		data, _ := json.Marshal([]any{own, f.Models[model], models.Server})
+		return string(data)
+	}
 	const retiredFlag = false                                               // stored results are found by a fingerprint that has it
 	fingerprint, _ := json.Marshal([]any{same, models.Server, retiredFlag}) // a NaN in it fails every run
 	return &Setup{
-		Engine: e, Models: models, Fingerprint: string(fingerprint), Tuning: tuning, Notices: notices,
-		tools: box, measured: f.measuredWith(e, models),
+		Engine: e, Models: models, Fingerprint: string(fingerprint), FingerprintFor: fingerprintFor,
+		Tuning: tuning, Notices: notices, tools: box, measured: f.measuredWith(e, models),
 	}, nil
 }
 

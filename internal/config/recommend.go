@@ -37,7 +37,7 @@ type Recommendation struct {
 	Effort         string
 	MaxReplyTokens int
 	Budget         Budget
-	// Server is where Model was, if flags said so.
+	// Server is where Model was, if the file alone would not lead there.
 	Server connect.Server
 }
 
@@ -82,8 +82,9 @@ func (f *File) settingsOf(r Recommendation) []member {
 	models := map[string]Model{}
 	maps.Copy(models, f.Models)
 	for _, name := range append([]string{r.Model}, r.OtherModels...) {
-		entry, isListed := models[name]
-		if r.Server == (connect.Server{}) || name == "" || isListed && name != r.Model {
+		entry := models[name]
+		hasOwnServer := entry.BaseURL+entry.Protocol+entry.APIKeyEnv != ""
+		if r.Server == (connect.Server{}) || name == "" || hasOwnServer && name != r.Model {
 			continue
 		}
 		entry.BaseURL, entry.Protocol, entry.APIKeyEnv = withoutSecrets(r.Server.BaseURL), r.Server.Protocol, ""

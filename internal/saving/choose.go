@@ -15,6 +15,8 @@ type Rule struct {
 	// differs, with a chance of at most Risk that it does so more often.
 	Unlabelled bool
 	Risk       float64
+	// Budget is that of each run.
+	Budget Spent
 }
 
 // A Candidate is a plan that was scored.
@@ -25,14 +27,16 @@ type Candidate struct {
 	IsSafe bool
 }
 
-// Choose scores every plan, and returns them with the cheapest first. The best is the cheapest that is safe.
+// Choose scores every plan that fits the Budget, and returns them with the cheapest first. The best is the cheapest that is safe.
 // It is nil if none is, or if that saves too little.
 func (r Rule) Choose(rows []Row) (best *Candidate, all []Candidate) {
 	families := familiesFor(rows)
 	for family, plans := range families {
 		for _, plan := range plans {
-			score := plan.Score(rows)
-			all = append(all, Candidate{Score: score, Family: family, IsSafe: r.isSafe(score, len(families))})
+			if plan.fits(rows, r.Budget) {
+				score := plan.Score(rows)
+				all = append(all, Candidate{Score: score, Family: family, IsSafe: r.isSafe(score, len(families))})
+			}
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Candidate) int { return cmp.Compare(a.Cost, b.Cost) })
@@ -52,9 +56,25 @@ func (r Rule) isSafe(s Score, families int) bool {
 	return s.Loss()+s.LossError() <= r.MaxLoss
 }
 
+// FewestRows is how many it takes, without labels, for a plan that never differs to be safe among so many sources.
+func (r Rule) FewestRows(sources int) int {
+	cheap := sources - 1
+	return stats.FewestTrials(r.MaxLoss, r.Risk/float64(max(1, cheap*(cheap+1)/2)))
+}
+
+// Closest returns the candidate that loses least of those that save enough, or nil.
+func (r Rule) Closest(all []Candidate) (closest *Candidate) {
+	for i, c := range all {
+		if c.Saving() >= r.MinSaving && (closest == nil || c.Loss() < closest.Loss()) {
+			closest = &all[i]
+		}
+	}
+	return closest
+}
+
 // Refutes reports whether a score on other rows shows a loss that is over the limit, and no chance.
 func (r Rule) Refutes(s Score) bool {
-	const level, z = 0.025, 1.96
+	const level, z = 0.05, 1.645
 	if r.Unlabelled {
 		return s.Lost > 0 && 1-stats.BinomialAtMost(s.Lost-1, s.Rows, r.MaxLoss) < level
 	}

@@ -16,9 +16,11 @@ type Outcome struct {
 	// Confidence is a probability or a classifier's margin, or 0.
 	Confidence float64
 	// OutputCost is the part of Cost that is for the OutputTokens.
-	Cost, OutputCost    float64
-	OutputTokens, Calls int
-	Wait                time.Duration
+	Cost, OutputCost            float64
+	Calls, Tokens, OutputTokens int
+	// IsExempt marks, in the strong source's outcome, a row that it answers under any plan.
+	IsExempt bool
+	Wait     time.Duration
 }
 
 // A Row has the outcome of each source, the [Strong] one first.
@@ -38,6 +40,9 @@ type Plan struct {
 
 // Replay returns what p makes of a row, and whether its First sources have answered.
 func (p Plan) Replay(row Row) (o Outcome, isFirst bool) {
+	if row[Strong].IsExempt {
+		return row[Strong], false
+	}
 	var cost float64
 	var wait time.Duration
 	o, isFirst = row[p.First[0]], true
@@ -63,6 +68,30 @@ func (o Outcome) cutOffAt(maxTokens int) Outcome {
 	written := min(1, float64(maxTokens)/float64(o.OutputTokens))
 	return Outcome{Cost: o.Cost - (1-written)*o.OutputCost, Wait: time.Duration(written * float64(o.Wait))}
 }
+
+// Spent is what a row takes. As a budget, a field that is not positive is no limit.
+type Spent struct {
+	Calls, Tokens int
+	Cost          float64
+	Wait          time.Duration
+}
+
+// fits reports whether p keeps to a budget on every row. A run holds one call back for Then, whether or not it is made.
+func (p Plan) fits(rows []Row, budget Spent) bool {
+	return budget == Spent{} || !slices.ContainsFunc(rows, func(row Row) bool {
+		o, isFirst := p.Replay(row)
+		calls, tokens := 1, 0
+		if !isFirst {
+			calls, tokens = row[p.Then].Calls, row[p.Then].Tokens
+		}
+		for _, source := range p.First {
+			calls, tokens = calls+row[source].Calls, tokens+row[source].Tokens
+		}
+		return exceeds(calls, budget.Calls) || exceeds(tokens, budget.Tokens) || exceeds(o.Cost, budget.Cost) || exceeds(o.Wait, budget.Wait)
+	})
+}
+
+func exceeds[T ~int | ~int64 | ~float64](spent, limit T) bool { return limit > 0 && spent > limit }
 
 // A Score is how a plan did on some rows, beside the strong source. Costs and waits are means.
 type Score struct {
