@@ -95,7 +95,8 @@ func (c Cascade) from(i int, task Task) attempt {
 	if i == len(c.Stages)-1 {
 		return delegating(s, task)
 	}
-	if c.Sure == nil && c.MinConfidence == 0 && task.Verify == nil && !isVote(s) { // only agreement can tell if it is sure
+	hasCheck := c.Sure != nil || c.MinConfidence > 0 || task.Verify != nil
+	if !hasCheck && !isVote(s) { // only agreement can tell if it is sure
 		s = SelfConsistency{Of: cmp.Or(s, Strategy(Auto{})), MaxSamples: cmp.Or(c.Samples, 3), Waves: AllSamples}
 	}
 

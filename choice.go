@@ -139,7 +139,8 @@ func (e *Engine) orElseVote(first attempt, s Strategy, task *Task) attempt {
 	return orElse(func(ctx context.Context, run *Run) (_ Result, whyNext string, err error) {
 		alone, err = first(ctx, run.WithDrafts())
 		isComparable := alone.Answer != "" && !task.Format.isCode()
-		if err != nil || !isComparable || !task.isRepeatable() || isVote(s) || e.canBeHeldToThreshold(alone.Confidence) {
+		canBeVotedOn := err == nil && isComparable && task.isRepeatable() && !isVote(s)
+		if !canBeVotedOn || e.canBeHeldToThreshold(alone.Confidence) {
 			return alone, "", err
 		}
 		why := "one reply is too little evidence"

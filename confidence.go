@@ -247,7 +247,8 @@ func calibrated(conf Confidence, choices ...curves) Confidence {
 	conf = conf.checked()
 	for _, byBasis := range choices {
 		if curve := byBasis[conf.Basis]; curve != nil {
-			return Confidence{Value: stats.CurveAt(curve, conf.raw()), Basis: conf.Basis, Calibrated: true, Raw: conf.raw()}
+			raw := conf.raw()
+			return Confidence{Value: stats.CurveAt(curve, raw), Basis: conf.Basis, Calibrated: true, Raw: raw}
 		}
 	}
 	return conf

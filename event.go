@@ -260,7 +260,12 @@ func (r *Run) relay(req *llm.Request, why intent) *relay {
 	}
 	relay := &relay{run: r, label: req.Label}
 	if r.streams {
-		relay.filter = toolcall.Filter{Shape: why.shape, KeepsIndentation: why.keepsIndentation, Tools: why.tools, Terse: callsWithoutWords(req.Messages)}
+		relay.filter = toolcall.Filter{
+			Shape:            why.shape,
+			KeepsIndentation: why.keepsIndentation,
+			Tools:            why.tools,
+			Terse:            callsWithoutWords(req.Messages),
+		}
 	}
 	own := req.OnDelta
 	req.OnDelta = func(d llm.Delta) {

@@ -261,7 +261,8 @@ func answerOnly(prompts prompt.Renderer, task *Task, w Wording) (instruction str
 	// A small model chooses far better with the options beside the question, so a short list is repeated.
 	const maxRepeated = 400
 	if f != YesNo && (len(f.detail) <= maxRepeated || !f.isListedIn(task.Instructions)) {
-		instruction = prompts.Render("instruction.options", prompt.Values{"options": f.detail, "instruction": instruction})
+		values := prompt.Values{"options": f.detail, "instruction": instruction}
+		instruction = prompts.Render("instruction.options", values)
 	}
 	return instruction, f.choiceSchema().AsAnswer()
 }

@@ -282,7 +282,8 @@ func (e *Engine) checkModel(measured Conditions, task *Task) error {
 func (e *Engine) calibrate(run *Run, result *Result, task *Task, measured Conditions) (unsure error) {
 	calibration, mismatch := e.Calibration, ""
 	if basis := result.Confidence.Basis; measured.Basis != "" && basis != measured.Basis {
-		mismatch = fmt.Sprintf("the confidence has the basis %q, and the threshold was measured on %q", basis, measured.Basis)
+		const otherBasis = "the confidence has the basis %q, and the threshold was measured on %q"
+		mismatch = fmt.Sprintf(otherBasis, basis, measured.Basis)
 	}
 	if measured.Model != "" && llm.ModelName(e.LLM) != "" { // or else steps have the server's names
 		if other := measured.unmeasuredModel(run.session.stepsSoFar()); other != "" {

@@ -557,7 +557,8 @@ func (s *search) askVoter(ctx context.Context, run *Run, choices []*thought) (ma
 		"question": s.task.Question,
 		"choices":  s.prompts.Numbered("tot.choice", paths, prompt.MaxQuoted),
 	})
-	resp, err := run.Generate(ctx, judging(s.task.Prompt(text), schemaUnless(s.VoteTemplate, reply.ChoiceSchema(len(choices)))))
+	req := judging(s.task.Prompt(text), schemaUnless(s.VoteTemplate, reply.ChoiceSchema(len(choices))))
+	resp, err := run.Generate(ctx, req)
 	ballot := map[*thought]float64{}
 	for n, share := range reply.ChoiceIn(resp) {
 		if n >= 1 && n <= len(choices) {

@@ -190,7 +190,8 @@ func checkQuotes(value string, task *Task) error {
 		quote = oneLine(quote)
 		if !slices.ContainsFunc(sources, func(source string) bool { return strings.Contains(source, quote) }) {
 			values := prompt.Values{"quote": strconv.Quote(textutil.Clip(quote, 200))}
-			return misfitError{&prompt.Feedback{Name: "problem.misfit", Detail: prompt.NewFeedback("problem.unquoted", values)}}
+			unquoted := prompt.NewFeedback("problem.unquoted", values)
+			return misfitError{&prompt.Feedback{Name: "problem.misfit", Detail: unquoted}}
 		}
 	}
 	return nil

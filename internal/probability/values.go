@@ -24,7 +24,7 @@ func (r reply) ofValues() map[string]float64 {
 	byPath := make(map[string]float64, len(spans))
 	for path, value := range spans {
 		last := value.end - 1
-		if isOpenEnded := !strings.Contains(`"]}`, r.written[last:last+1]); isOpenEnded { // more digits might have followed
+		if isOpenEnded := !strings.ContainsAny(r.written[last:last+1], `"]}`); isOpenEnded { // more digits might have followed
 			last++
 		}
 		first, _ := slices.BinarySearch(ends, value.start+1)

@@ -131,7 +131,7 @@ func (m *Meaning) recentVectors() map[string]vector {
 const batchSize = 32
 
 // Vectors returns a vector of length 1 for each text.
-func (m *Meaning) Vectors(ctx context.Context, texts []string) ([]vector, error) {
+func (m *Meaning) Vectors(ctx context.Context, texts []string) ([][]float32, error) {
 	var vectors []vector
 	for batch := range slices.Chunk(texts, batchSize) {
 		var inputs []string

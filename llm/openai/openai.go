@@ -211,7 +211,8 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 			resp.Warnings = slices.Concat(resp.Warnings, adjust.warnings(req, c.useResponses(req, adjust.quirks)))
 			return resp, nil
 		}
-		if !adjust.learn(req, wire.RefusalIn(err)) && !(wire.MayRefuseLogProbs(req, err) && adjust.add(noLogProbs)) {
+		hasLearnt := adjust.learn(req, wire.RefusalIn(err)) || wire.MayRefuseLogProbs(req, err) && adjust.add(noLogProbs)
+		if !hasLearnt {
 			c.toolless.Note(req, err)
 			return resp, err
 		}
