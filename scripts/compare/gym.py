@@ -11,12 +11,31 @@ import reasoning_gym
 
 # These are the kinds in Reasoning Gym's groups "arithmetic" and "algorithmic" that have one right answer
 # of one line, take no knowledge of English, and are not in the corpus.
-KINDS = """
-ab base_conversion basic_arithmetic calendar_arithmetic count_bits count_primes decimal_chain_sum
-isomorphic_strings lcm leg_counting letter_counting number_sorting power_function products ransom_note
-rotten_oranges spell_backward spiral_matrix string_manipulation string_splitting string_synthesis
-time_intervals word_sequence_reversal
-""".split()
+KINDS = [
+    "ab",
+    "base_conversion",
+    "basic_arithmetic",
+    "calendar_arithmetic",
+    "count_bits",
+    "count_primes",
+    "decimal_chain_sum",
+    "isomorphic_strings",
+    "lcm",
+    "leg_counting",
+    "letter_counting",
+    "number_sorting",
+    "power_function",
+    "products",
+    "ransom_note",
+    "rotten_oranges",
+    "spell_backward",
+    "spiral_matrix",
+    "string_manipulation",
+    "string_splitting",
+    "string_synthesis",
+    "time_intervals",
+    "word_sequence_reversal",
+]
 
 
 def main(folder: Path) -> None:
