@@ -3,7 +3,7 @@ module github.com/reasoning/reasoning/interop
 go 1.26.0
 
 require (
-	github.com/anthropics/anthropic-sdk-go v1.84.0
+	github.com/anthropics/anthropic-sdk-go/v2 v2.27.0
 	github.com/chromedp/chromedp v0.24.0
 	github.com/cloudwego/eino v0.9.22
 	github.com/ollama/ollama v0.40.4

@@ -1,7 +1,7 @@
 // Package anthropic is an [llm.LLM] for Claude, on Anthropic's own SDK. Through that SDK's
 // options it reaches Amazon Bedrock and Google's Vertex AI too.
 //
-//	model := anthropic.New(anthropic.Config{Client: sdk.NewClient(), Model: "claude-sonnet-5"})
+//	model := anthropic.New(anthropic.Config{Client: sdk.NewClient(), Model: "claude-sonnet-5-6"})
 //
 // It sends thinking back with its signatures, and marks for the prompt cache what the samples of
 // a vote and the rounds of a tool loop share. When a model refuses a setting, such as a
@@ -19,9 +19,9 @@ import (
 	"net/http"
 	"time"
 
-	sdk "github.com/anthropics/anthropic-sdk-go"
-	"github.com/anthropics/anthropic-sdk-go/option"
-	"github.com/anthropics/anthropic-sdk-go/packages/param"
+	sdk "github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
 
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"testing"
 
-	sdk "github.com/anthropics/anthropic-sdk-go"
-	"github.com/anthropics/anthropic-sdk-go/option"
+	sdk "github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -41,7 +41,7 @@ func TestTheSDKLeavesTheOrderOfASchemaAlone(t *testing.T) {
 	sent := srv.Requests()[0]
 	assert.Contains(t, sent.Body, schema)
 	assert.Equal(t, "/v1/messages", sent.URL.Path)
-	assert.Equal(t, key, sent.Header.Get("X-Api-Key"))
+	assert.Equal(t, "Bearer "+key, sent.Header.Get("Authorization"))
 }
 
 func TestALimitThatTheSDKTakesOnlyOnAStream(t *testing.T) {

@@ -3,7 +3,7 @@ module github.com/reasoning/reasoning/llm/anthropic
 go 1.26.0
 
 require (
-	github.com/anthropics/anthropic-sdk-go v1.84.0
+	github.com/anthropics/anthropic-sdk-go/v2 v2.27.0
 	github.com/reasoning/reasoning v0.0.0
 	github.com/stretchr/testify v1.12.1
 )
@@ -31,6 +31,7 @@ require (
 	go.yaml.in/yaml/v3 v3.0.6 // indirect
 	go.yaml.in/yaml/v4 v4.0.0-rc.2 // indirect
 	golang.org/x/sync v0.25.0 // indirect
+	golang.org/x/text v0.45.0 // indirect
 )
 
 replace github.com/reasoning/reasoning => ../..

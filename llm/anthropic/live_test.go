@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	sdk "github.com/anthropics/anthropic-sdk-go"
+	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/stretchr/testify/require"
 
 	"github.com/reasoning/reasoning/llm/anthropic"

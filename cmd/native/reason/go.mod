@@ -3,7 +3,7 @@ module github.com/reasoning/reasoning/cmd/native/reason
 go 1.26.0
 
 require (
-	github.com/anthropics/anthropic-sdk-go v1.84.0
+	github.com/anthropics/anthropic-sdk-go/v2 v2.27.0
 	github.com/reasoning/reasoning v0.0.0
 	github.com/reasoning/reasoning/llm/anthropic v0.0.0
 	github.com/reasoning/reasoning/llm/gemini v0.0.0

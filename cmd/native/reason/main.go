@@ -5,8 +5,8 @@ package main
 import (
 	"context"
 
-	anthropicsdk "github.com/anthropics/anthropic-sdk-go"
-	"github.com/anthropics/anthropic-sdk-go/option"
+	anthropicsdk "github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
 	"google.golang.org/genai"
 
 	"github.com/reasoning/reasoning/cli"
