@@ -2,7 +2,7 @@
 // Vertex AI.
 //
 //	client, err := genai.NewClient(ctx, nil)
-//	model := gemini.New(gemini.Config{Client: client, Model: "gemini-3-flash"})
+//	model := gemini.New(gemini.Config{Client: client, Model: "gemini-3.6-flash"})
 //
 // It sends thought signatures back, and has properties written in the order of their schema.
 // Gemini caches a shared prefix by itself, which the usage shows. When a model refuses a way to
