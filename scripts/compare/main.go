@@ -42,7 +42,8 @@ var (
 	tune        = flag.Bool("tune", false, "use the questions for tuning, and not those for reporting")
 	limit       = flag.Int("limit", 60, "the most questions of a set")
 	parallel    = flag.Int("parallel", 8, "how many calls the server gets at a time")
-	resultsFile = flag.String("results", "", "replay the set baseline, and put its results in this file for ../table")
+	resultsFile = flag.String("results", "", "replay the set, and put its results in this file for ../table")
+	toolToCall  = flag.String("call", "", "for peers.py: call this tool of the set freight with the JSON that follows")
 	only        = flag.String("only", "", "run just these strategies")
 )
 
@@ -57,6 +58,9 @@ func main() {
 }
 
 func run(ctx context.Context) error {
+	if *toolToCall != "" {
+		return callTool(ctx, *toolToCall, flag.Arg(0))
+	}
 	server, _ := connect.Server{}.FromEnvironment()
 	if *tasks == "" || *out == "" || server.Model == "" {
 		return errors.New("compare needs -tasks, -out, and a model in REASONING_MODEL")
@@ -122,6 +126,9 @@ func isChosen(strategy string) bool {
 }
 
 func (s set) measure(ctx context.Context, model *replies) error {
+	if err := s.writeQuestions(); err != nil {
+		return err
+	}
 	var results []eval.Result
 	var saveErr error
 	agreed := agreements{}
@@ -146,12 +153,11 @@ func (s set) measure(ctx context.Context, model *replies) error {
 		return err
 	}
 	fmt.Printf("== %s: %d questions\n\n%v\n\n", s.name, len(s.questions), report)
-	if s.name != "baseline" {
-		return nil
+	if s.name == "baseline" {
+		agreed.print()
 	}
-	agreed.print()
-	if err := writeQuestions(s.questions); err != nil || *resultsFile == "" {
-		return err
+	if *resultsFile == "" {
+		return nil
 	}
 	for i := range results {
 		if *arithmetic {
@@ -161,7 +167,7 @@ func (s set) measure(ctx context.Context, model *replies) error {
 			results[i].Strategy += "-one-call"
 		}
 	}
-	theirs, err := gradePeers(ctx, s.questions)
+	theirs, err := s.gradePeers(ctx)
 	if err != nil {
 		return err
 	}

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"log"
 	"os"
@@ -19,16 +21,31 @@ import (
 
 // This file hands the questions to peers.py, and grades what comes back.
 
-func writeQuestions(questions []eval.Question) error {
-	var lines []byte
-	for _, q := range questions {
-		line, err := json.Marshal(map[string]string{"id": q.ID, "question": q.Task().Question})
-		if err != nil {
+func (s set) writeQuestions() error {
+	var lines bytes.Buffer
+	for _, q := range s.questions {
+		var tools []llm.ToolSpec
+		for _, tool := range q.Tools {
+			tools = append(tools, llm.ToolSpec{Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters})
+		}
+		line := map[string]any{"id": q.ID, "question": q.Task().Question, "tools": tools}
+		if err := json.NewEncoder(&lines).Encode(line); err != nil {
 			return err
 		}
-		lines = append(append(lines, line...), '\n')
 	}
-	return os.WriteFile(filepath.Join(*out, "questions.jsonl"), lines, 0o600)
+	return os.WriteFile(filepath.Join(*out, "questions-"+s.name+".jsonl"), lines.Bytes(), 0o600)
+}
+
+// callTool prints what a tool of the set freight answers.
+func callTool(ctx context.Context, name, arguments string) error {
+	for _, tool := range newFreight().tools() {
+		if tool.Name == name {
+			result, err := tool.Func(ctx, json.RawMessage(arguments))
+			fmt.Print(result)
+			return err
+		}
+	}
+	return fmt.Errorf("there is no tool %q", name)
 }
 
 // A peerReply is a line of peers.jsonl.
@@ -40,7 +57,7 @@ type peerReply struct {
 }
 
 // gradePeers grades each of the peers' replies as if the bare call had made it.
-func gradePeers(ctx context.Context, questions []eval.Question) ([]eval.Result, error) {
+func (s set) gradePeers(ctx context.Context) ([]eval.Result, error) {
 	replies, err := jsonl.Read[peerReply](filepath.Join(*out, "peers.jsonl"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -50,11 +67,11 @@ func gradePeers(ctx context.Context, questions []eval.Question) ([]eval.Result, 
 	}
 	var results []eval.Result
 	for _, reply := range replies {
-		i := slices.IndexFunc(questions, func(q eval.Question) bool { return q.ID == reply.ID })
+		i := slices.IndexFunc(s.questions, func(q eval.Question) bool { return q.ID == reply.ID })
 		if i < 0 {
-			continue // beyond -limit
+			continue // of another set, or beyond -limit
 		}
-		result, err := reply.grade(ctx, questions[i])
+		result, err := s.gradePeer(ctx, reply, s.questions[i])
 		if err != nil {
 			return nil, err
 		}
@@ -67,11 +84,12 @@ func gradePeers(ctx context.Context, questions []eval.Question) ([]eval.Result, 
 	return results, nil
 }
 
-func (p peerReply) grade(ctx context.Context, q eval.Question) (eval.Result, error) {
+func (s set) gradePeer(ctx context.Context, p peerReply, q eval.Question) (eval.Result, error) {
+	q.Tools = nil
 	model := llm.Func(func(context.Context, llm.Request) (llm.Response, error) {
 		return llm.Response{Message: llm.Message{Role: llm.RoleAssistant, Content: p.Reply}, Finish: llm.FinishStop}, nil
 	})
-	experiment := eval.Experiment{Engine: &reasoning.Engine{LLM: model}, Strategies: []string{"bare"}}
+	experiment := eval.Experiment{Engine: &reasoning.Engine{LLM: model}, Strategies: []string{"bare"}, Grade: s.grade}
 	report, err := experiment.Run(ctx, []eval.Question{q})
 	if err != nil {
 		return eval.Result{}, err

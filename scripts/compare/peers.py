@@ -1,16 +1,20 @@
 """Puts the comparison's questions to DSPy or to agent-reasoning.
 
-Usage: peers.py FOLDER STRATEGY COUNT
+Usage: peers.py QUESTIONS STRATEGY COUNT
 
-STRATEGY is dspy-plan, dspy-cot, dspy-vote, agent-reasoning-cot or agent-reasoning-vote. It gets the
-first COUNT of FOLDER/questions.jsonl, which compare writes. OPENAI_BASE_URL and REASONING_MODEL name
-the server and the model, and AT_ONCE is the number of calls at a time. Each reply is appended to
-FOLDER/peers.jsonl as it comes, and a second run asks only what is missing. compare grades them,
-so that all sides get one grader.
+QUESTIONS is the file that compare writes for a set, such as FOLDER/questions-baseline.jsonl.
+STRATEGY is a key of STRATEGIES below, and gets the first COUNT questions. dspy-program needs
+DSPy 3.4, the last with ProgramOfThought, and runs the model's Python with no sandbox.
+dspy-react calls the set's tools through the built compare command, which COMPARE names.
+
+OPENAI_BASE_URL and REASONING_MODEL name the server and the model. AT_ONCE is the number of calls
+at a time, and MAX_TOKENS the limit of a reply. Each reply is appended to FOLDER/peers.jsonl as it
+comes, and a second run asks only what is missing. compare grades them, so all sides get one grader.
 """
 
 import json
 import os
+import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -25,9 +29,13 @@ from agent_reasoning.agents.consistency import ConsistencyAgent
 from agent_reasoning.agents.cot import CoTAgent
 
 AT_ONCE = int(os.environ.get("AT_ONCE", "16"))
-MAX_TOKENS = 2048
+MAX_TOKENS = int(os.environ.get("MAX_TOKENS", "2048"))
 SAMPLES = 5
 TIMEOUT_SECONDS = 7200
+PROGRAM_SECONDS = 60
+TOOL_ROUNDS = 10
+
+Row = dict[str, Any]  # a line of QUESTIONS
 
 # By default ChainOfThought asks a model that does not think for a short plan, and not for its working.
 WITH_PLAN = dspy.ChainOfThought("question -> answer")
@@ -53,9 +61,15 @@ class Reply:
     answers: list[str]  # those among which a vote chose
 
 
+class ToolCallingLM(dspy.LM):  # type: ignore[misc]
+    """Says that it takes tools, which DSPy cannot look up for a local model."""
+
+    supports_function_calling = True
+
+
 def dspy_chain(program: dspy.Module, question: str, temperature: float, rollout: int | None = None) -> tuple[Any, list[Call]]:
     """Returns the program's prediction, or None if DSPy cannot read it, and its calls."""
-    model = dspy.LM(
+    model = ToolCallingLM(
         "openai/" + os.environ["REASONING_MODEL"],
         model_type="chat",
         api_base=os.environ["OPENAI_BASE_URL"],
@@ -72,6 +86,10 @@ def dspy_chain(program: dspy.Module, question: str, temperature: float, rollout:
             prediction = program(question=question)
         except dspy.AdapterParseError:
             prediction = None
+        except RuntimeError as error:
+            if "Max hops reached" not in str(error):  # which says that no program ran
+                raise
+            prediction = None
     calls = []
     for entry in model.history:
         usage = entry["usage"]
@@ -84,14 +102,15 @@ def tokens_written(calls: list[Call]) -> int:
     return sum(call.output_tokens for call in calls)
 
 
-def ask_dspy(program: dspy.Module, samples: int, question: str) -> Reply:
+def ask_dspy(program: dspy.Module, samples: int, row: Row) -> Reply:
     """Asks for one chain at temperature 0, or for the majority of several at DSPy's 0.7."""
+    question = row["question"]
     if samples == 1:
         chains = [dspy_chain(program, question, 0.0)]
     else:
         # With n=5 in one request, one unreadable sample would lose all five.
         chains = [dspy_chain(program, question, 0.7, rollout) for rollout in range(1, samples + 1)]
-    predictions = [prediction for prediction, _ in chains if prediction is not None]
+    predictions = [prediction for prediction, _ in chains if prediction is not None and "answer" in prediction]
     return Reply(
         # The field may hold a whole solution, and a label would make the grader take its first line.
         text=dspy.majority(predictions, field="answer").answer if predictions else "",
@@ -99,6 +118,28 @@ def ask_dspy(program: dspy.Module, samples: int, question: str) -> Reply:
         awaited=max(tokens_written(calls) for _, calls in chains),
         answers=[prediction.answer for prediction in predictions],
     )
+
+
+def ask_dspy_program(row: Row) -> Reply:
+    """Asks ProgramOfThought, with a local Python behind it."""
+    python = partial(dspy.LocalInterpreter, execution_timeout=PROGRAM_SECONDS)
+    return ask_dspy(dspy.ProgramOfThought("question -> answer", interpreter_factory=python), 1, row)
+
+
+def call_tool(name: str, /, **arguments: object) -> str:
+    """Returns what one of the Go tools answers, or its error."""
+    command = [os.environ["COMPARE"], "-call", name, json.dumps(arguments)]
+    return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False).stdout
+
+
+def ask_dspy_react(native: bool, row: Row) -> Reply:
+    """Asks ReAct, with the tools of the question in the prompt, or as native tools."""
+    tools = [
+        dspy.Tool(partial(call_tool, t["name"]), t["name"], t["description"], t["parameters"]["properties"])
+        for t in row["tools"]
+    ]
+    with dspy.context(adapter=dspy.ChatAdapter(use_native_function_calling=native)):
+        return ask_dspy(dspy.ReAct("question -> answer", tools, max_iters=TOOL_ROUNDS), 1, row)
 
 
 class ChatClient:
@@ -126,12 +167,12 @@ class ChatClient:
         yield completion
 
 
-def ask_agent(kind: type[CoTAgent | ConsistencyAgent], prefix: str, question: str) -> Reply:
+def ask_agent(kind: type[CoTAgent | ConsistencyAgent], prefix: str, row: Row) -> Reply:
     """Asks one of the agents of agent-reasoning, whose calls come one after another."""
     client = ChatClient()
     agent = kind()
     agent.client = client
-    events = list(agent.stream_structured(question))
+    events = list(agent.stream_structured(row["question"]))
     answers = {event.data.id: event.data.answer for event in events if event.event_type == "sample"}
     return Reply(
         text=prefix + events[-1].data,
@@ -141,18 +182,21 @@ def ask_agent(kind: type[CoTAgent | ConsistencyAgent], prefix: str, question: st
     )
 
 
-STRATEGIES: dict[str, Callable[[str], Reply]] = {
+STRATEGIES: dict[str, Callable[[Row], Reply]] = {
     "dspy-plan": partial(ask_dspy, WITH_PLAN, 1),
     "dspy-cot": partial(ask_dspy, WITH_WORKING, 1),
     "dspy-vote": partial(ask_dspy, WITH_WORKING, SAMPLES),
+    "dspy-program": ask_dspy_program,
+    "dspy-react": partial(ask_dspy_react, False),
+    "dspy-react-native": partial(ask_dspy_react, True),
     "agent-reasoning-cot": partial(ask_agent, CoTAgent, ""),
     "agent-reasoning-vote": partial(ask_agent, ConsistencyAgent, "Final answer: "),
 }
 
 
-def ask(strategy: str, row: dict[str, str]) -> dict[str, Any]:
+def ask(strategy: str, row: Row) -> dict[str, Any]:
     """Returns a line of peers.jsonl."""
-    reply = STRATEGIES[strategy](row["question"])
+    reply = STRATEGIES[strategy](row)
     usage = {
         "calls": len(reply.calls),
         "input_tokens": sum(call.input_tokens for call in reply.calls),
@@ -169,18 +213,18 @@ def ask(strategy: str, row: dict[str, str]) -> dict[str, Any]:
     }
 
 
-def read_lines(path: Path) -> list[dict[str, str]]:
+def read_lines(path: Path) -> list[Row]:
     """Reads JSON Lines."""
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
-def main(folder: Path, strategy: str, count: int) -> None:
+def main(questions: Path, strategy: str, count: int) -> None:
     """Asks whatever the file of replies lacks."""
     os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "true"  # or DSPy would download a list of prices
-    path = folder / "peers.jsonl"
+    path = questions.parent / "peers.jsonl"
     path.touch()
     done = {reply["id"] for reply in read_lines(path) if reply["strategy"] == strategy}
-    rows = [row for row in read_lines(folder / "questions.jsonl")[:count] if row["id"] not in done]
+    rows = [row for row in read_lines(questions)[:count] if row["id"] not in done]
     with ThreadPoolExecutor(AT_ONCE) as pool, path.open("a", encoding="utf-8") as out:
         for job in as_completed([pool.submit(ask, strategy, row) for row in rows]):
             print(json.dumps(job.result()), file=out, flush=True)
