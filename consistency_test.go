@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -324,10 +325,15 @@ func TestARollingVoteDoesNotWaitForASlowSample(t *testing.T) {
 			Always("sample[0]", answer("80").After(time.Hour)).
 			Always("sample[1]", answer("81").After(time.Second)).
 			Always("*", answer("85").After(2*time.Second))
-		trace := solve(t, fake, Task{Strategy: rolling})
+		var calls atomic.Int64 // the fake keeps no request that is cancelled as it arrives
+		counted := llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) {
+			calls.Add(1)
+			return fake.Generate(ctx, req)
+		})
+		trace := solve(t, counted, Task{Strategy: rolling})
 		assert.Equal(t, "85", trace.Answer)
 		assert.Equal(t, 4*time.Second, trace.Duration)
-		assert.Len(t, fake.Requests(), trace.Usage.Calls, "cancelled calls are counted")
+		assert.EqualValues(t, calls.Load(), trace.Usage.Calls, "cancelled calls are counted")
 		assert.Greater(t, trace.Usage.Calls, trace.Samples())
 		assert.Zero(t, trace.Failures, "and are no failures")
 	})
