@@ -26,7 +26,7 @@ func (s set) writeQuestions() error {
 	for _, q := range s.questions {
 		var tools []llm.ToolSpec
 		for _, tool := range q.Tools {
-			tools = append(tools, llm.ToolSpec{Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters})
+			tools = append(tools, tool.Spec())
 		}
 		line := map[string]any{"id": q.ID, "question": q.Task().Question, "tools": tools}
 		if err := json.NewEncoder(&lines).Encode(line); err != nil {
