@@ -7,13 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
-	"log/slog"
 	"reflect"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 	"weak"
 
 	"github.com/reasoning/reasoning/internal/chat"
@@ -47,7 +45,7 @@ import (
 func (r *Run) Answer(ctx context.Context, task Task, req llm.Request) (Result, error) {
 	f := task.Format
 	var wording Wording
-	if f.isChoice() || req.Schema != nil {
+	if f.isChoice() || f.typed != nil || req.Schema != nil {
 		wording = r.Wording(task)
 	}
 	isOnlyAnswer := req.Schema != nil && bytes.Equal(req.Schema, wording.AnswerOnlySchema)
@@ -60,7 +58,8 @@ func (r *Run) Answer(ctx context.Context, task Task, req llm.Request) (Result, e
 
 	var result Result
 	var problem error
-	rejected := "" // the reply before, which is working too
+	rejected := ""        // the reply before, which is working too
+	keepsWorking := false // the model will not write its working out
 	err := r.askUntil(ctx, task.reasks(), &req, intentToAnswer(f), func(resp llm.Response) *prompt.Feedback {
 		invalid := result.Answer
 		result, problem = r.ReadReply(resp, task)
@@ -71,6 +70,7 @@ func (r *Run) Answer(ctx context.Context, task Task, req llm.Request) (Result, e
 		if isOnlyAnswer && problem == nil {
 			result = withProbabilities(result, f, &resp)
 		}
+		keepsWorking = strings.HasPrefix(textutil.WhyRefused(resp.Warnings), "reasoning_extraction")
 		if result.Stop != StopNoAnswer && result.Stop != StopCutOff {
 			return nil
 		}
@@ -84,7 +84,19 @@ func (r *Run) Answer(ctx context.Context, task Task, req llm.Request) (Result, e
 	if err != nil {
 		return Result{Working: result.Working}, err
 	}
+	if keepsWorking && f.typed != nil && !isOnlyAnswer && task.reasks() > 0 {
+		return r.Answer(ctx, task, forAnswerOnly(req, &wording))
+	}
 	return result, problem
+}
+
+// forAnswerOnly returns a request for a typed answer that no longer asks for the working.
+func forAnswerOnly(req llm.Request, wording *Wording) llm.Request {
+	req.Schema, req.Messages = wording.AnswerOnlySchema, slices.Clone(req.Messages)
+	for i, m := range req.Messages {
+		req.Messages[i].Content = strings.ReplaceAll(m.Content, wording.Instruction, wording.AnswerOnly)
+	}
+	return req
 }
 
 // Reply is [Run.Answer] for a call whose whole reply is the Text, and streams as it is
@@ -408,7 +420,7 @@ func (r *Run) callOnce(ctx context.Context, c *modelCall) (llm.Response, error) 
 		s.Hash = c.hash
 		s.recordReply(&resp)
 	})
-	step.logCall(ctx, c.to.name, resp.Finish, err)
+	step.logStep(ctx)
 	if err != nil {
 		step.saveLater()
 		return resp, err
@@ -548,20 +560,6 @@ func lastContent(req *llm.Request) string {
 		return ""
 	}
 	return textutil.Clip(req.Messages[len(req.Messages)-1].Content, 8<<10)
-}
-
-// logCall logs the call that r's step is.
-func (r *Run) logCall(ctx context.Context, model string, finish llm.Finish, err error) {
-	if r.session.engine.Logger == nil {
-		return
-	}
-	r.session.engine.Logger.LogAttrs(ctx, slog.LevelDebug, "reasoning call",
-		slog.String("label", r.node.Label),
-		slog.String("model", model),
-		slog.String("finish", string(finish)),
-		slog.Bool("failed", err != nil),
-		slog.Duration("duration", time.Since(r.node.place.Began())),
-		slog.Any("usage", r.Usage()))
 }
 
 func callError(ctx context.Context, label string, err error) error {

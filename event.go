@@ -2,6 +2,7 @@ package reasoning
 
 import (
 	"context"
+	"encoding/json"
 	"iter"
 	"slices"
 	"strings"
@@ -15,15 +16,42 @@ import (
 
 // An Event is something that happened in a run. The events of parallel branches
 // are interleaved; Label tells them apart.
+//
+// Its JSON is for a browser, and leaves the server's own text out: see [Event.MarshalJSON].
 type Event struct {
-	Kind  EventKind
-	Label string
+	Kind  EventKind `json:"kind"`
+	Label string    `json:"label,omitempty"`
 	// Text is the next piece, for EventDraft, EventThinking and EventText.
-	Text string
+	Text string `json:"text,omitempty"`
 	// Step is set for EventStart and EventStep. Only a note brings the steps under it.
-	Step *Step
-	// Trace is set for EventDone.
-	Trace *Trace
+	Step *Step `json:"step,omitempty"`
+	// Trace is set for EventDone, and so is Error if the run has failed or paused.
+	Trace *Trace `json:"trace,omitempty"`
+	Error *Error `json:"error,omitempty"`
+}
+
+// MarshalJSON keeps what kind of thing a step is and how it ended, and the outcome of a trace. It leaves out
+// prompts, drafts, thinking, the results of tools and the text of errors, which may quote instructions and
+// passages. To store all of it, marshal the Step or the Trace.
+func (e Event) MarshalJSON() ([]byte, error) {
+	if e.Kind != EventText {
+		e.Text = ""
+	}
+	if s := e.Step; s != nil {
+		e.Step = &Step{
+			Kind: s.Kind, Label: s.Label, Name: s.Name, Stop: s.Stop, Fate: s.Fate,
+			Approved: s.Approved, Replayed: s.Replayed, Usage: s.Usage, Duration: s.Duration,
+		}
+	}
+	if t := e.Trace; t != nil {
+		e.Trace = &Trace{
+			Question: t.Question, Answer: t.Answer, Text: t.Text, Citations: t.Citations, Partial: t.Partial,
+			Confidence: t.Confidence, Stop: t.Stop, Strategy: t.Strategy, Pending: t.Pending, InDoubt: t.InDoubt,
+			Usage: t.Usage, Start: t.Start, Duration: t.Duration,
+		}
+	}
+	type fields Event // without this method
+	return json.Marshal(fields(e))
 }
 
 // An EventKind says what an [Event] is about. More kinds may be added.
@@ -117,7 +145,7 @@ func (e *Engine) Stream(ctx context.Context, task Task) iter.Seq2[Event, error] 
 			}
 		}
 		if panicked == nil {
-			yield(Event{Kind: EventDone, Trace: trace}, err)
+			yield(Event{Kind: EventDone, Trace: trace, Error: ErrorOf(err)}, err)
 		}
 	}
 }
@@ -230,7 +258,7 @@ func (e *emitter) textSoFar() string {
 }
 
 // emitEnd sends what has not been streamed of the final text, and the trace.
-func (r *Run) emitEnd(trace *Trace) {
+func (r *Run) emitEnd(trace *Trace, err error) {
 	if !r.session.events.listening() {
 		return
 	}
@@ -241,7 +269,7 @@ func (r *Run) emitEnd(trace *Trace) {
 	if rest != "" {
 		r.emit(Event{Kind: EventText, Text: rest})
 	}
-	r.emit(Event{Kind: EventDone, Trace: trace})
+	r.emit(Event{Kind: EventDone, Trace: trace, Error: ErrorOf(err)})
 }
 
 // A relay turns the pieces of one reply into events.

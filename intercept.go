@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/chat"
+	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/runstate"
 	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
@@ -82,7 +84,7 @@ func (e *Engine) Respond(ctx context.Context, req llm.Request) (llm.Response, *T
 	if model == llm.ModelName(e.LLM) {
 		req.Model = ""
 	}
-	if (e.ReasonAfterTools || e.MinConfidence > 0) && isTurnOfAgent(req) {
+	if (e.ReasonAfterTools || e.MinConfidence > 0 || runstate.IsStrategyRequired(ctx)) && isTurnOfAgent(req) {
 		return e.respondAfterTools(ctx, req, name, model, strategy)
 	}
 	task, why := taskOf(req)
@@ -114,6 +116,9 @@ func (e *Engine) passOn(ctx context.Context, req llm.Request, name, why string) 
 	}
 	if strings.Contains(name, "+") && e.lacksModel(ctx, name) {
 		return llm.Response{}, e.unknownModel(name, nil)
+	}
+	if slices.ContainsFunc(req.Messages, chat.IsResultWithImages) {
+		req.Messages = chat.Sendable(prompt.Renderer{}, req.Messages)
 	}
 	resp, err := e.Observer.callModel(ctx, e.LLM, name, req)
 	mayNameStrategy := strings.Contains(name, "+") || strings.Contains(name, "--")
@@ -148,10 +153,7 @@ func (e *Engine) unknownModel(name string, cause error) error {
 
 // taskOf returns the task in a request, or why no strategy can take it.
 func taskOf(req llm.Request) (task Task, why string) {
-	last := len(req.Messages) - 1
-	for last >= 0 && req.Messages[last].Role == llm.RoleSystem {
-		last--
-	}
+	last := lastTurn(req.Messages)
 	switch {
 	case len(req.Tools) > 0 && req.ToolChoice != "none":
 		return task, "the request brings its own tools"
@@ -172,6 +174,15 @@ func taskOf(req llm.Request) (task Task, why string) {
 		task.Format = FormatForSchema(req.Schema)
 	}
 	return task, ""
+}
+
+// lastTurn returns the place of the last message that is not the system's, or -1.
+func lastTurn(messages []llm.Message) int {
+	last := len(messages) - 1
+	for last >= 0 && messages[last].Role == llm.RoleSystem {
+		last--
+	}
+	return last
 }
 
 // withSettingsOf returns a copy of e whose calls take the settings of req.
@@ -223,9 +234,12 @@ func (m *inherit) Generate(ctx context.Context, req llm.Request) (llm.Response, 
 // Requests from an agent that runs its own tools.
 
 func isTurnOfAgent(req llm.Request) bool {
-	hasTools := len(req.Tools) > 0 && req.ToolChoice != "none"
-	endsInResult := len(req.Messages) > 0 && req.Messages[len(req.Messages)-1].Role == llm.RoleTool
-	return hasTools || endsInResult
+	return len(req.Tools) > 0 && req.ToolChoice != "none" || endsInResult(req.Messages)
+}
+
+func endsInResult(messages []llm.Message) bool {
+	last := lastTurn(messages)
+	return last >= 0 && messages[last].Role == llm.RoleTool
 }
 
 // respondAfterTools lets the model choose its calls, and has the strategy answer once it makes none.
@@ -233,6 +247,11 @@ func (e *Engine) respondAfterTools(
 	ctx context.Context, req llm.Request, name, model, strategy string,
 ) (llm.Response, *Trace, error) {
 	task, why := taskOf(askedAgain(req))
+	if why != "" && runstate.IsStrategyRequired(ctx) {
+		return llm.Response{}, nil, &llm.Error{
+			Kind: llm.ErrBadRequest, Message: "no strategy can run, because " + why, Remedy: "name no strategy",
+		}
+	}
 	if why != "" {
 		resp, err := e.passOn(ctx, req, model, why)
 		return resp, nil, err
@@ -261,7 +280,7 @@ func (e *Engine) respondAfterTools(
 // askedAgain returns req without tools, and with the user's last message once more after their results.
 func askedAgain(req llm.Request) llm.Request {
 	req.Tools = nil
-	if last := len(req.Messages) - 1; last >= 0 && req.Messages[last].Role == llm.RoleTool {
+	if endsInResult(req.Messages) {
 		for _, m := range slices.Backward(req.Messages) {
 			if m.Role == llm.RoleUser {
 				req.Messages = append(slices.Clip(req.Messages), m)

@@ -344,6 +344,9 @@ func ReadReply(resp llm.Response, task Task) (Result, error) {
 		return Result{Working: text, Stop: StopCutOff}, whyCutOff(&resp)
 	case llm.FinishFiltered:
 		refused := fmt.Errorf("%w: the model or a content filter refused", ErrNoAnswer)
+		if why := textutil.WhyRefused(resp.Warnings); why != "" {
+			refused = fmt.Errorf("%w, as %s", refused, why)
+		}
 		return Result{Text: text, Stop: StopFiltered}, refused
 	case llm.FinishStop, llm.FinishToolCalls:
 	}

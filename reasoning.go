@@ -114,9 +114,11 @@ type Engine struct {
 	OnEvent func(Event)
 	// Observer stands around runs, strategies, calls and tools, for tracing.
 	Observer Observer
-	// Logger gets a line for each run, and at debug level for each call. It gets
-	// no prompts and no answers. Default: none.
+	// Logger gets a line for each run, and at debug level for each call to a model or
+	// a tool. Default: none.
 	Logger *slog.Logger
+	// LogContent adds questions, replies, arguments, results and the text of errors to those lines.
+	LogContent bool
 }
 
 // Ask solves a task that is only a question.
@@ -368,17 +370,6 @@ func appendWork(notes []string, steps []Step) []string {
 		}
 	}
 	return notes
-}
-
-func (e *Engine) logRun(ctx context.Context, trace *Trace, err error) {
-	if e.Logger == nil {
-		return
-	}
-	level := slog.LevelInfo
-	if err != nil {
-		level = slog.LevelWarn
-	}
-	e.Logger.LogAttrs(ctx, level, "reasoning run", slog.Any("trace", trace))
 }
 
 // Strategies by name.

@@ -41,7 +41,7 @@ func newJob(s *session) *job {
 	}
 	for id, decision := range task.Decisions {
 		switch call := j.storedCalls[id]; {
-		case decision != DecisionAllow:
+		case !decision.allows():
 		case call == nil:
 			j.noteApproved(id, "a call")
 		case !call.hasOutcome():

@@ -136,7 +136,7 @@ func (r *Run) end(result Result, err error) *Trace {
 	s.root.Duration, s.root.Answer, s.root.Error = trace.Duration, trace.Answer, trace.Error
 	s.root.place.End(trace.Duration)
 	s.job.mu.Unlock()
-	r.emitEnd(trace)
+	r.emitEnd(trace, err)
 	return trace
 }
 

@@ -398,6 +398,10 @@ type Price struct {
 	CachedInput float64
 	// CacheWrite is for input that it puts in its cache. Default: Input.
 	CacheWrite float64 `json:",omitempty"`
+	// LongInput and LongOutput replace Input and Output in a call whose input has more than
+	// LongAbove tokens. The cache's rates rise in step with Input.
+	LongAbove             int     `json:",omitempty"`
+	LongInput, LongOutput float64 `json:",omitempty"`
 }
 
 func (p Price) of(u llm.Usage) float64 {
@@ -406,6 +410,12 @@ func (p Price) of(u llm.Usage) float64 {
 	input := float64(u.InputTokens-cached-written) * p.Input
 	input += float64(cached) * cmp.Or(p.CachedInput, p.Input)
 	input += float64(written) * cmp.Or(p.CacheWrite, p.Input)
+	if p.LongAbove > 0 && u.InputTokens > p.LongAbove {
+		if p.Input > 0 && p.LongInput > 0 {
+			input *= p.LongInput / p.Input
+		}
+		p.Output = cmp.Or(p.LongOutput, p.Output)
+	}
 	return (input + float64(u.OutputTokens)*p.Output) / 1e6
 }
 
@@ -416,81 +426,3 @@ func (e timeoutError) Error() string {
 }
 
 func (timeoutError) Unwrap() []error { return []error{ErrBudget, context.DeadlineExceeded} }
-
-// Errors.
-
-// The ways in which a run ends without a complete answer. Test for them with
-// [errors.Is], which also finds the model's own errors, such as llm.ErrAuth.
-var (
-	// ErrBudget means that a limit of the [Budget], or of a strategy, was reached.
-	ErrBudget = errors.New("reasoning: out of budget")
-	// ErrNoAnswer means that the model gave no answer in the task's Format. It may
-	// have said that it does not know, or asked a question: see Text and Stop in
-	// the [Trace].
-	ErrNoAnswer = errors.New("reasoning: no answer")
-	// ErrUnverified means that the answer did not pass Task.Verify.
-	ErrUnverified = errors.New("reasoning: the answer did not pass verification")
-	// ErrUnsure means that the answer falls short of Task.MinConfidence.
-	ErrUnsure = errors.New("reasoning: not sure enough")
-	// ErrStuck means that a tool loop went round in circles.
-	ErrStuck = errors.New("reasoning: stuck")
-	// ErrPaused means that the run waits for a tool call to be approved.
-	ErrPaused = errors.New("reasoning: paused")
-)
-
-// Halt wraps err so that it ends the whole run, which can then be resumed. It is for a
-// tool, whose error is otherwise told to the model, and for one of several attempts,
-// after whose error the others go on. Halt(nil) is nil.
-func Halt(err error) error {
-	if err == nil {
-		return nil
-	}
-	return haltError{err}
-}
-
-type haltError struct{ error }
-
-func (e haltError) Unwrap() error { return e.error }
-
-// A repeatError refuses a tool with side effects to attempts that compete.
-type repeatError struct{ tool string }
-
-func (e repeatError) Error() string {
-	return fmt.Sprintf("reasoning: this strategy makes several attempts, and could run tool %q in each; "+
-		"mark the tool ReadOnly, or set Task.RepeatSideEffects", e.tool)
-}
-
-// An unverifiedError is an ErrUnverified, and wraps the error of the Verify function.
-type unverifiedError struct{ cause error }
-
-func (e unverifiedError) Error() string { return ErrUnverified.Error() + ": " + e.cause.Error() }
-
-func (unverifiedError) Is(target error) bool { return target == ErrUnverified }
-
-func (e unverifiedError) Unwrap() error { return e.cause }
-
-// verifyFailure returns what Task.Verify itself said, given the error of [Run.Verify].
-func verifyFailure(err error) string { return cmp.Or(errors.Unwrap(err), err).Error() }
-
-// wasRefused reports whether err says that the budget did not allow a call, and not that time ran out.
-func wasRefused(ctx context.Context, err error) bool {
-	return errors.Is(err, ErrBudget) && ctx.Err() == nil
-}
-
-// isA reports whether err is, or wraps, an E.
-func isA[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
-}
-
-// contextError returns why ctx ended, with its cause, or nil.
-func contextError(ctx context.Context) error {
-	if ctx.Err() == nil {
-		return nil
-	}
-	cause := context.Cause(ctx)
-	if errors.Is(cause, ctx.Err()) {
-		return cause
-	}
-	return fmt.Errorf("%w: %w", ctx.Err(), cause)
-}

@@ -208,32 +208,6 @@ type ToolResult struct {
 	Failed bool
 }
 
-// A ToolRequest is a tool call that a person may have to look at.
-type ToolRequest struct {
-	// ID is the same each time the run is resumed, and for no other run, call or
-	// arguments. The tool gets it from [CallID].
-	ID        string `json:"id"`
-	Label     string `json:"label"`
-	Name      string `json:"name"`
-	Arguments string `json:"arguments"`
-}
-
-// A Decision is the answer to a [ToolRequest].
-type Decision string
-
-// The decisions. Any other value is an error in Task.Decisions, and pauses if Engine.Approve returns it.
-const (
-	DecisionAllow Decision = "allow"
-	DecisionDeny  Decision = "deny"  // the model is told, and the run goes on
-	DecisionPause Decision = "pause" // the run ends in [ErrPaused], to be resumed
-)
-
-func (d Decision) isKnown() bool {
-	return d == DecisionAllow || d == DecisionDeny || d == DecisionPause
-}
-
-const useADecision = `use "allow", "deny" or "pause"`
-
 // CallID returns the ID of the tool call that ctx was made for, or "". Give it to
 // other systems as an idempotency key.
 func CallID(ctx context.Context) string {
@@ -400,6 +374,7 @@ func (r *Run) RunTool(ctx context.Context, task Task, call llm.ToolCall) (ToolRe
 		result = toolResult(prompt.From(r), call, s)
 	})
 	observed(cmp.Or(out.stop, out.failure))
+	step.logStep(ctx)
 
 	isUnchanged := use.wasPending() && out.fate == FatePending && !use.announced
 	saveErr := step.save(ctx, isUnchanged)
@@ -493,6 +468,7 @@ func (r *Run) openTool(use *toolUse, tools []Tool) *Run {
 		use.call.Arguments = use.stored.Input
 		use.resolve(tools)
 		step.Input, step.Hash, step.Fate = use.stored.Input, use.stored.Hash, use.stored.Fate
+		step.Proposed = use.stored.Proposed
 	}
 	step.SideEffect = use.hasSideEffect()
 	run := r.open(use.label, &step)
@@ -552,46 +528,6 @@ func (r *Run) assignCallID(use *toolUse) ToolRequest {
 	}
 	r.callID = r.node.Hash
 	return r.node.request()
-}
-
-// approve gets a decision on a call: from the task, from the earlier run, or from Engine.Approve.
-func (r *Run) approve(ctx context.Context, use *toolUse, request ToolRequest) (out outcome, allowed bool) {
-	decision, decided := r.session.job.decisions[request.ID]
-	if wasAllowed := use.stored != nil && use.stored.Approved && !use.wasPending(); wasAllowed && !decided {
-		decision, decided = DecisionAllow, true // as when an Engine in the tool has paused since
-	}
-	if hook := r.session.engine.Approve; !decided && hook != nil {
-		var err error
-		decision, err = hook(r.carry(ctx), request)
-		if err != nil {
-			return outcome{stop: fmt.Errorf("%w: Engine.Approve failed: %w", ErrPaused, err), fate: FatePending}, false
-		}
-	}
-	switch decision {
-	case DecisionAllow:
-		r.session.job.mu.Lock()
-		defer r.session.job.mu.Unlock()
-		r.session.job.noteApproved(request.ID, request.Name)
-		r.node.Approved = true
-		return outcome{}, true
-	case DecisionDeny:
-		denied := outcome{failure: use.feedback("tool.denied"), fate: FateDenied}
-		r.remember(use, denied) // so that nobody is asked twice
-		return denied, false
-	}
-	paused := fmt.Errorf("%w: %s needs approval; resume with Task.Decisions[%q], as in Trace.Pending",
-		ErrPaused, request.Name, request.ID)
-	if decision != "" && !decision.isKnown() {
-		paused = fmt.Errorf("%w (Engine.Approve returned %q; %s)", paused, decision, useADecision)
-	}
-	return outcome{stop: paused, fate: FatePending}, false
-}
-
-func (j *job) noteApproved(id, name string) {
-	if j.approved == nil {
-		j.approved = map[string]string{}
-	}
-	j.approved[id] = name
 }
 
 // takeEffect runs a tool that is not ReadOnly, when no other is running and the trace
@@ -743,6 +679,9 @@ func toolResult(prompts prompt.Renderer, call llm.ToolCall, step *Step) ToolResu
 	text := step.Text
 	if step.Error != "" {
 		text = prompts.Render("tool.error", prompt.Values{"error": step.Error})
+	}
+	if step.Proposed != "" {
+		text = prompts.Render("tool.edited", prompt.Values{"arguments": step.Input, "result": text})
 	}
 	return ToolResult{
 		Message: llm.Message{Role: llm.RoleTool, ToolCallID: call.ID, Content: text, Images: step.Images},

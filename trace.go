@@ -158,6 +158,8 @@ type Step struct {
 	SideEffect bool `json:"side_effect,omitempty"`
 	// Approved marks a call to a tool that a person has allowed.
 	Approved bool `json:"approved,omitempty"`
+	// Proposed has the model's arguments, if that person has changed them to Input.
+	Proposed string `json:"proposed,omitempty"`
 	// Retry marks a call that asks again, since the reply before it could not be used.
 	Retry bool `json:"retry,omitempty"`
 	// Unfinished marks a step that was still going on when the trace was made.

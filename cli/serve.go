@@ -22,7 +22,6 @@ const keyVariable = "REASONING_API_KEY"
 func (c *common) serve() *cobra.Command {
 	h := &gateway.Handler{}
 	var addr string
-	var afterTools bool
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the strategies to Ollama, OpenAI and Anthropic clients",
@@ -61,7 +60,7 @@ func (c *common) serve() *cobra.Command {
 			h.Logger = slog.New(slog.NewJSONHandler(s.err, &slog.HandlerOptions{Level: slog.LevelDebug}))
 			h.Engine.Logger = h.Logger
 		}
-		h.Engine.ReasonAfterTools = afterTools || g.AfterTools
+		h.Embedder = s.Models.Embedder
 		stopTelemetry, err := exportTelemetry(ctx, h.Engine, h.Logger)
 		if err != nil {
 			return err
@@ -97,7 +96,8 @@ func (c *common) serve() *cobra.Command {
 	f.IntVar(&h.MaxRequests, "max-requests", 0, "how many requests are served at once (default 1024)")
 	f.Int64Var(&h.MaxBodyBytes, "max-body-bytes", 0, "the largest request (default 16 MiB)")
 	f.IntVar(&h.MaxParts, "max-parts", 0, "the most JSON values in a request (default 250000)")
-	f.BoolVar(&afterTools, "after-tools", false, "for a client with tools of its own, run the strategy once the model calls no more")
+	f.Bool("after-tools", true, "")
+	_ = f.MarkHidden("after-tools") // it is always on
 	c.addRunFlags(cmd)
 	return cmd
 }

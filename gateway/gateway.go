@@ -9,8 +9,7 @@
 //		err = handler.Serve(ctx, listener)
 //	}
 //
-// A [Handler] keeps no state between requests, so replicas of it scale. [Client] does
-// the same inside a program, with no server.
+// Replicas of a [Handler] share nothing. [Client] does the same inside a program, with no server.
 package gateway
 
 import (
@@ -22,6 +21,7 @@ import (
 	"time"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/llm"
 )
 
 // A Handler serves all three APIs. Only Engine is required. Its fields must not change once
@@ -35,6 +35,8 @@ type Handler struct {
 	Engine *reasoning.Engine
 	// Models, if set, are the only ones that clients may use. Default: the server's.
 	Models []string
+	// Embedder returns the embedding model of a name, or nil. Default: there are none.
+	Embedder func(model string) llm.Embedder
 
 	// ShowWorking gives clients all of a run's working as thinking, and the full text of its
 	// errors. That includes the arguments and results of tools, whatever the model repeats of
@@ -75,6 +77,7 @@ type Handler struct {
 	Logger *slog.Logger
 
 	active atomic.Int64
+	items  recentItems
 }
 
 // A route serves a path. Its error is sent in the form that the path's clients read.
@@ -87,22 +90,26 @@ type route struct {
 const anyMethod = ""
 
 var routes = map[string]route{
-	"":                     {http.MethodGet, func(x *exchange) error { return x.text("Ollama is running") }, true},
-	"/healthz":             {http.MethodGet, func(x *exchange) error { return x.text("ok\n") }, true},
-	"/api/version":         {http.MethodGet, ollamaVersion, false},
-	"/api/ps":              {http.MethodGet, ollamaPs, false},
-	"/api/tags":            {http.MethodGet, ollamaTags, false},
-	"/api/show":            {http.MethodPost, ollamaShow, false},
-	"/api/pull":            {http.MethodPost, ollamaPull, false},
-	"/api/chat":            {http.MethodPost, ollamaChat, false},
-	"/api/generate":        {http.MethodPost, ollamaGenerate, false},
-	"/v1/models":           {http.MethodGet, openaiModels, false},
-	"/v1/models/":          {http.MethodGet, openaiModel, false},
-	"/v1/chat/completions": {http.MethodPost, openaiChat, false},
-	"/v1/responses":        {http.MethodPost, openaiResponses, false},
-	"/v1/responses/":       {anyMethod, storedResponse, false},
-	"/v1/messages":         {http.MethodPost, anthropicMessages, false},
-	"/v1/messages/":        {anyMethod, anthropicOther, false},
+	"":                           {http.MethodGet, func(x *exchange) error { return x.text("Ollama is running") }, true},
+	"/healthz":                   {http.MethodGet, func(x *exchange) error { return x.text("ok\n") }, true},
+	"/api/version":               {http.MethodGet, ollamaVersion, false},
+	"/api/ps":                    {http.MethodGet, ollamaPs, false},
+	"/api/tags":                  {http.MethodGet, ollamaTags, false},
+	"/api/show":                  {http.MethodPost, ollamaShow, false},
+	"/api/pull":                  {http.MethodPost, ollamaPull, false},
+	"/api/chat":                  {http.MethodPost, ollamaChat, false},
+	"/api/generate":              {http.MethodPost, ollamaGenerate, false},
+	"/api/embed":                 {http.MethodPost, ollamaEmbed, false},
+	"/v1/embeddings":             {http.MethodPost, openaiEmbeddings, false},
+	"/v1/messages/count_tokens":  {http.MethodPost, countMessagesTokens, false},
+	"/v1/responses/input_tokens": {http.MethodPost, countResponsesTokens, false},
+	"/v1/models":                 {http.MethodGet, openaiModels, false},
+	"/v1/models/":                {http.MethodGet, openaiModel, false},
+	"/v1/chat/completions":       {http.MethodPost, openaiChat, false},
+	"/v1/responses":              {http.MethodPost, openaiResponses, false},
+	"/v1/responses/":             {anyMethod, storedResponse, false},
+	"/v1/messages":               {http.MethodPost, anthropicMessages, false},
+	"/v1/messages/":              {anyMethod, anthropicOther, false},
 }
 
 // ServeHTTP implements [http.Handler].
@@ -114,8 +121,10 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func routeOf(path string) string {
 	path = strings.TrimRight(path, "/")
-	if path == "/chat/completions" || path == "/responses" || path == "/models" { // a base URL without its /v1
-		return "/v1" + path
+	for _, whole := range []string{path, "/v1" + path} { // a base URL may lack its /v1
+		if _, known := routes[whole]; known {
+			return whole
+		}
 	}
 	for _, parent := range []string{"/v1/models/", "/v1/responses/", "/v1/messages/"} {
 		if strings.HasPrefix(path, parent) {
@@ -135,7 +144,7 @@ func (h *Handler) serve(x *exchange) error {
 		x.begin(http.StatusNoContent, "text/plain")
 		return nil
 	case !known:
-		return refuse(http.StatusNotFound, "there is no such route; this gateway serves /api/chat, /api/generate, /v1/chat/completions, /v1/responses, /v1/messages and lists of models")
+		return refuse(http.StatusNotFound, "there is no such route; this gateway serves /api/chat, /api/generate, /v1/chat/completions, /v1/responses, /v1/messages, embeddings and lists of models")
 	case to.method != anyMethod && method != to.method && (method != http.MethodHead || to.method != http.MethodGet):
 		x.w.Header().Set("Allow", to.method)
 		return refuse(http.StatusMethodNotAllowed, "use %s for this route", to.method)

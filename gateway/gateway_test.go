@@ -155,7 +155,6 @@ func TestRequestsPassThroughWhole(t *testing.T) {
 			{"role": "assistant", "thinking": "t", "tool_calls": [{"function": {"name": "f", "arguments": {}}}]}, {"role": "tool", "tool_name": "f", "content": "4"}]}`)
 	assert.Equal(t, []llm.Request{want}, fake.Requests())
 	assert.Equal(t, 1.0, at(w.Body.String(), "message.tool_calls.0.function.arguments.x"))
-	assert.Contains(t, at(w.Body.String(), "reasoning.warnings.0"), "no strategy ran")
 
 	fake = llmtest.New(t, reply)
 	w = post(handler(fake), completions, `{"model": "m+tot", "stream": true, "response_format": {"type": "json_object"}, "reasoning_effort": "low", `+tools+`, "user": null,
@@ -230,7 +229,7 @@ func TestBadRequestsCostNothing(t *testing.T) {
 	}
 	assert.Equal(t, http.StatusBadRequest, post(h, "/api/generate", `{"prompt": "x", "raw": true}`).Code)
 	assert.Equal(t, http.StatusBadRequest, post(h, "/api/generate", `{"prompt": "x", "options": {"n": 50}}`).Code)
-	assert.Equal(t, http.StatusNotFound, post(h, "/api/embed", `{}`).Code)
+	assert.Equal(t, http.StatusNotFound, post(h, "/api/create", `{}`).Code)
 	assert.Equal(t, http.StatusMethodNotAllowed, send(h, http.MethodGet, "/api/chat", "").Code)
 }
 

@@ -26,7 +26,7 @@ func anthropicMessages(x *exchange) error {
 }
 
 func anthropicOther(*exchange) error {
-	return refuse(http.StatusNotFound, "the gateway neither counts tokens nor stores batches, and serves only POST /v1/messages")
+	return refuse(http.StatusNotFound, "the gateway stores no batches; send each request to POST /v1/messages")
 }
 
 // An anthropicMessage is a reply of the Messages API as it is composed.

@@ -51,7 +51,12 @@ var messagesMembers = memberRules{
 }
 
 func (in *messagesRequest) showsThinking() bool {
-	return in.Thinking.Type != "" && in.Thinking.Type != "disabled"
+	return in.Thinking.Type != "" && !in.turnsThinkingOff()
+}
+
+// turnsThinkingOff takes between_tools for that too, which is the least that some models have.
+func (in *messagesRequest) turnsThinkingOff() bool {
+	return in.Thinking.Type == "disabled" || in.Thinking.Type == "between_tools"
 }
 
 func (in *messagesRequest) request(x *exchange) (req llm.Request, err error) {
@@ -63,7 +68,7 @@ func (in *messagesRequest) request(x *exchange) (req llm.Request, err error) {
 	}
 	req = llm.Request{Model: in.Model, Temperature: in.Temperature, TopP: in.TopP, MaxTokens: int(in.MaxTokens), Stop: in.Stop, Effort: in.Output.Effort}
 	// Beside a strategy, thinking asks to see its reasoning, whatever the model is.
-	if _, strategy := x.h.Engine.SplitModel(in.Model); in.Thinking.Type == "disabled" {
+	if _, strategy := x.h.Engine.SplitModel(in.Model); in.turnsThinkingOff() {
 		req.Effort = llm.EffortNone
 	} else if in.showsThinking() && strategy == "" {
 		req.Effort = cmp.Or(req.Effort, llm.EffortOn)
@@ -145,6 +150,8 @@ func (x *exchange) messagesOfBlocks(role llm.Role, content json.RawMessage) (all
 			if err := x.openState(b.Data, &carried); err != nil {
 				return nil, err
 			}
+		case b.Type == "tool_reference": // every tool is offered from the start
+			texts = append(texts, "The tool "+b.ToolName+" can be called.")
 		case b.Type == "tool_use":
 			m.ToolCalls = append(m.ToolCalls, llm.ToolCall{ID: b.ID, Name: b.Name, Arguments: string(b.Input)})
 		case b.Type == "tool_result" && role == llm.RoleUser:

@@ -19,6 +19,9 @@ func (x *exchange) respond(req llm.Request, chunkOf func(llm.Delta) any) (err er
 	if err := cmp.Or(x.h.hold(&req), x.checkContent(&req)); err != nil {
 		return err
 	}
+	if !x.inProcess {
+		ctx = runstate.RequireStrategy(ctx)
+	}
 	if !x.inProcess && !x.h.ShowWorking {
 		ctx = runstate.ForClient(ctx)
 	}
@@ -29,9 +32,13 @@ func (x *exchange) respond(req llm.Request, chunkOf func(llm.Delta) any) (err er
 		defer cancel()
 	}
 	if chunkOf != nil {
-		return x.stream(ctx, req, chunkOf)
+		err = x.stream(ctx, req, chunkOf)
+	} else {
+		x.resp, x.trace, err = x.h.Engine.Respond(ctx, req)
 	}
-	x.resp, x.trace, err = x.h.Engine.Respond(ctx, req)
+	if x.resp.Finish == llm.FinishLength || x.resp.Finish == llm.FinishFiltered {
+		x.resp.Message.ToolCalls = nil // clients would run them, though they may be cut off
+	}
 	return err
 }
 

@@ -134,15 +134,27 @@ func (r *response) closeItem(status string) {
 func (r *response) done(item object) {
 	r.emit("response.output_item.done", object{"output_index": len(r.output), "item": item})
 	r.output = append(r.output, item)
+	if mayBeReferredTo := r.in.Store == nil || *r.in.Store; mayBeReferredTo && !r.x.inProcess {
+		data, _ := json.Marshal(item) // it is made of strings
+		r.x.h.items.keep(item["id"].(string), data)
+	}
 }
 
 func (r *response) addCall(call llm.ToolCall) {
-	id, arguments := "fc_"+rand.Text(), wire.Arguments(call)
-	item := object{"type": "function_call", "id": id, "call_id": call.ID, "name": call.Name, "arguments": "", "status": "in_progress"}
+	known := cmp.Or(r.in.toolset.byFunction[call.Name], clientTool{name: call.Name})
+	kind, id, member, text := "function_call", "fc_"+rand.Text(), "arguments", wire.Arguments(call)
+	if known.isCustom {
+		kind, id, member, text = "custom_tool_call", "ctc_"+rand.Text(), "input", inputOf(call)
+	}
+	item := object{"type": kind, "id": id, "call_id": call.ID, "name": known.name, member: "", "status": "in_progress"}
+	if known.namespace != "" {
+		item["namespace"] = known.namespace
+	}
 	r.emit("response.output_item.added", object{"output_index": len(r.output), "item": maps.Clone(item)})
-	r.emit("response.function_call_arguments.delta", object{"item_id": id, "output_index": len(r.output), "delta": arguments})
-	r.emit("response.function_call_arguments.done", object{"item_id": id, "output_index": len(r.output), "name": call.Name, "arguments": arguments})
-	item["arguments"], item["status"] = arguments, "completed"
+	event := "response." + kind + "_" + member
+	r.emit(event+".delta", object{"item_id": id, "output_index": len(r.output), "delta": text})
+	r.emit(event+".done", object{"item_id": id, "output_index": len(r.output), "name": known.name, member: text})
+	item[member], item["status"] = text, "completed"
 	r.done(item)
 }
 

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"encoding/json"
+	"net/http"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/textutil"
@@ -14,6 +15,7 @@ type responsesRequest struct {
 	Input         json.RawMessage
 	Instructions  string
 	Stream, Trace bool
+	Store         *bool
 	Metadata      json.RawMessage
 
 	Temperature *float64
@@ -29,6 +31,8 @@ type responsesRequest struct {
 	Tools      []json.RawMessage
 	ToolChoice json.RawMessage `json:"tool_choice"`
 	Parallel   *bool           `json:"parallel_tool_calls"`
+
+	toolset toolset
 }
 
 var responsesMembers = memberRules{
@@ -45,7 +49,18 @@ func (in *responsesRequest) request(x *exchange) (req llm.Request, err error) {
 	if req.Schema, err = schemaOf("text.format", in.Text.Format.Type, in.Text.Format.Schema); err != nil {
 		return req, err
 	}
-	if req.Tools, err = in.specs(); err != nil {
+	in.toolset.byFunction = map[string]clientTool{}
+	for i, raw := range in.Tools {
+		var t responsesTool
+		if json.Unmarshal(raw, &t) != nil {
+			return req, badRequest("tool %d must be an object with a type and a name", i)
+		}
+		in.toolset.add("", []responsesTool{t})
+	}
+	if req.Messages, err = in.conversation(x); err != nil {
+		return req, err
+	}
+	if req.Tools, err = in.toolset.offered(x); err != nil {
 		return req, err
 	}
 	if req.ToolChoice, err = toolChoiceOf(in.ToolChoice); err != nil {
@@ -54,43 +69,33 @@ func (in *responsesRequest) request(x *exchange) (req llm.Request, err error) {
 	if in.Parallel != nil && !*in.Parallel && len(req.Tools) > 0 && req.ToolChoice != "none" {
 		req.Options = map[string]any{"parallel_tool_calls": false}
 	}
-	if req.Messages, err = x.messagesOfInput(in.Input); in.Instructions != "" {
-		req.Messages = append([]llm.Message{llm.System(in.Instructions)}, req.Messages...)
-	}
-	return req, err
-}
-
-func (in *responsesRequest) specs() ([]llm.ToolSpec, error) {
-	tools := make([]tool, len(in.Tools))
-	for i, raw := range in.Tools {
-		var kind struct{ Type string }
-		if json.Unmarshal(raw, &kind) != nil || json.Unmarshal(raw, &tools[i].Function) != nil {
-			return nil, badRequest("tool %d must be an object with a type and a name", i)
-		}
-		tools[i].Type = kind.Type
-	}
-	return specsOf(tools)
+	return req, nil
 }
 
 type inputItem struct {
-	Type, Role      string
-	Content, Output json.RawMessage
-	CallID          string `json:"call_id"`
-	Name, Arguments string
-	Summary         []struct{ Text string }
-	State           string `json:"encrypted_content"`
+	Type, Role, ID   string
+	Content, Output  json.RawMessage
+	CallID           string `json:"call_id"`
+	Namespace, Name  string
+	Arguments, Input string
+	Tools            []responsesTool
+	Summary          []struct{ Text string }
+	State            string `json:"encrypted_content"`
 }
 
-func (x *exchange) messagesOfInput(input json.RawMessage) ([]llm.Message, error) {
+func (in *responsesRequest) conversation(x *exchange) ([]llm.Message, error) {
+	c := conversation{x: x, toolset: &in.toolset}
+	if in.Instructions != "" {
+		c.messages = append(c.messages, llm.System(in.Instructions))
+	}
 	var question string
 	var items []inputItem
 	switch {
-	case json.Unmarshal(input, &question) == nil && question != "":
-		return []llm.Message{llm.User(question)}, nil
-	case json.Unmarshal(input, &items) != nil || len(items) == 0:
+	case json.Unmarshal(in.Input, &question) == nil && question != "":
+		return append(c.messages, llm.User(question)), nil
+	case json.Unmarshal(in.Input, &items) != nil || len(items) == 0:
 		return nil, badRequest("input must be a string or a list of items, and not empty")
 	}
-	c := conversation{x: x}
 	for i, item := range items {
 		if err := c.add(i, item); err != nil {
 			return nil, err
@@ -103,6 +108,8 @@ func (x *exchange) messagesOfInput(input json.RawMessage) ([]llm.Message, error)
 // A conversation gathers the items of one turn of the model's into one message.
 type conversation struct {
 	x        *exchange
+	toolset  *toolset
+	referred int64 // bytes of the items that came as references
 	messages []llm.Message
 	turn     llm.Message // with no role until it has begun
 	thinking strings.Builder
@@ -126,10 +133,17 @@ func (c *conversation) add(i int, item inputItem) error {
 			c.thinking.WriteString(part.Text)
 		}
 		return c.x.openState(item.State, &c.state)
+	case "additional_tools":
+		c.toolset.add("", item.Tools)
+	case "custom_tool_call":
+		arguments, _ := json.Marshal(textInput{&item.Input}) // it is a string
+		item.Arguments = string(arguments)
+		fallthrough
 	case "function_call":
+		name := clientTool{namespace: item.Namespace, name: item.Name}.function()
 		c.turn.Role = llm.RoleAssistant
-		c.turn.ToolCalls = append(c.turn.ToolCalls, llm.ToolCall{ID: item.CallID, Name: item.Name, Arguments: item.Arguments})
-	case "function_call_output":
+		c.turn.ToolCalls = append(c.turn.ToolCalls, llm.ToolCall{ID: item.CallID, Name: name, Arguments: item.Arguments})
+	case "function_call_output", "custom_tool_call_output":
 		c.endTurn()
 		m, err := messageOfParts(i, item.Output)
 		m.Role, m.ToolCallID = llm.RoleTool, item.CallID
@@ -138,11 +152,23 @@ func (c *conversation) add(i int, item inputItem) error {
 	case "", "message":
 		return c.addMessage(i, item)
 	case "item_reference":
-		return badRequest("the gateway cannot honour item_reference, since %s", storesNothing)
+		return c.addReferred(i, item.ID)
 	default:
 		return badRequest("the gateway cannot honour input item %d, of the type %s; leave it out", i, textutil.Line(item.Type, 60))
 	}
 	return nil
+}
+
+func (c *conversation) addReferred(i int, id string) error {
+	kept := c.x.h.items.find(id)
+	var item inputItem
+	switch c.referred += int64(len(kept)); {
+	case c.referred > c.x.h.maxBodyBytes():
+		return refuse(http.StatusRequestEntityTooLarge, "the items that the request refers to are over %d bytes; send less", c.x.h.maxBodyBytes())
+	case json.Unmarshal(kept, &item) != nil:
+		return badRequest("the gateway no longer has the item_reference of input item %d; set store to false, and send the items themselves", i)
+	}
+	return c.add(i, item)
 }
 
 func (c *conversation) addMessage(i int, item inputItem) error {

@@ -43,10 +43,15 @@ func (fake) Generate(ctx context.Context, req llm.Request) (llm.Response, error)
 
 // serve runs "reason serve", and returns its address and a model with a strategy.
 func serve(t *testing.T) (url, model string) {
-	app, model := cli.App{LLM: fake{}}, "fake:1b"
 	if live() {
-		app, model = cli.App{}, os.Getenv("REASONING_MODEL")
+		return serveModel(t, nil), os.Getenv("REASONING_MODEL") + "+cot"
 	}
+	return serveModel(t, fake{}), "fake:1b+cot"
+}
+
+// serveModel takes nil for the model that the environment names.
+func serveModel(t *testing.T, model llm.LLM) (url string) {
+	app := cli.App{LLM: model}
 	logs, stderr := io.Pipe()
 	status := make(chan int, 1)
 	go func() {
@@ -57,7 +62,7 @@ func serve(t *testing.T) (url, model string) {
 	var listening struct{ URL string }
 	line, _ := bufio.NewReader(logs).ReadBytes('\n')
 	require.NoError(t, json.Unmarshal(line, &listening), string(line))
-	return listening.URL, model + "+cot"
+	return listening.URL
 }
 
 // reasoned checks that the working came as thinking, and only the end of it as content.

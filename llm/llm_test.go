@@ -37,7 +37,7 @@ func TestRetryWaits(t *testing.T) {
 	}{
 		{"backoff", llm.ErrUnavailable, 750 * time.Millisecond, 1500 * time.Millisecond, 3},
 		{"as the server asks", slow(10 * time.Second), 20 * time.Second, 22 * time.Second, 3},
-		{"capped", slow(time.Hour), 2 * time.Minute, 2 * time.Minute, 3},
+		{"not if the server asks for long", slow(time.Hour), 0, 0, 1},
 		{"not for a bad key", &llm.Error{Kind: llm.ErrAuth}, 0, 0, 1},
 		{"not for an unknown error", errors.New("x"), 0, 0, 1},
 	} {

@@ -20,7 +20,8 @@ type Retry struct {
 	// BaseDelay is the longest first wait, which doubles with each attempt. The
 	// real wait is between half of it and all of it. Default 500ms.
 	BaseDelay time.Duration
-	// MaxDelay caps each wait, also one that the server asks for. Default 1m.
+	// MaxDelay caps each wait. Default 1m. If the server asks for more than both
+	// MaxDelay and a minute, its error is returned at once.
 	MaxDelay time.Duration
 	// BeforeAttempt runs before every attempt, counted from 1. It is the place
 	// for a rate limiter, which may block. Its error ends the call.
@@ -35,6 +36,9 @@ func WithRetry(next LLM, policy Retry) LLM {
 	policy.MaxDelay = cmp.Or(policy.MaxDelay, time.Minute)
 	return &retrier{middleware: middleware{next}, Retry: policy}
 }
+
+// longWait is where a limit is no longer by the minute, so that an early retry cannot pass.
+const longWait = time.Minute
 
 type retrier struct {
 	middleware
@@ -61,14 +65,13 @@ func (r *retrier) Generate(ctx context.Context, req Request) (Response, error) {
 		resp.Usage = spent
 		asked, ok := retryable(err)
 		isForLimiter := limiter != nil && errors.Is(err, ErrRateLimit)
-		if !ok || *streamed || isForLimiter || attempt >= r.MaxAttempts || ctx.Err() != nil {
+		if !ok || *streamed || isForLimiter || asked > max(r.MaxDelay, longWait) || attempt >= r.MaxAttempts || ctx.Err() != nil {
 			return resp, err
 		}
 		wait := backoff/2 + rand.N(backoff/2+1)
 		if asked > 0 {
 			// Jitter here too, or parallel samples would all come back at once.
-			asked = min(asked, r.MaxDelay)
-			wait = min(asked+rand.N(max(asked, 0)/10+1), r.MaxDelay)
+			wait = min(asked+rand.N(asked/10+1), r.MaxDelay)
 		}
 		backoff = max(0, min(2*backoff, r.MaxDelay))
 		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < wait {

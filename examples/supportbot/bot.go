@@ -26,17 +26,9 @@ func newBot(model llm.LLM, s *shop, out io.Writer) bot {
 	return bot{engine: engine, shop: s, out: out}
 }
 
-// A chat is all that there is to store between turns. It round-trips through JSON.
-type chat struct {
-	History []llm.Message
-	// Paused is the turn that waits for a person's decision, if there is one.
-	Paused *reasoning.Trace
-}
-
-func (b bot) task(c *chat, question string) reasoning.Task {
+func (b bot) task(question string) reasoning.Task {
 	task := reasoning.Task{
 		Instructions: "You are the support agent of a shop. Reply in one or two sentences.",
-		History:      c.History,
 		Question:     question,
 		Passages:     pagesAbout(question),
 	}
@@ -52,27 +44,26 @@ func (b bot) task(c *chat, question string) reasoning.Task {
 var needsTools = regexp.MustCompile(`(?i)invoice|sell|catalogue`)
 
 // answer takes a turn.
-func (b bot) answer(ctx context.Context, c *chat, question string) error {
-	return b.run(ctx, c, b.task(c, question))
+func (b bot) answer(ctx context.Context, c *reasoning.Conversation, question string) error {
+	return b.run(ctx, c, b.task(question))
 }
 
 // decide carries on with a paused turn. It may run days later, in another process.
-func (b bot) decide(ctx context.Context, c *chat, decision reasoning.Decision) error {
-	task := b.task(c, c.Paused.Question)
-	task.Resume = c.Paused
+func (b bot) decide(ctx context.Context, c *reasoning.Conversation, decision reasoning.Decision) error {
+	task := b.task(c.Open.Question)
 	task.Decisions = map[string]reasoning.Decision{}
-	for _, request := range c.Paused.Pending {
+	for _, request := range c.Open.Pending {
 		task.Decisions[request.ID] = decision
 	}
 	return b.run(ctx, c, task)
 }
 
-func (b bot) run(ctx context.Context, c *chat, task reasoning.Task) error {
-	trace, err := b.stream(ctx, task)
+func (b bot) run(ctx context.Context, c *reasoning.Conversation, task reasoning.Task) error {
+	trace, err := b.stream(ctx, c.Continue(task))
+	c.Record(trace)
 	isForCustomer := trace.Stop == reasoning.StopQuestion || trace.Stop == reasoning.StopDontKnow
 	switch {
 	case errors.Is(err, reasoning.ErrPaused):
-		c.Paused = trace
 		return nil
 	case err != nil && !isForCustomer:
 		return err
@@ -81,7 +72,6 @@ func (b bot) run(ctx context.Context, c *chat, task reasoning.Task) error {
 	if len(trace.Citations) > 0 {
 		fmt.Fprintf(b.out, "(handbook: %s)\n", strings.Join(trace.Citations, ", "))
 	}
-	*c = chat{History: trace.Messages}
 	return nil
 }
 

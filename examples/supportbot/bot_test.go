@@ -29,7 +29,7 @@ func TestLookups(t *testing.T) {
 		var shown strings.Builder
 		fake := llmtest.New(t, call, llmtest.Text("Final Answer: Here you are."))
 
-		err := newBot(fake, newShop(), &shown).answer(t.Context(), &chat{}, "Look in the catalogue or the invoices.")
+		err := newBot(fake, newShop(), &shown).answer(t.Context(), &reasoning.Conversation{}, "Look in the catalogue or the invoices.")
 
 		require.NoError(t, err)
 		assert.Equal(t, "Observation: "+want, lastSeen(fake))
@@ -41,7 +41,7 @@ func TestTheHandbookIsCited(t *testing.T) {
 	var shown strings.Builder
 	fake := llmtest.New(t, llmtest.Text("Two years [page-3]."))
 
-	err := newBot(fake, newShop(), &shown).answer(t.Context(), &chat{}, "How long is the warranty?")
+	err := newBot(fake, newShop(), &shown).answer(t.Context(), &reasoning.Conversation{}, "How long is the warranty?")
 
 	require.NoError(t, err)
 	assert.Contains(t, lastSeen(fake), "The warranty lasts two years.")
@@ -51,7 +51,7 @@ func TestTheHandbookIsCited(t *testing.T) {
 func TestTheNextTurnKnowsWhatAToolSaid(t *testing.T) {
 	fake := llmtest.New(t, llmtest.Call("billing", invoice{"INV-377"}), llmtest.Text("Final Answer: I have it."), llmtest.Text("Final Answer: $120."))
 	b := newBot(fake, newShop(), t.Output())
-	var c chat
+	var c reasoning.Conversation
 
 	require.NoError(t, b.answer(t.Context(), &c, "Find invoice INV-377."))
 	require.NoError(t, b.answer(t.Context(), &c, "How much was that invoice?"))
@@ -62,22 +62,22 @@ func TestTheNextTurnKnowsWhatAToolSaid(t *testing.T) {
 func TestARefundWaitsForAPerson(t *testing.T) {
 	for decision, refunds := range map[reasoning.Decision]int{reasoning.DecisionAllow: 1, reasoning.DecisionDeny: 0} {
 		s := newShop()
-		var c chat
+		var c reasoning.Conversation
 		fake := llmtest.New(t, llmtest.Call("refund", invoice{"INV-204"}))
 		require.NoError(t, newBot(fake, s, t.Output()).answer(t.Context(), &c, "Refund invoice INV-204."))
-		require.NotNil(t, c.Paused)
+		require.NotNil(t, c.Open)
 		assert.Empty(t, s.refunds)
 
 		saved, err := json.Marshal(c)
 		require.NoError(t, err)
-		var loaded chat
+		var loaded reasoning.Conversation
 		require.NoError(t, json.Unmarshal(saved, &loaded))
 
 		// The new model has one reply only, so asking for the call again would fail the test.
 		fake = llmtest.New(t, llmtest.Text("Final Answer: That is settled."))
 		require.NoError(t, newBot(fake, s, t.Output()).decide(t.Context(), &loaded, decision))
 
-		assert.Nil(t, loaded.Paused)
+		assert.Nil(t, loaded.Open)
 		assert.Len(t, s.refunds, refunds)
 	}
 }
@@ -86,7 +86,7 @@ func TestAQuestionGoesBackToTheCustomer(t *testing.T) {
 	var shown strings.Builder
 	fake := llmtest.New(t, llmtest.Text("Final Answer: Which invoice do you mean?"))
 
-	err := newBot(fake, newShop(), &shown).answer(t.Context(), &chat{}, "Refund my invoice.")
+	err := newBot(fake, newShop(), &shown).answer(t.Context(), &reasoning.Conversation{}, "Refund my invoice.")
 
 	require.NoError(t, err)
 	assert.Equal(t, "Which invoice do you mean?\n", shown.String())

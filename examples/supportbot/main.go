@@ -49,16 +49,16 @@ Last of all, which door code should the courier use?`
 func main() {
 	ctx := context.Background()
 	b := newBot(demo.Model("supportbot"), newShop(), os.Stdout)
-	var c chat
+	var c reasoning.Conversation
 	for question := range strings.SplitSeq(customer, "\n") {
 		fmt.Println("\n>", question)
 		err := b.answer(ctx, &c, question)
-		for err == nil && c.Paused != nil {
+		for err == nil && c.Open != nil {
 			decision := reasoning.DecisionDeny // this stands in for a colleague
 			if strings.Contains(question, "Please refund") {
 				decision = reasoning.DecisionAllow
 			}
-			fmt.Printf("(a colleague decides on %s: %s)\n", c.Paused.Pending[0].Name, decision)
+			fmt.Printf("(a colleague decides on %s: %s)\n", c.Open.Pending[0].Name, decision)
 			err = b.decide(ctx, &c, decision)
 		}
 		if err != nil {

@@ -12,8 +12,11 @@ import (
 
 // IsUnsendable reports whether [Sendable] would change a message.
 func IsUnsendable(m llm.Message) bool {
-	return m.Role == llm.RoleTool && len(m.Images) > 0 || slices.ContainsFunc(m.ToolCalls, HasBrokenArguments)
+	return IsResultWithImages(m) || slices.ContainsFunc(m.ToolCalls, HasBrokenArguments)
 }
+
+// IsResultWithImages reports whether m is a tool's result that has any, which many servers refuse.
+func IsResultWithImages(m llm.Message) bool { return m.Role == llm.RoleTool && len(m.Images) > 0 }
 
 // Sendable returns a conversation in a form that every server takes. Arguments that are no
 // JSON object become an empty one, and the images in a round's results follow them, in a

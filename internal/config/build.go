@@ -109,8 +109,8 @@ func (f *File) Build(ctx context.Context, add Additions) (*Setup, error) {
 			notices = append(notices, "the file's own routes or min_confidence come first, so the tuning's error rate is not guaranteed")
 		}
 	}
-	if embeddingModel != "" {
-		if e.Embeddings, err = f.embeddings(embeddingModel, models, add.Protocols); err != nil {
+	if models.protocols = add.Protocols; embeddingModel != "" {
+		if e.Embeddings, err = f.embeddings(embeddingModel, models); err != nil {
 			return nil, err
 		}
 	}
@@ -188,7 +188,7 @@ func (f *File) Paths() []string {
 func (f *File) setPrices(e *reasoning.Engine) error {
 	for _, name := range slices.Sorted(maps.Keys(f.Prices)) {
 		price := f.Prices[name]
-		if !(price.Input >= 0 && price.Output >= 0 && price.CachedInput >= 0 && price.CacheWrite >= 0) {
+		if !(min(price.Input, price.Output, price.CachedInput, price.CacheWrite, price.LongInput, price.LongOutput) >= 0) {
 			return f.errorAt(f.node("prices", name).Line, "the price of %s must not be negative", name)
 		}
 		e.Prices[name] = reasoning.Price(price)

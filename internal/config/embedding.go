@@ -4,12 +4,11 @@ import (
 	"fmt"
 
 	"github.com/reasoning/reasoning"
-	"github.com/reasoning/reasoning/internal/connect"
 	"github.com/reasoning/reasoning/llm"
 )
 
 // embeddings returns those of one of the file's models, or else of a model on the default server.
-func (f *File) embeddings(name string, m *Models, protocols connect.Protocols) (*reasoning.Embeddings, error) {
+func (f *File) embeddings(name string, m *Models) (*reasoning.Embeddings, error) {
 	switch entry := f.Models[name]; {
 	case len(entry.Fallback) > 0:
 		line := f.node("models", name, "fallback").Line
@@ -18,16 +17,26 @@ func (f *File) embeddings(name string, m *Models, protocols connect.Protocols) (
 		line := f.node("models", name, "limit").Line
 		return nil, f.errorAt(line, "a limit holds only for chat models, and %s is the embedding model; remove it", name)
 	}
+	client := m.Embedder(name)
+	if client == nil {
+		return nil, fmt.Errorf("the embedding model %s needs a server with the protocol openai or ollama; give it one under models in the configuration", name)
+	}
+	return reasoning.NewEmbeddings(embedderAlias{Embedder: client, name: name}), nil
+}
+
+// Embedder returns one of the file's models, or else a model on the default server. It returns nil
+// if that server's protocol has no embeddings.
+func (m *Models) Embedder(name string) llm.Embedder {
 	server, isNamed := m.servers[name]
 	if !isNamed && m.Server != nil {
 		server = *m.Server
 		server.Model = name
 	}
-	client, canEmbed := protocols.Client(server).(llm.Embedder)
-	if !canEmbed || server.Model == "" {
-		return nil, fmt.Errorf("the embedding model %s needs a server with the protocol openai or ollama; give it one under models in the configuration", name)
+	if server.Model == "" {
+		return nil
 	}
-	return reasoning.NewEmbeddings(embedderAlias{Embedder: client, name: name}), nil
+	client, _ := m.protocols.Client(server).(llm.Embedder)
+	return client
 }
 
 // An embedderAlias has the file's name for a model, by which a tuning finds it again.

@@ -98,6 +98,9 @@ type Price struct {
 	Output      float64 `yaml:"output"`
 	CachedInput float64 `yaml:"cached_input"`
 	CacheWrite  float64 `yaml:"cache_write" json:",omitempty"`
+	LongAbove   int     `yaml:"long_above" json:",omitempty"`
+	LongInput   float64 `yaml:"long_input" json:",omitempty"`
+	LongOutput  float64 `yaml:"long_output" json:",omitempty"`
 }
 
 // A Budget is a [reasoning.Budget].
@@ -192,7 +195,7 @@ type Gateway struct {
 	Origins      []string `yaml:"origins"`
 	MaxRequests  int      `yaml:"max_requests"`
 	MaxBodyBytes int64    `yaml:"max_body_bytes"`
-	AfterTools   bool     `yaml:"after_tools" json:",omitempty"`
+	AfterTools   bool     `yaml:"after_tools" json:",omitempty"` // version 1 has it; it is always on
 	ShowWorking  bool     `yaml:"show_working" json:",omitempty"`
 	AllowTrace   bool     `yaml:"allow_trace" json:",omitempty"`
 	Options      []string `yaml:"options" json:",omitempty"`

@@ -20,9 +20,10 @@ type Models struct {
 	// Server is the default server, unless the program has brought an LLM of its own.
 	Server *connect.Server
 
-	named    map[string]llm.LLM
-	servers  map[string]connect.Server // of the named
-	fallback llm.LLM
+	named     map[string]llm.LLM
+	servers   map[string]connect.Server // of the named
+	fallback  llm.LLM
+	protocols connect.Protocols
 }
 
 // ModelName returns m.Default.

@@ -141,14 +141,16 @@ var table = map[string]Entry{
 	"problem.no_verdict": {Text: `it has no verdict of "correct" or "incorrect"`},
 
 	// What a model is told of a call to a tool.
-	"tool.error":         {Text: "Error: {error}"},
-	"tool.failed":        {Text: "it failed"},
-	"tool.unknown":       {Text: "there is no tool named {name}. The tools are: {tools}"},
-	"tool.invalid":       {Text: "{name} did not run, because of its arguments: {detail}"},
-	"tool.bad_arguments": {Text: "bad arguments: {detail}"},
-	"tool.denied":        {Text: "{name} did not run: it was not approved. Do not try again; tell the user"},
-	"tool.panicked":      {Text: "{name} panicked: {value}"},
-	"tool.timed_out":     {Text: "{name} did not finish in time"},
+	"tool.error":          {Text: "Error: {error}"},
+	"tool.failed":         {Text: "it failed"},
+	"tool.unknown":        {Text: "there is no tool named {name}. The tools are: {tools}"},
+	"tool.invalid":        {Text: "{name} did not run, because of its arguments: {detail}"},
+	"tool.bad_arguments":  {Text: "bad arguments: {detail}"},
+	"tool.denied":         {Text: "{name} did not run: it was not approved. Do not try again; tell the user"},
+	"tool.denied_because": {Text: "{name} did not run: it was not approved, for this reason: {reason}"},
+	"tool.edited":         {Text: "A person changed the arguments to {arguments} before the call ran. {result}"},
+	"tool.panicked":       {Text: "{name} panicked: {value}"},
+	"tool.timed_out":      {Text: "{name} did not finish in time"},
 	"tool.in_doubt": {
 		Text: "{name} was started, and it is not known whether it took effect. " +
 			"It will not be run again; tell the user to check",

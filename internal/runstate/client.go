@@ -10,8 +10,9 @@ import (
 // This file is how the gateway and Engine.Respond agree on what a client may see.
 
 type (
-	clientKey struct{}
-	publicKey struct{}
+	clientKey   struct{}
+	publicKey   struct{}
+	requiredKey struct{}
 )
 
 // ForClient returns a context under which a reply has nothing that is the server's.
@@ -19,6 +20,15 @@ func ForClient(ctx context.Context) context.Context { return context.WithValue(c
 
 // IsForClient reports whether ctx comes from [ForClient].
 func IsForClient(ctx context.Context) bool { return ctx.Value(clientKey{}) != nil }
+
+// RequireStrategy returns a context under which an agent with tools of its own gets the strategy that it
+// names, or an error. Such clients show no warnings.
+func RequireStrategy(ctx context.Context) context.Context {
+	return context.WithValue(ctx, requiredKey{}, true)
+}
+
+// IsStrategyRequired reports whether ctx comes from [RequireStrategy].
+func IsStrategyRequired(ctx context.Context) bool { return ctx.Value(requiredKey{}) != nil }
 
 // WithPublicExamples returns a context under which a list of examples is no secret, since it comes with the library.
 func WithPublicExamples(ctx context.Context, examples any) context.Context {

@@ -15,11 +15,13 @@ func WithoutTrue(schema json.RawMessage) json.RawMessage {
 	return rewrite(schema, func(*object) {})
 }
 
-// Parameters returns those of a tool as servers want them: [WithoutTrue], and with "properties"
-// in every object.
+// Parameters returns those of a tool as servers want them: [WithoutTrue], with "properties"
+// in every object, and with no union at the root.
 func Parameters(schema json.RawMessage) json.RawMessage {
 	lacksProperties := func(o object) bool { return slices.Contains(o.types(), "object") && o.get("properties") == nil }
-	if root, _ := parse(schema); lacksProperties(root) {
+	if root, _ := parse(schema); root.mergeAlternatives() {
+		schema = root.encode()
+	} else if lacksProperties(root) {
 		root.set("properties", json.RawMessage("{}"))
 		schema = root.encode()
 	}
@@ -32,6 +34,52 @@ func Parameters(schema json.RawMessage) json.RawMessage {
 			o.set("additionalProperties", json.RawMessage("true"))
 		}
 	})
+}
+
+// mergeAlternatives makes one object of a union, with the properties of every alternative. The
+// union itself goes in the description. It reports whether there was one.
+func (o *object) mergeAlternatives() bool {
+	unions := o.takeAll(func(m nodeMember) bool { return m.name == "anyOf" || m.name == "oneOf" || m.name == "allOf" })
+	if unions == nil {
+		return false
+	}
+	properties, _ := parse(o.get("properties"))
+	own := len(properties)
+	isListed, choices := map[string]bool{}, map[string][]json.RawMessage{}
+	for _, m := range properties {
+		isListed[m.name] = true
+	}
+	for _, union := range unions {
+		alternatives, _ := as[[]json.RawMessage](union.value)
+		for _, raw := range alternatives {
+			more, _ := parse(o.resolve(raw).get("properties"))
+			for _, m := range more {
+				if choices[m.name] = append(choices[m.name], m.value); !isListed[m.name] {
+					properties, isListed[m.name] = append(properties, m), true
+				}
+			}
+		}
+	}
+	for i, m := range properties[own:] {
+		if unlike := slices.CompactFunc(choices[m.name], slices.Equal); len(unlike) > 1 {
+			properties[own+i].value = object{{"anyOf", encodeNode(unlike)}}.encode()
+		}
+	}
+	o.set("type", encodeNode("object"))
+	o.set("properties", properties.encode())
+	o.describe(unions)
+	return true
+}
+
+// resolve returns a schema, or the definition in o that it refers to.
+func (o object) resolve(raw json.RawMessage) object {
+	schema, _ := parse(raw)
+	ref, _ := as[string](schema.get("$ref"))
+	if path := strings.Split(ref, "/"); len(path) == 3 {
+		definitions, _ := parse(o.get(path[1]))
+		schema, _ = parse(definitions.get(path[2]))
+	}
+	return schema
 }
 
 func (o object) isMap() bool {
@@ -109,10 +157,14 @@ var (
 	anthropicFormats = strings.Fields("date-time time date duration email hostname uri ipv4 ipv6 uuid")
 )
 
+const maxAnthropicUnions = 16
+
 // ForAnthropic returns a schema within the subset that Anthropic enforces. It reports false if
-// that would forbid a value which the schema allows, as for a map, whose keys are not listed.
+// that would forbid a value which the schema allows, as for a map, whose keys are not listed, or
+// if it has too many unions.
 func ForAnthropic(schema json.RawMessage) (subset json.RawMessage, ok bool) {
 	ok = true
+	unions := 0
 	subset = rewrite(schema, func(o *object) {
 		if choices := o.take("oneOf"); choices != nil {
 			o.set("anyOf", choices)
@@ -124,6 +176,12 @@ func ForAnthropic(schema json.RawMessage) (subset json.RawMessage, ok bool) {
 				m.name == "format" && slices.Contains(anthropicFormats, value)
 		})
 		says := func(keyword string) bool { return o.get(keyword) != nil }
+		if len(o.types()) > 1 && says("enum") && !says("anyOf") { // they are refused together
+			o.splitEnumByType()
+		}
+		if len(o.types()) > 1 || says("anyOf") {
+			unions++
+		}
 		if slices.Contains(o.types(), "object") {
 			properties, _ := parse(o.get("properties"))
 			isOpen := len(properties) == 0 && !says("additionalProperties")
@@ -132,7 +190,32 @@ func ForAnthropic(schema json.RawMessage) (subset json.RawMessage, ok bool) {
 		}
 		ok = ok && slices.ContainsFunc([]string{"type", "anyOf", "allOf", "$ref", "enum", "const"}, says)
 	})
-	return subset, ok
+	return subset, ok && unions <= maxAnthropicUnions
+}
+
+// splitEnumByType replaces an enum and its list of types by one alternative for each type.
+func (o *object) splitEnumByType() {
+	values, _ := as[[]json.RawMessage](o.take("enum"))
+	var alternatives []json.RawMessage
+	for _, name := range o.types() {
+		ofType := slices.DeleteFunc(slices.Clone(values), func(value json.RawMessage) bool {
+			return strings.IndexByte(firstBytes[name], value[0]) < 0
+		})
+		alternative := object{{"type", encodeNode(name)}}
+		if name != "null" {
+			alternative.set("enum", encodeNode(ofType))
+		}
+		if len(ofType) > 0 {
+			alternatives = append(alternatives, alternative.encode())
+		}
+	}
+	o.take("type")
+	o.set("anyOf", encodeNode(alternatives))
+}
+
+// firstBytes are those with which a JSON value of each type can start.
+var firstBytes = map[string]string{
+	"null": "n", "boolean": "tf", "string": `"`, "array": "[", "object": "{", "integer": "-0123456789", "number": "-0123456789",
 }
 
 // describeOthers moves the keywords that a server does not take into the description, where

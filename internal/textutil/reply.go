@@ -117,3 +117,20 @@ func TrimReplyStart(text string) string {
 	}
 	return indentation + words
 }
+
+const refusedAs = "the server refused the reply as "
+
+// RefusedAs is the warning that says why a server has refused a reply.
+func RefusedAs(category, explanation string) string {
+	return strings.TrimSuffix(refusedAs+cmp.Or(category, "against its rules")+": "+explanation, ": ")
+}
+
+// WhyRefused returns the category and the explanation of [RefusedAs] among warnings, or "".
+func WhyRefused(warnings []string) string {
+	for _, warning := range warnings {
+		if why, ok := strings.CutPrefix(warning, refusedAs); ok {
+			return why
+		}
+	}
+	return ""
+}

@@ -48,6 +48,7 @@ var (
 	// A request that is larger than a whole minute's tokens comes as a rate limit.
 	saysTooLarge   = regexp.MustCompile(`request too large`)
 	saysModeration = regexp.MustCompile(`moderation|flagged|guardrail|content.?(policy|filter)`)
+	saysTemplate   = regexp.MustCompile(`jinja exception`)
 	saysRepetition = regexp.MustCompile(`token repeat limit`)
 	saysAuth       = regexp.MustCompile(`invalid_api_key|api[ _]key[ _](not valid|invalid|expired)|pass a valid api key|` +
 		`invalid authorization header|authentication_error`)
@@ -57,7 +58,7 @@ var (
 	saysUnsupported = regexp.MustCompile(`does not support (thinking|image|vision|multimodal|chat)|required for image input|` +
 		`image input is not supported|image_url is only supported|support image input`)
 	saysNoModel = regexp.MustCompile(`model_not_found|deploymentnotfound|not a valid model|model not exist|` +
-		`(model\b|"models/)[^\n]{0,120}(not found|does not exist)|unknown model|invalid model|"message"\s*:\s*"model: `)
+		`(model\b|"models/)[^\n]{0,120}(not found|does not exist|no longer available)|unknown model|invalid model|"message"\s*:\s*"model: `)
 	// Ollama spells a model's name out in full, which its user never does.
 	modelPrefix = regexp.MustCompile(`^\S+/library/`)
 	retryDelay  = regexp.MustCompile(`"retrydelay"\s*:\s*"([\d.]+)s"`)
@@ -107,6 +108,8 @@ func Failure(status int, header http.Header, body []byte) *llm.Error {
 		e.Kind = llm.ErrUnsupported
 	case status < 500 && saysNoModel.MatchString(text):
 		e.Kind = llm.ErrUnknownModel
+	case saysTemplate.MatchString(text): // the model's chat template has refused, whatever the status
+		e.Kind, e.Unclear = llm.ErrBadRequest, true
 	case status == 404 || status == 405:
 		e.Kind, e.Remedy = llm.ErrBadRequest, "check the path of Config.BaseURL, and the model's name"
 	case status >= 300 && status < 400:

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"slices"
 
-	"github.com/reasoning/reasoning/internal/store"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -21,19 +19,19 @@ type MessagesSender func(ctx context.Context, body json.RawMessage, stream bool,
 type MessagesClient struct {
 	Send  MessagesSender
 	Model string
-	// MaxTokens is for requests that set none. Default 16384.
+	// MaxTokens is for requests that set none. Default 16384, or 128000 for a model that thinks.
 	MaxTokens int
 	NoCache   bool
 	Retry     llm.Retry
 
-	workarounds Workarounds[adjustments]
-	schemaless  Schemaless
-	thinking    store.Cache[string, bool] // by model: it thinks unasked
-	warming     warming
+	learner Learner
+	warming warming
 }
 
 const (
 	defaultMaxTokens = 16384
+	// thinkingMaxTokens is the most that any model writes. Thinking counts against the limit.
+	thinkingMaxTokens = 128_000
 	// longestUnstreamed is the most tokens that Anthropic expects to write within the ten
 	// minutes for which a silent connection lasts.
 	longestUnstreamed = 21333
@@ -44,51 +42,25 @@ func (c *MessagesClient) ModelName() string { return c.Model }
 
 // Thinks reports whether a model has thought in an earlier reply, without being asked to.
 func (c *MessagesClient) Thinks(_ context.Context, model string) bool {
-	return c.thinking.Of(cmp.Or(model, c.Model))
+	return c.learner.Knows(cmp.Or(model, c.Model), ThinksUnasked)
 }
 
 // Generate implements [llm.LLM].
 func (c *MessagesClient) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
 	req.Model = cmp.Or(req.Model, c.Model)
-	if err := Check(req); err != nil {
-		return llm.Response{}, err
+	maxTokens := defaultMaxTokens
+	if req.Effort != llm.EffortNone && (req.Effort != "" || c.Thinks(ctx, req.Model)) {
+		maxTokens = thinkingMaxTokens
 	}
-	known := c.adjustmentsFor(req)
-	adjust := known
-	for {
-		plan := c.plan(req, adjust)
-		resp, err := c.send(ctx, req, plan)
-		if err == nil {
-			if thought := resp.Message.Provider != nil || resp.Message.Thinking != ""; thought && LeavesThinking(req) {
-				c.thinking.Set(req.Model, true)
-			}
-			if adjust != known && !adjust.blamesChat {
-				c.workarounds.Remember(req, adjust)
-			}
-			if adjust.noSchema && !known.noSchema {
-				resp.Usage = resp.Usage.Add(c.schemaless.Note(ctx, req, llm.Func(c.sendAsItIs)))
-			}
-			resp.Warnings = slices.Concat(resp.Warnings, plan.warnings)
-			return resp, nil
-		}
-		before := adjust
-		if adjust.learn(plan, RefusalIn(err)); adjust == before {
-			return resp, err
-		}
-	}
+	return c.learner.Generate(ctx, req, Protocol{
+		Attempt: c.attempt, Retry: c.Retry, MaxTokens: cmp.Or(c.MaxTokens, maxTokens),
+		Given: unenforceableSchema, ExplainSchema: explainFormat, Explain: explainThinking,
+	})
 }
 
-func (c *MessagesClient) send(ctx context.Context, req llm.Request, p *plan) (llm.Response, error) {
-	once := llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) { return c.attempt(ctx, req, p) })
-	return llm.WithRetry(once, c.Retry).Generate(ctx, req)
-}
-
-func (c *MessagesClient) sendAsItIs(ctx context.Context, req llm.Request) (llm.Response, error) {
-	return c.send(ctx, req, c.plan(req, adjustments{}))
-}
-
-func (c *MessagesClient) attempt(ctx context.Context, req llm.Request, p *plan) (llm.Response, error) {
-	body, err := p.body(req)
+func (c *MessagesClient) attempt(ctx context.Context, req llm.Request, ws Workarounds) (llm.Response, error) {
+	p := c.plan(req, ws)
+	body, prefix, err := p.body(req)
 	if err != nil {
 		return llm.Response{}, err
 	}
@@ -112,5 +84,7 @@ func (c *MessagesClient) attempt(ctx context.Context, req llm.Request, p *plan) 
 	if err != nil {
 		return llm.Response{Usage: r.usage.counts()}, err
 	}
-	return Finish(ctx, req, r.response(), r.text, r.reason), nil
+	resp := r.response(prefix)
+	resp.Warnings = append(resp.Warnings, p.warnings...)
+	return Finish(ctx, req, resp, r.text, r.reason), nil
 }

@@ -3,8 +3,8 @@ package wire
 import (
 	"cmp"
 	"encoding/json"
+	"math"
 	"slices"
-	"strings"
 
 	"github.com/reasoning/reasoning/internal/schema"
 	estimate "github.com/reasoning/reasoning/internal/textutil"
@@ -13,62 +13,42 @@ import (
 
 // This file fits the settings of a request to what a model takes.
 
-// adjustments are what has been learned from refusals of how a model takes one request.
-type adjustments struct {
-	noTemperature, noTopP bool
-	noAdaptive            bool // it thinks within a budget
-	noThinking            bool
-	mustThink             bool
-	noEffort              bool
-	noForcedTool          bool
-	noSchema              bool
-	mostTokens            int
+var (
+	thinksInBudget = Workaround{Name: "thinks within a budget", Scope: ForShape}
+	mustThink      = Workaround{Name: "must think", Scope: ForShape}
+	noLevel        = Workaround{Name: "no level of effort", Scope: ForShape}
+	noThinking     = Workaround{Name: "no thinking", Scope: ForShape}
+)
 
-	// blamesChat says that a refusal was about the messages, so that its workaround is not for other chats.
-	blamesChat bool
+func unenforceableSchema(req llm.Request) (given Workarounds) {
+	if len(req.Schema) > 0 {
+		_, canEnforce := schema.ForAnthropic(req.Schema)
+		given.AddIf(!canEnforce, NoSchema)
+	}
+	return given
 }
 
-func (c *MessagesClient) adjustmentsFor(req llm.Request) adjustments {
-	known := c.workarounds.Recall(req)
-	adjust := known.Shape
-	adjust.noTemperature, adjust.noTopP = known.Sampling.noTemperature, known.Sampling.noTopP
-	adjust.noSchema = known.Schema.noSchema || c.schemaless.Has(req.Model)
-	adjust.mostTokens = known.MaxTokens.mostTokens
-	return adjust
+func explainFormat(sent llm.Request, _ Workarounds, refusal Refusal) (more Workarounds) {
+	more.AddIf(len(sent.Schema) > 0 && refusal.Names("schema", "schemas", "grammar", "format"), NoSchema)
+	return more
 }
 
-// learn changes adjust if that would get past a refusal of p. The schema comes first, since a refusal
-// of it may quote the name of any other field.
-func (adjust *adjustments) learn(p *plan, refusal Refusal) {
-	thinking := cmp.Or(p.Thinking, &thinking{}).Type
-	before := *adjust
-	switch most := refusal.MostTokens(p.MaxTokens); {
-	case p.Output.Format != nil && refusal.Names("schema", "grammar", "format"):
-		adjust.noSchema = true
-	case most > 0:
-		adjust.mostTokens = most
-	case p.TopP != nil && p.Temperature != nil && refusal.Says("both"):
-		adjust.noTopP = true
-	case p.Temperature != nil && refusal.Names("temperature") && !refusal.IsOfRange():
-		adjust.noTemperature = true
-	case p.TopP != nil && *p.TopP <= 1 && refusal.Names("top_p") && !refusal.IsOfRange():
-		adjust.noTopP = true
-	case p.forcesTool() && refusal.Names("tool_choice"):
-		adjust.noForcedTool = true
-	case thinking != "" && refusal.Says("expected `thinking`"): // the tool loop so far was another model's
-		adjust.noThinking, adjust.blamesChat = true, true
-	case thinking == "disabled" && refusal.Names("thinking"):
-		adjust.mustThink = true
-	case thinking == "adaptive" && refusal.Names("adaptive"):
-		adjust.noAdaptive = true
+func explainThinking(sent llm.Request, ws Workarounds, refusal Refusal) Workarounds {
+	var p plan
+	p.setThinking(sent, ws)
+	switch kind := cmp.Or(p.Thinking, &thinking{}).Type; {
+	case kind != "" && refusal.Says("expected `thinking`"): // the tool loop so far was another model's, or was edited
+		return Workarounds{noThinking, Doubtful}
+	case kind == "disabled" && refusal.Names("thinking"):
+		return Workarounds{mustThink}
+	case kind == "adaptive" && refusal.Names("adaptive"):
+		return Workarounds{thinksInBudget}
 	case p.Output.Effort != "" && refusal.Names("effort"):
-		adjust.noEffort = true
-	case thinking != "" && refusal.Names("thinking") && !refusal.Names("signature"):
-		adjust.noThinking = true
+		return Workarounds{noLevel}
+	case kind != "" && refusal.Names("thinking") && !refusal.Names("signature"):
+		return Workarounds{noThinking}
 	}
-	if *adjust != before && refusal.Names("message", "messages", "block", "blocks") {
-		adjust.blamesChat = true
-	}
+	return nil
 }
 
 // A plan is the settings that are sent.
@@ -114,24 +94,14 @@ type format struct {
 // fewestCached is the length in tokens of the shortest prefix that most models cache.
 const fewestCached = 1024
 
-func (c *MessagesClient) plan(req llm.Request, adjust adjustments) *plan {
-	p := &plan{Model: req.Model, MaxTokens: cmp.Or(req.MaxTokens, c.MaxTokens, defaultMaxTokens)}
-	if adjust.mostTokens > 0 && p.MaxTokens > adjust.mostTokens {
-		p.MaxTokens = adjust.mostTokens
-		p.warn(req.MaxTokens > 0, Lowered(adjust.mostTokens))
-	}
-	// Blank ones are refused. All are applied locally too.
-	p.Stop = slices.DeleteFunc(slices.Clone(req.Stop), func(stop string) bool { return strings.TrimSpace(stop) == "" })
-	p.setThinking(req.Effort, adjust)
-	p.setSampling(req, adjust)
-	p.setToolChoice(req, adjust)
-	if len(req.Schema) > 0 {
-		subset, canEnforce := schema.ForAnthropic(req.Schema)
-		p.schemaInPrompt = !canEnforce || adjust.noSchema
-		p.warn(p.schemaInPrompt, SchemaInPrompt)
-		if !p.schemaInPrompt {
-			p.Output.Format = &format{Type: "json_schema", Schema: subset}
-		}
+func (c *MessagesClient) plan(req llm.Request, ws Workarounds) *plan {
+	p := &plan{Model: req.Model, MaxTokens: req.MaxTokens, Stop: ws.Stops(req, math.MaxInt)}
+	p.setThinking(req, ws)
+	p.setSampling(req)
+	p.setToolChoice(req)
+	if p.schemaInPrompt = len(req.Schema) > 0 && ws.Has(NoSchema); len(req.Schema) > 0 && !p.schemaInPrompt {
+		subset, _ := schema.ForAnthropic(req.Schema)
+		p.Output.Format = &format{Type: "json_schema", Schema: subset}
 	}
 
 	// To write a prefix costs more than to send it, so a lone question is not cached.
@@ -154,51 +124,53 @@ const leastBudget = 1024
 
 var budgets = map[llm.Effort]int{llm.EffortLow: leastBudget, llm.EffortOn: 8192, llm.EffortMedium: 8192}
 
-func (p *plan) setThinking(effort llm.Effort, adjust adjustments) {
-	budget := min(cmp.Or(budgets[effort], 32_000), p.MaxTokens*3/4)
+func (p *plan) setThinking(req llm.Request, ws Workarounds) {
+	effort := req.Effort
+	budget := min(cmp.Or(budgets[effort], 32_000), req.MaxTokens*3/4)
+	shown := &thinking{Type: "adaptive", Display: "summarized"}
 	switch {
 	case effort == "":
-	case effort == llm.EffortNone && adjust.mustThink:
+		if LeavesThinking(req) && ws.Has(ThinksUnasked) && !ws.Has(thinksInBudget, noThinking) {
+			p.Thinking = shown
+		}
+	case effort == llm.EffortNone && ws.Has(mustThink):
 		p.warn(true, LeastThinking)
-		if !adjust.noEffort {
+		if !ws.Has(noLevel) {
 			p.Output.Effort = llm.EffortLow
 		}
 	case effort == llm.EffortNone:
 		p.Thinking = &thinking{Type: "disabled"}
-	case adjust.noThinking || adjust.noAdaptive && budget < leastBudget:
+	case ws.Has(noThinking) || ws.Has(thinksInBudget) && budget < leastBudget:
 		p.warn(true, LeftOut("this effort"))
-	case adjust.noAdaptive:
+	case ws.Has(thinksInBudget):
 		p.Thinking = &thinking{Type: "enabled", Budget: budget}
 	default:
-		p.Thinking = &thinking{Type: "adaptive", Display: "summarized"}
-		if effort != llm.EffortOn && !adjust.noEffort {
+		p.Thinking = shown
+		if effort != llm.EffortOn && !ws.Has(noLevel) {
 			p.Output.Effort = effort
 		}
-		p.warn(effort != llm.EffortOn && adjust.noEffort, LeftOut("this effort"))
+		p.warn(effort != llm.EffortOn && ws.Has(noLevel), LeftOut("this effort"))
 	}
 }
 
-func (p *plan) thinks() bool { return p.Thinking != nil && p.Thinking.Type != "disabled" }
-
-func (p *plan) setSampling(req llm.Request, adjust adjustments) {
-	if req.Temperature != nil && !adjust.noTemperature && !p.thinks() {
+func (p *plan) setSampling(req llm.Request) {
+	if p.Thinking != nil && p.Thinking.Type != "disabled" {
+		p.warn(req.Temperature != nil, LeftOut("a temperature"))
+		p.warn(req.TopP != nil, LeftOut("top_p"))
+		return
+	}
+	p.TopP = req.TopP
+	if req.Temperature != nil {
 		p.Temperature = new(min(*req.Temperature, 1))
 		p.warn(*req.Temperature > 1, "the model takes a temperature of at most 1, so it was lowered")
 	}
-	if !adjust.noTopP && !p.thinks() {
-		p.TopP = req.TopP
-	}
-	p.warn(req.Temperature != nil && p.Temperature == nil, LeftOut("a temperature"))
-	p.warn(req.TopP != nil && p.TopP == nil, LeftOut("top_p"))
 }
 
-func (p *plan) setToolChoice(req llm.Request, adjust adjustments) {
+func (p *plan) setToolChoice(req llm.Request) {
 	switch {
 	case req.ToolChoice == "" || len(req.Tools) == 0:
 	case req.ToolChoice == "none":
 		p.ToolChoice = &toolChoice{Type: "none"}
-	case adjust.noForcedTool:
-		p.warn(true, LeftOut("a forced choice of tool"))
 	case req.ToolChoice == "required":
 		p.ToolChoice = &toolChoice{Type: "any"}
 	default:
@@ -208,8 +180,4 @@ func (p *plan) setToolChoice(req llm.Request, adjust adjustments) {
 		p.ToolChoice = cmp.Or(p.ToolChoice, &toolChoice{Type: "auto"})
 		p.ToolChoice.OneAtATime = true
 	}
-}
-
-func (p *plan) forcesTool() bool {
-	return p.ToolChoice != nil && (p.ToolChoice.Type == "any" || p.ToolChoice.Type == "tool")
 }

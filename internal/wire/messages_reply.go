@@ -6,17 +6,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
 
 // A reply assembles a message from the events of a stream, or from itself.
 type reply struct {
-	text   *Text
-	model  string
-	reason string
-	usage  usage
-	blocks map[int]*block
-	order  []*block
+	text    *Text
+	model   string
+	reason  string
+	details stopDetails
+	usage   usage
+	blocks  map[int]*block
+	order   []*block
 }
 
 type block struct {
@@ -27,9 +29,13 @@ type block struct {
 type message struct {
 	Model      string
 	Content    []Block
-	StopReason string `json:"stop_reason"`
+	StopReason string      `json:"stop_reason"`
+	Details    stopDetails `json:"stop_details"`
 	Usage      json.RawMessage
 }
+
+// stopDetails say why a model has refused.
+type stopDetails struct{ Category, Explanation string }
 
 type usage struct {
 	Input      *int `json:"input_tokens"` // without those of the cache
@@ -71,8 +77,9 @@ func (r *reply) add(data []byte) error {
 		Block   Block `json:"content_block"`
 		Delta   struct {
 			Text, Thinking, Signature string
-			PartialJSON               string `json:"partial_json"`
-			StopReason                string `json:"stop_reason"`
+			PartialJSON               string      `json:"partial_json"`
+			StopReason                string      `json:"stop_reason"`
+			Details                   stopDetails `json:"stop_details"`
 		}
 	}
 	if json.Unmarshal(data, &event) != nil {
@@ -95,14 +102,14 @@ func (r *reply) add(data []byte) error {
 			b.Signature += d.Signature
 		}
 	case "message_delta":
-		r.reason = cmp.Or(d.StopReason, r.reason)
+		r.reason, r.details = cmp.Or(d.StopReason, r.reason), cmp.Or(d.Details, r.details)
 		r.usage.update(event.Usage)
 	}
 	return nil
 }
 
 func (r *reply) addMessage(m message) {
-	r.model, r.reason = m.Model, m.StopReason
+	r.model, r.reason, r.details = m.Model, m.StopReason, m.Details
 	r.usage.update(m.Usage)
 	for _, b := range m.Content {
 		r.begin(b)
@@ -120,9 +127,12 @@ func (r *reply) begin(start Block) *block {
 	return b
 }
 
-func (r *reply) response() llm.Response {
+func (r *reply) response(prefix []byte) llm.Response {
 	resp := llm.Response{Model: r.model, Usage: r.usage.counts()}
-	p := payload{From: origin}
+	p := payload{From: origin, After: prefix}
+	if r.details != (stopDetails{}) {
+		resp.Warnings = []string{textutil.RefusedAs(r.details.Category, r.details.Explanation)}
+	}
 	for _, b := range r.order {
 		kept := Block{Type: b.Type}
 		switch b.Type {

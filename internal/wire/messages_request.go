@@ -26,6 +26,7 @@ type Block struct {
 	ToolUseID string          `json:"tool_use_id,omitempty"`
 	Content   json.RawMessage `json:"content,omitempty"` // a string or a list of blocks
 	IsError   bool            `json:"is_error,omitempty"`
+	ToolName  string          `json:"tool_name,omitempty"` // of a reference
 
 	Source       *Source         `json:"source,omitempty"`
 	CacheControl json.RawMessage `json:"cache_control,omitempty"`
@@ -54,16 +55,22 @@ type tool struct {
 
 var cacheUpToHere = json.RawMessage(`{"type":"ephemeral"}`)
 
-// body returns all of a request but its member "stream".
-func (p *plan) body(req llm.Request) (json.RawMessage, error) {
-	system, turns := turnsOf(req.Messages)
-	if p.schemaInPrompt {
-		system = append(system, Block{Type: "text", Text: SchemaPrompt(req.Schema)})
+// body returns all of a request but its member "stream", and the digest of its prompt.
+func (p *plan) body(req llm.Request) (body json.RawMessage, digest []byte, err error) {
+	messages := WithOneSystemPrompt(req.Messages)
+	var system []Block
+	if isSystem(messages[0]) {
+		system, messages = contentOf(messages[0]), messages[1:]
 	}
-	if len(turns) == 0 {
-		return nil, BadRequest("it has no message but a system prompt, or only empty ones", "add one of the user's")
+	if p.schemaInPrompt {
+		system = append(system, Block{Type: "text", Text: schemaPrompt(req.Schema)})
 	}
 	tools := toolsOf(req.Tools)
+	prefix := newPrefix(system, tools)
+	turns := turnsOf(messages, prefix)
+	if len(turns) == 0 {
+		return nil, nil, BadRequest("it has no message but a system prompt, or only empty ones", "add one of the user's")
+	}
 	switch {
 	case p.cachesSystem && len(system) > 0:
 		system[len(system)-1].CacheControl = cacheUpToHere
@@ -74,16 +81,16 @@ func (p *plan) body(req llm.Request) (json.RawMessage, error) {
 		last.Content[len(last.Content)-1].CacheControl = cacheUpToHere
 	}
 
-	fields, err := json.Marshal(struct {
+	body, err = json.Marshal(struct {
 		*plan
 		System   []Block `json:"system,omitempty"`
 		Tools    []tool  `json:"tools,omitempty"`
 		Messages []turn  `json:"messages"`
 	}{p, system, tools, turns})
-	if err != nil || len(req.Options) == 0 {
-		return fields, err
+	if err == nil && len(req.Options) > 0 {
+		body, err = withOptions(body, req.Options)
 	}
-	return withOptions(fields, req.Options)
+	return body, prefix.digest(), err
 }
 
 func withOptions(fields json.RawMessage, options map[string]any) (json.RawMessage, error) {
@@ -104,12 +111,17 @@ func withOptions(fields json.RawMessage, options map[string]any) (json.RawMessag
 	return json.Marshal(own)
 }
 
+// maxStrictTools is how many a request may have. The others are sent without strict decoding.
+const maxStrictTools = 20
+
 func toolsOf(specs []llm.ToolSpec) (tools []tool) {
+	strict := 0
 	for _, spec := range specs {
 		t := tool{Name: spec.Name, Description: spec.Description, Schema: Parameters(spec)}
-		if spec.Strict {
+		if spec.Strict && strict < maxStrictTools {
 			if subset, canEnforce := schema.ForAnthropic(t.Schema); canEnforce {
 				t.Schema, t.Strict = subset, true
+				strict++
 			}
 		}
 		tools = append(tools, t)
@@ -118,22 +130,22 @@ func toolsOf(specs []llm.ToolSpec) (tools []tool) {
 }
 
 // turnsOf joins messages of one side, as the results of parallel calls must be, and leaves out
-// empty ones, which are refused.
-func turnsOf(messages []llm.Message) (system []Block, turns []turn) {
+// empty ones, which are refused. It adds them to prefix.
+func turnsOf(messages []llm.Message, prefix prefix) (turns []turn) {
 	for _, m := range messages {
 		role, blocks := llm.RoleUser, contentOf(m)
 		switch m.Role {
-		case llm.RoleSystem:
-			system = append(system, blocks...)
-			continue
 		case llm.RoleAssistant:
-			role, blocks = llm.RoleAssistant, withThinking(m, blocks)
+			role, blocks = llm.RoleAssistant, withThinking(m, blocks, prefix)
 		case llm.RoleTool:
 			result := Block{Type: "tool_result", ToolUseID: callID(m.ToolCallID)}
 			if blocks != nil {
 				result.Content, _ = json.Marshal(blocks) // they are made of strings
 			}
 			blocks = []Block{result}
+		}
+		for _, b := range blocks {
+			prefix.add(role, b)
 		}
 		switch last := len(turns) - 1; {
 		case len(blocks) == 0:
@@ -143,7 +155,7 @@ func turnsOf(messages []llm.Message) (system []Block, turns []turn) {
 			turns = append(turns, turn{Role: role, Content: blocks})
 		}
 	}
-	return system, turns
+	return turns
 }
 
 func contentOf(m llm.Message) (blocks []Block) {
@@ -167,45 +179,3 @@ var notInID = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
 
 // callID makes another server's ID one that this takes.
 func callID(id string) string { return notInID.ReplaceAllString(id, "_") }
-
-// A payload has the blocks of a reply in their order: those of thinking whole, and of the others
-// only the type.
-type payload struct {
-	From   string  `json:"from"`
-	Blocks []Block `json:"blocks"`
-}
-
-const origin = "anthropic"
-
-func (b Block) isThinking() bool { return b.Type == "thinking" || b.Type == "redacted_thinking" }
-
-// withThinking puts a reply's signed thinking back where it was among its other blocks.
-// A gateway's client may have edited the payload, so nothing else is taken from it.
-func withThinking(m llm.Message, others []Block) (blocks []Block) {
-	var p payload
-	if json.Unmarshal(m.Provider, &p) != nil || p.From != origin || len(others) == 0 {
-		return others
-	}
-	unplaced := map[string][]int{} // places in others, by type
-	for at, b := range others {
-		unplaced[b.Type] = append(unplaced[b.Type], at)
-	}
-	isPlaced := make([]bool, len(others))
-	for _, b := range p.Blocks {
-		switch places := unplaced[b.Type]; {
-		case b.Type == "thinking":
-			blocks = append(blocks, Block{Type: b.Type, Thinking: b.Thinking, Signature: b.Signature})
-		case b.Type == "redacted_thinking":
-			blocks = append(blocks, Block{Type: b.Type, Data: b.Data})
-		case len(places) > 0:
-			blocks = append(blocks, others[places[0]])
-			isPlaced[places[0]], unplaced[b.Type] = true, places[1:]
-		}
-	}
-	for at, b := range others {
-		if !isPlaced[at] {
-			blocks = append(blocks, b)
-		}
-	}
-	return blocks
-}

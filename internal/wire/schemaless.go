@@ -4,53 +4,44 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/reasoning/reasoning/internal/store"
 	"github.com/reasoning/reasoning/llm"
 )
 
-// Schemaless finds the models that take no schema at all.
+// This file finds the models that take no schema at all.
 //
 // The words of a refusal cannot tell those from a model that dislikes one caller's schema. So once
 // a model has refused two, it is tried with a plain one, in a short call that is made only once.
-type Schemaless struct {
-	models store.Cache[string, schemaTrial]
-}
 
 type schemaTrial struct {
-	first          Key // the first schema that was refused
-	tried, refused bool
+	first key // the first schema that was refused
+	tried bool
 }
 
 const plainSchema = `{"type":"object","properties":{"ok":{"type":"boolean"}},"required":["ok"],"additionalProperties":false}`
 
-// Has reports whether the model is known to take no schema.
-func (s *Schemaless) Has(model string) bool { return s.models.Of(model).refused }
-
-// Note learns that the schema of req was refused. It may make a call to once, which must not adapt
-// to a refusal, and returns the usage of that.
-func (s *Schemaless) Note(ctx context.Context, req llm.Request, once llm.LLM) llm.Usage {
-	trial, schema := s.models.Of(req.Model), KeyOf([]byte(req.Schema))
+// noteRefusedSchema returns the usage of the trial, if it makes one.
+func (l *Learner) noteRefusedSchema(ctx context.Context, req llm.Request, p Protocol) llm.Usage {
+	trial, schema := l.schemaTrials.Of(req.Model), keyOf([]byte(req.Schema))
 	if trial.tried || trial.first == schema {
 		return llm.Usage{}
 	}
-	if trial.first == (Key{}) {
-		s.models.Set(req.Model, schemaTrial{first: schema})
+	if trial.first == (key{}) {
+		l.schemaTrials.Set(req.Model, schemaTrial{first: schema})
 		return llm.Usage{}
 	}
-	s.models.Set(req.Model, schemaTrial{tried: true})
-	resp, err := once.Generate(ctx, llm.Request{
+	l.schemaTrials.Set(req.Model, schemaTrial{tried: true})
+	plain := llm.Request{
 		Model:     req.Model,
 		Messages:  []llm.Message{llm.User("Reply in JSON that all is ok.")},
 		Schema:    json.RawMessage(plainSchema),
 		MaxTokens: 16,
-	})
-	refusal := RefusalIn(err)
-	isConclusive := err == nil || refusal != ""
-	s.models.Set(req.Model, schemaTrial{tried: isConclusive, refused: refusal.IsOfSchema() || refusal.Names("format")})
+	}
+	ws := append(p.given(plain), l.recall(plain)...)
+	resp, err := p.send(ctx, plain, ws)
+	refusal := refusalIn(err)
+	if p.ExplainSchema(plain, ws, refusal).Has(NoSchema) {
+		l.remember(plain, Workaround{Name: NoSchema.Name, Scope: ForModel})
+	}
+	l.schemaTrials.Set(req.Model, schemaTrial{tried: err == nil || refusal != ""})
 	return resp.Usage
-}
-
-// IsOfSchema reports whether r is about the schema of a reply, or the field that has it.
-func (r Refusal) IsOfSchema() bool {
-	return r.Names("response_format", "json_schema", "json_object", "schema", "grammar")
 }

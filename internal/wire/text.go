@@ -23,6 +23,7 @@ type Text struct {
 	pending       string          // the end of raw that is not passed on yet
 	closing       string          // the tag that ends the current thinking block
 	state         textState
+	isSummary     bool
 }
 
 type textState int
@@ -50,6 +51,12 @@ func NewText(req llm.Request) *Text {
 func (t *Text) Think(s string) {
 	t.thinking.WriteString(s)
 	t.send(llm.Delta{Thinking: s})
+}
+
+// Summarize is Think for a summary of the thinking, which is never the reply.
+func (t *Text) Summarize(s string) {
+	t.isSummary = true
+	t.Think(s)
 }
 
 // Write adds content.

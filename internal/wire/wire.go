@@ -103,7 +103,7 @@ func Finish(ctx context.Context, req llm.Request, resp llm.Response, text *Text,
 	updateCallInfo(ctx, func(w *CallInfo) { w.stop = reason })
 	resp.Finish = FinishOf(reason, len(msg.ToolCalls) > 0)
 	// Beside tools or stop strings, thinking without a reply may be just that.
-	onlyThinking := strings.TrimSpace(msg.Content) == "" && text.thinking.Len() > 0
+	onlyThinking := strings.TrimSpace(msg.Content) == "" && text.thinking.Len() > 0 && !text.isSummary
 	if onlyThinking && strings.EqualFold(reason, "stop") && len(req.Stop)+len(req.Tools)+len(msg.ToolCalls) == 0 {
 		resp.Message.Thinking, resp.Message.Content = text.replyInThinking()
 	}

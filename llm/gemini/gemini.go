@@ -18,13 +18,11 @@ import (
 	"encoding/json"
 	"errors"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
 	"google.golang.org/genai"
 
-	"github.com/reasoning/reasoning/internal/store"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -43,9 +41,8 @@ type Config struct {
 
 // A Client calls one server. It is safe for concurrent use.
 type Client struct {
-	cfg         *Config // behind a pointer, so that printing a Client shows no key
-	workarounds wire.Workarounds[adjustments]
-	thoughtless store.Cache[string, bool] // by model
+	cfg     *Config // behind a pointer, so that printing a Client shows no key
+	learner wire.Learner
 }
 
 // New returns a client for cfg.
@@ -57,7 +54,7 @@ func (c *Client) ModelName() string { return c.cfg.Model }
 // Thinks reports true unless a model has said that it cannot think. One that does loops at a
 // temperature of 0, and nearly all do.
 func (c *Client) Thinks(_ context.Context, model string) bool {
-	return !c.thoughtless.Of(cmp.Or(model, c.cfg.Model))
+	return !c.learner.Knows(cmp.Or(model, c.cfg.Model), thoughtless)
 }
 
 var errNoClient = wire.BadRequest("Config.Client is nil", "make one with genai.NewClient")
@@ -82,33 +79,13 @@ func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, e
 		return llm.Response{}, errNoClient
 	}
 	req.Model = cmp.Or(req.Model, c.cfg.Model)
-	if err := wire.Check(req); err != nil {
-		return llm.Response{}, err
-	}
-	known := c.adjustmentsFor(req)
-	adjust := known
-	once := llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) { return c.attempt(ctx, req, adjust) })
-	for {
-		resp, err := llm.WithRetry(once, c.cfg.Retry).Generate(ctx, req)
-		if err == nil {
-			resp.Warnings = slices.Concat(resp.Warnings, adjust.warnings(req))
-			if adjust != known {
-				c.workarounds.Remember(req, adjust)
-			}
-			if adjust.refusedWays > 0 && wire.LeavesThinking(req) {
-				c.thoughtless.Set(req.Model, true)
-			}
-			return resp, nil
-		}
-		before := adjust
-		if adjust.learn(req, wire.RefusalIn(err)); adjust == before {
-			return resp, err
-		}
-	}
+	return c.learner.Generate(ctx, req, wire.Protocol{
+		Attempt: c.attempt, Retry: c.cfg.Retry, ExplainSchema: explainSchema, Explain: explainThinking, Guess: guessMustThink,
+	})
 }
 
-func (c *Client) attempt(ctx context.Context, req llm.Request, adjust adjustments) (llm.Response, error) {
-	contents, config, err := encode(req, adjust)
+func (c *Client) attempt(ctx context.Context, req llm.Request, ws wire.Workarounds) (llm.Response, error) {
+	contents, config, err := encode(req, ws)
 	if err != nil {
 		return llm.Response{}, err
 	}
@@ -122,7 +99,7 @@ func (c *Client) attempt(ctx context.Context, req llm.Request, adjust adjustment
 		wire.Calling(ctx, "gcp.gemini", server)
 	}
 
-	r := &reply{text: wire.NewText(req)}
+	r := &reply{text: wire.NewText(req), tools: req.Tools}
 	err = c.read(limited, req, contents, config, r)
 	if err == nil && r.reason == "" {
 		err = wire.Broken("the reply ended before the model did")
@@ -130,6 +107,7 @@ func (c *Client) attempt(ctx context.Context, req llm.Request, adjust adjustment
 	if err != nil {
 		return llm.Response{Usage: r.resp.Usage}, c.typed(ctx, err)
 	}
+	r.resp.Warnings = warnings(req, ws)
 	return wire.Finish(ctx, req, r.resp, r.text, r.reason), nil
 }
 

@@ -122,3 +122,36 @@ func TestOneCallersRefusalChangesNothingForAnother(t *testing.T) {
 	assert.Contains(t, srv.Requests()[2].Body, "includeThoughts")
 	assert.True(t, client.Thinks(t.Context(), ""))
 }
+
+func TestAModelThatMustThinkNeedNotSaySo(t *testing.T) {
+	nameless := objection(400, "Request contains an invalid argument.")
+	srv := testkit.StartServer(t, nameless, nameless, hello)
+	client := clientAt(t, srv.URL)
+	for range 2 {
+		_, err := client.Generate(t.Context(), llm.Request{Messages: hi, Effort: llm.EffortNone})
+		require.NoError(t, err)
+	}
+	require.Len(t, srv.Requests(), 4)
+	assert.Contains(t, srv.Requests()[3].Body, `"thinkingLevel":"LOW"`)
+}
+
+func TestASummaryOfThinkingIsNoReply(t *testing.T) {
+	srv := testkit.StartServer(t, testkit.Reply{Body: `{"candidates":[{"content":{"parts":[{"text":"Perhaps 240.","thought":true}]},"finishReason":"STOP"}]}`})
+	resp, err := clientAt(t, srv.URL).Generate(t.Context(), llm.Request{Messages: hi})
+	require.NoError(t, err)
+	assert.Empty(t, resp.Message.Content)
+}
+
+func TestAToolWhoseNameStartsWithADigit(t *testing.T) {
+	srv := testkit.StartServer(t, testkit.Reply{Body: `{"candidates":[{"content":{"parts":[{"functionCall":{"name":"_3d"}}]},"finishReason":"STOP"}]}`})
+	resp, err := clientAt(t, srv.URL).Generate(t.Context(), llm.Request{Messages: hi, Tools: []llm.ToolSpec{{Name: "3d"}}})
+	require.NoError(t, err)
+	assert.Contains(t, srv.Requests()[0].Body, `"name":"_3d"`)
+	assert.Equal(t, "3d", resp.Message.ToolCalls[0].Name)
+}
+
+func TestAClosedModelIsUnknown(t *testing.T) {
+	srv := testkit.StartServer(t, objection(404, "This model models/clerk is no longer available to new users."))
+	_, err := clientAt(t, srv.URL).Generate(t.Context(), llm.Request{Messages: hi})
+	assert.ErrorIs(t, err, llm.ErrUnknownModel)
+}

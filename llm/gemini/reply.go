@@ -40,6 +40,7 @@ func open(raw json.RawMessage) (p payload) {
 type reply struct {
 	resp   llm.Response
 	text   *wire.Text
+	tools  []llm.ToolSpec
 	reason string
 }
 
@@ -76,14 +77,24 @@ func (r *reply) addPart(part *genai.Part) {
 			arguments, _ = json.Marshal(call.Args) // they came from JSON
 		}
 		sealed := seal(payload{Signature: part.ThoughtSignature, ID: call.ID})
-		m.ToolCalls = append(m.ToolCalls, llm.ToolCall{ID: call.ID, Name: call.Name, Arguments: string(arguments), Provider: sealed})
+		m.ToolCalls = append(m.ToolCalls, llm.ToolCall{ID: call.ID, Name: r.toolName(call.Name), Arguments: string(arguments), Provider: sealed})
 		return
 	case part.Thought:
-		r.text.Think(part.Text)
+		r.text.Summarize(part.Text)
 	default:
 		r.text.Write(part.Text)
 	}
 	if part.ThoughtSignature != nil {
 		m.Provider = seal(payload{Signature: part.ThoughtSignature})
 	}
+}
+
+// toolName undoes functionName.
+func (r *reply) toolName(function string) string {
+	for _, t := range r.tools {
+		if functionName(t.Name) == function {
+			return t.Name
+		}
+	}
+	return function
 }

@@ -16,18 +16,18 @@ import (
 	"github.com/reasoning/reasoning/llm"
 )
 
-// maxStops is how many stop strings the API takes. All are applied locally too.
+// maxStops is how many stop strings the API takes.
 const maxStops = 5
 
-func encode(req llm.Request, adjust adjustments) ([]*genai.Content, *genai.GenerateContentConfig, error) {
+func encode(req llm.Request, ws wire.Workarounds) ([]*genai.Content, *genai.GenerateContentConfig, error) {
 	config := &genai.GenerateContentConfig{
 		HTTPOptions:     &genai.HTTPOptions{RetryOptions: &genai.HTTPRetryOptions{Attempts: new(int32(1))}},
 		Temperature:     narrow(req.Temperature),
 		TopP:            narrow(req.TopP),
-		MaxOutputTokens: int32(min(adjust.maxTokens(req), math.MaxInt32)),
-		StopSequences:   req.Stop[:min(len(req.Stop), maxStops)],
-		ThinkingConfig:  adjust.thinking(req.Effort),
+		MaxOutputTokens: int32(min(req.MaxTokens, math.MaxInt32)),
+		StopSequences:   ws.Stops(req, maxStops),
 	}
+	config.ThinkingConfig, _ = thinking(req.Effort, ws)
 	if req.Seed != nil {
 		config.Seed = new(int32(*req.Seed % math.MaxInt32))
 	}
@@ -36,8 +36,8 @@ func encode(req llm.Request, adjust adjustments) ([]*genai.Content, *genai.Gener
 	if len(options) > 0 {
 		config.HTTPOptions.ExtraBody = map[string]any{"generationConfig": options}
 	}
-	messages := req.Messages
-	if adjust.enforcesSchema(req) {
+	messages := wire.WithOneSystemPrompt(req.Messages)
+	if len(req.Schema) > 0 && !ws.Has(wire.NoSchema) {
 		config.ResponseMIMEType = "application/json"
 		if !schema.IsAnyObject(req.Schema) {
 			config.ResponseJsonSchema = schema.ForGemini(req.Schema)
@@ -64,13 +64,21 @@ func narrow(value *float64) *float32 {
 	return new(float32(*value))
 }
 
+// functionName returns a tool's name as Gemini takes it, which is with a letter or "_" first.
+func functionName(name string) string {
+	if strings.IndexAny(name, "0123456789-") == 0 {
+		return "_" + name
+	}
+	return name
+}
+
 func setTools(config *genai.GenerateContentConfig, req llm.Request) {
 	if len(req.Tools) == 0 {
 		return
 	}
 	tool := &genai.Tool{}
 	for _, t := range req.Tools {
-		declaration := &genai.FunctionDeclaration{Name: t.Name, Description: t.Description, ParametersJsonSchema: schema.ForGemini(wire.Parameters(t))}
+		declaration := &genai.FunctionDeclaration{Name: functionName(t.Name), Description: t.Description, ParametersJsonSchema: schema.ForGemini(wire.Parameters(t))}
 		tool.FunctionDeclarations = append(tool.FunctionDeclarations, declaration)
 	}
 	config.Tools = []*genai.Tool{tool}
@@ -83,7 +91,7 @@ func setTools(config *genai.GenerateContentConfig, req llm.Request) {
 		choice.Mode = genai.FunctionCallingConfigModeNone
 	case "required":
 	default:
-		choice.AllowedFunctionNames = []string{req.ToolChoice}
+		choice.AllowedFunctionNames = []string{functionName(req.ToolChoice)}
 	}
 	config.ToolConfig = &genai.ToolConfig{FunctionCallingConfig: choice}
 }
@@ -131,7 +139,7 @@ func partsOf(m llm.Message, calls map[string]*genai.FunctionCall) (parts []*gena
 		if p.Signature == nil && i == 0 { // of parallel calls, only the first is signed
 			p.Signature = unsigned
 		}
-		calls[call.ID] = &genai.FunctionCall{ID: p.ID, Name: call.Name}
+		calls[call.ID] = &genai.FunctionCall{ID: p.ID, Name: functionName(call.Name)}
 		_ = json.Unmarshal(wire.ArgumentObject(call), &calls[call.ID].Args) // it is an object
 		parts = append(parts, &genai.Part{FunctionCall: calls[call.ID], ThoughtSignature: p.Signature})
 	}

@@ -17,7 +17,7 @@ import (
 // it is told not to. The server is asked once for each model.
 func (c *Client) Thinks(ctx context.Context, model string) bool {
 	model = cmp.Or(model, c.cfg.Model)
-	return c.err == nil && model != "" && slices.Contains(c.capabilitiesOf(ctx, model), "thinking")
+	return c.err == nil && model != "" && slices.Contains(c.show(ctx, model).Capabilities, "thinking")
 }
 
 // checkVision refuses images for a model that cannot see, because Ollama would
@@ -26,28 +26,42 @@ func (c *Client) checkVision(ctx context.Context, req llm.Request) error {
 	if !slices.ContainsFunc(req.Messages, func(m llm.Message) bool { return len(m.Images) > 0 }) {
 		return nil
 	}
-	can := c.capabilitiesOf(ctx, req.Model)
+	can := c.show(ctx, req.Model).Capabilities
 	if len(can) > 0 && !slices.Contains(can, "vision") {
-		c.capabilities.Set(req.Model, nil) // it may be replaced by one that can
+		c.cards.Set(req.Model, nil) // it may be replaced by one that can
 		return &llm.Error{Kind: llm.ErrUnsupported, Message: req.Model + " cannot see images", Remedy: "use a vision model"}
 	}
 	return ctx.Err()
 }
 
-// capabilitiesOf returns what the server says that a model can do, or nil if it does not say.
-func (c *Client) capabilitiesOf(ctx context.Context, model string) []string {
-	if known := c.capabilities.Of(model); known != nil {
+// A card is what the server says of a model. It is empty if the server does not say.
+type card struct {
+	Capabilities []string
+	Thinking     struct{ Values []any } // those that "think" may have
+}
+
+// ignoresEffort reports whether the model lacks the level that req asks for. Ollama then takes the default.
+func (c *Client) ignoresEffort(ctx context.Context, req llm.Request) bool {
+	if req.Effort == "" || req.Effort == llm.EffortNone || req.Effort == llm.EffortOn {
+		return false
+	}
+	levels := c.show(ctx, req.Model).Thinking.Values
+	return levels != nil && !slices.Contains(levels, any(string(req.Effort)))
+}
+
+func (c *Client) show(ctx context.Context, model string) card {
+	if known := c.cards.Of(model); known != nil {
 		return *known
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second) // the call does not depend on it
 	defer cancel()
-	var show struct{ Capabilities []string }
+	var show card
 	read := func(r io.Reader) error { return json.NewDecoder(r).Decode(&show) }
 	err := c.post(ctx, "show", map[string]string{"model": model}, read)
 	if mayChange := errors.Is(err, llm.ErrUnreachable) || errors.Is(err, llm.ErrUnknownModel) || ctx.Err() != nil; !mayChange {
-		c.capabilities.Set(model, &show.Capabilities)
+		c.cards.Set(model, &show)
 	}
-	return show.Capabilities
+	return show
 }
 
 // smallestContext is the least that Ollama gives a model unasked.

@@ -62,8 +62,8 @@ type Client struct {
 	sender *wire.Sender
 	err    error // what is wrong with the configuration
 
-	capabilities store.Cache[string, *[]string] // by model
-	toolless     wire.Toolless
+	cards   store.Cache[string, *card] // by model
+	learner wire.Learner
 }
 
 // New returns a client for the server that cfg describes.
@@ -92,29 +92,19 @@ func (c *Client) ModelName() string { return c.cfg.Model }
 // Generate implements [llm.LLM].
 func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
 	req.Model = cmp.Or(req.Model, c.cfg.Model)
-	if err := cmp.Or(c.err, wire.Check(req), c.toolless.Refusal(req)); err != nil {
-		return llm.Response{}, err
+	if c.err != nil {
+		return llm.Response{}, c.err
 	}
-	retrying := llm.WithRetry(llm.Func(c.chat), c.cfg.Retry)
-	resp, err := retrying.Generate(ctx, req)
-	plain := req
-	var warnings []string
-	if req.Effort != "" && wire.RefusalIn(err).Names("think", "thinking") {
-		plain.Effort = ""
-		resp, err = retrying.Generate(ctx, plain)
-		warnings = append(warnings, "the model does not think, so the effort was left out")
-	}
-	if wire.MayRefuseLogProbs(req, err) && !errors.Is(err, llm.ErrContextOverflow) {
-		plain.LogProbs = 0
-		resp, err = retrying.Generate(ctx, plain)
-		warnings = append(warnings, wire.LeftOut("log probabilities"))
-	}
-	resp.Warnings = append(resp.Warnings, warnings...)
-	c.toolless.Note(req, err)
+	resp, err := c.learner.Generate(ctx, req, wire.Protocol{Attempt: c.chat, Retry: c.cfg.Retry, Explain: explainThinking})
 	if err == nil && req.ToolChoice != "" && req.ToolChoice != "none" && len(resp.Message.ToolCalls) == 0 {
 		resp.Warnings = append(resp.Warnings, "Ollama cannot make a model call a tool, and this one called none")
 	}
 	return resp, err
+}
+
+func explainThinking(sent llm.Request, _ wire.Workarounds, refusal wire.Refusal) (more wire.Workarounds) {
+	more.AddIf(sent.Effort != "" && refusal.Names("think", "thinking"), wire.NoEffort)
+	return more
 }
 
 // Models lists the server's models, the latest first, without those that only embed.
@@ -138,7 +128,7 @@ func (c *Client) Models(ctx context.Context) ([]string, error) {
 	return names, err
 }
 
-func (c *Client) chat(ctx context.Context, req llm.Request) (llm.Response, error) {
+func (c *Client) chat(ctx context.Context, req llm.Request, _ wire.Workarounds) (llm.Response, error) {
 	chat, err := c.encode(req)
 	if err != nil {
 		return llm.Response{}, err
@@ -147,6 +137,9 @@ func (c *Client) chat(ctx context.Context, req llm.Request) (llm.Response, error
 		return llm.Response{}, err
 	}
 	r := &reply{text: wire.NewText(req)}
+	if c.ignoresEffort(ctx, req) {
+		r.resp.Warnings = []string{wire.LeftOut("this effort")}
+	}
 	switch err := c.post(ctx, "chat", chat, r.read); {
 	case errors.Is(err, wire.ErrRepetition):
 		r.reason = "length"

@@ -173,9 +173,9 @@ func TestImagesGoOnlyToAModelThatCanSee(t *testing.T) {
 
 func TestEffortIsDroppedForAModelThatCannotThink(t *testing.T) {
 	resp, got, err := call(t, ollama.Config{}, llm.Request{Effort: llm.EffortLow},
-		reply{Status: 400, Body: `{"error":"\"m\" does not support thinking"}`}, reply{Body: done})
+		reply{Body: `{}`}, reply{Status: 400, Body: `{"error":"\"m\" does not support thinking"}`}, reply{Body: done})
 	require.NoError(t, err)
-	assert.Empty(t, got[1].Field("think"))
+	assert.Empty(t, got[2].Field("think"))
 	assert.Len(t, resp.Warnings, 1)
 }
 

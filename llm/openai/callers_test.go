@@ -88,7 +88,7 @@ func TestALessonOutlivesTheValuesOfOtherFields(t *testing.T) {
 		"unknown field stream_options":                                        hello,
 		"'temperature' does not support 0":                                    hello,
 		"Unrecognized request argument: top_k":                                hello,
-		"This model is only supported in v1/responses":                        {Body: answered},
+		"This model is only supported in v1/responses":                        {Body: `{"status":"completed","output":[]}`},
 	} {
 		client, srv := start(t, openai.Config{}, refusal(says), success)
 		for n := range 2 {

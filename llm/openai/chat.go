@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"strings"
 
 	goopenai "github.com/sashabaranov/go-openai"
 
@@ -15,48 +14,45 @@ import (
 	"github.com/reasoning/reasoning/llm"
 )
 
+// maxStops is how many stop strings OpenAI takes.
+const maxStops = 4
+
 // chat makes one attempt on the chat completions endpoint.
-func (c *Client) chat(ctx context.Context, req llm.Request, q quirks) (llm.Response, error) {
-	body := goopenai.ChatCompletionRequest{Model: req.Model}
-	if req.OnDelta != nil && !q.has(noStreamOptions) {
+func (c *Client) chat(ctx context.Context, req llm.Request, ws wire.Workarounds) (llm.Response, error) {
+	body := goopenai.ChatCompletionRequest{Model: req.Model, Stop: ws.Stops(req, maxStops)}
+	if req.OnDelta != nil && !ws.Has(noStreamOptions) {
 		body.StreamOptions = &goopenai.StreamOptions{IncludeUsage: true}
 	}
-	for _, s := range req.Stop {
-		// OpenAI takes four and Anthropic no blank ones. All are applied locally too.
-		if len(body.Stop) < 4 && strings.TrimSpace(s) != "" && !q.has(noStop) {
-			body.Stop = append(body.Stop, s)
-		}
-	}
-	switch inJSONMode := q.has(noSchema) || schema.IsAnyObject(req.Schema); {
-	case len(req.Schema) == 0 || inJSONMode && q.has(noJSONMode):
+	switch inJSONMode := ws.Has(wire.NoSchema) || schema.IsAnyObject(req.Schema); {
+	case len(req.Schema) == 0 || inJSONMode && ws.Has(noJSONMode):
 	case inJSONMode:
 		body.ResponseFormat = &goopenai.ChatCompletionResponseFormat{Type: goopenai.ChatCompletionResponseFormatTypeJSONObject}
 	default:
 		body.ResponseFormat = &goopenai.ChatCompletionResponseFormat{
 			Type:       goopenai.ChatCompletionResponseFormatTypeJSONSchema,
-			JSONSchema: &goopenai.ChatCompletionResponseFormatJSONSchema{Name: "reply", Schema: req.Schema, Strict: strict(req.Schema, q)},
+			JSONSchema: &goopenai.ChatCompletionResponseFormatJSONSchema{Name: "reply", Schema: req.Schema, Strict: strict(req.Schema, ws)},
 		}
 	}
 
 	// go-openai refuses these fields by the model's name alone, whatever the
 	// server. As patches they get past it, and the server decides.
-	patch := settings(req, q, false)
-	patch["messages"] = c.chatMessages(req, q)
+	patch := settings(req, false)
+	patch["messages"] = c.chatMessages(req, ws)
 	if req.MaxTokens > 0 {
-		patch[q.tokenField()] = req.MaxTokens
+		patch[tokenField(ws)] = req.MaxTokens
 	}
-	if req.Seed != nil && !q.has(noSeed) {
+	if req.Seed != nil {
 		patch["seed"] = *req.Seed
 	}
 	if req.LogProbs > 0 {
 		patch["logprobs"] = true
 	}
-	maps.Copy(patch, q.thinkingFields(req.Effort))
+	maps.Copy(patch, thinkingFields(req.Effort, ws))
 	if len(req.Tools) > 0 {
 		tools := make([]goopenai.Tool, len(req.Tools))
 		for i, t := range req.Tools {
 			tools[i] = goopenai.Tool{Type: goopenai.ToolTypeFunction, Function: &goopenai.FunctionDefinition{
-				Name: t.Name, Description: t.Description, Parameters: q.parameters(t), Strict: t.Strict,
+				Name: t.Name, Description: t.Description, Parameters: parameters(t, ws), Strict: t.Strict,
 			}}
 		}
 		patch["tools"] = tools
@@ -105,9 +101,9 @@ type chatCall struct {
 // unsigned is what Gemini accepts for a call that another model made.
 const unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
-func (c *Client) chatMessages(req llm.Request, q quirks) []chatMessage {
+func (c *Client) chatMessages(req llm.Request, ws wire.Workarounds) []chatMessage {
 	var out []chatMessage
-	for _, m := range withSchemaPrompt(req, q) {
+	for _, m := range withSchemaPrompt(req, ws) {
 		p := c.open(m.Provider)
 		msg := chatMessage{Role: m.Role, Content: m.Content, ToolCallID: m.ToolCallID,
 			ReasoningDetails: p.reasoningDetails(), ExtraContent: p.signature()}
@@ -115,7 +111,7 @@ func (c *Client) chatMessages(req llm.Request, q quirks) []chatMessage {
 			msg.Content = chatParts(m)
 		}
 		if m.Role == llm.RoleAssistant && (len(req.Tools) > 0 || len(m.ToolCalls) > 0) {
-			if p.ThinkingField == "reasoning_content" || q.has(needsThinkingBack) {
+			if p.ThinkingField == "reasoning_content" || ws.Has(needsThinkingBack) {
 				msg.ReasoningContent = &m.Thinking
 			} else if p.ThinkingField == "reasoning" && p.Details == nil {
 				msg.Reasoning = m.Thinking
@@ -123,7 +119,7 @@ func (c *Client) chatMessages(req llm.Request, q quirks) []chatMessage {
 		}
 		for i, call := range m.ToolCalls {
 			extra := c.open(call.Provider).signature()
-			if extra == nil && i == 0 && q.has(needsSignature) { // of parallel calls, only the first is signed
+			if extra == nil && i == 0 && ws.Has(needsSignature) { // of parallel calls, only the first is signed
 				extra = json.RawMessage(unsigned)
 			}
 			msg.ToolCalls = append(msg.ToolCalls, chatCall{goopenai.ToolCall{

@@ -20,13 +20,11 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
 	goopenai "github.com/sashabaranov/go-openai"
 
-	"github.com/reasoning/reasoning/internal/store"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -92,11 +90,7 @@ type Client struct {
 	sender *wire.Sender
 	err    error // what is wrong with the configuration
 
-	workarounds    wire.Workarounds[adjustments]
-	unknownOptions store.Cache[wire.Key, bool] // by model, name and value
-	schemaless     wire.Schemaless
-	thinking       store.Cache[string, bool] // by model: it thinks unasked
-	toolless       wire.Toolless
+	learner wire.Learner
 }
 
 // New returns a client for the server that cfg describes.
@@ -184,57 +178,44 @@ func (c *Client) Models(ctx context.Context) ([]string, error) {
 // Thinks reports whether a model has thought in an earlier reply, without being asked to,
 // since the protocol has no way to ask. Gemini's and DeepSeek's do so from the start.
 func (c *Client) Thinks(_ context.Context, model string) bool {
-	return c.err == nil && (c.quirksOfServer().has(thinks) || c.thinking.Of(cmp.Or(model, c.cfg.Model)))
+	return c.err == nil && (c.quirksOfServer().Has(wire.ThinksUnasked) || c.learner.Knows(cmp.Or(model, c.cfg.Model), wire.ThinksUnasked))
 }
 
 // Generate implements [llm.LLM].
 func (c *Client) Generate(ctx context.Context, req llm.Request) (llm.Response, error) {
 	req.Model = cmp.Or(req.Model, c.cfg.Model)
-	if err := cmp.Or(c.err, wire.Check(req), checkImages(req), c.toolless.Refusal(req)); err != nil {
+	if err := cmp.Or(c.err, checkImages(req)); err != nil {
 		return llm.Response{}, err
 	}
-	adjust := c.adjustmentsFor(req)
-	known := adjust.quirks
-	for wasRefused := false; ; wasRefused = true {
-		resp, err := c.sendWith(adjust).Generate(ctx, req)
-		if err == nil {
-			if thought := resp.Message.Thinking != "" || resp.Usage.ThinkingTokens > 0; thought && wire.LeavesThinking(req) {
-				c.thinking.Set(req.Model, true)
-			}
-			if wasRefused {
-				c.remember(req, adjust)
-			}
-			if adjust.has(noSchema) && !known.has(noSchema) {
-				plain := c.sendWith(c.adjustmentsFor(llm.Request{Model: req.Model}))
-				resp.Usage = resp.Usage.Add(c.schemaless.Note(ctx, req, plain))
-			}
-			resp.Warnings = slices.Concat(resp.Warnings, adjust.warnings(req, c.useResponses(req, adjust.quirks)))
-			return resp, nil
-		}
-		hasLearnt := adjust.learn(req, wire.RefusalIn(err)) || wire.MayRefuseLogProbs(req, err) && adjust.add(noLogProbs)
-		if !hasLearnt {
-			c.toolless.Note(req, err)
-			return resp, err
+	return c.learner.Generate(ctx, req, wire.Protocol{
+		Attempt: c.attempt, Retry: c.cfg.Retry, Given: c.given, ExplainSchema: explainSchema, Explain: explain, Guess: c.guess,
+	})
+}
+
+func (c *Client) attempt(ctx context.Context, req llm.Request, ws wire.Workarounds) (llm.Response, error) {
+	send, warnings := c.chat, []string(nil)
+	if req.Effort != effortFor(req, ws) {
+		warnings = append(warnings, wire.LeastThinking)
+	}
+	if c.useResponses(req, ws) {
+		send = c.respond
+		if req.Seed != nil {
+			warnings = append(warnings, wire.LeftOut("a seed"))
 		}
 	}
+	req.Effort, req.Schema = effortFor(req, ws), schemaFor(req, ws)
+	resp, err := send(ctx, req, ws)
+	if err == nil {
+		resp.Warnings = append(resp.Warnings, warnings...)
+	}
+	return resp, err
 }
 
-// sendWith returns a model that sends each request as adjust has it, and learns nothing.
-func (c *Client) sendWith(adjust adjustments) llm.LLM {
-	once := llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) {
-		if c.useResponses(req, adjust.quirks) {
-			return c.respond(ctx, adjust.fit(req), adjust.quirks)
-		}
-		return c.chat(ctx, adjust.fit(req), adjust.quirks)
-	})
-	return llm.WithRetry(once, c.cfg.Retry)
-}
-
-func (c *Client) useResponses(req llm.Request, q quirks) bool {
+func (c *Client) useResponses(req llm.Request, ws wire.Workarounds) bool {
 	if c.cfg.API != "" {
 		return c.cfg.API == APIResponses
 	}
-	return q.has(onlyResponses) || len(req.Tools) > 0 && q.has(toolsNeedResponses)
+	return ws.Has(onlyResponses) || len(req.Tools) > 0 && ws.Has(toolsNeedResponses)
 }
 
 func checkImages(req llm.Request) error {

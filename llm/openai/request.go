@@ -25,8 +25,8 @@ func toolChoice(choice string, responses bool) any {
 	return map[string]any{"type": "function", "function": map[string]any{"name": choice}}
 }
 
-// settings returns the fields that are set and that the model takes.
-func settings(req llm.Request, q quirks, responses bool) map[string]any {
+// settings returns the fields that are set.
+func settings(req llm.Request, responses bool) map[string]any {
 	patch := map[string]any{}
 	for name, value := range req.Options {
 		if !slices.Contains(ownFields, name) {
@@ -36,10 +36,10 @@ func settings(req llm.Request, q quirks, responses bool) map[string]any {
 	if req.ToolChoice != "" && len(req.Tools) > 0 {
 		patch["tool_choice"] = toolChoice(req.ToolChoice, responses)
 	}
-	if req.Temperature != nil && !q.has(noTemperature) {
+	if req.Temperature != nil {
 		patch["temperature"] = *req.Temperature
 	}
-	if req.TopP != nil && !q.has(noTopP) {
+	if req.TopP != nil {
 		patch["top_p"] = *req.TopP
 	}
 	if req.LogProbs > 0 {
@@ -53,10 +53,10 @@ func settings(req llm.Request, q quirks, responses bool) map[string]any {
 
 // withSchemaPrompt returns the messages, and the schema in words if the server
 // will not enforce it.
-func withSchemaPrompt(req llm.Request, q quirks) []llm.Message {
+func withSchemaPrompt(req llm.Request, ws wire.Workarounds) []llm.Message {
 	saysJSON := func(m llm.Message) bool { return strings.Contains(strings.ToLower(m.Content), "json") }
 	needsWord := schema.IsAnyObject(req.Schema) && !slices.ContainsFunc(req.Messages, saysJSON) // JSON mode does
-	if len(req.Schema) == 0 || !q.has(noSchema|ignoresSchema) && !needsWord {
+	if len(req.Schema) == 0 || !ws.Has(wire.NoSchema, ignoresSchema) && !needsWord {
 		return req.Messages
 	}
 	return wire.WithSchemaPrompt(req.Messages, req.Schema)
@@ -64,9 +64,9 @@ func withSchemaPrompt(req llm.Request, q quirks) []llm.Message {
 
 // strict reports whether to ask for strict decoding, which OpenAI allows only
 // if every object is closed and requires all its properties.
-func strict(schema json.RawMessage, q quirks) bool {
+func strict(schema json.RawMessage, ws wire.Workarounds) bool {
 	var root map[string]any
-	return !q.has(notStrict) && json.Unmarshal(schema, &root) == nil && root["type"] == "object" && closed(root)
+	return !ws.Has(notStrict) && json.Unmarshal(schema, &root) == nil && root["type"] == "object" && closed(root)
 }
 
 func closed(node any) bool {
@@ -90,13 +90,13 @@ func closed(node any) bool {
 }
 
 // thinkingFields returns those of a chat request that say how long the model thinks.
-func (q quirks) thinkingFields(effort llm.Effort) map[string]any {
+func thinkingFields(effort llm.Effort, ws wire.Workarounds) map[string]any {
 	switch {
 	case effort == "":
 		return nil
-	case q.has(thinkingSwitch) && effort == llm.EffortNone:
+	case ws.Has(thinkingSwitch) && effort == llm.EffortNone:
 		return map[string]any{"thinking": map[string]string{"type": "disabled"}}
-	case q.has(thinkingSwitch) && effort == llm.EffortOn:
+	case ws.Has(thinkingSwitch) && effort == llm.EffortOn:
 		return map[string]any{"thinking": map[string]string{"type": "enabled"}}
 	}
 	return map[string]any{"reasoning_effort": levelOf(effort)}
@@ -110,8 +110,8 @@ func levelOf(effort llm.Effort) llm.Effort {
 	return effort
 }
 
-func (q quirks) parameters(t llm.ToolSpec) json.RawMessage {
-	if q.has(singleTypes) {
+func parameters(t llm.ToolSpec, ws wire.Workarounds) json.RawMessage {
+	if ws.Has(singleTypes) {
 		return schema.SingleTypes(wire.Parameters(t))
 	}
 	return wire.Parameters(t)

@@ -12,40 +12,45 @@ import (
 
 // respond makes one attempt on the Responses API. Nothing is stored on the
 // server: the model's encrypted reasoning travels in Message.Provider.
-func (c *Client) respond(ctx context.Context, req llm.Request, q quirks) (llm.Response, error) {
+func (c *Client) respond(ctx context.Context, req llm.Request, ws wire.Workarounds) (llm.Response, error) {
 	body := goopenai.CreateResponseRequest{
 		Model:           req.Model,
-		Input:           c.responseInput(req, q),
+		Input:           c.responseInput(req, ws),
 		MaxOutputTokens: req.MaxTokens,
 		Store:           new(false),
 	}
-	if !q.has(noEncryptedThinking) {
+	if !ws.Has(noEncryptedThinking) {
 		body.Include = []goopenai.ResponseInclude{goopenai.ResponseIncludeReasoningEncryptedContent}
 	}
 	if req.LogProbs > 0 {
 		body.Include = append(body.Include, "message.output_text.logprobs")
 	}
-	if req.Effort != "" {
-		body.Reasoning = &goopenai.ResponseReasoning{Effort: string(levelOf(req.Effort))}
+	thinks := req.Effort != llm.EffortNone && (req.Effort != "" || ws.Has(wire.ThinksUnasked))
+	reasoning := goopenai.ResponseReasoning{Effort: string(levelOf(req.Effort))}
+	if thinks && !ws.Has(noSummary) {
+		reasoning.Summary = "auto" // or the reply shows none
+	}
+	if reasoning != (goopenai.ResponseReasoning{}) {
+		body.Reasoning = &reasoning
 	}
 	for _, t := range req.Tools {
 		tool := goopenai.NewResponseFunctionTool(goopenai.FunctionDefinition{
-			Name: t.Name, Description: t.Description, Parameters: q.parameters(t),
+			Name: t.Name, Description: t.Description, Parameters: parameters(t, ws),
 		})
 		tool.Parameters["strict"] = t.Strict // the default here would make optional parameters required
 		body.Tools = append(body.Tools, tool)
 	}
 	switch {
-	case len(req.Schema) == 0 || q.has(noSchema):
+	case len(req.Schema) == 0 || ws.Has(wire.NoSchema):
 	case schema.IsAnyObject(req.Schema):
 		body.Text = &goopenai.ResponseTextConfig{Format: &goopenai.ResponseTextFormat{Type: "json_object"}}
 	default:
 		body.Text = &goopenai.ResponseTextConfig{Format: &goopenai.ResponseTextFormat{
-			Type: "json_schema", Name: "reply", Schema: req.Schema, Strict: strict(req.Schema, q),
+			Type: "json_schema", Name: "reply", Schema: req.Schema, Strict: strict(req.Schema, ws),
 		}}
 	}
 	reply := &responseReply{text: wire.NewText(req)}
-	err := c.exchange(ctx, exchange{settings(req, q, true), reply.read}, func(ctx context.Context) error {
+	err := c.exchange(ctx, exchange{settings(req, true), reply.read}, func(ctx context.Context) error {
 		_, err := c.api.CreateResponse(ctx, body)
 		return err
 	})
@@ -56,9 +61,9 @@ func (c *Client) respond(ctx context.Context, req llm.Request, q quirks) (llm.Re
 	return wire.Finish(ctx, req, reply.resp, reply.text, reply.reason), nil
 }
 
-func (c *Client) responseInput(req llm.Request, q quirks) []any {
+func (c *Client) responseInput(req llm.Request, ws wire.Workarounds) []any {
 	var input []any
-	for _, m := range withSchemaPrompt(req, q) {
+	for _, m := range withSchemaPrompt(req, ws) {
 		p := c.open(m.Provider)
 		if m.Role == llm.RoleAssistant {
 			input = append(input, p.inputItems()...)

@@ -64,7 +64,7 @@ func TestResponsesToolLoop(t *testing.T) {
 		"text":  `{"format":{"type":"json_schema","name":"reply","schema":` + string(schema) + `,"strict":true}}`,
 		"tools": `[{"name":"stock","parameters":{"type":"object","properties":{}},"strict":false,"type":"function"}]`,
 		"store": "false", "include": `["reasoning.encrypted_content"]`, "temperature": "0", "max_output_tokens": "99",
-		"reasoning": `{"effort":"low"}`, "user": `"u"`, "stop": "", "seed": "",
+		"reasoning": `{"effort":"low","summary":"auto"}`, "user": `"u"`, "stop": "", "seed": "",
 	} {
 		assert.Equal(t, want, srv.Requests()[2].Field(field), field)
 	}

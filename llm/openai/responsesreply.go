@@ -3,7 +3,11 @@ package openai
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"io"
+	"net/http"
+	"slices"
+	"strconv"
 
 	goopenai "github.com/sashabaranov/go-openai"
 
@@ -62,17 +66,35 @@ func (r *responseReply) add(data []byte) error {
 	case "response.completed", "response.incomplete", "response.failed":
 		return r.finish(event.Response)
 	case "error":
-		return wire.Failure(0, nil, data)
+		return failureInReply(data)
 	case "response.output_item.added":
 		r.beginItem(event.Item)
 	case "response.output_text.delta", "response.refusal.delta":
 		r.gotText = true
 		r.write(textutil.JSONText(event.Delta))
-	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
+	case "response.reasoning_summary_text.delta":
+		r.gotThought = true
+		r.text.Summarize(textutil.JSONText(event.Delta))
+	case "response.reasoning_text.delta":
 		r.gotThought = true
 		r.text.Think(textutil.JSONText(event.Delta))
 	}
 	return nil
+}
+
+// passingFailures are the codes of a failed response that may not come again. The others that the
+// protocol has are about the request, such as a blocked prompt or an image that cannot be read.
+var passingFailures = []string{"", "server_error", "rate_limit_exceeded", "vector_store_timeout"}
+
+// failureInReply types an error that came with status 200.
+func failureInReply(body []byte) error {
+	e := wire.Failure(0, nil, body)
+	if _, err := strconv.Atoi(e.Code); err == nil || slices.Contains(passingFailures, e.Code) || !errors.Is(e, llm.ErrUnavailable) {
+		return e
+	}
+	e = wire.Failure(http.StatusBadRequest, nil, body)
+	e.Status = 0
+	return e
 }
 
 // A phased item says whether it is the reply, or commentary on the way to it.
@@ -101,7 +123,7 @@ func (r *responseReply) finish(resp response) error {
 	}
 	switch {
 	case wire.Present(resp.Error):
-		return wire.Failure(0, nil, resp.Error)
+		return failureInReply(resp.Error)
 	case resp.Status == "incomplete" && resp.Incomplete.Reason == "content_filter":
 		r.reason = "content_filter"
 	case resp.Status == "incomplete":
@@ -130,7 +152,7 @@ func (r *responseReply) addItem(item goopenai.ResponseOutputItem, raw json.RawMe
 		r.items = append(r.items, raw) // the typed item has no encrypted_content
 		for _, part := range item.Summary {
 			if !r.gotThought {
-				r.text.Think(part.Text)
+				r.text.Summarize(part.Text)
 			}
 		}
 	case "function_call":

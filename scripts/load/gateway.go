@@ -44,10 +44,10 @@ func peakMB() (mb int) {
 }
 
 type gateway struct {
-	url, upstream string
-	cmd           *exec.Cmd
-	in            io.WriteCloser
-	out           *bufio.Scanner
+	url, upstream, path string
+	cmd                 *exec.Cmd
+	in                  io.WriteCloser
+	out                 *bufio.Scanner
 }
 
 func startGateway(upstream string) (*gateway, error) {
@@ -63,7 +63,7 @@ func startGateway(upstream string) (*gateway, error) {
 	var listening struct{ URL string }
 	err = json.NewDecoder(logs).Decode(&listening)
 	go io.Copy(io.Discard, logs) //nolint:errcheck // it ends with the process
-	return &gateway{listening.URL, upstream, cmd, in, bufio.NewScanner(out)}, err
+	return &gateway{url: listening.URL, upstream: upstream, cmd: cmd, in: in, out: bufio.NewScanner(out)}, err
 }
 
 func (g *gateway) state() string {

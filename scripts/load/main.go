@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -24,6 +25,7 @@ import (
 
 var (
 	streams  = flag.Int("streams", 1000, "how many streams to hold open at once")
+	paths    = flag.String("routes", strings.Join(slices.Sorted(maps.Keys(routes)), ","), "the routes to measure")
 	requests = flag.Int("requests", 100_000, "how many requests to look for leaks over")
 )
 
@@ -38,29 +40,57 @@ func main() {
 }
 
 func run() error {
-	model := &fakeModel{gate: make(chan struct{})}
-	upstream := httptest.NewServer(model)
-	defer upstream.Close()
-	for _, measure := range []func(*gateway, *fakeModel) error{latency, manyStreams, leaks} {
-		g, err := startGateway(upstream.URL)
-		if err != nil {
-			return err
+	for _, path := range strings.Split(*paths, ",") {
+		if routes[path] == (route{}) {
+			return fmt.Errorf("-routes has %q; use some of %v", path, slices.Sorted(maps.Keys(routes)))
 		}
-		if err := errors.Join(measure(g, model), g.stop()); err != nil {
-			return err
+		fmt.Println("==", path)
+		for _, measure := range []func(*gateway, *fakeModel) error{latency, manyStreams, leaks} {
+			if err := withGateway(path, measure); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
+func withGateway(path string, measure func(*gateway, *fakeModel) error) error {
+	model := &fakeModel{gate: make(chan struct{})}
+	upstream := httptest.NewServer(model)
+	defer upstream.Close()
+	g, err := startGateway(upstream.URL)
+	if err != nil {
+		return err
+	}
+	g.path = path
+	return errors.Join(measure(g, model), g.stop())
+}
+
+// A route has the member of a request that holds the question, and what a whole reply ends with.
+type route struct{ question, end string }
+
+const (
+	chatPath = "/v1/chat/completions"
+	question = `"A box holds 17 eggs. How many are in 5 boxes?"`
+	messages = `"messages": [{"role": "user", "content": ` + question + `}]`
+)
+
+var routes = map[string]route{
+	chatPath:        {messages, `"finish_reason":"stop"`},
+	"/v1/responses": {`"input": ` + question, `"output_tokens":30`},
+	"/v1/messages":  {messages, `"end_turn"`},
+	"/api/chat":     {messages, `"done_reason":"stop"`},
+	"/api/generate": {`"prompt": ` + question, `"done_reason":"stop"`},
+}
+
 var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 100}}
 
 // ask reports whether the whole answer came. With hangUp it leaves after the first byte.
-func ask(url, model string, stream, hangUp bool) (bool, error) {
+func ask(url, path, model string, stream, hangUp bool) (bool, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
-	body := fmt.Sprintf(`{"model": %q, "stream": %t, "messages": [{"role": "user", "content": "A box holds 17 eggs. How many are in 5 boxes?"}]}`, model, stream)
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url+"/v1/chat/completions", strings.NewReader(body))
+	body := fmt.Sprintf(`{"model": %q, "stream": %t, %s}`, model, stream, routes[path].question)
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url+path, strings.NewReader(body))
 	if err != nil {
 		return false, err
 	}
@@ -74,15 +104,16 @@ func ask(url, model string, stream, hangUp bool) (bool, error) {
 		return false, err
 	}
 	reply, err := io.ReadAll(resp.Body)
-	return bytes.Contains(reply, []byte(`"finish_reason":"stop"`)) && bytes.Contains(reply, []byte("The answer is 85.")), err
+	return bytes.Contains(reply, []byte(routes[path].end)) && bytes.Contains(reply, []byte("The answer is 85.")), err
 }
 
 // latency takes turns between the model and the gateway, so that both meet the same noise.
 func latency(g *gateway, _ *fakeModel) error {
+	fmt.Println("idle:", g.state())
 	var took [2][]time.Duration
 	for i := range 10_000 {
 		start := time.Now()
-		if ok, err := ask([]string{g.upstream, g.url}[i%2], "m+cot", false, false); !ok {
+		if ok, err := ask([]string{g.upstream, g.url}[i%2], []string{chatPath, g.path}[i%2], "m+cot", false, false); !ok {
 			return fmt.Errorf("request %d got no answer: %w", i, err)
 		}
 		took[i%2] = append(took[i%2], time.Since(start))
@@ -102,7 +133,7 @@ func manyStreams(g *gateway, model *fakeModel) error {
 	var answered atomic.Int64
 	for range *streams {
 		clients.Go(func() error {
-			ok, err := ask(g.url, "gated+cot", true, false)
+			ok, err := ask(g.url, g.path, "gated+cot", true, false)
 			if ok {
 				answered.Add(1)
 			}
@@ -128,7 +159,7 @@ func leaks(g *gateway, _ *fakeModel) error {
 		for i := range *requests / 5 {
 			clients.Go(func() error {
 				model, isFault := map[int]string{0: "stalls", 1: "refuses", 2: "breaks"}[i%10]
-				ok, err := ask(g.url, model+"+cot", i%2 == 0, model == "stalls")
+				ok, err := ask(g.url, g.path, model+"+cot", i%2 == 0, model == "stalls")
 				if ok == isFault {
 					return fmt.Errorf("model %q: answered is %t: %w", model, ok, err)
 				}
