@@ -71,7 +71,15 @@ func laterScenes() []scene {
 		e.NearestExamples, e.Examples = 1, []reasoning.Example{{Question: "Sky?", Steps: []string{"Look."}, Answer: "blue"}}
 	}
 	listed := Task{Instructions: "Say red, blue.", Format: reasoning.OneOf("red", "blue"), Strategy: reasoning.Direct{}}
+	deciding := func(d reasoning.Decision) func(*Engine, *Task) {
+		return func(e *Engine, _ *Task) {
+			e.Approve = func(context.Context, reasoning.ToolRequest) (reasoning.Decision, error) { return d, nil }
+		}
+	}
+	refundNut := llmtest.Call("refund", item{"nut"})
 	return []scene{
+		{task: tooled(nil, refund(nil)), model: script(refundNut, text("No.")), prepare: deciding(reasoning.Deny("too late"))},
+		{task: tooled(nil, refund(func(_, _ string) {})), model: script(refundNut, text("Yes.")), prepare: deciding(reasoning.AllowWith([]byte(`{"item":"bolt"}`)))},
 		{task: listed, model: script(text("red")), prepare: showingOne},
 		{task: Task{Question: eggs, Strategy: reasoning.CoT{MaxSteps: -1, StepMarker: "-"}}, model: script(text("4"))},
 		{task: Task{Question: eggs, Strategy: inSandbox, Format: number, Reasks: 2}, model: programs},

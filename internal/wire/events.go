@@ -13,7 +13,7 @@ import (
 // because servers ignore "stream" and mislabel content types. It reports
 // whether the reply was such a single document.
 func ReadEvents(body io.Reader, handle func(data []byte) error) (single bool, err error) {
-	r := bufio.NewReader(body)
+	r := bufio.NewReaderSize(body, 512) // it lasts as long as a stream, and longer lines still pass
 	first, err := skipSpace(r)
 	if errors.Is(err, io.EOF) {
 		return false, Broken("the reply is empty")

@@ -54,7 +54,9 @@ func (n *notary) send(_ context.Context, body json.RawMessage, _ bool, handle fu
 
 func TestAToolLoopOutlivesTheShorteningOfItsResults(t *testing.T) {
 	model := &notary{rounds: 18}
-	page := reasoning.NewTool("page", "Reads a page.", func(_ context.Context, in struct{ N int }) (string, error) {
+	page := reasoning.NewTool("page", "Reads a page.", func(_ context.Context, in struct {
+		N int `json:"n"`
+	}) (string, error) {
 		return strings.Repeat(fmt.Sprintf("page %d. ", in.N), 3000), nil
 	})
 	engine := &reasoning.Engine{LLM: &wire.MessagesClient{Send: model.send, Model: "m"}, Tools: []reasoning.Tool{page}}
