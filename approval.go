@@ -89,7 +89,8 @@ func (r *Run) approve(ctx context.Context, use *toolUse, request ToolRequest) (o
 	case DecisionDeny:
 		denied := outcome{failure: use.feedback("tool.denied"), fate: FateDenied}
 		if detail != "" {
-			denied.failure = prompt.NewFeedback("tool.denied_because", prompt.Values{"name": request.Name, "reason": detail})
+			values := prompt.Values{"name": request.Name, "reason": detail}
+			denied.failure = prompt.NewFeedback("tool.denied_because", values)
 		}
 		r.remember(use, denied) // so that nobody is asked twice
 		return denied, false

@@ -35,7 +35,8 @@ func (c *Conversation) Continue(task Task) Task {
 // Record adds what has come of the task that [Conversation.Continue] returned. It takes the
 // run's trace, whatever the error was, and the traces that Engine.Checkpoint gets on the way.
 func (c *Conversation) Record(trace *Trace) {
-	hasStepsAhead := slices.ContainsFunc(trace.Steps, func(s Step) bool { return s.Kind == StepEarlier && s.Unfinished })
+	isAhead := func(s Step) bool { return s.Kind == StepEarlier && s.Unfinished }
+	hasStepsAhead := slices.ContainsFunc(trace.Steps, isAhead)
 	isInterrupted := trace.Stop == StopCancelled && (c.Open != nil || trace.ID != "") // it has called tools
 	switch {
 	case trace.Stop == StopRunning, len(trace.Pending) > 0, trace.Partial && hasStepsAhead, isInterrupted:

@@ -124,7 +124,8 @@ func TestEventsAndLogsHaveNoResultsUnlessAsked(t *testing.T) {
 		e.Logger, e.LogContent = slog.New(slog.NewTextHandler(&logged, &slog.HandlerOptions{Level: slog.LevelDebug})), logContent
 		task := c.Continue(decide(reasoning.DecisionAllow))
 		task.Strategy = reasoning.ReAct{}
-		for event := range e.Stream(t.Context(), task) {
+		for event, err := range e.Stream(t.Context(), task) {
+			assert.Equal(t, reasoning.ErrorOf(err), event.Error)
 			require.NoError(t, json.NewEncoder(&sent).Encode(event))
 		}
 		assert.Contains(t, sent.String(), `"step":{"kind":"tool","label":"react/tool","name":"pay","approved":true`)

@@ -31,6 +31,9 @@ import (
 //
 // It suits questions whose answer can be computed. For another, it ends in [ErrNoAnswer],
 // and in a SelfConsistency.Mix it stands aside.
+//
+// A tool's failure or denial ends the program. The model then starts afresh, and calls that have succeeded are
+// not made again. A program gets each result whole, and a resumed run runs it again over the stored results.
 type Program struct {
 	// Evaluator runs the program. Default: Engine.Sandbox, and without that a calculator
 	// for lines of "name = expression", in exact fractions.

@@ -29,6 +29,11 @@ import (
 // without tools, makes a partial answer of what was found.
 //
 // A Task.Document of over 32 KiB is read as [Recursive] reads it.
+//
+// Calls that a model writes as text run too: as actions, JSON, Python, tags, or the special tokens of common
+// models. One with a side effect runs only if the reply is nothing but calls, since among other words it may
+// only be shown. A broken call goes back to the model, and so does, once, an answer that rests on wrong
+// arithmetic.
 type ReAct struct {
 	// MaxSteps is the most rounds, apart from those that a resumed run had come through. Default 15.
 	MaxSteps int

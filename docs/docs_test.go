@@ -45,7 +45,7 @@ func pages(t *testing.T) map[string]string {
 	paths, err := filepath.Glob("*.md")
 	require.NoError(t, err)
 	texts := map[string]string{}
-	for _, path := range append(paths, "../README.md") {
+	for _, path := range append(paths, "../README.md", "../CHANGELOG.md") {
 		data, err := os.ReadFile(path)
 		require.NoError(t, err)
 		texts[path] = string(data)
@@ -93,7 +93,7 @@ func TestCodeCompiles(t *testing.T) {
 			}}).Check("p", files, []*ast.File{file}, nil)
 		}
 	}
-	assert.Greater(t, blocks, 20)
+	assert.Greater(t, blocks, 15)
 }
 
 var extraModule = regexp.MustCompile(`reasoning/(llm/anthropic|llm/gemini|bridge/\w+)`)

@@ -61,7 +61,7 @@ func runAgent(t *testing.T, url string, env []string, command ...string) string 
 	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
 	var stderr strings.Builder
 	cmd.Dir, cmd.Stderr = t.TempDir(), &stderr
-	cmd.Env = append(env, "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "HTTPS_PROXY="+url, "NO_PROXY=127.0.0.1")
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "HTTPS_PROXY=" + url, "NO_PROXY=127.0.0.1"}, env...)
 	out, err := cmd.Output()
 	require.NoError(t, err, "%s%s", out, &stderr)
 	return string(out)

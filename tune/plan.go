@@ -61,7 +61,7 @@ type Source struct {
 	Classifier bool       `json:"classifier,omitempty"`
 }
 
-// String returns text such as "gpt-6-luna", or "the strong model at low effort".
+// String returns text such as "small", or "the strong model at low effort".
 func (s Source) String() string {
 	name := cmp.Or(s.Model, "the strong model")
 	switch {

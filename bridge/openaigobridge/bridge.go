@@ -1,6 +1,6 @@
 // Package openaigobridge joins this library and OpenAI's own SDK, openai-go, in both directions.
 //
-//	engine := &reasoning.Engine{LLM: openaigobridge.LLM(sdk.NewClient(), "gpt-6-luna")}
+//	engine := &reasoning.Engine{LLM: openaigobridge.LLM(sdk.NewClient(), modelName)}
 //	voting := sdk.NewClient(openaigobridge.WithEngine(engine, "consistency"))
 package openaigobridge
 

@@ -17,7 +17,7 @@ func main() {
 		Format:   reasoning.Number,
 		Strategy: reasoning.Cascade{Stages: []reasoning.Strategy{
 			reasoning.Direct{},
-			reasoning.CoT{}, // or a dearer model: reasoning.Using{Model: "…", Of: reasoning.CoT{}}
+			reasoning.CoT{}, // or a costlier model: reasoning.Using{Model: "…", Of: reasoning.CoT{}}
 		}},
 	})
 	fmt.Println(trace)

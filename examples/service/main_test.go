@@ -99,7 +99,7 @@ func (r replica) pause(t *testing.T, chat string, decision reasoning.Decision) s
 func (c *cluster) refunded() (count, dollars int) {
 	s, err := openStore(c.t.Context(), "sqlite", c.source, 0)
 	require.NoError(c.t, err)
-	defer s.db.Close()
+	defer func() { assert.NoError(c.t, s.db.Close()) }()
 	require.NoError(c.t, s.db.QueryRow(`SELECT count(*), coalesce(sum(dollars), 0) FROM refunds`).Scan(&count, &dollars))
 	return count, dollars
 }

@@ -80,7 +80,10 @@ func (s *server) takeTurn(w http.ResponseWriter, r *http.Request) {
 	}
 	task := reasoning.Task{Question: in.Question, Decisions: in.Decisions, Strategy: reasoning.ReAct{}}
 	w.Header().Set("Content-Type", "text/event-stream")
-	for event := range engine.Stream(ctx, c.conversation.Continue(task)) {
+	for event, err := range engine.Stream(ctx, c.conversation.Continue(task)) {
+		if err != nil && !errors.Is(err, reasoning.ErrPaused) {
+			slog.Warn("the turn failed", "chat", c.id, "code", event.Error.Code)
+		}
 		if event.Kind == reasoning.EventDone { // stored before the client hears of it
 			c.conversation.Record(event.Trace)
 			if err := s.chats.save(ctx, c, 0); err != nil {

@@ -12,7 +12,7 @@ import (
 // request whose reply is the product: writing, code, advice, a translation or chat.
 //
 // A few rules decide where the form of a request leaves no doubt, and a logistic regression
-// decides the rest. scripts/fitrequests fits its weights; docs/routing.md has the data.
+// decides the rest. scripts/fitrequests fits its weights; docs/figures.md has the data.
 
 // A Request is a user's message, taken apart.
 type Request struct {

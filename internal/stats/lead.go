@@ -11,7 +11,7 @@ type Lead struct {
 	Shrink float64
 }
 
-// DefaultLead is the default rule. docs/voting.md says how it was chosen.
+// DefaultLead is the default rule. docs/figures.md says how it was chosen.
 var DefaultLead = Lead{Votes: 4, Shrink: 0.6}
 
 // Next returns how many more samples to draw, or 0 to stop: the fewest that could settle

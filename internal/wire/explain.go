@@ -34,7 +34,7 @@ func (p Protocol) explain(sent llm.Request, ws Workarounds, refusal Refusal) Wor
 		return all
 	}
 	ofText := found(explainOption, explainStop, p.ExplainSchema)
-	all := append(ofText, found(explainLimit, explainSampling, explainChat, p.Explain, explainKindOfOption)...)
+	all := slices.Concat(ofText, found(explainLimit, explainSampling, explainChat, p.Explain, explainKindOfOption))
 	if all == nil {
 		return nil
 	}

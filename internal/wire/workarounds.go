@@ -61,7 +61,7 @@ var (
 	noStop        = Workaround{Name: "no stop strings", Scope: forStop}
 )
 
-// Doubtful, beside other workarounds, says that none of a call's is to be remembered.
+// Doubtful says that none of the other workarounds of a call is to be remembered.
 var Doubtful = Workaround{Name: "doubtful", Scope: ForOneCall}
 
 func withoutOption(name string) Workaround {

@@ -1,6 +1,6 @@
 // Command fitrequests fits the weights with which internal/classify tells problems from other requests,
 // and computable ones from the rest, and prints how the Engine routes the requests that it held out.
-// docs/routing.md has the data and the results.
+// docs/figures.md has the data and the results.
 //
 //	fitrequests [-fit] [-misses] FOLDER
 package main

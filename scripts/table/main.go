@@ -25,6 +25,7 @@ var captions = []struct{ strategy, text string }{
 	{"bare", "the bare call"},
 	{"cot", "one chain of thought"},
 	{"program", "one program†"},
+	{"react", "ReAct"},
 	{"auto", "auto"},
 	{"auto-arithmetic", "auto without a sandbox"},
 	{"auto-one-call", "auto with a budget of one call"},
@@ -36,6 +37,9 @@ var captions = []struct{ strategy, text string }{
 	{"dspy-plan", "DSPy, ChainOfThought with its default plan"},
 	{"dspy-cot", "DSPy, ChainOfThought"},
 	{"dspy-vote", "DSPy, majority of 5"},
+	{"dspy-program", "DSPy, ProgramOfThought"},
+	{"dspy-react", "DSPy, ReAct"},
+	{"dspy-react-native", "DSPy, ReAct with native calls"},
 	{"agent-reasoning-cot", "agent-reasoning, cot"},
 	{"agent-reasoning-vote", "agent-reasoning, vote of 5"},
 }

@@ -8,6 +8,14 @@
 // The answer is the variable "answer", or else the value of a last expression, or else the last line
 // that was printed. A number is written as a person would: 0.1 + 0.2 is 0.3. NaN, an infinity, and an
 // integer past 2^53 that is no BigInt are errors.
+//
+// # Limits
+//
+// A program has up to 256 KiB of code and about 5000 nested calls. Up to 64 programs that have tools run at
+// once. Dates and numbers are formatted only as en-US.
+//
+// Some faults are not noticed. Bit operators work on 32 bits. A large number can lose digits in the middle of a
+// calculation. An error in a promise that nothing awaits is dropped, unless it is a tool's.
 package js
 
 import (

@@ -7,6 +7,23 @@
 //	}
 //	defer server.Close()
 //	engine.Tools = server.Tools
+//
+// # Results
+//
+// The model gets a result's text, its structured content with every digit, and its images. Of audio and other
+// bytes it gets only the type and size. It sees 16 KiB of the text, unless the tool's MaxResultBytes says
+// otherwise.
+//
+// # Schemas
+//
+// The server checks its own arguments. Only their structure is checked here: types, required properties and
+// lists of strings to choose from. Other keywords move into the descriptions. A schema that is circular or too
+// large goes into the tool's description whole.
+//
+// # Names
+//
+// Characters that models do not take become "_". If that would be another tool's name, or the name is too long
+// or not in ASCII, it ends in a hash.
 package mcp
 
 import (
