@@ -19,7 +19,9 @@ func WithoutTrue(schema json.RawMessage) json.RawMessage {
 // in every object, and with no union at the root.
 func Parameters(schema json.RawMessage) json.RawMessage {
 	lacksProperties := func(o object) bool { return slices.Contains(o.types(), "object") && o.get("properties") == nil }
-	if root, _ := parse(schema); root.mergeAlternatives() {
+	isUnion := func(m nodeMember) bool { return m.name == "anyOf" || m.name == "oneOf" || m.name == "allOf" }
+	if root, _ := parse(schema); slices.ContainsFunc(root, isUnion) {
+		root.makePlainObject()
 		schema = root.encode()
 	} else if lacksProperties(root) {
 		root.set("properties", json.RawMessage("{}"))
@@ -34,52 +36,6 @@ func Parameters(schema json.RawMessage) json.RawMessage {
 			o.set("additionalProperties", json.RawMessage("true"))
 		}
 	})
-}
-
-// mergeAlternatives makes one object of a union, with the properties of every alternative. The
-// union itself goes in the description. It reports whether there was one.
-func (o *object) mergeAlternatives() bool {
-	unions := o.takeAll(func(m nodeMember) bool { return m.name == "anyOf" || m.name == "oneOf" || m.name == "allOf" })
-	if unions == nil {
-		return false
-	}
-	properties, _ := parse(o.get("properties"))
-	own := len(properties)
-	isListed, choices := map[string]bool{}, map[string][]json.RawMessage{}
-	for _, m := range properties {
-		isListed[m.name] = true
-	}
-	for _, union := range unions {
-		alternatives, _ := as[[]json.RawMessage](union.value)
-		for _, raw := range alternatives {
-			more, _ := parse(o.resolve(raw).get("properties"))
-			for _, m := range more {
-				if choices[m.name] = append(choices[m.name], m.value); !isListed[m.name] {
-					properties, isListed[m.name] = append(properties, m), true
-				}
-			}
-		}
-	}
-	for i, m := range properties[own:] {
-		if unlike := slices.CompactFunc(choices[m.name], slices.Equal); len(unlike) > 1 {
-			properties[own+i].value = object{{"anyOf", encodeNode(unlike)}}.encode()
-		}
-	}
-	o.set("type", encodeNode("object"))
-	o.set("properties", properties.encode())
-	o.describe(unions)
-	return true
-}
-
-// resolve returns a schema, or the definition in o that it refers to.
-func (o object) resolve(raw json.RawMessage) object {
-	schema, _ := parse(raw)
-	ref, _ := as[string](schema.get("$ref"))
-	if path := strings.Split(ref, "/"); len(path) == 3 {
-		definitions, _ := parse(o.get(path[1]))
-		schema, _ = parse(definitions.get(path[2]))
-	}
-	return schema
 }
 
 func (o object) isMap() bool {

@@ -139,8 +139,8 @@ func (o *object) makePlainObject() {
 	properties, _ := parse(o.get("properties"))
 	for _, name := range names {
 		form := forms[name][0]
-		if len(forms[name]) > 1 {
-			form = object{{name: "anyOf", value: encodeNode(forms[name])}}.encode()
+		if different := slices.CompactFunc(forms[name], slices.Equal); len(different) > 1 {
+			form = object{{name: "anyOf", value: encodeNode(different)}}.encode()
 		}
 		if properties.get(name) == nil {
 			properties.set(name, form)
