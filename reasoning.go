@@ -74,7 +74,7 @@ type Engine struct {
 
 	// ReasonAfterTools is for [Engine.Respond]. A request with tools of its own goes to the model
 	// first, and if that calls none, the strategy makes the reply, with their results so far in
-	// view. Default: no strategy runs for such a request.
+	// view. Default: no strategy runs for such a request. The gateway and the bridges always do this.
 	ReasonAfterTools bool
 
 	// Memory says what becomes of a chat that outgrows the model's context.

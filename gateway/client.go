@@ -28,7 +28,7 @@ func Client(e *reasoning.Engine) *http.Client { return &http.Client{Transport: &
 // A Transport answers the chat completions, responses and messages whose model names a strategy,
 // as a [Handler] would. Every other request goes on byte for byte, but for the thinking of a strategy's
 // earlier replies, which the server would refuse. One that no strategy can take, as
-// when it brings its own tools, loses only the suffix, and its reply has the header X-Reasoning-Warning.
+// when it needs a stored response, loses only the suffix, and its reply has the header X-Reasoning-Warning.
 type Transport struct {
 	// Engine has the budget, the tools and your own strategies, and may be nil. If it has
 	// no LLM, the strategy's calls go where the request was going, with its headers.
@@ -80,7 +80,7 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	for _, separator := range []string{"+", "--"} {
 		r.URL.Path, r.URL.RawPath = strings.Replace(r.URL.Path, separator+strategy+"/chat/", "/chat/", 1), ""
 	}
-	if why := head.whyNoStrategy(engine.ReasonAfterTools || engine.MinConfidence > 0); why != "" {
+	if why := head.whyNoStrategy(); why != "" {
 		if engine.MinConfidence > 0 {
 			return serveInProcess(&Handler{}, r, to.route, func(*exchange) error { return runstate.ErrUnchecked(why) }), nil
 		}

@@ -49,7 +49,6 @@ type head struct {
 	Model           string
 	Tools           []rawObject
 	Functions       []json.RawMessage
-	ToolChoice      json.RawMessage `json:"tool_choice"`
 	Messages, Input json.RawMessage
 
 	Previous          string `json:"previous_response_id"`
@@ -58,20 +57,15 @@ type head struct {
 }
 
 // whyNoStrategy returns "" if one can.
-func (h *head) whyNoStrategy(reasonsAfterTools bool) string {
-	var choice struct{ Type string }
-	if json.Unmarshal(h.ToolChoice, &choice.Type) != nil {
-		_ = json.Unmarshal(h.ToolChoice, &choice) // what is wrong with it is for the server to say
-	}
+func (h *head) whyNoStrategy() string {
 	switch {
 	case h.Input != nil && (h.Previous != "" || wire.Present(h.Conversation) || h.Store || h.Background):
 		return "the request needs a stored response"
-	case len(h.Functions) > 0, len(h.Tools) > 0 && choice.Type != "none" && !reasonsAfterTools:
-		return "the request brings its own tools"
+	case len(h.Functions) > 0:
+		return `the request has "functions", and not "tools"`
 	case slices.ContainsFunc(h.Tools, isNoFunction):
 		return "the request has a tool that is no function"
-	}
-	if last := h.lastRole(); last == llm.RoleAssistant || last == llm.RoleTool && !reasonsAfterTools {
+	case h.isLastTurnAssistants():
 		return "the last turn is not the user's"
 	}
 	return ""
@@ -81,25 +75,15 @@ func isNoFunction(tool rawObject) bool {
 	return textAt(tool, "type") != "function" && tool["input_schema"] == nil
 }
 
-func (h *head) lastRole() llm.Role {
-	var turns []struct {
-		Type, Role string
-		Content    json.RawMessage
-	}
+func (h *head) isLastTurnAssistants() bool {
+	var turns []struct{ Type, Role string }
 	if json.Unmarshal(h.Messages, &turns) != nil {
 		_ = json.Unmarshal(h.Input, &turns) // a string is the user's
 	}
 	for _, turn := range slices.Backward(turns) {
-		blocks, _ := blocksOf(turn.Content)
-		endsInResult := len(blocks) > 0 && blocks[len(blocks)-1].Type == "tool_result"
-		switch {
-		case turn.Role == "tool" || turn.Type == "function_call_output" || endsInResult:
-			return llm.RoleTool
-		case turn.Role == "user":
-			return llm.RoleUser
-		case turn.Role != "system" && turn.Role != "developer":
-			return llm.RoleAssistant
+		if turn.Role != "system" && turn.Role != "developer" {
+			return turn.Role != "user" && turn.Role != "tool" && turn.Type != "function_call_output"
 		}
 	}
-	return llm.RoleUser
+	return false
 }

@@ -67,6 +67,17 @@ func TestClientPassesOtherRequestsOn(t *testing.T) {
 	}
 }
 
+func TestClientGivesARequestWithToolsItsStrategy(t *testing.T) {
+	server := testkit.StartServer(t, upstreamReply)
+	req := ask("m+consistency")
+	req.Tools = []goopenai.Tool{{Type: goopenai.ToolTypeFunction, Function: &goopenai.FunctionDefinition{Name: "stock"}}}
+	resp, err := clientOf(goopenai.DefaultConfig("the-key"), server.URL+"/v1", nil).CreateChatCompletion(t.Context(), req)
+	require.NoError(t, err)
+	assert.Empty(t, resp.Header().Get("X-Reasoning-Warning"))
+	require.Len(t, server.Requests(), 1+3, "the call that may use a tool, and then the vote")
+	assert.Contains(t, server.Requests()[0].Field("tools"), "stock")
+}
+
 func TestClientKeepsTheServersErrors(t *testing.T) {
 	server := testkit.StartServer(t, testkit.Reply{Status: 401, Body: `{"error": {"message": "the-key is wrong", "code": "invalid_api_key"}}`}, testkit.Reply{Status: 404})
 	client := clientOf(goopenai.DefaultConfig("the-key"), server.URL+"/v1", nil)

@@ -73,7 +73,6 @@ func BenchmarkRequestSize(b *testing.B) {
 		function = `"name": "f#", "parameters": ` + schema
 	)
 	h := handler(openai.New(openai.Config{HTTPClient: &http.Client{Transport: instantServer{}}}))
-	h.Engine.ReasonAfterTools = true
 	for _, tt := range []struct{ path, of, members, item string }{
 		{completions, "messages", `"messages": [%s, ` + user + `]`, turns},
 		{completions, "parts", `"messages": [{"role": "user", "content": [%s]}]`, `{"type": "text", "text": "` + words + `"}`},

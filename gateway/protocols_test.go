@@ -102,7 +102,7 @@ func TestClientReasonsAtEachEndpointOfTheRequestsOwnServer(t *testing.T) {
 
 func TestClientKeepsWhatAStrategyMadeFromTheServer(t *testing.T) {
 	server := testkit.StartServer(t, upstreamReply)
-	client := gateway.Client(&reasoning.Engine{LLM: llmtest.New(t).Always("*", worked), ReasonAfterTools: true})
+	client := gateway.Client(&reasoning.Engine{LLM: llmtest.New(t).Always("*", worked)})
 	ask := func(path, members string) string {
 		resp, err := client.Post(server.URL+path, "application/json", strings.NewReader("{"+members+"}"))
 		require.NoError(t, err)

@@ -15,12 +15,9 @@ import (
 // respond has the Engine answer req. If chunkOf is not nil, the reply streams meanwhile.
 func (x *exchange) respond(req llm.Request, chunkOf func(llm.Delta) any) (err error) {
 	x.model = cmp.Or(req.Model, llm.ModelName(x.h.Engine.LLM))
-	ctx := x.r.Context()
+	ctx := runstate.RequireStrategy(x.r.Context())
 	if err := cmp.Or(x.h.hold(&req), x.checkContent(&req)); err != nil {
 		return err
-	}
-	if !x.inProcess {
-		ctx = runstate.RequireStrategy(ctx)
 	}
 	if !x.inProcess && !x.h.ShowWorking {
 		ctx = runstate.ForClient(ctx)

@@ -15,18 +15,12 @@ import (
 	"github.com/reasoning/reasoning/llm"
 )
 
-// ForAgents returns a copy of e that reasons for an agent which runs its own tools.
-func ForAgents(e *reasoning.Engine) *reasoning.Engine {
-	engine := *cmp.Or(e, &reasoning.Engine{})
-	engine.ReasonAfterTools = true
-	return &engine
-}
-
 // Model returns e's model under a strategy, or for "" as it is. A request with stop strings
 // goes to the model as it is too: its agent reads a protocol of its own in the text. Under a
 // MinConfidence it is refused instead.
 func Model(e *reasoning.Engine, strategy string) llm.LLM {
-	engine := ForAgents(e)
+	engine := *cmp.Or(e, &reasoning.Engine{})
+	engine.ReasonAfterTools = true
 	return llm.Func(func(ctx context.Context, req llm.Request) (llm.Response, error) {
 		switch {
 		case strategy == "":
