@@ -6,6 +6,7 @@ package openaigobridge
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -85,7 +86,7 @@ func Tool(declared sdk.FunctionDefinitionParam, run func(ctx context.Context, ar
 // reply. If e is nil or has no LLM, the strategy's calls go where the request was going.
 func WithEngine(e *reasoning.Engine, strategy string) option.RequestOption {
 	type nextKey struct{}
-	transport := &gateway.Transport{Engine: e, Base: roundTripper(func(req *http.Request) (*http.Response, error) {
+	transport := &gateway.Transport{Engine: cmp.Or(e, &reasoning.Engine{}), Base: roundTripper(func(req *http.Request) (*http.Response, error) {
 		return req.Context().Value(nextKey{}).(option.MiddlewareNext)(req)
 	})}
 	return option.WithMiddleware(func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
