@@ -4,6 +4,7 @@ python3 gym.py FOLDER
 """
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -47,4 +48,6 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    if sys.flags.hash_randomization:  # some kinds draw from sets, whose order would differ in each run
+        os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONHASHSEED": "0"})
     main(Path(sys.argv[1]))
