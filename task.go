@@ -9,13 +9,13 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/reasoning/reasoning/internal/chat"
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/runstate"
 	"github.com/reasoning/reasoning/internal/textutil"
@@ -257,13 +257,13 @@ func listIDs(ids []string) string {
 }
 
 // passageTag matches what would end a passage early, or forge another.
-var passageTag = regexp.MustCompile(`(?i)<(\s*/?\s*passage)`)
+var passageTag = lazy.Regexp(`(?i)<(\s*/?\s*passage)`)
 
 func (t Task) showPassages() string {
 	prompts := prompt.From(t.prompts)
 	shown := make([]string, len(t.Passages))
 	for i, p := range t.Passages {
-		escaped := passageTag.ReplaceAllString(p.Text, "&lt;$1")
+		escaped := passageTag().ReplaceAllString(p.Text, "&lt;$1")
 		shown[i] = prompts.Render("passage", prompt.Values{"id": p.ID, "text": escaped})
 	}
 	name := "passages"

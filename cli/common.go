@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/lazy"
 
 	"github.com/spf13/cobra"
 
@@ -234,14 +235,14 @@ func trimmed(list []string) (out []string) {
 }
 
 var (
-	word   = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\S)+`)
-	quoted = regexp.MustCompile(`"([^"]*)"|'([^']*)'`)
+	word   = lazy.Regexp(`(?:"[^"]*"|'[^']*'|\S)+`)
+	quoted = lazy.Regexp(`"([^"]*)"|'([^']*)'`)
 )
 
 // words splits a command at spaces, except within quotation marks. No shell sees it.
 func words(line string) (out []string) {
-	for _, w := range word.FindAllString(line, -1) {
-		out = append(out, quoted.ReplaceAllString(w, "$1$2"))
+	for _, w := range word().FindAllString(line, -1) {
+		out = append(out, quoted().ReplaceAllString(w, "$1$2"))
 	}
 	return out
 }

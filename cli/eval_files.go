@@ -5,10 +5,10 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
-	"regexp"
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
+	"github.com/reasoning/reasoning/internal/lazy"
 )
 
 // This file is what reason eval writes to its folder.
@@ -29,18 +29,18 @@ func (e *evalFlags) isAgainstOwnReport() bool {
 }
 
 var (
-	plainID       = regexp.MustCompile(`^[a-z0-9_]{1,60}$`)
-	plainStrategy = regexp.MustCompile(`^[a-z0-9_-]{1,60}$`)
-	oddCharacter  = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+	plainID       = lazy.Regexp(`^[a-z0-9_]{1,60}$`)
+	plainStrategy = lazy.Regexp(`^[a-z0-9_-]{1,60}$`)
+	oddCharacter  = lazy.Regexp(`[^A-Za-z0-9_-]`)
 )
 
 // traceName returns a file's name that no other result has, even where case is ignored.
 func traceName(r eval.Result) string {
 	name := r.Strategy + "-" + r.ID
-	if plainStrategy.MatchString(r.Strategy) && plainID.MatchString(r.ID) {
+	if plainStrategy().MatchString(r.Strategy) && plainID().MatchString(r.ID) {
 		return name + ".json"
 	}
-	name = oddCharacter.ReplaceAllString(name, "_")
+	name = oddCharacter().ReplaceAllString(name, "_")
 	sum := sha256.Sum256([]byte(r.Strategy + "\x00" + r.ID))
 	return fmt.Sprintf("%s.%x.json", name[:min(len(name), 60)], sum[:6])
 }

@@ -1,13 +1,13 @@
 package eval
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/lazy"
 )
 
 // Accepts reports whether an answer is a right one, by [reasoning.SameAnswer], or for JSON
@@ -42,18 +42,18 @@ func (q Question) isWrittenOutIn(trace *reasoning.Trace) bool {
 
 var (
 	// inWords leaves out formulas and small numbers, which turn up inside wrong answers.
-	inWords = regexp.MustCompile(`^(\pL\pL[\pL\d .,'’-]*|\d{4})$`)
-	hedges  = regexp.MustCompile(` (not|no|never|nor|or|either|\w+n t|than|instead|maybe|perhaps) `)
+	inWords = lazy.Regexp(`^(\pL\pL[\pL\d .,'’-]*|\d{4})$`)
+	hedges  = lazy.Regexp(` (not|no|never|nor|or|either|\w+n t|than|instead|maybe|perhaps) `)
 )
 
 func names(given, expected, question string) bool {
 	// Where the question has the words too, to repeat them tells nothing.
-	if !inWords.MatchString(expected) || strings.Contains(words(question), words(expected)) {
+	if !inWords().MatchString(expected) || strings.Contains(words(question), words(expected)) {
 		return false
 	}
 	for sentence := range answer.Sentences(given) {
 		before, after, found := strings.Cut(words(sentence), words(expected))
-		return found && !hedges.MatchString(before+" "+after)
+		return found && !hedges().MatchString(before+" "+after)
 	}
 	return false
 }

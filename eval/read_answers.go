@@ -10,6 +10,7 @@ import (
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/internal/files"
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
@@ -66,13 +67,13 @@ func finalAnswer(text string) string {
 
 // setFormat gives q the format that its right answer implies, and puts the answer in it.
 func (q *Question) setFormat() {
-	letter := loneLetter.FindStringSubmatch(q.Answer)
+	letter := loneLetter().FindStringSubmatch(q.Answer)
 	switch verdict := yesOrNo(q.Answer); {
 	case q.Also != nil:
 		q.setSeveralLetters()
 	case verdict != "":
 		q.Format, q.Answer = reasoning.YesNo, verdict
-	case plainNumber.MatchString(q.Answer) && !isPaddedCode(q.Answer):
+	case plainNumber().MatchString(q.Answer) && !isPaddedCode(q.Answer):
 		q.Format = reasoning.Number
 	case letter != nil:
 		options := optionsIn(q.Text)
@@ -90,7 +91,7 @@ func isPaddedCode(text string) bool {
 // setSeveralLetters takes a list of letters for the right ones of the options in q's text.
 func (q *Question) setSeveralLetters() {
 	all := append([]string{q.Answer}, q.Also...)
-	isOther := func(answer string) bool { return !loneLetter.MatchString(answer) }
+	isOther := func(answer string) bool { return !loneLetter().MatchString(answer) }
 	if slices.ContainsFunc(all, isOther) || len(optionsIn(q.Text)) < 2 {
 		return
 	}
@@ -108,30 +109,30 @@ func yesOrNo(answer string) string {
 	return ""
 }
 
-var explainedVerdict = regexp.MustCompile(`(?i)^(yes|no)([.,!]$|[.,!] +\D)`)
+var explainedVerdict = lazy.Regexp(`(?i)^(yes|no)([.,!]$|[.,!] +\D)`)
 
 // dropExplanations reads "No. Hens sink." as no, in a file of which every answer is yes or no.
 func dropExplanations(questions []Question) {
-	isOther := func(q Question) bool { return q.Format != reasoning.YesNo && !explainedVerdict.MatchString(q.Answer) }
+	isOther := func(q Question) bool { return q.Format != reasoning.YesNo && !explainedVerdict().MatchString(q.Answer) }
 	if slices.ContainsFunc(questions, isOther) {
 		return
 	}
 	for i := range questions {
 		q := &questions[i]
-		if m := explainedVerdict.FindStringSubmatch(q.Answer); m != nil {
+		if m := explainedVerdict().FindStringSubmatch(q.Answer); m != nil {
 			q.Format, q.Answer, q.Also = reasoning.YesNo, strings.ToLower(m[1]), nil
 		}
 	}
 }
 
 // anAssertion matches promptfoo's way to write a check, such as "icontains:lima".
-var anAssertion = regexp.MustCompile(`(?s)^((?:not-)?(?:i?contains(?:-\w+)?|equals|starts-with|regex|llm-rubric|grade|` +
+var anAssertion = lazy.Regexp(`(?s)^((?:not-)?(?:i?contains(?:-\w+)?|equals|starts-with|regex|llm-rubric|grade|` +
 	`factuality|model-graded-\w+|similar(?:\([\d.]+\))?|levenshtein(?:\(\d+\))?|javascript|python|fn|eval)): *(.+)$|` +
 	`^((?:is|contains)-json)$`)
 
 // setAssertion reads q's answer as a check, and reports whether it is one.
 func (q *Question) setAssertion(judged bool) (isAssertion bool, err error) {
-	m := anAssertion.FindStringSubmatch(q.Answer)
+	m := anAssertion().FindStringSubmatch(q.Answer)
 	if m == nil {
 		return false, nil
 	}
@@ -149,7 +150,7 @@ func (q *Question) setAssertion(judged bool) (isAssertion bool, err error) {
 		return true, nil
 	case "contains", "icontains":
 	case "contains-any", "icontains-any":
-		pattern = betweenChoices.ReplaceAllString(pattern, "|")
+		pattern = betweenChoices().ReplaceAllString(pattern, "|")
 	case "starts-with":
 		pattern = "^" + pattern
 	case "regex":
@@ -167,4 +168,4 @@ func (q *Question) setAssertion(judged bool) (isAssertion bool, err error) {
 	return true, nil
 }
 
-var betweenChoices = regexp.MustCompile(` *, *`)
+var betweenChoices = lazy.Regexp(` *, *`)

@@ -2,8 +2,9 @@ package eval
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/lazy"
 )
 
 // This file reads lists and objects in a cell.
@@ -11,8 +12,8 @@ import (
 const pythonString = `'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"`
 
 var (
-	aPythonString = regexp.MustCompile(pythonString)
-	aPythonList   = regexp.MustCompile(`^\[\s*(?:(?:` + pythonString + `)\s*,?\s*)+\]$`)
+	aPythonString = lazy.Regexp(pythonString)
+	aPythonList   = lazy.Regexp(`^\[\s*(?:(?:` + pythonString + `)\s*,?\s*)+\]$`)
 	unescaped     = strings.NewReplacer(`\'`, `'`, `\"`, `"`, `\n`, "\n", `\\`, `\`)
 )
 
@@ -24,10 +25,10 @@ func listIn(cell string) (items []json.RawMessage, ok bool) {
 	if json.Unmarshal([]byte(cell), &items) == nil {
 		return items, true
 	}
-	if !aPythonList.MatchString(cell) {
+	if !aPythonList().MatchString(cell) {
 		return nil, false
 	}
-	for _, quoted := range aPythonString.FindAllString(cell, -1) {
+	for _, quoted := range aPythonString().FindAllString(cell, -1) {
 		item, _ := json.Marshal(unescaped.Replace(quoted[1 : len(quoted)-1])) // a string never fails
 		items = append(items, item)
 	}

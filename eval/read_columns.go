@@ -131,7 +131,7 @@ func (c *columns) findAnswer(t *files.Table, judged bool) (int, error) {
 	classesCompete := c.holdsMessages(t.Names) && slices.Contains(weakNames, bestName) && !slices.Contains(labelNames, bestName)
 	for i, name := range t.Names {
 		isEqual := ranks[i] == ranks[best] && keyOf(name) != keyOf(t.Names[best]) // column reports the same name
-		isLikelier := isWeak && ranks[i] < 0 && mayNameAnswer.MatchString(keyOf(name)) && i != c.reply && i != c.calls
+		isLikelier := isWeak && ranks[i] < 0 && mayNameAnswer().MatchString(keyOf(name)) && i != c.reply && i != c.calls
 		isClass := classesCompete && slices.Contains(candidates, i) && slices.Contains(classNames, keyOf(name))
 		if (isEqual || isLikelier || isClass) && !isEmpty(t, i) && !haveSameCells(t, i, best) {
 			return -1, fmt.Errorf("either %q or %q may hold the right answers; name one, with --answer-column or ReadOptions",
@@ -213,7 +213,7 @@ func (c *columns) findUnnamed(t *files.Table) error {
 			return fmt.Errorf("line %d has more than two cells; put a cell that holds %q in quotation marks", t.Rows[wider].Line, string(t.Separator))
 		}
 		text := first.Cell(c.question).Text
-		if len(text) > 30 || strings.ContainsAny(text, "?？0123456789") || amount.MatchString(first.Cell(c.answer).Text) {
+		if len(text) > 30 || strings.ContainsAny(text, "?？0123456789") || amount().MatchString(first.Cell(c.answer).Text) {
 			return nil
 		}
 	}

@@ -1,11 +1,11 @@
 package eval
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/files"
+	"github.com/reasoning/reasoning/internal/lazy"
 )
 
 // The usual names of columns, as keyOf gives them, the likeliest first.
@@ -39,10 +39,10 @@ var (
 const saysRight = `^(expected|correct|right|true|gold|golden|reference|ideal|target|groundtruth|desired|official)`
 
 var (
-	namesRightAnswer = regexp.MustCompile(saysRight + `answers?$`)
-	namesRightValue  = regexp.MustCompile(`^(expected|groundtruth|gold)$|` +
+	namesRightAnswer = lazy.Regexp(saysRight + `answers?$`)
+	namesRightValue  = lazy.Regexp(`^(expected|groundtruth|gold)$|` +
 		saysRight + `(results?|responses?|outputs?|reply|labels?|value|category|class|intent|option|choice)$`)
-	mayNameAnswer = regexp.MustCompile(`answer$|^expected`)
+	mayNameAnswer = lazy.Regexp(`answer$|^expected`)
 )
 
 // answerRank says how surely a name is that of the right answers: the lower the surer, and
@@ -51,9 +51,9 @@ func answerRank(key string) int {
 	switch {
 	case slices.Contains(callNames, key):
 		return -1
-	case namesRightAnswer.MatchString(key):
+	case namesRightAnswer().MatchString(key):
 		return 0
-	case namesRightValue.MatchString(key):
+	case namesRightValue().MatchString(key):
 		return 1
 	}
 	if at := slices.Index(otherAnswerNames, key); at >= 0 {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/internal/answer"
 	"github.com/reasoning/reasoning/internal/files"
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
@@ -21,9 +21,9 @@ import (
 const maxOptions = 26
 
 var (
-	listedOption   = regexp.MustCompile(`(?:^|\s)\(?([A-Z])[).:] +`)
-	letteredOption = regexp.MustCompile(`^\(?([A-Z])(?:\) *|[.:] +)`)
-	loneLetter     = regexp.MustCompile(`^\(?([A-Za-z])[).]?$`)
+	listedOption   = lazy.Regexp(`(?:^|\s)\(?([A-Z])[).:] +`)
+	letteredOption = lazy.Regexp(`^\(?([A-Z])(?:\) *|[.:] +)`)
+	loneLetter     = lazy.Regexp(`^\(?([A-Za-z])[).]?$`)
 )
 
 // What stands for the number of the first option if the answers are not positions, or do
@@ -65,7 +65,7 @@ func spreadOptions(names []string) (columns []int, from int) {
 // optionsIn returns the options that a question lists, as "(A) red".
 func optionsIn(question string) []string {
 	var found [][]int
-	for _, m := range listedOption.FindAllStringSubmatchIndex(question, 100) {
+	for _, m := range listedOption().FindAllStringSubmatchIndex(question, 100) {
 		if question[m[2]] == 'A' && len(found) < 2 {
 			found = nil
 		}
@@ -186,7 +186,7 @@ func withoutLetters(texts []string) ([]string, error) {
 		if text == "" || text[0] == '{' && json.Valid([]byte(text)) {
 			return nil, fmt.Errorf("option %c is empty, or not text; write it out", 'A'+i)
 		}
-		if m := letteredOption.FindStringSubmatch(text); m != nil && int(m[1][0]-'A') == i && m[0] != text {
+		if m := letteredOption().FindStringSubmatch(text); m != nil && int(m[1][0]-'A') == i && m[0] != text {
 			text = text[len(m[0]):]
 		}
 		bare[i] = text
@@ -198,9 +198,9 @@ func withoutLetters(texts []string) ([]string, error) {
 func placeOf(answer string, texts []string, first int) (int, error) {
 	at := slices.IndexFunc(texts, func(text string) bool { return strings.EqualFold(text, answer) })
 	n, err := strconv.Atoi(answer)
-	letter := loneLetter.FindStringSubmatch(answer)
+	letter := loneLetter().FindStringSubmatch(answer)
 	if letter == nil {
-		letter = letteredOption.FindStringSubmatch(answer)
+		letter = letteredOption().FindStringSubmatch(answer)
 	}
 	switch isNumber := err == nil; {
 	case isNumber && first == uncertain:
@@ -249,11 +249,11 @@ func (q *Question) setOptions(texts []string, first int) error {
 // severalOptions is the format of a question of which more than one option is right.
 var severalOptions = reasoning.NewFormat("the letters of all the right options, with commas between them", parseLetters, nil)
 
-var betweenLetters = regexp.MustCompile(`\band\b|[\s,;、&()\[\]"'.*]+`)
+var betweenLetters = lazy.Regexp(`\band\b|[\s,;、&()\[\]"'.*]+`)
 
 // parseLetters reads "C and (A)" or "AC" as "A, C".
 func parseLetters(text string) (string, bool) {
-	letters := strings.Split(betweenLetters.ReplaceAllString(text, ""), "")
+	letters := strings.Split(betweenLetters().ReplaceAllString(text, ""), "")
 	isOther := func(letter string) bool { return letter < "A" || letter > "Z" }
 	if len(letters) == 0 || slices.ContainsFunc(letters, isOther) {
 		return "", false
@@ -270,7 +270,7 @@ func askAllForSeveral(questions []Question) {
 	}
 	for i := range questions {
 		q := &questions[i]
-		if m := letteredOption.FindStringSubmatch(q.Answer); m != nil && !q.Format.IsZero() {
+		if m := letteredOption().FindStringSubmatch(q.Answer); m != nil && !q.Format.IsZero() {
 			q.Format, q.Answer = severalOptions, m[1]
 		}
 	}

@@ -3,19 +3,19 @@ package eval
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/files"
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // This file tells the rows that hold questions from the rest, and from damaged ones.
 
 var (
-	total  = regexp.MustCompile(`(?i)^(totals?|sum|grand total):?$`)
-	footer = regexp.MustCompile(`(?i)^(\(?\d+ (rows?|records?|questions?)|totals?\b|source\b|notes?\b|generated\b|exported\b|end of\b|page \d|-{3})`)
+	total  = lazy.Regexp(`(?i)^(totals?|sum|grand total):?$`)
+	footer = lazy.Regexp(`(?i)^(\(?\d+ (rows?|records?|questions?)|totals?\b|source\b|notes?\b|generated\b|exported\b|end of\b|page \d|-{3})`)
 )
 
 // questionRows leaves out comments, totals and a closing note, and refuses any other row
@@ -38,7 +38,7 @@ func (c *columns) questionRows(t *files.Table, mayLackAnswers bool) ([]files.Row
 		case isDelimited && i >= len(t.Rows)-3 && c.isTotal(row):
 		case question != "" && (mayLackAnswers && c.answer < 0 || c.hasLabel(row)):
 			rows = append(rows, row)
-		case isRemark && (strings.HasPrefix(first, "#") || isTitle || footer.MatchString(first)):
+		case isRemark && (strings.HasPrefix(first, "#") || isTitle || footer().MatchString(first)):
 		case question == "":
 			return nil, fmt.Errorf("line %d has no question; fill it in, or remove the row", row.Line)
 		default:
@@ -54,7 +54,7 @@ func (c *columns) questionRows(t *files.Table, mayLackAnswers bool) ([]files.Row
 // isTotal reports whether a row starts with a word such as "Total", and has no question beside it.
 func (c *columns) isTotal(row files.Row) bool {
 	question := row.Cell(c.question).Text
-	return total.MatchString(row.Cells[0].Text) && (question == "" || total.MatchString(question) || amount.MatchString(question))
+	return total().MatchString(row.Cells[0].Text) && (question == "" || total().MatchString(question) || amount().MatchString(question))
 }
 
 func (c *columns) hasLabel(row files.Row) bool {
@@ -64,8 +64,8 @@ func (c *columns) hasLabel(row files.Row) bool {
 }
 
 var (
-	beforeComma = regexp.MustCompile(`^[-+−$€£]*[1-9]\d{0,2}$`)
-	afterComma  = regexp.MustCompile(`^\d{3}(\.\d+)?$`)
+	beforeComma = lazy.Regexp(`^[-+−$€£]*[1-9]\d{0,2}$`)
+	afterComma  = lazy.Regexp(`^\d{3}(\.\d+)?$`)
 )
 
 // checkSplitCells refuses a row in which a comma that is not quoted has pushed a part of a
@@ -78,7 +78,7 @@ func (c *columns) checkSplitCells(t *files.Table, rows []files.Row) error {
 	numbersAfterAnswer := 0
 	for _, row := range rows {
 		widths[row.Width]++
-		if amount.MatchString(row.Cell(c.answer + 1).Text) {
+		if amount().MatchString(row.Cell(c.answer + 1).Text) {
 			numbersAfterAnswer++
 		}
 	}
@@ -86,7 +86,7 @@ func (c *columns) checkSplitCells(t *files.Table, rows []files.Row) error {
 	for _, row := range rows {
 		answer, next := row.Cell(c.answer).Text, row.Cell(c.answer+1).Text
 		isTooWide := row.Width > len(t.Names) && (len(rows) == 1 || widths[row.Width] < len(rows))
-		isAtAnswer := beforeComma.MatchString(answer) && afterComma.MatchString(next) && !slices.Contains(c.spread, c.answer+1)
+		isAtAnswer := beforeComma().MatchString(answer) && afterComma().MatchString(next) && !slices.Contains(c.spread, c.answer+1)
 		hasSpilled := row.Cells[len(row.Cells)-1].Column > max(c.question, c.answer)
 		switch {
 		case isAtAnswer && (isTooWide || !nextIsNumeric):

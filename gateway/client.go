@@ -60,7 +60,7 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	_, _ = json.Unmarshal(body, &members), json.Unmarshal(body, &head) // what is wrong with it is for the server to say
 	model, strategy := engine.SplitModel(head.Model)
 	r = r.Clone(r.Context())
-	if ownID.MatchString(head.Previous) {
+	if ownID().MatchString(head.Previous) {
 		return serveInProcess(&Handler{}, r, to.route, func(*exchange) error { return errOwnResponse }), nil
 	}
 	if strategy == "" {

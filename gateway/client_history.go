@@ -2,15 +2,16 @@ package gateway
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/lazy"
 )
 
 // This file keeps what a strategy's reply held from a server that never made it.
 
 // ownID matches the IDs of this package's responses and their items. OpenAI's are in hexadecimal.
-var ownID = regexp.MustCompile(`^[a-z]+_[A-Z2-7]{26}$`)
+var ownID = lazy.Regexp(`^[a-z]+_[A-Z2-7]{26}$`)
 
 var errOwnResponse = badRequest("previous_response_id names a reply that a strategy made, which is stored nowhere; " +
 	"send the whole conversation as the input")
@@ -45,7 +46,7 @@ func dropOwnParts(request rawObject) (changed bool) {
 	return changed
 }
 
-func hasOwnID(item rawObject) bool { return ownID.MatchString(textAt(item, "id")) }
+func hasOwnID(item rawObject) bool { return ownID().MatchString(textAt(item, "id")) }
 
 func isOwnThinking(block rawObject) bool {
 	return textAt(block, "signature") == unsigned || strings.HasPrefix(textAt(block, "data"), statePrefix)

@@ -2,9 +2,9 @@ package gateway
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -24,10 +24,10 @@ func checkImages(messages []llm.Message) error {
 
 var (
 	// domainName ends in letters, which no way of writing an IP address does.
-	domainName = regexp.MustCompile(`^([a-z0-9_-]+\.)+([a-z]{2,}|xn--[a-z0-9-]+)$`)
+	domainName = lazy.Regexp(`^([a-z0-9_-]+\.)+([a-z]{2,}|xn--[a-z0-9-]+)$`)
 	// privateDomain matches the names that are kept for local use, and those of Google's APIs,
 	// whose files Gemini reads as the operator.
-	privateDomain = regexp.MustCompile(`\.(localhost|localdomain|local|internal|arpa|lan|corp|home|svc|googleapis\.com)$`)
+	privateDomain = lazy.Regexp(`\.(localhost|localdomain|local|internal|arpa|lan|corp|home|svc|googleapis\.com)$`)
 )
 
 func isOnTheWeb(address string) bool {
@@ -36,5 +36,5 @@ func isOnTheWeb(address string) bool {
 		return false
 	}
 	host := strings.ToLower(u.Hostname())
-	return domainName.MatchString(host) && !privateDomain.MatchString(host)
+	return domainName().MatchString(host) && !privateDomain().MatchString(host)
 }

@@ -1,8 +1,9 @@
 package tools
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/lazy"
 
 	"github.com/JohannesKaufmann/dom"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
@@ -34,11 +35,11 @@ var brackets = strings.NewReplacer("&lt;", "<", "&gt;", ">")
 // restoreBrackets undoes an escape that only a Markdown viewer needs.
 func restoreBrackets(_ converter.Context, text string) string { return brackets.Replace(text) }
 
-var displayNone = regexp.MustCompile(`display\s*:\s*none`)
+var displayNone = lazy.Regexp(`display\s*:\s*none`)
 
 func renderForModel(ctx converter.Context, w converter.Writer, n *html.Node) converter.RenderStatus {
 	_, hidden := dom.GetAttribute(n, "hidden")
-	if hidden || displayNone.MatchString(dom.GetAttributeOr(n, "style", "")) {
+	if hidden || displayNone().MatchString(dom.GetAttributeOr(n, "style", "")) {
 		return converter.RenderSuccess
 	}
 	var before string

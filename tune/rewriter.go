@@ -8,12 +8,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/eval"
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/store"
 	"github.com/reasoning/reasoning/llm"
@@ -74,7 +74,7 @@ func (s *search) askWithinContext(ctx context.Context, old, part string, failure
 	}
 }
 
-var aPlaceholder = regexp.MustCompile(`\{[a-z_]{2,}\}`)
+var aPlaceholder = lazy.Regexp(`\{[a-z_]{2,}\}`)
 
 func (s *search) askRewriter(ctx context.Context, old, part string, failures []eval.Result, room int) (*reasoning.Trace, error) {
 	ask := func(ctx context.Context, run *reasoning.Run, _ reasoning.Task) (reasoning.Result, error) {
@@ -89,7 +89,7 @@ func (s *search) askRewriter(ctx context.Context, old, part string, failures []e
 			}))
 		}
 		keep := ""
-		if names := aPlaceholder.FindAllString(old, -1); part != "" && names != nil {
+		if names := aPlaceholder().FindAllString(old, -1); part != "" && names != nil {
 			keep = prompts.Render("tune.keep", prompt.Values{"placeholders": strings.Join(names, ", ")})
 		}
 		text := prompts.Render("tune.rewrite", prompt.Values{
@@ -129,7 +129,7 @@ func newTextIn(reply string) string {
 // copiedWords is how many words in a row make a copy.
 const copiedWords = 6
 
-var aSentence = regexp.MustCompile(`(?s).+?([.!?] +|\n+|$)`)
+var aSentence = lazy.Regexp(`(?s).+?([.!?] +|\n+|$)`)
 
 // withoutCopies drops the sentences of text that quote one of the questions which the
 // rewriter has read. Words that many rows share are those of the task, and may stay.
@@ -161,7 +161,7 @@ func withoutCopies(text string, shown []eval.Result, train []eval.Question) stri
 		words := spaced(wordsOf(text))
 		return slices.ContainsFunc(copies, func(phrase string) bool { return strings.Contains(words, phrase) })
 	}
-	kept := strings.Join(slices.DeleteFunc(aSentence.FindAllString(text, -1), holdsCopy), "")
+	kept := strings.Join(slices.DeleteFunc(aSentence().FindAllString(text, -1), holdsCopy), "")
 	if holdsCopy(kept) { // across two sentences
 		return ""
 	}

@@ -7,9 +7,9 @@
 package answer
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
@@ -76,14 +76,14 @@ func Read(reply string, spec *Spec) Reading {
 }
 
 // endToken matches the special tokens that some servers leave at the end of a reply.
-var endToken = regexp.MustCompile(`(\s*(<[|｜][\w▁]+[|｜]>|</s>|<eos>|<end_of_turn>|<turn\|>))+$`)
+var endToken = lazy.Regexp(`(\s*(<[|｜][\w▁]+[|｜]>|</s>|<eos>|<end_of_turn>|<turn\|>))+$`)
 
 func withoutEndToken(text string) string {
 	if !strings.HasSuffix(text, ">") {
 		return text
 	}
 	start := max(0, len(text)-200)
-	return text[:start] + endToken.ReplaceAllString(text[start:], "")
+	return text[:start] + endToken().ReplaceAllString(text[start:], "")
 }
 
 func read(reply string, spec *Spec) Reading {

@@ -2,10 +2,10 @@ package answer
 
 import (
 	"math/big"
-	"regexp"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/calc"
+	"github.com/reasoning/reasoning/internal/lazy"
 )
 
 // Evaluate returns the exact value of an arithmetic expression.
@@ -15,14 +15,14 @@ func Evaluate(expr string) (*big.Rat, bool) {
 }
 
 // modulo matches a % that is not plainly a percentage.
-var modulo = regexp.MustCompile(`\D%|% *([(\d]|[-+]\S)`)
+var modulo = lazy.Regexp(`\D%|% *([(\d]|[-+]\S)`)
 
 var spoken = strings.NewReplacer("**", "^", " plus ", "+", " minus ", "-", " times ", "*", " divided by ", "/", "% of ", "%*", "$", "")
 
 // Calculate returns the value of an expression without variables, written for a model to read.
 func Calculate(expr string) (string, bool) {
 	v, ok := calc.Evaluate(strings.TrimRight(normalize(spoken.Replace(expr)), " ="))
-	if !ok || v.Symbolic || modulo.MatchString(expr) {
+	if !ok || v.Symbolic || modulo().MatchString(expr) {
 		return "", false
 	}
 	return v.Describe(), true

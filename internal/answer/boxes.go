@@ -1,18 +1,19 @@
 package answer
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/lazy"
 )
 
 // This file reads an answer that stands in several boxes, as \boxed{3} and \boxed{5} does.
 
 var (
 	// gapMarkup is what may stand between two boxes beside words: LaTeX, and the name of a value.
-	gapMarkup = regexp.MustCompile(`\\(text|quad|qquad|[()\[\], ;])|[{}$*]|\b[a-zA-Z](_\{?\w+\}?)? ?=`)
+	gapMarkup = lazy.Regexp(`\\(text|quad|qquad|[()\[\], ;])|[{}$*]|\b[a-zA-Z](_\{?\w+\}?)? ?=`)
 	// gapGoesOn matches the words with which a second box is a further step.
-	gapGoesOn = regexp.MustCompile(`[.:=]|\b(so|thus|then|hence|therefore|answer|total|not|but|finally)\b`)
+	gapGoesOn = lazy.Regexp(`[.:=]|\b(so|thus|then|hence|therefore|answer|total|not|but|finally)\b`)
 )
 
 // boxesUpTo returns the first of the boxes that stand side by side with marker last, and
@@ -42,10 +43,10 @@ func (d *document) boxesUpTo(last int) (first int, all string) {
 
 // jointOf returns how the text between two boxes joins them, or "" if it does not.
 func jointOf(gap string) string {
-	bare := lowerASCII(gapMarkup.ReplaceAllString(gap, " "))
+	bare := lowerASCII(gapMarkup().ReplaceAllString(gap, " "))
 	words := strings.Fields(strings.ReplaceAll(bare, ",", " "))
 	switch {
-	case len(words) > 5 || gapGoesOn.MatchString(bare):
+	case len(words) > 5 || gapGoesOn().MatchString(bare):
 		return ""
 	case len(words) > 0 && words[len(words)-1] == "and":
 		return " and "

@@ -1,12 +1,12 @@
 package answer
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
@@ -50,7 +50,7 @@ func (s *Spec) ShownIn(texts ...string) *Spec {
 	if hasOwn := first.text != fold(first.Name); hasOwn || first.letter == 0 {
 		return s
 	}
-	if slices.ContainsFunc(texts, showsLetters.MatchString) {
+	if slices.ContainsFunc(texts, showsLetters().MatchString) {
 		return s
 	}
 	unlettered := *s
@@ -61,7 +61,7 @@ func (s *Spec) ShownIn(texts ...string) *Spec {
 	return &unlettered
 }
 
-var showsLetters = regexp.MustCompile(`(?is)(^|[\s(])a[).:] .*[\s(]b[).:] `)
+var showsLetters = lazy.Regexp(`(?is)(^|[\s(])a[).:] .*[\s(]b[).:] `)
 
 // leadingLetter reads "B", "(B)", "B.", "option B" and the like from the start of s.
 func leadingLetter(s string, anyCase bool) (letter byte, rest string) {
@@ -146,7 +146,7 @@ func choiceIn(s string, options []Option) (string, verdict) {
 	if name, v := affirmed(s, options); v != skip {
 		return name, v
 	}
-	if at := ruledOut.FindStringIndex(s[:min(len(s), 4*maxShort)]); at != nil && at[0] > 0 {
+	if at := ruledOut().FindStringIndex(s[:min(len(s), 4*maxShort)]); at != nil && at[0] > 0 {
 		s = s[:at[0]]
 	}
 	if len(s) > 3 && s[0] == '(' && s[2] == ',' { // "(A, B)"
@@ -184,13 +184,13 @@ func choiceIn(s string, options []Option) (string, verdict) {
 }
 
 // slotEdge matches what sets a value apart from the sentence around it.
-var slotEdge = regexp.MustCompile(`[:：,;，；(（]| [-–—] | (is|are|was|be|as|because|since) |是`)
+var slotEdge = lazy.Regexp(`[:：,;，；(（]| [-–—] | (is|are|was|be|as|because|since) |是`)
 
 // standsApart reports whether s gives an option as a value by itself. One that merely occurs in it
 // may be part of a longer word, or be denied in words that no list has. One that a single word follows,
 // as in "Toxic: no", is a key and not a value.
 func standsApart(s, name string, options []Option) bool {
-	parts := slotEdge.Split(s, -1)
+	parts := slotEdge().Split(s, -1)
 	if len(parts) == 2 && len(strings.Fields(parts[1])) == 1 && !strings.ContainsAny(s, "(（0123456789") {
 		parts = parts[1:]
 	}
@@ -199,9 +199,9 @@ func standsApart(s, name string, options []Option) bool {
 
 var (
 	// ruledOut matches the start of what a choice is set against.
-	ruledOut = regexp.MustCompile(`(,| and| but| -|;) not |\(not |,? (rather than|instead of) `)
-	aClause  = regexp.MustCompile(`[;,] (but |so |and |while )?| (but|while|whereas) `)
-	affirms  = regexp.MustCompile(`^ is (the )?(right|correct|best|true)( (one|answer|option|choice))?\W*$`)
+	ruledOut = lazy.Regexp(`(,| and| but| -|;) not |\(not |,? (rather than|instead of) `)
+	aClause  = lazy.Regexp(`[;,] (but |so |and |while )?| (but|while|whereas) `)
+	affirms  = lazy.Regexp(`^ is (the )?(right|correct|best|true)( (one|answer|option|choice))?\W*$`)
 )
 
 // affirmed returns the one option that a clause of s calls right, whatever it says of others.
@@ -210,12 +210,12 @@ func affirmed(s string, options []Option) (string, verdict) {
 		return "", skip
 	}
 	var names []string
-	for i, clause := range aClause.Split(s, -1) {
+	for i, clause := range aClause().Split(s, -1) {
 		letter, rest := leadingLetter(clause, false)
 		if i == 0 && letter != 0 && !strings.HasPrefix(rest, " is ") {
 			return "", skip // it opens with its choice
 		}
-		if name := byLetter(letter, options); name != "" && affirms.MatchString(rest) {
+		if name := byLetter(letter, options); name != "" && affirms().MatchString(rest) {
 			names = append(names, name)
 		}
 	}

@@ -2,10 +2,10 @@ package answer
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
@@ -22,17 +22,17 @@ func languageName(name string) string {
 
 type codeBlock struct{ language, code string }
 
-var aTest = regexp.MustCompile(`(?m)^\s*(func Test|def test_|class Test|(describe|test)\(|@Test|#\[test\])`)
+var aTest = lazy.Regexp(`(?m)^\s*(func Test|def test_|class Test|(describe|test)\(|@Test|#\[test\])`)
 
-func isTest(b codeBlock) bool { return aTest.MatchString(b.code) }
+func isTest(b codeBlock) bool { return aTest().MatchString(b.code) }
 
 func namesLanguage(b codeBlock) bool {
 	return !slices.Contains([]string{"", "text", "txt", "plaintext", "output", "console"}, b.language)
 }
 
 var (
-	aDefinition = regexp.MustCompile(`\b(?:def|func|function|fn|class) +(\w+)`)
-	aCall       = regexp.MustCompile(`(\w+)\(`)
+	aDefinition = lazy.Regexp(`\b(?:def|func|function|fn|class) +(\w+)`)
+	aCall       = lazy.Regexp(`(\w+)\(`)
 )
 
 // withoutUses leaves out each block that only shows how to call an earlier one.
@@ -40,12 +40,12 @@ func withoutUses(blocks []codeBlock) (kept []codeBlock) {
 	defined := map[string]bool{}
 	for _, b := range blocks {
 		var own []string
-		for _, found := range aDefinition.FindAllStringSubmatch(b.code, -1) {
+		for _, found := range aDefinition().FindAllStringSubmatch(b.code, -1) {
 			if found[1] != "main" {
 				own = append(own, found[1])
 			}
 		}
-		callsEarlier := slices.ContainsFunc(aCall.FindAllStringSubmatch(b.code, -1), func(call []string) bool { return defined[call[1]] })
+		callsEarlier := slices.ContainsFunc(aCall().FindAllStringSubmatch(b.code, -1), func(call []string) bool { return defined[call[1]] })
 		if len(own) == 0 && callsEarlier {
 			continue
 		}

@@ -1,10 +1,11 @@
 package answer
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/reasoning/reasoning/internal/lazy"
 )
 
 // A Decline is a way of not answering.
@@ -50,7 +51,7 @@ func saysUnknown(s string) bool {
 	return false
 }
 
-var clarifies = regexp.MustCompile(`\b(could|can|would) you (please )?(clarify|specify|provide|tell me|give me|share|rephrase|be more)|` +
+var clarifies = lazy.Regexp(`\b(could|can|would) you (please )?(clarify|specify|provide|tell me|give me|share|rephrase|be more)|` +
 	`\b(do|did) you mean|\bare you (referring|asking)|^(which|what)\b.*\b((do|did|are|would) you|is your)\b`)
 
 // declines reports whether a whole reply declines to answer. If an answer in
@@ -67,7 +68,7 @@ func declines(text string, needed bool) Decline {
 	asks := strings.HasSuffix(text, "?") || strings.HasSuffix(text, "？")
 	short := len(first)+len(last) >= len(text)-1 // one or two sentences
 	switch {
-	case asks && (needed || short && clarifies.MatchString(lowerASCII(last))):
+	case asks && (needed || short && clarifies().MatchString(lowerASCII(last))):
 		return Asks
 	case isUnknown(clean(first)) && (needed || !strings.ContainsAny(text[len(first):], "0123456789=")), saysUnknown(last) && (needed || short):
 		return DontKnow
@@ -87,12 +88,12 @@ func AsksBack(text string) bool {
 		(len(all) == 1 || len(all) == 2 && !strings.ContainsAny(all[0], "0123456789"))
 }
 
-var saysMissing = regexp.MustCompile(`\b(not (be )?found|(not|n't) (exist|find|have|available)|no (such|information|record)|there (is|are) no|an error|failed|` +
+var saysMissing = lazy.Regexp(`\b(not (be )?found|(not|n't) (exist|find|have|available)|no (such|information|record)|there (is|are) no|an error|failed|` +
 	`cannot|can't|unable to|not able to|invalid|not valid|a valid|please (provide|check|verify))\b`)
 
 // givesUp reports whether a reply says that something could not be found or done.
 func givesUp(text string) bool {
-	return len(text) <= 2*maxShort && saysMissing.MatchString(strings.ReplaceAll(lowerASCII(text), "’", "'"))
+	return len(text) <= 2*maxShort && saysMissing().MatchString(strings.ReplaceAll(lowerASCII(text), "’", "'"))
 }
 
 // Refuses reports whether a reply that should retell a source declines to. It does if it gives up, or

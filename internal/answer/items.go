@@ -1,19 +1,19 @@
 package answer
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // This file reads a list of words that a reply introduces with a colon.
 
 var (
-	itemMark = regexp.MustCompile(`^(\d+[.)]|[-*•]) +`)
+	itemMark = lazy.Regexp(`^(\d+[.)]|[-*•]) +`)
 	// namesList is the end of a sentence that gives a list as its result.
-	namesList = regexp.MustCompile(`(?i)\b(sorted|order|ordered|alphabetically|list)\b[^.:]{0,60}:\**$`)
+	namesList = lazy.Regexp(`(?i)\b(sorted|order|ordered|alphabetically|list)\b[^.:]{0,60}:\**$`)
 )
 
 // statedList returns the items of the list of single words that a reply ends with, as
@@ -24,16 +24,16 @@ func (d *document) statedList() string {
 		return ""
 	}
 	lines := lastLines(d.text, maxLines)
-	if list := listAtStart(lines); list != "" || len(lines) < 2 || takesBack.MatchString(lines[0]) {
+	if list := listAtStart(lines); list != "" || len(lines) < 2 || takesBack().MatchString(lines[0]) {
 		return list
 	}
-	if itemMark.MatchString(lines[0]) {
+	if itemMark().MatchString(lines[0]) {
 		return ""
 	}
 	return listAtStart(lines[1:])
 }
 
-var takesBack = regexp.MustCompile(`(?i)\b(but|however|wait|actually|instead|wrong|incorrect|mistake)\b`)
+var takesBack = lazy.Regexp(`(?i)\b(but|however|wait|actually|instead|wrong|incorrect|mistake)\b`)
 
 // lastLines returns up to n lines that are not blank, the last first.
 func lastLines(text string, n int) []string {
@@ -52,8 +52,8 @@ func lastLines(text string, n int) []string {
 // and its introduction comes next or on the same line.
 func listAtStart(lines []string) string {
 	var items []string
-	for len(lines) > 0 && itemMark.MatchString(lines[0]) {
-		items = append(items, itemMark.ReplaceAllString(lines[0], ""))
+	for len(lines) > 0 && itemMark().MatchString(lines[0]) {
+		items = append(items, itemMark().ReplaceAllString(lines[0], ""))
 		lines = lines[1:]
 	}
 	slices.Reverse(items)
@@ -71,7 +71,7 @@ func listAtStart(lines []string) string {
 	for i, item := range items {
 		items[i] = strings.Trim(item, " \"“”*`")
 	}
-	if !areSingleWords(items) || !namesList.MatchString(introduction[max(0, len(introduction)-100):]) {
+	if !areSingleWords(items) || !namesList().MatchString(introduction[max(0, len(introduction)-100):]) {
 		return ""
 	}
 	return strings.Join(items, ", ")

@@ -1,10 +1,10 @@
 package answer
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
@@ -16,7 +16,7 @@ var answerWords = []string{
 }
 
 // afterAnswerWord matches what stands between such a word and the answer.
-var afterAnswerWord = regexp.MustCompile(`^( (finale?|correcta|correta|corretta|correcte|esatta))?\**` +
+var afterAnswerWord = lazy.Regexp(`^( (finale?|correcta|correta|corretta|correcte|esatta))?\**` +
 	`( ?[:：]| (lautet|ist|is|est|es|é|è|to|—|-)[ :]|は|은)`)
 
 // scales are the words that multiply a number by a power of ten.
@@ -59,26 +59,26 @@ func cutScale(s string) (exponent int64, rest string) {
 }
 
 var (
-	aCommaNumber = regexp.MustCompile(`(?:^|[^\d,.(\[{])\d+(,)(?:\d{1,2}|\d{4,})(?:$|[^\d,.)\]}]|[,.](?:$|\D))`)
-	aDotNumber   = regexp.MustCompile(`(?:^|[^\d,.])[1-9]\d{0,2}(\.)(\d{3})(?:$|[^\d,.]|[,.](?:$|\D))`)
+	aCommaNumber = lazy.Regexp(`(?:^|[^\d,.(\[{])\d+(,)(?:\d{1,2}|\d{4,})(?:$|[^\d,.)\]}]|[,.](?:$|\D))`)
+	aDotNumber   = lazy.Regexp(`(?:^|[^\d,.])[1-9]\d{0,2}(\.)(\d{3})(?:$|[^\d,.]|[,.](?:$|\D))`)
 
 	// These are common words of the languages that have a decimal comma, and group thousands by dots.
-	telltaleWord = regexp.MustCompile(`(?i)\b(antwort|insgesamt|beträgt|kostet|respuesta|réponse|resposta|risposta|antwoord)\b|\p{Cyrillic}{3}`)
-	shortWord    = regexp.MustCompile(`(?:^|\s)(der|das|ist|und|sind|hat|el|la|los|las|es|en|son|le|les|est|fait|é|são|è|sono|het|een)\b`)
-	beforeMoney  = regexp.MustCompile(`^,\d+ ?([€$]|[Ee]uro)`)
+	telltaleWord = lazy.Regexp(`(?i)\b(antwort|insgesamt|beträgt|kostet|respuesta|réponse|resposta|risposta|antwoord)\b|\p{Cyrillic}{3}`)
+	shortWord    = lazy.Regexp(`(?:^|\s)(der|das|ist|und|sind|hat|el|la|los|las|es|en|son|le|les|est|fait|é|são|è|sono|het|een)\b`)
+	beforeMoney  = lazy.Regexp(`^,\d+ ?([€$]|[Ee]uro)`)
 
 	// unreadScale matches a size that has two readings, or is made of several parts, as 3万5千 is.
-	unreadScale = regexp.MustCompile(`\d ?(mil|[Bb]illionen|billón|billones)($|[ .,])|\d[万萬千百亿億만천억] ?\d`)
+	unreadScale = lazy.Regexp(`\d ?(mil|[Bb]illionen|billón|billones)($|[ .,])|\d[万萬千百亿億만천억] ?\d`)
 )
 
 func hasUnreadScale(s string) bool {
 	mayHave := strings.Contains(s, "il") || strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxLatin1 })
-	return mayHave && unreadScale.MatchString(s)
+	return mayHave && unreadScale().MatchString(s)
 }
 
 // usesDecimalComma reports whether text has a telltale word, or at least so many short ones.
 func usesDecimalComma(text string, shortWords int) bool {
-	return telltaleWord.MatchString(text) || len(shortWord.FindAllStringIndex(text, shortWords)) == shortWords
+	return telltaleWord().MatchString(text) || len(shortWord().FindAllStringIndex(text, shortWords)) == shortWords
 }
 
 // withDecimalPoints turns the comma of 6,35 into a point, where that number opens s or is
@@ -88,12 +88,12 @@ func withDecimalPoints(s string) string {
 	if !strings.Contains(s, ",") {
 		return s
 	}
-	commas := aCommaNumber.FindAllStringSubmatchIndex(s, -1)
+	commas := aCommaNumber().FindAllStringSubmatchIndex(s, -1)
 	inLanguage := commas != nil && usesDecimalComma(s, 1)
 	out := []byte(s)
 	for _, at := range commas {
 		opens := strings.Trim(s[:min(at[2], 40)], "-0123456789") == ""
-		if opens || inLanguage || beforeMoney.MatchString(s[at[2]:min(len(s), at[2]+20)]) {
+		if opens || inLanguage || beforeMoney().MatchString(s[at[2]:min(len(s), at[2]+20)]) {
 			out[at[2]] = '.'
 		}
 	}
@@ -109,7 +109,7 @@ func regrouped(reply string) string {
 	}
 	var out strings.Builder
 	done := 0
-	for _, at := range aDotNumber.FindAllStringSubmatchIndex(reply, -1) {
+	for _, at := range aDotNumber().FindAllStringSubmatchIndex(reply, -1) {
 		out.WriteString(reply[done:at[2]])
 		if !strings.HasSuffix(reply[at[4]:at[5]], "0") {
 			out.WriteString(" or ")
@@ -130,14 +130,14 @@ func hasDotGroup(s string) (has bool) {
 var minusWords = []string{"minus ", "negative ", "menos ", "moins ", "meno ", "минус ", "负", "負", "マイナス"}
 
 // beforeSign matches the end of a text after which "minus" is a sign, and no subtraction.
-var beforeSign = regexp.MustCompile(`(^|[:=是为為は]|(^| )(is|was|are|be|to|of|at|equals|ist|es|est|é|è|равен|равно)) *$`)
+var beforeSign = lazy.Regexp(`(^|[:=是为為は]|(^| )(is|was|are|be|to|of|at|equals|ist|es|est|é|è|равен|равно)) *$`)
 
 // followsMinusWord reports whether text, which comes before a number, ends in a word that is its sign.
 func followsMinusWord(text string) bool {
 	text = strings.ToLower(text[max(0, len(text)-40):])
 	for _, word := range minusWords {
 		if before, ok := strings.CutSuffix(text, word); ok {
-			return word == "negative " || beforeSign.MatchString(before)
+			return word == "negative " || beforeSign().MatchString(before)
 		}
 	}
 	return false

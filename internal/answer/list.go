@@ -1,9 +1,10 @@
 package answer
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/lazy"
 )
 
 // This file compares answers of several parts: tuples, sets, unions and matrices.
@@ -65,7 +66,7 @@ func withBothSigns(items []string) []string {
 // tuples or named values, or are joined by "and" or "or".
 func listsSolutions(list string, items []string) bool {
 	isNoTuple := func(item string) bool { return !strings.HasPrefix(item, "(") || !isList(item) }
-	return !slices.ContainsFunc(items, isNoTuple) || areNamed(items) || len(items) > 1 && conjunction.MatchString(list)
+	return !slices.ContainsFunc(items, isNoTuple) || areNamed(items) || len(items) > 1 && conjunction().MatchString(list)
 }
 
 // areNamed reports whether items give values to different names, as a=1, b=2 does.
@@ -105,7 +106,7 @@ func isList(s string) bool {
 	return len(items) > 1
 }
 
-var conjunction = regexp.MustCompile(`,? (and|or) `)
+var conjunction = lazy.Regexp(`,? (and|or) `)
 
 // splitList splits s at its outermost commas and semicolons, and between numbers at "and" and "or".
 func splitList(s string) (items []string, brackets string) {
@@ -122,7 +123,7 @@ func splitList(s string) (items []string, brackets string) {
 		}
 	}
 	if strings.Contains(body, " and ") || strings.Contains(body, " or ") {
-		items = splitOutermost(conjunction.ReplaceAllString(body, ", "))
+		items = splitOutermost(conjunction().ReplaceAllString(body, ", "))
 		isNoNumber := func(item string) bool { return !strings.ContainsAny(item, "0123456789") || hasWord(item) }
 		// Two bounds mean one thing with "and", and another with "or".
 		if !slices.ContainsFunc(items, isNoNumber) && !strings.ContainsAny(body, "<>") {
@@ -152,14 +153,14 @@ func nesting(c byte) int {
 	return 0
 }
 
-var aMatrix = regexp.MustCompile(`^[(\[]? ?\\begin\{(?:[pb]?matrix|array\}\{[lcr ]*)\}(.*?)(?:\\\\)? ?\\end\{\w+\} ?[)\]]?$`)
+var aMatrix = lazy.Regexp(`^[(\[]? ?\\begin\{(?:[pb]?matrix|array\}\{[lcr ]*)\}(.*?)(?:\\\\)? ?\\end\{\w+\} ?[)\]]?$`)
 
 // sameMatrix compares two matrices cell by cell, whatever their brackets.
 func sameMatrix(a, b string, depth int) (same, decided bool) {
 	if !strings.Contains(a, `\begin`) {
 		return false, false
 	}
-	x, y := aMatrix.FindStringSubmatch(a), aMatrix.FindStringSubmatch(b)
+	x, y := aMatrix().FindStringSubmatch(a), aMatrix().FindStringSubmatch(b)
 	if x == nil || y == nil {
 		return false, false
 	}

@@ -174,7 +174,7 @@ func (d *document) findMarkers() {
 	for _, word := range answerWords {
 		each(d.lower, word, func(at int) {
 			end := at + len(word)
-			if link := afterAnswerWord.FindString(d.lower[end:min(len(d.lower), end+30)]); link != "" {
+			if link := afterAnswerWord().FindString(d.lower[end:min(len(d.lower), end+30)]); link != "" {
 				add(phrase, at, end+len(link))
 			}
 		})

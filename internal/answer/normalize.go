@@ -1,11 +1,11 @@
 package answer
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
@@ -93,7 +93,7 @@ func normalize(s string) string {
 		return singleSpaced(s)
 	}
 	dollars := strings.Count(s, "$") - strings.Count(s, `\$`)
-	delimited := dollars%2 == 0 && (strings.Contains(s, `\`) || dollars > 0 && aDelimitedNumber.MatchString(s))
+	delimited := dollars%2 == 0 && (strings.Contains(s, `\`) || dollars > 0 && aDelimitedNumber().MatchString(s))
 	var out []byte
 	var dropped []bool // for each open brace, whether to drop its partner
 	for i := 0; i < len(s); i++ {
@@ -141,7 +141,7 @@ func normalize(s string) string {
 }
 
 // aDelimitedNumber matches $28$, whose dollar signs are LaTeX's.
-var aDelimitedNumber = regexp.MustCompile(`(^| )\$-?\d[\d.,]*\$($|\D)`)
+var aDelimitedNumber = lazy.Regexp(`(^| )\$-?\d[\d.,]*\$($|\D)`)
 
 var degrees = strings.NewReplacer("^{°}", "°", "^°", "°", "^ { ° }", "°", "^ °", "°")
 
@@ -179,13 +179,13 @@ func squeeze(s string) string {
 // comma before it could be taken for a separator of thousands.
 func thousandAfter(s string) bool { return textutil.LeadingDigits(s) == 3 }
 
-var simpleFraction = regexp.MustCompile(`\\frac\{([^{}]*)\}\{([^{}]*)\}`)
+var simpleFraction = lazy.Regexp(`\\frac\{([^{}]*)\}\{([^{}]*)\}`)
 
 // Plain returns a line with its Unicode and simple LaTeX spelled in ASCII.
 func Plain(line string) string {
 	line = normalize(line)
 	if strings.Contains(line, `\frac`) {
-		line = simpleFraction.ReplaceAllString(line, "(($1)/($2))")
+		line = simpleFraction().ReplaceAllString(line, "(($1)/($2))")
 	}
 	return line
 }

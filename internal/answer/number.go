@@ -2,11 +2,11 @@ package answer
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/calc"
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
@@ -42,7 +42,7 @@ func numberIn(s, earlier string, announced bool) (string, verdict) {
 	}
 	tail := strings.TrimSpace(s[strings.LastIndexAny(s, "=≈")+1:])
 	tail = strings.TrimPrefix(tail, "\x89\x88") // the rest of ≈
-	if before := s[:len(s)-len(tail)]; endsInBound.MatchString(before[max(0, len(before)-6):]) {
+	if before := s[:len(s)-len(tail)]; endsInBound().MatchString(before[max(0, len(before)-6):]) {
 		return "", conflict
 	}
 	if v, ok := calc.Evaluate(tail); ok && !v.Symbolic && !isCode(tail) && !strings.Contains(s, " or ") {
@@ -64,8 +64,8 @@ func numberIn(s, earlier string, announced bool) (string, verdict) {
 	case isPartOfMore(s, n), strings.Contains(s[:n.start], "between ") && strings.HasSuffix(s[:n.start], " and "):
 		return "", conflict
 	case isRange(s[max(0, n.start-12):min(len(s), n.end+12)]) && strings.Contains(s, " or "), negated(s[max(0, n.start-5):n.start]),
-		n.start > 1 && s[n.start-1] == ':' && textutil.IsDigit(s[n.start-2]), announced && isBound.MatchString(s[max(0, n.start-20):n.start]),
-		endsInBound.MatchString(s[max(0, n.start-6):n.start]), strings.HasSuffix(s[:n.start], "plus or minus "),
+		n.start > 1 && s[n.start-1] == ':' && textutil.IsDigit(s[n.start-2]), announced && isBound().MatchString(s[max(0, n.start-20):n.start]),
+		endsInBound().MatchString(s[max(0, n.start-6):n.start]), strings.HasSuffix(s[:n.start], "plus or minus "),
 		n.start > 1 && s[n.start-1] == ',' && textutil.IsDigit(s[n.start-2]):
 		return "", conflict
 	case followsMinusWord(s[:n.start]) && n.value[0] != '-':
@@ -75,15 +75,15 @@ func numberIn(s, earlier string, announced bool) (string, verdict) {
 }
 
 var (
-	isBound = regexp.MustCompile(`((greater|more|less|fewer) than|at (least|most)|[<>]=?) ?$`)
+	isBound = lazy.Regexp(`((greater|more|less|fewer) than|at (least|most)|[<>]=?) ?$`)
 	// endsInBound matches a sign of inequality, and not an arrow or the end of a tag.
-	endsInBound = regexp.MustCompile(`((^|[^-=<>a-z])|(^|[^<a-z])[a-z])(<=?|>=?|!=) ?$`)
-	compound    = regexp.MustCompile(`^ ?((hours?|minutes?|feet|foot|ft|h|lbs?|pounds?|years?|dollars?),? (and )?\d|dozens?\b|and (a|one|two|three)[ -](half|third|quarter)|thirds|halves|quarters of|squared|cubed|:\d)`)
-	outOf       = regexp.MustCompile(`^(\d+) out of (\d+)$`)
+	endsInBound = lazy.Regexp(`((^|[^-=<>a-z])|(^|[^<a-z])[a-z])(<=?|>=?|!=) ?$`)
+	compound    = lazy.Regexp(`^ ?((hours?|minutes?|feet|foot|ft|h|lbs?|pounds?|years?|dollars?),? (and )?\d|dozens?\b|and (a|one|two|three)[ -](half|third|quarter)|thirds|halves|quarters of|squared|cubed|:\d)`)
+	outOf       = lazy.Regexp(`^(\d+) out of (\d+)$`)
 )
 
 // oneWordBetween matches the rest of "3 kg 200 g", "5'6" or "10 to 20" after the first number.
-var oneWordBetween = regexp.MustCompile(`^( to \d|'\d| ?\pL+,? ?(and )?\d+ ?\pL+\.?$)`)
+var oneWordBetween = lazy.Regexp(`^( to \d|'\d| ?\pL+,? ?(and )?\d+ ?\pL+\.?$)`)
 
 // isPartOfMore reports whether n is only a piece of what s says at its place: of a date, a range or a
 // code, or of an amount in several units.
@@ -94,7 +94,7 @@ func isPartOfMore(s string, n numeral) bool {
 		return true
 	}
 	return slices.ContainsFunc(scanNumbers(s), func(other numeral) bool {
-		goesOn := cmp.Or(compound.FindString(s[other.end:]), oneWordBetween.FindString(s[other.end:]))
+		goesOn := cmp.Or(compound().FindString(s[other.end:]), oneWordBetween().FindString(s[other.end:]))
 		reaches := other.start == n.start || other.start < n.start && other.end+len(goesOn) > n.start
 		return goesOn != "" && reaches && !strings.HasPrefix(s[other.end:], ":00")
 	})
@@ -107,10 +107,10 @@ func openingNumber(s string) (string, verdict) {
 	if !ok {
 		return "", skip
 	}
-	if m := outOf.FindStringSubmatch(s); m != nil {
+	if m := outOf().FindStringSubmatch(s); m != nil {
 		return m[1] + "/" + m[2], found
 	}
-	goesOn := compound.MatchString(s[n.end:]) || oneWordBetween.MatchString(s[n.end:])
+	goesOn := compound().MatchString(s[n.end:]) || oneWordBetween().MatchString(s[n.end:])
 	if goesOn && !strings.Contains(s, "=") && !strings.HasPrefix(s[n.end:], ":00") {
 		return "", conflict // "2 hours 30 minutes" is not 2
 	}
@@ -203,7 +203,7 @@ func pick(s, earlier string) (numeral, bool) {
 	nums = slices.DeleteFunc(nums, func(n numeral) bool { // "Step 2:", "3. "
 		return strings.HasSuffix(lowerASCII(s[max(0, n.start-5):n.start]), "step ") || n.start == 0 && strings.HasPrefix(s[n.end:], ". ")
 	})
-	nums = slices.DeleteFunc(nums, func(n numeral) bool { return startsCode.MatchString(s[max(0, n.start-3):n.start]) })
+	nums = slices.DeleteFunc(nums, func(n numeral) bool { return startsCode().MatchString(s[max(0, n.start-3):n.start]) })
 	if len(nums) == 0 {
 		return numeral{}, false
 	}
@@ -216,7 +216,7 @@ func pick(s, earlier string) (numeral, bool) {
 		return nums[0], true
 	}
 	reasonAt := len(s)
-	if at := givesReason.FindStringIndex(s[nums[0].end:]); at != nil {
+	if at := givesReason().FindStringIndex(s[nums[0].end:]); at != nil {
 		reasonAt = nums[0].end + at[0]
 	}
 	main := slices.DeleteFunc(slices.Clone(nums), func(n numeral) bool { return n.start > reasonAt || isCircumstance(s, n) })
@@ -234,7 +234,7 @@ func pick(s, earlier string) (numeral, bool) {
 }
 
 // givesReason matches the start of a clause that explains what has been said.
-var givesReason = regexp.MustCompile(`(, (since|as|da|denn|car|pois|want|bo)| (because|after \w+ing|porque|ya que|weil|parce qu.|puisque|` +
+var givesReason = lazy.Regexp(`(, (since|as|da|denn|car|pois|want|bo)| (because|after \w+ing|porque|ya que|weil|parce qu.|puisque|` +
 	`perché|poiché|omdat|eftersom|fordi|karena|çünkü|ponieważ|потому что|так как)) |因为`)
 
 func isCircumstance(s string, n numeral) bool {
@@ -274,4 +274,4 @@ func isCode(s string) bool {
 }
 
 // startsCode matches what comes before the digits of a code such as INV-204.
-var startsCode = regexp.MustCompile(`^[A-Z]{2}-$`)
+var startsCode = lazy.Regexp(`^[A-Z]{2}-$`)

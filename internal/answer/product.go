@@ -1,20 +1,21 @@
 package answer
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/lazy"
 )
 
 // This file tells working, which a reader can do without, from what was asked for.
 
 var (
-	productMark = regexp.MustCompile("(?im)```|^ *~~~|https?://|^ *\\|.*\\| *$|^ *\\[\\d+\\]|" +
+	productMark = lazy.Regexp("(?im)```|^ *~~~|https?://|^ *\\|.*\\| *$|^ *\\[\\d+\\]|" +
 		`^[#*_ ]*(sources?|references?|citations?)[*_ ]*(:|$)`)
-	pointsBack = regexp.MustCompile(`(?i)\babove\b|\bas (shown|written|listed)\b`)
+	pointsBack = lazy.Regexp(`(?i)\babove\b|\bas (shown|written|listed)\b`)
 )
 
 // HoldsProduct reports whether working has code, a table or sources in it.
-func HoldsProduct(working string) bool { return productMark.MatchString(working) }
+func HoldsProduct(working string) bool { return productMark().MatchString(working) }
 
 // CutWorking divides an open-ended reply at "Final answer:". All of it is the reply if that label
 // is not there exactly once, or if what comes before it is more than working.
@@ -37,7 +38,7 @@ func CutWorking(text string) (working, reply string) {
 		reply = strings.Replace(reply, "**", "", 1)
 	}
 	answersEarlier := d.markers[0].kind == label && d.markers[0] != finals[0] // as a quiz does
-	if reply == "" || answersEarlier || HoldsProduct(working) || IsBrief(reply) && pointsBack.MatchString(reply) {
+	if reply == "" || answersEarlier || HoldsProduct(working) || IsBrief(reply) && pointsBack().MatchString(reply) {
 		return "", text
 	}
 	return working, reply
@@ -53,12 +54,12 @@ func SumsUp(reply, answer string) bool {
 	if !IsBrief(answer) {
 		return false
 	}
-	isSentence := len(strings.Fields(answer)) > longestValue && aFunctionWord.MatchString(answer)
-	if !isSentence && !pointsBack.MatchString(answer) {
+	isSentence := len(strings.Fields(answer)) > longestValue && aFunctionWord().MatchString(answer)
+	if !isSentence && !pointsBack().MatchString(answer) {
 		return false
 	}
 	working, _ := CutWorking(reply)
 	return working == ""
 }
 
-var aFunctionWord = regexp.MustCompile(`(?i)\b(to|you|your|the|with|should)\b`)
+var aFunctionWord = lazy.Regexp(`(?i)\b(to|you|your|the|with|should)\b`)

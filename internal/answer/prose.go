@@ -2,10 +2,10 @@ package answer
 
 import (
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
@@ -136,7 +136,7 @@ func readProse(d *document, spec *Spec) (Reading, verdict) {
 func statesAnother(sentences []sentence, name string, options []Option) bool {
 	return slices.ContainsFunc(sentences, func(s sentence) bool {
 		_, value, _ := strings.Cut(s.text, ":")
-		other := byText(clean(slotEdge.Split(value, 2)[0]), options)
+		other := byText(clean(slotEdge().Split(value, 2)[0]), options)
 		return other != "" && other != name
 	})
 }
@@ -153,10 +153,10 @@ func readSentence(s string, spec *Spec) (string, verdict) {
 // isAside reports whether a sentence may be a remark after the conclusion.
 func isAside(s string) bool {
 	_, concluded := concludes(s)
-	return !concluded && len(s) < 120 && !strings.ContainsAny(s, "0123456789") && !changesVerdict.MatchString(s)
+	return !concluded && len(s) < 120 && !strings.ContainsAny(s, "0123456789") && !changesVerdict().MatchString(s)
 }
 
-var changesVerdict = regexp.MustCompile(
+var changesVerdict = lazy.Regexp(
 	`(?i)\b(but|however|wait|actually|instead|wrong|incorrect|mistake|impossible|cannot|true|false|yes|no|none|answer)\b`)
 
 // anyIn returns the short value in the last sentence of a reply of any format.
@@ -198,7 +198,7 @@ func anyIn(s, earlier string, concluded, alone bool) string {
 func standsAlone(s string, n numeral) bool {
 	after := textutil.TrimBlanks(s[n.end:])
 	goesOn := after != "" && strings.IndexByte(`+*^\`, after[0]) >= 0
-	return !goesOn && !endsInBound.MatchString(s[max(0, n.start-6):n.start])
+	return !goesOn && !endsInBound().MatchString(s[max(0, n.start-6):n.start])
 }
 
 func negated(s string) bool {

@@ -2,11 +2,11 @@ package answer
 
 import (
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/calc"
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
@@ -71,10 +71,10 @@ func (r relation) mirrored() relation {
 var opposite = strings.NewReplacer("<", ">", ">", "<")
 
 // A name is what a value can be given to: x, x_1, AB, f(x), |AB|, \theta, (a,b) or V_1:V_2.
-var isName = func() *regexp.Regexp {
-	const one = `(?:[a-zA-Z]|[A-Z]{2,4}|\\[a-zA-Z]+(?: [A-Z]{1,3})?)(?:_\w|_\{\w+\})?'*(?:\([\w, ]{1,12}\))?`
-	return regexp.MustCompile(`^(?:` + one + `(?: ?: ?` + one + `)*|\|` + one + `\||\(` + one + `(?:, ?` + one + `)+\))$`)
-}()
+var isName = lazy.Regexp(`^(?:` + oneName + `(?: ?: ?` + oneName + `)*|\|` + oneName + `\||` +
+	`\(` + oneName + `(?:, ?` + oneName + `)+\))$`)
+
+const oneName = `(?:[a-zA-Z]|[A-Z]{2,4}|\\[a-zA-Z]+(?: [A-Z]{1,3})?)(?:_\w|_\{\w+\})?'*(?:\([\w, ]{1,12}\))?`
 
 // value returns what r gives as its result: the 3 of x = 3, of x = 1 + 2 = 3 and of 1 + 2 = 3.
 // An equation such as 3x + y = 8 has none, since all of it is the statement.
@@ -84,13 +84,13 @@ func (r relation) value() (string, bool) {
 	}
 	first, ok := calc.Evaluate(r.terms[0])
 	isSum := ok && !first.Symbolic && !isAtom(r.terms[0])
-	return r.last(), len(r.terms) > 2 || isName.MatchString(r.terms[0]) || isSum
+	return r.last(), len(r.terms) > 2 || isName().MatchString(r.terms[0]) || isSum
 }
 
 // runsOn reports whether a term goes on to another statement, as the middle of x = 1, y = 2 does.
 func runsOn(term string) bool {
 	items, brackets := splitList(term)
-	return len(items) > 1 && brackets == "" || conjunction.MatchString(term)
+	return len(items) > 1 && brackets == "" || conjunction().MatchString(term)
 }
 
 // isOpenStatement reports whether r says something of unknowns, and does not give a value.
@@ -105,13 +105,13 @@ func (r relation) isOpenStatement() bool {
 
 // hasWord reports whether s has three letters in a row that are no LaTeX command or function.
 func hasWord(s string) bool {
-	return slices.ContainsFunc(aWord.FindAllString(s, -1), func(word string) bool {
+	return slices.ContainsFunc(aWord().FindAllString(s, -1), func(word string) bool {
 		return word[0] != '\\' && word[0] != '{' && !slices.Contains(functions, word) && word != strings.ToUpper(word)
 	})
 }
 
 var (
-	aWord     = regexp.MustCompile(`[\\{]?\pL{3,}`)
+	aWord     = lazy.Regexp(`[\\{]?\pL{3,}`)
 	functions = strings.Fields("sin cos tan log sqrt exp mod")
 )
 
@@ -133,7 +133,7 @@ func (r relation) interval() (variable, bounds string, ok bool) {
 	if r.signs[len(r.signs)-1] == "<=" {
 		closing = "]"
 	}
-	first, second := isName.MatchString(r.terms[0]), isName.MatchString(r.terms[1])
+	first, second := isName().MatchString(r.terms[0]), isName().MatchString(r.terms[1])
 	switch {
 	case len(r.terms) == 3:
 		return r.terms[1], opening + r.terms[0] + ", " + r.terms[2] + closing, second

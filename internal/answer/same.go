@@ -3,11 +3,11 @@ package answer
 import (
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/calc"
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
@@ -32,12 +32,12 @@ func Same(a, b string, spec *Spec) bool {
 	return x == y
 }
 
-var aDottedPair = regexp.MustCompile(`^\d+\.\d+$`)
+var aDottedPair = lazy.Regexp(`^\d+\.\d+$`)
 
 // differInLastZeros reports whether two values such as 3.1 and 3.10 may be versions or sections. Nothing
 // says that they are numbers, unless the format or a unit does.
 func differInLastZeros(a, b string) bool {
-	return a != b && aDottedPair.MatchString(a) && aDottedPair.MatchString(b) && !strings.HasSuffix(strings.TrimRight(a, "0"), ".")
+	return a != b && aDottedPair().MatchString(a) && aDottedPair().MatchString(b) && !strings.HasSuffix(strings.TrimRight(a, "0"), ".")
 }
 
 // unitsDiffer reports whether a and b are both quantities, of different things.

@@ -1,18 +1,18 @@
 package answer
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/calc"
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // This file finds the one number or formula that a sentence states.
 
 // qualifiers are the words with which a sentence says something else than its number.
-var qualifiers = regexp.MustCompile(`\b(than|least|most|or|between|over|under|above|below|up to|if|unless|half|twice|` +
+var qualifiers = lazy.Regexp(`\b(than|least|most|or|between|over|under|above|below|up to|if|unless|half|twice|` +
 	`times|dozens?|thirds?|quarters?|squared|cubed|root|plus|minus|negative|before|after|except)\b|[<>=^\\?]`)
 
 // statedNumber returns the number of a sentence such as "Kim packs 9 boxes a day", which is
@@ -22,7 +22,7 @@ func statedNumber(s string) (numeral, bool) {
 	if head, _, ok := strings.Cut(s, ": "); ok && len(numbersIn(head)) == 1 {
 		s = head
 	}
-	if len(s) > maxShort || lowerCaseWords(s) < 2 || negated(s) || qualifiers.MatchString(lowerASCII(s)) {
+	if len(s) > maxShort || lowerCaseWords(s) < 2 || negated(s) || qualifiers().MatchString(lowerASCII(s)) {
 		return numeral{}, false
 	}
 	numbers := numbersIn(s)
@@ -80,7 +80,7 @@ func countsOne(before, after string) bool {
 		!strings.HasPrefix(after, " of ")
 }
 
-var aMathsSpan = regexp.MustCompile(`(?s)\$\$(.+?)\$\$|\$([^$]+)\$|\\\((.+?)\\\)|\\\[(.+?)\\\]`)
+var aMathsSpan = lazy.Regexp(`(?s)\$\$(.+?)\$\$|\$([^$]+)\$|\\\((.+?)\\\)|\\\[(.+?)\\\]`)
 
 // statedFormula returns what a sentence that is a formula, or has just one, gives as its answer.
 func statedFormula(s string) string {
@@ -88,7 +88,7 @@ func statedFormula(s string) string {
 		return ""
 	}
 	isBare := !hasWord(normalize(s))
-	if at := aMathsSpan.FindAllStringSubmatchIndex(s, 2); !isBare {
+	if at := aMathsSpan().FindAllStringSubmatchIndex(s, 2); !isBare {
 		if len(at) != 1 || strings.ContainsAny(s[:at[0][0]]+s[at[0][1]:], "0123456789") || negated(s) {
 			return ""
 		}
@@ -97,7 +97,7 @@ func statedFormula(s string) string {
 	formula := normalize(s)
 	r, isRelation := parseRelation(formula)
 	if !isRelation {
-		if isBare || hasWord(formula) || isName.MatchString(formula) {
+		if isBare || hasWord(formula) || isName().MatchString(formula) {
 			return ""
 		}
 		return s
@@ -120,7 +120,7 @@ func withoutChain(s string) string {
 	if !ok || len(r.terms) < 3 || strings.Contains(s, "&") || slices.ContainsFunc(r.terms, hasWord) {
 		return s
 	}
-	if value, hasValue := r.value(); !hasValue || isName.MatchString(value) && value[0] != '\\' { // as in a = b = c
+	if value, hasValue := r.value(); !hasValue || isName().MatchString(value) && value[0] != '\\' { // as in a = b = c
 		return s
 	}
 	return lastTerm(s)

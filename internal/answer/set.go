@@ -2,16 +2,16 @@ package answer
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
 // This file reads a set of options. Every item must be one of them: a set is never picked out of prose.
 
-var betweenItems = regexp.MustCompile(`[,;|\n，；、]| and `)
+var betweenItems = lazy.Regexp(`[,;|\n，；、]| and `)
 
 // setIn returns the options that s lists, as JSON, in the order of options.
 func setIn(s string, options []Option) (string, verdict) {
@@ -22,7 +22,7 @@ func setIn(s string, options []Option) (string, verdict) {
 		items = []string{s}
 	case strings.EqualFold(clean(s), "none"):
 	default:
-		items = betweenItems.Split(strings.Trim(s, "[]{}. \n"), -1)
+		items = betweenItems().Split(strings.Trim(s, "[]{}. \n"), -1)
 		items = slices.DeleteFunc(items, func(item string) bool { return strings.TrimSpace(item) == "" })
 		if len(items) == 0 {
 			return "", skip
@@ -51,7 +51,7 @@ func itemIn(item string, options []Option) string {
 	if name := byText(item, options); name != "" {
 		return name
 	}
-	item = clean(itemMark.ReplaceAllString(strings.TrimSpace(item), ""))
+	item = clean(itemMark().ReplaceAllString(strings.TrimSpace(item), ""))
 	if name := byText(item, options); name != "" {
 		return name
 	}

@@ -2,11 +2,11 @@ package answer
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
@@ -44,7 +44,7 @@ func (d *document) value(m marker) string {
 	return withoutCheer(block[:sentenceEnd(block)])
 }
 
-var listMarker = regexp.MustCompile(`^([-*•]|1[.)]) +`)
+var listMarker = lazy.Regexp(`^([-*•]|1[.)]) +`)
 
 // announced returns the value that follows a label. On a line of its own it may be a
 // list of one, and if it is working that runs on, it is no value.
@@ -58,7 +58,7 @@ func announced(rest string) string {
 		return ""
 	}
 	if !strings.Contains(block, "\n") {
-		block = block[len(listMarker.FindString(block)):]
+		block = block[len(listMarker().FindString(block)):]
 	}
 	return withoutCheer(block)
 }
@@ -351,10 +351,10 @@ func isPlaceholder(s string) bool {
 	case "answer", "number", "your answer", "the answer", "final answer", "value", "option", "letter", "yes or no":
 		return s[0] == '<' || s[0] == '[' || s[0] == '{'
 	}
-	return strings.Trim(s, ".…_?:* ") == "" || bracketedWords.MatchString(s)
+	return strings.Trim(s, ".…_?:* ") == "" || bracketedWords().MatchString(s)
 }
 
-var bracketedWords = regexp.MustCompile(`^[<\[][a-z]{2,}( [a-z]{2,}){2,5}[>\]]$`)
+var bracketedWords = lazy.Regexp(`^[<\[][a-z]{2,}( [a-z]{2,}){2,5}[>\]]$`)
 
 // commentsOnAnswer reports whether what follows "the answer is" talks about the
 // answer instead of giving it.
@@ -368,7 +368,7 @@ func commentsOnAnswer(s string) bool {
 	return ok
 }
 
-var stepNumber = regexp.MustCompile(`^[ #*]*(step )?\d+[.:)]\** +`)
+var stepNumber = lazy.Regexp(`^[ #*]*(step )?\d+[.:)]\** +`)
 
 // split divides the reply at marker i into the working and the final reply.
 func (d *document) split(i int) (working, final string, bare bool) {
@@ -380,7 +380,7 @@ func (d *document) split(i int) (working, final string, bare bool) {
 	start := d.sentenceStart(m.start)
 	end := start // of the working
 	if line := strings.LastIndexByte(d.text[:start], '\n') + 1; m.start-line < 200 {
-		if n := len(stepNumber.FindString(d.lower[line:m.start])); n > 0 && line+n >= start { // "3. The answer is"
+		if n := len(stepNumber().FindString(d.lower[line:m.start])); n > 0 && line+n >= start { // "3. The answer is"
 			end, start = line, line+n
 		}
 	}

@@ -7,9 +7,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/runstate"
 	"github.com/reasoning/reasoning/internal/wire"
 	"github.com/reasoning/reasoning/llm"
@@ -126,10 +126,10 @@ func Signatures(payload json.RawMessage) json.RawMessage {
 	_ = json.Unmarshal(wrapped[payloadKey], &extras) // anything but an object has none
 	maps.DeleteFunc(extras, func(name string, value any) bool {
 		_, isText := value.(string)
-		return !isText || !namesThinking.MatchString(name)
+		return !isText || !namesThinking().MatchString(name)
 	})
 	return Payload(extras)
 }
 
 // namesThinking matches a part, since each of a framework's plugins has a prefix of its own.
-var namesThinking = regexp.MustCompile(`(?i)(signature|thinking|reasoning[-_]content)$`)
+var namesThinking = lazy.Regexp(`(?i)(signature|thinking|reasoning[-_]content)$`)

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"regexp"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
@@ -16,9 +16,9 @@ import (
 const maxLines = 1000
 
 var (
-	anAssignment = regexp.MustCompile(`^(` + name + `) *=(.*)$`)
-	aName        = regexp.MustCompile(`^` + name)
-	aDecimal     = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)`)
+	anAssignment = lazy.Regexp(`^(` + name + `) *=(.*)$`)
+	aName        = lazy.Regexp(`^` + name)
+	aDecimal     = lazy.Regexp(`^(\d+\.?\d*|\.\d+)`)
 
 	errNotArithmetic = errors.New("write only `name = expression`, with numbers, earlier names, brackets and + - * / // % **")
 )
@@ -52,7 +52,7 @@ func RunLines(source string) (answer string, values []string, err error) {
 }
 
 func assign(line string, names map[string]Value) (string, Value, error) {
-	parts := anAssignment.FindStringSubmatch(line)
+	parts := anAssignment().FindStringSubmatch(line)
 	if parts == nil {
 		return "", Value{}, errNotArithmetic
 	}
@@ -146,12 +146,12 @@ func (p *lineParser) operand() Value {
 		}
 		return p.refuse(errNotArithmetic)
 	}
-	if digits := aDecimal.FindString(p.s); digits != "" {
+	if digits := aDecimal().FindString(p.s); digits != "" {
 		p.s = p.s[len(digits):]
 		r, _ := new(big.Rat).SetString(digits) // the pattern has checked it
 		return Value{Rat: r, Exact: true}
 	}
-	name := aName.FindString(p.s)
+	name := aName().FindString(p.s)
 	p.s = p.s[len(name):]
 	v, isKnown := p.names[name]
 	switch {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/reply"
 )
 
@@ -58,14 +59,14 @@ func modelOf(lines string) model {
 
 var (
 	// aWord takes each Chinese or Japanese character for one, and a LaTeX command too.
-	aWord = regexp.MustCompile(`[\p{Han}\p{Hiragana}\p{Katakana}]|\\?[^\PL\p{Han}\p{Hiragana}\p{Katakana}]+|\d+(?:[.,]\d+)*`)
+	aWord = lazy.Regexp(`[\p{Han}\p{Hiragana}\p{Katakana}]|\\?[^\PL\p{Han}\p{Hiragana}\p{Katakana}]+|\d+(?:[.,]\d+)*`)
 
-	signs = map[string]*regexp.Regexp{
-		"latex":    regexp.MustCompile(`\$[^$\n]*([\\^_=]|\b[a-z]\b)[^$\n]*\$|\\\[`),
-		"equation": regexp.MustCompile(`\w ?= ?[-\d(]`),
-		"money":    regexp.MustCompile(`[$€£]\d|\d ?[%€]`),
-		"code":     regexp.MustCompile("`|[a-z]_[a-z]{2}|[a-z]{2}\\.[a-z]{2}|[a-z]{3}\\(|;\n|://"),
-		"list":     regexp.MustCompile(`(?m)^\s*([-*•]|\d\.) `),
+	signs = map[string]func() *regexp.Regexp{
+		"latex":    lazy.Regexp(`\$[^$\n]*([\\^_=]|\b[a-z]\b)[^$\n]*\$|\\\[`),
+		"equation": lazy.Regexp(`\w ?= ?[-\d(]`),
+		"money":    lazy.Regexp(`[$€£]\d|\d ?[%€]`),
+		"code":     lazy.Regexp("`|[a-z]_[a-z]{2}|[a-z]{2}\\.[a-z]{2}|[a-z]{3}\\(|;\n|://"),
+		"list":     lazy.Regexp(`(?m)^\s*([-*•]|\d\.) `),
 	}
 )
 
@@ -74,7 +75,7 @@ var (
 func (r Request) Features() []string {
 	numbers := "numbers " + strconv.Itoa(reply.CountQuantities(r.Text, 4))
 	asks := "asks " + strconv.FormatBool(r.IsQuestion())
-	sentences := "sentences " + magnitude(len(sentenceGap.FindAllStringIndex(r.Text, 32)))
+	sentences := "sentences " + magnitude(len(sentenceGap().FindAllStringIndex(r.Text, 32)))
 	features := []string{
 		"always", numbers, asks, sentences, numbers + " " + asks, sentences + " " + asks,
 		"bytes " + magnitude(len(r.Text)/32),
@@ -82,7 +83,7 @@ func (r Request) Features() []string {
 		"options " + strconv.FormatBool(r.Options() >= 0),
 	}
 	for name, sign := range signs {
-		if sign.MatchString(r.Text) {
+		if sign().MatchString(r.Text) {
 			features = append(features, "has "+name)
 		}
 	}
@@ -103,7 +104,7 @@ func magnitude(n int) string { return strconv.Itoa(bits.Len(uint(n))) }
 
 // appendWords adds the features of a sentence. How it starts tells the most.
 func appendWords(features []string, place, sentence string) []string {
-	words := aWord.FindAllString(sentence, 30)
+	words := aWord().FindAllString(sentence, 30)
 	for i, word := range words {
 		if word[0] <= '9' {
 			words[i] = "0"

@@ -1,10 +1,10 @@
 package classify
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
@@ -25,18 +25,18 @@ type Request struct {
 }
 
 var (
-	aCodeBlock  = regexp.MustCompile("(?s)```.*?(```|$)")
-	aDrawing    = regexp.MustCompile(`(?s)\[asy\].*?\[/asy\]`)
-	sentenceGap = regexp.MustCompile(`[.!?:]["”')]?\s+|[\n。！？：]\s*`)
+	aCodeBlock  = lazy.Regexp("(?s)```.*?(```|$)")
+	aDrawing    = lazy.Regexp(`(?s)\[asy\].*?\[/asy\]`)
+	sentenceGap = lazy.Regexp(`[.!?:]["”')]?\s+|[\n。！？：]\s*`)
 )
 
 // Read takes a message apart.
 func Read(message string) Request {
 	text := strings.ToLower(textutil.Clip(message, 4000))
-	text = aCodeBlock.ReplaceAllString(text, "\n```\n")
-	text = strings.TrimSpace(aDrawing.ReplaceAllString(text, " "))
+	text = aCodeBlock().ReplaceAllString(text, "\n```\n")
+	text = strings.TrimSpace(aDrawing().ReplaceAllString(text, " "))
 	r := Request{Text: text, Opening: text, Closing: text}
-	if gaps := sentenceGap.FindAllStringIndex(text, -1); gaps != nil {
+	if gaps := sentenceGap().FindAllStringIndex(text, -1); gaps != nil {
 		r.Opening = strings.TrimSpace(text[:gaps[0][1]])
 		if len(gaps) > 1 {
 			r.second = text[gaps[0][1]:gaps[1][1]]
@@ -53,7 +53,7 @@ func Read(message string) Request {
 
 var (
 	// worksOnText matches an order to do something to a text, whatever that text is.
-	worksOnText = regexp.MustCompile(orderOpening +
+	worksOnText = lazy.Regexp(orderOpening +
 		`(translate|summari[sz]e|rewrite|rephrase|paraphrase|proofread|reword|edit|shorten|tl;?dr|` +
 		`polish (up|this|it|my|the)|(fix|correct|check|improve) (the|my|any) (grammar|spelling|wording|typos?)|` +
 		`(convert|put|turn) (this|it|the following) (in|to|into) [a-z]+ ?[:.]|` +
@@ -62,18 +62,18 @@ var (
 		`übersetze\w*|fasse|tradu\w+|résume\w*|resume|riassumi|vertaal|przetłumacz|dịch|terjemahkan|переведи\pL*)([^\pL]|$)|` +
 		`^(请|帮我)*(把|将)?.{0,12}(翻译|总结|改写|润色)|(翻訳|要約)して|(번역|요약)해`)
 	// ordersWriting matches an order for a new text, unless that is one of writtenAnswer.
-	ordersWriting = regexp.MustCompile(orderOpening + `((write|draft|compose)( me| us)? (an?|some) |` +
+	ordersWriting = lazy.Regexp(orderOpening + `((write|draft|compose)( me| us)? (an?|some) |` +
 		`(suggest|give me|come up with) (an?|some) (\w+ )?(title|headline|slogan|question|joke|riddle)s?\b)`)
-	writtenAnswer = regexp.MustCompile(
+	writtenAnswer = lazy.Regexp(
 		` an? (\w+ )?(equation|expression|fraction|decimal|ratio|formula|number|integer|inequality|polynomial)\b`)
 	// movesFigure matches the translating that geometry does.
-	movesFigure = regexp.MustCompile(`translate the (point|graph|triangle|vector|parabola)\b`)
+	movesFigure = lazy.Regexp(`translate the (point|graph|triangle|vector|parabola)\b`)
 
-	letteredOption = regexp.MustCompile(`(?m)(^|\s)\(?[a-e]\) \S`)
-	optionsHeading = regexp.MustCompile(`(?m)^(options|choices|answer choices):\s*$`)
+	letteredOption = lazy.Regexp(`(?m)(^|\s)\(?[a-e]\) \S`)
+	optionsHeading = lazy.Regexp(`(?m)^(options|choices|answer choices):\s*$`)
 	// A formula, with at most a few words before it.
-	aFormula   = regexp.MustCompile(`^([a-z' ]{0,24}:? )?` + formulaPart + `*(true|false|\d)(is|` + formulaPart + `)*\??$`)
-	anOperator = regexp.MustCompile(
+	aFormula   = lazy.Regexp(`^([a-z' ]{0,24}:? )?` + formulaPart + `*(true|false|\d)(is|` + formulaPart + `)*\??$`)
+	anOperator = lazy.Regexp(
 		`(\d|\)) *([-+*/x×÷^]|plus|minus|times|divided by) *[-(\d]|(true|false|\)) (and|or) |not (true|false|\()`)
 )
 
@@ -83,10 +83,10 @@ const formulaPart = `(true|false|not|and|or|plus|minus|times|divided by|[-+*/x×
 
 // Options returns where a list of answers to choose from begins in r.Text, or -1.
 func (r Request) Options() int {
-	if heading := optionsHeading.FindStringIndex(r.Text); heading != nil {
+	if heading := optionsHeading().FindStringIndex(r.Text); heading != nil {
 		return heading[0]
 	}
-	if letters := letteredOption.FindAllStringIndex(r.Text, 3); len(letters) == 3 {
+	if letters := letteredOption().FindAllStringIndex(r.Text, 3); len(letters) == 3 {
 		return letters[0][0]
 	}
 	return -1
@@ -96,14 +96,14 @@ func (r Request) Options() int {
 // summarised or rewritten.
 func (r Request) AsksForText() bool {
 	isAboutText := func(sentence string) bool {
-		return worksOnText.MatchString(sentence) && !movesFigure.MatchString(sentence)
+		return worksOnText().MatchString(sentence) && !movesFigure().MatchString(sentence)
 	}
 	return r.OrdersWriting() || slices.ContainsFunc([]string{r.Opening, r.second, r.Closing}, isAboutText)
 }
 
 // OrdersWriting reports whether r plainly asks for a new text.
 func (r Request) OrdersWriting() bool {
-	return ordersWriting.MatchString(r.Opening) && !writtenAnswer.MatchString(r.Opening)
+	return ordersWriting().MatchString(r.Opening) && !writtenAnswer().MatchString(r.Opening)
 }
 
 // IsQuestion reports whether r ends in a question mark.
@@ -116,9 +116,9 @@ func (r Request) IsProblem() (is bool, why string) {
 	switch {
 	case r.AsksForText():
 		return false, "it asks for a text, or for work on one"
-	case optionsHeading.MatchString(r.Text):
+	case optionsHeading().MatchString(r.Text):
 		return true, "it lists options"
-	case aFormula.MatchString(r.Text) && anOperator.MatchString(r.Text):
+	case aFormula().MatchString(r.Text) && anOperator().MatchString(r.Text):
 		return true, "it is a formula"
 	}
 	if problemModel(r.Features()) > 0 {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/reply"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
@@ -34,35 +35,35 @@ const (
 
 // These rules read the question in lower case, and sort the problems that [Request.IsProblem] has found.
 var (
-	saysGreeting = regexp.MustCompile(
+	saysGreeting = lazy.Regexp(
 		`^(hi|hello|hey|thanks|thank you|good (morning|afternoon|evening)|bye|goodbye|ok|okay|how are you|你好|` +
 			`谢谢)([ ,!.?]+(there|again|a lot|so much|how are you))*[ ,!.?]*$`)
-	saysSum = regexp.MustCompile(
+	saysSum = lazy.Regexp(
 		`^((what is|what's|calculate|compute|evaluate|how much is):? *)?([-+*/x×÷^().,%$= \d]|plus|minus|` +
 			`times|divided by)*\d([-+*/x×÷^().,%$= \d]|plus|minus|times|divided by)*\??$`)
-	saysLookup = regexp.MustCompile(
+	saysLookup = lazy.Regexp(
 		`^(what(?:'s| is| are| was| were| year| colou?r| language| country| city| does .* (mean|stand for))|` +
 			`which (country|city|planet|element|year|river|ocean|continent|language|animal)|who|when|where|` +
 			`how (do you (say|spell)|tall|high|old is|many \w+ (are (there )?in|does an?|do))|define|translate|` +
 			`name (the|an?)|spell)\b`)
-	saysReasoning = regexp.MustCompile(
+	saysReasoning = lazy.Regexp(
 		`\b(why|explain|if|how (do|does|can|would|should) [^y]|difference|suppose|given|assum\w+|unless|than|` +
 			`probability|solve|implications?|best|before|after|next)\b`)
-	saysDependent = regexp.MustCompile(
+	saysDependent = lazy.Regexp(
 		`\b(first(ly)?,? (find|compute|calculate|work out|determine|identify|list|convert)\b.*\bthen|` +
 			`then use|using (that|this|the result)|based on (that|this|the result)|use (that|this|the) (result|` +
 			`answer|number))\b`)
-	anotherQuestion = regexp.MustCompile(`,? and (what|which|who|when|where|how|why) `)
-	aQuote          = regexp.MustCompile("(?s)```.*?```|\"[^\"\n]{12,}\"")
-	saysPuzzle      = regexp.MustCompile(`\b(game of 24|24 game|` +
+	anotherQuestion = lazy.Regexp(`,? and (what|which|who|when|where|how|why) `)
+	aQuote          = lazy.Regexp("(?s)```.*?```|\"[^\"\n]{12,}\"")
+	saysPuzzle      = lazy.Regexp(`\b(game of 24|24 game|` +
 		`(solve|here is|here's) (an?|this|the( following)?)( [\w-]+){0,2} ` +
 		`(puzzle|sudoku|crossword)( *([.:!?\n]|$)| by | for me))|^(\w+ )?(puzzle|sudoku):`)
 	// saysTarget and saysUse together make a game like that of 24.
-	saysTarget = regexp.MustCompile(
+	saysTarget = lazy.Regexp(
 		`\b(make|reach|get|obtain|equals?) (exactly |to )?\d+( *([.,:?!]|$)| (from|using|with|out of|by) )`)
-	saysUse = regexp.MustCompile(
+	saysUse = lazy.Regexp(
 		`\b(use|using|combine|from)( only)?( each of)?( the| these)?( numbers)?:? \d+(,? \d+)+,?( and)? \d+`)
-	saysRiddle = regexp.MustCompile(`\b(riddle|trick question|brain ?teaser|ambiguous)\b`)
+	saysRiddle = lazy.Regexp(`\b(riddle|trick question|brain ?teaser|ambiguous)\b`)
 )
 
 // ByRules classifies a task by its wording and shape.
@@ -83,12 +84,12 @@ func ByRules(task Task) Class {
 		stem = stem[:at]
 	}
 	q := readQuestion(stem)
-	if q.has(saysTarget) && q.has(saysUse) && q.words <= 40 && !whole.AsksForText() {
+	if q.has(saysTarget()) && q.has(saysUse()) && q.words <= 40 && !whole.AsksForText() {
 		isProblem = true
 	}
 
 	switch {
-	case !isProblem && q.has(saysGreeting):
+	case !isProblem && q.has(saysGreeting()):
 		c.Level, c.FreeReply, c.Why = Simple, true, "a greeting"
 	case task.HasPassages && !task.HasFormat && whole.Options() < 0 && q.numbers < 2:
 		c.FreeReply, c.Why = true, "a question to the passages"
@@ -107,29 +108,29 @@ func ByRules(task Task) Class {
 	return c
 }
 
-var saysOneFact = regexp.MustCompile(`^(what(?:'s| is| was) the (capital|name|currency|population|symbol|chemical)|` +
+var saysOneFact = lazy.Regexp(`^(what(?:'s| is| was) the (capital|name|currency|population|symbol|chemical)|` +
 	`(what|which) (year|colou?r|language|country|city|planet|element|river|ocean|continent)|` +
 	`who (is|was|wrote|painted|invented|discovered)|when (did|was|is)|where (is|was) [^m]|how many \w+ (does|do) an?)`)
 
-func isOneFact(q question) bool { return q.isLookup() && q.has(saysOneFact) }
+func isOneFact(q question) bool { return q.isLookup() && q.has(saysOneFact()) }
 
 func isSearch(q question) bool {
 	asksForAmount := strings.Contains(q.text, "how many") || strings.Contains(q.text, "how much")
-	return !asksForAmount && (q.has(saysPuzzle) || q.has(saysTarget) && q.has(saysUse))
+	return !asksForAmount && (q.has(saysPuzzle()) || q.has(saysTarget()) && q.has(saysUse()))
 }
 
 // gradeProblem says what kind of problem q is, if it is no plain one.
 func (c *Class) gradeProblem(q question) {
 	switch {
-	case q.has(saysSum) && q.numbers <= 2 && len(strings.Map(keepDigit, q.text)) <= 4:
+	case q.has(saysSum()) && q.numbers <= 2 && len(strings.Map(keepDigit, q.text)) <= 4:
 		c.Level, c.Why = Simple, "one small operation"
 	case isOneFact(q):
 		c.Level, c.Why = Simple, "a short factual question"
-	case q.has(saysRiddle):
-		c.Level, c.Why = Ambiguous, "it "+q.quote(saysRiddle)
+	case q.has(saysRiddle()):
+		c.Level, c.Why = Ambiguous, "it "+q.quote(saysRiddle())
 	case isSearch(q):
 		c.Level, c.Explore, c.Why = Complex, true, "a puzzle that takes a search"
-	case q.has(saysDependent):
+	case q.has(saysDependent()):
 		c.Dependent, c.Why = true, "its parts build on each other"
 	case q.words > 150 && q.numbers > 7:
 		c.Level = Complex
@@ -148,13 +149,13 @@ type question struct {
 func readQuestion(stem string) question {
 	whole := strings.ToLower(strings.TrimSpace(textutil.Clip(stem, 4000)))
 	// Quoted text and code are what the question is about, not how it is asked.
-	text := aQuote.ReplaceAllString(whole, "…")
+	text := aQuote().ReplaceAllString(whole, "…")
 	marks := strings.Count(text, "?") + strings.Count(text, "？")
 	return question{
 		text:      text,
 		words:     len(strings.Fields(whole)),
 		numbers:   reply.CountQuantities(text, 20),
-		questions: marks + len(anotherQuestion.FindAllStringIndex(text, 2)),
+		questions: marks + len(anotherQuestion().FindAllStringIndex(text, 2)),
 	}
 }
 
@@ -167,7 +168,7 @@ func (q question) quote(rule *regexp.Regexp) string {
 
 func (q question) isLookup() bool {
 	oneLine := q.words <= 16 && q.questions <= 1 && !strings.Contains(q.text, ". ") && !strings.Contains(q.text, "\n")
-	return oneLine && q.numbers < 2 && q.has(saysLookup) && !q.has(saysReasoning)
+	return oneLine && q.numbers < 2 && q.has(saysLookup()) && !q.has(saysReasoning())
 }
 
 func keepDigit(r rune) rune {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -34,12 +34,12 @@ type linker struct {
 	trail []string // the agents that are being made
 }
 
-var agentName = regexp.MustCompile(`^[A-Za-z0-9_]+(-[A-Za-z0-9_]+)*$`)
+var agentName = lazy.Regexp(`^[A-Za-z0-9_]+(-[A-Za-z0-9_]+)*$`)
 
 func (f *File) setAgents(e *reasoning.Engine, box *toolbox) error {
 	l := &linker{File: f, plain: &reasoning.Engine{Strategies: maps.Clone(e.Strategies)}, box: box, made: map[string]reasoning.Strategy{}}
 	for _, name := range slices.Sorted(maps.Keys(f.Agents)) {
-		if !agentName.MatchString(name) || name == "auto" {
+		if !agentName().MatchString(name) || name == "auto" {
 			return f.errorAt(f.node("agents", name).Line, "an agent cannot be called %q; use letters, digits, _ and single hyphens, and not auto", name)
 		}
 		s, err := l.resolve(name, "agents", name)

@@ -9,10 +9,11 @@ import (
 	"maps"
 	"os"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/reasoning/reasoning/internal/lazy"
 
 	"go.yaml.in/yaml/v3"
 
@@ -75,10 +76,10 @@ func (f *File) decode() error {
 	return nil
 }
 
-var yamlPrefix = regexp.MustCompile(`^yaml: (unmarshal errors:\s*)?`)
+var yamlPrefix = lazy.Regexp(`^yaml: (unmarshal errors:\s*)?`)
 
 func (f *File) yamlError(err error) error {
-	text := yamlPrefix.ReplaceAllString(err.Error(), "")
+	text := yamlPrefix().ReplaceAllString(err.Error(), "")
 	if strings.Contains(text, "cannot start any token") {
 		text += "; indent with spaces, and put a value that starts with a sign in quotation marks"
 	} else if strings.Contains(text, "did not find expected") || strings.Contains(text, "not allowed in this context") {

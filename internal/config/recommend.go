@@ -7,9 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/lazy"
 
 	"go.yaml.in/yaml/v3"
 
@@ -171,7 +172,7 @@ func setMember(root *yaml.Node, m member) error {
 	return root.Content[at+1].Encode(m.value)
 }
 
-var secrets = regexp.MustCompile(`[^/@]*@|\?.*`)
+var secrets = lazy.Regexp(`[^/@]*@|\?.*`)
 
 // withoutSecrets drops the parts of an address that may hold a key.
-func withoutSecrets(address string) string { return secrets.ReplaceAllString(address, "") }
+func withoutSecrets(address string) string { return secrets().ReplaceAllString(address, "") }

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 
 	"github.com/reasoning/reasoning/internal/connect"
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -67,7 +67,7 @@ func (f *File) models(add Additions) (*Models, error) {
 	return m, nil
 }
 
-var variableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
+var variableName = lazy.Regexp(`^[A-Z_][A-Z0-9_]*$`)
 
 // server returns a model's server. A key goes only where the file sends it: a vendor's usual
 // variable is assumed for the vendor itself, and for no other address.
@@ -77,7 +77,7 @@ func (f *File) server(name string, protocols connect.Protocols) (connect.Server,
 	switch err := protocols.Check(s.Protocol); {
 	case err != nil:
 		return s, f.errorAt(f.node("models", name, "protocol").Line, "%w", err)
-	case s.KeyVariable != "" && !variableName.MatchString(s.KeyVariable):
+	case s.KeyVariable != "" && !variableName().MatchString(s.KeyVariable):
 		return s, f.errorAt(f.node("models", name, "api_key_env").Line, "api_key_env takes the name of an environment variable, such as OPENAI_API_KEY, and never the key")
 	case entry.Limit != nil && min(entry.Limit.InFlight, entry.Limit.PerMinute) < 0:
 		return s, f.errorAt(f.node("models", name, "limit").Line, "a limit cannot be negative")

@@ -62,7 +62,7 @@ func rowsOfLists(frame jsonObject) []jsonObject {
 	var rows []jsonObject
 	for name, raw := range frame {
 		var column []json.RawMessage
-		if raw[0] != '[' || listOfObjects.Match(raw) || json.Unmarshal(raw, &column) != nil {
+		if raw[0] != '[' || listOfObjects().Match(raw) || json.Unmarshal(raw, &column) != nil {
 			return nil
 		}
 		if rows == nil {

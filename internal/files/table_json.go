@@ -7,14 +7,15 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/lazy"
 )
 
-var jsonStart = regexp.MustCompile(`^(\s|//.*\n|#.*\n|/\*(?s:.*?)\*/)*(\{\s*["'}/]|\[\s*[\[{\]"/])`)
+var jsonStart = lazy.Regexp(`^(\s|//.*\n|#.*\n|/\*(?s:.*?)\*/)*(\{\s*["'}/]|\[\s*[\[{\]"/])`)
 
-func looksLikeJSON(text string) bool { return jsonStart.MatchString(text[:min(len(text), 4096)]) }
+func looksLikeJSON(text string) bool { return jsonStart().MatchString(text[:min(len(text), 4096)]) }
 
 // A jsonReader takes rows from objects that follow each other, from lists of them,
 // and from the one list of them in an object that is not a row itself.
@@ -92,9 +93,9 @@ func (r *jsonReader) value(raw json.RawMessage, offset, depth int) error {
 	if names := slices.Sorted(maps.Keys(object)); depth < 3 && r.known(names) < 2 {
 		mayBeRow := r.known(names) > 0
 		lists := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-			return !listOfObjects.Match(object[name]) || mayBeRow && r.known(namesInFirst(object[name])) < 2
+			return !listOfObjects().Match(object[name]) || mayBeRow && r.known(namesInFirst(object[name])) < 2
 		})
-		if len(lists) == 0 && !mayBeRow && !slices.ContainsFunc(names, func(name string) bool { return !listOfLists.Match(object[name]) }) {
+		if len(lists) == 0 && !mayBeRow && !slices.ContainsFunc(names, func(name string) bool { return !listOfLists().Match(object[name]) }) {
 			return r.addLists(raw, offset)
 		}
 		if len(lists) == 1 {
@@ -153,8 +154,8 @@ func (r *jsonReader) addLists(object json.RawMessage, offset int) error {
 }
 
 var (
-	listOfObjects = regexp.MustCompile(`^\[\s*\{`)
-	listOfLists   = regexp.MustCompile(`^\[\s*[\[\]]`)
+	listOfObjects = lazy.Regexp(`^\[\s*\{`)
+	listOfLists   = lazy.Regexp(`^\[\s*[\[\]]`)
 )
 
 // namesInFirst returns those of the first object of a list.

@@ -4,10 +4,10 @@ package prompt
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
@@ -34,12 +34,12 @@ type Entry struct {
 	Trim bool
 }
 
-var aPlaceholder = regexp.MustCompile(`\{(\w+)\}`)
+var aPlaceholder = lazy.Regexp(`\{(\w+)\}`)
 
 // placeholders returns the names that a template for e may use.
 func (e Entry) placeholders() []string {
 	var names []string
-	for _, match := range aPlaceholder.FindAllStringSubmatch(e.Text, -1) {
+	for _, match := range aPlaceholder().FindAllStringSubmatch(e.Text, -1) {
 		names = append(names, match[1])
 	}
 	names = append(names, strings.Fields(e.Allows)...)
@@ -50,12 +50,12 @@ func (e Entry) placeholders() []string {
 // aBracedWord matches a word in braces, as its group. It matches the usual other uses of
 // braces too, so that they are passed over: LaTeX arguments, shell variables and doubled
 // braces. One letter in braces is taken for mathematics.
-var aBracedWord = regexp.MustCompile(`\\[a-zA-Z]+(?:\{[^{}]*\})+|[$_^]\{\w+\}|\{\{\w+\}\}|\{([a-zA-Z_]\w+)\}`)
+var aBracedWord = lazy.Regexp(`\\[a-zA-Z]+(?:\{[^{}]*\})+|[$_^]\{\w+\}|\{\{\w+\}\}|\{([a-zA-Z_]\w+)\}`)
 
 // check reports what is wrong with a template for e. What names it in the error.
 func (e Entry) check(what, template string) error {
 	known := e.placeholders()
-	for _, match := range aBracedWord.FindAllStringSubmatch(template, -1) {
+	for _, match := range aBracedWord().FindAllStringSubmatch(template, -1) {
 		if word := match[1]; word != "" && !slices.Contains(known, word) {
 			return errorf("%s has the unknown placeholder {%s}; %s, and { %[2]s } with spaces stays as it is",
 				what, word, listPlaceholders(known))

@@ -23,7 +23,7 @@ var ownWords = sync.OnceValue(func() *strings.Replacer {
 	texts := Defaults()
 	maps.Copy(texts, retired)
 	for _, text := range texts {
-		for line := range strings.Lines(aPlaceholder.ReplaceAllString(text, "\n")) {
+		for line := range strings.Lines(aPlaceholder().ReplaceAllString(text, "\n")) {
 			line = strings.TrimSpace(line)
 			if strings.ContainsFunc(line, unicode.IsLetter) {
 				stretches = append(stretches, line, strings.ToLower(line[:1])+line[1:]) // as after "Then"

@@ -2,11 +2,11 @@ package reply
 
 import (
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/prompt"
 )
 
@@ -63,12 +63,12 @@ func (e Equation) Slip() *prompt.Feedback {
 	return prompt.NewFeedback("arithmetic", prompt.Values{"equation": e.Text, "result": actual})
 }
 
-var aQuantity = regexp.MustCompile(
+var aQuantity = lazy.Regexp(
 	`\d+(?:[.,]\d+)*|\b(?:two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|half|twice|dozen)\b`)
 
 // CountQuantities counts the numbers in lower-case text, in figures or in words, up to limit.
 func CountQuantities(text string, limit int) int {
-	return len(aQuantity.FindAllStringIndex(text, limit))
+	return len(aQuantity().FindAllStringIndex(text, limit))
 }
 
 // maxTokens bounds one side of an equation.

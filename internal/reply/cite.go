@@ -1,13 +1,12 @@
 package reply
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
@@ -23,21 +22,18 @@ type Citations struct {
 	Plain string
 }
 
-// mark matches code, which cites nothing, or else a citation with the blank before it. It is
-// large, so only a program that has passages compiles it.
-var mark = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?s:```.*?```)|`[^`\n]*`|" +
-		` ?(?:\[\^?([^\[\]\n]{1,300})\]|【([^【】\n]{1,300})】|\((?i:sources?|passages?):? ([^()\n]{1,300})\)|` +
-		`(?im:^sources?: ([^\[(【\n]{1,300})$))`)
-})
+// mark matches code, which cites nothing, or else a citation with the blank before it.
+var mark = lazy.Regexp("(?s:```.*?```)|`[^`\n]*`|" +
+	` ?(?:\[\^?([^\[\]\n]{1,300})\]|【([^【】\n]{1,300})】|\((?i:sources?|passages?):? ([^()\n]{1,300})\)|` +
+	`(?im:^sources?: ([^\[(【\n]{1,300})$))`)
 
 var (
-	lead      = regexp.MustCompile(`(?i)^(?:(?:sources?|passages?|ids?)\b[:= ]*)+`)
-	trail     = regexp.MustCompile(`(?:†|: ).*`)
-	position  = regexp.MustCompile(`^[1-9]\d?$`)
-	separator = regexp.MustCompile(`\s*(?:[,;，、]| and )\s*`)
+	lead      = lazy.Regexp(`(?i)^(?:(?:sources?|passages?|ids?)\b[:= ]*)+`)
+	trail     = lazy.Regexp(`(?:†|: ).*`)
+	position  = lazy.Regexp(`^[1-9]\d?$`)
+	separator = lazy.Regexp(`\s*(?:[,;，、]| and )\s*`)
 	// notAnID matches what prose and Markdown put in brackets.
-	notAnID = regexp.MustCompile(`^(?:sic|x|(?:19|20)\d\d)$|\s`)
+	notAnID = lazy.Regexp(`^(?:sic|x|(?:19|20)\d\d)$|\s`)
 )
 
 // ReadCitations finds the citations of a reply, such as [a], [a, b], [1-3] or (source: a). Brackets
@@ -58,8 +54,8 @@ func ReadCitations(reply string, ids []string, sources ...string) Citations {
 		brackets := strings.TrimSpace(reply[at[0]:at[1]])
 		isNumbers := strings.Trim(inside, "0123456789, -") == ""
 		isQuoted := func(source string) bool { return strings.Contains(source, brackets) }
-		precedesValue := startsValue.MatchString(reply[at[1]:min(len(reply), at[1]+2)])
-		if isNumbers && !precedesValue && isValue.MatchString(reply[max(0, at[0]-8):at[0]]) ||
+		precedesValue := startsValue().MatchString(reply[at[1]:min(len(reply), at[1]+2)])
+		if isNumbers && !precedesValue && isValue().MatchString(reply[max(0, at[0]-8):at[0]]) ||
 			len(cited) == 0 && !listed[brackets] && slices.ContainsFunc(sources, isQuoted) {
 			continue
 		}
@@ -77,10 +73,10 @@ func ReadCitations(reply string, ids []string, sources ...string) Citations {
 }
 
 // isValue matches what comes before a list that is a value, and not a remark on one.
-var isValue = regexp.MustCompile(`(\b(is|are|was|were):?|=)$`)
+var isValue = lazy.Regexp(`(\b(is|are|was|were):?|=)$`)
 
 // startsValue matches a name or a number, as in "The founder was [2] Smith".
-var startsValue = regexp.MustCompile(`^ [A-Z\d]`)
+var startsValue = lazy.Regexp(`^ [A-Z\d]`)
 
 // isIndex reports whether brackets follow a name with no blank, as in items[1], and end no sentence.
 func isIndex(text string, start, end int) bool {
@@ -130,8 +126,8 @@ func newCatalogue(ids []string) catalogue {
 }
 
 func (c catalogue) find(written string) (string, bool) {
-	bare := lead.ReplaceAllString(written, "")
-	bare = strings.Trim(trail.ReplaceAllString(bare, ""), `"'. `)
+	bare := lead().ReplaceAllString(written, "")
+	bare = strings.Trim(trail().ReplaceAllString(bare, ""), `"'. `)
 	for _, spelling := range []string{written, strings.ToLower(written), bare, strings.ToLower(bare)} {
 		if id, ok := c.bySpelling[spelling]; ok {
 			return id, true
@@ -145,10 +141,10 @@ func (c catalogue) sort(inside string) (cited, invented []string) {
 	if id, ok := c.find(inside); ok {
 		return []string{id}, nil
 	}
-	if number := lead.ReplaceAllString(inside, ""); position.MatchString(number) {
+	if number := lead().ReplaceAllString(inside, ""); position().MatchString(number) {
 		return nil, []string{number}
 	}
-	for _, written := range separator.Split(inside, -1) {
+	for _, written := range separator().Split(inside, -1) {
 		id, ok := c.find(written)
 		switch {
 		case ok:
@@ -164,11 +160,11 @@ func (c catalogue) sort(inside string) (cited, invented []string) {
 	return cited, invented
 }
 
-var aRange = regexp.MustCompile(`^(\d{1,4})[-–](\d{1,4})$`)
+var aRange = lazy.Regexp(`^(\d{1,4})[-–](\d{1,4})$`)
 
 // rangeOf returns the IDs from one number to another, or nil unless all of those were given.
 func (c catalogue) rangeOf(written string) (ids []string) {
-	m := aRange.FindStringSubmatch(written)
+	m := aRange().FindStringSubmatch(written)
 	if m == nil {
 		return nil
 	}
@@ -186,7 +182,7 @@ func (c catalogue) rangeOf(written string) (ids []string) {
 
 // resembles reports whether text is built as the IDs are, or is a word in lower case with a number in it.
 func (c catalogue) resembles(text string) bool {
-	if text == "" || notAnID.MatchString(text) {
+	if text == "" || notAnID().MatchString(text) {
 		return false
 	}
 	shape := shapeOf(text)

@@ -2,11 +2,11 @@ package reply
 
 import (
 	"encoding/json"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
@@ -18,9 +18,9 @@ import (
 const scorePattern = `(-?\d*\.?\d+) ?(%|percent|(?:/|out of) ?(\d+))?`
 
 var (
-	labelled = regexp.MustCompile(`\b(?:score|rating|value|confidence|probability)\b[*"']*(?: ?\([^)]*\))?(?: is| of|:|=)?[*"' \n]*` + scorePattern + `( ?[-+*=] ?\d| ?to \d)?`)
-	alone    = regexp.MustCompile(`^[*\s]*` + scorePattern + `[*.\s]*$`)
-	scaled   = regexp.MustCompile(`(\d*\.?\d+) ?((?:/|out of) ?(10|100))\b[*.\s]*$`)
+	labelled = lazy.Regexp(`\b(?:score|rating|value|confidence|probability)\b[*"']*(?: ?\([^)]*\))?(?: is| of|:|=)?[*"' \n]*` + scorePattern + `( ?[-+*=] ?\d| ?to \d)?`)
+	alone    = lazy.Regexp(`^[*\s]*` + scorePattern + `[*.\s]*$`)
+	scaled   = lazy.Regexp(`(\d*\.?\d+) ?((?:/|out of) ?(10|100))\b[*.\s]*$`)
 )
 
 // ScoreIn is [Score] for a judge's response, which has none unless it is complete. If it has the
@@ -72,14 +72,14 @@ func Score(reply string) (float64, bool) {
 		}
 	}
 	text = strings.ToLower(text[max(0, len(text)-2000):])
-	m := alone.FindStringSubmatch(text)
-	if all := labelled.FindAllStringSubmatch(text, -1); m == nil && all != nil {
+	m := alone().FindStringSubmatch(text)
+	if all := labelled().FindAllStringSubmatch(text, -1); m == nil && all != nil {
 		if m = all[len(all)-1]; m[4] != "" {
 			return 0, false // a calculation or a range
 		}
 	}
 	if m == nil {
-		m = scaled.FindStringSubmatch(text)
+		m = scaled().FindStringSubmatch(text)
 	}
 	if m == nil {
 		return 0, false
@@ -110,9 +110,9 @@ func Choice(reply string) int {
 }
 
 var (
-	verdictLabel = regexp.MustCompile(`\bverdict\b[*"']*(?: is|:)[*"' \n]*([^\n.,;"]+)`)
-	saysFail     = regexp.MustCompile(`\b(incorrect|unsound|invalid|wrong|fail(s|ed)?|flawed|false|revise|not? (\w+ )?(correct|right|sound|valid|done|pass|good|ok)|\w+n't (\w+ )?(correct|right|sound|pass))\b|^no\W*$`)
-	saysPass     = regexp.MustCompile(`^\W*((the )?(draft|answer|solution|it|this) is )?(correct|sound|pass(es|ed)?|true|yes|ok|approved|lgtm)\W*$`)
+	verdictLabel = lazy.Regexp(`\bverdict\b[*"']*(?: is|:)[*"' \n]*([^\n.,;"]+)`)
+	saysFail     = lazy.Regexp(`\b(incorrect|unsound|invalid|wrong|fail(s|ed)?|flawed|false|revise|not? (\w+ )?(correct|right|sound|valid|done|pass|good|ok)|\w+n't (\w+ )?(correct|right|sound|pass))\b|^no\W*$`)
+	saysPass     = lazy.Regexp(`^\W*((the )?(draft|answer|solution|it|this) is )?(correct|sound|pass(es|ed)?|true|yes|ok|approved|lgtm)\W*$`)
 )
 
 // Verdict reads whether a critic found a draft sound, and its critique. It takes
@@ -127,19 +127,19 @@ func Verdict(reply string) (sound bool, critique string, ok bool) {
 	var candidates []string
 	if raw, found := schema.FindJSON(critique); found && json.Unmarshal(raw, &v) == nil && len(v.Verdict)+len(v.Sound) > 0 {
 		candidates, critique = []string{strings.ToLower(string(v.Verdict) + string(v.Sound))}, v.Critique
-	} else if all := verdictLabel.FindAllStringSubmatch(text, -1); all != nil {
+	} else if all := verdictLabel().FindAllStringSubmatch(text, -1); all != nil {
 		candidates = all[len(all)-1][1:]
 	} else {
 		trimmed := strings.TrimRight(text, ".!* \n")
 		candidates = []string{trimmed[strings.LastIndexAny(trimmed, ".\n")+1:], text[:strings.IndexAny(text+".", ".\n:")]}
 	}
 	for _, c := range candidates {
-		if saysFail.MatchString(c) && !strings.Contains(c, "nothing") {
+		if saysFail().MatchString(c) && !strings.Contains(c, "nothing") {
 			return false, critique, true
 		}
 	}
 	for _, c := range candidates {
-		if saysPass.MatchString(c) {
+		if saysPass().MatchString(c) {
 			return true, critique, true
 		}
 	}

@@ -8,11 +8,12 @@ import (
 	"fmt"
 	"maps"
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/reasoning/reasoning/internal/lazy"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -145,7 +146,7 @@ func typeOf(value any) string {
 }
 
 // smallExponent matches a number that is quick to write out in full.
-var smallExponent = regexp.MustCompile(`^[-\d.]{1,400}([eE][-+]?\d{1,2})?$`)
+var smallExponent = lazy.Regexp(`^[-\d.]{1,400}([eE][-+]?\d{1,2})?$`)
 
 // convert returns value as one of the types, and whether it is one.
 func (m *coercer) convert(value any, types []string) (any, bool) {
@@ -160,7 +161,7 @@ func (m *coercer) convert(value any, types []string) (any, bool) {
 	if text, ok := value.(string); ok {
 		meant = insideString(strings.TrimSpace(text))
 	}
-	if number, ok := meant.(json.Number); ok && !fits(meant) && smallExponent.MatchString(string(number)) {
+	if number, ok := meant.(json.Number); ok && !fits(meant) && smallExponent().MatchString(string(number)) {
 		if exact, ok := new(big.Rat).SetString(string(number)); ok && exact.IsInt() {
 			meant = json.Number(exact.Num().String())
 		}

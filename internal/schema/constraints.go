@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/lazy"
+
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
@@ -118,13 +120,13 @@ func setEnum(s *jsonschema.Schema, list string) error {
 }
 
 // otherLibrarysTag matches the way in which other libraries put constraints in this tag.
-var otherLibrarysTag = regexp.MustCompile(`^[a-zA-Z]\S*=`)
+var otherLibrarysTag = lazy.Regexp(`^[a-zA-Z]\S*=`)
 
 // constrain gives s what the tags of its field say. One that does not apply to a list
 // applies to its items.
 func constrain(s *jsonschema.Schema, tags reflect.StructTag) error {
 	s.Description = tags.Get("jsonschema")
-	if otherLibrarysTag.MatchString(s.Description) {
+	if otherLibrarysTag().MatchString(s.Description) {
 		return errors.New(`the tag jsonschema takes a description; give a constraint a tag of its own, as in enum:"a,b"`)
 	}
 	for _, c := range constraints {

@@ -3,10 +3,10 @@ package schema
 import (
 	"bytes"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 )
 
@@ -62,7 +62,7 @@ func placeList(raw json.RawMessage, before, after string) placedList {
 	return placedList{raw: raw, hasOwnLine: hasOwnLine, isSetApart: hasOwnLine || endsLine && strings.HasSuffix(before, ":")}
 }
 
-var footnote = regexp.MustCompile(`^\[\d\d?\]$`)
+var footnote = lazy.Regexp(`^\[\d\d?\]$`)
 
 // plainList returns the last list, if it is set apart or no other differs, and else nil.
 // Footnotes such as [2] do not count after a list that has a line of its own.
@@ -71,7 +71,7 @@ func plainList(lists []placedList) json.RawMessage {
 		if list.hasOwnLine {
 			return list.raw
 		}
-		if !footnote.Match(list.raw) {
+		if !footnote().Match(list.raw) {
 			break
 		}
 	}
@@ -157,7 +157,7 @@ func appendString(out []byte, s string, i int) ([]byte, int) {
 		case c == '\\' && i+1 < len(s) && s[i+1] == '\'':
 			out, i = append(out, '\''), i+1
 		case c == '\\' && i+1 < len(s) && strings.IndexByte(`"\/bfnrtu`, s[i+1]) >= 0:
-			mayHaveCommand = mayHaveCommand || commandName.MatchString(s[i+1:min(len(s), i+3)])
+			mayHaveCommand = mayHaveCommand || commandName().MatchString(s[i+1:min(len(s), i+3)])
 			out, i = append(out, c, s[i+1]), i+1
 		case c == '\\' || c == '"':
 			out, hasStray = append(out, '\\', c), hasStray || c == '\\'
@@ -171,10 +171,10 @@ func appendString(out []byte, s string, i int) ([]byte, int) {
 }
 
 // commandName matches what follows a backslash, if that may be an escape or the start of a name.
-var commandName = regexp.MustCompile(`^[bfnrt][a-z]`)
+var commandName = lazy.Regexp(`^[bfnrt][a-z]`)
 
 // swallowedBackslash matches a control character before a letter, in a place where text has none.
-var swallowedBackslash = regexp.MustCompile(strings.Join([]string{
+var swallowedBackslash = lazy.Regexp(strings.Join([]string{
 	`(^|[^\\])(\\\\)*\\(b|f|u0008|u000c)[a-z]`, // a backspace or a form feed, anywhere
 	`\w \\[tr][a-z]`, // a tab or a return after a word and a blank
 	`\W\$([^$"]*[^$"\\])?\\[nrt][a-z][^$"]*\w[})]*\$[^\w({]`, // any within a formula
@@ -182,5 +182,5 @@ var swallowedBackslash = regexp.MustCompile(strings.Join([]string{
 
 // HasSwallowedBackslash reports whether valid JSON has a control character where LaTeX such as \frac was meant.
 func HasSwallowedBackslash(value string) bool {
-	return strings.Contains(value, `\`) && swallowedBackslash.MatchString(value)
+	return strings.Contains(value, `\`) && swallowedBackslash().MatchString(value)
 }

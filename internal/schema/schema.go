@@ -7,10 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/reasoning/reasoning/internal/lazy"
 
 	"github.com/google/jsonschema-go/jsonschema"
 )
@@ -134,7 +135,7 @@ func (s *Schema) root() *jsonschema.Schema { return s.validator().resolved.Schem
 // IsObject reports whether s describes a JSON object.
 func (s *Schema) IsObject() bool { return s.root().Type == "object" }
 
-var noise = regexp.MustCompile(`validating root: |validating /properties/|<invalid reflect.Value>`)
+var noise = lazy.Regexp(`validating root: |validating /properties/|<invalid reflect.Value>`)
 
 // Validate checks data. Its error is worded for the model that wrote the data.
 func (s *Schema) Validate(data []byte) error {
@@ -166,5 +167,5 @@ func (v *validator) validate(data []byte) error {
 	if hasLongNumber(data) && Decode(data, &exact) == nil && resolved.Validate(exact) == nil {
 		return nil
 	}
-	return errors.New(noise.ReplaceAllString(err.Error(), ""))
+	return errors.New(noise().ReplaceAllString(err.Error(), ""))
 }

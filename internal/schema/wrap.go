@@ -2,12 +2,13 @@ package schema
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/lazy"
 )
 
 // localRef matches the start of a reference, with the definitions that it may lead into.
-var localRef = regexp.MustCompile(`"\$ref":\s*"#(/\$defs/|/definitions/)?`)
+var localRef = lazy.Regexp(`"\$ref":\s*"#(/\$defs/|/definitions/)?`)
 
 // Wrap returns the schema of an object with the members "reasoning" and "answer", the
 // second of which s describes.
@@ -23,7 +24,7 @@ func (s *Schema) AsAnswer() json.RawMessage { return s.wrap("", "") }
 func (s *Schema) wrap(properties, required string) json.RawMessage {
 	inner, definitions := string(s.JSON), ""
 	if strings.Contains(inner, `"$ref"`) && s.validator().refs != nil {
-		inner = localRef.ReplaceAllStringFunc(inner, func(ref string) string {
+		inner = localRef().ReplaceAllStringFunc(inner, func(ref string) string {
 			if ref[len(ref)-1] == '#' {
 				return ref + "/properties/answer"
 			}

@@ -1,8 +1,7 @@
 package textutil
 
 import (
-	"regexp"
-
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -16,12 +15,12 @@ const (
 )
 
 // A model that loops in a numbered list still counts up.
-var listNumber = regexp.MustCompile(`(?m)^[ \t]*\d+[.)] `)
+var listNumber = lazy.Regexp(`(?m)^[ \t]*\d+[.)] `)
 
 // RepeatedTail returns for how many bytes the end of text does nothing but repeat one passage, or
 // 0 if it does not. It looks no further back than 64 KiB.
 func RepeatedTail(text string) int {
-	text = listNumber.ReplaceAllString(text[max(0, len(text)-window):], "")
+	text = listNumber().ReplaceAllString(text[max(0, len(text)-window):], "")
 	fromEnd := func(i int) byte { return text[len(text)-1-i] }
 
 	// This is the failure function of Knuth, Morris and Pratt, on the text read backwards.

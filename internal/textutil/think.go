@@ -1,12 +1,12 @@
 package textutil
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -132,11 +132,11 @@ func unwrapped(reply string) string {
 }
 
 // startsThought matches how a model begins to think, even in lower case.
-var startsThought = regexp.MustCompile(`^ (ok|okay|so|hm+|let|let's|i|we|well|first|the user|maybe|alright|wait)\b`)
+var startsThought = lazy.Regexp(`^ (ok|okay|so|hm+|let|let's|i|we|well|first|the user|maybe|alright|wait)\b`)
 
 // isTalkedAbout reports whether the tag that opens a reply is the subject of a sentence.
 func isTalkedAbout(block, rest string, closed bool) bool {
-	return mentioned("", block) && !startsThought.MatchString(block) && (!closed || mentioned(block, rest))
+	return mentioned("", block) && !startsThought().MatchString(block) && (!closed || mentioned(block, rest))
 }
 
 // cutBlock cuts body where its thinking ends, which in Harmony a tool call does too.

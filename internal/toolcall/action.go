@@ -3,12 +3,12 @@ package toolcall
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/prompt"
 	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/llm"
@@ -29,7 +29,7 @@ type Reply struct {
 	Observed bool
 }
 
-var label = regexp.MustCompile(`(?i)^[\s>#*_\-\d.)]*(thought|action[ _]input|action|observation|result|final[ _]answer|answer)(?: \d+)?[*_]*\s*[:：][*_]*[ \t]*`)
+var label = lazy.Regexp(`(?i)^[\s>#*_\-\d.)]*(thought|action[ _]input|action|observation|result|final[ _]answer|answer)(?: \d+)?[*_]*\s*[:：][*_]*[ \t]*`)
 
 type section struct {
 	label, text string
@@ -50,7 +50,7 @@ func sections(text string) []section {
 		labelStart = end
 	}
 	for line := range strings.Lines(text) {
-		if m := label.FindStringSubmatch(line[:min(len(line), 60)]); m != nil && !fenced && !strings.HasPrefix(line, ">") {
+		if m := label().FindStringSubmatch(line[:min(len(line), 60)]); m != nil && !fenced && !strings.HasPrefix(line, ">") {
 			closeAt(at)
 			name, start = strings.ReplaceAll(strings.ToLower(m[1]), "_", " "), at+len(m[0])
 		}
@@ -128,7 +128,7 @@ func finalAnswer(from []section, tools []llm.ToolSpec, opensReply bool) string {
 	var text strings.Builder
 	text.WriteString(first.whole[len(strings.TrimRightFunc(first.whole, unicode.IsSpace))-len(first.text):])
 	for i, s := range from[1:] {
-		isProse := isWhole || s.label == "result" || s.label == "answer" || listItem.MatchString(s.whole) ||
+		isProse := isWhole || s.label == "result" || s.label == "answer" || listItem().MatchString(s.whole) ||
 			isAction(s) && !isCallInProse(from[1+i:], first.text, tools)
 		if !isProse {
 			break
@@ -138,7 +138,7 @@ func finalAnswer(from []section, tools []llm.ToolSpec, opensReply bool) string {
 	return strings.TrimSpace(text.String())
 }
 
-var listItem = regexp.MustCompile(`^\s*(\d+[.)]|[-*]) `)
+var listItem = lazy.Regexp(`^\s*(\d+[.)]|[-*]) `)
 
 // asPlainText reads a reply without labels, which is the answer unless all of it is a call.
 func asPlainText(text string, tools []llm.ToolSpec) Reply {

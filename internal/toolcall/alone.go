@@ -1,11 +1,11 @@
 package toolcall
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -67,7 +67,7 @@ func endsWithItsCall(text string) bool {
 		rest = text
 		for line := range strings.Lines(text) {
 			rest = rest[len(line):]
-			if strings.HasSuffix(strings.TrimRight(specialToken.ReplaceAllString(line, ""), " \t\r\n`*.,"), closer) {
+			if strings.HasSuffix(strings.TrimRight(specialToken().ReplaceAllString(line, ""), " \t\r\n`*.,"), closer) {
 				return !hasWords(rest)
 			}
 		}
@@ -76,14 +76,14 @@ func endsWithItsCall(text string) bool {
 	return !hasWords(rest)
 }
 
-var specialToken = regexp.MustCompile(`<[|｜][^<>]{1,60}>`)
+var specialToken = lazy.Regexp(`<[|｜][^<>]{1,60}>`)
 
 func hasWords(text string) bool {
-	return strings.ContainsFunc(specialToken.ReplaceAllString(text, ""), unicode.IsLetter)
+	return strings.ContainsFunc(specialToken().ReplaceAllString(text, ""), unicode.IsLetter)
 }
 
 // opensWithFinalAnswer reports whether a reply says first of all that it is the answer.
 func opensWithFinalAnswer(text string) bool {
-	match := label.FindStringSubmatch(text[:min(len(text), 60)])
+	match := label().FindStringSubmatch(text[:min(len(text), 60)])
 	return match != nil && strings.HasPrefix(strings.ToLower(match[1]), "final")
 }

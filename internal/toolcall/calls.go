@@ -2,11 +2,11 @@ package toolcall
 
 import (
 	"crypto/sha256"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -95,14 +95,14 @@ func actions(text string, tools []llm.ToolSpec) Written {
 func isCallInProse(from []section, lead string, tools []llm.ToolSpec) bool {
 	name, rest := cutName(from[0].text)
 	isOffered := find(name, tools) != nil
-	hasArguments := inputAfter(from[1:]) != "" || withArguments.MatchString(from[0].text)
+	hasArguments := inputAfter(from[1:]) != "" || withArguments().MatchString(from[0].text)
 	if lead == "" {
 		return isOffered || hasArguments
 	}
 	return (isOffered || name == "") && (hasArguments || isOffered && rest == "")
 }
 
-var withArguments = regexp.MustCompile("^[*`]*[\\w.-]*[*`]*([(\\[]|:?\\s*(```\\w*\\s*)?\\{)")
+var withArguments = lazy.Regexp("^[*`]*[\\w.-]*[*`]*([(\\[]|:?\\s*(```\\w*\\s*)?\\{)")
 
 func callsOfAction(text, input string, tools []llm.ToolSpec) []llm.ToolCall {
 	text = withoutCaption(text, tools)
@@ -142,14 +142,14 @@ type scanner struct {
 
 var (
 	// fenceOfCalls matches the opening of a fence, unless it names a language in which no model calls.
-	fenceOfCalls = regexp.MustCompile(
+	fenceOfCalls = lazy.Regexp(
 		"^```+[ \t]*(?:(?i:python|py|json|xml|tool\\w*|function\\w*|text|plaintext)\\b|\r?\n|(?P<next>[\\[{<]|\\w+\\())")
-	madeUpTurn  = regexp.MustCompile(`(?i)^(?:<\|?(?:tool_|function_)(?:response|result|output)|\[TOOL_RESULTS|observation:)`)
-	plainTag    = regexp.MustCompile(`^<\w{3,}>$`)
-	newSentence = regexp.MustCompile(`^ +[A-Z]`)
+	madeUpTurn  = lazy.Regexp(`(?i)^(?:<\|?(?:tool_|function_)(?:response|result|output)|\[TOOL_RESULTS|observation:)`)
+	plainTag    = lazy.Regexp(`^<\w{3,}>$`)
+	newSentence = lazy.Regexp(`^ +[A-Z]`)
 	// leadsOn matches the words between two calls that are both to run.
-	leadsOn = regexp.MustCompile(`(?i)^[\s` + "`" + `]*(and|then|next|also|now)\b[^.?!]*:$`)
-	lineEnd = regexp.MustCompile("^[ \t\r`.]*(?:$|[\n,;#<]|\\[/?[A-Z_]+\\])")
+	leadsOn = lazy.Regexp(`(?i)^[\s` + "`" + `]*(and|then|next|also|now)\b[^.?!]*:$`)
+	lineEnd = lazy.Regexp("^[ \t\r`.]*(?:$|[\n,;#<]|\\[/?[A-Z_]+\\])")
 )
 
 func scan(text string, tools []llm.ToolSpec) (w Written, isTalkedAbout bool) {
@@ -187,7 +187,7 @@ func (s *scanner) next() bool {
 	case c == '#' && s.fenceStart >= 0, c == '>' && s.at == s.lineStart && !strings.HasPrefix(s.rest(), ">>>"):
 		s.hasProse = true
 		s.skipLine()
-	case len(s.found.Calls) > 0 && madeUpTurn.MatchString(s.ahead()):
+	case len(s.found.Calls) > 0 && madeUpTurn().MatchString(s.ahead()):
 		return false
 	case s.readMarked(), s.mayOpen && s.readUnmarked():
 		return s.unreadableAt < 0
@@ -205,13 +205,13 @@ func (s *scanner) toggleFence() {
 		return
 	}
 	s.fenceStart, s.mayOpen = s.at, true
-	opening := s.match(fenceOfCalls)
+	opening := s.match(fenceOfCalls())
 	s.inProgram = opening == nil
 	if s.inProgram {
 		s.skip("`")
 		return
 	}
-	s.at -= len(opening[fenceOfCalls.SubexpIndex("next")])
+	s.at -= len(opening[fenceOfCalls().SubexpIndex("next")])
 }
 
 // isInToolFence reports whether the open fence is one in which Gemma makes its calls.
@@ -235,15 +235,15 @@ func (s *scanner) readMarked() bool {
 		s.announced = s.announced || s.text[start] != 'c' || s.isOffered(call) && s.proseEnd <= s.lineStart
 		return s.keep(start, []llm.ToolCall{call}, whole)
 	}
-	tag := s.match(markup)
+	tag := s.match(markup())
 	if tag == nil {
 		return false
 	}
 	s.mayOpen = true
-	if isWord := plainTag.MatchString(tag[0]) && !saysCall.MatchString(tag[0]); isWord {
+	if isWord := plainTag().MatchString(tag[0]) && !saysCall().MatchString(tag[0]); isWord {
 		s.hasProse = true
 	}
-	if announces := saysCall.MatchString(tag[0]) && !endsCall(tag[0]) && !strings.HasSuffix(tag[0], "_call|>"); announces {
+	if announces := saysCall().MatchString(tag[0]) && !endsCall(tag[0]) && !strings.HasSuffix(tag[0], "_call|>"); announces {
 		s.announced = true
 	}
 	return true
@@ -253,8 +253,8 @@ func (s *scanner) readUnmarked() bool {
 	start := s.at
 	s.skip("`")
 	calls, whole := s.unmarked()
-	endsList := s.text[start] == '[' && newSentence.MatchString(s.ahead())
-	standsAlone := lineEnd.MatchString(s.ahead()) || s.announced || endsList || s.continuesCalls()
+	endsList := s.text[start] == '[' && newSentence().MatchString(s.ahead())
+	standsAlone := lineEnd().MatchString(s.ahead()) || s.announced || endsList || s.continuesCalls()
 	isWholeList := s.proseEnd == 0 && s.text[start] == '[' && s.rest() == "" && whole
 	isMeant := slices.ContainsFunc(calls, s.isOffered) || len(calls) > 0 && (s.announced || isWholeList)
 	if !isMeant || whole && !standsAlone {
@@ -270,7 +270,7 @@ func (s *scanner) readUnmarked() bool {
 // continuesCalls reports whether another call opens on the same line.
 func (s *scanner) continuesCalls() bool {
 	rest := strings.TrimLeft(s.ahead(), " ")
-	return strings.HasPrefix(rest, "{") || listOpening.MatchString(rest)
+	return strings.HasPrefix(rest, "{") || listOpening().MatchString(rest)
 }
 
 func (s *scanner) giveUp(start int) {
@@ -288,11 +288,11 @@ func (s *scanner) keep(start int, calls []llm.ToolCall, whole bool) bool {
 			fenced:     s.fenceStart >= 0 || s.text[start] == '`',
 			amidCode:   s.fenceStart >= 0 && (s.inProgram || s.proseEnd > s.fenceStart),
 			inSentence: s.proseEnd > s.lineStart,
-			isList:     listOpening.MatchString(s.text[start:min(len(s.text), start+200)]),
+			isList:     listOpening().MatchString(s.text[start:min(len(s.text), start+200)]),
 		}
 	}
 	if wordsBetween := s.callsEnd > 0 && s.proseEnd > s.callsEnd; wordsBetween && !s.first.announced {
-		if !leadsOn.MatchString(s.text[s.callsEnd:s.proseEnd]) {
+		if !leadsOn().MatchString(s.text[s.callsEnd:s.proseEnd]) {
 			s.at = len(s.text)
 			return true
 		}
@@ -335,7 +335,7 @@ func (s *scanner) readProse() bool {
 }
 
 func opensCall(text string) bool {
-	return listOpening.MatchString(text) || callOpening.MatchString(text) || strings.HasPrefix(text, `{"`)
+	return listOpening().MatchString(text) || callOpening().MatchString(text) || strings.HasPrefix(text, `{"`)
 }
 
 // noteWordsAfter takes in that words follow a call. It reports whether another call may yet come.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -103,13 +104,13 @@ func (r *reader) list(closing string) (string, bool) {
 	return "[" + strings.Join(values, ",") + "]", ok
 }
 
-var bareKey = regexp.MustCompile(`^([\pL\pN_$][\pL\pN_$.-]*)\s*[:=]`)
+var bareKey = lazy.Regexp(`^([\pL\pN_$][\pL\pN_$.-]*)\s*[:=]`)
 
 // key reads a member's name and the sign after it. If there is none, r does not move.
 func (r *reader) key() (string, bool) {
 	r.skip(blanks)
 	start := r.at
-	if groups := r.match(bareKey); groups != nil && !strings.HasPrefix(r.rest(), "//") {
+	if groups := r.match(bareKey()); groups != nil && !strings.HasPrefix(r.rest(), "//") {
 		return groups[1], true
 	}
 	r.at = start
@@ -197,7 +198,7 @@ func (r *reader) atApostrophe() bool {
 }
 
 var (
-	unicodeEscapes = regexp.MustCompile(`^\\u([dD][89abAB][[:xdigit:]]{2})\\u([[:xdigit:]]{4})|^\\u([[:xdigit:]]{4})`)
+	unicodeEscapes = lazy.Regexp(`^\\u([dD][89abAB][[:xdigit:]]{2})\\u([[:xdigit:]]{4})|^\\u([[:xdigit:]]{4})`)
 	shortEscapes   = map[string]string{
 		`\n`: "\n", `\t`: "\t", `\r`: "\r", `\b`: "\b", `\f`: "\f", `\\`: `\`, `\/`: "/", `\"`: `"`, `\'`: "'",
 	}
@@ -209,7 +210,7 @@ func (r *reader) escape() string {
 		r.at += 2
 		return text
 	}
-	groups := r.match(unicodeEscapes)
+	groups := r.match(unicodeEscapes())
 	if groups == nil {
 		r.at++
 		return `\`
@@ -227,7 +228,7 @@ var (
 	constants = map[string]string{
 		"true": "true", "True": "true", "false": "false", "False": "false", "null": "null", "None": "null",
 	}
-	pythonNumber = regexp.MustCompile(`^[-+]?(\d+(_\d{3})*\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
+	pythonNumber = lazy.Regexp(`^[-+]?(\d+(_\d{3})*\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 )
 
 // bare reads a value without quotes: a constant, a number, or else text.
@@ -256,10 +257,10 @@ func bareValue(word string) string {
 	if constant, ok := constants[word]; ok {
 		return constant
 	}
-	if digits, closed := strings.CutSuffix(word, `"`); closed && pythonNumber.MatchString(digits) {
+	if digits, closed := strings.CutSuffix(word, `"`); closed && pythonNumber().MatchString(digits) {
 		word = digits // a habit of ending the last value with a quote
 	}
-	if !pythonNumber.MatchString(word) {
+	if !pythonNumber().MatchString(word) {
 		return quote(word)
 	}
 	number := strings.TrimSuffix(strings.TrimPrefix(strings.ReplaceAll(word, "_", ""), "+"), ".")

@@ -1,19 +1,19 @@
 package toolcall
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/llm"
 )
 
 // This file looks for the start of a call in a reply that is still being written.
 
 var (
-	callTag = regexp.MustCompile(`^(?:<[|｜]|\[TOOL_|<[^<>\n]{0,20}(?i:call|tool|function|invoke))`)
+	callTag = lazy.Regexp(`^(?:<[|｜]|\[TOOL_|<[^<>\n]{0,20}(?i:call|tool|function|invoke))`)
 	// plainBracket matches what opens as a call might, and has turned out to be none.
-	plainBracket = regexp.MustCompile(`^(?:<[\s\d=-]|</?[a-z]{1,4}>|\[[^(){}"']*\])`)
+	plainBracket = lazy.Regexp(`^(?:<[\s\d=-]|</?[a-z]{1,4}>|\[[^(){}"']*\])`)
 	lineOpenings = []string{"call:", "Thought:", "Action:", "**Action:", "Observation:", "to=functions.", "functools[", "print("}
 )
 
@@ -25,9 +25,9 @@ func Opening(text string, startsLine bool, tools []llm.ToolSpec) (at int, sure b
 		c, ahead := text[at], text[at:min(len(text), at+enough)]
 		isBracket := c == '<' || c == '[' || startsLine && (c == '{' || c == '`')
 		switch {
-		case isBracket && callTag.MatchString(ahead):
+		case isBracket && callTag().MatchString(ahead):
 			return at, true
-		case isBracket && plainBracket.MatchString(ahead):
+		case isBracket && plainBracket().MatchString(ahead):
 		case isBracket && (mentionsTool(ahead, tools) || len(ahead) < enough):
 			return at, len(ahead) == enough
 		case startsLine:

@@ -1,11 +1,11 @@
 package toolcall
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -24,28 +24,28 @@ type placement struct {
 }
 
 var (
-	saysIntent = regexp.MustCompile(`(?i)\b(let me|let's|let us|(i|we)(['’]ll| will| shall| need to| should| must)|` +
+	saysIntent = lazy.Regexp(`(?i)\b(let me|let's|let us|(i|we)(['’]ll| will| shall| need to| should| must)|` +
 		`(i|we) (can|would)( be \w+ to)? (call|use|run|check|look|search|find|get|make|do|help)|` +
 		`(i|we)(['’]m|['’]re| am| are) (going to|about to|now)|i (use|call) the|one (moment|second|sec)|just a (moment|second|sec)|` +
 		`hold on|please wait)\b|(?:^|[.!,] )(checking|looking|searching|calling|fetching|getting|running|using)\b`)
-	presentsCall = regexp.MustCompile(`(?i)\b(function|tool) calls?\b.*:$`)
-	saysShown    = regexp.MustCompile(`(?i)\b((for|an|this) example|for instance|e\.g|you (can|could|would|might|may|should|need to)|` +
+	presentsCall = lazy.Regexp(`(?i)\b(function|tool) calls?\b.*:$`)
+	saysShown    = lazy.Regexp(`(?i)\b((for|an|this) example|for instance|e\.g|you (can|could|would|might|may|should|need to)|` +
 		`if\b.*\b(would|could)|like (this|so)|the format is|how (to|you) (call|use|run|invoke)|explain|show you|` +
 		`look at (a|an|how)|ignored|(page|email|document|message|text|log) (contain|say|said|read)\w*)\b`)
 	// hintsAtShown matches words that an example has, but so has what a call is for.
-	hintsAtShown = regexp.MustCompile(`(?i)\b(examples?|looks? like|such as|syntax|usage|signature)\b`)
+	hintsAtShown = lazy.Regexp(`(?i)\b(examples?|looks? like|such as|syntax|usage|signature)\b`)
 	// saysNotNow matches words by which a call is past, refused, or waits for the user.
-	saysNotNow = regexp.MustCompile(`(?i)\b(i (called|used|ran|made)|(was|were) (called|made)|` +
+	saysNotNow = lazy.Regexp(`(?i)\b(i (called|used|ran|made)|(was|were) (called|made)|` +
 		`(not|cannot|never|\w+n['’]t)( \w+)? (call|run|use|execute|invoke|proceed|do th)\w*|` +
 		`(your|without|needs?|please) (confirm|approv|permission)\w*|how you (would|can|could)|` +
 		`(me to|shall i|should i|may i) (proceed|go ahead|run|continue)|is (that|this) (ok|okay|all right))\b`)
 )
 
 // Announces reports whether words say that their writer is about to do something.
-func Announces(words string) bool { return saysIntent.MatchString(words) }
+func Announces(words string) bool { return saysIntent().MatchString(words) }
 
 func saysExample(words string) bool {
-	return saysShown.MatchString(words) || hintsAtShown.MatchString(words)
+	return saysShown().MatchString(words) || hintsAtShown().MatchString(words)
 }
 
 // lastWords returns the last line of a lead, or its end.
@@ -64,10 +64,10 @@ func lastSentence(line string) string {
 func (p placement) makesCall() bool {
 	lead := lastWords(p.lead)
 	explains := saysExample(lead)
-	holdsBack := saysNotNow.MatchString(lead)
+	holdsBack := saysNotNow().MatchString(lead)
 	if sentence := lastSentence(lead); Announces(sentence) {
-		explains = saysShown.MatchString(lead)
-		holdsBack = saysNotNow.MatchString(sentence) || holdsBack && !p.announced
+		explains = saysShown().MatchString(lead)
+		holdsBack = saysNotNow().MatchString(sentence) || holdsBack && !p.announced
 	}
 	leadsIn := strings.HasSuffix(lead, ":")
 	switch {
@@ -76,9 +76,9 @@ func (p placement) makesCall() bool {
 	case p.announced:
 		isShown := leadsIn && (explains || holdsBack)
 		return !p.sentenceGoesOn && !isShown
-	case explains, holdsBack, strings.HasSuffix(lead, "?"), saysNotNow.MatchString(p.after):
+	case explains, holdsBack, strings.HasSuffix(lead, "?"), saysNotNow().MatchString(p.after):
 		return false
-	case lead == "", Announces(lead), presentsCall.MatchString(lead):
+	case lead == "", Announces(lead), presentsCall().MatchString(lead):
 		return true
 	case p.isList:
 		return p.after == ""
@@ -132,7 +132,7 @@ func resemblesCall(text string, tools []llm.ToolSpec) bool {
 		if isData || isQuoted || len(strings.Fields(onLine)) > 3 || saysExample(before[max(0, len(before)-300):]) {
 			return false
 		}
-		hasCallWord := saysCall.MatchString(before[max(0, len(before)-60):])
+		hasCallWord := saysCall().MatchString(before[max(0, len(before)-60):])
 		return hasKey(after, "arguments", false) || slices.ContainsFunc(parameters(tool.Parameters), func(p parameter) bool {
 			return hasKey(after, p.name, hasCallWord)
 		})

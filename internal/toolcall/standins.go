@@ -3,11 +3,11 @@ package toolcall
 import (
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -44,7 +44,7 @@ func idsOf(call llm.ToolCall) map[string]string {
 	parameters := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
 		id, _ := arguments[name].(string)
-		isCode := id != "" && aCode.FindString(id) == id
+		isCode := id != "" && aCode().FindString(id) == id
 		if isCode || isID(name) && strings.ContainsFunc(id, unicode.IsLetter) {
 			parameters[id] = name
 		}
@@ -53,7 +53,7 @@ func idsOf(call llm.ToolCall) map[string]string {
 }
 
 // blank matches words in brackets, such as [product_price] or <the ID>, but not the index in rows[key].
-var blank = regexp.MustCompile(`(?:^|[^\w\])])(\[[A-Za-z][\w' ]{2,60}\]|<[\w' ]{0,60}(?:_|(?i:\bid\b|result))[\w' ]{0,60}>)`)
+var blank = lazy.Regexp(`(?:^|[^\w\])])(\[[A-Za-z][\w' ]{2,60}\]|<[\w' ]{0,60}(?:_|(?i:\bid\b|result))[\w' ]{0,60}>)`)
 
 func (p plan) hasStandIn(call llm.ToolCall) bool {
 	var arguments map[string]any
@@ -75,12 +75,12 @@ func (p plan) hasStandIn(call llm.ToolCall) bool {
 
 func (p plan) isGiven(text string) bool { return strings.Contains(p.question, strings.ToLower(text)) }
 
-var wordAndNumber = regexp.MustCompile(`^[A-Za-z][A-Za-z_-]{0,30}\d{1,30}$`)
+var wordAndNumber = lazy.Regexp(`^[A-Za-z][A-Za-z_-]{0,30}\d{1,30}$`)
 
 // isInvented reports whether a value is a code that nobody has given, such as order_123.
 func (p plan) isInvented(value string) bool {
 	isIn := func(m llm.Message) bool { return strings.Contains(m.Content, value) }
-	return wordAndNumber.MatchString(value) && !p.isGiven(value) && !slices.ContainsFunc(p.told, isIn)
+	return wordAndNumber().MatchString(value) && !p.isGiven(value) && !slices.ContainsFunc(p.told, isIn)
 }
 
 // mentions reports whether the question has the first word of a name.
@@ -90,13 +90,13 @@ func (p plan) mentions(name string) bool {
 }
 
 func (p plan) hasBlank(text string) bool {
-	found := blank.FindStringSubmatch(text)
+	found := blank().FindStringSubmatch(text)
 	return found != nil && !p.isGiven(found[1])
 }
 
 // isBlank reports whether a value has no words but those of its blanks, as "[price] * 16" has.
 func (p plan) isBlank(value string) bool {
-	return p.hasBlank(value) && len(wordsOf(blank.ReplaceAllString(value, ""))) == 0
+	return p.hasBlank(value) && len(wordsOf(blank().ReplaceAllString(value, ""))) == 0
 }
 
 // reusesID reports whether id is that of the first call, as a thing of another kind.
@@ -118,7 +118,7 @@ func (p plan) isNeedless(first, second llm.ToolCall) bool {
 	return false
 }
 
-var saysEarlierResult = regexp.MustCompile(`(?i)\b(result|output)[_ ](of|from)|^result$|previous[_ ](step|call|result|action)`)
+var saysEarlierResult = lazy.Regexp(`(?i)\b(result|output)[_ ](of|from)|^result$|previous[_ ](step|call|result|action)`)
 
 // describesValue reports whether text says what a parameter's value is to be, as "the member's card" does.
 func describesValue(text, parameter string) bool {
@@ -128,11 +128,11 @@ func describesValue(text, parameter string) bool {
 	words := wordsOf(text)
 	isAbout := func(word string) bool { return slices.Contains(words, word) }
 	isName := !slices.Contains(words, "id") && strings.ContainsFunc(text, unicode.IsUpper)
-	return saysEarlierResult.MatchString(text) || !isName && slices.ContainsFunc(wordsOf(parameter), isAbout)
+	return saysEarlierResult().MatchString(text) || !isName && slices.ContainsFunc(wordsOf(parameter), isAbout)
 }
 
 // aCode matches a code, such as SKU-591.
-var aCode = regexp.MustCompile(`\b[A-Za-z]{1,10}[-_]?\d{2,30}\b`)
+var aCode = lazy.Regexp(`\b[A-Za-z]{1,10}[-_]?\d{2,30}\b`)
 
 // namesAs reports whether a question says what an ID is, as "order ORD-7" does for order_id.
 func namesAs(question, id, parameter string) bool {

@@ -1,11 +1,11 @@
 package toolcall
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/reasoning/reasoning/internal/answer"
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -88,7 +88,7 @@ func (f *Filter) Add(piece string) (draft, text string) {
 func (f *Filter) Held() string { return f.held + f.rest.String() }
 
 var (
-	scratchpad      = regexp.MustCompile(`(?i)^[#*_ ]*(thought|action|step \d+|final answer)( \d+)?[*_]*[:：]`)
+	scratchpad      = lazy.Regexp(`(?i)^[#*_ ]*(thought|action|step \d+|final answer)( \d+)?[*_]*[:：]`)
 	scratchpadWords = []string{"thought", "action", "step 1", "final answer"}
 )
 
@@ -111,7 +111,7 @@ func (f *Filter) open(piece string) (draft, text string) {
 		if f.stage = replying; f.KeepsIndentation {
 			start, f.begun = textutil.TrimReplyStart(whole), true
 		}
-	case f.Shape == AfterLabel || scratchpad.MatchString(start):
+	case f.Shape == AfterLabel || scratchpad().MatchString(start):
 		f.stage = working
 	default:
 		f.stage = waiting
@@ -147,13 +147,13 @@ func (f *Filter) think(piece string) (draft, text string) {
 }
 
 // finalLabel matches "Final answer:" once the reply after it has begun.
-var finalLabel = regexp.MustCompile(`(?i)(final[ _]answer[*_]*[:：])(\*\*)?\s*(\**[^\s*])`)
+var finalLabel = lazy.Regexp(`(?i)(final[ _]answer[*_]*[:：])(\*\*)?\s*(\**[^\s*])`)
 
 func (f *Filter) work(piece string) (draft, text string) {
 	const longestLabel = 40
 	f.seen.WriteString(piece)
 	seen := f.seen.String()
-	match := finalLabel.FindStringSubmatchIndex(seen[f.from:])
+	match := finalLabel().FindStringSubmatchIndex(seen[f.from:])
 	if match == nil {
 		f.from = max(f.from, len(seen)-longestLabel)
 		return piece, ""

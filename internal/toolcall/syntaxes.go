@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -20,44 +21,44 @@ const (
 )
 
 // headers are the syntaxes that name the tool in their markup. Arguments follow the name.
-var headers = [...]*regexp.Regexp{
-	regexp.MustCompile(`^<function=` + toolName + `>?`),                                      // Qwen3-Coder, Llama
-	regexp.MustCompile(`^<` + namespace + `(?:invoke|function) name="` + toolName + `"\s*>`), // DeepSeek, MiniMax
-	regexp.MustCompile(`^<tool_call>\s*` + toolName + `\s*(?P<next>[<{]|$)`),                 // GLM
-	regexp.MustCompile(`^\[TOOL_CALLS\]\s*` + toolName + `\s*(?P<next>\[ARGS|\[CALL_ID|\{)`), // Mistral
-	regexp.MustCompile(`^(?:(?:assistant|commentary|analysis) ?)*to=functions\.` + toolName), // gpt-oss
-	regexp.MustCompile(`^<\|tool_call_begin\|>\s*` + toolName + `(?::\d+)?`),                 // Kimi
-	regexp.MustCompile(`^<｜tool▁call▁begin｜>(?:function<｜tool▁sep｜>)?` + toolName),           // DeepSeek V3
-	regexp.MustCompile(`^call:` + toolName + `(?P<next>\{)`),                                 // Gemma
-	regexp.MustCompile(`^>>>` + toolName + `\n(?P<next>\{)`),                                 // Functionary
+var headers = [...]func() *regexp.Regexp{
+	lazy.Regexp(`^<function=` + toolName + `>?`),                                      // Qwen3-Coder, Llama
+	lazy.Regexp(`^<` + namespace + `(?:invoke|function) name="` + toolName + `"\s*>`), // DeepSeek, MiniMax
+	lazy.Regexp(`^<tool_call>\s*` + toolName + `\s*(?P<next>[<{]|$)`),                 // GLM
+	lazy.Regexp(`^\[TOOL_CALLS\]\s*` + toolName + `\s*(?P<next>\[ARGS|\[CALL_ID|\{)`), // Mistral
+	lazy.Regexp(`^(?:(?:assistant|commentary|analysis) ?)*to=functions\.` + toolName), // gpt-oss
+	lazy.Regexp(`^<\|tool_call_begin\|>\s*` + toolName + `(?::\d+)?`),                 // Kimi
+	lazy.Regexp(`^<｜tool▁call▁begin｜>(?:function<｜tool▁sep｜>)?` + toolName),           // DeepSeek V3
+	lazy.Regexp(`^call:` + toolName + `(?P<next>\{)`),                                 // Gemma
+	lazy.Regexp(`^>>>` + toolName + `\n(?P<next>\{)`),                                 // Functionary
 }
 
 // elements are the syntaxes that give each argument a tag of its own. Its value follows.
-var elements = [...]*regexp.Regexp{
-	regexp.MustCompile(`^<parameter=([^<>]+)>`),
-	regexp.MustCompile(`^<` + namespace + `param(?:eter)? name="([^"]+)"(?: string="(true|false)")?\s*>`),
-	regexp.MustCompile(`^<arg_key>([^<>]+)</arg_key>\s*<arg_value>`),
+var elements = [...]func() *regexp.Regexp{
+	lazy.Regexp(`^<parameter=([^<>]+)>`),
+	lazy.Regexp(`^<` + namespace + `param(?:eter)? name="([^"]+)"(?: string="(true|false)")?\s*>`),
+	lazy.Regexp(`^<arg_key>([^<>]+)</arg_key>\s*<arg_value>`),
 }
 
 var (
 	// elementEnd ends an argument's value, even if its closing tag was left out.
-	elementEnd = regexp.MustCompile(`</` + namespace + `(?:param(?:eter)?|arg_value)>|(\n<parameter=|\n</function>)`)
+	elementEnd = lazy.Regexp(`</` + namespace + `(?:param(?:eter)?|arg_value)>|(\n<parameter=|\n</function>)`)
 	// markup is any tag or special token.
-	markup = regexp.MustCompile(`^(?:<[/|｜]?[\w|｜▁:.-]{1,60}>|\[/?[A-Z_]{4,30}\]|functools\b)`)
+	markup = lazy.Regexp(`^(?:<[/|｜]?[\w|｜▁:.-]{1,60}>|\[/?[A-Z_]{4,30}\]|functools\b)`)
 	// filler is what else may stand between a tool's name and its arguments.
-	filler = regexp.MustCompile("^(?:\\[CALL_ID\\]\\w+|```(?:json)?|(?:json|commentary|code)\\b)")
+	filler = lazy.Regexp("^(?:\\[CALL_ID\\]\\w+|```(?:json)?|(?:json|commentary|code)\\b)")
 	// saysCall matches markup that announces or ends a call.
-	saysCall = regexp.MustCompile(`(?i)call|tool|function|python_|_action|invoke`)
+	saysCall = lazy.Regexp(`(?i)call|tool|function|python_|_action|invoke`)
 )
 
 // header reads markup that names a tool. If there is none, r does not move.
 func (r *reader) header() (name string, ok bool) {
 	for _, pattern := range headers {
-		groups := r.match(pattern)
+		groups := r.match(pattern())
 		if groups == nil {
 			continue
 		}
-		if next := pattern.SubexpIndex("next"); next > 0 {
+		if next := pattern().SubexpIndex("next"); next > 0 {
 			r.at -= len(groups[next])
 		}
 		return groups[1], true
@@ -79,10 +80,10 @@ func (r *reader) argumentsAfterHeader(name string) (llm.ToolCall, bool) {
 			call.Arguments = "{" + strings.Join(members, ",") + "}"
 			return call, ok
 		}
-		if r.match(filler) != nil {
+		if r.match(filler()) != nil {
 			continue
 		}
-		tag := r.match(markup)
+		tag := r.match(markup())
 		if tag == nil || endsCall(tag[0]) {
 			call.Arguments = "{}"
 			return call, tag != nil || r.rest() == ""
@@ -91,7 +92,7 @@ func (r *reader) argumentsAfterHeader(name string) (llm.ToolCall, bool) {
 }
 
 func endsCall(tag string) bool {
-	return strings.HasPrefix(tag, "</") && saysCall.MatchString(tag) || strings.Contains(tag, "end") || tag == "<|call|>"
+	return strings.HasPrefix(tag, "</") && saysCall().MatchString(tag) || strings.Contains(tag, "end") || tag == "<|call|>"
 }
 
 func (r *reader) elements(params []parameter) (members []string, ok bool) {
@@ -100,13 +101,13 @@ func (r *reader) elements(params []parameter) (members []string, ok bool) {
 		var groups []string
 		for _, pattern := range elements {
 			if groups == nil {
-				groups = r.match(pattern)
+				groups = r.match(pattern())
 			}
 		}
 		if groups == nil {
 			return members, true
 		}
-		end := elementEnd.FindStringSubmatchIndex(r.rest())
+		end := elementEnd().FindStringSubmatchIndex(r.rest())
 		if end == nil {
 			r.at = len(r.text)
 			return nil, false
@@ -149,8 +150,8 @@ func (r *reader) resolve(name string) (llm.ToolCall, []parameter) {
 func (r *reader) isOffered(call llm.ToolCall) bool { return find(call.Name, r.tools) != nil }
 
 var (
-	callOpening = regexp.MustCompile(`^(print\()?([A-Za-z_][\w.-]*)(\(| ?(?:\r?\n(?:` + "```" + `\w*\r?\n)?)?\{)`)
-	listOpening = regexp.MustCompile(`^\[\s*[A-Za-z_][\w.-]*\(`)
+	callOpening = lazy.Regexp(`^(print\()?([A-Za-z_][\w.-]*)(\(| ?(?:\r?\n(?:` + "```" + `\w*\r?\n)?)?\{)`)
+	listOpening = lazy.Regexp(`^\[\s*[A-Za-z_][\w.-]*\(`)
 )
 
 // unmarked reads calls that need no markup: in Python, in JSON, or a name before an object.
@@ -164,7 +165,7 @@ func (r *reader) unmarked() (calls []llm.ToolCall, ok bool) {
 		return ok
 	}
 	switch {
-	case listOpening.MatchString(r.ahead()):
+	case listOpening().MatchString(r.ahead()):
 		r.take("[")
 		ok = r.items("]", addCall)
 	case strings.HasPrefix(r.rest(), "{"), strings.HasPrefix(r.rest(), "["):
@@ -181,7 +182,7 @@ func (r *reader) unmarked() (calls []llm.ToolCall, ok bool) {
 // function reads name(a=1) or name {"a": 1}.
 func (r *reader) function() (call llm.ToolCall, ok bool) {
 	r.skip(blanks)
-	groups := r.match(callOpening)
+	groups := r.match(callOpening())
 	if groups == nil {
 		return call, false
 	}
@@ -201,11 +202,11 @@ func (r *reader) function() (call llm.ToolCall, ok bool) {
 	return call, ok && (groups[1] == "" || r.take(")"))
 }
 
-var toolsReceiver = regexp.MustCompile(`^(functions?|tools?|api|default_api)\.`)
+var toolsReceiver = lazy.Regexp(`^(functions?|tools?|api|default_api)\.`)
 
 // isMethod reports whether a name only ends as a tool's does, like re.search.
 func (r *reader) isMethod(name string) bool {
-	return !toolsReceiver.MatchString(name) && find(strings.ReplaceAll(name, ".", "_"), r.tools) == nil
+	return !toolsReceiver().MatchString(name) && find(strings.ReplaceAll(name, ".", "_"), r.tools) == nil
 }
 
 // opensObjectOf reports whether an object comes next that is all the arguments, and not the first.

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -109,12 +109,12 @@ func explainSampling(sent llm.Request, _ Workarounds, refusal Refusal) (more Wor
 	return more
 }
 
-var aNumber = regexp.MustCompile(`-?\d+`)
+var aNumber = lazy.Regexp(`-?\d+`)
 
 // refusesEverySeed needs more care than other workarounds, since it is learnt for other seeds too.
 // A refusal that quotes the seed is about that one, unless it says that the field is extra.
 func refusesEverySeed(refusal Refusal, seed int64) bool {
-	quotesSeed := slices.Contains(aNumber.FindAllString(string(refusal), -1), strconv.FormatInt(seed, 10))
+	quotesSeed := slices.Contains(aNumber().FindAllString(string(refusal), -1), strconv.FormatInt(seed, 10))
 	return refusal.IsOfUnknown() && (!quotesSeed || refusal.Says("extra"))
 }
 

@@ -7,12 +7,12 @@ import (
 	"errors"
 	"math"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -34,34 +34,34 @@ var remedies = map[error]string{
 // What servers say, matched in lower case.
 var (
 	// Rate limits speak of quota and billing too, so it takes more to show that one will not pass.
-	saysLastingLimit = regexp.MustCompile(`insufficient.(quota|balance)|credit_balance|budget_exceeded|spend.limit|usage_limit|` +
+	saysLastingLimit = lazy.Regexp(`insufficient.(quota|balance)|credit_balance|budget_exceeded|spend.limit|usage_limit|` +
 		`"quotaid"\s*:\s*"[^"]*perday`)
-	saysAccount = regexp.MustCompile(`(account|organi[sz]ation)(_| (\S+ )?(is|has|was) )|subscription|billing|payment|arrear|` +
+	saysAccount = lazy.Regexp(`(account|organi[sz]ation)(_| (\S+ )?(is|has|was) )|subscription|billing|payment|arrear|` +
 		`credit|balance([^r]|$)|funds|budget|quota|spend|(key|usage|daily|weekly|monthly).limit`)
-	saysInvalid  = regexp.MustCompile(`invalid|incorrect|unknown|unsupported|must be|thinking|reasoning`)
-	saysOverflow = regexp.MustCompile(`context_length_exceeded|maximum context length|exceeds the context (window|length)|` +
+	saysInvalid  = lazy.Regexp(`invalid|incorrect|unknown|unsupported|must be|thinking|reasoning`)
+	saysOverflow = lazy.Regexp(`context_length_exceeded|maximum context length|exceeds the context (window|length)|` +
 		`exceed_context_size_error|exceeds the available context size|prompt is too long|` +
 		`input token count.*exceeds the maximum|longer than the context length|context size has been exceeded|` +
 		`context shift is disabled|prompt too long|exceeded max context length|contextwindowexceeded|` +
 		`maximum model length|context length is only|too long to fit into the model|input is too long|` +
 		`is too long and exceeds limit|exceed context limit`)
 	// A request that is larger than a whole minute's tokens comes as a rate limit.
-	saysTooLarge   = regexp.MustCompile(`request too large`)
-	saysModeration = regexp.MustCompile(`moderation|flagged|guardrail|content.?(policy|filter)`)
-	saysTemplate   = regexp.MustCompile(`jinja exception`)
-	saysRepetition = regexp.MustCompile(`token repeat limit`)
-	saysAuth       = regexp.MustCompile(`invalid_api_key|api[ _]key[ _](not valid|invalid|expired)|pass a valid api key|` +
+	saysTooLarge   = lazy.Regexp(`request too large`)
+	saysModeration = lazy.Regexp(`moderation|flagged|guardrail|content.?(policy|filter)`)
+	saysTemplate   = lazy.Regexp(`jinja exception`)
+	saysRepetition = lazy.Regexp(`token repeat limit`)
+	saysAuth       = lazy.Regexp(`invalid_api_key|api[ _]key[ _](not valid|invalid|expired)|pass a valid api key|` +
 		`invalid authorization header|authentication_error`)
-	saysRateLimit   = regexp.MustCompile(`rate_limit|slow_down|resource_exhausted`)
-	saysBadRequest  = regexp.MustCompile(`invalid_request_error|invalid_prompt`)
-	saysNoTools     = regexp.MustCompile(`not support tools|enable-auto-tool-choice|requires --jinja|no endpoints found that support tool`)
-	saysUnsupported = regexp.MustCompile(`does not support (thinking|image|vision|multimodal|chat)|required for image input|` +
+	saysRateLimit   = lazy.Regexp(`rate_limit|slow_down|resource_exhausted`)
+	saysBadRequest  = lazy.Regexp(`invalid_request_error|invalid_prompt`)
+	saysNoTools     = lazy.Regexp(`not support tools|enable-auto-tool-choice|requires --jinja|no endpoints found that support tool`)
+	saysUnsupported = lazy.Regexp(`does not support (thinking|image|vision|multimodal|chat)|required for image input|` +
 		`image input is not supported|image_url is only supported|support image input`)
-	saysNoModel = regexp.MustCompile(`model_not_found|deploymentnotfound|not a valid model|model not exist|` +
+	saysNoModel = lazy.Regexp(`model_not_found|deploymentnotfound|not a valid model|model not exist|` +
 		`(model\b|"models/)[^\n]{0,120}(not found|does not exist|no longer available)|unknown model|invalid model|"message"\s*:\s*"model: `)
 	// Ollama spells a model's name out in full, which its user never does.
-	modelPrefix = regexp.MustCompile(`^\S+/library/`)
-	retryDelay  = regexp.MustCompile(`"retrydelay"\s*:\s*"([\d.]+)s"`)
+	modelPrefix = lazy.Regexp(`^\S+/library/`)
+	retryDelay  = lazy.Regexp(`"retrydelay"\s*:\s*"([\d.]+)s"`)
 )
 
 // ErrRepetition is in the error with which Ollama cuts off a model that repeats one token.
@@ -76,39 +76,39 @@ func Failure(status int, header http.Header, body []byte) *llm.Error {
 	if code, err := strconv.Atoi(e.Code); err == nil && status == 0 && code >= 400 && code < 600 {
 		status = code
 	}
-	e.Message = modelPrefix.ReplaceAllString(e.Message, "")
+	e.Message = modelPrefix().ReplaceAllString(e.Message, "")
 	text := strings.ToLower(string(body))
-	isLimited := status == 429 || status == 0 && saysRateLimit.MatchString(cmp.Or(strings.Join(codes, " "), text))
-	mayBlameAccount := status < 500 && status != 422 && e.Param == "" && !saysModeration.MatchString(text)
+	isLimited := status == 429 || status == 0 && saysRateLimit().MatchString(cmp.Or(strings.Join(codes, " "), text))
+	mayBlameAccount := status < 500 && status != 422 && e.Param == "" && !saysModeration().MatchString(text)
 	seemsOfAccount := mayBlameAccount && isAboutAccount(strings.ToLower(e.Message))
 	switch {
 	case textutil.SaysBadCall(e.Message): // it quotes the model, and the same request would fail again
 		e.Kind, e.Remedy = llm.ErrUnavailable, "ask the model again in other words, or use one that is better at tool calls"
-	case saysRepetition.MatchString(text):
+	case saysRepetition().MatchString(text):
 		e.Kind, e.Err = llm.ErrUnavailable, ErrRepetition
-	case status == 429 && saysTooLarge.MatchString(text):
+	case status == 429 && saysTooLarge().MatchString(text):
 		e.Kind, e.Remedy = llm.ErrContextOverflow, "shorten the input or lower MaxTokens, or have the account's limit on tokens raised"
-	case status == 403 && saysModeration.MatchString(text):
+	case status == 403 && saysModeration().MatchString(text):
 		e.Kind, e.Remedy = llm.ErrBadRequest, "change the input, or use a model without moderation"
-	case status == 402 || isLimited && saysLastingLimit.MatchString(text):
+	case status == 402 || isLimited && saysLastingLimit().MatchString(text):
 		e.Kind = llm.ErrQuota
 	case isLimited:
 		e.Kind, e.Retryable = llm.ErrRateLimit, true
 	case slices.ContainsFunc(codes, isAboutAccount):
 		e.Kind = llm.ErrQuota
-	case status == 413 || saysOverflow.MatchString(text):
+	case status == 413 || saysOverflow().MatchString(text):
 		e.Kind = llm.ErrContextOverflow
-	case saysAuth.MatchString(text):
+	case saysAuth().MatchString(text):
 		e.Kind = llm.ErrAuth
 	case (status == 401 || status == 403) && !seemsOfAccount:
 		e.Kind, e.Unclear = llm.ErrAuth, status == 403 // that may be a limit, a region or a firewall
-	case saysNoTools.MatchString(text):
+	case saysNoTools().MatchString(text):
 		e.Kind = llm.ErrToolsUnsupported
-	case saysUnsupported.MatchString(text):
+	case saysUnsupported().MatchString(text):
 		e.Kind = llm.ErrUnsupported
-	case status < 500 && saysNoModel.MatchString(text):
+	case status < 500 && saysNoModel().MatchString(text):
 		e.Kind = llm.ErrUnknownModel
-	case saysTemplate.MatchString(text): // the model's chat template has refused, whatever the status
+	case saysTemplate().MatchString(text): // the model's chat template has refused, whatever the status
 		e.Kind, e.Unclear = llm.ErrBadRequest, true
 	case status == 404 || status == 405:
 		e.Kind, e.Remedy = llm.ErrBadRequest, "check the path of Config.BaseURL, and the model's name"
@@ -117,7 +117,7 @@ func Failure(status int, header http.Header, body []byte) *llm.Error {
 		e.Message = "redirected to " + header.Get("Location")
 	case seemsOfAccount:
 		e.Kind, e.Unclear = llm.ErrQuota, true
-	case status == 408 || status == 409 || status >= 500 || status == 0 && !saysBadRequest.MatchString(text):
+	case status == 408 || status == 409 || status >= 500 || status == 0 && !saysBadRequest().MatchString(text):
 		e.Kind, e.Retryable = llm.ErrUnavailable, true
 	default:
 		e.Kind, e.Unclear = llm.ErrBadRequest, !blamesRequest(e, status, text)
@@ -135,13 +135,13 @@ func Failure(status int, header http.Header, body []byte) *llm.Error {
 // isAboutAccount reports whether a code or a message, in lower case, names an account or its money,
 // and finds no fault with a request. Vendors have no end of words for the state that it is in.
 func isAboutAccount(text string) bool {
-	return saysAccount.MatchString(text) && !saysInvalid.MatchString(text)
+	return saysAccount().MatchString(text) && !saysInvalid().MatchString(text)
 }
 
 // blamesRequest reports whether a refusal is plainly of the request. A status or a number of a
 // vendor's own may mean anything.
 func blamesRequest(e *llm.Error, status int, text string) bool {
-	if e.Param != "" || saysInvalid.MatchString(text) || saysModeration.MatchString(text) {
+	if e.Param != "" || saysInvalid().MatchString(text) || saysModeration().MatchString(text) {
 		return true
 	}
 	number, err := strconv.Atoi(e.Code)
@@ -215,7 +215,7 @@ func retryAfter(header http.Header, body string) time.Duration {
 	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil && wait == 0 {
 		wait = max(0, time.Until(date))
 	}
-	if m := retryDelay.FindStringSubmatch(body); m != nil && wait == 0 {
+	if m := retryDelay().FindStringSubmatch(body); m != nil && wait == 0 {
 		wait = duration(m[1], time.Second)
 	}
 	return wait

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"regexp"
 	"strconv"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -33,11 +33,11 @@ func Typed(ctx context.Context, err error, secrets ...string) error {
 	return Complete(e, secrets)
 }
 
-var saysStatus = regexp.MustCompile(`(?i)(?:status(?: ?code)?|http|error|code)[:= "]+([45]\d\d)\b|": ([45]\d\d) [A-Z]`)
+var saysStatus = lazy.Regexp(`(?i)(?:status(?: ?code)?|http|error|code)[:= "]+([45]\d\d)\b|": ([45]\d\d) [A-Z]`)
 
 // statusIn returns the HTTP status that an error's text names, or 0.
 func statusIn(text string) int {
-	m := saysStatus.FindStringSubmatch(text)
+	m := saysStatus().FindStringSubmatch(text)
 	if m == nil {
 		return 0
 	}

@@ -77,7 +77,7 @@ func (l *Learner) Generate(ctx context.Context, req llm.Request, p Protocol) (ll
 			continue
 		}
 		// No success confirms this one, so it is not taken if the server may only have quoted req.
-		if len(req.Tools) > 0 && errors.Is(err, llm.ErrToolsUnsupported) && !Mentions(req, saysNoTools) {
+		if len(req.Tools) > 0 && errors.Is(err, llm.ErrToolsUnsupported) && !Mentions(req, saysNoTools()) {
 			l.remember(req, noTools)
 		}
 		if refusalIn(err) != "" {

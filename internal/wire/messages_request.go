@@ -3,9 +3,9 @@ package wire
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/llm"
 )
@@ -175,7 +175,7 @@ func contentOf(m llm.Message) (blocks []Block) {
 	return blocks
 }
 
-var notInID = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
+var notInID = lazy.Regexp(`[^a-zA-Z0-9_-]`)
 
 // callID makes another server's ID one that this takes.
-func callID(id string) string { return notInID.ReplaceAllString(id, "_") }
+func callID(id string) string { return notInID().ReplaceAllString(id, "_") }

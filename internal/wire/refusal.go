@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/llm"
 )
 
@@ -25,11 +26,11 @@ func refusalIn(err error) Refusal {
 	return Refusal(strings.ToLower(e.Param + " " + e.Message))
 }
 
-var aName = regexp.MustCompile(`[a-z_]+`)
+var aName = lazy.Regexp(`[a-z_]+`)
 
 // Names reports whether r has one of the names as a whole word.
 func (r Refusal) Names(names ...string) bool {
-	for _, word := range aName.FindAllString(string(r), -1) {
+	for _, word := range aName().FindAllString(string(r), -1) {
 		for _, name := range names {
 			if word == name {
 				return true
@@ -43,26 +44,26 @@ func (r Refusal) Names(names ...string) bool {
 func (r Refusal) Says(phrase string) bool { return strings.Contains(string(r), phrase) }
 
 var (
-	saysRange   = regexp.MustCompile(`too large|(above|below)[ _](max|min)|(less|greater) than|between|range|at (most|least)|must be (in|<|>)`)
-	saysUnknown = regexp.MustCompile(`unknown|unrecognized|unexpected|unsupported|not (support|permitted|allowed|enabled)|extra|deprecated`)
-	saysValue   = regexp.MustCompile(`\bvalues?\b|invalid type|\bexpected|must |too (long|many)`)
-	namesLimit  = regexp.MustCompile(`max_?(completion_|output_?)?tokens`)
-	saysMost    = regexp.MustCompile(`(?:at most|> |less than or equal to|<= ?|\[\d+, |\(inclusive\) to) ?\D?(\d{3,7})\b( \(exclusive\))?`)
+	saysRange   = lazy.Regexp(`too large|(above|below)[ _](max|min)|(less|greater) than|between|range|at (most|least)|must be (in|<|>)`)
+	saysUnknown = lazy.Regexp(`unknown|unrecognized|unexpected|unsupported|not (support|permitted|allowed|enabled)|extra|deprecated`)
+	saysValue   = lazy.Regexp(`\bvalues?\b|invalid type|\bexpected|must |too (long|many)`)
+	namesLimit  = lazy.Regexp(`max_?(completion_|output_?)?tokens`)
+	saysMost    = lazy.Regexp(`(?:at most|> |less than or equal to|<= ?|\[\d+, |\(inclusive\) to) ?\D?(\d{3,7})\b( \(exclusive\))?`)
 )
 
 // IsOfRange reports whether r is about a value, which is the caller's mistake and must not be hidden.
-func (r Refusal) IsOfRange() bool { return saysRange.MatchString(string(r)) }
+func (r Refusal) IsOfRange() bool { return saysRange().MatchString(string(r)) }
 
 // IsOfUnknown reports whether r is about a field that the server does not have. If it is about
 // the value of one that it has, or does not say, that is for the caller to hear.
 func (r Refusal) IsOfUnknown() bool {
-	return saysUnknown.MatchString(string(r)) && !saysValue.MatchString(string(r)) && !r.IsOfRange()
+	return saysUnknown().MatchString(string(r)) && !saysValue().MatchString(string(r)) && !r.IsOfRange()
 }
 
 // mostTokens returns the highest limit on a reply that r allows, if that is below asked, and else 0.
 func (r Refusal) mostTokens(asked int) int {
-	m := saysMost.FindStringSubmatch(string(r))
-	if m == nil || !namesLimit.MatchString(string(r)) {
+	m := saysMost().FindStringSubmatch(string(r))
+	if m == nil || !namesLimit().MatchString(string(r)) {
 		return 0
 	}
 	most, _ := strconv.Atoi(m[1]) // it is a few digits

@@ -3,20 +3,21 @@ package wire
 import (
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/lazy"
 )
 
 // keyLike matches the keys that servers quote in part, with stars in them.
 var (
-	keyLike    = regexp.MustCompile(`\b(sk-[\w*.-]{8,}|AIza[\w-]{20,})`)
-	secretName = regexp.MustCompile(`(?i)auth|key|token|secret|cookie|sig|pass|code`)
+	keyLike    = lazy.Regexp(`\b(sk-[\w*.-]{8,}|AIza[\w-]{20,})`)
+	secretName = lazy.Regexp(`(?i)auth|key|token|secret|cookie|sig|pass|code`)
 )
 
 func secretsOf(req *http.Request) (secrets []string) {
 	for _, fields := range []map[string][]string{req.Header, req.URL.Query()} {
 		for name, values := range fields {
-			if secretName.MatchString(name) {
+			if secretName().MatchString(name) {
 				secrets = append(secrets, values...)
 			}
 		}
@@ -34,7 +35,7 @@ func redact(text string, secrets []string) string {
 			text = strings.NewReplacer(secret, "[key]", url.QueryEscape(secret), "[key]").Replace(text)
 		}
 	}
-	return keyLike.ReplaceAllString(text, "[key]")
+	return keyLike().ReplaceAllString(text, "[key]")
 }
 
 // Redact takes the secrets of a request out of a text.

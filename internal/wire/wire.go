@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"hash/fnv"
 	"math"
-	"regexp"
 	"strings"
 
+	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/schema"
 	"github.com/reasoning/reasoning/internal/textutil"
 	"github.com/reasoning/reasoning/internal/toolcall"
@@ -119,18 +119,18 @@ func Finish(ctx context.Context, req llm.Request, resp llm.Response, text *Text,
 
 // Servers add to their reasons, as in "content_filter: RECITATION", so these match a part.
 var (
-	saysIncomplete = regexp.MustCompile(`(?i)length|max_?(output_?)?tokens|context_window|pause_turn|enforcement_failed|abort|` +
+	saysIncomplete = lazy.Regexp(`(?i)length|max_?(output_?)?tokens|context_window|pause_turn|enforcement_failed|abort|` +
 		`malformed|unexpected_tool_call|too_many_tool_calls|continuation|missing_thought|^other$`)
-	saysFiltered = regexp.MustCompile(`(?i)filter|refusal|safety|recitation|prohibited|blocklist|spii|^language$|guardrail|armor|escalation|pup_limited`)
+	saysFiltered = lazy.Regexp(`(?i)filter|refusal|safety|recitation|prohibited|blocklist|spii|^language$|guardrail|armor|escalation|pup_limited`)
 )
 
 // FinishOf types a server's reason for stopping.
 func FinishOf(reason string, hasCalls bool) llm.Finish {
 	switch {
 	case reason == "stop" && !hasCalls:
-	case saysIncomplete.MatchString(reason):
+	case saysIncomplete().MatchString(reason):
 		return llm.FinishLength
-	case saysFiltered.MatchString(reason):
+	case saysFiltered().MatchString(reason):
 		return llm.FinishFiltered
 	case hasCalls: // they decide: some servers say "stop" after them, or "tool_calls" without
 		return llm.FinishToolCalls

@@ -4,8 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"regexp"
 	"strings"
+
+	"github.com/reasoning/reasoning/internal/lazy"
 
 	goopenai "github.com/sashabaranov/go-openai"
 
@@ -115,16 +116,16 @@ func schemaFor(req llm.Request, ws wire.Workarounds) json.RawMessage {
 }
 
 var (
-	saysResponses = regexp.MustCompile(`v1/responses|responses api`)
-	saysMustThink = regexp.MustCompile(`(reasoning|thinking) is mandatory|only works in thinking mode|cannot be disabled|budget 0 is invalid|thinking.level`)
+	saysResponses = lazy.Regexp(`v1/responses|responses api`)
+	saysMustThink = lazy.Regexp(`(reasoning|thinking) is mandatory|only works in thinking mode|cannot be disabled|budget 0 is invalid|thinking.level`)
 )
 
 func explain(sent llm.Request, ws wire.Workarounds, refusal wire.Refusal) (more wire.Workarounds) {
-	if saysResponses.MatchString(string(refusal)) {
+	if saysResponses().MatchString(string(refusal)) {
 		more.AddIf(len(sent.Tools) > 0, toolsNeedResponses)
 		more.AddIf(len(sent.Tools) == 0, onlyResponses)
 		// A success there proves little, since that endpoint is sent no stop strings.
-		more.AddIf(wire.Mentions(sent, saysResponses), wire.Doubtful)
+		more.AddIf(wire.Mentions(sent, saysResponses()), wire.Doubtful)
 		return more
 	}
 	if more = explainEffort(effortFor(sent, ws), ws, refusal); more != nil {
@@ -141,7 +142,7 @@ func explain(sent llm.Request, ws wire.Workarounds, refusal wire.Refusal) (more 
 }
 
 func explainEffort(effort llm.Effort, ws wire.Workarounds, refusal wire.Refusal) wire.Workarounds {
-	mustThink := saysMustThink.MatchString(string(refusal))
+	mustThink := saysMustThink().MatchString(string(refusal))
 	if effort == "" || !mustThink && !refusal.Names("reasoning_effort", "effort") && !refusal.Says("support thinking") {
 		return nil
 	}

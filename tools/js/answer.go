@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/reasoning/reasoning"
+	"github.com/reasoning/reasoning/internal/lazy"
 )
 
 // An outcome is how a program has ended.
@@ -24,7 +24,7 @@ type outcome struct {
 }
 
 // accident matches what JavaScript writes into a string in place of a value that it does not have.
-var accident = regexp.MustCompile(`\b(NaN|undefined|Infinity)\b|\[object \w+\]|\d\.\d{14,}e\+\d+`)
+var accident = lazy.Regexp(`\b(NaN|undefined|Infinity)\b|\[object \w+\]|\d\.\d{14,}e\+\d+`)
 
 // evaluation returns the answer of a program that has run to its end.
 func (o outcome) evaluation(code string) (reasoning.Evaluation, error) {
@@ -36,7 +36,7 @@ func (o outcome) evaluation(code string) (reasoning.Evaluation, error) {
 	case o.Value == "" && o.FlawInLastPrinted != "":
 		return result, errors.New(o.FlawInLastPrinted)
 	}
-	if found := accident.FindString(value); found != "" && !isQuotedIn(code, found) {
+	if found := accident().FindString(value); found != "" && !isQuotedIn(code, found) {
 		return result, fmt.Errorf("the result has %s in it", found)
 	}
 
@@ -47,11 +47,11 @@ func (o outcome) evaluation(code string) (reasoning.Evaluation, error) {
 	return result, nil
 }
 
-var aString = regexp.MustCompile(`"[^"\n]*"|'[^'\n]*'`)
+var aString = lazy.Regexp(`"[^"\n]*"|'[^'\n]*'`)
 
 // isQuotedIn reports whether a word is part of a longer string in code, and so may be the program's data.
 func isQuotedIn(code, word string) bool {
-	return slices.ContainsFunc(aString.FindAllString(code, -1), func(quoted string) bool {
+	return slices.ContainsFunc(aString().FindAllString(code, -1), func(quoted string) bool {
 		return len(quoted) > len(word)+2 && strings.Contains(quoted, word)
 	})
 }

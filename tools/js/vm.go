@@ -7,11 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/reasoning/reasoning/internal/lazy"
 
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
@@ -214,7 +215,7 @@ func (e *execution) compare(a, b, locale, options string) (string, error) {
 }
 
 // notAnExpression matches the openings that the grammar denies an expression statement, but not an expression.
-var notAnExpression = regexp.MustCompile(`^(\{|(function|class|async\s+function|let)\b)`)
+var notAnExpression = lazy.Regexp(`^(\{|(function|class|async\s+function|let)\b)`)
 
 // endsInExpression reports whether the program's last statement is an expression. Otherwise its value is
 // that of any earlier one, such as a push in a loop, and is no answer.
@@ -230,18 +231,18 @@ func (e *execution) endsInExpression() bool {
 		before, last := e.Code[:at+1], strings.TrimSpace(e.Code[at+1:])
 		isBlank := compiles("try {}" + last + "\nfinally {}") // only a comment may stand there
 		if !isBlank && compiles(before) && compiles(last) {
-			return !notAnExpression.MatchString(last) && compiles("0, "+last)
+			return !notAnExpression().MatchString(last) && compiles("0, "+last)
 		}
 	}
 	return false
 }
 
-var aFrame = regexp.MustCompile(`<eval>:(\d+)`)
+var aFrame = lazy.Regexp(`<eval>:(\d+)`)
 
 // withLine adds to an error's message the innermost line of the program that its stack has.
 func (e *execution) withLine(message, stack string) string {
 	lines := strings.Split(e.Code, "\n")
-	for _, frame := range aFrame.FindAllStringSubmatch(stack, -1) {
+	for _, frame := range aFrame().FindAllStringSubmatch(stack, -1) {
 		if n, _ := strconv.Atoi(frame[1]); n >= 1 && n <= len(lines) {
 			return fmt.Sprintf("%s, in the line `%s`", message, textutil.Line(lines[n-1], 150))
 		}

@@ -3,18 +3,19 @@ package mcp
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/reasoning/reasoning/internal/lazy"
 )
 
 const maxName = 64
 
-var notInName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+var notInName = lazy.Regexp(`[^A-Za-z0-9_-]`)
 
 // plainName returns a name as models take it: with underscores for other characters, and cut.
 func plainName(name string) string {
-	name = notInName.ReplaceAllString(name, "_")
+	name = notInName().ReplaceAllString(name, "_")
 	return name[:min(len(name), maxName)]
 }
 

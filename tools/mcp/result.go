@@ -11,10 +11,11 @@ import (
 	"maps"
 	"net/http"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/reasoning/reasoning/internal/lazy"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -174,7 +175,7 @@ func (o *output) addText(data []byte, contentType string) {
 }
 
 // longNumber matches a number in JSON that a float64 may have rounded.
-var longNumber = regexp.MustCompile(`(^|[\[,:])-?(\d{16,}|\d(\.\d+)?e\+)`)
+var longNumber = lazy.Regexp(`(^|[\[,:])-?(\d{16,}|\d(\.\d+)?e\+)`)
 
 // addStructured adds structured content, unless the text has the same JSON, as the protocol advises.
 func (o *output) addStructured(raw json.RawMessage, isExact bool) {
@@ -196,12 +197,12 @@ func (o *output) addStructured(raw json.RawMessage, isExact bool) {
 		return
 	}
 	o.add(structured)
-	if !isExact && longNumber.MatchString(structured) {
+	if !isExact && longNumber().MatchString(structured) {
 		o.add("[numbers of over 15 digits in this JSON may have been rounded, so do not use one as an ID]")
 	}
 }
 
-var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+var jsonString = lazy.Regexp(`"(?:[^"\\]|\\.)*"`)
 
 // unescaped returns JSON on one line, with "&" and "é" where its encoder wrote \u0026 and \u00e9.
 // A model reads and copies those badly. Numbers and the order of members stay as they are.
@@ -213,7 +214,7 @@ func unescaped(raw json.RawMessage) json.RawMessage {
 	if !bytes.Contains(raw, []byte(`\u`)) {
 		return compact.Bytes()
 	}
-	return jsonString.ReplaceAllFunc(compact.Bytes(), func(quoted []byte) []byte {
+	return jsonString().ReplaceAllFunc(compact.Bytes(), func(quoted []byte) []byte {
 		var text string
 		if json.Unmarshal(quoted, &text) != nil || strings.ContainsRune(text, utf8.RuneError) {
 			return quoted // half of a surrogate pair has no other form

@@ -7,11 +7,12 @@ import (
 	"errors"
 	"io"
 	"os/exec"
-	"regexp"
 	"strconv"
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/reasoning/reasoning/internal/lazy"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -97,7 +98,7 @@ func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 
 // decode returns the message in a line, or nil.
 func decode(text []byte, isCut bool) jsonrpc.Message {
-	start := messageStart.FindIndex(text)
+	start := messageStart().FindIndex(text)
 	if start == nil {
 		return nil
 	}
@@ -137,18 +138,18 @@ func (p *process) readLine() (text []byte, isCut bool, err error) {
 
 var (
 	// messageStart finds a message also after a print that had no line end.
-	messageStart = regexp.MustCompile(`\{\s*"(jsonrpc|id|result|error|method|params)"`)
+	messageStart = lazy.Regexp(`\{\s*"(jsonrpc|id|result|error|method|params)"`)
 	// Only at these places is an "id" surely a reply's own, and no part of its result.
-	leadingID  = regexp.MustCompile(`^\{\s*(?:"jsonrpc":\s*"2.0",\s*)?"id":\s*(\d+),\s*"(?:jsonrpc|result|error)"`)
-	trailingID = regexp.MustCompile(`"id":\s*(\d+)\s*(?:,\s*"jsonrpc":\s*"2.0"\s*)?\}\s*$`)
+	leadingID  = lazy.Regexp(`^\{\s*(?:"jsonrpc":\s*"2.0",\s*)?"id":\s*(\d+),\s*"(?:jsonrpc|result|error)"`)
+	trailingID = lazy.Regexp(`"id":\s*(\d+)\s*(?:,\s*"jsonrpc":\s*"2.0"\s*)?\}\s*$`)
 )
 
 // idOf returns the ID of a reply that cannot be decoded.
 func idOf(text []byte) (jsonrpc.ID, bool) {
 	head, tail := text[:min(len(text), edgeBytes)], text[max(0, len(text)-edgeBytes):]
-	match := leadingID.FindSubmatch(head)
+	match := leadingID().FindSubmatch(head)
 	if match == nil {
-		match = trailingID.FindSubmatch(tail)
+		match = trailingID().FindSubmatch(tail)
 	}
 	version := []byte(`"jsonrpc"`)
 	if match == nil || !bytes.Contains(head, version) && !bytes.Contains(tail, version) {
