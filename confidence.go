@@ -95,7 +95,8 @@ func (c Confidence) meets(least float64) error {
 		return nil
 	case !c.isEvidence():
 		return fmt.Errorf("%w: one reply is too little evidence for MinConfidence; "+
-			"use SelfConsistency, Task.Verify or a Calibration", ErrUnsure)
+			"use SelfConsistency, Task.Verify or a Calibration; a choice or a typed answer needs none "+
+			"of those if the server gives log probabilities", ErrUnsure)
 	case c.Value < least:
 		return fmt.Errorf("%w: the confidence is %v, and MinConfidence is %g", ErrUnsure, c, least)
 	}

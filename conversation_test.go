@@ -116,6 +116,17 @@ func TestAnApprovalWithEditedArguments(t *testing.T) {
 	assert.Equal(t, []int{50}, p.paid)
 }
 
+func TestASecondApprovalSaysThatNothingIsPaused(t *testing.T) {
+	c, decide := storedConversation(t)
+	var p cashier
+	engine := p.engine(llmtest.New(t, llmtest.Text("Paid.")))
+	_, err := takeTurn(t, engine, c, decide(reasoning.DecisionAllow))
+	require.NoError(t, err)
+	_, err = takeTurn(t, engine, c, decide(reasoning.DecisionAllow))
+	require.ErrorContains(t, err, "no run is paused")
+	assert.Len(t, p.paid, 1)
+}
+
 func TestEventsAndLogsHaveNoResultsUnlessAsked(t *testing.T) {
 	for _, logContent := range []bool{false, true} {
 		c, decide := storedConversation(t)

@@ -170,10 +170,13 @@ func (t Task) Validate() error {
 	switch {
 	case len(t.Question) > maxQuestion:
 		return errors.New("reasoning: the question is over 16 MiB; put long text in Task.Document")
+	case len(t.Decisions) > 0 && t.Resume == nil && t.Question == "":
+		return errors.New("reasoning: there are Decisions, but no run is paused; it may have been decided already")
 	case strings.TrimSpace(t.Question) == "" && len(t.Images) == 0:
 		return errors.New("reasoning: the question is empty; set Task.Question")
 	case t.Resume != nil && !t.Resume.isOf(t.Question):
-		return errors.New("reasoning: Task.Resume is the trace of another question; resume with the same task")
+		return errors.New("reasoning: Task.Resume is the trace of another question; resume with the same task, " +
+			"or give that run up by setting Task.Resume or Conversation.Open to nil")
 	case !(t.MinConfidence >= 0 && t.MinConfidence <= 1):
 		return fmt.Errorf("reasoning: Task.MinConfidence is %g; use a value from 0 to 1", t.MinConfidence)
 	}

@@ -202,11 +202,15 @@ func withFieldProbabilities(result Result, f Format, byPath map[string]float64) 
 	const wrapper = "answer"
 	fields := map[string]Confidence{}
 	least, isKnown := byPath[wrapper]
+	prefix := ""
+	if isKnown { // as the schema asks; a reply without the wrapper is read too
+		prefix = wrapper + "."
+	}
 	if option, isOption := byPath[textutil.JSONText(json.RawMessage(result.Answer))]; isOption { // the type is an enum
 		least, isKnown = option, true
 	}
 	for path := range f.typed.roles.Fields(result.Answer) {
-		if p, ok := byPath[wrapper+"."+path]; ok {
+		if p, ok := byPath[prefix+path]; ok {
 			if len(fields) == 0 || p < least {
 				least = p
 			}
@@ -216,7 +220,7 @@ func withFieldProbabilities(result Result, f Format, byPath map[string]float64) 
 	if len(fields) > 0 {
 		result.Fields = fields
 	}
-	if isKnown {
+	if isKnown || len(fields) > 0 {
 		result.Confidence = Confidence{Value: least, Basis: BasisProbability}
 	}
 	return result

@@ -116,6 +116,14 @@ func TestEachFieldHasAProbabilityThatCanBeCalibrated(t *testing.T) {
 	assert.Equal(t, "0.75 from probability, calibrated", trace.Fields["terms"].String(), "by the curve of all fields")
 }
 
+func TestAFakeGivesFieldsTheirProbabilities(t *testing.T) {
+	reply := llmtest.JSON(map[string]any{"terms": "net", "total": 12}).Probabilities(map[string]float64{"terms": 0.9, "total": 0.5})
+	_, trace, err := reasoning.SolveAs[bill](t.Context(), &Engine{LLM: llmtest.New(t, reply)}, Task{Question: eggs, Strategy: reasoning.Direct{}})
+	require.NoError(t, err)
+	assert.Equal(t, "0.90 from probability", trace.Fields["terms"].String())
+	assert.Equal(t, "0.50 from probability", trace.Confidence.String())
+}
+
 func TestJSONAmongOtherBracketsAndBackslashes(t *testing.T) {
 	for reply, want := range map[string]string{
 		"[4, 8, 15]\n\nThese come from the table [2].":     "[4,8,15]",

@@ -185,6 +185,7 @@ var asFlags = strings.NewReplacer(
 	"set cmd.Stderr", "use --debug",
 	" or Experiment.Judge and ReadOptions.Judged", "",
 	" or ReadOptions", "",
+	"; in Go, change Experiment.Setup", "",
 	"Handler.APIKey", "the variable "+keyVariable,
 	"Handler.NoAuth", "--no-auth",
 )

@@ -101,6 +101,9 @@ func (e *evalFlags) recommend(s *session, report *eval.Report) error {
 			return err
 		}
 		why = "The guarantee is for " + fit.Strategy + ". " + fit.Promise.String()
+		if best := report.Recommendation.Strategy; best != fit.Strategy {
+			why += " To keep that guarantee, the configuration uses " + fit.Strategy + " in place of " + best + "."
+		}
 		s.result(e.asJSON, why)
 	}
 	if fit == nil {

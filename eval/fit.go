@@ -98,6 +98,9 @@ func (f *Fit) setConditions(results []Result, asked asked) {
 // Classifier that the routes were fitted with, which makes no call. Tasks that no experiment measures keep their default
 // routes: those that are marked HighStakes, long documents, and requests for a text.
 //
+// If the questions had class labels, Apply adds those to e's Instructions. Set your own first, and
+// give the experiment the same ones, or each Confidence is Stale.
+//
 // With a Calibration or a Promise, e refuses another model than that of f's Conditions.
 func (f *Fit) Apply(e *reasoning.Engine) {
 	var fitted []reasoning.Route

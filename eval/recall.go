@@ -76,7 +76,7 @@ func (c *recall) take(old *Result) {
 	}
 }
 
-const askAgain = "To measure again, change Experiment.Setup, or give the command --fresh."
+const askAgain = "To measure again, give the command --fresh; in Go, change Experiment.Setup."
 
 // migrate gives a result of an earlier release the key that it would have today.
 func (c *recall) migrate(old *Result) {

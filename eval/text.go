@@ -101,7 +101,7 @@ func (d Difference) row() []string {
 }
 
 func (r *Report) confidenceTable() [][]string {
-	table := [][]string{{"confidence", "error", "right (kept) at 0.5", "at 0.7", "at 0.9"}}
+	table := [][]string{{"confidence", "calibration error", "right (kept) at 0.5", "at 0.7", "at 0.9"}}
 	for _, s := range r.Strategies {
 		for _, rel := range s.Confidence {
 			row := []string{s.Strategy + ", " + string(rel.Basis), fmt.Sprintf("%.2f", rel.CalibrationError)}

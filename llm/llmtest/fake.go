@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/reasoning/reasoning/internal/runstate"
 	"github.com/reasoning/reasoning/internal/textutil"
@@ -42,7 +43,8 @@ type TB interface {
 // branches make several calls, give each call or each branch a rule of its own;
 // the Fake fails the test rather than hand out replies by luck.
 type Fake struct {
-	t TB
+	t        TB
+	failures atomic.Int64
 
 	mu       sync.Mutex
 	rules    []*rule
@@ -51,6 +53,9 @@ type Fake struct {
 	runStart int             // where in requests the latest run began
 	seen     map[string]bool // its labels
 }
+
+// maxReported is how many unscripted calls a test is told of. A vote would go on to make dozens.
+const maxReported = 3
 
 // New returns a Fake that gives replies in order. If t is nil, an unscripted
 // call only returns [ErrUnscripted].
@@ -88,7 +93,7 @@ func (f *Fake) Generate(ctx context.Context, req llm.Request) (llm.Response, err
 	}
 	reply, err := f.take(ctx, req)
 	if err != nil {
-		if f.t != nil {
+		if f.t != nil && f.failures.Add(1) <= maxReported {
 			f.t.Helper()
 			f.t.Errorf("%v", err)
 		}
@@ -114,7 +119,11 @@ func (f *Fake) take(ctx context.Context, req llm.Request) (Reply, error) {
 	if n := len(req.Messages); n > 0 {
 		last = textutil.Line(req.Messages[n-1].Content, 120)
 	}
-	return Reply{}, fmt.Errorf("%w %q, which ends with %q; add a reply for it with On(%[2]q, …)", ErrUnscripted, req.Label, last)
+	remedy := fmt.Sprintf("add a reply for it with On(%q, …)", req.Label)
+	if first := f.requests[f.runStart]; first.LogProbs > 0 && first.Label != req.Label {
+		remedy += fmt.Sprintf(", or give the reply to %q its Probabilities if that should have been enough", first.Label)
+	}
+	return Reply{}, fmt.Errorf("%w %q, which ends with %q; %s", ErrUnscripted, req.Label, last, remedy)
 }
 
 // record keeps a copy of req, after the branches that come before it.

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/reasoning/reasoning"
 	"github.com/reasoning/reasoning/llm"
 	"github.com/reasoning/reasoning/llm/llmtest"
 )
@@ -81,6 +82,15 @@ func TestAnUnscriptedCallFailsTheTest(t *testing.T) {
 	require.ErrorIs(t, err, llmtest.ErrUnscripted)
 	require.Len(t, s.failures, 1)
 	assert.Contains(t, s.failures[0], `"cot/retry", which ends with "the question"`)
+}
+
+func TestAVoteThatWasNotExpectedNamesWhatWasMissing(t *testing.T) {
+	s := &spy{TB: t}
+	engine := &reasoning.Engine{LLM: llmtest.New(s, llmtest.Answer("billing")), Format: reasoning.OneOf("billing", "delivery"), MinConfidence: 0.9}
+	_, err := engine.Ask(t.Context(), "I was charged twice.")
+	require.Error(t, err)
+	require.Len(t, s.failures, 3)
+	assert.Contains(t, s.failures[0], `give the reply to "direct" its Probabilities`)
 }
 
 func TestBranchesGetTheSameRepliesInAnyOrder(t *testing.T) {

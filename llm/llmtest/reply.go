@@ -117,10 +117,10 @@ func (r Reply) Thinking(text string) Reply {
 	return r
 }
 
-// Probabilities gives those of the options of a choice, for a confidence from one call.
-// Without them, the reply is that of a server which has none.
-func (r Reply) Probabilities(ofOptions map[string]float64) Reply {
-	r.chances = ofOptions
+// Probabilities gives those of the options of a choice, or of the fields of a [JSON] reply by their
+// paths, for a confidence from one call. Without them, the reply is that of a server which has none.
+func (r Reply) Probabilities(byName map[string]float64) Reply {
+	r.chances = byName
 	return r
 }
 
