@@ -63,3 +63,20 @@ func TestWhatDoesNotCrossIsRefused(t *testing.T) {
 	_, err := einobridge.Model(&reasoning.Engine{LLM: testkit.Clerk{}}, "cot").Generate(t.Context(), []*schema.Message{audio})
 	require.ErrorIs(t, err, llm.ErrUnsupported)
 }
+
+func BenchmarkChat(b *testing.B) {
+	testkit.TimeChats(b, func(e *reasoning.Engine, messages []string) func() (string, error) {
+		model := einobridge.Model(e, "cot")
+		var chat []*schema.Message
+		for _, text := range messages {
+			chat = append(chat, schema.UserMessage(text))
+		}
+		return func() (string, error) {
+			reply, err := model.Generate(b.Context(), chat)
+			if err != nil {
+				return "", err
+			}
+			return reply.Content, nil
+		}
+	})
+}

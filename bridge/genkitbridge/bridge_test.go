@@ -73,3 +73,17 @@ func TestAVendorsPluginGetsItsOwnNames(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, map[string]any{"max_tokens": 9.0}, config)
 }
+
+func BenchmarkChat(b *testing.B) {
+	testkit.TimeChats(b, func(e *reasoning.Engine, messages []string) func() (string, error) {
+		g := genkit.Init(b.Context())
+		model := genkitbridge.DefineModel(g, e, "cot")
+		var chat []*ai.Message
+		for _, text := range messages {
+			chat = append(chat, ai.NewUserTextMessage(text))
+		}
+		return func() (string, error) {
+			return genkit.GenerateText(b.Context(), g, ai.WithModel(model), ai.WithMessages(chat...))
+		}
+	})
+}

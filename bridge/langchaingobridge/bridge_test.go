@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tmc/langchaingo/agents"
 	"github.com/tmc/langchaingo/chains"
+	"github.com/tmc/langchaingo/llms"
 	"github.com/tmc/langchaingo/llms/openai"
 	"github.com/tmc/langchaingo/tools"
 
@@ -55,4 +56,21 @@ func TestTheirAgentOfPlainTextKeepsItsProtocol(t *testing.T) {
 	reply, err := chains.Run(t.Context(), agents.NewExecutor(agent), testkit.Question)
 	require.NoError(t, err)
 	assert.Contains(t, reply, "8")
+}
+
+func BenchmarkChat(b *testing.B) {
+	testkit.TimeChats(b, func(e *reasoning.Engine, messages []string) func() (string, error) {
+		model := langchaingobridge.Model(e, "cot")
+		var chat []llms.MessageContent
+		for _, text := range messages {
+			chat = append(chat, llms.TextParts(llms.ChatMessageTypeHuman, text))
+		}
+		return func() (string, error) {
+			reply, err := model.GenerateContent(b.Context(), chat)
+			if err != nil {
+				return "", err
+			}
+			return reply.Choices[0].Content, nil
+		}
+	})
 }

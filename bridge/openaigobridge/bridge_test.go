@@ -84,3 +84,20 @@ func TestErrorsAreOursAndHoldNoKey(t *testing.T) {
 	assert.NotContains(t, err.Error(), key)
 	assert.Len(t, srv.Requests(), 1, "the SDK would have tried again")
 }
+
+func BenchmarkChat(b *testing.B) {
+	testkit.TimeChats(b, func(e *reasoning.Engine, messages []string) func() (string, error) {
+		client := clientAt("http://127.0.0.1:0", openaigobridge.WithEngine(e, "cot")) // the Engine has a model of its own
+		params := openai.ChatCompletionNewParams{Model: "m"}
+		for _, text := range messages {
+			params.Messages = append(params.Messages, openai.UserMessage(text))
+		}
+		return func() (string, error) {
+			reply, err := client.Chat.Completions.New(b.Context(), params)
+			if err != nil {
+				return "", err
+			}
+			return reply.Choices[0].Message.Content, nil
+		}
+	})
+}
