@@ -72,7 +72,9 @@ var (
 
 // Features returns what the model knows of r, sorted: the words of its two ends, a few
 // counts and signs that hold in any language, and how those go together.
-func (r Request) Features() []string {
+func (r Request) Features() []string { return slices.Clone(r.features()) }
+
+func (r Request) findFeatures() []string {
 	numbers := "numbers " + strconv.Itoa(reply.CountQuantities(r.Text, 4))
 	asks := "asks " + strconv.FormatBool(r.IsQuestion())
 	sentences := "sentences " + magnitude(len(sentenceGap().FindAllStringIndex(r.Text, 32)))

@@ -3,6 +3,7 @@ package classify
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/reasoning/reasoning/internal/lazy"
 	"github.com/reasoning/reasoning/internal/textutil"
@@ -22,6 +23,10 @@ type Request struct {
 	// stands in one of them, and the text that it is about in between.
 	Opening, Closing string
 	second           string // the sentence after Opening, as in "Here is my essay. Shorten it."
+
+	// Several rules and models ask for these, and each takes passes over Text.
+	features func() []string
+	options  func() int
 }
 
 var (
@@ -48,6 +53,8 @@ func Read(message string) Request {
 			r.Closing = text[gaps[len(gaps)-1][1]:]
 		}
 	}
+	r.options = sync.OnceValue(r.findOptions)
+	r.features = sync.OnceValue(r.findFeatures)
 	return r
 }
 
@@ -82,7 +89,9 @@ const orderOpening = `^\W*((please|kindly|now|can you|could you|help me|bitte|po
 const formulaPart = `(true|false|not|and|or|plus|minus|times|divided by|[-+*/x×÷^().,%$= \d])`
 
 // Options returns where a list of answers to choose from begins in r.Text, or -1.
-func (r Request) Options() int {
+func (r Request) Options() int { return r.options() }
+
+func (r Request) findOptions() int {
 	if heading := optionsHeading().FindStringIndex(r.Text); heading != nil {
 		return heading[0]
 	}
