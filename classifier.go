@@ -71,7 +71,7 @@ func (c Class) String() string {
 	add(c.ShortAnswer, "short answer")
 	add(c.Computable, "computable")
 	add(c.Labelling, "labelling")
-	add(c.FreeReply, "free reply")
+	add(c.FreeReply, "open-ended")
 	add(c.HighStakes, "high stakes")
 	return strings.Join(words, ", ")
 }
@@ -555,7 +555,7 @@ func orElseIfHard(first attempt, attempted, check Strategy, task *Task) attempt 
 		return unchecked, "the first attempt " + difficulty + ", so it is checked", nil
 	}, func(ctx context.Context, run *Run) (Result, error) {
 		once := *task
-		once.Reasks = cmp.Or(task.Reasks, -1) // a sample that fails stands aside, which costs less than mending it
+		once.Reasks = cmp.Or(task.Reasks, -1) // a sample that fails stands aside, which costs less than asking it again
 		checked, err := run.start(ctx, startingWith(check, attempted, unchecked), &once)
 		if err == nil {
 			return checked, nil

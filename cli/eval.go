@@ -45,7 +45,7 @@ func (c *common) eval() *cobra.Command {
 		Args: cobra.MaximumNArgs(1), RunE: e.run,
 	}
 	f := cmd.Flags()
-	f.StringSliceVarP(&e.given, "strategy", "s", nil, "the strategies or agents to compare (default cot,consistency, or for --max-error direct for labels and else fullvote)")
+	f.StringSliceVarP(&e.given, "strategy", "s", nil, "the strategies or agents to compare (default cot,consistency; with --max-error, direct for labels and fullvote for the rest)")
 	f.BoolVar(&e.noBare, "no-bare", false, "leave out the baseline bare, which is otherwise added")
 	f.BoolVar(&e.asJSON, "json", false, "print the report as JSON")
 	f.StringVarP(&e.out, "out", "o", "", "the `folder` to write to (default: the file's name with .eval, here)")

@@ -69,7 +69,7 @@ func (s *server) takeTurn(w http.ResponseWriter, r *http.Request) {
 			fail(w, err)
 			return
 		}
-		http.Error(w, "send a question if no turn is open, and else only decisions", http.StatusConflict)
+		http.Error(w, "send decisions while a turn is open, and a question otherwise", http.StatusConflict)
 		return
 	}
 

@@ -1,7 +1,6 @@
 package textutil
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -30,10 +29,4 @@ func CutAny(s string, prefixes ...string) (string, bool) {
 		}
 	}
 	return s, false
-}
-
-// ContainsAnyFold reports whether s has any of the words, which are in lower case, in any case.
-func ContainsAnyFold(s string, words ...string) bool {
-	s = strings.ToLower(s)
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(s, word) })
 }
