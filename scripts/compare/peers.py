@@ -16,6 +16,7 @@ import json
 import os
 import subprocess
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
@@ -34,6 +35,8 @@ SAMPLES = 5
 TIMEOUT_SECONDS = 7200
 PROGRAM_SECONDS = 60
 TOOL_ROUNDS = 10
+# How ProgramOfThought and ReAct say that they have no answer.
+GAVE_UP = ("Max hops reached", "ReAct failed to produce final outputs")
 
 Row = dict[str, Any]  # a line of QUESTIONS
 
@@ -67,6 +70,13 @@ class ToolCallingLM(dspy.LM):  # type: ignore[misc]
     supports_function_calling = True
 
 
+class NoThinkingAdapter(dspy.ChatAdapter):  # type: ignore[misc]
+    """Keeps thinking off. ReAct unsets the effort for its last call, and the model would think until it is cut off."""
+
+    def __call__(self, lm: dspy.LM, lm_kwargs: dict[str, Any], *rest: object, **named: object) -> Any:
+        return super().__call__(lm, lm_kwargs | {"reasoning_effort": "none"}, *rest, **named)
+
+
 def dspy_chain(program: dspy.Module, question: str, temperature: float, rollout: int | None = None) -> tuple[Any, list[Call]]:
     """Returns the program's prediction, or None if DSPy cannot read it, and its calls."""
     model = ToolCallingLM(
@@ -84,10 +94,10 @@ def dspy_chain(program: dspy.Module, question: str, temperature: float, rollout:
     with dspy.context(lm=model):
         try:
             prediction = program(question=question)
-        except dspy.AdapterParseError:
+        except (dspy.AdapterParseError, dspy.ContextWindowExceededError):
             prediction = None
-        except RuntimeError as error:
-            if "Max hops reached" not in str(error):  # which says that no program ran
+        except (RuntimeError, ValueError) as error:
+            if not str(error).startswith(GAVE_UP):
                 raise
             prediction = None
     calls = []
@@ -138,7 +148,7 @@ def ask_dspy_react(native: bool, row: Row) -> Reply:
         dspy.Tool(partial(call_tool, t["name"]), t["name"], t["description"], t["parameters"]["properties"])
         for t in row["tools"]
     ]
-    with dspy.context(adapter=dspy.ChatAdapter(use_native_function_calling=native)):
+    with dspy.context(adapter=NoThinkingAdapter(use_native_function_calling=native)):
         return ask_dspy(dspy.ReAct("question -> answer", tools, max_iters=TOOL_ROUNDS), 1, row)
 
 
@@ -226,8 +236,14 @@ def main(questions: Path, strategy: str, count: int) -> None:
     done = {reply["id"] for reply in read_lines(path) if reply["strategy"] == strategy}
     rows = [row for row in read_lines(questions)[:count] if row["id"] not in done]
     with ThreadPoolExecutor(AT_ONCE) as pool, path.open("a", encoding="utf-8") as out:
-        for job in as_completed([pool.submit(ask, strategy, row) for row in rows]):
-            print(json.dumps(job.result()), file=out, flush=True)
+        jobs = [pool.submit(ask, strategy, row) for row in rows]
+        for job in as_completed(jobs):
+            if error := job.exception():  # the other replies are still worth keeping
+                traceback.print_exception(error)
+            else:
+                print(json.dumps(job.result()), file=out, flush=True)
+    if any(job.exception() for job in jobs):
+        sys.exit("some questions failed, as shown above; a second run asks them again")
 
 
 if __name__ == "__main__":
