@@ -34,7 +34,7 @@ func otherSet() (set, error) {
 
 func gymSet(name, folder, file string, group gym.Group) (set, error) {
 	questions, err := gym.Load(filepath.Join(folder, file), group)
-	return set{name: name, questions: questions, strategies: []string{"bare", "auto"}, grade: gradeLeniently}, err
+	return set{name: name, questions: questions, strategies: []string{"bare", "program", "auto"}, grade: gradeLeniently}, err
 }
 
 var (

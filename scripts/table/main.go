@@ -24,7 +24,8 @@ import (
 var captions = []struct{ strategy, text string }{
 	{"bare", "the bare call"},
 	{"cot", "one chain of thought"},
-	{"program", "one program†"},
+	{"program", "one program"},
+	{"program-python", "one program†"},
 	{"react", "ReAct"},
 	{"auto", "auto"},
 	{"auto-arithmetic", "auto without a sandbox"},
