@@ -14,8 +14,7 @@ import (
 // when there has been none for a while. Until the first, an error can still have a status
 // of its own. chunkOf returns nil for a delta that is not for this client.
 //
-// The run has a goroutine of its own. Writing from within it would put the writer's stack
-// on top of the run's, which only just fits in 32 KiB, and so double it for each stream.
+// The run has a goroutine of its own, so that this one can write while the run is silent.
 func (x *exchange) stream(ctx context.Context, req llm.Request, chunkOf func(llm.Delta) any) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
