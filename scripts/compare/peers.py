@@ -73,7 +73,7 @@ class ToolCallingLM(dspy.LM):  # type: ignore[misc]
 class NoThinkingAdapter(dspy.ChatAdapter):  # type: ignore[misc]
     """Keeps thinking off. ReAct unsets the effort for its last call, and the model would think until it is cut off."""
 
-    def __call__(self, lm: dspy.LM, lm_kwargs: dict[str, Any], *rest: object, **named: object) -> Any:
+    def __call__(self, lm: dspy.LM, lm_kwargs: dict[str, Any], *rest: object, **named: object) -> object:
         return super().__call__(lm, lm_kwargs | {"reasoning_effort": "none"}, *rest, **named)
 
 
