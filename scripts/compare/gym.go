@@ -41,7 +41,7 @@ var (
 	aClauseEnd  = regexp.MustCompile(`\n|[=:]| is | are `)
 	aLatexRatio = regexp.MustCompile(`\\[dt]?frac\{(\d+)\}\{(\d+)\}`)
 	aPower      = regexp.MustCompile(`(\d+)\^\{?(\d)\}?`)
-	aNumber     = regexp.MustCompile(`(- ?)?(0x[\da-f]+|\d+(\.\d+)?(e-?\d+|/\d+)?)`)
+	aNumber     = regexp.MustCompile(`(- ?)?(0x[\da-f]+|\d+(\.\d+)?(e[-+]?\d+|/\d+)?)`)
 	aWord       = regexp.MustCompile(`[\pL-]+`)
 )
 

@@ -12,13 +12,19 @@ import (
 )
 
 func TestTheDocsShowTheKeptResults(t *testing.T) {
-	results, err := eval.LoadResults("../compare/results.jsonl")
-	require.NoError(t, err)
 	page, err := os.ReadFile("../../docs/figures.md")
 	require.NoError(t, err)
-	for on, beside := range map[string]string{"bare": "bare", "thinking": "bare", "dspy-cot": "auto"} {
+	for _, shown := range []struct{ file, on, beside string }{
+		{"results.jsonl", "bare", "bare"},
+		{"results.jsonl", "thinking", "bare"},
+		{"results.jsonl", "dspy-cot", "auto"},
+		{"results-computable.jsonl", "dspy-program", "auto"},
+		{"results-freight.jsonl", "auto", "auto"},
+	} {
+		results, err := eval.LoadResults("../compare/" + shown.file)
+		require.NoError(t, err)
 		var table strings.Builder
-		writeTable(&table, eval.Summarize(onQuestionsOf(on, results)), beside)
+		writeTable(&table, eval.Summarize(onQuestionsOf(shown.on, results)), shown.beside)
 		assert.Contains(t, string(page), table.String())
 	}
 }
