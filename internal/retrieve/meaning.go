@@ -46,10 +46,7 @@ func (m *Meaning) Nearest(ctx context.Context, query string, k, n int, entry fun
 	if err := checkSizes(asked[0], index.vectors[:1]); err != nil { // the rest are of its size
 		return nil, err
 	}
-	scores := make([]float64, n)
-	for i, v := range index.vectors {
-		scores[i] = dot(v, asked[0])
-	}
+	scores := dots(index.vectors, asked[0])
 	index.classes.addTo(scores)
 	return highest(scores, k), nil
 }

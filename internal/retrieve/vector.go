@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
 )
 
 type vector = []float32
@@ -19,6 +20,22 @@ func unitVector(v vector) (vector, error) {
 		unit[i] = value / float32(length)
 	}
 	return unit, nil
+}
+
+// dots returns the dot product of w with each of the vectors. Many of them are shared out among the cores.
+func dots(vectors []vector, w vector) []float64 {
+	const blockSize = 512
+	products := make([]float64, len(vectors))
+	var blocks sync.WaitGroup
+	for start := 0; start < len(vectors); start += blockSize {
+		blocks.Go(func() {
+			for i := start; i < min(start+blockSize, len(vectors)); i++ {
+				products[i] = dot(vectors[i], w)
+			}
+		})
+	}
+	blocks.Wait()
+	return products
 }
 
 // dot needs w to be of the size of v.
