@@ -9,13 +9,24 @@ import (
 // This file tells working, which a reader can do without, from what was asked for.
 
 var (
-	productMark = lazy.Regexp("(?im)```|^ *~~~|https?://|^ *\\|.*\\| *$|^ *\\[\\d+\\]|" +
-		`^[#*_ ]*(sources?|references?|citations?)[*_ ]*(:|$)`)
-	pointsBack = lazy.Regexp(`(?i)\babove\b|\bas (shown|written|listed)\b`)
+	// productLine is tried on each line by itself, since a search of the whole text is many times slower.
+	productLine = lazy.Regexp(`(?i)^( *~~~| *\|.*\| *$| *\[\d+\]|[#*_ ]*(sources?|references?|citations?)[*_ ]*(:|$))`)
+	pointsBack  = lazy.Regexp(`(?i)\babove\b|\bas (shown|written|listed)\b`)
 )
 
 // HoldsProduct reports whether working has code, a table or sources in it.
-func HoldsProduct(working string) bool { return productMark().MatchString(working) }
+func HoldsProduct(working string) bool {
+	lower := lowerASCII(working)
+	if strings.Contains(lower, "```") || strings.Contains(lower, "http://") || strings.Contains(lower, "https://") {
+		return true
+	}
+	for line := range strings.SplitSeq(working, "\n") {
+		if productLine().MatchString(line) {
+			return true
+		}
+	}
+	return false
+}
 
 // CutWorking divides an open-ended reply at "Final answer:". All of it is the reply if that label
 // is not there exactly once, or if what comes before it is more than working.
