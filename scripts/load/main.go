@@ -66,7 +66,8 @@ func withGateway(path string, measure func(*gateway, *fakeModel) error) error {
 	return errors.Join(measure(g, model), g.stop())
 }
 
-// A route has the member of a request that holds the question, and what a whole reply ends with.
+// A route has the members of a request that ask the question, and what a whole reply ends with.
+// Each asks for the working, so that a stream has begun by the time the model stalls.
 type route struct{ question, end string }
 
 const (
@@ -78,7 +79,7 @@ const (
 var routes = map[string]route{
 	chatPath:        {messages, `"finish_reason":"stop"`},
 	"/v1/responses": {`"input": ` + question, `"output_tokens":30`},
-	"/v1/messages":  {messages, `"end_turn"`},
+	"/v1/messages":  {messages + `, "thinking": {"type": "adaptive"}`, `"end_turn"`},
 	"/api/chat":     {messages, `"done_reason":"stop"`},
 	"/api/generate": {`"prompt": ` + question, `"done_reason":"stop"`},
 }
