@@ -67,7 +67,7 @@ func withGateway(path string, measure func(*gateway, *fakeModel) error) error {
 }
 
 // A route has the members of a request that ask the question, and what a whole reply ends with.
-// Each asks for the working, so that a stream has begun by the time the model stalls.
+// A stream must have begun when the model stalls, and /v1/messages sends the working only if asked.
 type route struct{ question, end string }
 
 const (
